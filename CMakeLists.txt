@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.20)
+project(libpmc VERSION 1.0.0 LANGUAGES C
+  DESCRIPTION "Performance counters and profiles that say how far to trust them")
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(top_level ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  set(top_level OFF)
+endif()
+
+option(PMC_TOOLS "Build pmcstat and pmccontrol" ${top_level})
+option(PMC_TESTS "Build the tests, examples and benchmarks" OFF)
+option(PMC_WERROR "Make warnings errors" OFF)
+set(PMC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+
+add_subdirectory(lib/pmc)
+if(PMC_TOOLS)
+  add_subdirectory(lib/analysis)
+  add_subdirectory(tools)
+endif()
+if(PMC_TESTS)
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,39 @@
+/* From a record stream, live or read, to a profile. */
+#ifndef ANALYSIS_BUILDER_H
+#define ANALYSIS_BUILDER_H
+
+#include <sched.h>
+
+#include "analysis/image/machine.h"
+#include "analysis/profile/profile.h"
+
+/* Zero or NULL lets everything through. */
+struct profile_filter {
+	const char *process; /* a pid, or a pattern for its name */
+	const char *thread;  /* a tid, or a pattern for its name */
+	const char *event;
+	const cpu_set_t *cpus;
+	uint64_t from_ns, to_ns; /* since the recording's start */
+};
+
+struct builder_options {
+	struct machine_options machine;
+	struct profile_filter filter;
+	bool keep_order;
+};
+
+struct builder;
+
+struct builder *builder_create(const struct builder_options *options);
+/*
+ * A pmc_record_fn whose argument is the builder. Unwinds stack copies. Another
+ * START begins another recording, which is merged with those before.
+ */
+int builder_add(void *builder, const struct pmc_record *record);
+/* Names what is new. The profile is valid until the builder's next call. */
+const struct profile *builder_profile(struct builder *builder);
+/* Forgets the samples, but not the processes or their names. */
+void builder_clear(struct builder *builder);
+void builder_free(struct builder *builder);
+
+#endif

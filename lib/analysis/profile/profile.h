@@ -1,0 +1,113 @@
+/*
+ * A profile: distinct stacks with their weights, named once each. Reports read
+ * it and never change it. Indexes refer to its own arrays.
+ */
+#ifndef ANALYSIS_PROFILE_H
+#define ANALYSIS_PROFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define PROFILE_NONE UINT32_MAX
+
+/* One for each declared counter, in that order: FreeBSD has one per CPU. */
+struct profile_event {
+	const char *name, *unit;
+	uint64_t period, frequency;
+	uint32_t flags; /* PMC_DECLARED_* */
+	uint32_t scope, precise;
+	uint64_t samples, weight;
+};
+
+struct profile_thread {
+	int32_t pid, tid;
+	const char *process, *name; /* never NULL */
+};
+
+struct profile_object {
+	const char *path;
+	const char *build_id;          /* in hex, or "" */
+	uint64_t text_start, text_end; /* own addresses; equal if unknown */
+	bool kernel;
+};
+
+struct profile_mapping {
+	uint32_t object;
+	uint64_t start, length, offset;
+};
+
+/*
+ * An address with no symbol is a function of its own, called "0x...". The root
+ * of a cut stack is one called "[truncated]".
+ */
+struct profile_function {
+	const char *name, *linkage_name;
+	uint32_t object;     /* or PROFILE_NONE */
+	uint64_t start, end; /* the object's own addresses */
+	bool named;
+};
+
+struct profile_frame {
+	uint32_t function;
+	uint32_t line;    /* 0 if unknown */
+	const char *file; /* or NULL */
+};
+
+struct profile_location {
+	uint32_t mapping; /* or PROFILE_NONE */
+	/* Its frames, innermost first: one, unless calls were inlined here. */
+	uint32_t first_frame, nframes;
+	uint64_t pc;      /* at run time */
+	uint64_t address; /* the object's own */
+};
+
+/* Stacks share their outer frames. A caller's index is below its callees'. */
+struct profile_node {
+	uint32_t caller; /* PROFILE_NONE at a root */
+	uint32_t location;
+};
+
+struct profile_entry {
+	uint32_t event, thread;
+	uint32_t leaf; /* a node */
+	uint64_t samples, weight;
+};
+
+/* What the profile lacks. Times may be PMC_TIME_UNKNOWN. */
+struct profile_quality {
+	uint64_t samples; /* in the profile */
+	uint64_t lost, throttled, trace_gaps;
+	uint64_t truncated, overflowed; /* the second are among the first */
+	uint64_t unnamed;               /* samples whose leaf has no name */
+	uint64_t unmapped;              /* of those, in no known object */
+	uint64_t unclaimed;             /* of no declared event */
+	uint64_t filtered;              /* left out on request */
+	uint64_t dubious_frames;        /* callers in no known object */
+	uint64_t execs;
+	uint64_t wall_ns, cpu_ns, unsampled_ns;
+	bool unfinished; /* the recording was cut, or is still going on */
+};
+
+struct profile {
+	uint32_t origin, machine; /* as in pmc_record_start */
+	const char *command;      /* or NULL */
+	uint64_t start_wall_ns;
+	struct profile_quality quality;
+
+	struct profile_event *events;
+	struct profile_thread *threads;
+	struct profile_object *objects;
+	struct profile_mapping *mappings;
+	struct profile_function *functions;
+	struct profile_frame *frames;
+	struct profile_location *locations;
+	struct profile_node *nodes;
+	struct profile_entry *entries;
+	const char **notices;
+	uint32_t *order; /* on request, each sample's entry in turn */
+	size_t nevents, nthreads, nobjects, nmappings, nfunctions, nframes;
+	size_t nlocations, nnodes, nentries, nnotices, norder;
+};
+
+#endif

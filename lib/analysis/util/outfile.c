@@ -1,0 +1,105 @@
+#include "analysis/util/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/util/failure.h"
+#include "base/clock.h"
+
+static int
+give_up(struct outfile *file, const char *path)
+{
+	const int cause = errno;
+
+	(void)fail(EX_OSERR, "cannot write \"%s\": %s; %s", path,
+	    strerror(cause),
+	    cause == ENOSPC || cause == EDQUOT ?
+		"free some space, or write elsewhere" :
+		"name a file in a directory that you can write");
+	outfile_discard(file);
+	return -1;
+}
+
+/* Beside the file, so that rename(2) works. Hidden from textfile collectors. */
+static int
+open_temporary(struct outfile *file, const struct stat *older)
+{
+	const char *slash = strrchr(file->path, '/');
+	const int directory = slash != NULL ? (int)(slash - file->path) + 1 : 0;
+	char *name;
+	int fd;
+
+	if (asprintf(&name, "%.*s.pmc-%d-%llx.tmp", directory, file->path,
+		getpid(), (unsigned long long)monotonic_ns()) < 0)
+		return -1;
+	fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (fd < 0) {
+		free(name);
+		return -1;
+	}
+	file->temporary = name;
+	if (older != NULL)
+		(void)fchmod(fd, older->st_mode & 0777);
+	return fd;
+}
+
+int
+outfile_open(struct outfile *file, const char *path)
+{
+	struct stat st;
+	const bool exists = stat(path, &st) == 0;
+	/* /dev/stdout may lead to a regular file that the shell holds open. */
+	const bool in_place = exists &&
+	    (!S_ISREG(st.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
+		strncmp(path, "/dev/fd/", 8) == 0);
+	int fd;
+
+	*file = (struct outfile) { 0 };
+	file->path = exists && !in_place ? realpath(path, NULL) : strdup(path);
+	if (file->path == NULL || (exists && access(path, W_OK) != 0))
+		return give_up(file, path);
+	fd = in_place ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) :
+			open_temporary(file, exists ? &st : NULL);
+	if (fd < 0)
+		return give_up(file, path);
+	file->stream = fdopen(fd, "w");
+	if (file->stream == NULL) {
+		(void)close(fd);
+		return give_up(file, path);
+	}
+	return 0;
+}
+
+int
+outfile_commit(struct outfile *file)
+{
+	FILE *const stream = file->stream;
+	const bool failed = ferror(stream) != 0;
+
+	file->stream = NULL;
+	if (fclose(stream) != 0 || failed ||
+	    (file->temporary != NULL &&
+		rename(file->temporary, file->path) != 0))
+		return give_up(file, file->path);
+	free(file->temporary);
+	file->temporary = NULL;
+	outfile_discard(file);
+	return 0;
+}
+
+void
+outfile_discard(struct outfile *file)
+{
+	if (file->stream != NULL)
+		(void)fclose(file->stream);
+	if (file->temporary != NULL)
+		(void)unlink(file->temporary);
+	free(file->temporary);
+	free(file->path);
+	*file = (struct outfile) { 0 };
+}

@@ -1,0 +1,178 @@
+#include "analysis/util/text.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t
+text_decode(const char *text, uint32_t *code)
+{
+	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const uint8_t *at = (const uint8_t *)text;
+	size_t length;
+
+	*code = at[0];
+	if (at[0] < 0x80)
+		return 1;
+	if (at[0] < 0xc0 || at[0] > 0xf4)
+		return 0;
+	length = 2U + (at[0] >= 0xe0) + (at[0] >= 0xf0);
+	*code = at[0] & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (at[i] & 0x3fU);
+	}
+	if (*code < least[length] || *code > 0x10ffff ||
+	    (*code >= 0xd800 && *code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+/* Whether a character acts on its reader, or is one that XML forbids. */
+static bool
+is_active(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) ||
+	    (code >= 0x2028 && code <= 0x202e) ||
+	    (code >= 0x2066 && code <= 0x2069) || code == 0xfffe ||
+	    code == 0xffff;
+}
+
+/* How many bytes at text can go out as they are. */
+static size_t
+inert_span(const char *text, const char *also)
+{
+	size_t span = 0, length;
+	uint32_t code;
+
+	while (
+	    (length = text_decode(text + span, &code)) > 0 && !is_active(code))
+		span += length;
+	if (also != NULL) {
+		/* Not strcspn(), which would look past the span each time. */
+		for (; *also != '\0'; also++) {
+			const char *found = memchr(text, *also, span);
+
+			if (found != NULL)
+				span = (size_t)(found - text);
+		}
+	}
+	return span;
+}
+
+/* Writes inert runs as they are, and lets escape() take the other bytes. */
+static void
+put_escaped(FILE *out, const char *text, const char *also,
+    size_t (*escape)(FILE *, const char *))
+{
+	while (*text != '\0') {
+		const size_t span = inert_span(text, also);
+
+		(void)fwrite(text, 1, span, out);
+		text += span;
+		if (*text != '\0')
+			text += escape(out, text);
+	}
+}
+
+static size_t
+escape_hex(FILE *out, const char *text)
+{
+	(void)fprintf(out, "\\x%02x", (unsigned char)*text);
+	return 1;
+}
+
+void
+text_put(FILE *out, const char *text, const char *also)
+{
+	put_escaped(out, text, also, escape_hex);
+}
+
+char *
+text_clean(const char *text, const char *also)
+{
+	char *clean = NULL;
+	size_t size;
+	FILE *out;
+
+	if (text[inert_span(text, also)] == '\0')
+		return strdup(text);
+	out = open_memstream(&clean, &size);
+	if (out == NULL)
+		return NULL;
+	text_put(out, text, also);
+	if (fclose(out) == 0)
+		return clean;
+	free(clean);
+	return NULL;
+}
+
+static size_t
+escape_json(FILE *out, const char *text)
+{
+	uint32_t code;
+	const size_t length = text_decode(text, &code);
+
+	if (length == 0) {
+		(void)fputc('\\', out);
+		return escape_hex(out, text);
+	}
+	if (code == '"' || code == '\\')
+		(void)fprintf(out, "\\%c", *text);
+	else
+		(void)fprintf(out, "\\u%04x", code);
+	return length;
+}
+
+void
+text_put_json(FILE *out, const char *text)
+{
+	if (text == NULL) {
+		(void)fputs("null", out);
+		return;
+	}
+	(void)fputc('"', out);
+	put_escaped(out, text, "\"\\<", escape_json);
+	(void)fputc('"', out);
+}
+
+static const char xml_special[] = "<>&\"'";
+
+static size_t
+escape_xml(FILE *out, const char *text)
+{
+	if (strchr(xml_special, *text) == NULL)
+		return escape_hex(out, text);
+	(void)fprintf(out, "&#%d;", *text);
+	return 1;
+}
+
+void
+text_put_xml(FILE *out, const char *text)
+{
+	put_escaped(out, text, xml_special, escape_xml);
+}
+
+static size_t
+escape_csv(FILE *out, const char *text)
+{
+	if (*text != '"')
+		return escape_hex(out, text);
+	(void)fputs("\"\"", out);
+	return 1;
+}
+
+void
+text_put_csv(FILE *out, const char *text)
+{
+	const char first = text[strspn(text, " ")];
+	const bool formula = first != '\0' && strchr("=+-@", first) != NULL;
+	const bool quoted = formula || strpbrk(text, ",;\"") != NULL;
+
+	if (quoted)
+		(void)fputs(formula ? "\"'" : "\"", out);
+	put_escaped(out, text, "\"", escape_csv);
+	if (quoted)
+		(void)fputc('"', out);
+}

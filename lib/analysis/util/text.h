@@ -1,0 +1,27 @@
+/* Users' text, made inert for each kind of output. No locale is consulted. */
+#ifndef ANALYSIS_TEXT_H
+#define ANALYSIS_TEXT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/*
+ * Valid UTF-8 on one line: control codes, direction overrides, invalid bytes
+ * and each character of `also' (or NULL) are spelt \xNN.
+ */
+void text_put(FILE *out, const char *text, const char *also);
+/* The same, as a string that the caller frees; NULL if out of memory. */
+char *text_clean(const char *text, const char *also);
+
+/* A quoted JSON string, safe inside <script> too. NULL gives null. */
+void text_put_json(FILE *out, const char *text);
+/* For an HTML or SVG element's content or quoted attribute. */
+void text_put_xml(FILE *out, const char *text);
+/* One CSV cell, which no spreadsheet takes for a formula. */
+void text_put_csv(FILE *out, const char *text);
+
+/* The length of the valid UTF-8 character at text, or 0. */
+size_t text_decode(const char *text, uint32_t *code);
+
+#endif

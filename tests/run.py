@@ -1,0 +1,127 @@
+#!/usr/bin/env python3
+"""Runs the tests of one or more builds and tallies them.
+
+usage: run.py [-b BUILD]... [-j JOBS] [PATTERN]...
+
+A PATTERN picks test files by part of their path. A file that holds the tag
+"tsan" also runs in a build with ThreadSanitizer; one tagged "plain" runs in no
+sanitized build. A tag is written in a comment, as "test-tag: tsan".
+"""
+
+import argparse
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+TIME_LIMIT = 600
+
+
+class CmockaStyle(unittest.TestResult):
+    """Prints a Python test's outcome as cmocka would."""
+
+    def addSuccess(self, test):
+        print(f"[       OK ] {test.id()}", flush=True)
+
+    def addSkip(self, test, reason):
+        print(f"SKIP: {reason}\n[  SKIPPED ] {test.id()}", flush=True)
+
+    def addFailure(self, test, err):
+        super().addFailure(test, err)
+        print(f"{self.failures[-1][1]}\n[  FAILED  ] {test.id().replace(' ', '_')}", flush=True)
+
+    addError = addFailure
+
+    def addSubTest(self, test, subtest, err):
+        if err:
+            self.addFailure(subtest, err)
+
+
+def run_module(path):
+    sys.path[:0] = [str(path.parent), str(TESTS)]
+    result = CmockaStyle()
+    unittest.defaultTestLoader.loadTestsFromName(path.stem).run(result)
+    return 0 if result.wasSuccessful() else 1
+
+
+def tally(output):
+    """(passed, failed names, skip reasons) of cmocka's output."""
+    failed = set(re.findall(r"^\[  FAILED  \] (\S+)$", output, re.M))
+    skipped = set(re.findall(r"^\[  SKIPPED \] (\S+)$", output, re.M))
+    reasons = re.findall(r"^SKIP: (.*)$", output, re.M)
+    if len(reasons) < len(skipped):
+        failed.add("a-skip-without-a-reason")
+    return len(re.findall(r"^\[       OK \] ", output, re.M)), failed, reasons
+
+
+def run_file(build, path):
+    if path.suffix == ".c":
+        command = [build / "tests/bin" / path.stem]
+    else:
+        command = [sys.executable, "-B", __file__, "--module", path]
+    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "PMC_BUILD": str(build)}
+    begun = time.monotonic()
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                                     env=environment, start_new_session=True)
+            status = child.wait(TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            os.killpg(child.pid, signal.SIGKILL)
+            status = "timed out"
+        except OSError as error:
+            status = error
+        log.seek(0)
+        output = log.read()
+    passed, failed, skips = tally(output)
+    if not failed and (status != 0 or passed + len(skips) == 0):
+        failed = {f"status {status}"}
+    lines = [f"{'FAIL' if failed else 'ok  '} {build.name}: {path.relative_to(TESTS)}"
+             f" ({passed} passed, {time.monotonic() - begun:.1f} s)"]
+    lines += [f"     skipped: {reason}" for reason in skips]
+    if failed:
+        kept = re.sub(r"^\[( RUN      |       OK )\].*\n", "", output, flags=re.M)
+        lines += [kept[-20000:], f"     failed: {', '.join(sorted(failed))}"]
+    print("\n".join(lines), flush=True)
+    return passed, len(failed), len(skips)
+
+
+def files_for(build, patterns):
+    sanitizers = re.search(r"^PMC_SANITIZE:\w+=(.*)$",
+                           (build / "CMakeCache.txt").read_text(), re.M)[1]
+    for path in sorted([*TESTS.rglob("test_*.py"), *TESTS.rglob("test_*.c")]):
+        tags = re.findall(r"test-tag: (\w+)", path.read_text())
+        if patterns and not any(pattern in str(path.relative_to(TESTS)) for pattern in patterns):
+            continue
+        if ("thread" in sanitizers and "tsan" not in tags) or (sanitizers and "plain" in tags):
+            continue
+        yield path
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-b", "--build", action="append", type=Path)
+    parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("--module", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("patterns", nargs="*")
+    args = parser.parse_args()
+    if args.module:
+        return run_module(args.module)
+    builds = [build.resolve() for build in args.build or [TESTS.parent / "build"]]
+    jobs = [(build, path) for build in builds for path in files_for(build, args.patterns)]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        results = list(pool.map(lambda job: run_file(*job), jobs))
+    passed, failed, skipped = (sum(column) for column in zip((0, 0, 0), *results))
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return 1 if failed or not jobs else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

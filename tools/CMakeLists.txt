@@ -1,0 +1,8 @@
+foreach(tool pmcstat pmccontrol)
+  pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${tool})
+  if(sources)
+    add_executable(${tool} ${sources})
+    target_include_directories(${tool} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${tool} PRIVATE pmc_analysis pmc_strict)
+  endif()
+endforeach()
