@@ -1,0 +1,28 @@
+/*
+ * The stage between a sampler and a log that makes the log self-contained. It
+ * unwinds stack copies, completes MAP records with build id, bias and object
+ * number, and sends a SYMBOL record before the first sample that needs it.
+ * Every record that it is given is passed on. One thread at a time.
+ */
+#ifndef ANALYSIS_NAMER_H
+#define ANALYSIS_NAMER_H
+
+#include "analysis/image/machine.h"
+
+struct namer;
+
+/* The options' `live' is implied. NULL if out of memory. */
+struct namer *namer_create(
+    const struct machine_options *options, pmc_record_fn *next, void *arg);
+/* A pmc_record_fn whose argument is the namer. Fails if next() does. */
+int namer_add(void *namer, const struct pmc_record *record);
+/* Call each second and before END: sends the JIT names that came late. */
+int namer_flush(struct namer *namer);
+/*
+ * For a new log: sends again the START, EVENT, TRACER, NAME and MAP records
+ * that are still in force, and forgets which symbols were sent.
+ */
+int namer_restart(struct namer *namer);
+void namer_free(struct namer *namer);
+
+#endif
