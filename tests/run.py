@@ -1,11 +1,15 @@
 #!/usr/bin/env python3
 """Runs the tests of one or more builds and tallies them.
 
-usage: run.py [-b BUILD]... [-j JOBS] [PATTERN]...
+usage: run.py [-b BUILD]... [-j JOBS] [-t TAG] [PATTERN]...
 
 A PATTERN picks test files by part of their path. A file that holds the tag
 "tsan" also runs in a build with ThreadSanitizer; one tagged "plain" runs in no
 sanitized build. A tag is written in a comment, as "test-tag: tsan".
+
+The programs in tests/guest also run in the emulated arm64 guest, with two CPUs
+if tagged "smp". They and the Python tests that use the guest run once, beside
+the build that has no sanitizer.
 """
 
 import argparse
@@ -51,6 +55,29 @@ def run_module(path):
     return 0 if result.wasSuccessful() else 1
 
 
+def run_in_guest(path):
+    sys.path.insert(0, str(TESTS))
+    from support import guest
+
+    program = f"tests/bin/{path.stem}"
+    try:
+        done = guest.launch([program, *guest.workloads()], program,
+                            cpus=2 if "smp" in tags_of(path) else 1)
+    except unittest.SkipTest as reason:
+        print(f"SKIP: {reason}\n[  SKIPPED ] {path.stem}")
+        return 0
+    print(done.stdout)
+    return done.returncode
+
+
+def tags_of(path):
+    text = path.read_text()
+    tags = set(re.findall(r"test-tag: (\w+)", text))
+    if re.search(r"^(from|import) support.*\bguest\b", text, re.M):
+        tags.add("plain")
+    return tags
+
+
 def tally(output):
     """(passed, failed names, skip reasons) of cmocka's output."""
     failed = set(re.findall(r"^\[  FAILED  \] (\S+)$", output, re.M))
@@ -61,8 +88,8 @@ def tally(output):
     return len(re.findall(r"^\[       OK \] ", output, re.M)), failed, reasons
 
 
-def run_file(build, path):
-    if path.suffix == ".c":
+def run_file(build, path, in_guest):
+    if path.suffix == ".c" and not in_guest:
         command = [build / "tests/bin" / path.stem]
     else:
         command = [sys.executable, "-B", __file__, "--module", path]
@@ -83,7 +110,8 @@ def run_file(build, path):
     passed, failed, skips = tally(output)
     if not failed and (status != 0 or passed + len(skips) == 0):
         failed = {f"status {status}"}
-    lines = [f"{'FAIL' if failed else 'ok  '} {build.name}: {path.relative_to(TESTS)}"
+    lines = [f"{'FAIL' if failed else 'ok  '} {'arm64' if in_guest else build.name}:"
+             f" {path.relative_to(TESTS)}"
              f" ({passed} passed, {time.monotonic() - begun:.1f} s)"]
     lines += [f"     skipped: {reason}" for reason in skips]
     if failed:
@@ -93,29 +121,34 @@ def run_file(build, path):
     return passed, len(failed), len(skips)
 
 
-def files_for(build, patterns):
+def jobs_for(build, patterns, wanted_tag):
     sanitizers = re.search(r"^PMC_SANITIZE:\w+=(.*)$",
                            (build / "CMakeCache.txt").read_text(), re.M)[1]
     for path in sorted([*TESTS.rglob("test_*.py"), *TESTS.rglob("test_*.c")]):
-        tags = re.findall(r"test-tag: (\w+)", path.read_text())
+        tags = tags_of(path)
+        if wanted_tag and wanted_tag not in tags:
+            continue
         if patterns and not any(pattern in str(path.relative_to(TESTS)) for pattern in patterns):
             continue
         if ("thread" in sanitizers and "tsan" not in tags) or (sanitizers and "plain" in tags):
             continue
-        yield path
+        yield build, path, False
+        if path.suffix == ".c" and path.parent.name == "guest" and not sanitizers:
+            yield build, path, True
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-b", "--build", action="append", type=Path)
     parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("-t", "--tag", help="run only the files with this tag")
     parser.add_argument("--module", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("patterns", nargs="*")
     args = parser.parse_args()
     if args.module:
-        return run_module(args.module)
+        return (run_in_guest if args.module.suffix == ".c" else run_module)(args.module)
     builds = [build.resolve() for build in args.build or [TESTS.parent / "build"]]
-    jobs = [(build, path) for build in builds for path in files_for(build, args.patterns)]
+    jobs = [job for build in builds for job in jobs_for(build, args.patterns, args.tag)]
     with ThreadPoolExecutor(args.jobs) as pool:
         results = list(pool.map(lambda job: run_file(*job), jobs))
     passed, failed, skipped = (sum(column) for column in zip((0, 0, 0), *results))
