@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct pmci_task {
@@ -13,6 +14,20 @@ struct pmci_task {
 /* Sorted by tid, without the library's own threads. The caller frees *tasks. */
 int pmci_tasks_list(
     pid_t pid, bool descendants, struct pmci_task **tasks, size_t *ntasks);
+
+struct pmci_task_state {
+	char name[16];
+	char state; /* as ps(1) shows it */
+	pid_t parent;
+	uint32_t threads; /* of its process */
+	uint64_t faults, cpu_ticks;
+	uint64_t born; /* tells it from a later task with the same id */
+};
+
+/* False, with errno set and no failure recorded, if it cannot be read. */
+bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
+/* The process that a thread belongs to, or -1 likewise. */
+pid_t pmci_task_process(pid_t tid);
 
 struct pmci_cover {
 	/* Opens inheriting events on a thread. ESRCH just skips the thread. */

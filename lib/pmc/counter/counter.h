@@ -1,0 +1,41 @@
+/* What the rest of libpmc needs of the counting engine, beyond counters.h. */
+#ifndef PMCI_COUNTER_H
+#define PMCI_COUNTER_H
+
+#include <libpmc/counters.h>
+#include <sys/types.h>
+
+#include "pmc/event/event.h"
+
+/*
+ * Like pmc_counters_add(), for an event that is already resolved. The set owns
+ * the event from now on, even on failure. `flags' are PMC_EVENT_*.
+ */
+int pmci_counters_adopt(
+    struct pmc_counters *set, struct pmci_event *event, uint32_t flags);
+
+/*
+ * The operand of rdpmc, for a started PMC_COUNTERS_USER_READ set that counts
+ * the calling thread. ENOSYS where user space cannot read the counter.
+ */
+int pmci_counters_register(
+    struct pmc_counters *set, int index, uint32_t *number);
+
+/* Hardware counters that are pinned for as long as the claim is held. */
+struct pmci_claim {
+	struct pmci_claim *next, **link;
+	pid_t pid; /* 0 on a CPU */
+	pid_t tid; /* 0 for every thread */
+	int cpu;   /* where pid is 0; -1 for all of them */
+	uint32_t counters;
+};
+
+/*
+ * Enters a claim in this process's ledger, or fails with ENOSPC if some thread
+ * or CPU would then need more counters than it has. Sets make their own.
+ */
+int pmci_claim_take(struct pmci_claim *claim);
+/* Harmless on a zeroed claim, or on one that is not held. */
+void pmci_claim_drop(struct pmci_claim *claim);
+
+#endif

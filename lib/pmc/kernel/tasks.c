@@ -1,0 +1,246 @@
+#include "pmc/kernel/tasks.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/macros.h"
+#include "base/table.h"
+#include "pmc/error/error.h"
+#include "pmc/kernel/thread.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+	STAT_PARENT = 4,
+	STAT_FAULTS = 10,
+	STAT_USER = 14,
+	STAT_SYSTEM = 15,
+	STAT_THREADS = 20,
+	STAT_BORN = 22
+};
+
+struct list {
+	struct pmci_task *tasks;
+	size_t count, capacity;
+};
+
+static bool
+read_task_file(pid_t tid, const char *name, char *text, size_t size)
+{
+	char path[64];
+	ssize_t got;
+	int fd;
+
+	(void)snprintf(
+	    path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+	if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+		return false;
+	got = TEMP_FAILURE_RETRY(read(fd, text, size - 1));
+	(void)close(fd);
+	if (got <= 0) {
+		errno = ESRCH;
+		return false;
+	}
+	text[got] = '\0';
+	return true;
+}
+
+bool
+pmci_task_state(pid_t tid, struct pmci_task_state *state)
+{
+	uint64_t field[STAT_BORN + 1];
+	char text[1024], *name, *at;
+
+	if (!read_task_file(tid, "stat", text, sizeof(text)))
+		return false;
+	/* The name may itself hold brackets and spaces. */
+	name = strchr(text, '(');
+	at = strrchr(text, ')');
+	if (name == NULL || at == NULL || strlen(at) < sizeof(") S")) {
+		errno = ESRCH;
+		return false;
+	}
+	(void)snprintf(state->name, sizeof(state->name), "%.*s",
+	    (int)(at - name - 1), name + 1);
+	state->state = at[2];
+	at += 3;
+	for (int i = STAT_PARENT; i <= STAT_BORN; i++)
+		field[i] = strtoull(at, &at, 10);
+	state->parent = (pid_t)field[STAT_PARENT];
+	state->threads = (uint32_t)field[STAT_THREADS];
+	state->faults = field[STAT_FAULTS];
+	state->cpu_ticks = field[STAT_USER] + field[STAT_SYSTEM];
+	state->born = field[STAT_BORN];
+	return true;
+}
+
+pid_t
+pmci_task_process(pid_t tid)
+{
+	static const char key[] = "\nTgid:";
+	char text[512];
+	const char *at;
+
+	if (!read_task_file(tid, "status", text, sizeof(text)) ||
+	    (at = strstr(text, key)) == NULL)
+		return -1;
+	return (pid_t)strtol(at + strlen(key), NULL, 10);
+}
+
+static bool
+is_gone(int error)
+{
+	return error == ENOENT || error == ESRCH;
+}
+
+static int
+cannot_read(const char *path)
+{
+	const int error = errno;
+
+	if (error == ENOMEM)
+		return pmci_no_memory();
+	if (error != EMFILE && error != ENFILE)
+		return pmci_fail(error, PMC_CAUSE_IO, "cannot read %s: %s",
+		    path, strerror(error));
+	(void)pmci_fail(error, PMC_CAUSE_DESCRIPTORS,
+	    "cannot read %s: out of file descriptors", path);
+	return pmci_remedy("raise the limit (ulimit -n)");
+}
+
+static int
+append(struct list *list, pid_t pid, pid_t tid)
+{
+	if (!ARRAY_RESERVE(list->tasks, list->capacity, list->count + 1))
+		return pmci_no_memory();
+	list->tasks[list->count++] = (struct pmci_task) { pid, tid };
+	return 0;
+}
+
+/* Appends each number in a directory as a tid. One that is gone has none. */
+static int
+append_entries(struct list *list, const char *path, pid_t pid)
+{
+	DIR *directory = opendir(path);
+	const bool self = pid == getpid();
+	int rc = 0;
+
+	if (directory == NULL)
+		return is_gone(errno) ? 0 : cannot_read(path);
+	while (rc == 0) {
+		const struct dirent *entry;
+		pid_t id;
+
+		errno = 0;
+		if ((entry = readdir(directory)) == NULL) {
+			if (errno != 0 && !is_gone(errno))
+				rc = cannot_read(path);
+			break;
+		}
+		id = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (id > 0 && !(self && pmci_thread_is_ours(id)))
+			rc = append(list, pid, id);
+	}
+	(void)closedir(directory);
+	return rc;
+}
+
+static int
+append_threads(struct list *list, pid_t pid)
+{
+	char path[32];
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
+	return append_entries(list, path, pid);
+}
+
+/* Maps each process to its children. Few kernels have /proc's own list. */
+static int
+find_children(struct table *children)
+{
+	struct list all = { 0 };
+	int rc = append_entries(&all, "/proc", 0);
+
+	for (size_t i = 0; rc == 0 && i < all.count; i++) {
+		const pid_t pid = all.tasks[i].tid;
+		struct pmci_task_state state;
+
+		if (pmci_task_state(pid, &state)) {
+			if (!table_add(children, (uint64_t)state.parent,
+				(uint32_t)pid))
+				rc = pmci_no_memory();
+		} else if (!is_gone(errno) && errno != EACCES &&
+		    errno != EPERM) {
+			rc = cannot_read("/proc");
+		}
+	}
+	free(all.tasks);
+	return rc;
+}
+
+static int
+append_descendants(struct list *list, pid_t root)
+{
+	struct table children = { 0 };
+	struct list queue = { 0 };
+	int rc = find_children(&children);
+
+	if (rc == 0)
+		rc = append(&queue, root, root);
+	for (size_t i = 0; rc == 0 && i < queue.count; i++) {
+		const uint64_t parent = (uint64_t)queue.tasks[i].pid;
+		size_t step = 0;
+		uint32_t child;
+
+		if (i > 0)
+			rc = append_threads(list, (pid_t)parent);
+		/* A reused pid could make the root its own descendant. */
+		while (rc == 0 &&
+		    (child = table_next(&children, parent, &step)) !=
+			TABLE_NONE)
+			if ((pid_t)child != root)
+				rc = append(&queue, (pid_t)child, (pid_t)child);
+	}
+	free(queue.tasks);
+	table_free(&children);
+	return rc;
+}
+
+static int
+by_tid(const void *a, const void *b)
+{
+	return ((const struct pmci_task *)a)->tid -
+	    ((const struct pmci_task *)b)->tid;
+}
+
+int
+pmci_tasks_list(
+    pid_t pid, bool descendants, struct pmci_task **tasks, size_t *ntasks)
+{
+	struct list list = { 0 };
+	int rc;
+
+	if (pid == 0)
+		pid = getpid();
+	rc = append_threads(&list, pid);
+	if (rc == 0 && descendants && list.count > 0)
+		rc = append_descendants(&list, pid);
+	if (rc < 0 || list.count == 0) {
+		free(list.tasks);
+		if (rc == 0)
+			(void)pmci_fail(ESRCH, PMC_CAUSE_TARGET,
+			    "there is no process %d", pid);
+		return -1;
+	}
+	qsort(list.tasks, list.count, sizeof(*list.tasks), by_tid);
+	/* A directory that changes as it is read can repeat an entry. */
+	*ntasks = 1;
+	for (size_t i = 1; i < list.count; i++)
+		if (list.tasks[i].tid != list.tasks[*ntasks - 1].tid)
+			list.tasks[(*ntasks)++] = list.tasks[i];
+	*tasks = list.tasks;
+	return 0;
+}
