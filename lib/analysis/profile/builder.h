@@ -11,7 +11,7 @@
 struct profile_filter {
 	const char *process; /* a pid, or a pattern for its name */
 	const char *thread;  /* a tid, or a pattern for its name */
-	const char *event;
+	const char *event; /* in any letter case, qualifiers aside */
 	const cpu_set_t *cpus;
 	uint64_t from_ns, to_ns; /* since the recording's start */
 };
@@ -30,7 +30,10 @@ struct builder *builder_create(const struct builder_options *options);
  * START begins another recording, which is merged with those before.
  */
 int builder_add(void *builder, const struct pmc_record *record);
-/* Names what is new. The profile is valid until the builder's next call. */
+/*
+ * Names what is new; NULL if out of memory. The profile is valid until the
+ * builder's next call.
+ */
 const struct profile *builder_profile(struct builder *builder);
 /* Forgets the samples, but not the processes or their names. */
 void builder_clear(struct builder *builder);

@@ -20,6 +20,7 @@ struct profile_event {
 	uint64_t samples, weight;
 };
 
+/* A thread appears again if it execs or is renamed between its samples. */
 struct profile_thread {
 	int32_t pid, tid;
 	const char *process, *name; /* never NULL */
@@ -39,7 +40,9 @@ struct profile_mapping {
 
 /*
  * An address with no symbol is a function of its own, called "0x...". The root
- * of a cut stack is one called "[truncated]".
+ * of a cut stack is one called "[truncated]", and a sample with no stack is in
+ * "[off-cpu]" or "[unknown]". A function that was only seen inlined has no
+ * extent: for offsets, use a location's last frame.
  */
 struct profile_function {
 	const char *name, *linkage_name;

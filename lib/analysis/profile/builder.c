@@ -1,0 +1,378 @@
+#include "analysis/profile/builder.h"
+
+#include <errno.h>
+
+#include "analysis/image/unwind.h"
+#include "analysis/profile/events.h"
+#include "analysis/profile/names.h"
+#include "analysis/profile/span.h"
+#include "analysis/profile/stacks.h"
+#include "analysis/profile/threads.h"
+#include "analysis/util/failure.h"
+#include "base/array.h"
+
+enum { NOTICES_MAX = 256 };
+
+struct builder {
+	struct machine *machine;
+	struct filter filter;
+	bool keep_order;
+	uint32_t recordings;
+
+	struct events events;
+	struct threads threads;
+	struct places places;
+	struct names names;
+	struct stacks stacks;
+	struct span span;
+	struct string_pool notices;
+	char *command;
+
+	struct profile profile;
+	size_t order_capacity;
+	/* For the sample in hand. The path may gain a "[truncated]" root. */
+	uint64_t chain[UNWIND_DEPTH_MAX];
+	uint32_t path[UNWIND_DEPTH_MAX + 1];
+};
+
+static void
+add_saturating(uint64_t *total, uint64_t more)
+{
+	*total += min_u64(more, UINT64_MAX - *total);
+}
+
+static int
+out_of_memory(void)
+{
+	(void)fail_no_memory();
+	errno = ENOMEM;
+	return -1;
+}
+
+struct builder *
+builder_create(const struct builder_options *options)
+{
+	struct builder *b = calloc(1, sizeof(*b));
+
+	if (b == NULL) {
+		(void)out_of_memory();
+		return NULL;
+	}
+	b->keep_order = options->keep_order;
+	if (filter_init(&b->filter, &options->filter) < 0 ||
+	    (b->machine = machine_create(&options->machine)) == NULL) {
+		builder_free(b);
+		return NULL;
+	}
+	return b;
+}
+
+static struct address_space
+space_of(const struct builder *b, int32_t pid)
+{
+	/* The low bit is left for places_find(). */
+	const uint64_t key = machine_space_key(b->machine, pid) << 2;
+
+	return (struct address_space) { b->machine, pid,
+		pid == -1 ? key | 2 : key };
+}
+
+/*
+ * FreeBSD does not mark where a kernel chain passes into the process: it is at
+ * the first frame that is mapped there alone.
+ */
+static size_t
+kernel_depth(const struct builder *b, const struct pmc_record *record)
+{
+	const struct pmc_record_sample *sample = &record->u.sample;
+	struct place place;
+
+	if (sample->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		return sample->kernel_depth;
+	if ((sample->flags & PMC_SAMPLE_USER) != 0)
+		return 0;
+	for (size_t i = 1; i < sample->depth; i++) {
+		const uint64_t pc = sample->chain[i];
+
+		if (pc <= INT64_MAX &&
+		    machine_locate(b->machine, record->pid, pc, &place) &&
+		    !machine_locate(b->machine, -1, pc, &place))
+			return i;
+	}
+	return sample->depth;
+}
+
+/*
+ * Appends one mode's frames to the path, outermost first. The innermost is
+ * where that mode was interrupted; the rest are return addresses.
+ */
+static bool
+extend_path(struct builder *b, size_t *length, int32_t pid,
+    const uint64_t *chain, size_t depth, bool has_leaf)
+{
+	struct address_space space;
+	uint64_t dubious = 0;
+
+	if (depth == 0)
+		return true;
+	space = space_of(b, pid);
+	for (uint32_t *to = b->path + *length; depth-- > 0; ++*length) {
+		const struct recent_place *place =
+		    places_find(&b->places, &space, chain[depth], depth > 0);
+
+		if (place == NULL)
+			return false;
+		*to++ = place->location_plus_1 - 1;
+		dubious += !place->mapped && (depth > 0 || !has_leaf);
+	}
+	b->profile.quality.dubious_frames += dubious;
+	return true;
+}
+
+static bool
+add_marker(struct builder *b, size_t *length, enum marker marker)
+{
+	b->path[*length] = places_marker(&b->places, marker);
+	return b->path[(*length)++] != PROFILE_NONE;
+}
+
+/* Fills b->path and returns its length, or 0 if out of memory. */
+static size_t
+trace_path(struct builder *b, const struct pmc_record *record, bool off_cpu)
+{
+	const struct pmc_record_sample *sample = &record->u.sample;
+	const size_t depth = min_u64(sample->depth, UNWIND_DEPTH_MAX);
+	const size_t kernel = min_u64(kernel_depth(b, record), depth);
+	size_t length = 0;
+	bool ok = true;
+
+	if ((sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ||
+	    depth < sample->depth) {
+		b->profile.quality.truncated++;
+		b->profile.quality.overflowed +=
+		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
+		ok = add_marker(b, &length, MARKER_TRUNCATED);
+	}
+	if (depth == 0)
+		ok = ok &&
+		    add_marker(
+			b, &length, off_cpu ? MARKER_OFF_CPU : MARKER_NO_STACK);
+	else
+		ok = ok &&
+		    extend_path(b, &length, record->pid, sample->chain + kernel,
+			depth - kernel, kernel == 0) &&
+		    extend_path(b, &length, -1, sample->chain, kernel, true);
+	return ok ? length : 0;
+}
+
+static bool
+count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
+    uint32_t thread)
+{
+	struct profile *p = &b->profile;
+	struct profile_event *totals = &b->events.items[event];
+	const size_t length =
+	    trace_path(b, record, (totals->flags & PMC_DECLARED_OFF_CPU) != 0);
+	const uint32_t entry = length == 0 ?
+	    PROFILE_NONE :
+	    stacks_entry(&b->stacks, event, thread, b->path, length);
+
+	if (entry == PROFILE_NONE)
+		return false;
+	if (b->keep_order) {
+		if (!ARRAY_RESERVE(p->order, b->order_capacity, p->norder + 1))
+			return false;
+		p->order[p->norder++] = entry;
+	}
+	p->quality.samples++;
+	totals->samples++;
+	b->stacks.entries[entry].samples++;
+	add_saturating(&totals->weight, record->u.sample.weight);
+	add_saturating(&b->stacks.entries[entry].weight, record->u.sample.weight);
+	return true;
+}
+
+static bool
+add_sample(struct builder *b, const struct pmc_record *record)
+{
+	const uint32_t event = events_find(&b->events, record->event);
+	uint32_t thread = THREAD_FILTERED;
+	struct pmc_record unwound;
+
+	if (event == PROFILE_NONE) {
+		b->profile.quality.unclaimed++;
+		return true;
+	}
+	if (b->events.states[event].kept &&
+	    filter_keeps_cpu(&b->filter, record->cpu) &&
+	    filter_keeps_time(
+		&b->filter, span_elapsed(&b->span, record->time_ns)))
+		thread = threads_find(
+		    &b->threads, &b->filter, record->pid, record->tid);
+	if (thread == THREAD_FILTERED) {
+		b->profile.quality.filtered++;
+		return true;
+	}
+	if (record->u.sample.regs != NULL) {
+		unwound = *record;
+		unwind_sample(b->machine, &unwound, b->chain);
+		record = &unwound;
+	}
+	return thread != PROFILE_NONE && count_sample(b, record, event, thread);
+}
+
+/* The first recording describes the profile. */
+static bool
+begin_recording(struct builder *b, const struct pmc_record_start *start)
+{
+	events_begin_recording(&b->events);
+	memset(b->places.recent, 0, sizeof(b->places.recent));
+	if (b->recordings++ > 0)
+		return true;
+	b->profile.origin = start->origin;
+	b->profile.machine = start->machine;
+	b->profile.start_wall_ns = start->wall_ns;
+	return start->command == NULL ||
+	    (b->command = strdup(start->command)) != NULL;
+}
+
+static void
+count_loss(struct profile_quality *quality, const struct pmc_record_lost *lost)
+{
+	if (lost->kind == PMC_LOSS_THROTTLED)
+		add_saturating(&quality->throttled, lost->count);
+	else if (lost->kind == PMC_LOSS_TRACE)
+		add_saturating(&quality->trace_gaps, lost->count);
+	else
+		add_saturating(&quality->lost, lost->count);
+}
+
+static bool
+add_notice(struct builder *b, const char *text)
+{
+	if (text == NULL || b->notices.count > NOTICES_MAX)
+		return true;
+	if (b->notices.count == NOTICES_MAX)
+		text = "further notices are left out";
+	return string_pool_add(&b->notices, text) != NULL;
+}
+
+int
+builder_add(void *builder, const struct pmc_record *record)
+{
+	struct builder *b = builder;
+	bool ok = true;
+
+	span_apply(&b->span, record);
+	switch (record->type) {
+	case PMC_RECORD_SAMPLE:
+		return add_sample(b, record) ? 0 : out_of_memory();
+	case PMC_RECORD_EVENT:
+		errno = EINVAL;
+		return events_declare(&b->events, &b->filter, record);
+	case PMC_RECORD_START:
+		ok = begin_recording(b, &record->u.start);
+		break;
+	case PMC_RECORD_NOTICE:
+		ok = add_notice(b, record->u.text.text);
+		break;
+	case PMC_RECORD_LOST:
+		count_loss(&b->profile.quality, &record->u.lost);
+		break;
+	case PMC_RECORD_EXEC:
+		b->profile.quality.execs++;
+		break;
+	default:
+		break;
+	}
+	if (!ok || !threads_apply(&b->threads, record))
+		return out_of_memory();
+	return machine_apply(b->machine, record);
+}
+
+static void
+count_unnamed(struct builder *b)
+{
+	struct profile *p = &b->profile;
+
+	p->quality.unnamed = p->quality.unmapped = 0;
+	for (size_t i = 0; i < p->nentries; i++) {
+		const struct profile_entry *entry = &p->entries[i];
+		const struct profile_location *leaf =
+		    &p->locations[p->nodes[entry->leaf].location];
+
+		if (names_known(&b->names, leaf))
+			continue;
+		p->quality.unnamed += entry->samples;
+		if (leaf->mapping == PROFILE_NONE)
+			p->quality.unmapped += entry->samples;
+	}
+}
+
+const struct profile *
+builder_profile(struct builder *b)
+{
+	struct profile *p = &b->profile;
+
+	if (!names_update(&b->names, &b->places)) {
+		(void)out_of_memory();
+		return NULL;
+	}
+	p->command = b->command;
+	p->events = b->events.items;
+	p->nevents = b->events.count;
+	p->threads = b->threads.items;
+	p->nthreads = b->threads.count;
+	p->objects = b->places.objects;
+	p->nobjects = b->places.nobjects;
+	p->mappings = b->places.mappings;
+	p->nmappings = b->places.nmappings;
+	p->locations = b->places.locations;
+	p->nlocations = b->places.count;
+	p->functions = b->names.functions;
+	p->nfunctions = b->names.nfunctions;
+	p->frames = b->names.frames;
+	p->nframes = b->names.nframes;
+	p->nodes = b->stacks.nodes;
+	p->nnodes = b->stacks.nnodes;
+	p->entries = b->stacks.entries;
+	p->nentries = b->stacks.nentries;
+	p->notices = (const char **)b->notices.items;
+	p->nnotices = b->notices.count;
+	count_unnamed(b);
+	span_report(&b->span, &p->quality);
+	return p;
+}
+
+void
+builder_clear(struct builder *b)
+{
+	for (size_t i = 0; i < b->events.count; i++)
+		b->events.items[i].samples = b->events.items[i].weight = 0;
+	threads_clear(&b->threads);
+	stacks_free(&b->stacks);
+	names_free(&b->names);
+	places_free(&b->places);
+	span_clear(&b->span);
+	b->profile.quality = (struct profile_quality) { 0 };
+	b->profile.norder = 0;
+}
+
+void
+builder_free(struct builder *b)
+{
+	if (b == NULL)
+		return;
+	stacks_free(&b->stacks);
+	names_free(&b->names);
+	places_free(&b->places);
+	threads_free(&b->threads);
+	events_free(&b->events);
+	string_pool_free(&b->notices);
+	filter_free(&b->filter);
+	if (b->machine != NULL)
+		machine_free(b->machine);
+	free(b->profile.order);
+	free(b->command);
+	free(b);
+}

@@ -1,0 +1,36 @@
+/* The declared counters. Recordings that declare the same one share it. */
+#ifndef ANALYSIS_EVENTS_H
+#define ANALYSIS_EVENTS_H
+
+#include "analysis/profile/filter.h"
+#include "analysis/profile/pool.h"
+
+enum { PROFILE_EVENTS_MAX = 16384 };
+
+struct event_state {
+	bool declared; /* by the current recording */
+	bool kept;     /* by the filter */
+};
+
+/* A zeroed struct is empty. */
+struct events {
+	struct profile_event *items;
+	struct event_state *states;
+	size_t count, capacity, state_capacity;
+	struct table by_key;
+	struct string_pool strings;
+};
+
+void events_begin_recording(struct events *events);
+int events_declare(struct events *events, const struct filter *filter,
+    const struct pmc_record *record);
+void events_free(struct events *events);
+
+/* The event that the current recording calls `key', or PROFILE_NONE. */
+static inline uint32_t
+events_find(const struct events *events, uint32_t key)
+{
+	return table_get(&events->by_key, key);
+}
+
+#endif

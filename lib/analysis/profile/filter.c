@@ -1,0 +1,120 @@
+#include "analysis/profile/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "analysis/util/failure.h"
+
+static int
+task_filter_init(struct task_filter *filter, const char *text, const char *what)
+{
+	char reason[128];
+	int code;
+
+	if (text == NULL || text[0] == '\0')
+		return 0;
+	if (text[strspn(text, "0123456789")] == '\0') {
+		const unsigned long long id = strtoull(text, NULL, 10);
+
+		if (id > INT32_MAX)
+			return fail(EX_USAGE, "%s is too large for a %s id",
+			    text, what);
+		filter->kind = TASK_BY_ID;
+		filter->id = (int32_t)id;
+		return 0;
+	}
+	code = regcomp(&filter->pattern, text, REG_EXTENDED | REG_NOSUB);
+	if (code != 0) {
+		(void)regerror(code, &filter->pattern, reason, sizeof(reason));
+		return fail(EX_DATAERR,
+		    "bad %s pattern \"%s\": %s; give an id or an extended regular expression",
+		    what, text, reason);
+	}
+	filter->kind = TASK_BY_NAME;
+	return 0;
+}
+
+static bool
+task_filter_keeps(
+    const struct task_filter *filter, int32_t id, const char *name)
+{
+	if (filter->kind == TASK_BY_NAME)
+		return regexec(&filter->pattern, name, 0, NULL, 0) == 0;
+	return filter->kind == TASK_ANY || filter->id == id;
+}
+
+int
+filter_init(struct filter *filter, const struct profile_filter *wanted)
+{
+	filter->from_ns = wanted->from_ns;
+	filter->to_ns = wanted->to_ns != 0 ? wanted->to_ns : UINT64_MAX;
+	filter->by_cpu = wanted->cpus != NULL;
+	if (wanted->cpus != NULL)
+		filter->cpus = *wanted->cpus;
+	if (wanted->event != NULL &&
+	    (filter->event = strdup(wanted->event)) == NULL)
+		return fail_no_memory();
+	if (task_filter_init(&filter->process, wanted->process, "process") < 0)
+		return -1;
+	return task_filter_init(&filter->thread, wanted->thread, "thread");
+}
+
+void
+filter_free(struct filter *filter)
+{
+	if (filter->process.kind == TASK_BY_NAME)
+		regfree(&filter->process.pattern);
+	if (filter->thread.kind == TASK_BY_NAME)
+		regfree(&filter->thread.pattern);
+	free(filter->event);
+}
+
+bool
+filter_keeps_thread(
+    const struct filter *filter, const struct profile_thread *thread)
+{
+	return task_filter_keeps(
+		   &filter->process, thread->pid, thread->process) &&
+	    task_filter_keeps(&filter->thread, thread->tid, thread->name);
+}
+
+/* Whether `name' is `wanted' in any letter case, qualifiers aside. */
+static bool
+names_event(const char *name, const char *wanted)
+{
+	const size_t length = strlen(wanted);
+
+	return strncasecmp(name, wanted, length) == 0 &&
+	    strchr(":,/", name[length]) != NULL;
+}
+
+bool
+filter_keeps_event(const struct filter *filter, const char *name)
+{
+	static const char soft[] = "SOFT-";
+	const char *wanted = filter->event, *slash = strchr(name, '/');
+
+	if (wanted == NULL || names_event(name, wanted))
+		return true;
+	if (strncasecmp(name, soft, strlen(soft)) == 0)
+		return names_event(name + strlen(soft), wanted);
+	if (strncasecmp(wanted, soft, strlen(soft)) == 0)
+		return names_event(name, wanted + strlen(soft));
+	/* "cycles" is both cpu_core/cycles/ and cpu_atom/cycles/. */
+	return slash != NULL && names_event(slash + 1, wanted);
+}
+
+bool
+filter_keeps_cpu(const struct filter *filter, int32_t cpu)
+{
+	return !filter->by_cpu ||
+	    (cpu >= 0 && cpu < CPU_SETSIZE &&
+		CPU_ISSET((size_t)cpu, &filter->cpus));
+}
+
+bool
+filter_keeps_time(const struct filter *filter, uint64_t elapsed_ns)
+{
+	return elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns;
+}

@@ -1,0 +1,34 @@
+/* Which samples a profile keeps. */
+#ifndef ANALYSIS_FILTER_H
+#define ANALYSIS_FILTER_H
+
+#include <regex.h>
+
+#include "analysis/profile/builder.h"
+
+/* A number, or an unanchored extended regular expression for a name. */
+struct task_filter {
+	enum { TASK_ANY, TASK_BY_ID, TASK_BY_NAME } kind;
+	int32_t id;
+	regex_t pattern;
+};
+
+struct filter {
+	struct task_filter process, thread;
+	char *event;
+	bool by_cpu;
+	cpu_set_t cpus;
+	uint64_t from_ns, to_ns;
+};
+
+/* Takes a zeroed filter, which must be freed even after a failure. */
+int filter_init(struct filter *filter, const struct profile_filter *wanted);
+void filter_free(struct filter *filter);
+
+bool filter_keeps_thread(
+    const struct filter *filter, const struct profile_thread *thread);
+bool filter_keeps_event(const struct filter *filter, const char *name);
+bool filter_keeps_cpu(const struct filter *filter, int32_t cpu);
+bool filter_keeps_time(const struct filter *filter, uint64_t elapsed_ns);
+
+#endif

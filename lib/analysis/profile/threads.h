@@ -1,0 +1,37 @@
+/*
+ * Who was running: follows the names of processes and threads, and lists each
+ * sampled thread once for every pair of names that it ran under.
+ */
+#ifndef ANALYSIS_THREADS_H
+#define ANALYSIS_THREADS_H
+
+#include "analysis/profile/filter.h"
+#include "analysis/profile/pool.h"
+
+#define THREAD_FILTERED (PROFILE_NONE - 1)
+
+struct task;
+
+/* A zeroed struct is empty. */
+struct threads {
+	struct profile_thread *items;
+	size_t count, capacity;
+	struct table index;
+	struct string_pool names;
+
+	struct task *tasks;
+	size_t ntasks, task_capacity;
+	struct table task_by_id;
+	uint64_t stamp;
+};
+
+/* Follows START, FORK, EXEC, NAME, EXIT and ATTACH. False if out of memory. */
+bool threads_apply(struct threads *threads, const struct pmc_record *record);
+/* An index of `items', THREAD_FILTERED, or PROFILE_NONE if out of memory. */
+uint32_t threads_find(struct threads *threads, const struct filter *filter,
+    int32_t pid, int32_t tid);
+/* Empties the list, and forgets the tasks that have exited. */
+void threads_clear(struct threads *threads);
+void threads_free(struct threads *threads);
+
+#endif
