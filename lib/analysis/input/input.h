@@ -4,11 +4,18 @@
 
 #include <libpmc/record.h>
 
+struct pmclog_ev;
+
 struct input_options {
 	const char *name; /* for messages */
 	/* Called now and then; total is 0 if unknown. May be NULL. */
 	void (*progress)(void *arg, uint64_t done, uint64_t total);
 	void *progress_arg;
+	/*
+	 * If set, takes a pmclog's own events, CLOSELOG too, in place of
+	 * `deliver' and with its argument. perf.data still comes as records.
+	 */
+	int (*native)(void *arg, const struct pmclog_ev *event);
 };
 
 /*

@@ -1,0 +1,80 @@
+#include "analysis/input/input.h"
+
+#include <string.h>
+
+#include "analysis/input/logfile.h"
+#include "analysis/util/failure.h"
+
+static bool
+head_is_text(const struct source *source)
+{
+	for (size_t i = 0; i < source->head_size; i++) {
+		const uint8_t byte = source->head[i];
+
+		if (byte < ' ' && strchr("\t\n\f\r\033", byte) == NULL)
+			return false;
+		if (byte == '\0' || byte > 0xf4)
+			return false;
+	}
+	return true;
+}
+
+static int
+refuse(const struct source *source)
+{
+	static const char record[] =
+	    "make one with `pmcstat -O' or `perf record'";
+	static const struct {
+		const char *magic, *what, *remedy;
+	} others[] = {
+		{ "\177ELF", "an ELF file", record },
+		{ "\x1f\x8b", "a gzip file", "unpack it with `gzip -d'" },
+		{ "\3757zXZ", "an xz file", "unpack it with `xz -d'" },
+		{ "BZh", "a bzip2 file", "unpack it with `bzip2 -d'" },
+		{ "PK\3\4", "a zip archive", "unpack it with `unzip'" },
+	};
+	const char *what = head_is_text(source) ? "a text file" :
+						  "a file of an unknown kind";
+	const char *remedy = record;
+
+	for (size_t i = 0; i < nitems(others); i++) {
+		const size_t length = strlen(others[i].magic);
+
+		if (source->head_size >= length &&
+		    memcmp(source->head, others[i].magic, length) == 0) {
+			what = others[i].what;
+			remedy = others[i].remedy;
+		}
+	}
+	return fail(EX_DATAERR, "%s %s %s, not a pmclog or perf.data; %s",
+	    source->name, source->zstd != NULL ? "unpacks to" : "is", what,
+	    remedy);
+}
+
+static int
+read_by_content(struct source *source, pmc_record_fn *deliver, void *arg)
+{
+	/* A compressed log that was cut before its first flush is still one. */
+	if (source->head_size == 0 && source_was_cut(source))
+		return logfile_read(source, deliver, arg);
+	if (source->head_size == 0)
+		return fail(EX_DATAERR,
+		    "%s is empty; nothing has been recorded in it",
+		    source->name);
+	if (logfile_recognise(source->head, source->head_size))
+		return logfile_read(source, deliver, arg);
+	return refuse(source);
+}
+
+int
+input_read(int fd, const struct input_options *options, pmc_record_fn *deliver,
+    void *arg)
+{
+	struct source source;
+	int result = source_open(&source, fd, options);
+
+	if (result == 0)
+		result = read_by_content(&source, deliver, arg);
+	source_close(&source);
+	return result;
+}
