@@ -27,7 +27,7 @@ give_up(struct outfile *file, const char *path)
 
 /* Beside the file, so that rename(2) works. Hidden from textfile collectors. */
 static int
-open_temporary(struct outfile *file, const struct stat *older)
+open_temporary(struct outfile *file, mode_t mode, const struct stat *older)
 {
 	const char *slash = strrchr(file->path, '/');
 	const int directory = slash != NULL ? (int)(slash - file->path) + 1 : 0;
@@ -37,19 +37,19 @@ open_temporary(struct outfile *file, const struct stat *older)
 	if (asprintf(&name, "%.*s.pmc-%d-%llx.tmp", directory, file->path,
 		getpid(), (unsigned long long)monotonic_ns()) < 0)
 		return -1;
-	fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (fd < 0) {
 		free(name);
 		return -1;
 	}
 	file->temporary = name;
 	if (older != NULL)
-		(void)fchmod(fd, older->st_mode & 0777);
+		(void)fchmod(fd, older->st_mode & mode);
 	return fd;
 }
 
-int
-outfile_open(struct outfile *file, const char *path)
+static int
+open_with_mode(struct outfile *file, const char *path, mode_t mode)
 {
 	struct stat st;
 	const bool exists = stat(path, &st) == 0;
@@ -64,7 +64,7 @@ outfile_open(struct outfile *file, const char *path)
 	if (file->path == NULL || (exists && access(path, W_OK) != 0))
 		return give_up(file, path);
 	fd = in_place ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) :
-			open_temporary(file, exists ? &st : NULL);
+			open_temporary(file, mode, exists ? &st : NULL);
 	if (fd < 0)
 		return give_up(file, path);
 	file->stream = fdopen(fd, "w");
@@ -73,6 +73,18 @@ outfile_open(struct outfile *file, const char *path)
 		return give_up(file, path);
 	}
 	return 0;
+}
+
+int
+outfile_open(struct outfile *file, const char *path)
+{
+	return open_with_mode(file, path, 0666);
+}
+
+int
+outfile_open_private(struct outfile *file, const char *path)
+{
+	return open_with_mode(file, path, 0600);
 }
 
 int

@@ -10,6 +10,8 @@ struct outfile {
 };
 
 int outfile_open(struct outfile *file, const char *path);
+/* Likewise, for a file that only its owner may read. */
+int outfile_open_private(struct outfile *file, const char *path);
 /* Both close the stream. A failed commit leaves the older file in place. */
 int outfile_commit(struct outfile *file);
 void outfile_discard(struct outfile *file);

@@ -19,7 +19,7 @@ struct recording_event {
 	 */
 	struct pmc_event_opts opts;
 	bool system;    /* on `cpus' or the cgroup, not on the processes */
-	cpu_set_t cpus; /* empty for all */
+	cpu_set_t cpus; /* not empty, if system */
 };
 
 enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
@@ -47,8 +47,8 @@ struct recording;
 /* Opens the system events and prepares the log. The options must outlive it. */
 struct recording *recording_open(const struct recording_options *options);
 /* Aims the process events at one more process. */
-int recording_attach(struct recording *recording,
-    const struct pmc_target *target);
+int recording_attach(
+    struct recording *recording, const struct pmc_target *target);
 /* Starts, or resumes after recording_pause(). */
 int recording_start(struct recording *recording);
 /*

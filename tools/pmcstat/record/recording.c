@@ -1,0 +1,271 @@
+#include "pmcstat/record/recording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/record/recorder.h"
+#include "analysis/record/waits.h"
+#include "analysis/util/failure.h"
+#include "base/clock.h"
+#include "base/record.h"
+#include "pmcstat/record/plan.h"
+
+/* Half the promised second, which leaves time to drain and to name. */
+static const uint64_t flush_every_ns = NS_PER_SECOND / 2;
+
+struct recording {
+	const struct recording_options *options;
+	struct pmc_sampler *sampler;
+	struct plan plan;
+	struct waits *waits; /* only with --off-cpu */
+	struct recorder *recorder;
+	char *command;
+	uint64_t flush_due;
+	uint64_t latest; /* of the records' times */
+	bool running;
+	bool failed; /* one of our stages has recorded why */
+};
+
+static int
+pass_on(struct recording *r, const struct pmc_record *record)
+{
+	r->latest = max_u64(r->latest, record->time_ns);
+	if (!r->failed &&
+	    (r->waits != NULL ? waits_add(r->waits, record) :
+				recorder_add(r->recorder, record)) < 0)
+		r->failed = true;
+	return r->failed ? -1 : 0;
+}
+
+static int
+take_start(struct recording *r, const struct pmc_record *record)
+{
+	struct pmc_record start = *record;
+	struct pmc_record notice =
+	    record_blank(PMC_RECORD_NOTICE, record->time_ns);
+
+	start.u.start.command = r->command;
+	if (pass_on(r, &start) < 0)
+		return -1;
+	if (r->waits == NULL || r->plan.wait_stacks)
+		return 0;
+	notice.u.text.text =
+	    "off-cpu time is by thread: stacks need CAP_PERFMON, or perf_event_paranoid 1 or less";
+	return pass_on(r, &notice);
+}
+
+static int
+take(void *recording, const struct pmc_record *record)
+{
+	return record->type == PMC_RECORD_START ?
+	    take_start(recording, record) :
+	    pass_on(recording, record);
+}
+
+/* A sampler's call also fails when a stage behind it does. */
+static int
+checked(const struct recording *r, int rc)
+{
+	if (r->failed)
+		return -1;
+	return rc < 0 ? fail_from_pmc(EX_OSERR) : 0;
+}
+
+static int
+join_command(struct recording *r, char *const *words)
+{
+	size_t size;
+	FILE *out;
+
+	if (words == NULL || words[0] == NULL)
+		return 0;
+	out = open_memstream(&r->command, &size);
+	if (out == NULL)
+		return fail_no_memory();
+	for (size_t i = 0; words[i] != NULL; i++)
+		(void)fprintf(out, "%s%s", i > 0 ? " " : "", words[i]);
+	return fclose(out) == 0 ? 0 : fail_no_memory();
+}
+
+/* Says once what is measured in place of what was asked for. */
+static void
+warn_of_substitutes(const struct recording *r)
+{
+	struct pmc_event_info info = { .size = sizeof(info) };
+	const char *said = "";
+
+	for (uint32_t i = 0; i < r->plan.nevents; i++) {
+		if (pmc_sampler_info(r->sampler, (int)i, &info) < 0 ||
+		    info.notice == NULL || strcmp(info.notice, said) == 0)
+			continue;
+		warning("%s", info.notice);
+		said = info.notice;
+	}
+}
+
+static int
+set_up(struct recording *r)
+{
+	const struct recording_options *const o = r->options;
+	const struct pmc_sampler_opts sampling = { .size = sizeof(sampling),
+		.flags = PMC_SAMPLER_CONTEXT |
+		    (o->off_cpu ? PMC_SAMPLER_SWITCHES : 0) |
+		    (o->snapshot ? PMC_SAMPLER_SNAPSHOT : 0),
+		.deliver = take,
+		.arg = r,
+		.aux_bytes = o->trace_bytes };
+	const struct recorder_options logging = { .log = o->log,
+		.rotate_ns = o->rotate_ns,
+		.rotate_bytes = o->rotate_bytes,
+		.rotate_keep = o->rotate_keep,
+		.observe = o->observe,
+		.observe_arg = o->observe_arg };
+
+	r->sampler = pmc_sampler_create(&sampling);
+	if (r->sampler == NULL)
+		return fail_from_pmc(EX_OSERR);
+	if (join_command(r, o->command) < 0 ||
+	    plan_make(&r->plan, r->sampler, o) < 0)
+		return -1;
+	r->recorder = recorder_create(&logging);
+	if (r->recorder == NULL)
+		return -1;
+	if (o->off_cpu) {
+		r->waits =
+		    waits_create(r->plan.nevents, recorder_add, r->recorder);
+		if (r->waits == NULL)
+			return -1;
+	}
+	warn_of_substitutes(r);
+	return 0;
+}
+
+struct recording *
+recording_open(const struct recording_options *options)
+{
+	struct recording *const r = calloc(1, sizeof(*r));
+
+	if (r == NULL) {
+		(void)fail_no_memory();
+		return NULL;
+	}
+	r->options = options;
+	if (set_up(r) == 0)
+		return r;
+	recording_free(r);
+	return NULL;
+}
+
+int
+recording_attach(struct recording *r, const struct pmc_target *target)
+{
+	return plan_attach(&r->plan, r->sampler, target);
+}
+
+int
+recording_start(struct recording *r)
+{
+	r->running = true;
+	r->flush_due = monotonic_ns() + flush_every_ns;
+	return checked(r, pmc_sampler_start(r->sampler));
+}
+
+int
+recording_pause(struct recording *r)
+{
+	if (!r->running)
+		return 0;
+	r->running = false;
+	if (r->options->snapshot &&
+	    checked(r, pmc_sampler_snapshot(r->sampler)) < 0)
+		return -1;
+	if (checked(r, pmc_sampler_stop(r->sampler)) < 0)
+		return -1;
+	return r->waits != NULL ? waits_end(r->waits, r->latest) : 0;
+}
+
+int
+recording_confirm(struct recording *r)
+{
+	r->flush_due = 0;
+	return recording_service(r);
+}
+
+int
+recording_fd(const struct recording *r)
+{
+	return pmc_sampler_fd(r->sampler);
+}
+
+int
+recording_timeout_ms(const struct recording *r)
+{
+	const uint64_t left =
+	    r->flush_due - min_u64(r->flush_due, monotonic_ns());
+
+	return (int)((left + NS_PER_MS - 1) / NS_PER_MS);
+}
+
+int
+recording_service(struct recording *r)
+{
+	if (r->running && checked(r, pmc_sampler_poll(r->sampler, 0)) < 0)
+		return -1;
+	if (monotonic_ns() < r->flush_due)
+		return 0;
+	r->flush_due = monotonic_ns() + flush_every_ns;
+	/* Until the first start, there is nothing to put in an old log's place.
+	 */
+	return r->latest != 0 ? recorder_flush(r->recorder) : 0;
+}
+
+/* Live reports state their own losses. */
+static void
+warn_of_losses(const struct recording *r)
+{
+	struct pmc_sampler_stats stats = { .size = sizeof(stats) };
+
+	if (r->options->observe != NULL ||
+	    pmc_sampler_get_stats(r->sampler, &stats) < 0)
+		return;
+	if (stats.lost > 0)
+		warning(
+		    "at least %llu records were lost, as they came faster than the log took them; sample less often, or use --unwind fp",
+		    (unsigned long long)stats.lost);
+	if (stats.throttled > 0)
+		warning(
+		    "the kernel throttled sampling %llu times; sample less often",
+		    (unsigned long long)stats.throttled);
+	if (stats.aux_gaps > 0)
+		warning("the trace has %llu gaps; raise --trace-size",
+		    (unsigned long long)stats.aux_gaps);
+}
+
+int
+recording_finish(struct recording *r)
+{
+	/* A run that ended within --delay still leaves a log, with no samples.
+	 */
+	if (r->latest == 0 && !r->running && recording_start(r) < 0)
+		return -1;
+	if (recording_pause(r) < 0 || recorder_finish(r->recorder) < 0)
+		return -1;
+	warn_of_losses(r);
+	return 0;
+}
+
+void
+recording_free(struct recording *r)
+{
+	if (r == NULL)
+		return;
+	/* Nothing more is delivered, and the failure that led here stands. */
+	r->failed = true;
+	pmc_sampler_release(r->sampler);
+	waits_free(r->waits);
+	recorder_free(r->recorder);
+	plan_free(&r->plan);
+	free(r->command);
+	free(r);
+}
