@@ -8,8 +8,25 @@
 /* The highest possible CPU number, plus one. */
 int pmci_cpu_count(void);
 int pmci_cpu_online(cpu_set_t *cpus);
-/* As pmu-events spells it: "AuthenticAMD-25-1-1". Never NULL. */
+
+enum { PMCI_CPU_ID_MAX = 64 };
+
+/*
+ * As pmu-events spells it: "AuthenticAMD-25-1-1". Never NULL. LIBPMC_CPUID,
+ * where set, replaces it.
+ */
 const char *pmci_cpu_id(void);
+/* The same for the first of `cpus': Arm's core types each have their own. */
+void pmci_cpu_id_of(const cpu_set_t *cpus, char id[PMCI_CPU_ID_MAX]);
+
+enum pmci_vendor {
+	PMCI_VENDOR_INTEL,
+	PMCI_VENDOR_AMD,
+	PMCI_VENDOR_ARM,
+	PMCI_VENDOR_OTHER
+};
+
+enum pmci_vendor pmci_cpu_vendor(void);
 
 struct pmci_core_pmu {
 	uint32_t cputype;   /* enum pmc_cputype; GENERIC with no PMU */
@@ -17,9 +34,12 @@ struct pmci_core_pmu {
 	uint32_t general;   /* counters that can be had; 0 with no PMU */
 	uint32_t fixed;
 	uint32_t width;
+	uint32_t watchdog; /* counters left out above: the NMI watchdog's */
 };
 
-/* Found by trying, on first use. */
+/* Found by trying, on first use. On a hybrid CPU, the smaller type's. */
 const struct pmci_core_pmu *pmci_core_pmu(void);
+/* Its pmc_class, were there a PMU. This tries nothing. */
+uint32_t pmci_core_class(void);
 
 #endif

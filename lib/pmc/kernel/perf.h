@@ -3,6 +3,7 @@
 #define PMCI_KERNEL_PERF_H
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 
 /*
  * Opens close-on-exec; sets attr->size. Returns the descriptor, or -1 with the
@@ -10,6 +11,17 @@
  */
 int pmci_perf_open(const char *name, struct perf_event_attr *attr, int pid,
     int cpu, int group_fd, unsigned long flags);
+/* The same, but a failure sets errno alone. */
+int pmci_perf_open_quietly(struct perf_event_attr *attr, int pid, int cpu,
+    int group_fd, unsigned long flags);
+/* Opens the event disabled and closes it. Returns 0, or the kernel's errno. */
+int pmci_perf_try(const struct perf_event_attr *attr, int pid, int cpu);
+
+/*
+ * Whether the caller may now count in user mode, or in the kernel as well: 0,
+ * or the errno of the refusal. One system call, which opens nothing.
+ */
+int pmci_perf_access(bool kernel);
 
 /* kernel.perf_event_paranoid, or INT_MAX if it cannot be read. */
 int pmci_perf_paranoid(void);

@@ -1,0 +1,182 @@
+#include "pmc/event/event.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/pmc.h>
+#include <unistd.h>
+
+#include "pmc/error/error.h"
+#include "pmc/event/draft.h"
+#include "pmc/event/list.h"
+#include "pmc/event/name.h"
+#include "pmc/kernel/perf.h"
+
+/* The kernel takes at most a page. */
+enum { FILTER_MAX = 4095 };
+
+static int
+find(struct pmci_draft *draft)
+{
+	const char *name = draft->spec.name;
+	int found;
+
+	if ((found = pmci_resolve_soft(draft, name)) != 0 ||
+	    (found = pmci_resolve_generic(draft, name)) != 0)
+		return found;
+	return pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT, "unknown event %s", name);
+}
+
+static int
+check_use(const struct pmci_draft *draft)
+{
+	if (draft->spec.terms[0] != '\0' && !draft->took_terms) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "%.200s takes no qualifier but usr and os",
+		    draft->spec.name);
+		return pmci_remedy("cmask, inv, edge and umask are for "
+				   "hardware events");
+	}
+	if (draft->use->sampling && !draft->use->trace &&
+	    (draft->event->caps & PMC_CAP_INTERRUPT) == 0)
+		return pmci_draft_unsupported(draft,
+		    "can be counted but not sampled",
+		    "count it, or sample cpu-clock");
+	return 0;
+}
+
+static int
+add_filter(struct pmci_draft *draft)
+{
+	struct pmci_event *event = draft->event;
+	const char *filter = draft->use->filter;
+	char *joined;
+	int length;
+
+	if (filter == NULL)
+		return 0;
+	if (!draft->use->trace && event->parts[0].attr.type != PERF_TYPE_TRACEPOINT) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "%.200s cannot be filtered", draft->spec.name);
+		return pmci_remedy("filters are for tracepoints and tracers");
+	}
+	length = event->filter == NULL ?
+	    asprintf(&joined, "%.*s", FILTER_MAX + 1, filter) :
+	    asprintf(&joined, "(%s) && (%.*s)", event->filter, FILTER_MAX, filter);
+	if (length < 0)
+		return pmci_no_memory();
+	free(event->filter);
+	event->filter = joined;
+	if (length > FILTER_MAX)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "a filter is longer than %d bytes", FILTER_MAX);
+	return 0;
+}
+
+static int
+complete(struct pmci_draft *draft, const char *spec)
+{
+	struct pmci_event *event = draft->event;
+	const char *name = draft->use->name;
+
+	event->info = (struct pmc_event_info) { .size = sizeof(event->info),
+		.spec = strdup(spec),
+		.pmc_class = PMC_CLASS_SOFT,
+		.width = 64 };
+	event->code = UINT32_MAX;
+	event->caps = PMC_CAP_READ | PMC_CAP_WRITE | PMC_CAP_INTERRUPT |
+	    PMC_CAP_USER | PMC_CAP_SYSTEM;
+	if (event->info.spec == NULL)
+		return pmci_no_memory();
+	if (pmci_draft_unit(draft, "", 1) < 0 || find(draft) < 0 ||
+	    check_use(draft) < 0 || add_filter(draft) < 0)
+		return -1;
+	/* A stand-in keeps its own name, so that nobody is misled. */
+	if (name != NULL && !event->stand_in &&
+	    pmci_draft_name(draft, "%s", name) < 0)
+		return -1;
+	if (pmci_draft_settle(draft) < 0)
+		return -1;
+	if (event->code == UINT32_MAX)
+		event->code = pmci_code_intern(
+		    event->info.name, event->info.pmc_class == PMC_CLASS_SOFT);
+	return 0;
+}
+
+struct pmci_event *
+pmci_event_resolve(const char *spec, const struct pmci_event_use *use)
+{
+	static const struct pmci_event_use counting;
+	struct pmci_draft draft = { .use = use != NULL ? use : &counting };
+
+	if (pmci_spec_parse(&draft.spec, spec) < 0)
+		return NULL;
+	draft.event = calloc(1, sizeof(*draft.event));
+	if (draft.event == NULL) {
+		(void)pmci_no_memory();
+	} else if (complete(&draft, spec) < 0) {
+		pmci_event_free(draft.event);
+		draft.event = NULL;
+	}
+	free(draft.spec.text);
+	return draft.event;
+}
+
+void
+pmci_event_free(struct pmci_event *event)
+{
+	const int saved = errno;
+
+	if (event == NULL)
+		return;
+	free((void *)event->info.name);
+	free((void *)event->info.spec);
+	free((void *)event->info.unit);
+	free((void *)event->info.notice);
+	free(event->filter);
+	free(event->parts);
+	free(event);
+	errno = saved;
+}
+
+static int
+bad_filter(const struct pmci_event *event, bool tracepoint, int code)
+{
+	if (code == ENOMEM)
+		return pmci_no_memory();
+	(void)pmci_fail(code, PMC_CAUSE_USAGE, "bad filter \"%.200s\" for %s",
+	    event->filter, event->info.name);
+	return pmci_remedy("%s",
+	    tracepoint ? "compare the tracepoint's fields, as in "
+			 "`fd == 1 && count > 512'" :
+			 "give `filter 0xSTART/0xSIZE@FILE', and no more ranges "
+			 "than the tracer has");
+}
+
+int
+pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
+    int pid, int cpu, int group_fd, unsigned long flags)
+{
+	const char *name = event->info.name;
+	int fd = pmci_perf_open(name, attr, pid, cpu, group_fd, flags);
+	int code = errno;
+
+	if (fd < 0 && (code == EINVAL || code == EOPNOTSUPP) &&
+	    (attr->exclude_guest || attr->exclude_hv)) {
+		struct perf_event_attr lenient = *attr;
+
+		lenient.exclude_guest = 0;
+		lenient.exclude_hv = 0;
+		fd = pmci_perf_open_quietly(&lenient, pid, cpu, group_fd, flags);
+		if (fd >= 0)
+			*attr = lenient;
+		errno = code;
+	}
+	if (fd < 0 || event->filter == NULL ||
+	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) == 0)
+		return fd;
+	code = errno;
+	(void)close(fd);
+	return bad_filter(event, attr->type == PERF_TYPE_TRACEPOINT, code);
+}

@@ -1,0 +1,28 @@
+/* The names of each family of events, for lists and suggestions. */
+#ifndef PMCI_EVENT_LIST_H
+#define PMCI_EVENT_LIST_H
+
+#include <libpmc/catalog.h>
+
+struct pmci_lister {
+	pmc_catalog_fn *each;
+	void *arg;
+};
+
+/* These return what the callback does, or -1 with the cause recorded. */
+int pmci_list_one(const struct pmci_lister *lister, uint32_t kind,
+    const char *name, const char *description);
+int pmci_list_soft(const struct pmci_lister *lister);
+int pmci_list_generic(const struct pmci_lister *lister);
+int pmci_list_vendor(const struct pmci_lister *lister);
+int pmci_list_sysfs(const struct pmci_lister *lister);
+int pmci_list_tracepoints(const struct pmci_lister *lister);
+int pmci_list_tracers(const struct pmci_lister *lister);
+
+/* The built-in SOFT event numbered PMC_EV_SOFT_FIRST + index, or NULL. */
+const char *pmci_soft_name(uint32_t index);
+
+/* Records that `name' is unknown, with the nearest names. Returns -1. */
+int pmci_unknown_event(const char *name);
+
+#endif
