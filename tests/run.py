@@ -93,7 +93,8 @@ def run_file(build, path, in_guest):
         command = [build / "tests/bin" / path.stem]
     else:
         command = [sys.executable, "-B", __file__, "--module", path]
-    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", **os.environ, "PMC_BUILD": str(build)}
+    environment = {"UBSAN_OPTIONS": "print_stacktrace=1", "TSAN_OPTIONS": "die_after_fork=0",
+                   **os.environ, "PMC_BUILD": str(build)}
     begun = time.monotonic()
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         try:
