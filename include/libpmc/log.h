@@ -7,6 +7,7 @@
 
 #include <libpmc/error.h>
 #include <libpmc/record.h>
+#include <pmclog.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,17 +28,26 @@ struct pmc_log;
 struct pmc_log *pmc_log_create(const struct pmc_log_opts *opts);
 /*
  * A pmc_record_fn whose argument is the log. Buffers the record. After a
- * failure every later call fails in the same way.
+ * failure to write, every later call fails in the same way.
  */
 int pmc_log_write(void *log, const struct pmc_record *record);
 int pmc_log_flush(struct pmc_log *log);
 /* Flushes and frees; -1 if any write failed. Writes no END record itself. */
 int pmc_log_release(struct pmc_log *log);
 
+/* pmclog_read() also returns our extensions, as long USERDATA records. */
+#define PMCLOG_F_EXTENSIONS 0x1u
+/* A FreeBSD log's addresses have this size, whatever its records suggest. */
+#define PMCLOG_F_WORD32 0x2u
+#define PMCLOG_F_WORD64 0x4u
+
+int pmclog_configure(void *cookie, uint32_t flags);
+
 /*
  * Like pmclog_read(), on a parser from pmclog_open(), for any generation of
  * log. Returns an enum pmclog_state. The record is valid until the next call.
  * PMCLOG_ERROR sets pmc_last_error(), whose message names the offset.
+ * FreeBSD's logs come in file order, which is not always that of time.
  */
 int pmclog_read_record(void *cookie, const struct pmc_record **record);
 /* The bytes of an unfinished record that the parser holds: a cut, at EOF. */

@@ -6,7 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Linux lacks these two; they borrow numbers that pmc(3) has no other use for. */
+/* Linux lacks these two; they borrow numbers that pmc(3) has no other use for.
+ */
 #ifndef EDOOFUS
 #define EDOOFUS EBADFD
 #endif
@@ -33,13 +34,13 @@ typedef uint32_t pmc_id_t;
 typedef uint64_t pmc_value_t;
 
 #define PMC_ID_INVALID (~(pmc_id_t)0)
-#define PMC_ID_TO_ROWINDEX(ID) ((ID) & 0xFF)
-#define PMC_ID_TO_CLASS(ID) (((ID) & 0xFF00) >> 8)
-#define PMC_ID_TO_MODE(ID) (((ID) & 0xF0000) >> 16)
-#define PMC_ID_TO_CPU(ID) (((ID) & 0xFFF00000) >> 20)
-#define PMC_ID_MAKE_ID(CPU, MODE, CLASS, ROWINDEX) \
-	((((CPU) & 0xFFFu) << 20) | (((MODE) & 0xFu) << 16) | \
-	    (((CLASS) & 0xFFu) << 8) | ((ROWINDEX) & 0xFFu))
+#define PMC_ID_TO_ROWINDEX(ID) ((ID)&0xFF)
+#define PMC_ID_TO_CLASS(ID) (((ID)&0xFF00) >> 8)
+#define PMC_ID_TO_MODE(ID) (((ID)&0xF0000) >> 16)
+#define PMC_ID_TO_CPU(ID) (((ID)&0xFFF00000) >> 20)
+#define PMC_ID_MAKE_ID(CPU, MODE, CLASS, ROWINDEX)        \
+	((((CPU)&0xFFFu) << 20) | (((MODE)&0xFu) << 16) | \
+	    (((CLASS)&0xFFu) << 8) | ((ROWINDEX)&0xFFu))
 
 /* System or process ("T") scope; sampling or counting. */
 enum pmc_mode {

@@ -9,7 +9,10 @@ struct name {
 	const char *text;
 };
 
-#define NAME(prefix, name) { prefix##name, #name }
+#define NAME(prefix, name)          \
+	{                           \
+		prefix##name, #name \
+	}
 
 static const struct name capabilities[] = {
 	NAME(PMC_CAP_, INTERRUPT),
@@ -125,7 +128,8 @@ look_up(const struct name *names, size_t n, unsigned value, const char *what)
 	for (size_t i = 0; i < n; i++)
 		if (names[i].value == value)
 			return names[i].text;
-	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%#x is not a %s", value, what);
+	(void)pmci_fail(
+	    EINVAL, PMC_CAUSE_USAGE, "%#x is not a %s", value, what);
 	return NULL;
 }
 

@@ -1,0 +1,107 @@
+#include "pmc/log/output.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "pmc/error/error.h"
+
+/* Returns 0 or an errno. */
+static int
+write_all(int fd, const uint8_t *data, size_t size)
+{
+	while (size > 0) {
+		const ssize_t done = write(fd, data, size);
+
+		if (done > 0) {
+			data += done;
+			size -= (size_t)done;
+		} else if (done == 0) {
+			return EIO;
+		} else if (errno == EAGAIN) {
+			(void)poll(&(struct pollfd) { fd, POLLOUT, 0 }, 1, -1);
+		} else if (errno != EINTR) {
+			return errno;
+		}
+	}
+	return 0;
+}
+
+/* A failed write may raise a fatal signal in this thread: swallow ours. */
+static int
+write_quietly(int fd, const uint8_t *data, size_t size)
+{
+	sigset_t fatal, mask, pending;
+	int error, raised;
+
+	(void)sigemptyset(&fatal);
+	(void)sigaddset(&fatal, SIGPIPE);
+	(void)sigaddset(&fatal, SIGXFSZ);
+	(void)pthread_sigmask(SIG_BLOCK, &fatal, &mask);
+	(void)sigpending(&pending);
+	error = write_all(fd, data, size);
+	raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
+	if ((error == EPIPE || error == EFBIG) &&
+	    !sigismember(&pending, raised)) {
+		(void)sigemptyset(&fatal);
+		(void)sigaddset(&fatal, raised);
+		(void)sigtimedwait(&fatal, NULL, &(struct timespec) { 0, 0 });
+	}
+	(void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	return error;
+}
+
+static void
+drain(struct pmci_output *out)
+{
+	const size_t size = out->used;
+
+	out->used = 0;
+	if (size == 0 || out->error != 0)
+		return;
+	errno = 0;
+	if (out->to.write == NULL)
+		out->error = write_quietly(out->to.fd, out->buffer, size);
+	else if (out->to.write(out->to.arg, out->buffer, size) < 0)
+		out->error = errno != 0 ? errno : EIO;
+}
+
+int
+pmci_output_check(const struct pmci_output *out)
+{
+	if (out->error == 0)
+		return 0;
+	(void)pmci_fail(out->error, PMC_CAUSE_IO, "cannot write the log: %s",
+	    out->error == EPIPE ? "its reader has gone" : strerror(out->error));
+	return pmci_remedy("what was written before this can still be read");
+}
+
+int
+pmci_output_flush(struct pmci_output *out)
+{
+	drain(out);
+	return pmci_output_check(out);
+}
+
+void
+pmci_output_begin(struct pmci_output *out, uint32_t spare, uint64_t time)
+{
+	if (sizeof(out->buffer) - out->used < LOG_RECORD_MAX)
+		drain(out);
+	out->begun = out->used;
+	output_u32(out, 0);
+	output_u32(out, spare);
+	output_u64(out, time);
+}
+
+void
+pmci_output_end(struct pmci_output *out, enum pmclog_type type)
+{
+	uint32_t header = PMCLOG_HEADER_MAGIC << 24 | (uint32_t)type << 16;
+
+	while (out->used % 4 != 0)
+		out->buffer[out->used++] = 0;
+	header |= (uint32_t)(out->used - out->begun);
+	memcpy(out->buffer + out->begun, &header, sizeof(header));
+}

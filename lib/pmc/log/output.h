@@ -1,0 +1,53 @@
+/* Buffered output of whole pmclog records. A failure sticks. */
+#ifndef PMCI_LOG_OUTPUT_H
+#define PMCI_LOG_OUTPUT_H
+
+#include <libpmc/log.h>
+#include <pmclog.h>
+#include <string.h>
+
+#include "pmc/log/format.h"
+
+struct pmci_output {
+	struct pmc_log_opts to;
+	int error; /* the first errno, after which records are discarded */
+	size_t begun, used; /* of the open record, and of the buffer */
+	uint8_t buffer[64 * 1024];
+};
+
+/* Returns -1, with the cause recorded, if any write has failed. */
+int pmci_output_check(const struct pmci_output *out);
+int pmci_output_flush(struct pmci_output *out);
+
+/* Opens a record. The caller puts no more than fits in LOG_RECORD_MAX. */
+void pmci_output_begin(struct pmci_output *out, uint32_t spare, uint64_t time);
+void pmci_output_end(struct pmci_output *out, enum pmclog_type type);
+
+static inline void
+output_bytes(struct pmci_output *out, const void *data, size_t size)
+{
+	if (size > 0)
+		memcpy(out->buffer + out->used, data, size);
+	out->used += size;
+}
+
+static inline void
+output_zeros(struct pmci_output *out, size_t size)
+{
+	memset(out->buffer + out->used, 0, size);
+	out->used += size;
+}
+
+static inline void
+output_u32(struct pmci_output *out, uint32_t value)
+{
+	output_bytes(out, &value, sizeof(value));
+}
+
+static inline void
+output_u64(struct pmci_output *out, uint64_t value)
+{
+	output_bytes(out, &value, sizeof(value));
+}
+
+#endif

@@ -1,0 +1,134 @@
+/*
+ * The log parser's layers: bytes are cut into frames, frames are decoded into
+ * FreeBSD's events, and events or extensions become records.
+ */
+#ifndef PMCI_LOG_PARSER_H
+#define PMCI_LOG_PARSER_H
+
+#include <libpmc/log.h>
+#include <pmclog.h>
+
+#include "base/cursor.h"
+#include "base/macros.h"
+#include "base/table.h"
+#include "pmc/log/format.h"
+
+/* One whole pmclog record, still in the producer's layout. */
+struct pmci_frame {
+	const uint8_t *data;
+	uint32_t size;
+	enum pmclog_type type;
+	uint32_t spare; /* seconds, in the old layout */
+	uint64_t stamp; /* the TSC; nanoseconds, in the old layout */
+	struct cursor body;
+};
+
+/* What the last INITIALIZE, and the records since, say of the producer. */
+struct pmci_dialect {
+	bool swap, old, ours;
+	bool word_known;
+	uint32_t word; /* bytes in an address */
+	uint32_t major;
+	uint64_t tsc_hz;
+};
+
+struct pmci_framer {
+	int fd;
+	uint8_t *buffer;     /* for reading `fd' */
+	const uint8_t *next; /* input that has not been looked at */
+	size_t left;
+	uint64_t offset; /* of the frame being read, or last returned */
+	uint64_t end;    /* of the frame last returned */
+	bool in_preamble, begun;
+	size_t skip; /* bytes of preamble to pass over */
+	size_t held; /* bytes of a frame that came in several parts */
+	_Alignas(8) uint8_t hold[LOG_RECORD_MAX];
+};
+
+/* An extension's pieces so far. */
+struct pmci_assembly {
+	bool open;
+	uint8_t kind;
+	uint8_t *bytes;
+	size_t size, capacity;
+	size_t framed;   /* the pieces' size in the log */
+	uint64_t *words; /* a long sample's chain and values, aligned */
+	size_t words_capacity;
+};
+
+struct pmci_declared {
+	uint64_t period;
+	uint32_t key, pmc_flags;
+};
+
+struct pmci_parser {
+	struct pmci_dialect dialect;
+	uint32_t options; /* PMCLOG_F_* */
+	size_t count;
+	char damage[200]; /* why parsing has ended for good, or empty */
+	char remedy[100];
+
+	/* Past its first `dirty' addresses, `clean's pl_pc was left zeroed. */
+	const struct pmclog_ev *clean;
+	uint32_t dirty;
+
+	struct table name_index; /* of `names', by FreeBSD's event number */
+	char **names;
+	size_t nnames, names_capacity;
+	struct table declared_index; /* of `declared', by pmcid */
+	struct pmci_declared *declared;
+	size_t ndeclared, declared_capacity;
+
+	struct pmci_assembly assembly;
+	struct pmc_record record;
+	struct pmclog_ev event; /* what `record' points into */
+	struct pmci_framer framer;
+};
+
+/* What came of turning a frame into a record. */
+enum pmci_outcome { PMCI_FAILED = -1, PMCI_NOTHING = 0, PMCI_RECORD = 1 };
+
+/* Each ends parsing for good, records the failure and returns -1. */
+int pmci_parser_damaged(struct pmci_parser *p, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+int pmci_parser_too_new(struct pmci_parser *p, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+int pmci_parser_no_memory(struct pmci_parser *p);
+
+enum pmclog_state pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f);
+
+/* Settles the address size, if this frame shows it. */
+void pmci_dialect_learn_word(
+    struct pmci_dialect *d, const struct pmci_frame *f);
+/* Takes the dialect from an INITIALIZE frame, of either generation. */
+int pmci_dialect_reset(
+    struct pmci_parser *p, const uint8_t *data, uint32_t size);
+
+/* Fills ev->pl_u, leaving the tail of pl_pc alone. */
+int pmci_decode(
+    struct pmci_parser *p, const struct pmci_frame *f, struct pmclog_ev *ev);
+/* The name of FreeBSD's event, kept until the parser is closed; or NULL. */
+const char *pmci_event_name_in_log(
+    struct pmci_parser *p, uint32_t number, uint32_t flags);
+
+static inline bool
+frame_is_extension(const struct pmci_parser *p, const struct pmci_frame *f)
+{
+	return f->type == PMCLOG_TYPE_USERDATA && p->dialect.ours &&
+	    f->size > LOG_PIECE_HEADER;
+}
+
+/* Refuses a format that is too new; looks at nothing else. */
+int pmci_extension_check(struct pmci_parser *p, const struct pmci_frame *f);
+/* These fill p->record. The second reads p->event. */
+enum pmci_outcome pmci_extension_read(
+    struct pmci_parser *p, struct pmci_frame *f);
+enum pmci_outcome pmci_translate(
+    struct pmci_parser *p, const struct pmci_frame *f);
+
+/* Notes the event that p->record declares, and finds it again by pmcid. */
+int pmci_declare(struct pmci_parser *p, pmc_id_t pmcid);
+const struct pmci_declared *pmci_declared(
+    const struct pmci_parser *p, pmc_id_t pmcid);
+
+#endif

@@ -1,0 +1,62 @@
+/* This is the file format: add fields only at the end of a list. */
+#include "pmc/log/schema.h"
+
+#include <libpmc/record.h>
+
+#include "base/macros.h"
+
+#define FIELD(kind, member)                                              \
+	{                                                                \
+		PMCI_FIELD_##kind, offsetof(struct pmc_record, u.member) \
+	}
+#define U32(member) FIELD(U32, member)
+#define U64(member) FIELD(U64, member)
+#define STRING(member) FIELD(STRING, member)
+#define MAP_FIELDS                                                            \
+	U64(map.start), U64(map.length), U64(map.offset), U64(map.bias),      \
+	    U64(map.device), U64(map.inode), U32(map.flags), U32(map.object), \
+	    FIELD(BUILD_ID, map), STRING(map.path)
+#define TASK_FIELDS                                                  \
+	U32(task.parent_pid), U32(task.parent_tid), U32(task.flags), \
+	    U64(task.interpreter_base), U64(task.program_bias),      \
+	    STRING(task.name), STRING(task.path)
+
+enum { FIELDS_MAX = 11 };
+
+static const struct pmci_field schemas[PMC_RECORD_END + 1][FIELDS_MAX] = {
+	[PMC_RECORD_START] = { U32(start.origin), U32(start.machine),
+	    U32(start.cputype), U32(start.ncpu), U64(start.wall_ns),
+	    STRING(start.cpuid), STRING(start.host), STRING(start.command) },
+	[PMC_RECORD_EVENT] = { U64(event.period), U64(event.frequency),
+	    U32(event.flags), U32(event.pmc_flags), U32(event.scope),
+	    U32(event.precise), STRING(event.name), STRING(event.unit) },
+	[PMC_RECORD_SAMPLE] = { U64(sample.weight), U32(sample.flags),
+	    U32(sample.kernel_depth), FIELD(CHAIN, sample),
+	    FIELD(VALUES, sample) },
+	[PMC_RECORD_MAP] = { MAP_FIELDS },
+	[PMC_RECORD_UNMAP] = { U64(map.start), U64(map.length) },
+	[PMC_RECORD_FORK] = { TASK_FIELDS },
+	[PMC_RECORD_EXEC] = { TASK_FIELDS },
+	[PMC_RECORD_NAME] = { TASK_FIELDS },
+	[PMC_RECORD_EXIT] = { TASK_FIELDS },
+	[PMC_RECORD_LOST] = { U32(lost.kind), U64(lost.count) },
+	[PMC_RECORD_SWITCH] = { U32(switched.flags) },
+	[PMC_RECORD_COUNT] = { U64(count.value), U32(count.at_exit) },
+	[PMC_RECORD_SYMBOL] = { U32(symbol.object), U64(symbol.start),
+	    U64(symbol.length), STRING(symbol.name) },
+	[PMC_RECORD_TIMES] = { U64(times.wall_ns), U64(times.cpu_ns),
+	    U64(times.unsampled_ns) },
+	[PMC_RECORD_NOTICE] = { STRING(text.text) },
+	[PMC_RECORD_USER] = { U32(user.value) },
+	[PMC_RECORD_ATTACH] = { TASK_FIELDS },
+	[PMC_RECORD_DETACH] = { TASK_FIELDS },
+	[PMC_RECORD_TRACER] = { STRING(text.text) },
+	[PMC_RECORD_AUX] = { U64(aux.offset), U32(aux.flags),
+	    FIELD(AUX_DATA, aux) },
+};
+
+const struct pmci_field *
+pmci_log_schema(uint32_t type)
+{
+	return type > 0 && type < nitems(schemas) ? schemas[type] : NULL;
+}

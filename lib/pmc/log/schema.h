@@ -1,0 +1,26 @@
+/* The fields of each record type, in the order that extensions store them. */
+#ifndef PMCI_LOG_SCHEMA_H
+#define PMCI_LOG_SCHEMA_H
+
+#include <stdint.h>
+
+enum pmci_field_kind {
+	PMCI_FIELD_END = 0,
+	PMCI_FIELD_U32,
+	PMCI_FIELD_U64,
+	PMCI_FIELD_STRING,
+	PMCI_FIELD_CHAIN,    /* u.sample.depth and chain */
+	PMCI_FIELD_VALUES,   /* u.sample.nvalues and values */
+	PMCI_FIELD_BUILD_ID, /* u.map.build_id_size and build_id */
+	PMCI_FIELD_AUX_DATA  /* u.aux.size and data */
+};
+
+struct pmci_field {
+	uint8_t kind;
+	uint8_t offset; /* in struct pmc_record, for numbers and strings */
+};
+
+/* The fields after pid, tid, cpu and event; NULL for an unknown type. */
+const struct pmci_field *pmci_log_schema(uint32_t type);
+
+#endif
