@@ -1,0 +1,119 @@
+#include "analysis/report/writer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdbool.h>
+
+void
+writer_start(struct writer *w, FILE *stream)
+{
+	w->stream = stream;
+	w->used = 0;
+}
+
+FILE *
+writer_flush(struct writer *w)
+{
+	(void)fwrite(w->block, 1, w->used, w->stream);
+	w->used = 0;
+	return w->stream;
+}
+
+void
+writer_spill(struct writer *w, const void *data, size_t size)
+{
+	(void)writer_flush(w);
+	if (size > sizeof(w->block)) {
+		(void)fwrite(data, 1, size, w->stream);
+		return;
+	}
+	memcpy(w->block, data, size);
+	w->used = size;
+}
+
+static inline size_t
+put_digits(struct writer *w, uint64_t value, unsigned base)
+{
+	char digits[20];
+	size_t at = sizeof(digits);
+
+	do {
+		digits[--at] = "0123456789abcdef"[value % base];
+		value /= base;
+	} while (value != 0);
+	put_bytes(w, digits + at, sizeof(digits) - at);
+	return sizeof(digits) - at;
+}
+
+size_t
+put_decimal(struct writer *w, uint64_t value)
+{
+	return put_digits(w, value, 10);
+}
+
+void
+put_hex(struct writer *w, uint64_t value)
+{
+	put_string(w, "0x");
+	(void)put_digits(w, value, 16);
+}
+
+void
+put_repeated(struct writer *w, char c, size_t count)
+{
+	while (count > 0) {
+		const size_t part = min_u64(count, sizeof(w->block) - w->used);
+
+		memset(w->block + w->used, c, part);
+		w->used += part;
+		count -= part;
+		if (count > 0)
+			(void)writer_flush(w);
+	}
+}
+
+void
+put_format(struct writer *w, const char *format, ...)
+{
+	const size_t room = sizeof(w->block) - w->used;
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(w->block + w->used, room, format, args);
+	va_end(args);
+	if (length >= 0 && (size_t)length < room) {
+		w->used += (size_t)length;
+		return;
+	}
+	va_start(args, format);
+	(void)vfprintf(writer_flush(w), format, args);
+	va_end(args);
+}
+
+struct figure
+figure_percent(uint64_t part, uint64_t whole, int decimals)
+{
+	const uint64_t scale = decimals == 1 ? 10 : 100;
+	const uint64_t rounded =
+	    whole == 0 ? 0 : (mul_div_u64(part, 200 * scale, whole) + 1) / 2;
+	struct figure figure;
+
+	(void)snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%0*u",
+	    rounded / scale, decimals == 1 ? 1 : 2,
+	    (unsigned)(rounded % scale));
+	return figure;
+}
+
+struct figure
+figure_time(uint64_t ns)
+{
+	const bool brief = ns < NS_PER_SECOND / 10;
+	const uint64_t thousandths = ns / (brief ? NS_PER_US : NS_PER_MS);
+	struct figure figure;
+
+	(void)snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%03u %s",
+	    thousandths / 1000, (unsigned)(thousandths % 1000),
+	    brief ? "ms" : "s");
+	return figure;
+}

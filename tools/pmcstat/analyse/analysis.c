@@ -1,0 +1,236 @@
+#include "pmcstat/analyse/analysis.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analysis/report/dump.h"
+#include "analysis/util/failure.h"
+#include "pmcstat/analyse/reading.h"
+#include "pmcstat/analyse/top.h"
+
+enum { DEFAULT_DEPTH = 16 };
+
+static struct builder_options
+builder_options(const struct analyse_options *o)
+{
+	const bool has_lines =
+	    o->calltree != NULL || o->chains != NULL || o->pprof != NULL;
+
+	return (struct builder_options) {
+		.machine = { .root = o->root,
+		    .kernel_dir = o->kernel_dir,
+		    .inlines = o->inlines,
+		    .lines = o->lines || has_lines },
+		.filter = { .process = o->process,
+		    .thread = o->thread,
+		    .event = o->event,
+		    .cpus = o->cpus,
+		    .from_ns = o->from_ns,
+		    .to_ns = o->to_ns },
+		.keep_order = o->leaves != NULL || o->chains != NULL,
+	};
+}
+
+static struct report_options
+report_options(const struct analyse_options *o)
+{
+	struct report_options options = {
+		.depth = o->depth != 0 ? o->depth : DEFAULT_DEPTH,
+		.lines = o->lines,
+		.gmon_wide = o->gmon_wide,
+	};
+
+	if (o->gmon)
+		options.gmon_dir = o->gmon_dir != NULL ? o->gmon_dir : ".";
+	if (o->addresses || o->offsets)
+		options.leaf = o->offsets ? LEAF_OFFSET : LEAF_ADDRESS;
+	return options;
+}
+
+static bool
+has_filter(const struct analyse_options *o)
+{
+	return o->process != NULL || o->thread != NULL || o->event != NULL ||
+	    o->cpus != NULL || o->from_ns != 0 || o->to_ns != 0;
+}
+
+static int
+open_dump(struct analysis *a)
+{
+	if (has_filter(a->options))
+		warning("the plain dump shows every record; filters apply to "
+			"reports, such as -G and --folded");
+	a->dump = malloc(sizeof(*a->dump));
+	if (a->dump == NULL)
+		return fail_no_memory();
+	writer_start(a->dump, a->options->output);
+	return 0;
+}
+
+static int
+read_baseline(struct analysis *a, struct builder_options options)
+{
+	struct reading reading = { .deliver = builder_add,
+		.show_progress = a->options->verbosity > 0 };
+
+	if (outputs_spare(a->options, a->options->baseline) < 0)
+		return -1;
+	options.keep_order = false;
+	reading.arg = a->baseline = builder_create(&options);
+	return a->baseline != NULL ?
+	    reading_run(&reading, a->options->baseline) :
+	    -1;
+}
+
+static int
+open_stages(struct analysis *a)
+{
+	const struct analyse_options *o = a->options;
+	const struct builder_options building = builder_options(o);
+	const struct report_options reporting = report_options(o);
+
+	if (o->baseline != NULL && o->flamegraph == NULL)
+		return fail(EX_USAGE,
+		    "--baseline is for comparing flame graphs; add --flamegraph FILE");
+	if (!analyse_wants_report(o))
+		return open_dump(a);
+	if (outputs_open(&a->outputs, o) < 0 ||
+	    (outputs_wanted(o) &&
+		(a->builder = builder_create(&building)) == NULL) ||
+	    (o->top && (a->top = top_create(o, &building, &reporting)) == NULL))
+		return -1;
+	return o->baseline != NULL ? read_baseline(a, building) : 0;
+}
+
+struct analysis *
+analysis_open(const struct analyse_options *options)
+{
+	struct analysis *a = calloc(1, sizeof(*a));
+
+	if (a == NULL) {
+		(void)fail_no_memory();
+		return NULL;
+	}
+	a->options = options;
+	if (open_stages(a) == 0)
+		return a;
+	analysis_free(a);
+	return NULL;
+}
+
+static int
+check_dump(const struct analysis *a)
+{
+	return ferror(a->dump->stream) != 0 ? output_flush(a->dump->stream) : 0;
+}
+
+int
+analysis_dump(void *analysis, const struct pmclog_ev *event)
+{
+	struct analysis *a = analysis;
+
+	dump_pmclog(a->dump, event);
+	return check_dump(a);
+}
+
+int
+analysis_add(void *analysis, const struct pmc_record *record)
+{
+	struct analysis *a = analysis;
+
+	if (a->dump != NULL) {
+		dump_record(a->dump, record, a->options->verbosity > 1);
+		return check_dump(a);
+	}
+	if (a->top != NULL && top_add(a->top, record) < 0)
+		return -1;
+	return a->builder != NULL ? builder_add(a->builder, record) : 0;
+}
+
+int
+analysis_fd(const struct analysis *a)
+{
+	return a->top != NULL ? top_fd(a->top) : -1;
+}
+
+int
+analysis_service(struct analysis *a)
+{
+	if (a->dump != NULL && a->dump->used > 0)
+		return output_flush(writer_flush(a->dump));
+	return a->top != NULL ? top_service(a->top) : 0;
+}
+
+static int
+prepare(
+    const struct analysis *a, struct builder *builder, struct report *report)
+{
+	const struct report_options options = report_options(a->options);
+	const struct profile *profile = builder_profile(builder);
+
+	return profile != NULL ? report_prepare(report, profile, &options) :
+				 fail_no_memory();
+}
+
+static void
+warn_of_gaps(const struct profile_quality *quality)
+{
+	if (quality->lost != 0)
+		warning("at least %" PRIu64 " samples or other records were "
+			"lost; sample less often",
+		    quality->lost);
+	if (quality->samples == 0 && quality->filtered != 0)
+		warning("the filters left none of the %" PRIu64 " samples",
+		    quality->filtered);
+	else if (quality->samples == 0)
+		warning("there are no samples to report");
+}
+
+static int
+write_reports(struct analysis *a)
+{
+	struct report report, baseline = { 0 };
+	int status = 0;
+
+	if (prepare(a, a->builder, &report) < 0)
+		return -1;
+	if (a->baseline != NULL) {
+		status = prepare(a, a->baseline, &baseline);
+		report.baseline = &baseline;
+	}
+	if (status == 0)
+		status = outputs_write(&a->outputs, &report);
+	if (status == 0 && a->options->verbosity > 0)
+		warn_of_gaps(&report.profile->quality);
+	report_free(&baseline);
+	report_free(&report);
+	return status;
+}
+
+int
+analysis_finish(struct analysis *a)
+{
+	if (a->dump != NULL)
+		return output_flush(writer_flush(a->dump));
+	if (a->top != NULL && top_finish(a->top) < 0)
+		return -1;
+	return a->builder != NULL ? write_reports(a) : 0;
+}
+
+void
+analysis_free(struct analysis *a)
+{
+	if (a == NULL)
+		return;
+	/* What came before damage in a log is still worth reading. */
+	if (a->dump != NULL && a->dump->used > 0)
+		(void)fflush(writer_flush(a->dump));
+	free(a->dump);
+	top_free(a->top);
+	if (a->builder != NULL)
+		builder_free(a->builder);
+	if (a->baseline != NULL)
+		builder_free(a->baseline);
+	outputs_close(&a->outputs);
+	free(a);
+}

@@ -1,0 +1,22 @@
+/* What the files of this directory know of an analysis. */
+#ifndef PMCSTAT_ANALYSIS_H
+#define PMCSTAT_ANALYSIS_H
+
+#include "analysis/profile/builder.h"
+#include "pmcstat/analyse/outputs.h"
+
+struct pmclog_ev;
+
+/* Each stage is NULL unless it is needed. */
+struct analysis {
+	const struct analyse_options *options;
+	struct outputs outputs;
+	struct builder *builder, *baseline;
+	struct top *top;
+	struct writer *dump;
+};
+
+/* Takes a pmclog's own event, for the plain dump. */
+int analysis_dump(void *analysis, const struct pmclog_ev *event);
+
+#endif

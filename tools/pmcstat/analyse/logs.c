@@ -1,0 +1,63 @@
+/* -R: feeds logs to an analysis. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/util/endpoint.h"
+#include "pmcstat/analyse/analysis.h"
+#include "pmcstat/analyse/follow.h"
+#include "pmcstat/analyse/reading.h"
+#include "pmcstat/analyse/top.h"
+
+static bool
+is_stored(const char *name)
+{
+	struct stat st;
+
+	if (endpoint_is_network(name))
+		return false;
+	if ((strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &st) :
+				      stat(name, &st)) != 0)
+		return true;
+	return S_ISREG(st.st_mode);
+}
+
+static int
+read_log(struct analysis *a, const char *name)
+{
+	const struct analyse_options *options = a->options;
+	struct reading reading = { .deliver = analysis_add,
+		.arg = a,
+		.show_progress = options->verbosity > 0 };
+
+	if (a->top != NULL && !is_stored(name))
+		return follow_log(a, name);
+	if (a->dump != NULL && options->verbosity <= 1)
+		reading.native = analysis_dump;
+	if ((a->dump != NULL || options->packets) &&
+	    isatty(fileno(options->output)))
+		reading.show_progress = false;
+	return reading_run(&reading, name);
+}
+
+int
+analyse_logs(
+    const struct analyse_options *options, const char *const *names, size_t n)
+{
+	struct analysis *a;
+	int status = 0;
+
+	for (size_t i = 0; i < n; i++)
+		if (outputs_spare(options, names[i]) < 0)
+			return -1;
+	a = analysis_open(options);
+	if (a == NULL)
+		return -1;
+	for (size_t i = 0; status == 0 && i < n; i++)
+		status = read_log(a, names[i]);
+	if (status == 0 && a->top != NULL)
+		status = top_linger(a->top);
+	if (status >= 0)
+		status = analysis_finish(a);
+	analysis_free(a);
+	return status;
+}

@@ -1,0 +1,84 @@
+#include <string.h>
+
+#include "analysis/util/failure.h"
+#include "pmcstat/analyse/analyse.h"
+#include "pmcstat/analyse/outputs.h"
+
+/* Digits with an optional fraction, in billionths. Returns their end or NULL.
+ */
+static const char *
+parse_decimal(const char *text, uint64_t *billionths)
+{
+	uint64_t whole = 0, fraction = 0, place = NS_PER_SECOND;
+	size_t digits = 0;
+
+	for (; *text >= '0' && *text <= '9'; text++, digits++) {
+		whole = whole * 10 + (uint64_t)(*text - '0');
+		if (whole >= UINT64_MAX / NS_PER_SECOND)
+			return NULL;
+	}
+	if (*text == '.')
+		for (text++; *text >= '0' && *text <= '9'; text++, digits++) {
+			place /= 10;
+			fraction += place * (uint64_t)(*text - '0');
+		}
+	*billionths = whole * NS_PER_SECOND + fraction;
+	return digits > 0 ? text : NULL;
+}
+
+int
+analyse_parse_option(struct analyse_options *options, const char *text)
+{
+	static const char threshold[] = "threshold=";
+	const char *end;
+	uint64_t value;
+
+	if (strcmp(text, "skiplink=0") == 0 ||
+	    strcmp(text, "skiplink=1") == 0) {
+		options->skip_links = strchr(text, '1') != NULL;
+		return 0;
+	}
+	if (strncmp(text, threshold, strlen(threshold)) == 0 &&
+	    (end = parse_decimal(text + strlen(threshold), &value)) != NULL &&
+	    *end == '\0' && value <= 100 * NS_PER_SECOND) {
+		options->threshold = (double)value / NS_PER_SECOND;
+		options->has_threshold = true;
+		return 0;
+	}
+	return fail(EX_USAGE,
+	    "bad -f option \"%s\"; use threshold=PERCENT or skiplink=0|1",
+	    text);
+}
+
+int
+analyse_parse_time(struct analyse_options *options, const char *text)
+{
+	uint64_t from = 0, to = 0;
+	const char *at = text[0] == ':' ? text : parse_decimal(text, &from);
+	bool bounded = false;
+
+	if (at != NULL && *at == ':') {
+		bounded = at[1] != '\0';
+		at = bounded ? parse_decimal(at + 1, &to) : at + 1;
+	} else {
+		at = NULL;
+	}
+	if (at == NULL || *at != '\0')
+		return fail(EX_USAGE,
+		    "bad time range \"%s\"; give FROM:TO in seconds since the "
+		    "start, such as 1.5:3, 2: or :10",
+		    text);
+	if (bounded && to <= from)
+		return fail(EX_USAGE,
+		    "the time range \"%s\" is empty; put the earlier time first",
+		    text);
+	options->from_ns = from;
+	options->to_ns = to;
+	return 0;
+}
+
+bool
+analyse_wants_report(const struct analyse_options *options)
+{
+	return outputs_wanted(options) || options->top || options->packets;
+}

@@ -1,0 +1,32 @@
+/* The reports that are written once, at the end, and where each of them goes.
+ */
+#ifndef PMCSTAT_OUTPUTS_H
+#define PMCSTAT_OUTPUTS_H
+
+#include "analysis/report/report.h"
+#include "analysis/util/outfile.h"
+#include "pmcstat/analyse/analyse.h"
+
+enum { OUTPUT_KINDS = 8 };
+
+struct outputs {
+	const struct analyse_options *options;
+	/* Pipes and devices, which stay open from the check to the writing. */
+	struct outfile held[OUTPUT_KINDS];
+};
+
+bool outputs_wanted(const struct analyse_options *options);
+/* Fails if a report would replace this log. */
+int outputs_spare(const struct analyse_options *options, const char *log);
+
+/* Checks that each can be written. Needs outputs_close(), even if it fails. */
+int outputs_open(
+    struct outputs *outputs, const struct analyse_options *options);
+/* Writes them and the statistics. One that fails does not cost the others. */
+int outputs_write(struct outputs *outputs, const struct report *report);
+void outputs_close(struct outputs *outputs);
+
+/* Flushes the -o stream; fails if anything written to it was lost. */
+int output_flush(FILE *stream);
+
+#endif
