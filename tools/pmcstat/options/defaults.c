@@ -1,0 +1,109 @@
+/* What the user left unsaid. */
+#include "analysis/util/failure.h"
+#include "pmcstat/options/parser.h"
+
+enum { DEFAULT_COMPARE_RUNS = 20 };
+
+static enum action
+choose_action(const int *given)
+{
+	static const struct {
+		int code;
+		enum action action;
+	} choices[] = {
+		{ 'L', ACTION_LIST },
+		{ 'u', ACTION_DESCRIBE },
+		{ OPT_IMPORT_EVENTS, ACTION_IMPORT },
+		{ OPT_DOCTOR, ACTION_DOCTOR },
+		{ 'R', ACTION_ANALYSE },
+		{ OPT_COMPARE, ACTION_COMPARE },
+		{ OPT_REPEAT, ACTION_REPEAT },
+	};
+
+	for (size_t i = 0; i < nitems(choices); i++)
+		if (given[choices[i].code])
+			return choices[i].action;
+	return ACTION_MEASURE;
+}
+
+static enum format
+choose_format(const struct parser *p)
+{
+	const struct options *o = p->options;
+
+	if (p->given[OPT_JSON])
+		return FORMAT_JSON;
+	if (p->given[OPT_CSV])
+		return FORMAT_CSV;
+	if (p->given[OPT_SUMMARY] || o->default_events || o->topdown ||
+	    o->per_thread || o->cgroups.count > 0 ||
+	    o->action != ACTION_MEASURE)
+		return FORMAT_SUMMARY;
+	return FORMAT_TABLE;
+}
+
+static int
+add_default_events(struct parser *p)
+{
+	const struct options *o = p->options;
+	const size_t first = o->events.count;
+
+	if (o->cgroups.count == 0)
+		p->next.flags |= PMC_EVENT_DESCENDANTS;
+	if (o->recording.log != NULL || o->recording.off_cpu ||
+	    analyse_wants_report(&o->analyse))
+		return parser_add_events(p, "cpu-clock", USE_SAMPLE, false);
+	if (parser_add_events(p,
+		o->topdown ?
+		    "task-clock" :
+		    "task-clock,context-switches,cpu-migrations,page-faults",
+		USE_COUNT, false) < 0)
+		return -1;
+	/* Without task-clock nothing works, and its refusal says why. */
+	for (size_t i = first + 1; i < o->events.count; i++)
+		o->events.items[i].flags |= PMC_EVENT_OPTIONAL;
+	return 0;
+}
+
+/* Under --cgroup, the cgroup is the target of every event. */
+static void
+aim_at_cgroup(struct options *o)
+{
+	o->recording.cgroup = o->cgroups.items[0];
+	for (size_t i = 0; i < o->events.count; i++)
+		o->events.items[i].system = true;
+}
+
+int
+parser_fill_defaults(struct parser *p)
+{
+	struct options *o = p->options;
+	const bool has_target =
+	    o->command != NULL || o->targets.count > 0 || o->cgroups.count > 0;
+
+	o->action = choose_action(p->given);
+	o->default_events = o->events.count == 0 && has_target &&
+	    o->action <= ACTION_COMPARE;
+	if (p->next.filter != NULL)
+		return fail(EX_USAGE,
+		    "--filter applies to the next event, and none follows it");
+	if (o->default_events &&
+	    add_default_events(p) < 0)
+		return -1;
+	if (o->cgroups.count > 0)
+		aim_at_cgroup(o);
+	if (o->action == ACTION_COMPARE && o->runs == 0)
+		o->runs = DEFAULT_COMPARE_RUNS;
+
+	o->format = choose_format(p);
+	o->format_named =
+	    p->given[OPT_SUMMARY] || p->given[OPT_JSON] || p->given[OPT_CSV];
+	o->recording.command = o->command;
+	o->analyse.verbosity = o->verbosity;
+	o->analyse.interval_ns = o->interval_ns;
+	if (o->action == ACTION_ANALYSE && CPU_COUNT(&p->next.cpus) > 0) {
+		o->analysed_cpus = p->next.cpus;
+		o->analyse.cpus = &o->analysed_cpus;
+	}
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* What the steps of options_parse() share. */
+#ifndef PMCSTAT_PARSER_H
+#define PMCSTAT_PARSER_H
+
+#include "pmcstat/options/names.h"
+#include "pmcstat/options/options.h"
+
+struct parser {
+	struct options *options;
+	/* The position of each option's last use, from 1; or 0. */
+	int given[OPT_END];
+	int last_event; /* likewise, of any option that names an event */
+	/* The toggles and settings in force. */
+	struct event_request next;
+};
+
+/* Adds events under the toggles that apply to their kind. */
+int parser_add_events(
+    struct parser *p, const char *text, enum event_use use, bool system);
+/* Settles the action, the format, and the events if none was named. */
+int parser_fill_defaults(struct parser *p);
+/* Refuses options that contradict each other, or would do nothing. */
+int parser_check(const struct parser *p);
+
+#endif
