@@ -177,8 +177,8 @@ check_outputs(const struct parser *p, const struct kinds *k)
 {
 	const struct options *o = p->options;
 	const int *given = p->given;
-	const bool analysing = given['R'] || analyse_wants_report(&o->analyse) ||
-	    (k->recorded && !given['O']);
+	const bool analysing = given['R'] ||
+	    analyse_wants_report(&o->analyse) || (k->recorded && !given['O']);
 	const struct rule rules[] = {
 		{ CODES('e'), !given['g'],
 		    "widens the buckets of -g; to name an event, use -p or -P" },
@@ -199,7 +199,8 @@ check_outputs(const struct parser *p, const struct kinds *k)
 		{ CODES(OPT_WARMUP), !given[OPT_COMPARE] && !given[OPT_REPEAT],
 		    "needs --repeat or --compare" },
 		{ CODES('O'),
-		    given['O'] && given['o'] && strcmp(o->output, "/dev/null") != 0 &&
+		    given['O'] && given['o'] &&
+			strcmp(o->output, "/dev/null") != 0 &&
 			strcmp(o->output, o->recording.log) == 0,
 		    "and -o name the same file" },
 	};
@@ -230,7 +231,7 @@ parser_check(const struct parser *p)
 
 	if (at_most_one(p, CODES('L', 'u', OPT_IMPORT_EVENTS, OPT_DOCTOR)) < 0)
 		return -1;
-	if (o->action > ACTION_ANALYSE)
+	if (!options_are_live(o) && o->action != ACTION_ANALYSE)
 		return 0;
 	if (o->events.count == 0 && !p->given['R'] && !o->default_events &&
 	    o->action == ACTION_MEASURE) {

@@ -42,22 +42,30 @@ choose_format(const struct parser *p)
 	return FORMAT_TABLE;
 }
 
+static bool
+has_target(const struct options *o)
+{
+	return o->command != NULL || o->targets.count > 0 ||
+	    o->cgroups.count > 0;
+}
+
 static int
 add_default_events(struct parser *p)
 {
 	const struct options *o = p->options;
 	const size_t first = o->events.count;
 
-	if (o->cgroups.count == 0)
+	if (o->cgroups.count == 0 && has_target(o))
 		p->next.flags |= PMC_EVENT_DESCENDANTS;
 	if (o->recording.log != NULL || o->recording.off_cpu ||
 	    analyse_wants_report(&o->analyse))
-		return parser_add_events(p, "cpu-clock", USE_SAMPLE, false);
+		return parser_add_events(
+		    p, "cpu-clock", USE_SAMPLE, !has_target(o));
 	if (parser_add_events(p,
 		o->topdown ?
 		    "task-clock" :
 		    "task-clock,context-switches,cpu-migrations,page-faults",
-		USE_COUNT, false) < 0)
+		USE_COUNT, !has_target(o)) < 0)
 		return -1;
 	/* Without task-clock nothing works, and its refusal says why. */
 	for (size_t i = first + 1; i < o->events.count; i++)
@@ -69,7 +77,6 @@ add_default_events(struct parser *p)
 static void
 aim_at_cgroup(struct options *o)
 {
-	o->recording.cgroup = o->cgroups.items[0];
 	for (size_t i = 0; i < o->events.count; i++)
 		o->events.items[i].system = true;
 }
@@ -78,18 +85,21 @@ int
 parser_fill_defaults(struct parser *p)
 {
 	struct options *o = p->options;
-	const bool has_target =
-	    o->command != NULL || o->targets.count > 0 || o->cgroups.count > 0;
 
 	o->action = choose_action(p->given);
-	o->default_events = o->events.count == 0 && has_target &&
-	    o->action <= ACTION_COMPARE;
+	o->default_events = o->events.count == 0 && options_are_live(o) &&
+	    (has_target(o) || o->topdown);
 	if (p->next.filter != NULL)
 		return fail(EX_USAGE,
 		    "--filter applies to the next event, and none follows it");
-	if (o->default_events &&
-	    add_default_events(p) < 0)
+	if (o->default_events && add_default_events(p) < 0)
 		return -1;
+	/* A line for the shell does its work in children. */
+	if (o->action == ACTION_COMPARE && !p->given['d'])
+		for (size_t i = 0; i < o->events.count; i++)
+			if (!o->events.items[i].system && o->cgroups.count == 0)
+				o->events.items[i].flags |=
+				    PMC_EVENT_DESCENDANTS;
 	if (o->cgroups.count > 0)
 		aim_at_cgroup(o);
 	if (o->action == ACTION_COMPARE && o->runs == 0)

@@ -35,23 +35,22 @@ event_opts(const struct event_request *event)
 	};
 }
 
-static int
-add_event(void *arg, const char *spec, enum group_role role)
+int
+event_list_add_one(struct event_list *events, const char *spec,
+    enum group_role role, const struct event_request *model)
 {
-	const struct addition *addition = arg;
-	struct event_list *events = addition->events;
-	const char *filter = addition->model->filter;
+	const char *filter = model->filter;
 	const unsigned last_group =
 	    events->count > 0 ? events->items[events->count - 1].group : 0;
 	struct event_request *event;
 
 	if (events->count == EVENTS_MAX)
-		return fail(EX_USAGE, "too many events; name at most %d",
-		    EVENTS_MAX);
+		return fail(
+		    EX_USAGE, "too many events; name at most %d", EVENTS_MAX);
 	if (!ARRAY_RESERVE(events->items, events->capacity, events->count + 1))
 		return fail_no_memory();
 	event = &events->items[events->count++];
-	*event = *addition->model;
+	*event = *model;
 	event->role = role;
 	event->group = last_group + (role != GROUP_MEMBER);
 	event->typed = strdup(spec);
@@ -61,6 +60,15 @@ add_event(void *arg, const char *spec, enum group_role role)
 	    (filter != NULL && event->filter == NULL))
 		return fail_no_memory();
 	return 0;
+}
+
+static int
+add_event(void *arg, const char *spec, enum group_role role)
+{
+	const struct addition *addition = arg;
+
+	return event_list_add_one(
+	    addition->events, spec, role, addition->model);
 }
 
 int

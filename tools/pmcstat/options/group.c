@@ -63,8 +63,8 @@ piece_end(const char *at)
 static bool
 is_qualifier(const char *at)
 {
-	static const char *const words[] = { "usr", "os", "inv", "edge", "any",
-		"anythread", "pc", "int" };
+	static const char *const words[] = { "usr", "user", "os", "kernel",
+		"inv", "invert", "edge", "any", "anythread" };
 	const size_t length = strspn(at, WORD);
 	const char next = *skip(at + length, BLANKS);
 

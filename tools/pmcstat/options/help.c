@@ -3,11 +3,11 @@
 #include "base/macros.h"
 
 static const char usage[] =
-	"usage: pmcstat [options] [--] COMMAND [ARG]...\n"
-	"       pmcstat [options] -t PID|PATTERN | --cgroup PATH | -s|-S EVENT\n"
-	"       pmcstat [options] --compare 'COMMAND A' 'COMMAND B'...\n"
-	"       pmcstat [options] -R LOG [-R LOG]...\n"
-	"       pmcstat -L | -u TEXT | --doctor | --help\n";
+    "usage: pmcstat [options] [--] COMMAND [ARG]...\n"
+    "       pmcstat [options] -t PID|PATTERN | --cgroup PATH | -s|-S EVENT\n"
+    "       pmcstat [options] --compare 'COMMAND A' 'COMMAND B'...\n"
+    "       pmcstat [options] -R LOG [-R LOG]...\n"
+    "       pmcstat -L | -u TEXT | --doctor | --help\n";
 
 static const char *const sections[] = {
 	"Examples:\n"

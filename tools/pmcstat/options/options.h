@@ -3,6 +3,7 @@
 #define PMCSTAT_OPTIONS_H
 
 #include "pmcstat/analyse/analyse.h"
+#include "pmcstat/catalog/catalog.h"
 #include "pmcstat/options/group.h"
 #include "pmcstat/record/recording.h"
 
@@ -36,7 +37,7 @@ struct event_request {
 	bool system;
 	bool cumulative;
 	uint64_t period, frequency;
-	cpu_set_t cpus; /* empty for all */
+	cpu_set_t cpus; /* empty for all, until prepare_events() */
 };
 
 struct event_list {
@@ -63,7 +64,11 @@ struct options {
 
 	struct event_list events;
 	bool default_events; /* the user named none */
+	bool lacks_hardware; /* so the default events are software's alone */
 	bool topdown;
+	struct topdown topdown_plan;
+	size_t
+	    topdown_first; /* its inputs are the last events, from this one */
 	uint32_t counter_limit;
 
 	char **command; /* or NULL; under --compare, a line for each */
@@ -93,6 +98,20 @@ struct options {
 int options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 
+static inline bool
+options_are_live(const struct options *options)
+{
+	return options->action == ACTION_MEASURE ||
+	    options->action == ACTION_REPEAT ||
+	    options->action == ACTION_COMPARE;
+}
+
+static inline bool
+options_for_programs(const struct options *options)
+{
+	return options->format == FORMAT_JSON || options->format == FORMAT_CSV;
+}
+
 /* Whether it is sampled or traced, or is counted into the log by -E or -W. */
 bool event_is_recorded(const struct event_request *event);
 /* What libpmc is to be told about it. */
@@ -100,6 +119,8 @@ struct pmc_event_opts event_opts(const struct event_request *event);
 /* Adds the events of a list such as "a,{b,c}", each set up like `model'. */
 int event_list_add(struct event_list *events, const char *text,
     const struct event_request *model);
+int event_list_add_one(struct event_list *events, const char *spec,
+    enum group_role role, const struct event_request *model);
 void event_list_free(struct event_list *events);
 
 #endif

@@ -89,7 +89,8 @@ value_size(const char *option, const char *text, uint64_t *bytes)
 	const double value = quantity(text, units, nitems(units));
 
 	if (value < 1)
-		return illegal(option, text, "a size such as 65536, 512k or 4M");
+		return illegal(
+		    option, text, "a size such as 65536, 512k or 4M");
 	*bytes = (uint64_t)value;
 	return 0;
 }

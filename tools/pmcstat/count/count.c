@@ -1,0 +1,124 @@
+#include "pmcstat/count/count.h"
+
+#include <pmc.h>
+
+#include "analysis/util/failure.h"
+#include "base/array.h"
+
+const char *
+status_name(uint32_t status)
+{
+	static const char *const names[] = { [PMC_STATUS_EXACT] = "exact",
+		[PMC_STATUS_SCALED] = "scaled",
+		[PMC_STATUS_NOT_COUNTED] = "not-counted",
+		[PMC_STATUS_UNAVAILABLE] = "unavailable" };
+
+	return names[min_u64(status, PMC_STATUS_UNAVAILABLE)];
+}
+
+const char *
+status_words(uint32_t status)
+{
+	return status == PMC_STATUS_NOT_COUNTED ? "not counted" :
+						  status_name(status);
+}
+
+const char *
+scope_name(uint32_t scope)
+{
+	if (scope == PMC_SCOPE_ALL)
+		return "all";
+	return scope == PMC_SCOPE_USER ? "user" : "kernel";
+}
+
+const char *
+count_reason(const struct count *count)
+{
+	if (count_has_value(count))
+		return NULL;
+	return count->reading.reason != NULL ? count->reading.reason :
+					       "it never had a counter";
+}
+
+const char *
+count_name(const struct count *count)
+{
+	const char *typed = count->request->typed;
+	const bool stands_in = count->info.pmc_class == PMC_CLASS_SOFT &&
+	    strcasestr(count->info.name, "CLOCK.") != NULL &&
+	    strcasestr(typed, "CLOCK.") == NULL;
+
+	return stands_in ? count->info.name : typed;
+}
+
+int
+count_list_add(struct count_list *list, const struct count *count)
+{
+	if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
+		return fail_no_memory();
+	list->items[list->count++] = *count;
+	return 0;
+}
+
+static uint64_t
+bound(const struct pmc_reading *reading, uint64_t value)
+{
+	return reading->status == PMC_STATUS_EXACT ? reading->value : value;
+}
+
+static bool
+is_bounded(const struct pmc_reading *reading)
+{
+	return reading->status == PMC_STATUS_EXACT ||
+	    (reading->flags & PMC_READING_BOUNDED);
+}
+
+/* Bounds add up in full, as the CPUs' errors may well be related. */
+static void
+add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
+{
+	const bool bounded = is_bounded(sum) && is_bounded(more);
+
+	sum->low = bound(sum, sum->low) + bound(more, more->low);
+	sum->high = bound(sum, sum->high) + bound(more, more->high);
+	sum->flags = ((sum->flags | more->flags) & ~PMC_READING_BOUNDED) |
+	    (bounded ? PMC_READING_BOUNDED : 0);
+	sum->raw += more->raw;
+	sum->value += more->value;
+	sum->enabled_ns += more->enabled_ns;
+	sum->running_ns += more->running_ns;
+	if (sum->enabled_ns > 0)
+		sum->share = (double)sum->running_ns / (double)sum->enabled_ns;
+	if (more->status > sum->status) {
+		sum->status = more->status;
+		sum->reason = more->reason;
+	}
+}
+
+int
+count_list_sum(const struct count_list *list, struct count_list *sums)
+{
+	sums->count = 0;
+	for (const struct count *c = list->items; c < list->items + list->count;
+	     c++) {
+		size_t at = c->cpu >= 0 ? sums->count : 0;
+
+		while (at > 0 && sums->items[at - 1].request != c->request)
+			at--;
+		if (at > 0) {
+			add_reading(&sums->items[at - 1].reading, &c->reading);
+			continue;
+		}
+		if (count_list_add(sums, c) < 0)
+			return -1;
+		sums->items[sums->count - 1].cpu = -1;
+	}
+	return 0;
+}
+
+void
+count_list_free(struct count_list *list)
+{
+	free(list->items);
+	*list = (struct count_list) { 0 };
+}

@@ -1,0 +1,37 @@
+/* A run's counters: a set for its processes, and for each CPU or cgroup. */
+#ifndef PMCSTAT_COUNTING_H
+#define PMCSTAT_COUNTING_H
+
+#include "pmcstat/count/count.h"
+#include "pmcstat/target/cgroups.h"
+
+struct counting {
+	/* In the order of the command line. Strings last until the close. */
+	struct count_list totals, intervals;
+	struct count_list threads; /* by process, thread and event */
+
+	const struct options *options;
+	struct place *places;
+	size_t nplaces, places_capacity;
+};
+
+/* Whether the event gets a counter here, whatever the log gets. */
+bool counting_takes(
+    const struct options *options, const struct event_request *event);
+
+/* Whatever the result, it is to be closed. It may have no counts at all. */
+int counting_open(struct counting *counting, const struct options *options,
+    const struct cgroups *cgroups);
+/* Aims the process events at one more process. */
+int counting_attach(struct counting *counting, const struct pmc_target *target);
+/* Fills in what each event turned out to be, once targets are attached. */
+int counting_describe(struct counting *counting);
+int counting_start(struct counting *counting);
+int counting_stop(struct counting *counting);
+/* Each refreshes the list of its name. */
+int counting_read_totals(struct counting *counting);
+int counting_read_intervals(struct counting *counting);
+int counting_read_threads(struct counting *counting);
+void counting_close(struct counting *counting);
+
+#endif

@@ -1,0 +1,178 @@
+#include "pmcstat/count/display.h"
+
+#include "analysis/util/failure.h"
+#include "pmcstat/count/lines.h"
+#include "pmcstat/count/slots.h"
+#include "pmcstat/count/summary.h"
+
+#define DEFAULT_PERIOD_NS (5 * NS_PER_SECOND)
+
+int
+display_open(
+    struct display *display, struct counting *counting, struct output *output)
+{
+	const struct options *o = counting->options;
+
+	*display = (struct display) { .options = o,
+		.counting = counting,
+		.output = output,
+		.fields = { output->stream, .csv = o->format == FORMAT_CSV } };
+	display->prints = counting->totals.count > 0 &&
+	    (o->prometheus == NULL || o->format_named || o->per_thread ||
+		o->topdown);
+	display->intervals = display->prints && !o->analyse.top &&
+	    (o->format == FORMAT_TABLE || o->interval_ns != 0);
+	if (o->prometheus == NULL)
+		return 0;
+	return prometheus_open(
+	    &display->metrics, o->prometheus, counting->totals.count);
+}
+
+uint64_t
+display_period_ns(const struct display *display)
+{
+	const struct options *o = display->options;
+
+	if (!display->intervals && o->prometheus == NULL)
+		return 0;
+	return o->interval_ns != 0 ? o->interval_ns : DEFAULT_PERIOD_NS;
+}
+
+/* A service outlives a full disk: it says so once, and keeps trying. */
+static void
+refresh_metrics(struct display *d, struct moment now)
+{
+	const bool was_failing = d->metrics_failing;
+
+	if (d->metrics.path == NULL)
+		return;
+	d->metrics_failing = prometheus_write(&d->metrics, &d->counting->totals,
+				 now.measuring) < 0;
+	if (d->metrics_failing && !was_failing)
+		warning("%s", failure_text());
+}
+
+int
+display_begin(struct display *display, struct moment now)
+{
+	if (display->metrics.path == NULL)
+		return 0;
+	if (counting_read_totals(display->counting) < 0)
+		return -1;
+	refresh_metrics(display, now);
+	return 0;
+}
+
+static int
+print_summary(
+    struct display *d, const struct count_list *list, uint64_t elapsed_ns)
+{
+	if (d->options->verbosity <= 1) {
+		if (count_list_sum(list, &d->sums) < 0)
+			return -1;
+		list = &d->sums;
+	}
+	return summary_print_counts(d->output->stream, list, elapsed_ns);
+}
+
+/* Under -C, an event's interval is all the time so far. */
+static void
+apply_cumulative(struct counting *c)
+{
+	for (size_t i = 0; i < c->totals.count; i++)
+		if (c->totals.items[i].request->cumulative)
+			c->intervals.items[i] = c->totals.items[i];
+}
+
+static int
+print_interval(struct display *d, struct moment now)
+{
+	struct counting *c = d->counting;
+	const uint64_t length = now.measured_ns - d->measured_ns;
+	FILE *out = d->output->stream;
+
+	if (counting_read_intervals(c) < 0)
+		return -1;
+	d->measured_ns = now.measured_ns;
+	if (d->options->format == FORMAT_SUMMARY) {
+		(void)fprintf(
+		    out, "\nInterval to %.3f s:\n", (double)now.time_ns / 1e9);
+		return print_summary(d, &c->intervals, length);
+	}
+	apply_cumulative(c);
+	if (d->options->format == FORMAT_TABLE)
+		return table_print_row(&d->table, out, &c->intervals);
+	lines_print(&d->fields, "interval", &c->intervals, now.time_ns);
+	return 0;
+}
+
+int
+display_tick(struct display *display, struct moment now)
+{
+	if (counting_read_totals(display->counting) < 0 ||
+	    (display->intervals && print_interval(display, now) < 0))
+		return -1;
+	refresh_metrics(display, now);
+	return output_flush(display->output);
+}
+
+static int
+print_totals_for_people(struct display *d, struct moment now)
+{
+	const struct counting *c = d->counting;
+	FILE *out = d->output->stream;
+
+	(void)fputs("\nTotals for ", out);
+	summary_print_subject(out, d->options);
+	(void)fputs(":\n", out);
+	if (print_summary(d, &c->totals, now.measured_ns) < 0)
+		return -1;
+	if (d->options->topdown && slots_print(out, d->options, &d->sums) < 0)
+		return -1;
+	if (c->threads.count == 0)
+		return 0;
+	(void)fputc('\n', out);
+	return summary_print_threads(out, &c->threads);
+}
+
+static int
+print_totals(struct display *d, struct moment now)
+{
+	const struct counting *c = d->counting;
+
+	if (d->options->per_thread && counting_read_threads(d->counting) < 0)
+		return -1;
+	if (d->options->topdown && count_list_sum(&c->totals, &d->sums) < 0)
+		return -1;
+	if (d->options->format == FORMAT_SUMMARY)
+		return print_totals_for_people(d, now);
+	lines_print(&d->fields, "thread", &c->threads, 0);
+	if (d->options->topdown)
+		slots_print_lines(&d->fields, d->options, &d->sums);
+	lines_print(&d->fields, "total", &c->totals, 0);
+	return 0;
+}
+
+int
+display_end(struct display *display, struct moment now)
+{
+	const bool table = display->options->format == FORMAT_TABLE;
+
+	if (counting_read_totals(display->counting) < 0 ||
+	    (display->prints && (display->intervals || table) &&
+		print_interval(display, now) < 0) ||
+	    (display->prints && !table && print_totals(display, now) < 0) ||
+	    (display->metrics.path != NULL &&
+		prometheus_write(
+		    &display->metrics, &display->counting->totals, false) < 0))
+		return -1;
+	return output_flush(display->output);
+}
+
+void
+display_close(struct display *display)
+{
+	table_close(&display->table);
+	prometheus_close(&display->metrics);
+	count_list_free(&display->sums);
+}

@@ -1,0 +1,41 @@
+/* Reads a run's counters, and sends them to the outputs that were chosen. */
+#ifndef PMCSTAT_DISPLAY_H
+#define PMCSTAT_DISPLAY_H
+
+#include "pmcstat/count/counting.h"
+#include "pmcstat/count/prometheus.h"
+#include "pmcstat/count/table.h"
+#include "pmcstat/output/fields.h"
+#include "pmcstat/output/output.h"
+
+struct display {
+	const struct options *options;
+	struct counting *counting;
+	struct output *output;
+	bool prints;    /* to the output stream */
+	bool intervals; /* and does so at each tick */
+	struct count_table table;
+	struct fields fields;
+	struct prometheus metrics;
+	bool metrics_failing;
+	struct count_list sums;
+	uint64_t measured_ns; /* at the last tick */
+};
+
+struct moment {
+	uint64_t time_ns;     /* since the run began */
+	uint64_t measured_ns; /* the part of it that was not paused */
+	bool measuring;
+};
+
+/* Whatever the result, it is to be closed. */
+int display_open(
+    struct display *display, struct counting *counting, struct output *output);
+/* How often display_tick() is wanted; 0 for never. */
+uint64_t display_period_ns(const struct display *display);
+int display_begin(struct display *display, struct moment now);
+int display_tick(struct display *display, struct moment now);
+int display_end(struct display *display, struct moment now);
+void display_close(struct display *display);
+
+#endif

@@ -1,0 +1,16 @@
+/* Counts for programs: --json and --csv. */
+#ifndef PMCSTAT_LINES_H
+#define PMCSTAT_LINES_H
+
+#include "pmcstat/count/count.h"
+#include "pmcstat/output/fields.h"
+
+/* `time_ns' is an interval's end, since the run began; otherwise 0. */
+void lines_print(struct fields *fields, const char *type,
+    const struct count_list *list, uint64_t time_ns);
+
+/* A top-down share, in the same columns. Of its reading, the status counts. */
+void lines_print_share(
+    struct fields *fields, const struct count *count, double share);
+
+#endif

@@ -1,0 +1,20 @@
+/* Counts as a file for node_exporter's textfile collector. */
+#ifndef PMCSTAT_PROMETHEUS_H
+#define PMCSTAT_PROMETHEUS_H
+
+#include "pmcstat/count/count.h"
+
+struct prometheus {
+	const char *path;
+	uint64_t *highest; /* each count's, since an estimate can fall */
+};
+
+/* Checks that the file can be written, and leaves it as it is. */
+int prometheus_open(
+    struct prometheus *metrics, const char *path, size_t ncounts);
+/* Replaces the file in one step. */
+int prometheus_write(
+    struct prometheus *metrics, const struct count_list *totals, bool counting);
+void prometheus_close(struct prometheus *metrics);
+
+#endif

@@ -1,0 +1,14 @@
+/* Counts for people. */
+#ifndef PMCSTAT_SUMMARY_H
+#define PMCSTAT_SUMMARY_H
+
+#include "pmcstat/count/count.h"
+
+/* What was measured, as in "make -j2 and its descendants". */
+void summary_print_subject(FILE *out, const struct options *options);
+int summary_print_counts(
+    FILE *out, const struct count_list *list, uint64_t elapsed_ns);
+/* A row for each thread. Every thread has the same events. */
+int summary_print_threads(FILE *out, const struct count_list *threads);
+
+#endif

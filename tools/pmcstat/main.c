@@ -1,0 +1,91 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/util/failure.h"
+#include "analysis/util/outfile.h"
+#include "pmcstat/options/help.h"
+#include "pmcstat/output/message.h"
+#include "pmcstat/repeat/repeat.h"
+#include "pmcstat/run/measure.h"
+#include "pmcstat/run/prepare.h"
+
+/* The actions that measure nothing, and only print. */
+static int
+print(struct options *o, FILE *out)
+{
+	switch (o->action) {
+	case ACTION_ANALYSE:
+		o->analyse.output = out;
+		return analyse_logs(&o->analyse, o->logs.items, o->logs.count);
+	case ACTION_LIST:
+		return catalog_list(out);
+	case ACTION_DESCRIBE:
+		return catalog_describe(out, o->subject);
+	case ACTION_IMPORT:
+		return catalog_import(out, o->subject);
+	case ACTION_DOCTOR:
+		return catalog_doctor(out);
+	case ACTION_VERSION:
+		(void)fprintf(out, "pmcstat (libpmc) %s\n", LIBPMC_RELEASE);
+		return 0;
+	default:
+		help_print(out);
+		return 0;
+	}
+}
+
+static int
+print_to_output(struct options *o)
+{
+	struct outfile file;
+
+	if (o->output == NULL || strcmp(o->output, "-") == 0) {
+		if (print(o, stdout) < 0)
+			return -1;
+		if (fflush(stdout) != 0 || ferror(stdout))
+			return fail(EX_OSERR, "cannot write the output: %s",
+			    strerror(errno));
+		return 0;
+	}
+	if (outfile_open(&file, o->output) < 0)
+		return -1;
+	if (print(o, file.stream) == 0)
+		return outfile_commit(&file);
+	outfile_discard(&file);
+	return -1;
+}
+
+/* The status to exit with, or -1. */
+static int
+act(struct options *o)
+{
+	if (!options_are_live(o))
+		return print_to_output(o);
+	if (prepare_events(o) < 0)
+		return -1;
+	return o->action == ACTION_MEASURE ? measure(o) : repeat(o);
+}
+
+int
+main(int argc, char **argv)
+{
+	struct options options;
+	int status;
+
+	(void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+	warning_set_handler(message_warning);
+	status = options_parse(&options, argc, argv);
+	if (options.verbosity == 0)
+		warning_set_handler(NULL);
+	if (status == 0)
+		status = act(&options);
+	if (status < 0) {
+		message_error(failure_text());
+		if (options.wants_usage)
+			help_print_usage(stderr);
+		status = failure_status() != 0 ? failure_status() : EX_SOFTWARE;
+	}
+	options_free(&options);
+	return status;
+}

@@ -1,0 +1,149 @@
+#include "pmcstat/repeat/lineup.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "analysis/util/failure.h"
+#include "base/clock.h"
+#include "base/table.h"
+
+#define BLANKS " \t"
+
+static size_t
+count_words(char *const *words)
+{
+	size_t count = 0;
+
+	while (words[count] != NULL)
+		count++;
+	return count;
+}
+
+static bool
+is_on_path(const char *name, size_t length)
+{
+	const char *at = getenv("PATH");
+	char path[PATH_MAX];
+
+	while (at != NULL && *at != '\0') {
+		const size_t span = strcspn(at, ":");
+
+		(void)snprintf(path, sizeof(path), "%.*s/%.*s", (int)span, at,
+		    (int)length, name);
+		if (access(path, X_OK) == 0)
+			return true;
+		at += span + (at[span] == ':');
+	}
+	return false;
+}
+
+static bool
+needs_shell(const char *line)
+{
+	const char *first = line + strspn(line, BLANKS);
+	const size_t length = strcspn(first, BLANKS);
+
+	return strpbrk(line, "|&;<>()$`\\\"'*?[#~!\n") != NULL ||
+	    memchr(first, '=', length) != NULL ||
+	    (memchr(first, '/', length) == NULL && !is_on_path(first, length));
+}
+
+static int
+take_line(struct contender *c, const char *line, bool shell)
+{
+	static char sh[] = "/bin/sh", dash_c[] = "-c";
+	size_t count = 0;
+	char *rest;
+
+	if (line[strspn(line, BLANKS)] == '\0')
+		return fail(EX_USAGE, "a command for --compare is empty");
+	c->line = strdup(line);
+	c->words = strdup(line);
+	c->argv = calloc(strlen(line) / 2 + 4, sizeof(*c->argv));
+	if (c->line == NULL || c->words == NULL || c->argv == NULL)
+		return fail_no_memory();
+	if (shell) {
+		c->argv[0] = sh;
+		c->argv[1] = dash_c;
+		c->argv[2] = c->words;
+		return 0;
+	}
+	for (char *word = strtok_r(c->words, BLANKS, &rest); word != NULL;
+	     word = strtok_r(NULL, BLANKS, &rest))
+		c->argv[count++] = word;
+	return 0;
+}
+
+static int
+take_words(struct contender *c, char *const *words)
+{
+	const size_t count = count_words(words);
+	size_t size = 1;
+	char *end;
+
+	for (size_t i = 0; i < count; i++)
+		size += strlen(words[i]) + 1;
+	c->line = end = calloc(size, 1);
+	c->argv = calloc(count + 1, sizeof(*c->argv));
+	if (c->line == NULL || c->argv == NULL)
+		return fail_no_memory();
+	for (size_t i = 0; i < count; i++) {
+		c->argv[i] = words[i];
+		end = stpcpy(stpcpy(end, i > 0 ? " " : ""), words[i]);
+	}
+	return 0;
+}
+
+int
+lineup_make(struct lineup *lineup, const struct options *options)
+{
+	const bool compare = options->action == ACTION_COMPARE;
+	const size_t count =
+	    compare ? count_words(options->command + 1) + 1 : 1;
+	bool shell = false;
+
+	lineup->items = calloc(count, sizeof(*lineup->items));
+	lineup->order = calloc(count, sizeof(*lineup->order));
+	if (lineup->items == NULL || lineup->order == NULL)
+		return fail_no_memory();
+	lineup->count = count;
+	lineup->random = hash_mix(monotonic_ns(), (uint64_t)getpid());
+	if (!compare)
+		return take_words(&lineup->items[0], options->command);
+	for (size_t i = 0; i < count; i++)
+		shell |= needs_shell(options->command[i]);
+	for (size_t i = 0; i < count; i++) {
+		lineup->order[i] = i;
+		if (take_line(&lineup->items[i], options->command[i], shell) <
+		    0)
+			return -1;
+	}
+	return 0;
+}
+
+void
+lineup_shuffle(struct lineup *lineup)
+{
+	for (size_t i = lineup->count; i > 1; i--) {
+		const size_t last = lineup->order[i - 1];
+		size_t chosen;
+
+		lineup->random = hash_mix(lineup->random, i);
+		chosen = lineup->random % i;
+		lineup->order[i - 1] = lineup->order[chosen];
+		lineup->order[chosen] = last;
+	}
+}
+
+void
+lineup_free(struct lineup *lineup)
+{
+	for (size_t i = 0; i < lineup->count; i++) {
+		free(lineup->items[i].line);
+		free(lineup->items[i].argv);
+		free(lineup->items[i].words);
+	}
+	free(lineup->items);
+	free(lineup->order);
+	*lineup = (struct lineup) { 0 };
+}

@@ -1,0 +1,189 @@
+#include "pmcstat/repeat/repeat.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "analysis/util/failure.h"
+#include "base/clock.h"
+#include "pmcstat/count/notices.h"
+#include "pmcstat/output/message.h"
+#include "pmcstat/repeat/findings.h"
+#include "pmcstat/repeat/gate.h"
+#include "pmcstat/run/session.h"
+
+#define PROGRESS_PERIOD_NS (100 * NS_PER_MS)
+
+struct trials {
+	const struct options *options;
+	struct launcher launcher;
+	struct output output;
+	struct cgroups cgroups;
+	struct lineup lineup;
+	struct results results;
+	struct count_list sums;
+	off_t
+	    input_offset; /* of standard input, or -1 if it cannot be sought */
+	size_t done;      /* runs, warm-up included */
+	int stop_signal;
+	bool shows_progress;
+	uint64_t began_at, shown_at;
+};
+
+static void
+show_progress(struct trials *t, bool warming)
+{
+	const size_t total =
+	    ((size_t)t->options->warmups + t->options->runs) * t->lineup.count;
+	const uint64_t now = monotonic_ns();
+
+	if (!t->shows_progress || now - t->shown_at < PROGRESS_PERIOD_NS)
+		return;
+	t->shown_at = now;
+	(void)fprintf(stderr, "\r%s %zu of %zu",
+	    warming ? "warm-up: run" : "run", t->done + 1, total);
+	if (t->done > 0)
+		(void)fprintf(stderr, ", about %.0f s left",
+		    (double)(now - t->began_at) / 1e9 *
+			(double)(total - t->done) / (double)t->done);
+	(void)fputs("\033[K\r", stderr);
+	(void)fflush(stderr);
+}
+
+static void
+hide_progress(const struct trials *t)
+{
+	if (t->shows_progress)
+		(void)fputs("\r\033[K", stderr);
+}
+
+static int
+take_counts(struct trials *t, struct counting *counting, size_t command,
+    const struct session_result *result, bool warming)
+{
+	if (t->done++ == 0) {
+		hide_progress(t);
+		notices_say(t->options, &t->output, &counting->totals);
+	}
+	if (result->end.measured_ns == 0)
+		return fail(EX_USAGE, "'%s' ended before --delay had passed",
+		    t->lineup.items[command].line);
+	if (warming)
+		return 0;
+	if (counting_read_totals(counting) < 0 ||
+	    count_list_sum(&counting->totals, &t->sums) < 0)
+		return -1;
+	return results_add(
+	    &t->results, command, &t->sums, result->end.measured_ns);
+}
+
+static int
+run_once(struct trials *t, size_t command, bool warming)
+{
+	const struct contender *contender = &t->lineup.items[command];
+	struct targets none = { 0 };
+	struct counting counting;
+	const struct session_parts parts = { .options = t->options,
+		.launcher = &t->launcher,
+		.cgroups = &t->cgroups,
+		.targets = &none,
+		.counting = &counting,
+		.command = contender->argv };
+	struct session_result result = { 0 };
+	int rc = counting_open(&counting, t->options, &t->cgroups);
+
+	show_progress(t, warming);
+	if (t->input_offset >= 0)
+		(void)lseek(STDIN_FILENO, t->input_offset, SEEK_SET);
+	if (rc == 0)
+		rc = session_run(&parts, &result);
+	t->stop_signal = result.stop_signal;
+	if (rc == 0 && t->stop_signal == 0 && result.status != 0)
+		rc = fail(result.status,
+		    "the command '%s' failed with status %d in %s %zu",
+		    contender->line, result.status,
+		    warming ? "warm-up run" : "run",
+		    (warming ? t->done / t->lineup.count : t->results.rounds) +
+			1);
+	if (rc == 0 && t->stop_signal == 0)
+		rc = take_counts(t, &counting, command, &result, warming);
+	counting_close(&counting);
+	return rc;
+}
+
+static int
+run_rounds(struct trials *t)
+{
+	const size_t warmups = t->options->warmups;
+
+	t->began_at = monotonic_ns();
+	for (size_t round = 0; round < warmups + t->options->runs; round++) {
+		lineup_shuffle(&t->lineup);
+		for (size_t i = 0; i < t->lineup.count; i++) {
+			if (run_once(t, t->lineup.order[i], round < warmups) <
+			    0)
+				return -1;
+			if (t->stop_signal != 0)
+				return 0;
+		}
+		t->results.rounds += round >= warmups;
+	}
+	return 0;
+}
+
+static int
+report(struct trials *t)
+{
+	const int interrupted = 128 + t->stop_signal;
+
+	if (t->results.rounds < min_u64(t->lineup.count, 2))
+		return fail(
+		    interrupted, "interrupted before there were results");
+	results_trim(&t->results);
+	if (output_begin(&t->output) < 0 ||
+	    findings_print(
+		t->output.stream, t->options, &t->lineup, &t->results) < 0 ||
+	    output_flush(&t->output) < 0)
+		return -1;
+	if (t->stop_signal != 0)
+		return interrupted;
+	return gate_judge(t->options, &t->lineup, &t->results);
+}
+
+static int
+open_trials(struct trials *t)
+{
+	const struct options *o = t->options;
+
+	if (gate_check_names(o) < 0 || lineup_make(&t->lineup, o) < 0 ||
+	    launcher_open(&t->launcher) < 0 ||
+	    cgroups_find(&t->cgroups, &o->cgroups) < 0 ||
+	    output_open(&t->output, o->output, stderr) < 0)
+		return -1;
+	t->results.ncommands = t->lineup.count;
+	t->input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	t->shows_progress = o->verbosity > 0 && stream_is_terminal(stderr);
+	if (o->action == ACTION_COMPARE && o->verbosity <= 1 &&
+	    (t->launcher.stdout_fd = open("/dev/null", O_WRONLY | O_CLOEXEC)) <
+		0)
+		return fail(EX_OSERR, "cannot open /dev/null");
+	return 0;
+}
+
+int
+repeat(const struct options *options)
+{
+	struct trials t = { .options = options };
+	int status = open_trials(&t) < 0 ? -1 : run_rounds(&t);
+
+	hide_progress(&t);
+	if (status == 0)
+		status = report(&t);
+	if (t.launcher.stdout_fd > STDERR_FILENO)
+		(void)close(t.launcher.stdout_fd);
+	count_list_free(&t.sums);
+	results_free(&t.results);
+	lineup_free(&t.lineup);
+	cgroups_free(&t.cgroups);
+	output_close(&t.output);
+	return status;
+}

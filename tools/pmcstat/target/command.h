@@ -1,0 +1,45 @@
+/* The measured command: forked, then held before its exec until released. */
+#ifndef PMCSTAT_COMMAND_H
+#define PMCSTAT_COMMAND_H
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "pmcstat/target/signals.h"
+
+/* What pmcstat changes for itself, and puts back for each command. */
+struct launcher {
+	struct signals signals;
+	struct rlimit descriptors;
+	int stdout_fd; /* the command's standard output */
+};
+
+enum command_state {
+	COMMAND_NONE,
+	COMMAND_HELD,
+	COMMAND_RUNNING,
+	COMMAND_ENDED
+};
+
+struct command {
+	enum command_state state;
+	const char *name;
+	pid_t pid;
+	int gate;   /* while held */
+	int status; /* once ended: as a shell reports it */
+};
+
+int launcher_open(struct launcher *launcher);
+
+/* A held command exits unrun if pmcstat dies. A released one runs on. */
+int command_hold(struct command *command, const struct launcher *launcher,
+    char *const *argv);
+/* Returns after the exec, or fails with status 126 or 127. */
+int command_release(struct command *command);
+/* Ends a command that is still held; otherwise does nothing. */
+void command_cancel(struct command *command);
+/* Notes the command's end, if it has ended. Never waits. */
+void command_poll(struct command *command);
+void command_signal(const struct command *command, struct caught caught);
+
+#endif
