@@ -1,0 +1,198 @@
+"""Whatever befalls a recording, what was written is not lost."""
+# test-tag: stress
+
+import os
+import random
+import re
+import resource
+import signal
+import subprocess
+import time
+
+from support import PMCSTAT, Case, need, need_root, workload
+
+STRESS = os.environ.get("PMC_STRESS") == "1"
+SPIN = workload("spin")
+SAMPLE = ("-d", "-P", "cpu-clock")
+# Spins until the file `stop' appears, then makes the file `done'.
+UNTIL_TOLD = ("sh", "-c", f"while [ -d $PWD -a ! -e stop ]; do {SPIN} 50 || exit; done; : >done")
+
+
+def weight_of(folded, name=""):
+    return sum(int(line.rsplit(" ", 1)[1]) for line in folded.splitlines() if name in line)
+
+
+class RecordingCase(Case):
+    def wait_for(self, condition, what):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, f"still waiting for {what}")
+            time.sleep(0.02)
+
+    def start(self, *args, **options):
+        child = subprocess.Popen([PMCSTAT, *map(str, args)], cwd=self.dir, stdin=subprocess.DEVNULL,
+                                 **{"stderr": subprocess.DEVNULL, **options})
+        self.addCleanup(child.wait)
+        self.addCleanup(child.kill)
+        self.addCleanup((self.dir / "stop").touch)
+        return child
+
+    def stop_target(self):
+        (self.dir / "stop").touch()
+        self.wait_for((self.dir / "done").exists, "the target to finish")
+        for name in ("stop", "done"):
+            (self.dir / name).unlink()
+
+    def folded(self, *logs, **options):
+        inputs = [word for log in logs for word in ("-R", log)]
+        return self.pmcstat(*inputs, "--folded", "-", **options).stdout
+
+    def holds_named_samples(self, log):
+        return (self.dir / log).exists() and "spin_heavy" in self.folded(log)
+
+
+class Logs(RecordingCase):
+    def test_log_is_private_even_over_a_public_file(self):
+        (self.dir / "run.pmc").write_text("old")
+        self.pmcstat(*SAMPLE, "-O", "run.pmc", SPIN, 100)
+        self.assertEqual((self.dir / "run.pmc").stat().st_mode & 0o777, 0o600)
+        self.assertEqual(os.listdir(self.dir), ["run.pmc"])
+        self.assertIn("main;spin_run;spin_heavy", self.folded("run.pmc"))
+
+    def test_failed_set_up_leaves_the_older_log(self):
+        (self.dir / "run.pmc").write_text("old")
+        self.pmcstat("-P", "no-such-event", "-O", "run.pmc", "touch", "ran", status=71)
+        self.pmcstat(*SAMPLE, "-O", "run.pmc", "./no-such-command", status=127)
+        self.assertEqual(os.listdir(self.dir), ["run.pmc"])
+        self.assertEqual((self.dir / "run.pmc").read_text(), "old")
+
+    def test_unwritable_log_does_not_start_the_command(self):
+        done = self.pmcstat(*SAMPLE, "-O", "absent/run.pmc", "touch", "ran", status=71)
+        self.assertIn("absent/run.pmc", done.stderr)
+        self.assertEqual(os.listdir(self.dir), [])
+
+    def test_zstd_gives_the_plain_log(self):
+        need("zstd")
+        self.pmcstat(*SAMPLE, "-O", "run.pmc.zst", SPIN, 200, user=True)
+        self.command("zstd", "-d", "run.pmc.zst")
+        self.assertEqual((self.dir / "run.pmc").read_bytes()[3], 0xEE)
+        self.assertIn("spin_heavy", self.folded("run.pmc"))
+        self.assertEqual(self.folded("run.pmc"), self.folded("run.pmc.zst"))
+
+    def test_live_report_equals_the_logs(self):
+        self.pmcstat(*SAMPLE, "-O", "run.pmc", "--folded", "live", SPIN, 200)
+        self.assertIn("spin_heavy", self.folded("run.pmc"))
+        self.assertEqual((self.dir / "live").read_text(), self.folded("run.pmc"))
+
+
+class Faults(RecordingCase):
+    def test_killed_recorder_leaves_names_and_a_running_target(self):
+        for log in ("run.pmc", "run.pmc.zst"):
+            recorder = self.start(*SAMPLE, "-O", log, *UNTIL_TOLD)
+            self.wait_for(lambda: self.holds_named_samples(log), "a flush")
+            seen = weight_of(self.folded(log))
+            recorder.kill()
+            self.assertEqual(recorder.wait(), -signal.SIGKILL)
+            self.assertGreaterEqual(weight_of(self.folded(log)), seen)
+            self.stop_target()
+
+    def test_every_log_opens_after_a_kill_at_any_moment(self):
+        chance = random.Random(1)
+        for turn in range(200 if STRESS else 6):
+            log = f"{turn}.pmc{'.zst' * (turn % 2)}"
+            recorder = self.start("--frequency", 10000, *SAMPLE, "-O", log, *UNTIL_TOLD)
+            self.wait_for((self.dir / log).exists, "the log")
+            time.sleep(chance.uniform(0, 0.8))
+            recorder.kill()
+            recorder.wait()
+            self.stop_target()
+            self.assertIn("initlog", self.pmcstat("-R", log).stdout)
+            (self.dir / log).unlink()
+
+    def test_full_disk(self):
+        need_root("a small file system of our own")
+        done = self.command(
+            "unshare", "-m", "sh", "-c",
+            'mkdir small; mount -t tmpfs -o size=64k tmpfs small; "$@"; s=$?; cp small/* .; exit $s',
+            "-", PMCSTAT, *SAMPLE, "-O", "small/run.pmc", SPIN, 1500, status=71)
+        self.assertRegex(done.stderr, "small/run.pmc.*No space left on device; make room")
+        self.assertIn("spin_heavy", self.folded("run.pmc"))
+
+    def test_file_size_limit(self):
+        done = self.pmcstat(
+            *SAMPLE, "-O", "run.pmc", SPIN, 800, status=71,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40000, 40000)))
+        self.assertIn("File too large", done.stderr)
+        self.assertIn("spin_heavy", self.folded("run.pmc"))
+
+    def test_closed_pipe(self):
+        with open(self.dir / "errors", "w") as errors:
+            recorder = self.start(*SAMPLE, "-O", "-", *UNTIL_TOLD, stdout=subprocess.PIPE,
+                                  stderr=errors)
+        (self.dir / "head.pmc").write_bytes(recorder.stdout.read(30000))
+        recorder.stdout.close()
+        self.wait_for(lambda: "Broken pipe" in (self.dir / "errors").read_text(), "the error")
+        (self.dir / "stop").touch()
+        self.assertEqual(recorder.wait(), 71)
+        self.assertIn("spin_heavy", self.folded("head.pmc"))
+
+    def test_stalled_reader_loses_samples_and_never_blocks_the_target(self):
+        recorder = self.start("--frequency", 10000, *SAMPLE, "-O", "-", "sh", "-c",
+                              f"{SPIN} 2000; : >done", stdout=subprocess.PIPE)
+        self.wait_for((self.dir / "done").exists, "the target to finish")
+        (self.dir / "run.pmc").write_bytes(recorder.communicate()[0])
+        self.assertEqual(recorder.returncode, 0)
+        done = self.pmcstat("-R", "run.pmc", "--folded", "-")
+        lost = int(re.search(r"at least (\d+)", done.stderr)[1])
+        self.assertAlmostEqual(weight_of(done.stdout) + lost, 20000, delta=4000)
+
+
+class Rotation(RecordingCase):
+    def logs(self):
+        return sorted(path.name for path in self.dir.glob("run-*Z.pmc.zst"))
+
+    def test_each_log_reads_alone_and_together_they_are_the_whole(self):
+        recorder = self.start(*SAMPLE, "-O", "run.pmc.zst", "--rotate-time", 1, "--folded", "live",
+                              SPIN, 600000)
+        self.wait_for(lambda: len(self.logs()) >= 3, "three logs")
+        recorder.send_signal(signal.SIGINT)
+        recorder.wait()
+        for log in self.logs()[:2]:
+            done = self.pmcstat("-R", log, "--folded", "-")
+            self.assertRegex(done.stdout, r"(?m)^spin;.*main;spin_run;spin_heavy \d+$")
+            self.assertNotIn("WARNING", done.stderr)
+        self.assertEqual(sorted(self.folded(*self.logs()).splitlines()),
+                         sorted((self.dir / "live").read_text().splitlines()))
+
+    def test_only_the_series_own_oldest_logs_are_removed(self):
+        others = ["run-20200101T000000.000Z.pmc", "run-old.pmc.zst", "run.pmc.zst"]
+        oldest = self.dir / "run-20200101T000000.000Z.pmc.zst"
+        for name in (*others, oldest):
+            (self.dir / name).touch()
+        recorder = self.start(*SAMPLE, "-O", "run.pmc.zst", "--rotate-size", 1, "--rotate-keep", 2,
+                              *UNTIL_TOLD)
+        self.wait_for(lambda: not oldest.exists(), "a rotation")
+        self.stop_target()
+        self.assertEqual(recorder.wait(), 0)
+        self.assertEqual(len(self.logs()), 2)
+        self.assertTrue(all((self.dir / name).exists() for name in others))
+
+
+class OffCpu(RecordingCase):
+    def waits(self, **options):
+        """The workload's own figures and the report, in nanoseconds."""
+        done = self.pmcstat("--off-cpu", "-O", "run.pmc", workload("naps"), **options)
+        report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
+        return [int(word) for word in done.stdout.split()], report
+
+    def test_by_stack(self):
+        need_root("a stack at each context switch")
+        (longer, shorter), report = self.waits()
+        self.assertAlmostEqual(weight_of(report.stdout, "main;nap_long") / longer, 1, delta=0.05)
+        self.assertAlmostEqual(weight_of(report.stdout, "main;nap_short") / shorter, 1, delta=0.05)
+
+    def test_by_thread_without_privilege(self):
+        took, report = self.waits(user=True)
+        self.assertAlmostEqual(weight_of(report.stdout, "naps;") / sum(took), 1.1, delta=0.15)
+        if "nap_long" not in report.stdout:
+            self.assertIn("off-cpu time is by thread", report.stderr)
