@@ -11,7 +11,8 @@ LIBRARY = ["base"] + [f"pmc/{name}" for name in (
 # The tools reach libpmc through its public headers alone.
 TOOLS = ["base"] + [f"analysis/{name}" for name in (
     "util", "image", "probe", "trace", "input", "record", "profile", "report")] + [
-    f"pmcstat/{name}" for name in ("catalog", "analyse", "record", "options", "count", "run")]
+    f"pmcstat/{name}" for name in (
+        "output", "catalog", "analyse", "record", "options", "target", "count", "run", "repeat")]
 
 
 def folder_of(path):
