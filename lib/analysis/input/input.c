@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/input/logfile.h"
+#include "analysis/input/perf/perfdata.h"
 #include "analysis/util/failure.h"
 
 static bool
@@ -61,6 +62,8 @@ read_by_content(struct source *source, pmc_record_fn *deliver, void *arg)
 		return fail(EX_DATAERR,
 		    "%s is empty; nothing has been recorded in it",
 		    source->name);
+	if (perfdata_recognise(source->head, source->head_size))
+		return perfdata_read(source, deliver, arg);
 	if (logfile_recognise(source->head, source->head_size))
 		return logfile_read(source, deliver, arg);
 	return refuse(source);

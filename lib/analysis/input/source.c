@@ -189,7 +189,7 @@ copy_to_spool(struct source *s, uint8_t *piece, const char *folder)
 	}
 	s->fd = s->spool;
 	s->seekable = true;
-	s->origin = 0;
+	s->origin = s->done = 0;
 	s->total = size;
 	return (int)got;
 }
@@ -218,7 +218,7 @@ source_make_seekable(struct source *s)
 }
 
 ssize_t
-source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
+source_reread(const struct source *s, void *buffer, size_t size, uint64_t offset)
 {
 	size_t have = 0;
 
@@ -235,6 +235,15 @@ source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
 			return fail_to_read(s);
 		have += got < 0 ? 0 : (size_t)got;
 	}
-	report_progress(s, min_u64(s->done + have, s->total));
 	return (ssize_t)have;
+}
+
+ssize_t
+source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
+{
+	const ssize_t got = source_reread(s, buffer, size, offset);
+
+	if (got > 0)
+		report_progress(s, min_u64(s->done + (uint64_t)got, s->total));
+	return got;
 }

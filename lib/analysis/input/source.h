@@ -43,5 +43,8 @@ int source_make_seekable(struct source *source);
 /* Reads less than `size' only at the end. */
 ssize_t source_read_at(
     struct source *source, void *buffer, size_t size, uint64_t offset);
+/* The same, for bytes that already count as progress. */
+ssize_t source_reread(
+    const struct source *source, void *buffer, size_t size, uint64_t offset);
 
 #endif

@@ -1,0 +1,29 @@
+/* From perf's records of hardware traces to TRACER and AUX records. */
+#ifndef ANALYSIS_PERF_AUXTRACE_H
+#define ANALYSIS_PERF_AUXTRACE_H
+
+#include "analysis/input/perf/outlet.h"
+
+enum { TRACER_TEXT_SIZE = 512 };
+
+/* A zeroed struct is empty. */
+struct auxtrace {
+	bool described, announced, snapshot;
+	uint32_t event;
+	char text[TRACER_TEXT_SIZE];
+};
+
+/* Takes the body of AUXTRACE_INFO. */
+void auxtrace_describe(
+    struct auxtrace *trace, const struct about *about, struct cursor *body);
+/* The record for the aux.size bytes that trail AUXTRACE, less its pid. */
+struct pmc_record auxtrace_begin(
+    const struct auxtrace *trace, struct outlet *outlet, struct cursor *body);
+/* Sends an AUX record, after TRACER if it is the first. */
+int auxtrace_send(struct auxtrace *trace, struct outlet *outlet,
+    const struct pmc_record *record);
+/* Takes the body of the kernel's AUX record, which tells of gaps. */
+int auxtrace_convert_gap(struct auxtrace *trace, struct outlet *outlet,
+    struct cursor *body, const struct stamp *stamp);
+
+#endif

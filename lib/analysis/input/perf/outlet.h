@@ -1,0 +1,34 @@
+/* Where records leave: it sends START and each EVENT before they are needed. */
+#ifndef ANALYSIS_PERF_OUTLET_H
+#define ANALYSIS_PERF_OUTLET_H
+
+#include "analysis/input/perf/about.h"
+
+/* Things that are said once. */
+enum remark {
+	REMARK_GUEST,
+	REMARK_BRANCH_STACKS,
+	REMARK_FOREIGN_STACKS,
+	REMARK_DISORDER
+};
+
+/* Zeroed, but for its first three members, it has sent nothing. */
+struct outlet {
+	const struct about *about;
+	pmc_record_fn *deliver;
+	void *arg;
+	bool started, refused; /* the second: deliver() has failed */
+	size_t declared;
+	uint64_t now_ns; /* never goes back */
+	uint32_t remarked;
+};
+
+/* A blank record of that task and CPU, and of no event. */
+struct pmc_record outlet_record(
+    struct outlet *outlet, enum pmc_record_type type, const struct stamp *stamp);
+int outlet_send(struct outlet *outlet, const struct pmc_record *record);
+int outlet_remark(struct outlet *outlet, enum remark remark);
+/* Sends START, and the events that are known, if that is still to do. */
+int outlet_declare(struct outlet *outlet);
+
+#endif

@@ -1,0 +1,27 @@
+/* From the kernel's sample records to ours. */
+#ifndef ANALYSIS_PERF_SAMPLES_H
+#define ANALYSIS_PERF_SAMPLES_H
+
+#include "analysis/input/perf/outlet.h"
+
+/* Where a counter stood when it was last read in a sample. */
+struct last_reading {
+	uint64_t id, value;
+	int32_t tid;
+};
+
+/* A zeroed struct is empty. */
+struct samples {
+	struct last_reading *readings;
+	size_t nreadings, capacity;
+	struct table reading_index;
+	uint64_t chain[PERFDATA_RECORD_MAX / sizeof(uint64_t) + 1];
+	uint64_t regs[64];
+};
+
+/* Takes a record whose stamp has been read. If damaged, its body fails. */
+int samples_convert(struct samples *samples, struct outlet *outlet,
+    struct raw_record *raw, const struct stamp *stamp);
+void samples_free(struct samples *samples);
+
+#endif
