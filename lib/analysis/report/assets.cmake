@@ -26,5 +26,5 @@ endfunction()
 
 embed(asset_page page.html)
 embed(asset_style style.css)
-embed(asset_script model.js format.js graph.js table.js main.js)
+embed(asset_script model.js format.js graph.js table.js choices.js main.js)
 file(WRITE ${OUTPUT} "${source}")
