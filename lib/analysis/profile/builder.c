@@ -41,21 +41,13 @@ add_saturating(uint64_t *total, uint64_t more)
 	*total += min_u64(more, UINT64_MAX - *total);
 }
 
-static int
-out_of_memory(void)
-{
-	(void)fail_no_memory();
-	errno = ENOMEM;
-	return -1;
-}
-
 struct builder *
 builder_create(const struct builder_options *options)
 {
 	struct builder *b = calloc(1, sizeof(*b));
 
 	if (b == NULL) {
-		(void)out_of_memory();
+		(void)fail_no_memory();
 		return NULL;
 	}
 	b->keep_order = options->keep_order;
@@ -123,7 +115,7 @@ extend_path(struct builder *b, size_t *length, int32_t pid,
 		if (place == NULL)
 			return false;
 		*to++ = place->location_plus_1 - 1;
-		dubious += !place->mapped && (depth > 0 || !has_leaf);
+		dubious += place->unmapped_at != 0 && (depth > 0 || !has_leaf);
 	}
 	b->profile.quality.dubious_frames += dubious;
 	return true;
@@ -192,7 +184,7 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	return true;
 }
 
-static bool
+static int
 add_sample(struct builder *b, const struct pmc_record *record)
 {
 	const uint32_t event = events_find(&b->events, record->event);
@@ -201,7 +193,7 @@ add_sample(struct builder *b, const struct pmc_record *record)
 
 	if (event == PROFILE_NONE) {
 		b->profile.quality.unclaimed++;
-		return true;
+		return 0;
 	}
 	if (b->events.states[event].kept &&
 	    filter_keeps_cpu(&b->filter, record->cpu) &&
@@ -211,14 +203,16 @@ add_sample(struct builder *b, const struct pmc_record *record)
 		    &b->threads, &b->filter, record->pid, record->tid);
 	if (thread == THREAD_FILTERED) {
 		b->profile.quality.filtered++;
-		return true;
+		return 0;
 	}
+	if (thread == PROFILE_NONE)
+		return -1;
 	if (record->u.sample.regs != NULL) {
 		unwound = *record;
 		unwind_sample(b->machine, &unwound, b->chain);
 		record = &unwound;
 	}
-	return thread != PROFILE_NONE && count_sample(b, record, event, thread);
+	return count_sample(b, record, event, thread) ? 0 : fail_no_memory();
 }
 
 /* The first recording describes the profile. */
@@ -257,18 +251,16 @@ add_notice(struct builder *b, const char *text)
 	return string_pool_add(&b->notices, text) != NULL;
 }
 
-int
-builder_add(void *builder, const struct pmc_record *record)
+static int
+add_other(struct builder *b, const struct pmc_record *record)
 {
-	struct builder *b = builder;
 	bool ok = true;
 
-	span_apply(&b->span, record);
 	switch (record->type) {
-	case PMC_RECORD_SAMPLE:
-		return add_sample(b, record) ? 0 : out_of_memory();
+	case PMC_RECORD_MAP:
+		b->places.maps_seen++;
+		break;
 	case PMC_RECORD_EVENT:
-		errno = EINVAL;
 		return events_declare(&b->events, &b->filter, record);
 	case PMC_RECORD_START:
 		ok = begin_recording(b, &record->u.start);
@@ -285,9 +277,23 @@ builder_add(void *builder, const struct pmc_record *record)
 	default:
 		break;
 	}
-	if (!ok || !threads_apply(&b->threads, record))
-		return out_of_memory();
+	if (!ok)
+		return fail_no_memory();
+	if (threads_apply(&b->threads, record) < 0)
+		return -1;
 	return machine_apply(b->machine, record);
+}
+
+int
+builder_add(void *builder, const struct pmc_record *record)
+{
+	struct builder *b = builder;
+
+	span_apply(&b->span, record);
+	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) : add_other(b, record)) == 0)
+		return 0;
+	errno = failure_status() == EX_SOFTWARE ? ENOMEM : EINVAL;
+	return -1;
 }
 
 static void
@@ -315,7 +321,7 @@ builder_profile(struct builder *b)
 	struct profile *p = &b->profile;
 
 	if (!names_update(&b->names, &b->places)) {
-		(void)out_of_memory();
+		(void)fail_no_memory();
 		return NULL;
 	}
 	p->command = b->command;

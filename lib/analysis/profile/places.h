@@ -27,7 +27,8 @@ struct address_space {
 struct recent_place {
 	uint64_t space, pc;
 	uint32_t location_plus_1;
-	bool mapped;
+	/* 0 if mapped. Otherwise it holds only until the next map. */
+	uint32_t unmapped_at;
 };
 
 enum { RECENT_PLACES = 1 << 14 };
@@ -51,6 +52,7 @@ struct places {
 
 	/* Spares most look-ups; unlike the rest, it does not grow. */
 	struct recent_place recent[RECENT_PLACES];
+	uint32_t maps_seen; /* the caller counts them */
 };
 
 /* These return a location, or PROFILE_NONE if out of memory. */
@@ -66,15 +68,16 @@ places_find(struct places *places, const struct address_space *space,
 	const uint64_t key = space->key ^ returns;
 	struct recent_place *recent =
 	    &places->recent[hash_mix(key, pc) % RECENT_PLACES];
+	const uint32_t now = places->maps_seen << 1 | 1;
 	uint32_t location;
 
 	if (recent->pc == pc && recent->space == key &&
-	    recent->location_plus_1 != 0)
+	    recent->location_plus_1 != 0 && (recent->unmapped_at == 0 || recent->unmapped_at == now))
 		return recent;
 	if ((location = places_add(places, space, pc, returns)) == PROFILE_NONE)
 		return NULL;
 	*recent = (struct recent_place) { key, pc, location + 1,
-		places->sites[location].image != NULL };
+		places->sites[location].image != NULL ? 0 : now };
 	return recent;
 }
 

@@ -5,7 +5,8 @@
 const char *
 string_pool_add(struct string_pool *pool, const char *text)
 {
-	const uint64_t key = hash_bytes(text, strlen(text), 0);
+	const size_t length = strlen(text);
+	const uint64_t key = hash_bytes(text, length, 0);
 	size_t step = 0;
 	uint32_t at;
 	char *copy;
@@ -21,6 +22,7 @@ string_pool_add(struct string_pool *pool, const char *text)
 		free(copy);
 		return NULL;
 	}
+	pool->bytes += length + 1;
 	return pool->items[pool->count++] = copy;
 }
 

@@ -6,7 +6,7 @@
 
 struct string_pool {
 	char **items;
-	size_t count, capacity;
+	size_t count, capacity, bytes;
 	struct table index;
 };
 

@@ -2,13 +2,17 @@
 
 #include <stdio.h>
 
+#include "analysis/util/failure.h"
 #include "base/array.h"
+
+/* Samples can follow an exit, so a task outlives it by this many others. */
+enum { EXITS_REMEMBERED = 4096 };
 
 /* A thread, or the process of the same id. */
 struct task {
 	int32_t id;
-	bool exited;
-	char *name;     /* NULL until known */
+	uint64_t exited; /* 0, or the count of exits up to its own */
+	const char *name; /* pooled; NULL until known */
 	uint64_t stamp; /* changes with the name */
 	/* What threads_find() last said, and for which process's stamp. */
 	uint32_t listed;
@@ -25,6 +29,18 @@ task_get(const struct threads *t, int32_t id)
 	return at != TABLE_NONE ? &t->tasks[at] : NULL;
 }
 
+/* Moves the last task into its place. */
+static void
+task_drop(struct threads *t, size_t at)
+{
+	table_remove(&t->task_by_id, (uint32_t)t->tasks[at].id);
+	if (at == --t->ntasks)
+		return;
+	t->tasks[at] = t->tasks[t->ntasks];
+	/* Replacing a value allocates nothing. */
+	(void)table_set(&t->task_by_id, (uint32_t)t->tasks[at].id, (uint32_t)at);
+}
+
 /* May move the other tasks. */
 static struct task *
 task_need(struct threads *t, int32_t id)
@@ -33,9 +49,17 @@ task_need(struct threads *t, int32_t id)
 
 	if (task != NULL)
 		return task;
-	if (!ARRAY_RESERVE(t->tasks, t->task_capacity, t->ntasks + 1) ||
-	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks))
+	if (t->ntasks == PROFILE_TASKS_MAX) {
+		(void)fail(EX_DATAERR,
+		    "the recording has more than %d processes and threads at once, the limit",
+		    PROFILE_TASKS_MAX);
 		return NULL;
+	}
+	if (!ARRAY_RESERVE(t->tasks, t->task_capacity, t->ntasks + 1) ||
+	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks)) {
+		(void)fail_no_memory();
+		return NULL;
+	}
 	task = &t->tasks[t->ntasks++];
 	*task = (struct task) {
 		.id = id, .stamp = ++t->stamp, .nameless = PROFILE_NONE
@@ -43,42 +67,47 @@ task_need(struct threads *t, int32_t id)
 	return task;
 }
 
-static bool
-task_rename(struct threads *t, struct task *task, const char *name)
+static const char *
+pool_name(struct threads *t, const char *name)
 {
-	char *copy = NULL;
+	if (t->names.bytes > PROFILE_TASK_NAMES_MAX) {
+		(void)fail(EX_DATAERR,
+		    "the names of the recording's processes and threads exceed %d MiB, the limit",
+		    PROFILE_TASK_NAMES_MAX >> 20);
+		return NULL;
+	}
+	if ((name = string_pool_add(&t->names, name)) == NULL)
+		(void)fail_no_memory();
+	return name;
+}
 
-	if (name != NULL && (copy = strdup(name)) == NULL)
-		return false;
-	free(task->name);
-	task->name = copy;
+static void
+task_rename(struct threads *t, struct task *task, const char *pooled)
+{
+	task->name = pooled;
 	task->stamp = ++t->stamp;
 	task->listed_for = 0;
 	task->nameless = PROFILE_NONE;
-	task->exited = false;
-	return true;
+	task->exited = 0;
 }
 
 /* Gives a process's first name to its threads that were sampled without one. */
-static bool
+static void
 name_earlier_samples(
-    struct threads *t, const struct task *process, const char *name)
+    struct threads *t, const struct task *process, const char *pooled)
 {
-	const char *unknown, *known;
+	const char *unknown;
 
 	if (process->nameless == PROFILE_NONE)
-		return true;
+		return;
 	unknown = t->items[process->nameless].process;
-	if ((known = string_pool_add(&t->names, name)) == NULL)
-		return false;
 	for (size_t i = process->nameless; i < t->count; i++) {
 		if (t->items[i].process != unknown)
 			continue;
-		t->items[i].process = known;
+		t->items[i].process = pooled;
 		if (t->items[i].name == unknown)
-			t->items[i].name = known;
+			t->items[i].name = pooled;
 	}
-	return true;
 }
 
 static const char *
@@ -94,95 +123,102 @@ name_in(const struct pmc_record_task *task)
 	return slash != NULL && slash[1] != '\0' ? slash + 1 : task->path;
 }
 
-static bool
-follow_fork(struct threads *t, const struct pmc_record *record, int32_t id)
+static const char *
+inherited_name(const struct threads *t, const struct pmc_record_task *fork)
 {
-	const struct pmc_record_task *fork = &record->u.task;
-	struct task *child = task_need(t, id);
 	const struct task *parent = task_get(t, fork->parent_tid);
-	const char *name = name_in(fork);
 
 	if (parent == NULL || parent->name == NULL)
 		parent = task_get(t, fork->parent_pid);
-	if (name == NULL && parent != NULL)
-		name = parent->name;
-	return child != NULL && task_rename(t, child, name);
+	return parent != NULL ? parent->name : NULL;
 }
 
-static bool
-follow_name(struct threads *t, int32_t id, const char *name, bool only_first)
+/* FORK, EXEC, NAME or ATTACH. */
+static int
+follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 {
+	const char *name = name_in(&record->u.task);
 	struct task *task = task_need(t, id);
 
-	if (task == NULL)
-		return false;
-	if (name == NULL || (only_first && task->name != NULL))
-		return true;
-	return name_earlier_samples(t, task, name) &&
-	    task_rename(t, task, name);
+	if (task == NULL || (name != NULL && (name = pool_name(t, name)) == NULL))
+		return -1;
+	if (record->type == PMC_RECORD_FORK && name == NULL) {
+		name = inherited_name(t, &record->u.task);
+	} else if (record->type == PMC_RECORD_NAME ||
+	    record->type == PMC_RECORD_ATTACH) {
+		if (name == NULL ||
+		    (record->type == PMC_RECORD_ATTACH && task->name != NULL))
+			return 0;
+		name_earlier_samples(t, task, name);
+	}
+	task_rename(t, task, name);
+	return 0;
 }
 
 static void
-forget_tasks(struct threads *t)
+follow_exit(struct threads *t, int32_t id)
 {
-	for (size_t i = 0; i < t->ntasks; i++)
-		free(t->tasks[i].name);
-	t->ntasks = 0;
-	table_free(&t->task_by_id);
+	struct task *task = task_get(t, id);
+
+	if (task == NULL || task->exited != 0)
+		return;
+	task->exited = ++t->exits;
+	if (t->exits % EXITS_REMEMBERED != 0)
+		return;
+	for (size_t i = t->ntasks; i-- > 0;)
+		if (t->tasks[i].exited != 0 &&
+		    t->tasks[i].exited + EXITS_REMEMBERED <= t->exits)
+			task_drop(t, i);
 }
 
-bool
+int
 threads_apply(struct threads *t, const struct pmc_record *record)
 {
 	const int32_t id = record->tid >= 0 ? record->tid : record->pid;
-	const struct pmc_record_task *about = &record->u.task;
-	struct task *task;
 
 	switch (record->type) {
 	case PMC_RECORD_START:
-		forget_tasks(t);
-		return true;
+		t->ntasks = 0;
+		table_free(&t->task_by_id);
+		return 0;
 	case PMC_RECORD_FORK:
-		return follow_fork(t, record, id);
-	case PMC_RECORD_EXEC:
-		task = task_need(t, record->pid);
-		return task != NULL && task_rename(t, task, name_in(about));
 	case PMC_RECORD_NAME:
-		return follow_name(t, id, name_in(about), false);
+		return follow_name(t, record, id);
+	case PMC_RECORD_EXEC:
 	case PMC_RECORD_ATTACH:
-		return follow_name(t, record->pid, name_in(about), true);
+		return follow_name(t, record, record->pid);
 	case PMC_RECORD_EXIT:
-		/* Its name stays for now: samples can follow an exit. */
-		if (id != record->pid && (task = task_get(t, id)) != NULL)
-			task->exited = true;
-		if ((about->flags & PMC_TASK_PROCESS) != 0 &&
-		    (task = task_get(t, record->pid)) != NULL)
-			task->exited = true;
-		return true;
+		if (id != record->pid)
+			follow_exit(t, id);
+		if ((record->u.task.flags & PMC_TASK_PROCESS) != 0)
+			follow_exit(t, record->pid);
+		return 0;
 	default:
-		return true;
+		return 0;
 	}
 }
 
+/* The names must be pooled. */
 static uint32_t
 list_thread(struct threads *t, struct profile_thread thread)
 {
-	const uint64_t key =
-	    (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid;
+	const uint64_t key = hash_mix(
+	    (uint64_t)(uint32_t)thread.pid << 32 | (uint32_t)thread.tid,
+	    hash_mix((uintptr_t)thread.process, (uintptr_t)thread.name));
 	size_t step = 0;
 	uint32_t at;
 
-	thread.process = string_pool_add(&t->names, thread.process);
-	thread.name = string_pool_add(&t->names, thread.name);
-	if (thread.process == NULL || thread.name == NULL)
-		return PROFILE_NONE;
 	while ((at = table_next(&t->index, key, &step)) != TABLE_NONE)
-		if (t->items[at].process == thread.process &&
+		if (t->items[at].pid == thread.pid &&
+		    t->items[at].tid == thread.tid &&
+		    t->items[at].process == thread.process &&
 		    t->items[at].name == thread.name)
 			return at;
 	if (!ARRAY_RESERVE(t->items, t->capacity, t->count + 1) ||
-	    !table_add(&t->index, key, (uint32_t)t->count))
+	    !table_add(&t->index, key, (uint32_t)t->count)) {
+		(void)fail_no_memory();
 		return PROFILE_NONE;
+	}
 	t->items[t->count] = thread;
 	return (uint32_t)t->count++;
 }
@@ -202,8 +238,11 @@ threads_find(
 	if (task->listed_for == process->stamp)
 		return task->listed;
 
-	(void)snprintf(unknown, sizeof(unknown), "[pid %d]", pid);
-	thread.process = process->name != NULL ? process->name : unknown;
+	if ((thread.process = process->name) == NULL) {
+		(void)snprintf(unknown, sizeof(unknown), "[pid %d]", pid);
+		if ((thread.process = pool_name(t, unknown)) == NULL)
+			return PROFILE_NONE;
+	}
 	thread.name = task->name != NULL ? task->name : thread.process;
 	task->listed = filter_keeps_thread(filter, &thread) ?
 	    list_thread(t, thread) :
@@ -218,31 +257,30 @@ threads_find(
 void
 threads_clear(struct threads *t)
 {
+	struct string_pool living = { 0 };
+
 	for (size_t i = t->ntasks; i-- > 0;) {
 		struct task *task = &t->tasks[i];
 
 		task->listed_for = 0;
 		task->nameless = PROFILE_NONE;
-		if (!task->exited && task->name != NULL)
-			continue;
-		table_remove(&t->task_by_id, (uint32_t)task->id);
-		free(task->name);
-		if (i == --t->ntasks)
-			continue;
-		*task = t->tasks[t->ntasks];
-		/* Replacing a value allocates nothing. */
-		(void)table_set(&t->task_by_id, (uint32_t)task->id, (uint32_t)i);
+		/* Out of memory, a task is left to go by its number. */
+		if (task->exited != 0 || task->name == NULL ||
+		    (task->name = string_pool_add(&living, task->name)) == NULL)
+			task_drop(t, i);
 	}
 	t->count = 0;
 	table_free(&t->index);
 	string_pool_free(&t->names);
+	t->names = living;
 }
 
 void
 threads_free(struct threads *t)
 {
-	forget_tasks(t);
-	threads_clear(t);
 	free(t->tasks);
 	free(t->items);
+	table_free(&t->task_by_id);
+	table_free(&t->index);
+	string_pool_free(&t->names);
 }

@@ -10,6 +10,8 @@
 
 #define THREAD_FILTERED (PROFILE_NONE - 1)
 
+enum { PROFILE_TASKS_MAX = 1 << 18, PROFILE_TASK_NAMES_MAX = 32 << 20 };
+
 struct task;
 
 /* A zeroed struct is empty. */
@@ -22,12 +24,12 @@ struct threads {
 	struct task *tasks;
 	size_t ntasks, task_capacity;
 	struct table task_by_id;
-	uint64_t stamp;
+	uint64_t stamp, exits;
 };
 
-/* Follows START, FORK, EXEC, NAME, EXIT and ATTACH. False if out of memory. */
-bool threads_apply(struct threads *threads, const struct pmc_record *record);
-/* An index of `items', THREAD_FILTERED, or PROFILE_NONE if out of memory. */
+/* Follows START, FORK, EXEC, NAME, EXIT and ATTACH. */
+int threads_apply(struct threads *threads, const struct pmc_record *record);
+/* An index of `items', THREAD_FILTERED, or PROFILE_NONE on failure. */
 uint32_t threads_find(struct threads *threads, const struct filter *filter,
     int32_t pid, int32_t tid);
 /* Empties the list, and forgets the tasks that have exited. */

@@ -8,7 +8,7 @@ enum {
 	MISC_MMAP_BUILD_ID = 1 << 14,
 	MISC_FILTERED_BY_BPF = 1 << 15, /* "lost" on request */
 	MMAP_BUILD_ID_SIZE = 20,
-	THREADS_MAX = 1 << 22 /* the kernel's own limit */
+	THREADS_MAX = 1 << 18
 };
 
 struct conversion {
@@ -138,7 +138,7 @@ note_thread(const struct conversion *v, const struct pmc_record *record)
 	(void)forget_thread(s, record->tid);
 	if (s->pid_by_tid.count == THREADS_MAX)
 		return fail(EX_DATAERR,
-		    "%s has more than %d threads at once, the limit",
+		    "%s has more than %d processes and threads at once, the limit",
 		    v->outlet->about->name, THREADS_MAX);
 	count = table_get(&s->threads_by_pid, pid);
 	if (!table_add(&s->pid_by_tid, (uint32_t)record->tid, pid) ||
