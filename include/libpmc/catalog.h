@@ -42,6 +42,7 @@ struct pmc_catalog_cpu {
 	uint32_t imported;       /* nonzero if the table is an imported one */
 	char cpuid[64];          /* as pmu-events spells it */
 	char table[64];          /* "amdzen3"; empty if there is none */
+	char imports[1024];      /* the user's directory of imported tables */
 };
 
 int pmc_catalog_cpu(struct pmc_catalog_cpu *cpu);

@@ -53,6 +53,25 @@ int pmci_resolve_uprobe(struct pmci_draft *draft, const char *name);
 int pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name);
 int pmci_resolve_tracer(struct pmci_draft *draft, const char *name);
 
+/* The same for a name in the events directory of any PMU. */
+int pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name);
+int pmci_resolve_tsc(struct pmci_draft *draft, const char *name);
+
+/*
+ * Adds a part on a PMU, and gives the event that PMU's class and abilities.
+ * `hybrid' says that it is one of several core types. The encoding, such as
+ * "event=0x76,umask=1" or "cas_count_read", may be empty.
+ */
+int pmci_draft_on_pmu(struct pmci_draft *draft, const struct pmci_pmu *pmu,
+    bool hybrid, const char *encoding);
+/* Applies further terms to the last part. */
+int pmci_draft_terms(
+    struct pmci_draft *draft, const struct pmci_pmu *pmu, const char *terms);
+/* Tells the user if the event misses some of the core types. */
+int pmci_draft_note_cores(
+    struct pmci_draft *draft, const struct pmci_pmus *cores);
+bool pmci_is_tracer(const char *pmu);
+
 /* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such. */
 int pmci_draft_tracepoint(struct pmci_draft *draft, const char *path);
 

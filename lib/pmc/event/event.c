@@ -12,20 +12,31 @@
 #include "pmc/event/list.h"
 #include "pmc/event/name.h"
 #include "pmc/kernel/perf.h"
+#include "pmc/kernel/uprobe.h"
 
 /* The kernel takes at most a page. */
 enum { FILTER_MAX = 4095 };
 
+/* Plain names are tried from the cheapest to look up to the dearest. */
 static int
 find(struct pmci_draft *draft)
 {
 	const char *name = draft->spec.name;
 	int found;
 
+	if (draft->use->trace)
+		return pmci_resolve_tracer(draft, name);
 	if ((found = pmci_resolve_soft(draft, name)) != 0 ||
-	    (found = pmci_resolve_generic(draft, name)) != 0)
+	    (found = pmci_resolve_watchpoint(draft, name)) != 0 ||
+	    (found = pmci_resolve_uprobe(draft, name)) != 0 ||
+	    (found = pmci_resolve_sysfs(draft, name)) != 0 ||
+	    (found = pmci_resolve_tracepoint(draft, name)) != 0 ||
+	    (found = pmci_resolve_tsc(draft, name)) != 0 ||
+	    (found = pmci_resolve_generic(draft, name)) != 0 ||
+	    (found = pmci_resolve_vendor(draft, name)) != 0 ||
+	    (found = pmci_resolve_sysfs_name(draft, name)) != 0)
 		return found;
-	return pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT, "unknown event %s", name);
+	return pmci_unknown_event(name);
 }
 
 static int
@@ -38,7 +49,14 @@ check_use(const struct pmci_draft *draft)
 		return pmci_remedy("cmask, inv, edge and umask are for "
 				   "hardware events");
 	}
-	if (draft->use->sampling && !draft->use->trace &&
+	if (draft->use->trace)
+		return 0;
+	if ((draft->event->caps & PMC_CAP_SYSWIDE) != 0 && !draft->use->system &&
+	    !draft->use->sampling)
+		return pmci_draft_unsupported(draft,
+		    "counts for a whole package, not for a process",
+		    "count it system-wide, as with pmcstat -s");
+	if (draft->use->sampling &&
 	    (draft->event->caps & PMC_CAP_INTERRUPT) == 0)
 		return pmci_draft_unsupported(draft,
 		    "can be counted but not sampled",
@@ -134,6 +152,7 @@ pmci_event_free(struct pmci_event *event)
 	free((void *)event->info.spec);
 	free((void *)event->info.unit);
 	free((void *)event->info.notice);
+	pmci_uprobe_remove(event->uprobe);
 	free(event->filter);
 	free(event->parts);
 	free(event);

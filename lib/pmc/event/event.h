@@ -42,6 +42,8 @@ struct pmci_event_part {
 	cpu_set_t cpus;
 };
 
+struct pmci_uprobe;
+
 struct pmci_event {
 	struct pmc_event_info info; /* owns its strings; group is 0 */
 	enum pmci_source source;
@@ -55,6 +57,7 @@ struct pmci_event {
 	bool stand_in;
 	uint64_t default_period; /* the table's, or 0 */
 	char *filter;            /* or NULL */
+	struct pmci_uprobe *uprobe; /* registered while the event lasts */
 	size_t nparts;
 	struct pmci_event_part *parts;
 };

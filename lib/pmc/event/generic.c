@@ -1,37 +1,204 @@
+/* Hardware events under the names that Linux gives them on every CPU. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+
 #include "pmc/event/draft.h"
 #include "pmc/event/list.h"
 #include "pmc/event/name.h"
-#include "pmc/kernel/cpu.h"
+#include "pmc/kernel/perf.h"
 #include "pmc/kernel/refusal.h"
+#include "pmc/kernel/sysfs.h"
+
+/* In the order of enum perf_hw_id. */
+static const struct {
+	char name[24], others[64], description[48];
+	uint8_t arm_code;
+} hardware[] = {
+	{ "cycles", "cpu-cycles|unhalted-cycles|unhalted-core-cycles",
+	    "Core cycles while not halted", 0x11 },
+	{ "instructions", "", "Instructions retired", 0x08 },
+	{ "cache-references", "", "Accesses to a cache, usually the last level",
+	    0x04 },
+	{ "cache-misses", "", "Misses in that cache", 0x03 },
+	{ "branches", "branch-instructions|branch-instruction-retired",
+	    "Branches retired", 0x21 },
+	{ "branch-misses", "branch-mispredicts|branch-misses-retired",
+	    "Branches mispredicted", 0x22 },
+	{ "bus-cycles", "", "Bus cycles", 0x1d },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend",
+	    "Cycles with nothing to issue", 0x23 },
+	{ "stalled-cycles-backend", "idle-cycles-backend",
+	    "Cycles in which nothing could be issued", 0x24 },
+	{ "ref-cycles", "", "Cycles at the nominal frequency", 0 },
+};
+
+/* Likewise for enum perf_hw_cache_id, and its operations. */
+static const char caches[][12] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+	"iTLB", "branch", "node" };
+static const char outcomes[][16] = { "loads", "load-misses", "stores",
+	"store-misses", "prefetches", "prefetch-misses" };
+
+enum { GENERICS = nitems(hardware) + nitems(caches) * nitems(outcomes) };
+
+struct generic {
+	char name[32];
+	const char *others, *description;
+	uint32_t type;
+	uint64_t config;
+	uint8_t arm_code;
+};
+
+static struct generic
+generic_at(size_t index)
+{
+	const size_t cache = (index - nitems(hardware)) / nitems(outcomes);
+	const size_t outcome = (index - nitems(hardware)) % nitems(outcomes);
+	struct generic g = { "", "", "Generic cache event", PERF_TYPE_HW_CACHE,
+		cache | outcome / 2 << 8 | outcome % 2 << 16, 0 };
+
+	if (index >= nitems(hardware)) {
+		(void)snprintf(g.name, sizeof(g.name), "%s-%s", caches[cache],
+		    outcomes[outcome]);
+		return g;
+	}
+	g = (struct generic) { "", hardware[index].others,
+		hardware[index].description, PERF_TYPE_HARDWARE, index,
+		hardware[index].arm_code };
+	memcpy(g.name, hardware[index].name, sizeof(hardware[index].name));
+	return g;
+}
+
+static bool
+is_universal(const struct generic *g)
+{
+	return g->type == PERF_TYPE_HARDWARE &&
+	    g->config <= PERF_COUNT_HW_INSTRUCTIONS;
+}
+
+/* False if the kernel says that this core type has no such event. */
+static bool
+encode(const struct generic *g, const struct pmci_pmu *pmu, bool hybrid,
+    struct perf_event_attr *attr)
+{
+	int code;
+
+	*attr = (struct perf_event_attr) { .type = g->type,
+		.config = g->config,
+		.exclude_kernel = 1 };
+	/* Arm's driver takes a PMU's type in `config' only from Linux 6.6. */
+	if (hybrid && g->arm_code != 0 && pmci_cpu_vendor() == PMCI_VENDOR_ARM) {
+		attr->type = pmu->type;
+		attr->config = g->arm_code;
+	} else if (hybrid) {
+		attr->config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+	}
+	if (is_universal(g) || pmci_sysfs_is_foreign())
+		return true;
+	code = pmci_perf_try(attr, 0, -1);
+	return code != ENOENT && code != EINVAL && code != EOPNOTSUPP;
+}
+
+/* cmask and its like go into a raw code, which sysfs has under these names. */
+static const char *
+sysfs_name(const struct generic *g)
+{
+	if (name_is(g->name, "cycles"))
+		return "cpu-cycles";
+	return name_is(g->name, "branches") ? "branch-instructions" : g->name;
+}
+
+static int
+add_parts(struct pmci_draft *draft, const struct generic *g,
+    const struct pmci_pmus *cores)
+{
+	const bool raw = draft->spec.terms[0] != '\0', hybrid = cores->count > 1;
+	struct pmci_event *event = draft->event;
+
+	for (size_t i = 0; i < cores->count; i++) {
+		struct perf_event_attr attr;
+
+		if (!encode(g, &cores->items[i], hybrid, &attr))
+			continue;
+		if (pmci_draft_on_pmu(draft, &cores->items[i], hybrid,
+			raw ? sysfs_name(g) : "") < 0)
+			return -1;
+		if (!raw) {
+			event->parts[event->nparts - 1].attr.type = attr.type;
+			event->parts[event->nparts - 1].attr.config = attr.config;
+		}
+	}
+	if (event->nparts == 0)
+		return pmci_draft_unsupported(draft,
+		    "is not an event that this CPU has",
+		    "pmcstat -L lists those that it does");
+	if (pmci_draft_name(draft, "%s", g->name) < 0 ||
+	    pmci_draft_note_cores(draft, cores) < 0)
+		return -1;
+	return 1;
+}
+
+static int
+without_pmu(struct pmci_draft *draft, const struct generic *g)
+{
+	if (!name_is(g->name, "instructions") || draft->spec.terms[0] != '\0')
+		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
+	draft->event->stand_in = true;
+	if (pmci_draft_notice(draft,
+		"this machine has no PMU, so instructions means "
+		"SOFT-CLOCK.HARD, ticks of CPU time") < 0)
+		return -1;
+	return pmci_resolve_soft(draft, "CLOCK.HARD");
+}
 
 int
 pmci_resolve_generic(struct pmci_draft *draft, const char *name)
 {
-	static const char names[][56] = { "cycles|cpu-cycles|unhalted-cycles",
-		"instructions", "cache-references", "cache-misses",
-		"branches|branch-instructions",
-		"branch-misses|branch-mispredicts" };
+	for (size_t i = 0; i < GENERICS; i++) {
+		const struct generic g = generic_at(i);
+		struct pmci_pmus cores;
+		int result;
 
-	for (uint32_t i = 0; i < nitems(names); i++) {
-		if (!name_among(name, names[i]))
+		if (!name_is(name, g.name) && !name_among(name, g.others))
 			continue;
-		if (pmci_core_pmu()->general == 0 && i != 1)
-			return pmci_refusal_no_pmu(EOPNOTSUPP, name);
-		if (pmci_core_pmu()->general == 0) {
-			draft->event->stand_in = true;
-			if (pmci_draft_notice(draft, "this machine has no PMU, so "
-			    "instructions means CLOCK.HARD") < 0)
-				return -1;
-			return pmci_resolve_soft(draft, "CLOCK.HARD");
-		}
-		draft->event->pool = PMCI_POOL_CORE;
-		draft->event->info.pmc_class = pmci_core_class();
-		draft->event->info.width = pmci_core_pmu()->width;
-		if (pmci_draft_name(draft, "%s", name) < 0)
+		if (pmci_pmus_core(&cores) < 0)
 			return -1;
-		return pmci_draft_part(draft, PERF_TYPE_HARDWARE, i) ? 1 : -1;
+		result = cores.count > 0 ? add_parts(draft, &g, &cores) :
+					   without_pmu(draft, &g);
+		free(cores.items);
+		return result;
 	}
 	return 0;
+}
+
+static int
+list_names(const struct pmci_lister *lister, const struct generic *g)
+{
+	int result =
+	    pmci_list_one(lister, PMC_CATALOG_GENERIC, g->name, g->description);
+	char others[sizeof(hardware[0].others)], *rest = others;
+
+	(void)snprintf(others, sizeof(others), "%s", g->others);
+	while (result == 0 && rest != NULL && rest[0] != '\0')
+		result = pmci_list_one(lister, PMC_CATALOG_GENERIC,
+		    strsep(&rest, "|"), g->description);
+	return result;
+}
+
+int
+pmci_list_generic(const struct pmci_lister *lister)
+{
+	struct pmci_pmus cores;
+	int result = pmci_pmus_core(&cores);
+
+	for (size_t i = 0; result == 0 && i < GENERICS; i++) {
+		const struct generic g = generic_at(i);
+		struct perf_event_attr attr;
+
+		if (cores.count == 0 ||
+		    encode(&g, &cores.items[0], cores.count > 1, &attr))
+			result = list_names(lister, &g);
+	}
+	free(cores.items);
+	return result;
 }

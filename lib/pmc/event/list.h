@@ -4,6 +4,8 @@
 
 #include <libpmc/catalog.h>
 
+#include "pmc/kernel/cpu.h"
+
 struct pmci_lister {
 	pmc_catalog_fn *each;
 	void *arg;
@@ -18,6 +20,12 @@ int pmci_list_vendor(const struct pmci_lister *lister);
 int pmci_list_sysfs(const struct pmci_lister *lister);
 int pmci_list_tracepoints(const struct pmci_lister *lister);
 int pmci_list_tracers(const struct pmci_lister *lister);
+
+/*
+ * What one of FreeBSD's aliases is called in this vendor's tables, with `|'
+ * between the names of different models; NULL if `name' is no alias.
+ */
+const char *pmci_alias_names(const char *name, enum pmci_vendor vendor);
 
 /* The built-in SOFT event numbered PMC_EV_SOFT_FIRST + index, or NULL. */
 const char *pmci_soft_name(uint32_t index);

@@ -7,13 +7,19 @@
 #include <stdint.h>
 #include <string.h>
 
+static inline char
+name_lower(char c)
+{
+	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
 /* Case does not matter, and blank, `.', `_' and `-' are one character. */
 static inline char
 name_fold(char c)
 {
 	if (c == ' ' || c == '.' || c == '_')
 		return '-';
-	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+	return name_lower(c);
 }
 
 /* What follows the first `length' bytes of prefix in name, or NULL. */
@@ -63,7 +69,7 @@ name_among(const char *name, const char *list)
 
 /* Cuts the blanks off both ends, in place. */
 char *pmci_trim(char *text);
-/* A number in C's syntax (base 0) or in hex (16). Returns its end, or NULL. */
+/* A number in a base, or with 0 in C's syntax. Returns its end, or NULL. */
 const char *pmci_number(const char *text, int base, uint64_t *number);
 
 /*

@@ -40,16 +40,16 @@ end_of_name(char *text)
 static bool
 is_modifiers(const char *text)
 {
-	return text[0] != '\0' && text[strspn(text, "ukhpUKPGHIDSWe")] == '\0';
+	return text[0] != '\0' && text[strspn(text, "ukhpUKPGHIDSe")] == '\0';
 }
 
 static int
 apply_modifiers(struct pmci_spec *spec, const char *letters)
 {
 	for (const char *at = letters; *at != '\0'; at++) {
-		if (strchr("DSWe", *at) != NULL)
+		if (strchr("DSe", *at) != NULL)
 			return bad("unsupported modifier in", letters,
-			    "leave out D, S, W and e: pinning and grouping "
+			    "leave out D, S and e: pinning and grouping "
 			    "are chosen for the whole group");
 		spec->user |= *at == 'u' || *at == 'U';
 		spec->kernel |= *at == 'k' || *at == 'K';

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "pmc/error/error.h"
 #include "pmc/event/draft.h"
 #include "pmc/event/list.h"
 #include "pmc/event/name.h"
@@ -27,4 +28,117 @@ pmci_draft_tracepoint(struct pmci_draft *draft, const char *path)
 		return pmci_refusal_shortage(code);
 	return pmci_draft_part(draft, PERF_TYPE_TRACEPOINT, (uint64_t)id) ? 1 :
 									    -1;
+}
+
+static bool
+is_word(const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		const char c = name_fold(text[i]);
+
+		if (text[i] == '.' ||
+		    (c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9')))
+			return false;
+	}
+	return length > 0 && length <= NAME_MAX;
+}
+
+static int
+check_form(const char *name, const char *event)
+{
+	if (strpbrk(name, "*?") != NULL) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "\"%.200s\" is a pattern, not one event", name);
+		return pmci_remedy("name each tracepoint; pmcstat -u finds them");
+	}
+	/* No tracepoint has so short a name. */
+	if (strlen(event) <= 3 || name_among(event, "user|kernel")) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "unknown modifier \":%s\" in \"%.200s\"", event, name);
+		return pmci_remedy("use :u, :k, or :p to :ppp");
+	}
+	if (name_after(name, "kprobe:") || name_after(name, "kretprobe:")) {
+		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
+		    "libpmc does not create kernel probes such as %.200s", name);
+		return pmci_remedy("define it with perf probe, then name the "
+				   "tracepoint that results");
+	}
+	return 0;
+}
+
+int
+pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
+{
+	const char *bare = name_after(name, "SOFT-");
+	char path[2 * NAME_MAX + 2];
+	size_t group;
+	int found;
+
+	name = bare != NULL ? bare : name;
+	group = strcspn(name, ":");
+	if (name[group] == '\0')
+		return 0;
+	if (check_form(name, name + group + 1) < 0)
+		return -1;
+	if (!is_word(name, group) ||
+	    !is_word(name + group + 1, strlen(name + group + 1)))
+		return 0;
+	memcpy(path, name, strlen(name) + 1);
+	path[group] = '/';
+	if ((found = pmci_draft_tracepoint(draft, path)) == 0) {
+		for (char *at = path; *at != '\0'; at++)
+			*at = (char)(name_fold(*at) == '-' ? '_' : name_lower(*at));
+		found = pmci_draft_tracepoint(draft, path);
+	}
+	if (found <= 0)
+		return found;
+	path[group] = ':';
+	draft->modes = PMCI_MODES_KERNEL;
+	return pmci_draft_name(draft, "%s", path) < 0 ? -1 : 1;
+}
+
+struct listing {
+	const struct pmci_lister *lister;
+	int tracefs;
+	const char *group;
+};
+
+static int
+list_event(void *arg, const char *event)
+{
+	const struct listing *listing = arg;
+	char name[2 * NAME_MAX + 2];
+
+	if (name_among(event, "enable|filter"))
+		return 0;
+	(void)snprintf(name, sizeof(name), "%s:%s", listing->group, event);
+	return pmci_list_one(
+	    listing->lister, PMC_CATALOG_TRACEPOINT, name, "Kernel tracepoint");
+}
+
+static int
+list_group(void *arg, const char *group)
+{
+	struct listing *listing = arg;
+	char path[NAME_MAX + 8];
+
+	/* ftrace's own records cannot be counted. */
+	if (name_is(group, "ftrace") || name_after(group, "libpmc_") != NULL)
+		return 0;
+	listing->group = group;
+	(void)snprintf(path, sizeof(path), "events/%s", group);
+	return pmci_each_name_at(listing->tracefs, path, list_event, listing);
+}
+
+int
+pmci_list_tracepoints(const struct pmci_lister *lister)
+{
+	struct listing listing = { lister, pmci_tracefs_open("a list"), NULL };
+	int result;
+
+	if (listing.tracefs < 0)
+		return pmci_refusal_shortage(errno);
+	result = pmci_each_name_at(listing.tracefs, "events", list_group, &listing);
+	(void)close(listing.tracefs);
+	return result;
 }

@@ -104,10 +104,8 @@ pmci_cpu_id_of(const cpu_set_t *cpus, char id[PMCI_CPU_ID_MAX])
 }
 
 enum pmci_vendor
-pmci_cpu_vendor(void)
+pmci_vendor_of(const char *id)
 {
-	const char *id = pmci_cpu_id();
-
 	if (strncmp(id, "GenuineIntel-", 13) == 0)
 		return PMCI_VENDOR_INTEL;
 	if (strncmp(id, "AuthenticAMD-", 13) == 0 ||
@@ -118,4 +116,10 @@ pmci_cpu_vendor(void)
 #else
 	return strncmp(id, "0x", 2) == 0 ? PMCI_VENDOR_ARM : PMCI_VENDOR_OTHER;
 #endif
+}
+
+enum pmci_vendor
+pmci_cpu_vendor(void)
+{
+	return pmci_vendor_of(pmci_cpu_id());
 }

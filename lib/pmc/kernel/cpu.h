@@ -26,6 +26,7 @@ enum pmci_vendor {
 	PMCI_VENDOR_OTHER
 };
 
+enum pmci_vendor pmci_vendor_of(const char *id);
 enum pmci_vendor pmci_cpu_vendor(void);
 
 struct pmci_core_pmu {

@@ -63,14 +63,19 @@ is_box_of(const char *name, const char *family)
 		name[1 + strspn(name + 1, "0123456789")] == '\0');
 }
 
+bool
+pmci_pmu_is(const char *name, const char *family)
+{
+	return is_box_of(name, family) ||
+	    (strncmp(name, "uncore_", 7) == 0 && is_box_of(name + 7, family));
+}
+
 static int
 load_if_named(void *arg, const char *name)
 {
 	const struct search *search = arg;
 
-	if (search->name == NULL || is_box_of(name, search->name) ||
-	    (strncmp(name, "uncore_", 7) == 0 &&
-		is_box_of(name + 7, search->name)))
+	if (search->name == NULL || pmci_pmu_is(name, search->name))
 		return load(search->found, name);
 	return 0;
 }

@@ -23,9 +23,12 @@ struct pmci_pmus {
 	size_t count, capacity;
 };
 
+/* Whether name is `family', but for "uncore_" before or a box number after. */
+bool pmci_pmu_is(const char *name, const char *family);
+
 /*
- * The PMUs called `name', with any "uncore_" before or box number after; with
- * NULL, all. Finding none is no failure. The caller frees pmus->items.
+ * The PMUs of the family `name'; with NULL, all. Finding none is no failure.
+ * The caller frees pmus->items.
  */
 int pmci_pmus_named(struct pmci_pmus *pmus, const char *name);
 /* One for each type of core, the fastest first on x86. None without a PMU. */
