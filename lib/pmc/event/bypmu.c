@@ -66,7 +66,8 @@ add_by_pmu(struct pmci_draft *draft, const char *family, const char *terms)
 	struct pmci_pmus pmus;
 
 	if (name_among(family, "uprobe|kprobe|breakpoint|tracepoint|software"))
-		return pmci_draft_unsupported(draft, "cannot be given by number",
+		return pmci_draft_unsupported(draft,
+		    "cannot be given by number",
 		    "use the event's name, uprobe:PATH:SYMBOL or mem:ADDRESS");
 	/* On a hybrid or Arm machine, "cpu" is whatever the cores have. */
 	if (name_is(family, "cpu"))
@@ -237,7 +238,8 @@ list_event(void *arg, const char *event)
 	(void)pmci_sysfs_text(encoding, sizeof(encoding),
 	    PMCI_PMU_DIR "/events/%s", listing->pmu->name, event);
 	(void)snprintf(name, sizeof(name), "%s/%s/", listing->family, event);
-	return pmci_list_one(listing->lister, PMC_CATALOG_SYSFS, name, encoding);
+	return pmci_list_one(
+	    listing->lister, PMC_CATALOG_SYSFS, name, encoding);
 }
 
 /* The boxes of one family are listed once, under the name that sums them. */
@@ -254,9 +256,11 @@ pmci_list_sysfs(const struct pmci_lister *lister)
 		if (i > 0 && pmci_pmu_is(pmus.items[i].name, listing.family))
 			continue;
 		listing.pmu = &pmus.items[i];
-		memcpy(listing.family, listing.pmu->name, sizeof(listing.family));
+		memcpy(
+		    listing.family, listing.pmu->name, sizeof(listing.family));
 		box = strrchr(listing.family, '_');
-		if (box != NULL && box[1 + strspn(box + 1, "0123456789")] == '\0')
+		if (box != NULL &&
+		    box[1 + strspn(box + 1, "0123456789")] == '\0')
 			*box = '\0';
 		result = pmci_sysfs_each(list_event, &listing,
 		    PMCI_PMU_DIR "/events", listing.pmu->name);

@@ -9,7 +9,7 @@
 
 /* Replaces one of the strings that the event owns. */
 static int PRINTF_LIKE(2, 0)
-replace_with(const char **field, const char *format, va_list args)
+    replace_with(const char **field, const char *format, va_list args)
 {
 	char *text;
 
@@ -20,7 +20,8 @@ replace_with(const char **field, const char *format, va_list args)
 	return 0;
 }
 
-static int PRINTF_LIKE(2, 3) replace(const char **field, const char *format, ...)
+static int PRINTF_LIKE(2, 3)
+    replace(const char **field, const char *format, ...)
 {
 	va_list args;
 	int result;

@@ -72,7 +72,8 @@ int pmci_draft_note_cores(
     struct pmci_draft *draft, const struct pmci_pmus *cores);
 bool pmci_is_tracer(const char *pmu);
 
-/* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such. */
+/* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such.
+ */
 int pmci_draft_tracepoint(struct pmci_draft *draft, const char *path);
 
 /* Chooses the modes and precision, given what this user may count. */

@@ -51,8 +51,8 @@ check_use(const struct pmci_draft *draft)
 	}
 	if (draft->use->trace)
 		return 0;
-	if ((draft->event->caps & PMC_CAP_SYSWIDE) != 0 && !draft->use->system &&
-	    !draft->use->sampling)
+	if ((draft->event->caps & PMC_CAP_SYSWIDE) != 0 &&
+	    !draft->use->system && !draft->use->sampling)
 		return pmci_draft_unsupported(draft,
 		    "counts for a whole package, not for a process",
 		    "count it system-wide, as with pmcstat -s");
@@ -74,14 +74,16 @@ add_filter(struct pmci_draft *draft)
 
 	if (filter == NULL)
 		return 0;
-	if (!draft->use->trace && event->parts[0].attr.type != PERF_TYPE_TRACEPOINT) {
+	if (!draft->use->trace &&
+	    event->parts[0].attr.type != PERF_TYPE_TRACEPOINT) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "%.200s cannot be filtered", draft->spec.name);
 		return pmci_remedy("filters are for tracepoints and tracers");
 	}
 	length = event->filter == NULL ?
 	    asprintf(&joined, "%.*s", FILTER_MAX + 1, filter) :
-	    asprintf(&joined, "(%s) && (%.*s)", event->filter, FILTER_MAX, filter);
+	    asprintf(
+		&joined, "(%s) && (%.*s)", event->filter, FILTER_MAX, filter);
 	if (length < 0)
 		return pmci_no_memory();
 	free(event->filter);
@@ -167,10 +169,11 @@ bad_filter(const struct pmci_event *event, bool tracepoint, int code)
 	(void)pmci_fail(code, PMC_CAUSE_USAGE, "bad filter \"%.200s\" for %s",
 	    event->filter, event->info.name);
 	return pmci_remedy("%s",
-	    tracepoint ? "compare the tracepoint's fields, as in "
-			 "`fd == 1 && count > 512'" :
-			 "give `filter 0xSTART/0xSIZE@FILE', and no more ranges "
-			 "than the tracer has");
+	    tracepoint ?
+		"compare the tracepoint's fields, as in "
+		"`fd == 1 && count > 512'" :
+		"give `filter 0xSTART/0xSIZE@FILE', and no more ranges "
+		"than the tracer has");
 }
 
 int
@@ -187,7 +190,8 @@ pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
 
 		lenient.exclude_guest = 0;
 		lenient.exclude_hv = 0;
-		fd = pmci_perf_open_quietly(&lenient, pid, cpu, group_fd, flags);
+		fd =
+		    pmci_perf_open_quietly(&lenient, pid, cpu, group_fd, flags);
 		if (fd >= 0)
 			*attr = lenient;
 		errno = code;

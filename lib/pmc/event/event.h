@@ -55,8 +55,8 @@ struct pmci_event {
 	uint32_t tick_hz;
 	/* It stands in for a hardware event: sample at the default rate. */
 	bool stand_in;
-	uint64_t default_period; /* the table's, or 0 */
-	char *filter;            /* or NULL */
+	uint64_t default_period;    /* the table's, or 0 */
+	char *filter;               /* or NULL */
 	struct pmci_uprobe *uprobe; /* registered while the event lasts */
 	size_t nparts;
 	struct pmci_event_part *parts;

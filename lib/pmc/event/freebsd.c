@@ -29,7 +29,8 @@ row_of(const char *cpuid, const char *event, struct pmci_row *row)
 
 	if (event == NULL || !table_of(cpuid, &table))
 		return false;
-	(void)snprintf(name, sizeof(name), "%.*s", (int)strcspn(event, ",:"), event);
+	(void)snprintf(
+	    name, sizeof(name), "%.*s", (int)strcspn(event, ",:"), event);
 	names = pmci_alias_names(
 	    name, pmci_vendor_of(cpuid != NULL ? cpuid : pmci_cpu_id()));
 	for (names = names ? names : name; *names != '\0';) {
@@ -271,7 +272,8 @@ pmc_event_names_of_class(
 	bool ok;
 
 	if (eventnames == NULL || nevents == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "a result pointer is NULL");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "a result pointer is NULL");
 	if (cl == PMC_CLASS_SOFT)
 		ok = add_soft_names(&names);
 	else if (cl == PMC_CLASS_TSC)

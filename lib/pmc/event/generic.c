@@ -83,11 +83,12 @@ encode(const struct generic *g, const struct pmci_pmu *pmu, bool hybrid,
 {
 	int code;
 
-	*attr = (struct perf_event_attr) { .type = g->type,
-		.config = g->config,
-		.exclude_kernel = 1 };
+	*attr = (struct perf_event_attr) {
+		.type = g->type, .config = g->config, .exclude_kernel = 1
+	};
 	/* Arm's driver takes a PMU's type in `config' only from Linux 6.6. */
-	if (hybrid && g->arm_code != 0 && pmci_cpu_vendor() == PMCI_VENDOR_ARM) {
+	if (hybrid && g->arm_code != 0 &&
+	    pmci_cpu_vendor() == PMCI_VENDOR_ARM) {
 		attr->type = pmu->type;
 		attr->config = g->arm_code;
 	} else if (hybrid) {
@@ -112,7 +113,8 @@ static int
 add_parts(struct pmci_draft *draft, const struct generic *g,
     const struct pmci_pmus *cores)
 {
-	const bool raw = draft->spec.terms[0] != '\0', hybrid = cores->count > 1;
+	const bool raw = draft->spec.terms[0] != '\0',
+		   hybrid = cores->count > 1;
 	struct pmci_event *event = draft->event;
 
 	for (size_t i = 0; i < cores->count; i++) {
@@ -125,7 +127,8 @@ add_parts(struct pmci_draft *draft, const struct generic *g,
 			return -1;
 		if (!raw) {
 			event->parts[event->nparts - 1].attr.type = attr.type;
-			event->parts[event->nparts - 1].attr.config = attr.config;
+			event->parts[event->nparts - 1].attr.config =
+			    attr.config;
 		}
 	}
 	if (event->nparts == 0)

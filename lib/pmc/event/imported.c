@@ -145,5 +145,6 @@ pmci_table_imported(const char *cpuid, struct pmci_table *table)
 		return 0;
 	if (pmci_import_directory(own, sizeof(own)))
 		found = load(own, cpuid, table);
-	return found != 0 ? found : load(LIBPMC_DATADIR "/events", cpuid, table);
+	return found != 0 ? found :
+			    load(LIBPMC_DATADIR "/events", cpuid, table);
 }

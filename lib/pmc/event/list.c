@@ -25,7 +25,8 @@ pmc_catalog_list(uint32_t kinds, pmc_catalog_fn *each, void *arg)
 	int result = 0;
 
 	if (each == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the callback is NULL");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the callback is NULL");
 	if ((kinds & PMC_CATALOG_SOFT) != 0)
 		result = pmci_list_soft(&lister);
 	if (result == 0 && (kinds & PMC_CATALOG_GENERIC) != 0)
@@ -60,7 +61,8 @@ pmc_catalog_cpu(struct pmc_catalog_cpu *cpu)
 		ours.imports[0] = '\0';
 	/* A damaged import is no failure here, or it could not be replaced. */
 	if (pmci_table_find(ours.cpuid, &table) > 0) {
-		(void)snprintf(ours.table, sizeof(ours.table), "%s", table.name);
+		(void)snprintf(
+		    ours.table, sizeof(ours.table), "%s", table.name);
 		ours.imported = table.imported;
 	}
 	return pmci_struct_out(cpu, &ours, sizeof(ours));

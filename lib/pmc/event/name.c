@@ -53,7 +53,8 @@ pmci_code_intern(const char *name, bool software)
 		    (copy = strdup(name)) == NULL)
 			return base + SLOTS;
 		if (held == NULL &&
-		    atomic_compare_exchange_strong(&interned[slot], &held, copy))
+		    atomic_compare_exchange_strong(
+			&interned[slot], &held, copy))
 			return base + slot;
 		if (strcmp(held, name) == 0)
 			break;
@@ -65,7 +66,8 @@ pmci_code_intern(const char *name, bool software)
 const char *
 pmci_code_name(uint32_t code)
 {
-	const uint32_t slot = code - (code >= HARD_BASE ? HARD_BASE : SOFT_BASE);
+	const uint32_t slot =
+	    code - (code >= HARD_BASE ? HARD_BASE : SOFT_BASE);
 
 	return slot < SLOTS ? atomic_load(&interned[slot]) : NULL;
 }

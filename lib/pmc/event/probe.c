@@ -42,14 +42,15 @@ pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
 	const char *entry = name_after(name, "uprobe:");
 	const char *path = entry ? entry : name_after(name, "uretprobe:");
 	const char *colon = path != NULL ? strrchr(path, ':') : NULL;
-	struct pmci_uprobe_request request = { .name = name,
-		.on_return = entry == NULL,
-		.sites = sites };
+	struct pmci_uprobe_request request = {
+		.name = name, .on_return = entry == NULL, .sites = sites
+	};
 	uint64_t id;
 
 	if (path == NULL && name_after(name, "usdt:") == NULL)
 		return 0;
-	if (colon == NULL || (request.count = parse_sites(colon + 1, sites)) == 0) {
+	if (colon == NULL ||
+	    (request.count = parse_sites(colon + 1, sites)) == 0) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "bad probe \"%.200s\": libpmc takes a path and 1 to %d "
 		    "file offsets",

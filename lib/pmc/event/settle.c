@@ -145,7 +145,8 @@ best_precision(const struct pmci_event *event)
 	uint32_t level = PMCI_PRECISE_MAX;
 
 	for (size_t i = 0; i < event->nparts; i++)
-		while (level > 0 && !opens_with_precision(&event->parts[i], level))
+		while (
+		    level > 0 && !opens_with_precision(&event->parts[i], level))
 			level--;
 	return level;
 }
@@ -161,10 +162,12 @@ settle_precision(struct pmci_draft *draft)
 		return 0;
 	/* Arm's driver accepts any level, and ignores it. */
 	if (event->info.pmc_class == PMC_CLASS_ARMV8)
-		return asked <= 0 ? 0 :
-				    pmci_draft_notice(draft,
-					"not precise: Arm's counters cannot be");
-	event->info.precise = asked >= 0 ? (uint32_t)asked : best_precision(event);
+		return asked <= 0 ?
+		    0 :
+		    pmci_draft_notice(
+			draft, "not precise: Arm's counters cannot be");
+	event->info.precise =
+	    asked >= 0 ? (uint32_t)asked : best_precision(event);
 	for (size_t i = 0; i < event->nparts; i++)
 		event->parts[i].attr.precise_ip = event->info.precise & 3;
 	if (event->info.precise > 0)

@@ -34,8 +34,8 @@ static const struct soft {
 	{ "PAGE_FAULT.READ", "", FAULTS, 0,
 	    "Page faults on reads and instruction fetches (root, x86)", "",
 	    "!(error_code & 2)" },
-	{ "PAGE_FAULT.WRITE", "", FAULTS, 0, "Page faults on writes (root, x86)",
-	    "", "error_code & 2" },
+	{ "PAGE_FAULT.WRITE", "", FAULTS, 0,
+	    "Page faults on writes (root, x86)", "", "error_code & 2" },
 	{ "LOCK.FAILED", "", TRACEPOINT, 0,
 	    "Kernel locks that were not free at the first try (root)",
 	    "lock/contention_begin", "" },
@@ -116,10 +116,11 @@ add_faults(struct pmci_draft *draft)
 	found = 0;
 #endif
 	if (found > 0 && (spec->user || !spec->kernel))
-		found = pmci_draft_tracepoint(draft, "exceptions/page_fault_user");
-	if (found > 0 && (spec->kernel || !spec->user))
 		found =
-		    pmci_draft_tracepoint(draft, "exceptions/page_fault_kernel");
+		    pmci_draft_tracepoint(draft, "exceptions/page_fault_user");
+	if (found > 0 && (spec->kernel || !spec->user))
+		found = pmci_draft_tracepoint(
+		    draft, "exceptions/page_fault_kernel");
 	if (found == 0)
 		return pmci_draft_unsupported(draft,
 		    "needs a tracepoint that only x86 kernels have",
@@ -155,12 +156,14 @@ add_parts(struct pmci_draft *draft, const struct soft *soft)
 	case TRACEPOINT:
 		found = pmci_draft_tracepoint(draft, soft->path);
 		draft->modes = PMCI_MODES_KERNEL;
-		return found != 0 ? found :
-				    pmci_draft_unsupported(draft,
-					"needs a tracepoint that this kernel lacks",
-					"use Linux 5.19 or later");
+		return found != 0 ?
+		    found :
+		    pmci_draft_unsupported(draft,
+			"needs a tracepoint that this kernel lacks",
+			"use Linux 5.19 or later");
 	default:
-		return pmci_draft_unsupported(draft, "has no equivalent on Linux",
+		return pmci_draft_unsupported(draft,
+		    "has no equivalent on Linux",
 		    "INTR.SCHEDULE counts the wake-ups of interrupt threads");
 	}
 }
@@ -175,7 +178,8 @@ pmci_resolve_soft(struct pmci_draft *draft, const char *name)
 	for (uint32_t i = 0; i < nitems(events); i++) {
 		const struct soft *soft = &events[i];
 
-		if (!name_is(name, soft->name) && !name_among(name, soft->others))
+		if (!name_is(name, soft->name) &&
+		    !name_among(name, soft->others))
 			continue;
 		event->code = PMC_EV_SOFT_FIRST + i;
 		if (soft->filter[0] != '\0' &&

@@ -57,7 +57,8 @@ apply_modifiers(struct pmci_spec *spec, const char *letters)
 		spec->host |= *at == 'H';
 		spec->no_idle |= *at == 'I';
 		if (*at == 'p')
-			spec->precise = spec->precise < 0 ? 1 : spec->precise + 1;
+			spec->precise =
+			    spec->precise < 0 ? 1 : spec->precise + 1;
 	}
 	if (spec->precise > PMCI_PRECISE_MAX)
 		return bad("too many p's in", letters, "the highest is :ppp");
@@ -160,7 +161,8 @@ split(struct pmci_spec *spec)
 		return -1;
 	spec->name = pmci_trim(spec->name);
 	if (spec->name[0] == '\0') {
-		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "an event has no name");
+		(void)pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "an event has no name");
 		return pmci_remedy("pmcstat -L lists the events");
 	}
 	while (rest != NULL)
@@ -178,7 +180,8 @@ pmci_spec_parse(struct pmci_spec *spec, const char *text)
 		    EINVAL, PMC_CAUSE_USAGE, "the event specifier is NULL");
 	if (strnlen(text, PMCI_SPEC_MAX + 1) > PMCI_SPEC_MAX)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "an event specifier is longer than %d bytes", PMCI_SPEC_MAX);
+		    "an event specifier is longer than %d bytes",
+		    PMCI_SPEC_MAX);
 	spec->text = strdup(text);
 	if (spec->text == NULL)
 		return pmci_no_memory();

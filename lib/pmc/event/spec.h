@@ -4,11 +4,7 @@
 
 #include <stdbool.h>
 
-enum {
-	PMCI_SPEC_MAX = 16384,
-	PMCI_PRECISE_DEFAULT = -1,
-	PMCI_PRECISE_MAX = 3
-};
+enum { PMCI_SPEC_MAX = 16384, PMCI_PRECISE_DEFAULT = -1, PMCI_PRECISE_MAX = 3 };
 
 struct pmci_spec {
 	char *name; /* within `text' */

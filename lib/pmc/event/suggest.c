@@ -28,7 +28,8 @@ edit_distance(const char *a, size_t m, const char *b, size_t n)
 	for (size_t j = 0; j <= n; j++)
 		rows[0][j] = j;
 	for (size_t i = 1; i <= m; i++) {
-		const size_t *up = rows[(i - 1) % 3], *older = rows[(i + 1) % 3];
+		const size_t *up = rows[(i - 1) % 3],
+			     *older = rows[(i + 1) % 3];
 		const char c = name_fold(a[i - 1]);
 		size_t *row = rows[i % 3];
 
@@ -97,8 +98,8 @@ suggest(const char *name)
 	for (size_t i = 0; i < nearest.count; i++) {
 		const char *joint = i + 1 < nearest.count ? ", " : " or ";
 
-		used += (size_t)snprintf(text + used, sizeof(text) - used, "%s%s",
-		    i > 0 ? joint : "", nearest.best[i].name);
+		used += (size_t)snprintf(text + used, sizeof(text) - used,
+		    "%s%s", i > 0 ? joint : "", nearest.best[i].name);
 	}
 	(void)pmci_fail(
 	    EINVAL, PMC_CAUSE_UNKNOWN_EVENT, "unknown event \"%.200s\"", name);

@@ -109,8 +109,8 @@ read_unit(const struct encoder *e, const char *event)
 	if ((pmci_sysfs_text(unit, sizeof(unit), PMCI_PMU_DIR "/events/%s.unit",
 		 e->pmu->name, event) < 0 &&
 		pmci_refusal_shortage(errno) < 0) ||
-	    (pmci_sysfs_text(text, sizeof(text), PMCI_PMU_DIR "/events/%s.scale",
-		 e->pmu->name, event) < 0 &&
+	    (pmci_sysfs_text(text, sizeof(text),
+		 PMCI_PMU_DIR "/events/%s.scale", e->pmu->name, event) < 0 &&
 		pmci_refusal_shortage(errno) < 0)) {
 		freelocale(plain);
 		return -1;
@@ -196,7 +196,8 @@ apply_term(const struct encoder *e, char *text)
 	    pmci_sysfs_text(format, sizeof(format), PMCI_PMU_DIR "/format/%s",
 		e->pmu->name, term) == 0)
 		return deposit(e, term, format, value);
-	else if (strpbrk(term, "./") == NULL && pmci_refusal_shortage(errno) < 0)
+	else if (strpbrk(term, "./") == NULL &&
+	    pmci_refusal_shortage(errno) < 0)
 		return -1;
 	else
 		return text == NULL && !e->nested ? apply_named(*e, term) :
@@ -241,8 +242,8 @@ describe_core(struct pmci_event *event)
 	event->info.pmc_class = pmci_core_class();
 	event->info.width = event->info.pmc_class == PMC_CLASS_ARMV8 ? 32 : 48;
 	if (event->info.pmc_class != PMC_CLASS_ARMV8)
-		event->caps |= PMC_CAP_EDGE | PMC_CAP_THRESHOLD | PMC_CAP_INVERT |
-		    PMC_CAP_QUALIFIER;
+		event->caps |= PMC_CAP_EDGE | PMC_CAP_THRESHOLD |
+		    PMC_CAP_INVERT | PMC_CAP_QUALIFIER;
 }
 
 static void
@@ -295,8 +296,10 @@ pmci_draft_note_cores(struct pmci_draft *draft, const struct pmci_pmus *cores)
 		return 0;
 	for (size_t i = 0; i < cores->count; i++)
 		for (size_t j = 0; j < event->nparts; j++)
-			if (CPU_EQUAL(&event->parts[j].cpus, &cores->items[i].cpus))
-				(void)append_name(covered, cores->items[i].name);
+			if (CPU_EQUAL(
+				&event->parts[j].cpus, &cores->items[i].cpus))
+				(void)append_name(
+				    covered, cores->items[i].name);
 	return pmci_draft_notice(
 	    draft, "counted only while on the CPUs of %s", covered);
 }

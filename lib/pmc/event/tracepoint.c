@@ -49,7 +49,8 @@ check_form(const char *name, const char *event)
 	if (strpbrk(name, "*?") != NULL) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "\"%.200s\" is a pattern, not one event", name);
-		return pmci_remedy("name each tracepoint; pmcstat -u finds them");
+		return pmci_remedy(
+		    "name each tracepoint; pmcstat -u finds them");
 	}
 	/* No tracepoint has so short a name. */
 	if (strlen(event) <= 3 || name_among(event, "user|kernel")) {
@@ -59,7 +60,8 @@ check_form(const char *name, const char *event)
 	}
 	if (name_after(name, "kprobe:") || name_after(name, "kretprobe:")) {
 		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
-		    "libpmc does not create kernel probes such as %.200s", name);
+		    "libpmc does not create kernel probes such as %.200s",
+		    name);
 		return pmci_remedy("define it with perf probe, then name the "
 				   "tracepoint that results");
 	}
@@ -87,7 +89,8 @@ pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
 	path[group] = '/';
 	if ((found = pmci_draft_tracepoint(draft, path)) == 0) {
 		for (char *at = path; *at != '\0'; at++)
-			*at = (char)(name_fold(*at) == '-' ? '_' : name_lower(*at));
+			*at = (char)(name_fold(*at) == '-' ? '_' :
+							     name_lower(*at));
 		found = pmci_draft_tracepoint(draft, path);
 	}
 	if (found <= 0)
@@ -138,7 +141,8 @@ pmci_list_tracepoints(const struct pmci_lister *lister)
 
 	if (listing.tracefs < 0)
 		return pmci_refusal_shortage(errno);
-	result = pmci_each_name_at(listing.tracefs, "events", list_group, &listing);
+	result =
+	    pmci_each_name_at(listing.tracefs, "events", list_group, &listing);
 	(void)close(listing.tracefs);
 	return result;
 }

@@ -14,11 +14,13 @@ static const struct tracer {
 	char name[12], hardware[56];
 	char defaults[3][12]; /* each is set if the PMU has such a term */
 } tracers[] = {
-	{ "intel_pt", "Intel CPUs from Broadwell on", { "pt", "branch", "tsc" } },
+	{ "intel_pt", "Intel CPUs from Broadwell on",
+	    { "pt", "branch", "tsc" } },
 	{ "arm_spe", "Arm cores with SPE, such as Neoverse",
 	    { "ts_enable", "jitter" } },
 	{ "cs_etm", "Arm systems with CoreSight", { "timestamp" } },
-	{ "intel_bts", "Intel CPUs, booted without page table isolation", { "" } },
+	{ "intel_bts", "Intel CPUs, booted without page table isolation",
+	    { "" } },
 };
 
 enum { SPE_PERIOD = 4096, PT_PERIOD_CODE = 3 };
@@ -82,7 +84,8 @@ add_part(struct pmci_draft *draft, const struct tracer *tracer,
 			tracer->defaults[i]) == 0 &&
 		    pmci_draft_terms(draft, pmu, tracer->defaults[i]) < 0)
 			return -1;
-	if (name_is(tracer->name, "intel_pt") && add_pt_defaults(draft, pmu) < 0)
+	if (name_is(tracer->name, "intel_pt") &&
+	    add_pt_defaults(draft, pmu) < 0)
 		return -1;
 	if (name_is(tracer->name, "arm_spe"))
 		draft->event->default_period = SPE_PERIOD;

@@ -36,10 +36,12 @@ static const struct alias {
 	    { "longest_lat_cache.miss",
 		"l3_comb_clstr_state.request_miss|l3_lookup_state.l3_miss",
 		"ll_cache_miss_rd" } },
-	{ "LLC-MISS-RHITM", { "mem_load_l3_miss_retired.remote_hitm", "", "" } },
+	{ "LLC-MISS-RHITM",
+	    { "mem_load_l3_miss_retired.remote_hitm", "", "" } },
 	{ "RESOURCE_STALL|RESOURCE_STALLS_ANY",
 	    { "resource_stalls.any", "", "" } },
-	{ "interrupts", { "hw_interrupts.received", "ls_int_taken", "exc_irq" } },
+	{ "interrupts",
+	    { "hw_interrupts.received", "ls_int_taken", "exc_irq" } },
 	{ "ic-misses",
 	    { "frontend_retired.l1i_miss|icache.misses",
 		"ic_tag_hit_miss.instruction_cache_miss|"
@@ -74,7 +76,8 @@ static bool
 is_for(const struct pmci_row *row, const char *core)
 {
 	if (core == NULL)
-		return row->pmu[0] != '\0' && name_after(row->pmu, "cpu_") == NULL;
+		return row->pmu[0] != '\0' &&
+		    name_after(row->pmu, "cpu_") == NULL;
 	return row->pmu[0] == '\0' || strcmp(row->pmu, core) == 0;
 }
 
@@ -103,10 +106,12 @@ unite(const struct pmci_table *table, const char *name, const char *core,
 		const size_t stem = strcspn(row.name, ".");
 		const char *rest = name_after_n(name, row.name, stem);
 
-		if (rest == NULL || !name_is(rest, ".all") || !is_for(&row, core) ||
-		    row.name[stem] == '\0' || !is_plain(row.encoding))
+		if (rest == NULL || !name_is(rest, ".all") ||
+		    !is_for(&row, core) || row.name[stem] == '\0' ||
+		    !is_plain(row.encoding))
 			continue;
-		if (mask != 0 && code != pmci_encoding_term(row.encoding, "event"))
+		if (mask != 0 &&
+		    code != pmci_encoding_term(row.encoding, "event"))
 			return false;
 		code = pmci_encoding_term(row.encoding, "event");
 		mask |= pmci_encoding_term(row.encoding, "umask");
@@ -194,10 +199,10 @@ add_on_cores(
 	}
 	if (draft->event->nparts > 0)
 		return pmci_draft_note_cores(draft, cores) < 0 ? -1 : 1;
-	return !lacking ? 0 :
-			  pmci_draft_unsupported(draft,
-			      "is not implemented by this CPU",
-			      "pmcstat -L lists the events that are");
+	return !lacking ?
+	    0 :
+	    pmci_draft_unsupported(draft, "is not implemented by this CPU",
+		"pmcstat -L lists the events that are");
 }
 
 static int
@@ -254,10 +259,10 @@ add_alias(
 	}
 	if (found == 0 && cores->count == 0)
 		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
-	return found != 0 ? found :
-			    pmci_draft_unsupported(draft,
-				"has no equivalent on this CPU",
-				"pmcstat -L lists the events that it has");
+	return found != 0 ?
+	    found :
+	    pmci_draft_unsupported(draft, "has no equivalent on this CPU",
+		"pmcstat -L lists the events that it has");
 }
 
 int
@@ -294,7 +299,8 @@ list_table(const struct pmci_lister *lister, const struct pmci_table *table,
 		if (strcmp(row->name, previous) == 0 ||
 		    (core != NULL && arm_lacks(core, &match)) ||
 		    (listed->rows != NULL &&
-			pmci_table_seek(listed, row->name, &(struct pmci_row) { 0 })))
+			pmci_table_seek(
+			    listed, row->name, &(struct pmci_row) { 0 })))
 			continue;
 		previous = row->name;
 		result = pmci_list_one(lister, PMC_CATALOG_VENDOR, row->name,
@@ -308,14 +314,16 @@ list_aliases(const struct pmci_lister *lister, const struct pmci_table *table)
 {
 	int result = 0;
 
-	for (size_t i = GENERIC_ALIASES; result == 0 && i < nitems(aliases); i++) {
+	for (size_t i = GENERIC_ALIASES; result == 0 && i < nitems(aliases);
+	     i++) {
 		char name[sizeof(aliases[0].names)];
 		const char *names;
 
 		memcpy(name, aliases[i].names, sizeof(name));
 		name[strcspn(name, "|")] = '\0';
 		names = pmci_alias_names(name, pmci_cpu_vendor());
-		for (struct pmci_row row = { 0 }; pmci_table_next(table, &row);) {
+		for (struct pmci_row row = { 0 };
+		     pmci_table_next(table, &row);) {
 			if (!name_among(row.name, names))
 				continue;
 			result = pmci_list_one(
@@ -334,7 +342,8 @@ pmci_list_vendor(const struct pmci_lister *lister)
 	int result = pmci_pmus_core(&cores);
 
 	for (size_t i = 0; result == 0 && (i == 0 || i < cores.count); i++) {
-		const struct pmci_pmu *core = cores.count ? &cores.items[i] : NULL;
+		const struct pmci_pmu *core =
+		    cores.count ? &cores.items[i] : NULL;
 		char cpuid[PMCI_CPU_ID_MAX];
 
 		pmci_cpu_id_of(core ? &core->cpus : &(cpu_set_t) { 0 }, cpuid);

@@ -27,8 +27,8 @@ access_of(const char *text)
 static int
 bad(const char *name, const char *why)
 {
-	(void)pmci_fail(
-	    EINVAL, PMC_CAUSE_USAGE, "bad watchpoint \"%.200s\": %s", name, why);
+	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+	    "bad watchpoint \"%.200s\": %s", name, why);
 	return pmci_remedy("write mem:0xADDRESS[/LENGTH][:w|rw|x]");
 }
 
@@ -50,8 +50,10 @@ pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name)
 		return bad(name, "the length must be 1, 2, 4 or 8");
 	if ((access = access_of(at)) == HW_BREAKPOINT_EMPTY)
 		return bad(name, "the access must be w, rw or x");
-	if (address % (access == HW_BREAKPOINT_X ? CODE_ALIGNMENT : length) != 0)
-		return bad(name, "the address must be a multiple of the length");
+	if (address % (access == HW_BREAKPOINT_X ? CODE_ALIGNMENT : length) !=
+	    0)
+		return bad(
+		    name, "the address must be a multiple of the length");
 	if (access == HW_BREAKPOINT_R && !CAN_WATCH_READS)
 		return pmci_draft_unsupported(draft,
 		    "watches reads alone, which x86 cannot",

@@ -1,0 +1,202 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/probe/probe.h"
+#include "analysis/probe/program.h"
+#include "analysis/util/failure.h"
+
+enum kind { ENTRY, RETURN, USDT, NO_PROBE };
+
+static const char *const prefixes[] = { "uprobe:", "uretprobe:", "usdt:" };
+
+/* The parts of a specifier, within a copy of it. */
+struct request {
+	enum kind kind;
+	char *path, *provider, *name;
+	const char *qualifiers;
+};
+
+static enum kind
+kind_of(const char *spec)
+{
+	enum kind kind = ENTRY;
+
+	while (kind < NO_PROBE &&
+	    strncasecmp(spec, prefixes[kind], strlen(prefixes[kind])) != 0)
+		kind++;
+	return kind;
+}
+
+bool
+probe_is_specifier(const char *spec)
+{
+	return kind_of(spec + strspn(spec, " \t")) != NO_PROBE;
+}
+
+/* Cuts at the last colon that is not half of "::"; returns what follows. */
+static char *
+cut_field(char *text)
+{
+	for (size_t i = strlen(text); i-- > 1;) {
+		if (text[i] == ':' && text[i - 1] != ':' &&
+		    text[i + 1] != ':') {
+			text[i] = '\0';
+			return text + i + 1;
+		}
+	}
+	return NULL;
+}
+
+/* Commas within a C++ name's brackets are its own. */
+static const char *
+cut_qualifiers(char *name)
+{
+	int depth = 0;
+
+	for (; *name != '\0'; name++) {
+		depth += (*name == '(' || *name == '<') -
+		    (*name == ')' || *name == '>');
+		if (*name == ',' && depth <= 0) {
+			*name = '\0';
+			return name + 1;
+		}
+	}
+	return "";
+}
+
+static bool
+split(struct request *r)
+{
+	if ((r->name = cut_field(r->path)) == NULL)
+		return false;
+	r->qualifiers = cut_qualifiers(r->name);
+	/* ":u" asks for what every probe does. */
+	if (strcmp(r->name, "u") == 0) {
+		char *before = cut_field(r->path);
+
+		r->name = before != NULL ? before : r->name;
+	}
+	if (r->kind == USDT && (r->provider = cut_field(r->path)) == NULL)
+		return false;
+	return r->name[0] != '\0';
+}
+
+/* Cuts "+OFFSET" off a name; the plus of "operator+" stays. */
+static uint64_t
+cut_offset(char *name)
+{
+	char *plus = strrchr(name, '+'), *end;
+	uint64_t offset;
+
+	if (plus == NULL || plus[1] < '0' || plus[1] > '9')
+		return 0;
+	offset = strtoull(plus + 1, &end, 0);
+	if (*end != '\0')
+		return 0;
+	*plus = '\0';
+	return offset;
+}
+
+static int
+find_sites(
+    struct sites *sites, const struct program *program, const struct request *r)
+{
+	uint64_t offset;
+
+	if (r->kind == USDT)
+		return sites_of_usdt(sites, program, r->provider, r->name);
+	offset = cut_offset(r->name);
+	if (offset != 0 && r->kind == RETURN)
+		return fail(EX_USAGE,
+		    "a uretprobe takes a function with no offset; leave it out");
+	if (sites_of_function(sites, program, r->name) < 0)
+		return -1;
+	if (offset == 0)
+		return 0;
+	if (sites->count > 1)
+		return fail(EX_USAGE,
+		    "%zu functions are called \"%.200s\", so an offset is "
+		    "ambiguous; give a file offset",
+		    sites->count, r->name);
+	if (offset >= sites->items[0].size)
+		return fail(EX_USAGE,
+		    "the offset %#" PRIx64 " is past the end of \"%.200s\", "
+		    "which has %" PRIu64 " bytes",
+		    offset, r->name, sites->items[0].size);
+	sites->items[0].offset += offset;
+	return 0;
+}
+
+static int
+put_sites(FILE *out, const struct program *program, const struct request *r)
+{
+	struct sites sites;
+
+	if (r->kind != USDT && strncasecmp(r->name, "0x", 2) == 0) {
+		(void)fputs(r->name, out);
+		return 0;
+	}
+	if (find_sites(&sites, program, r) < 0)
+		return -1;
+	for (size_t i = 0; i < sites.count; i++) {
+		(void)fprintf(out, "%s0x%" PRIx64, i > 0 ? "+" : "",
+		    sites.items[i].offset);
+		if (sites.items[i].semaphore != 0)
+			(void)fprintf(
+			    out, "(0x%" PRIx64 ")", sites.items[i].semaphore);
+	}
+	return 0;
+}
+
+static char *
+rewrite(const struct program *program, const struct request *r)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int result;
+
+	if (out == NULL) {
+		(void)fail_no_memory();
+		return NULL;
+	}
+	(void)fprintf(out,
+	    "%s%s:", prefixes[r->kind == RETURN ? RETURN : ENTRY],
+	    program->path);
+	result = put_sites(out, program, r);
+	if (r->qualifiers[0] != '\0')
+		(void)fprintf(out, ",%s", r->qualifiers);
+	if ((ferror(out) | fclose(out)) != 0 || text == NULL)
+		result = fail_no_memory();
+	if (result == 0)
+		return text;
+	free(text);
+	return NULL;
+}
+
+char *
+probe_rewrite_specifier(const char *spec)
+{
+	const char *start = spec + strspn(spec, " \t");
+	struct request r = { .kind = kind_of(start) };
+	char *copy = strdup(spec), *text = NULL;
+	struct program program;
+
+	if (copy == NULL)
+		(void)fail_no_memory();
+	if (copy == NULL || r.kind == NO_PROBE)
+		return copy;
+	r.path = copy + (start - spec) + strlen(prefixes[r.kind]);
+	if (!split(&r)) {
+		(void)fail(EX_USAGE, "bad probe \"%.200s\"; write %sPATH:%s",
+		    spec, prefixes[r.kind],
+		    r.kind == USDT ? "PROVIDER:NAME" : "FUNCTION");
+	} else if (program_open(&program, r.path) == 0) {
+		text = rewrite(&program, &r);
+		program_close(&program);
+	}
+	free(copy);
+	return text;
+}

@@ -1,0 +1,128 @@
+/* The notes that <sys/sdt.h> leaves in a program. */
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/probe/program.h"
+#include "analysis/util/failure.h"
+#include "base/cursor.h"
+
+enum { NT_STAPSDT = 3 };
+
+struct search {
+	struct sites *sites;
+	const struct program *program;
+	const char *provider, *name;
+	uint64_t base; /* the address of .stapsdt.base, or 0 */
+	char known[256];
+};
+
+static uint64_t
+base_address(Elf *elf)
+{
+	size_t strings;
+
+	if (elf_getshdrstrndx(elf, &strings) < 0)
+		return 0;
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL;
+	     section = elf_nextscn(elf, section)) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) != NULL ?
+		    elf_strptr(elf, strings, header.sh_name) :
+		    NULL;
+
+		if (name != NULL && strcmp(name, ".stapsdt.base") == 0)
+			return header.sh_addr;
+	}
+	return 0;
+}
+
+static uint64_t
+take_address(struct cursor *c, Elf *elf)
+{
+	return gelf_getclass(elf) == ELFCLASS64 ? cursor_u64(c) : cursor_u32(c);
+}
+
+static void
+remember(struct search *search, const char *provider, const char *name)
+{
+	const size_t used = strlen(search->known);
+	char entry[sizeof(search->known)];
+	const int length =
+	    snprintf(entry, sizeof(entry), " %s:%s", provider, name);
+
+	if ((size_t)length < sizeof(entry) - used &&
+	    strstr(search->known, entry) == NULL)
+		memcpy(search->known + used, entry, (size_t)length + 1);
+}
+
+static int
+consider(struct search *search, struct cursor c)
+{
+	const struct program *program = search->program;
+	const uint64_t address = take_address(&c, program->elf);
+	const uint64_t base = take_address(&c, program->elf);
+	const uint64_t semaphore = take_address(&c, program->elf);
+	const char *provider = cursor_string(&c), *name = cursor_string(&c);
+	/* A prelinker moves the program but not its notes. */
+	const uint64_t moved = search->base && base ? search->base - base : 0;
+	struct site site = { 0 };
+
+	if (c.failed)
+		return 0;
+	remember(search, provider, name);
+	if (strcmp(provider, search->provider) != 0 ||
+	    strcmp(name, search->name) != 0 ||
+	    !program_offset(program, address + moved, &site.offset))
+		return 0;
+	if (semaphore != 0 &&
+	    !program_offset(program, semaphore + moved, &site.semaphore))
+		return fail(EX_USAGE,
+		    "the semaphore of %.100s:%.100s lies outside the file %s; "
+		    "put it in the section .probes",
+		    provider, name, program->path);
+	return sites_add(search->sites, site, name);
+}
+
+static int
+scan_notes(struct search *search, Elf_Data *data)
+{
+	static const char owner[] = "stapsdt";
+	size_t at = 0, name, body;
+	GElf_Nhdr note;
+
+	while ((at = gelf_getnote(data, at, &note, &name, &body)) != 0) {
+		const char *bytes = data->d_buf;
+
+		if (note.n_type == NT_STAPSDT &&
+		    note.n_namesz == sizeof(owner) &&
+		    memcmp(bytes + name, owner, sizeof(owner)) == 0 &&
+		    consider(search, cursor_over(bytes + body, note.n_descsz)) <
+			0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+sites_of_usdt(struct sites *sites, const struct program *program,
+    const char *provider, const char *name)
+{
+	struct search search = { sites, program, provider, name,
+		base_address(program->elf), "" };
+
+	sites->count = 0;
+	for (Elf_Scn *section = elf_nextscn(program->elf, NULL);
+	     section != NULL; section = elf_nextscn(program->elf, section)) {
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) != NULL &&
+		    header.sh_type == SHT_NOTE &&
+		    scan_notes(&search, elf_getdata(section, NULL)) < 0)
+			return -1;
+	}
+	if (sites->count > 0)
+		return 0;
+	return fail(EX_USAGE, "%s has no USDT probe %.100s:%.100s; it has%s",
+	    program->path, provider, name,
+	    search.known[0] != '\0' ? search.known : " none at all");
+}
