@@ -33,8 +33,10 @@ struct topdown {
 	size_t count;
 	struct topdown_input {
 		char spec[80];
-		uint32_t flags; /* PMC_EVENT_MEMBER, or a leader's MUX | NO_SPLIT */
-		/* What a unit of it, per unit of its leader, adds to each share. */
+		uint32_t
+		    flags; /* PMC_EVENT_MEMBER, or a leader's MUX | NO_SPLIT */
+		/* What a unit of it, per unit of its leader, adds to each
+		 * share. */
 		double weight[TOPDOWN_SHARES];
 	} inputs[TOPDOWN_INPUTS_MAX];
 	double base[TOPDOWN_SHARES];
