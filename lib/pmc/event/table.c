@@ -3,33 +3,48 @@
 #include "base/macros.h"
 #include "pmc/event/name.h"
 
-struct builtin {
-	const char *name, *rows;
-};
+enum family { AMD, ARM, INTEL };
 
 /*
- * A table is one string literal, reached through a switch rather than an array
- * of pointers: the loader relocates nothing, and unused pages are never read.
+ * A family's rows are one string, and each lists the letters of the tables that
+ * have it. The loader relocates nothing, and unused pages are never read.
  */
-static struct builtin
-builtin(unsigned int index)
+static const char *
+rows_of(enum family family)
 {
-#define E(name, pmu, encoding) name "\0" pmu "\0" encoding "\0"
-	switch (index) {
-#include "pmc/event/tables/tables.inc"
-	default:
-		return (struct builtin) { NULL, NULL };
-	}
+#define E(name, pmu, encoding, letters) \
+	name "\0" pmu "\0" encoding "\0" letters "\0"
+	if (family == AMD)
+		return ""
+#include "pmc/event/tables/amd.inc"
+		    ;
+	if (family == ARM)
+		return ""
+#include "pmc/event/tables/arm.inc"
+		    ;
+	return ""
+#include "pmc/event/tables/intel.inc"
+	    ;
 #undef E
 }
 
 bool
 pmci_table_builtin(unsigned int index, struct pmci_table *table)
 {
-	const struct builtin found = builtin(index);
+	static const struct {
+		char name[24];
+		enum family family;
+		char letter;
+	} tables[] = {
+#include "pmc/event/tables/tables.inc"
+	};
 
-	*table = (struct pmci_table) { found.name, found.rows, false };
-	return found.name != NULL;
+	if (index >= nitems(tables))
+		return false;
+	*table = (struct pmci_table) { .name = tables[index].name,
+		.rows = rows_of(tables[index].family),
+		.letter = tables[index].letter };
+	return true;
 }
 
 /* The id as one number, the way the generator writes it; 0 if malformed. */
@@ -84,12 +99,14 @@ pmci_table_next(const struct pmci_table *table, struct pmci_row *row)
 	if (row->next == NULL)
 		*row = (struct pmci_row) { .index = UINT32_MAX,
 			.next = table->rows };
-	if (row->next[0] == '\0')
-		return false;
+	do {
+		if (row->next[0] == '\0')
+			return false;
+		row->name = take_field(row);
+		row->pmu = take_field(row);
+		row->encoding = take_field(row);
+	} while (!table->imported && !strchr(take_field(row), table->letter));
 	row->index++;
-	row->name = take_field(row);
-	row->pmu = take_field(row);
-	row->encoding = take_field(row);
 	row->topic = table->imported ? take_field(row) : "";
 	row->description = table->imported ? take_field(row) : "";
 	row->long_description = table->imported ? take_field(row) : "";

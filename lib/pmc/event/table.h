@@ -10,7 +10,8 @@
 struct pmci_table {
 	const char *name;
 	const char *rows; /* fields that each end in NUL; then an empty name */
-	bool imported;    /* rows have all six fields, not the first three */
+	bool imported;    /* rows have all six fields; or three, and letters */
+	char letter;      /* that of the built-in rows which are this table's */
 };
 
 struct pmci_row {

@@ -44,19 +44,13 @@ is_word(const char *text, size_t length)
 }
 
 static int
-check_form(const char *name, const char *event)
+check_form(const char *name)
 {
 	if (strpbrk(name, "*?") != NULL) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "\"%.200s\" is a pattern, not one event", name);
 		return pmci_remedy(
 		    "name each tracepoint; pmcstat -u finds them");
-	}
-	/* No tracepoint has so short a name. */
-	if (strlen(event) <= 3 || name_among(event, "user|kernel")) {
-		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "unknown modifier \":%s\" in \"%.200s\"", event, name);
-		return pmci_remedy("use :u, :k, or :p to :ppp");
 	}
 	if (name_after(name, "kprobe:") || name_after(name, "kretprobe:")) {
 		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
@@ -66,6 +60,44 @@ check_form(const char *name, const char *event)
 				   "tracepoint that results");
 	}
 	return 0;
+}
+
+struct colon {
+	const char *name;
+	size_t group;
+};
+
+static int
+explain_if_meant(void *arg, const struct pmc_catalog_entry *entry)
+{
+	const struct colon *colon = arg;
+	const char *after = colon->name + colon->group + 1;
+	const char *rest = name_after_n(entry->name, colon->name, colon->group);
+
+	if (rest != NULL && rest[0] == '\0') {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "unknown modifier \":%.100s\" in \"%.200s\"", after, colon->name);
+		return pmci_remedy("use :u, :k, or :p to :ppp");
+	}
+	if (rest == NULL || rest[0] != '.' || !name_is(rest + 1, after))
+		return 0;
+	(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
+	    "unknown event \"%.200s\"", colon->name);
+	return pmci_remedy("did you mean %s?", entry->name);
+}
+
+/* Fails if the colon was meant for a modifier, or is libpfm's for a mask. */
+static int
+explain_colon(const char *name, size_t group)
+{
+	const int saved = errno;
+	const int result = pmc_catalog_list(
+	    PMC_CATALOG_SOFT | PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR,
+	    explain_if_meant, &(struct colon) { name, group });
+
+	if (result == 0)
+		errno = saved;
+	return result;
 }
 
 int
@@ -80,11 +112,11 @@ pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
 	group = strcspn(name, ":");
 	if (name[group] == '\0')
 		return 0;
-	if (check_form(name, name + group + 1) < 0)
+	if (check_form(name) < 0)
 		return -1;
 	if (!is_word(name, group) ||
 	    !is_word(name + group + 1, strlen(name + group + 1)))
-		return 0;
+		return explain_colon(name, group);
 	memcpy(path, name, strlen(name) + 1);
 	path[group] = '/';
 	if ((found = pmci_draft_tracepoint(draft, path)) == 0) {
@@ -94,7 +126,7 @@ pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
 		found = pmci_draft_tracepoint(draft, path);
 	}
 	if (found <= 0)
-		return found;
+		return explain_colon(name, group) < 0 ? -1 : found;
 	path[group] = ':';
 	draft->modes = PMCI_MODES_KERNEL;
 	return pmci_draft_name(draft, "%s", path) < 0 ? -1 : 1;

@@ -350,7 +350,7 @@ pmci_list_vendor(const struct pmci_lister *lister)
 		if ((result = pmci_table_find(cpuid, &table)) <= 0)
 			continue;
 		result = listed.rows == NULL ? list_aliases(lister, &table) : 0;
-		if (result == 0 && table.rows != listed.rows)
+		if (result == 0 && table.name != listed.name)
 			result = list_table(lister, &table, core, &listed);
 		listed = table;
 	}

@@ -40,15 +40,6 @@ has_capability(unsigned int number)
 }
 
 static bool
-is_type_of(const struct perf_event_attr *attr, const char *pmu)
-{
-	long long type;
-
-	return pmci_sysfs_number(&type, PMCI_PMU_DIR "/type", pmu) == 0 &&
-	    type == attr->type;
-}
-
-static bool
 is_hardware(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE ||
@@ -112,7 +103,8 @@ sandboxed(const struct pmci_refusal *r)
 }
 
 static int
-too_paranoid(const struct pmci_refusal *r, int level, int needed)
+too_paranoid(const struct pmci_refusal *r, int level, int needed,
+ const char *otherwise)
 {
 	static const char *const what[] = { " on whole CPUs", " in the kernel",
 		"" };
@@ -126,8 +118,8 @@ too_paranoid(const struct pmci_refusal *r, int level, int needed)
 		    "cannot measure %s%s: perf_event_paranoid is %d", r->name,
 		    what[needed], level);
 	return pmci_remedy("run `sudo sysctl kernel.perf_event_paranoid=%d'%s, "
-			   "or run with CAP_PERFMON",
-	    needed, in_user_namespace() ? " on the host" : "");
+			   "or run %s",
+	    needed, in_user_namespace() ? " on the host" : "", otherwise);
 }
 
 static int
@@ -147,13 +139,18 @@ denied(const struct pmci_refusal *r)
 	const int needed = whole_cpu ? 0 : r->attr->exclude_kernel ? 2 : 1;
 	const bool admin = has_capability(CAP_SYS_ADMIN);
 
-	/* Debian's level 3 gives EACCES; a filter gives EPERM or ENOSYS. */
+	/*
+	 * Debian's level 3 gives EACCES, and yields only to CAP_SYS_ADMIN. A
+	 * filter gives EPERM or ENOSYS.
+	 */
 	if (admin || (basic != 0 && (basic != EACCES || level <= 2)))
 		return sandboxed(r);
-	if (is_type_of(r->attr, "uprobe") || has_capability(CAP_PERFMON))
+	if (basic != 0)
+		return too_paranoid(r, level, needed, "as root");
+	if (has_capability(CAP_PERFMON))
 		return needs_root(r);
-	if (level > needed && (needed < 2 || basic != 0))
-		return too_paranoid(r, level, needed);
+	if (level > needed && needed < 2)
+		return too_paranoid(r, level, needed, "with CAP_PERFMON");
 	if (whole_cpu || r->pid == 0 || r->code == EPERM)
 		return needs_root(r);
 	(void)pmci_fail(r->code, PMC_CAUSE_PRIVILEGE,
