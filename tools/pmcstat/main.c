@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
@@ -67,12 +69,25 @@ act(struct options *o)
 	return o->action == ACTION_MEASURE ? measure(o) : repeat(o);
 }
 
+/*
+ * A closed standard stream must not come to mean a counter or a log. Its
+ * stand-in fails each read or write, and a command finds it closed again.
+ */
+static void
+reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)open("/", O_PATH | O_CLOEXEC);
+}
+
 int
 main(int argc, char **argv)
 {
 	struct options options;
 	int status;
 
+	reserve_standard_streams();
 	(void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	warning_set_handler(message_warning);
 	status = options_parse(&options, argc, argv);

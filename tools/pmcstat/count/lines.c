@@ -44,7 +44,10 @@ put_count(struct fields *f, const void *item)
 	field_text(f, "scope", scope_name(count->info.scope));
 	put_reading(f, count, line->share == NULL);
 	field_real(f, "scale", or_absent(scaled), count->info.scale);
-	field_text(f, "unit", scaled ? count->info.unit : NULL);
+	field_text(
+	    f, "unit", count->info.unit[0] != '\0' ? count->info.unit : NULL);
+	field_flag(f, "split",
+	    or_absent(count->reading.flags & PMC_READING_SPLIT), true);
 	field_u64(f, "time_ns", or_absent(line->time_ns != 0), line->time_ns);
 	field_text(f, "cgroup", count->cgroup);
 	field_u64(f, "pid", or_absent(thread), (uint64_t)count->pid);

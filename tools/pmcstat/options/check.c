@@ -199,10 +199,9 @@ check_outputs(const struct parser *p, const struct kinds *k)
 		{ CODES(OPT_WARMUP), !given[OPT_COMPARE] && !given[OPT_REPEAT],
 		    "needs --repeat or --compare" },
 		{ CODES('O'),
-		    given['O'] && given['o'] &&
-			strcmp(o->output, "/dev/null") != 0 &&
-			strcmp(o->output, o->recording.log) == 0,
-		    "and -o name the same file" },
+		    given['O'] && given['o'] && strcmp(o->output, "-") == 0 &&
+			strcmp(o->recording.log, "-") == 0,
+		    "and -o cannot share the standard output" },
 	};
 
 	return apply(p, rules, nitems(rules));
@@ -245,7 +244,7 @@ parser_check(const struct parser *p)
 	    ((o->action == ACTION_REPEAT || o->action == ACTION_COMPARE) &&
 		check_repeating(p, &k) < 0) ||
 	    check_targets(p, &k) < 0 || check_events(p, &k) < 0 ||
-	    check_outputs(p, &k) < 0)
+	    check_outputs(p, &k) < 0 || parser_check_files(o) < 0)
 		return -1;
 	if (o->verbosity > 0)
 		warn_of_idle_toggles(p);

@@ -50,17 +50,10 @@ has_target(const struct options *o)
 }
 
 static int
-add_default_events(struct parser *p)
+add_default_counts(struct parser *p)
 {
 	const struct options *o = p->options;
-	const size_t first = o->events.count;
 
-	if (o->cgroups.count == 0 && has_target(o))
-		p->next.flags |= PMC_EVENT_DESCENDANTS;
-	if (o->recording.log != NULL || o->recording.off_cpu ||
-	    analyse_wants_report(&o->analyse))
-		return parser_add_events(
-		    p, "cpu-clock", USE_SAMPLE, !has_target(o));
 	if (parser_add_events(p,
 		o->topdown ?
 		    "task-clock" :
@@ -68,9 +61,28 @@ add_default_events(struct parser *p)
 		USE_COUNT, !has_target(o)) < 0)
 		return -1;
 	/* Without task-clock nothing works, and its refusal says why. */
-	for (size_t i = first + 1; i < o->events.count; i++)
+	for (size_t i = 1; i < o->events.count; i++)
 		o->events.items[i].flags |= PMC_EVENT_OPTIONAL;
 	return 0;
+}
+
+/* The outputs decide: counts, samples, or both with the counts first. */
+static int
+add_default_events(struct parser *p)
+{
+	const struct options *o = p->options;
+	const bool samples = o->recording.log != NULL || o->recording.off_cpu ||
+	    analyse_wants_report(&o->analyse);
+	const bool counts = !samples || o->format_named || o->per_thread ||
+	    o->topdown || o->prometheus != NULL;
+
+	if (o->cgroups.count == 0 && has_target(o))
+		p->next.flags |= PMC_EVENT_DESCENDANTS;
+	if (counts && add_default_counts(p) < 0)
+		return -1;
+	return samples ?
+	    parser_add_events(p, "cpu-clock", USE_SAMPLE, !has_target(o)) :
+	    0;
 }
 
 /* Under --cgroup, the cgroup is the target of every event. */
@@ -87,8 +99,10 @@ parser_fill_defaults(struct parser *p)
 	struct options *o = p->options;
 
 	o->action = choose_action(p->given);
+	o->format_named =
+	    p->given[OPT_SUMMARY] || p->given[OPT_JSON] || p->given[OPT_CSV];
 	o->default_events = o->events.count == 0 && options_are_live(o) &&
-	    (has_target(o) || o->topdown);
+	    (has_target(o) || o->topdown || o->prometheus != NULL);
 	if (p->next.filter != NULL)
 		return fail(EX_USAGE,
 		    "--filter applies to the next event, and none follows it");
@@ -106,8 +120,6 @@ parser_fill_defaults(struct parser *p)
 		o->runs = DEFAULT_COMPARE_RUNS;
 
 	o->format = choose_format(p);
-	o->format_named =
-	    p->given[OPT_SUMMARY] || p->given[OPT_JSON] || p->given[OPT_CSV];
 	o->recording.command = o->command;
 	o->analyse.verbosity = o->verbosity;
 	o->analyse.interval_ns = o->interval_ns;

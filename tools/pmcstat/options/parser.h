@@ -21,5 +21,6 @@ int parser_add_events(
 int parser_fill_defaults(struct parser *p);
 /* Refuses options that contradict each other, or would do nothing. */
 int parser_check(const struct parser *p);
+int parser_check_files(const struct options *options);
 
 #endif

@@ -59,9 +59,10 @@ field_u64(struct fields *fields, const char *name, enum presence presence,
 }
 
 void
-field_flag(struct fields *fields, const char *name, bool value)
+field_flag(
+    struct fields *fields, const char *name, enum presence presence, bool value)
 {
-	if (begin_field(fields, name, FIELD_SET))
+	if (begin_field(fields, name, presence))
 		(void)fputs(value ? "true" : "false", fields->out);
 }
 

@@ -54,7 +54,7 @@ put_change(struct fields *out, const struct finding *f)
 	field_text(out, "verdict",
 	    f->reason == NULL ? verdicts[f->change.verdict] : "unknown");
 	field_real(out, "threshold", FIELD_SET, f->limit);
-	field_flag(out, "regression", f->regression);
+	field_flag(out, "regression", FIELD_SET, f->regression);
 }
 
 static void
