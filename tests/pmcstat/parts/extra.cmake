@@ -1,0 +1,8 @@
+# Parts of pmcstat that are tested apart from the program.
+set(tools ${PROJECT_SOURCE_DIR}/tools)
+foreach(target test_group_spec fuzz_group)
+  target_sources(${target} PRIVATE ${tools}/pmcstat/options/group.c)
+  target_include_directories(${target} PRIVATE ${tools})
+endforeach()
+target_sources(test_run_statistics PRIVATE ${tools}/pmcstat/repeat/statistics.c)
+target_include_directories(test_run_statistics PRIVATE ${tools})
