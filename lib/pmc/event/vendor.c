@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/pmc.h>
 
 #include "pmc/event/draft.h"
 #include "pmc/event/list.h"
@@ -146,7 +147,8 @@ static int
 add_match(struct pmci_draft *draft, const struct pmci_pmu *pmu, bool hybrid,
     const struct match *match)
 {
-	if (draft->event->nparts == 0)
+	/* Higher numbers belong to other classes. */
+	if (draft->event->nparts == 0 && match->row.index < PMC_EV_TSC_TSC)
 		draft->event->code = match->row.index;
 	if (pmci_draft_name(draft, "%s", match->name) < 0)
 		return -1;

@@ -1,0 +1,4 @@
+foreach(target test_specifier test_machines test_tables fuzz_specifier)
+  target_compile_definitions(${target} PRIVATE
+    MACHINES="${CMAKE_CURRENT_LIST_DIR}/machines")
+endforeach()
