@@ -23,8 +23,10 @@ struct nearest {
 static size_t
 edit_distance(const char *a, size_t m, const char *b, size_t n)
 {
-	size_t rows[3][LENGTH_MAX] = { { 0 } };
+	size_t rows[3][LENGTH_MAX];
 
+	if (m > n + m / 4 + 1 || n > m + m / 4 + 1)
+		return LENGTH_MAX; /* too far to be suggested */
 	for (size_t j = 0; j <= n; j++)
 		rows[0][j] = j;
 	for (size_t i = 1; i <= m; i++) {
@@ -112,7 +114,7 @@ suggest(const char *name)
 static int
 explain_foreign(const char *name)
 {
-	struct pmci_table table;
+	const char *table = pmci_table_having(name);
 
 	if (pmci_is_tracer(name)) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -125,16 +127,13 @@ explain_foreign(const char *name)
 		return pmci_remedy("use task-clock; pmcstat --summary gives "
 				   "the elapsed time");
 	}
-	for (unsigned int i = 0; pmci_table_builtin(i, &table); i++) {
-		if (!pmci_table_seek(&table, name, &(struct pmci_row) { 0 }))
-			continue;
-		(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
-		    "unknown event \"%s\": %s has it, but not this CPU, %s",
-		    name, table.name, pmci_cpu_id());
-		return pmci_remedy("pmcstat -L lists this one's events, and "
-				   "--import-events adds newer tables");
-	}
-	return 0;
+	if (table == NULL)
+		return 0;
+	(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
+	    "unknown event \"%s\": %s has it, but not this CPU, %s", name,
+	    table, pmci_cpu_id());
+	return pmci_remedy("pmcstat -L lists this one's events, and "
+			   "--import-events adds newer tables");
 }
 
 int

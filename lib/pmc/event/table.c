@@ -123,6 +123,23 @@ pmci_table_seek(
 	return false;
 }
 
+const char *
+pmci_table_having(const char *event)
+{
+	struct pmci_table table;
+	bool any = false;
+
+	/* With no letter, a table has every row of its family. */
+	for (enum family family = AMD; family <= INTEL; family++)
+		any |= pmci_table_seek(
+		    &(struct pmci_table) { .rows = rows_of(family) }, event,
+		    &(struct pmci_row) { 0 });
+	for (unsigned int i = 0; any && pmci_table_builtin(i, &table); i++)
+		if (pmci_table_seek(&table, event, &(struct pmci_row) { 0 }))
+			return table.name;
+	return NULL;
+}
+
 uint64_t
 pmci_encoding_term(const char *encoding, const char *term)
 {

@@ -27,6 +27,8 @@ struct pmci_row {
 int pmci_table_find(const char *cpuid, struct pmci_table *table);
 /* Each built-in table in turn, from 0. */
 bool pmci_table_builtin(unsigned int index, struct pmci_table *table);
+/* The name of a built-in table that has the event, or NULL. */
+const char *pmci_table_having(const char *event);
 /* As pmci_table_find(), for imported tables alone. */
 int pmci_table_imported(const char *cpuid, struct pmci_table *table);
 /* Where this user's imported tables are kept. False if nowhere. */

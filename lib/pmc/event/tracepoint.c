@@ -76,7 +76,8 @@ explain_if_meant(void *arg, const struct pmc_catalog_entry *entry)
 
 	if (rest != NULL && rest[0] == '\0') {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "unknown modifier \":%.100s\" in \"%.200s\"", after, colon->name);
+		    "unknown modifier \":%.100s\" in \"%.200s\"", after,
+		    colon->name);
 		return pmci_remedy("use :u, :k, or :p to :ppp");
 	}
 	if (rest == NULL || rest[0] != '.' || !name_is(rest + 1, after))

@@ -160,15 +160,14 @@ add_match(struct pmci_draft *draft, const struct pmci_pmu *pmu, bool hybrid,
  * events, its driver lists just those that the core implements.
  */
 static bool
-arm_lacks(const struct pmci_pmu *pmu, const struct match *match)
+arm_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row)
 {
 	char text[64];
 
 	return pmci_cpu_vendor() == PMCI_VENDOR_ARM &&
-	    pmci_encoding_term(match->row.encoding, "event") <
-	    ARM_COMMON_EVENTS &&
+	    pmci_encoding_term(row->encoding, "event") < ARM_COMMON_EVENTS &&
 	    pmci_sysfs_text(text, sizeof(text), PMCI_PMU_DIR "/events/%s",
-		pmu->name, match->name) < 0 &&
+		pmu->name, row->name) < 0 &&
 	    errno == ENOENT;
 }
 
@@ -194,7 +193,7 @@ add_on_cores(
 			(strcmp(pmu->name, "cpu") != 0 ||
 			    !look_up(&table, name, "cpu_core", &match))))
 			continue;
-		if (arm_lacks(pmu, &match))
+		if (arm_lacks(pmu, &match.row))
 			lacking = true;
 		else if (add_match(draft, pmu, cores->count > 1, &match) < 0)
 			return -1;
@@ -290,29 +289,27 @@ static int
 list_table(const struct pmci_lister *lister, const struct pmci_table *table,
     const struct pmci_pmu *core, const struct pmci_table *listed)
 {
-	struct match match = { 0 };
 	const char *previous = "";
 	int result = 0;
 
-	while (result == 0 && pmci_table_next(table, &match.row)) {
-		const struct pmci_row *row = &match.row;
-
-		(void)snprintf(match.name, sizeof(match.name), "%s", row->name);
-		if (strcmp(row->name, previous) == 0 ||
-		    (core != NULL && arm_lacks(core, &match)) ||
+	for (struct pmci_row row = { 0 };
+	     result == 0 && pmci_table_next(table, &row);) {
+		if (strcmp(row.name, previous) == 0 ||
+		    (core != NULL && arm_lacks(core, &row)) ||
 		    (listed->rows != NULL &&
 			pmci_table_seek(
-			    listed, row->name, &(struct pmci_row) { 0 })))
+			    listed, row.name, &(struct pmci_row) { 0 })))
 			continue;
-		previous = row->name;
-		result = pmci_list_one(lister, PMC_CATALOG_VENDOR, row->name,
-		    row->description[0] ? row->description : row->encoding);
+		previous = row.name;
+		result = pmci_list_one(lister, PMC_CATALOG_VENDOR, row.name,
+		    row.description[0] ? row.description : row.encoding);
 	}
 	return result;
 }
 
 static int
-list_aliases(const struct pmci_lister *lister, const struct pmci_table *table)
+list_aliases(const struct pmci_lister *lister, const struct pmci_table *table,
+    const struct pmci_pmu *core)
 {
 	int result = 0;
 
@@ -326,7 +323,8 @@ list_aliases(const struct pmci_lister *lister, const struct pmci_table *table)
 		names = pmci_alias_names(name, pmci_cpu_vendor());
 		for (struct pmci_row row = { 0 };
 		     pmci_table_next(table, &row);) {
-			if (!name_among(row.name, names))
+			if (!name_among(row.name, names) ||
+			    (core != NULL && arm_lacks(core, &row)))
 				continue;
 			result = pmci_list_one(
 			    lister, PMC_CATALOG_VENDOR, name, row.name);
@@ -351,7 +349,9 @@ pmci_list_vendor(const struct pmci_lister *lister)
 		pmci_cpu_id_of(core ? &core->cpus : &(cpu_set_t) { 0 }, cpuid);
 		if ((result = pmci_table_find(cpuid, &table)) <= 0)
 			continue;
-		result = listed.rows == NULL ? list_aliases(lister, &table) : 0;
+		result = listed.rows == NULL ?
+		    list_aliases(lister, &table, core) :
+		    0;
 		if (result == 0 && table.name != listed.name)
 			result = list_table(lister, &table, core, &listed);
 		listed = table;
