@@ -1,0 +1,324 @@
+#include "pmc/sample/attach.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "pmc/error/error.h"
+#include "pmc/kernel/cpu.h"
+#include "pmc/kernel/tasks.h"
+#include "pmc/sample/bindings.h"
+#include "pmc/sample/events.h"
+
+#define COUNTS_FLAGS (PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)
+
+/* Ends a walk up the parents that pid reuse has bent into a loop. */
+enum { MAX_ANCESTORS = 4096 };
+
+struct opening {
+	struct pmc_sampler *sampler;
+	struct pmci_attachment *attachment;
+	cpu_set_t online;
+};
+
+int
+pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
+{
+	if (pmci_struct_in(ours, sizeof(*ours), theirs) < 0)
+		return -1;
+	if (ours->kind > PMC_TARGET_CGROUP ||
+	    (ours->flags & ~PMC_TARGET_ON_EXEC) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "unknown kind of target, or unknown flags");
+	if (ours->kind >= PMC_TARGET_CPU && ours->flags != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "only a process or thread can start at its exec");
+	if (ours->kind == PMC_TARGET_CGROUP) {
+		ours->id = 0;
+		return ours->path != NULL ? 0 :
+					    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+						"a cgroup target needs a path");
+	}
+	if (ours->id < 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "%d is no process, thread or CPU", ours->id);
+	ours->path = NULL;
+	if (ours->id == 0 && ours->kind != PMC_TARGET_CPU)
+		ours->id = ours->kind == PMC_TARGET_THREAD ? gettid() : getpid();
+	return 0;
+}
+
+static bool
+aims_at(const struct pmci_attachment *a, uint32_t kind, int32_t id,
+    const char *path)
+{
+	return a->kind == kind && a->id == id &&
+	    (path == NULL || strcmp(a->path, path) == 0);
+}
+
+struct pmci_attachment *
+pmci_attachment_find(
+    const struct pmc_sampler *s, int group, const struct pmc_target *target)
+{
+	struct pmci_attachment *a = s->attachments;
+
+	while (a != NULL &&
+	    (a->group != group ||
+		!aims_at(a, target->kind, target->id, target->path)))
+		a = a->next;
+	return a;
+}
+
+static bool
+is_alive(const struct pmci_attachment *a)
+{
+	struct pmci_task_state state;
+
+	if (!pmci_task_state(a->id, &state) || state.born != a->born)
+		return false;
+	/* A leader that has exited stays a zombie until its threads have. */
+	return (state.state != 'Z' && state.state != 'X') ||
+	    (a->kind == PMC_TARGET_PROCESS && state.threads > 1);
+}
+
+static bool
+descends_from(pid_t pid, pid_t ancestor)
+{
+	struct pmci_task_state state;
+
+	for (int i = 0; i < MAX_ANCESTORS && pid > 1 && pid != ancestor; i++)
+		pid = pmci_task_state(pid, &state) ? state.parent : 0;
+	return pid == ancestor;
+}
+
+/* Whether the group measures the task already, through another target. */
+static bool
+is_covered(const struct pmci_attachment *a, const struct pmci_task *task)
+{
+	for (const struct pmci_attachment *o = a->next; o != NULL; o = o->next) {
+		if (o->group != a->group || pmci_is_system(o) ||
+		    (a->descendants && !o->descendants))
+			continue;
+		if (o->kind == PMC_TARGET_THREAD ? o->id == task->tid :
+			o->descendants ? descends_from(task->pid, o->pid) :
+					 o->pid == task->pid)
+			if (is_alive(o))
+				return true;
+	}
+	return false;
+}
+
+/* A thread's events for a CPU that is offline wait for it to come back. */
+static int
+open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
+{
+	for (int cpu = 0; cpu < o->sampler->ncpus; cpu++) {
+		if (!CPU_ISSET((size_t)cpu, &o->sampler->present))
+			continue;
+		if (pmci_binding_open(o->sampler, o->attachment, pid, tid, cpu) <
+			0 &&
+		    (CPU_ISSET((size_t)cpu, &o->online) ||
+			(errno != ENODEV && errno != ENOENT)))
+			return -1;
+	}
+	return 0;
+}
+
+static int
+open_task(void *opening, const struct pmci_task *task)
+{
+	const struct opening *const o = opening;
+
+	return is_covered(o->attachment, task) ?
+	    0 :
+	    open_on_cpus(o, task->pid, task->tid);
+}
+
+static void
+close_bindings(void *opening)
+{
+	const struct opening *const o = opening;
+
+	while (o->attachment->bindings != NULL)
+		pmci_binding_close(o->sampler, &o->attachment->bindings);
+}
+
+static int
+open_tasks(struct opening *o)
+{
+	struct pmci_attachment *const a = o->attachment;
+	const struct pmci_cover cover = { open_task, close_bindings, o };
+	const char *const noun =
+	    a->kind == PMC_TARGET_THREAD ? "thread" : "process";
+	struct pmci_task_state state;
+
+	a->pid = pmci_task_process(a->id);
+	if (a->pid < 0 || !pmci_task_state(a->id, &state)) {
+		if (errno != EMFILE && errno != ENFILE)
+			return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
+			    "there is no %s %d", noun, a->id);
+		(void)pmci_fail(errno, PMC_CAUSE_DESCRIPTORS,
+		    "cannot look at %s %d: out of file descriptors", noun,
+		    a->id);
+		return pmci_remedy("raise the limit (ulimit -n)");
+	}
+	a->born = state.born;
+	if (a->kind == PMC_TARGET_PROCESS)
+		return pmci_tasks_cover(a->pid, a->descendants, &cover);
+	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)
+		return -1;
+	return open_task(o, &(struct pmci_task) { a->pid, a->id });
+}
+
+static int
+open_cgroup(const struct opening *o)
+{
+	struct pmci_attachment *const a = o->attachment;
+
+	a->cgroup_fd = open(a->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (a->cgroup_fd < 0)
+		return pmci_fail(errno, PMC_CAUSE_TARGET,
+		    "cannot open cgroup %.200s: %s", a->path, strerror(errno));
+	return open_on_cpus(o, -1, -1);
+}
+
+static int
+open_bindings(struct pmc_sampler *s, struct pmci_attachment *a)
+{
+	struct opening o = { .sampler = s, .attachment = a };
+
+	if (pmci_cpu_online(&o.online) < 0)
+		return -1;
+	if (a->kind == PMC_TARGET_CGROUP)
+		return open_cgroup(&o);
+	if (a->kind != PMC_TARGET_CPU)
+		return open_tasks(&o);
+	if (a->id >= s->ncpus)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_TARGET, "there is no CPU %d", a->id);
+	return pmci_binding_open(s, a, -1, -1, a->id);
+}
+
+static int
+add_attachment(struct pmc_sampler *s, int group,
+    const struct pmc_target *target, bool descendants)
+{
+	struct pmci_attachment *const a = malloc(sizeof(*a));
+
+	if (a == NULL)
+		return pmci_no_memory();
+	*a = (struct pmci_attachment) { .next = s->attachments,
+		.group = group,
+		.kind = target->kind,
+		.id = target->id,
+		.pid = -1,
+		.cgroup_fd = -1,
+		.descendants = descendants,
+		.on_exec = (target->flags & PMC_TARGET_ON_EXEC) != 0 };
+	s->attachments = a;
+	if (target->path != NULL && (a->path = strdup(target->path)) == NULL)
+		(void)pmci_no_memory();
+	else if (open_bindings(s, a) == 0)
+		return 0;
+	pmci_attachment_close(s, a);
+	return -1;
+}
+
+int
+pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
+{
+	const uint32_t flags = s->groups[group].flags;
+	const bool system = target->kind >= PMC_TARGET_CPU;
+	const bool descendants = !system && (flags & PMC_EVENT_DESCENDANTS) != 0;
+	const struct pmci_attachment *tracker;
+
+	if (pmci_attachment_find(s, group, target) != NULL)
+		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
+		    "the events are already attached to that target");
+	if (system && (flags & COUNTS_FLAGS) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "counts at exits and switches are for processes and threads");
+	if (!s->ever_attached)
+		pmci_events_settle_trackers(s);
+	if (add_attachment(s, group, target, descendants) < 0)
+		return -1;
+	s->groups[group].attached = s->ever_attached = true;
+	for (size_t i = 0; i < s->groups[group].count; i++)
+		s->events[s->groups[group].first + i]->system |= system;
+	if ((s->opts.flags & (PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES)) == 0 &&
+	    (flags & COUNTS_FLAGS) == 0)
+		return 0;
+	tracker = pmci_attachment_find(s, PMCI_TRACKER_GROUP, target);
+	if (tracker != NULL && (tracker->descendants || !descendants))
+		return 0;
+	if (add_attachment(s, PMCI_TRACKER_GROUP, target, descendants) == 0)
+		return 0;
+	pmci_attachment_close(s, s->attachments);
+	return -1;
+}
+
+void
+pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a)
+{
+	struct pmci_attachment **link = &s->attachments;
+	const int saved = errno;
+
+	while (*link != a)
+		link = &(*link)->next;
+	*link = a->next;
+	while (a->bindings != NULL)
+		pmci_binding_close(s, &a->bindings);
+	if (a->cgroup_fd >= 0)
+		(void)close(a->cgroup_fd);
+	free(a->path);
+	free(a);
+	errno = saved;
+}
+
+void
+pmci_attachment_enable(const struct pmci_attachment *a, bool enable)
+{
+	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
+		pmci_binding_enable(b, enable);
+}
+
+bool
+pmci_tracker_is_idle(
+    const struct pmc_sampler *s, const struct pmci_attachment *tracker)
+{
+	bool needed = false;
+
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next) {
+		if (a == tracker)
+			continue;
+		if (a->group != PMCI_TRACKER_GROUP)
+			/* A tracker may stand in for those of its descendants. */
+			needed |= aims_at(a, tracker->kind, tracker->id,
+				      tracker->path) ||
+			    (!pmci_is_system(a) && !pmci_is_system(tracker) &&
+				(a->pid == tracker->pid ||
+				    (tracker->descendants &&
+					descends_from(a->pid, tracker->pid))));
+		else if (a->descendants && !tracker->descendants &&
+		    aims_at(a, tracker->kind, tracker->id, NULL))
+			return true;
+	}
+	return !needed;
+}
+
+uint32_t
+pmci_targets_alive(const struct pmc_sampler *s)
+{
+	uint32_t alive = 0;
+
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next) {
+		const struct pmci_attachment *twin = a->next;
+
+		while (twin != NULL && !aims_at(twin, a->kind, a->id, a->path))
+			twin = twin->next;
+		alive += twin == NULL && !pmci_is_system(a) && is_alive(a);
+	}
+	return alive;
+}

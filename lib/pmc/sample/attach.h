@@ -1,0 +1,24 @@
+/* Aiming a sampler's groups, and the trackers that go with them, at targets. */
+#ifndef PMCI_SAMPLE_ATTACH_H
+#define PMCI_SAMPLE_ATTACH_H
+
+#include "pmc/sample/sampler.h"
+
+/* Checks a caller's target, and puts the caller's own id in place of 0. */
+int pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs);
+struct pmci_attachment *pmci_attachment_find(
+    const struct pmc_sampler *s, int group, const struct pmc_target *target);
+
+/* New attachments come first in the sampler's list, disabled and unrouted. */
+int pmci_attach(
+    struct pmc_sampler *s, int group, const struct pmc_target *target);
+void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
+void pmci_attachment_enable(const struct pmci_attachment *a, bool enable);
+/* Whether a tracker is needed no more, or has a wider one in its place. */
+bool pmci_tracker_is_idle(
+    const struct pmc_sampler *s, const struct pmci_attachment *tracker);
+
+/* How many distinct processes and threads among the targets still run. */
+uint32_t pmci_targets_alive(const struct pmc_sampler *s);
+
+#endif

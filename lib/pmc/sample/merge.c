@@ -1,0 +1,188 @@
+#include "pmc/sample/merge.h"
+
+#include "pmc/sample/aux.h"
+#include "pmc/sample/counts.h"
+#include "pmc/sample/deliver.h"
+#include "pmc/sample/raw.h"
+#include "pmc/sample/sample.h"
+#include "pmc/sample/sideband.h"
+
+/* Space goes back to the kernel in steps of this share of a ring. */
+enum { RELEASE_STEPS = 32 };
+
+/* Finds the time of a stream's next record; false if it has none. */
+static bool
+peek(const struct pmc_sampler *s, struct pmci_stream *stream)
+{
+	struct perf_event_header header;
+	int rc;
+
+	while ((rc = pmci_ring_peek(&stream->ring, &header)) > 0) {
+		const bool sample = header.type == PERF_RECORD_SAMPLE;
+
+		if (header.size <
+		    (sample ? PMCI_SAMPLE_HEAD : sizeof(header) + PMCI_TRAILER)) {
+			stream->ring.data.tail += header.size;
+			continue;
+		}
+		stream->next_size = header.size;
+		stream->next_time = (uint64_t)s->clock_offset +
+		    pmci_ring_word(&stream->ring,
+			sample ? PMCI_SAMPLE_HEAD - 8 : header.size - 16u);
+		return true;
+	}
+	/* How many records the damage cost is unknown: one at least. */
+	stream->lost_noted += rc < 0;
+	return false;
+}
+
+static int
+tell_losses(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t time_ns)
+{
+	const uint64_t known = max_u64(stream->lost_noted, stream->lost_counted);
+	const uint64_t told = stream->lost_told;
+
+	if (known <= told)
+		return 0;
+	stream->lost_told = known;
+	return pmci_deliver_loss(
+	    s, stream, PMC_LOSS_RECORDS, known - told, time_ns);
+}
+
+static int
+take_other(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	switch (raw->type) {
+	case PERF_RECORD_LOST:
+		cursor_skip(&raw->body, sizeof(uint64_t));
+		raw->stream->lost_noted += cursor_u64(&raw->body);
+		raw->stream->was_full = false;
+		return tell_losses(s, raw->stream, raw->time_ns);
+	case PERF_RECORD_LOST_SAMPLES:
+		return pmci_deliver_loss(s, raw->stream, PMC_LOSS_RECORDS,
+		    cursor_u64(&raw->body), raw->time_ns);
+	case PERF_RECORD_THROTTLE:
+		return pmci_deliver_loss(
+		    s, raw->stream, PMC_LOSS_THROTTLED, 1, raw->time_ns);
+	case PERF_RECORD_AUX:
+		return pmci_aux_take(s, raw);
+	case PERF_RECORD_READ:
+		return raw->slot != NULL ? pmci_counts_take_exit(s, raw) : 0;
+	default:
+		return raw->slot != NULL ? pmci_sideband_take(s, raw) : 0;
+	}
+}
+
+static int
+take(struct pmc_sampler *s, struct pmci_stream *stream)
+{
+	const size_t size = stream->next_size;
+	const uint8_t *const bytes =
+	    pmci_ring_take(&stream->ring, size, s->joined);
+	struct cursor c = cursor_over(bytes, size);
+	struct pmci_raw raw = { .stream = stream, .time_ns = stream->next_time };
+
+	raw.type = cursor_u32(&c);
+	raw.misc = cursor_u16(&c);
+	cursor_skip(&c, sizeof(uint16_t));
+	if (raw.type == PERF_RECORD_SAMPLE) {
+		raw.slot = pmci_slot_find(s, cursor_u64(&c));
+		raw.ip = cursor_u64(&c);
+		raw.pid = (pid_t)cursor_u32(&c);
+		raw.tid = (pid_t)cursor_u32(&c);
+		raw.body = cursor_over(
+		    bytes + PMCI_SAMPLE_HEAD, size - PMCI_SAMPLE_HEAD);
+		return raw.slot != NULL ? pmci_sample_take(s, &raw) : 0;
+	}
+	raw.body = cursor_over(bytes + c.off, size - c.off - PMCI_TRAILER);
+	cursor_skip(&c, raw.body.size);
+	raw.pid = (pid_t)cursor_u32(&c);
+	raw.tid = (pid_t)cursor_u32(&c);
+	cursor_skip(&c, sizeof(uint64_t));
+	raw.slot = pmci_slot_find(s, cursor_u64(&c));
+	return take_other(s, &raw);
+}
+
+static void
+sift_down(struct pmci_stream **heap, size_t n, size_t at)
+{
+	struct pmci_stream *const moved = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < n; at = child) {
+		child += child + 1 < n &&
+		    heap[child + 1]->next_time < heap[child]->next_time;
+		if (moved->next_time <= heap[child]->next_time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = moved;
+}
+
+static void
+release(struct pmci_stream *stream, uint64_t at_least)
+{
+	if (stream->ring.data.tail - stream->released < at_least)
+		return;
+	pmci_ring_release(&stream->ring);
+	stream->released = stream->ring.data.tail;
+}
+
+/* Whether one more record like the next would not have fitted. */
+static bool
+is_full(const struct pmci_stream *stream)
+{
+	const struct pmci_area *const data = &stream->ring.data;
+
+	return data->head - stream->released + 2u * stream->next_size >=
+	    data->size;
+}
+
+int
+pmci_merge(struct pmc_sampler *s, uint64_t horizon)
+{
+	size_t n = 0;
+	int rc = 0;
+
+	for (size_t i = 0; i < s->nstreams; i++) {
+		struct pmci_stream *const stream = s->streams[i];
+
+		if (pmci_ring_refresh(&stream->ring) == 0 || !peek(s, stream))
+			continue;
+		stream->was_full = is_full(stream);
+		if (stream->was_full && stream->kind == PMCI_STREAM_EXITS)
+			pmci_counts_overrun(s);
+		s->heap[n++] = stream;
+	}
+	for (size_t i = n / 2; i-- > 0;)
+		sift_down(s->heap, n, i);
+	while (n > 0 && s->heap[0]->next_time <= horizon) {
+		struct pmci_stream *const stream = s->heap[0];
+
+		if ((rc = take(s, stream)) < 0)
+			break;
+		release(stream, stream->ring.data.size / RELEASE_STEPS);
+		if (!peek(s, stream))
+			s->heap[0] = s->heap[--n];
+		sift_down(s->heap, n, 0);
+	}
+	/* A child of fork() does not have the rings. */
+	for (size_t i = 0; i < s->nstreams && !pmci_gate_forked(&s->gate); i++)
+		release(s->streams[i], 1);
+	return rc;
+}
+
+/* The kernel tells of a loss only when it has something else to write. */
+int
+pmci_merge_losses(struct pmc_sampler *s, uint64_t now)
+{
+	for (size_t i = 0; i < s->nstreams; i++) {
+		struct pmci_stream *const stream = s->streams[i];
+
+		if (stream->was_full && !s->kernel_counts_losses && !s->running)
+			pmci_notice(s,
+			    "a ring was full at the stop, and what it lost then is not counted: that needs Linux 6.0");
+		if (tell_losses(s, stream, now) < 0)
+			return -1;
+	}
+	return 0;
+}

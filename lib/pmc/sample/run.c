@@ -1,0 +1,263 @@
+#include "pmc/sample/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "pmc/kernel/sysfs.h"
+#include "pmc/sample/attach.h"
+#include "pmc/sample/aux.h"
+#include "pmc/sample/counts.h"
+#include "pmc/sample/deliver.h"
+#include "pmc/sample/describe.h"
+#include "pmc/sample/hotplug.h"
+#include "pmc/sample/merge.h"
+#include "pmc/sample/streams.h"
+#include "pmc/sample/totals.h"
+
+/* How long a record may wait for its ring to fill: a profile can wait longer. */
+#define PROMPT_NS (20 * NS_PER_MS)
+#define PROFILE_NS (100 * NS_PER_MS)
+#define HOTPLUG_NS (200 * NS_PER_MS)
+
+static void
+set_timer(const struct pmc_sampler *s, uint64_t first_ns, uint64_t every_ns)
+{
+	const struct itimerspec when = { .it_value.tv_nsec = (long)first_ns,
+		.it_interval.tv_nsec = (long)every_ns };
+
+	(void)timerfd_settime(s->timer_fd, 0, &when, NULL);
+}
+
+static uint64_t
+latency_ns(const struct pmc_sampler *s)
+{
+	return pmci_wants_context(s) ? PROFILE_NS : PROMPT_NS;
+}
+
+void
+pmci_run_wake(const struct pmc_sampler *s)
+{
+	set_timer(s, 1, s->running ? latency_ns(s) : 0);
+}
+
+bool
+pmci_run_wait(const struct pmc_sampler *s, int timeout_ms)
+{
+	struct epoll_event ready[64];
+	int n;
+
+	while ((n = epoll_wait(s->epoll_fd, ready, nitems(ready), timeout_ms)) >
+	    0) {
+		uint64_t expiries;
+
+		for (int i = 0; i < n; i++)
+			if (ready[i].data.u32 != 0 &&
+			    read(s->timer_fd, &expiries, sizeof(expiries)) < 0)
+				break;
+		if (n < (int)nitems(ready))
+			break;
+		timeout_ms = 0;
+	}
+	return n >= 0;
+}
+
+/* The kernel stamps records with its own clock, whatever our namespace. */
+static int64_t
+clock_offset(void)
+{
+	static const char key[] = "monotonic";
+	char text[256], *at;
+	long long seconds;
+
+	if (pmci_read_text_at(
+		AT_FDCWD, "/proc/self/timens_offsets", text, sizeof(text)) < 0 ||
+	    (at = strstr(text, key)) == NULL)
+		return 0;
+	seconds = strtoll(at + strlen(key), &at, 10);
+	return seconds * (int64_t)NS_PER_SECOND + strtoll(at, NULL, 10);
+}
+
+static void
+enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool trackers)
+{
+	for (const struct pmci_attachment *a = s->attachments; a != end;
+	     a = a->next)
+		if (!a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers)
+			pmci_attachment_enable(a, true);
+}
+
+/*
+ * Trackers go first, so that no change falls between the description and their
+ * reports. Samples go last, so that rings do not fill during the description.
+ */
+static void
+begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
+{
+	const struct pmci_tracked before = pmci_totals_tracked(s);
+	const uint64_t now = monotonic_ns();
+
+	pmci_hotplug_watch(s);
+	enable(s, end, true);
+	if (pmci_describe_recording(s, now) < 0 ||
+	    pmci_describe_targets(s, end, now) < 0 || !s->running)
+		return;
+	if (all)
+		pmci_totals_skip_tracked(s, before);
+	enable(s, end, false);
+	for (struct pmci_attachment *a = s->attachments; a != end; a = a->next)
+		a->on_exec = false;
+}
+
+static int
+prepare(struct pmc_sampler *s)
+{
+	return pmci_counts_prepare(s) < 0 ? -1 : pmci_streams_route(s);
+}
+
+int
+pmci_run_start(struct pmc_sampler *s)
+{
+	if (prepare(s) < 0)
+		return -1;
+	s->failure = 0;
+	s->clock_offset = clock_offset();
+	/* Anything may have happened while no tracker was looking. */
+	pmci_processes_clear(&s->processes);
+	s->running = true;
+	s->started_at = monotonic_ns();
+	begin(s, NULL, true);
+	if (pmci_halted(s) || !s->running) {
+		pmci_run_round(s);
+		return 0;
+	}
+	s->started_at = monotonic_ns();
+	s->times_due = s->started_at + NS_PER_SECOND;
+	set_timer(s, latency_ns(s), latency_ns(s));
+	return 0;
+}
+
+int
+pmci_run_join(struct pmc_sampler *s, const struct pmci_attachment *end)
+{
+	if (prepare(s) < 0)
+		return -1;
+	pmci_run_round(s);
+	if (s->running && !pmci_halted(s))
+		begin(s, end, false);
+	return 0;
+}
+
+void
+pmci_run_stop(struct pmc_sampler *s)
+{
+	if (!s->running)
+		return;
+	for (int trackers = 0; trackers <= 1; trackers++)
+		for (const struct pmci_attachment *a = s->attachments; a != NULL;
+		     a = a->next)
+			if ((a->group == PMCI_TRACKER_GROUP) == trackers)
+				pmci_attachment_enable(a, false);
+	s->wall_ns += monotonic_ns() - s->started_at;
+	s->running = false;
+	s->stop_wanted = true;
+	pmci_run_wake(s);
+}
+
+void
+pmci_run_reset(struct pmc_sampler *s)
+{
+	s->reset_at = s->started_at = monotonic_ns();
+	s->wall_ns = 0;
+	pmci_totals_reset(s);
+	pmci_counts_reset(s);
+	s->stats = (struct pmc_sampler_stats) { .ring_bytes = s->stats.ring_bytes };
+}
+
+static int
+drain(struct pmc_sampler *s, uint64_t *now)
+{
+	pmci_counts_look(s);
+	*now = monotonic_ns();
+	return pmci_merge(s, *now) < 0 ? -1 : pmci_counts_deliver(s);
+}
+
+static int
+take_stock(struct pmc_sampler *s, uint64_t now)
+{
+	return pmci_merge_losses(s, now) < 0 ? -1 :
+					       pmci_totals_deliver_times(s, now);
+}
+
+static int
+finish(struct pmc_sampler *s)
+{
+	uint64_t now;
+
+	s->stop_wanted = false;
+	pmci_hotplug_look(s);
+	/* The second finds the totals of processes that the first saw exit. */
+	if (drain(s, &now) < 0 || (s->counts != NULL && drain(s, &now) < 0))
+		return -1;
+	pmci_totals_gather(s);
+	pmci_totals_notice_starved(s);
+	return take_stock(s, now);
+}
+
+static int
+carry_on(struct pmc_sampler *s)
+{
+	uint64_t now = monotonic_ns();
+	const bool hotplug = s->running && now >= s->hotplug_due;
+	const bool stock =
+	    s->running && now >= s->times_due && pmci_wants_context(s);
+
+	if (hotplug) {
+		s->hotplug_due = now + HOTPLUG_NS;
+		pmci_hotplug_look(s);
+	}
+	/* Before the drain, so that the samples of all this time are seen. */
+	if (stock)
+		pmci_totals_gather(s);
+	if (drain(s, &now) < 0)
+		return -1;
+	if (hotplug && s->running)
+		pmci_hotplug_recover(s);
+	if (!stock)
+		return 0;
+	s->times_due = max_u64(s->times_due + NS_PER_SECOND, now + NS_PER_SECOND / 2);
+	return take_stock(s, now);
+}
+
+void
+pmci_run_round(struct pmc_sampler *s)
+{
+	/* The callback may ask for a stop or a snapshot at any point. */
+	for (bool again = true; again && !pmci_halted(s);
+	     again = s->stop_wanted || s->snapshot_wanted) {
+		if ((s->stop_wanted ? finish(s) : carry_on(s)) == 0 &&
+		    s->snapshot_wanted) {
+			s->snapshot_wanted = false;
+			(void)pmci_aux_snapshot(s, s->latest);
+		}
+		if (s->begun)
+			(void)pmci_deliver_notices(s);
+	}
+	if (s->failure != 0 && !pmci_gate_forked(&s->gate))
+		pmci_run_stop(s);
+}
+
+void
+pmci_run_detach(struct pmc_sampler *s, struct pmci_attachment *a)
+{
+	pmci_attachment_enable(a, false);
+	pmci_run_round(s);
+	if (a->announced)
+		(void)pmci_describe_attachment(s, a, PMC_RECORD_DETACH, 0);
+	pmci_totals_retire(s, a, -1);
+	pmci_attachment_close(s, a);
+}

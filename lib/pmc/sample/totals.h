@@ -1,0 +1,41 @@
+/* What a sampler's events have counted, and the time that it has covered. */
+#ifndef PMCI_SAMPLE_TOTALS_H
+#define PMCI_SAMPLE_TOTALS_H
+
+#include "pmc/sample/sampler.h"
+
+/* From the kernel's count to the event's own: ticks, for some clocks. */
+static inline uint64_t
+pmci_in_units(const struct pmci_sampled *e, uint64_t count)
+{
+	return e->event != NULL && e->event->tick_hz != 0 ?
+	    mul_div_u64(count, e->event->tick_hz, NS_PER_SECOND) :
+	    count;
+}
+
+struct pmci_total pmci_slot_read(
+    const struct pmc_sampler *s, const struct pmci_slot *slot);
+/* Brings each event's `total' and each stream's `lost_counted' up to date. */
+void pmci_totals_gather(struct pmc_sampler *s);
+/* Keeps the counts of an attachment's bindings on one CPU, or (-1) on all. */
+void pmci_totals_retire(
+    struct pmc_sampler *s, const struct pmci_attachment *a, int cpu);
+void pmci_totals_reset(struct pmc_sampler *s);
+
+/* The time that the trackers have seen. */
+struct pmci_tracked {
+	uint64_t tasks_ns, cpus_ns;
+};
+
+struct pmci_tracked pmci_totals_tracked(const struct pmc_sampler *s);
+/* Leaves out of the CPU time whatever they have seen since `before'. */
+void pmci_totals_skip_tracked(struct pmc_sampler *s, struct pmci_tracked before);
+
+/* These three use the totals as last gathered. */
+void pmci_totals_reading(
+    const struct pmci_sampled *e, struct pmc_reading *reading);
+int pmci_totals_deliver_times(struct pmc_sampler *s, uint64_t now);
+/* A NOTICE for each event that has been without a counter. */
+void pmci_totals_notice_starved(struct pmc_sampler *s);
+
+#endif

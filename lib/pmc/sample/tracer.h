@@ -1,0 +1,10 @@
+/* The TRACER record: what a decoder must know of the machine that traced. */
+#ifndef PMCI_SAMPLE_TRACER_H
+#define PMCI_SAMPLE_TRACER_H
+
+#include "pmc/sample/sampler.h"
+
+int pmci_tracer_describe(
+    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns);
+
+#endif
