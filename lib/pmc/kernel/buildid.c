@@ -1,6 +1,7 @@
 #include "pmc/kernel/buildid.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

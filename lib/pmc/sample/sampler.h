@@ -178,6 +178,13 @@ struct pmc_sampler {
 	uint64_t *joined, *chain, *values, *reading;
 };
 
+/* Delivers at once all that the rings hold. It enters the gate itself. */
+static inline int
+pmci_sampler_flush(struct pmc_sampler *s)
+{
+	return pmc_sampler_poll(s, 0);
+}
+
 static inline bool
 pmci_is_system(const struct pmci_attachment *a)
 {

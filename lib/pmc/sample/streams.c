@@ -51,7 +51,7 @@ static uint64_t
 sample_bytes(const struct pmc_sampler *s, const struct pmci_sampled *e)
 {
 	return SAMPLE_BYTES +
-	    ((e->sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? CHAIN_BYTES : 0) +
+	    ((e->sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? CHAIN_BYTES : 0u) +
 	    ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0 ?
 		    s->opts.stack_bytes :
 		    0);
