@@ -113,7 +113,7 @@ display_tick(struct display *display, struct moment now)
 	    (display->intervals && print_interval(display, now) < 0))
 		return -1;
 	refresh_metrics(display, now);
-	return output_flush(display->output);
+	return output_sync(display->output);
 }
 
 static int
@@ -166,7 +166,7 @@ display_end(struct display *display, struct moment now)
 		prometheus_write(
 		    &display->metrics, &display->counting->totals, false) < 0))
 		return -1;
-	return output_flush(display->output);
+	return output_sync(display->output);
 }
 
 void

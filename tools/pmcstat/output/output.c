@@ -55,7 +55,7 @@ output_begin(struct output *output)
 }
 
 int
-output_flush(struct output *output)
+output_sync(struct output *output)
 {
 	if (fflush(output->stream) != 0 || ferror(output->stream))
 		return cannot_write(output);

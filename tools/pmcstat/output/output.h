@@ -16,7 +16,7 @@ struct output {
 int output_open(struct output *output, const char *path, FILE *standard);
 /* Set-up has succeeded: older contents go. */
 int output_begin(struct output *output);
-int output_flush(struct output *output);
+int output_sync(struct output *output);
 /* Before output_begin(), leaves no trace. */
 void output_close(struct output *output);
 

@@ -142,7 +142,7 @@ report(struct trials *t)
 	if (output_begin(&t->output) < 0 ||
 	    findings_print(
 		t->output.stream, t->options, &t->lineup, &t->results) < 0 ||
-	    output_flush(&t->output) < 0)
+	    output_sync(&t->output) < 0)
 		return -1;
 	if (t->stop_signal != 0)
 		return interrupted;
