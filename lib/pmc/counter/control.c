@@ -1,0 +1,94 @@
+/* Starting, stopping and resetting a set. */
+#include <errno.h>
+
+#include "pmc/counter/census.h"
+#include "pmc/counter/collect.h"
+#include "pmc/counter/direct.h"
+#include "pmc/counter/monitor.h"
+#include "pmc/counter/site.h"
+#include "pmc/counter/target.h"
+#include "pmc/error/error.h"
+
+/* Whether anything can have been counted while the set was stopped. */
+static bool
+may_have_leaked(const struct pmc_counters *set)
+{
+	PMCI_EACH_SITE (site, set)
+		if (site->waiting || site->cpu >= 0 ||
+		    (site->inherits && set->started))
+			return true;
+	return false;
+}
+
+static int
+start(struct pmc_counters *set)
+{
+	if (set->running)
+		return 0;
+	if ((!set->attached && pmci_target_attach(set, NULL) < 0) ||
+	    (may_have_leaked(set) && pmci_collect(set) < 0) ||
+	    pmci_monitor_start(set) < 0)
+		return -1;
+	set->started = set->running = true;
+	pmci_direct_resume(set);
+	PMCI_EACH_SITE (site, set)
+		pmci_site_enable(set, site);
+	/* A thread that was being made just then took the old state. */
+	PMCI_EACH_SITE (site, set)
+		if (site->inherits)
+			pmci_site_enable(set, site);
+	return 0;
+}
+
+static int
+stop(struct pmc_counters *set)
+{
+	if (!set->running)
+		return 0;
+	pmci_direct_suspend(set);
+	PMCI_EACH_SITE (site, set)
+		pmci_site_disable(set, site);
+	if (pmci_collect(set) < 0)
+		return -1;
+	set->running = false;
+	return 0;
+}
+
+static int
+reset(struct pmc_counters *set)
+{
+	if (set->started && pmci_by_thread(set))
+		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
+		    "counts by thread cannot be reset");
+	if (set->running && pmci_collect(set) < 0)
+		return -1;
+	for (size_t i = 0; i < set->nentries; i++) {
+		struct pmci_entry *entry = &set->entries[i];
+
+		entry->total = entry->mark = (struct pmci_tally) { 0 };
+		entry->guessed = entry->guessed_mark = 0;
+		entry->slices = (struct pmci_slices) { 0 };
+	}
+
+	if (set->running)
+		pmci_direct_resume(set);
+	return 0;
+}
+
+int
+pmc_counters_start(struct pmc_counters *set)
+{
+	return pmci_set_enter(set) < 0 ? -1 : pmci_set_leave(set, start(set));
+}
+
+int
+pmc_counters_stop(struct pmc_counters *set)
+{
+	return pmci_set_enter(set) < 0 ? -1 : pmci_set_leave(set, stop(set));
+}
+
+int
+pmc_counters_reset(struct pmc_counters *set)
+{
+	return pmci_set_enter(set) < 0 ? -1 : pmci_set_leave(set, reset(set));
+}

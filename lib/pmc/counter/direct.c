@@ -1,0 +1,180 @@
+#include "pmc/counter/direct.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "pmc/counter/reading.h"
+#include "pmc/error/error.h"
+#include "pmc/kernel/userpage.h"
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
+
+/* The only lane of an entry, or SIZE_MAX. */
+static size_t
+lane_of(const struct pmc_counters *set, const struct pmci_entry *entry)
+{
+	if (!pmci_entry_is(entry, PMCI_POOL_CORE) || entry->split ||
+	    entry->event->parts[0].some_cpus)
+		return SIZE_MAX;
+	for (size_t i = 0; i < set->plan.nlanes; i++)
+		if (set->plan.lanes[i].entry == entry)
+			return i;
+	return SIZE_MAX;
+}
+
+/* The kernel keeps a group's times with its leader. */
+static size_t
+leader_of(const struct pmci_plan *plan, size_t lane)
+{
+	size_t i = 0;
+
+	while (i + 1 < plan->nbundles && plan->bundles[i + 1].lane <= lane)
+		i++;
+	return plan->bundles[i].lane;
+}
+
+void
+pmci_direct_attach(struct pmc_counters *set)
+{
+	const struct pmci_attachment *target = set->targets;
+	struct pmci_direct *direct = &set->direct;
+	size_t count = 0, lane;
+
+	pmci_direct_retire(set);
+	if (set->attached || (set->opts.flags & PMC_COUNTERS_USER_READ) == 0 ||
+	    target->kind != PMC_TARGET_THREAD || target->id != gettid() ||
+	    target->nsites != 1 || target->sites->inherits || target->on_exec ||
+	    set->plan.rotates)
+		return;
+	direct->events = calloc(set->nentries, sizeof(*direct->events));
+	direct->maps = calloc(set->nentries, sizeof(*direct->maps));
+	while (direct->events != NULL && direct->maps != NULL &&
+	    count < set->nentries &&
+	    (lane = lane_of(set, &set->entries[count])) != SIZE_MAX &&
+	    pmci_ring_map(
+		&direct->maps[count], target->sites->cells[lane].fd, 0) == 0) {
+		direct->events[count].page = direct->maps[count].page;
+		count++;
+	}
+	direct->count = count;
+	direct->owner = count > 0 ? __builtin_thread_pointer() : NULL;
+}
+
+void
+pmci_direct_resume(struct pmc_counters *set)
+{
+	struct pmci_direct *direct = &set->direct;
+
+	if (direct->owner == NULL || set->targets->sites->evicted)
+		return;
+	for (size_t i = 0; i < direct->count; i++) {
+		const struct pmci_cell *cells = set->targets->sites->cells;
+		const struct pmci_tally *total = &set->entries[i].total;
+		const size_t lane = lane_of(set, &set->entries[i]);
+		const struct pmci_tally *times =
+		    &cells[leader_of(&set->plan, lane)].last;
+		struct pmci_tally *bias = &direct->events[i].bias;
+
+		STORE(bias->raw, cells[lane].last.raw - total->raw);
+		STORE(bias->enabled, times->enabled - total->enabled);
+		STORE(bias->running, times->running - total->running);
+	}
+	__atomic_store_n(&direct->reader, direct->owner, __ATOMIC_RELEASE);
+}
+
+void
+pmci_direct_suspend(struct pmc_counters *set)
+{
+	STORE(set->direct.reader, NULL);
+}
+
+void
+pmci_direct_retire(struct pmc_counters *set)
+{
+	pmci_direct_suspend(set);
+	set->direct.owner = NULL;
+}
+
+void
+pmci_direct_free(struct pmc_counters *set)
+{
+	for (size_t i = 0; i < set->direct.count; i++)
+		pmci_ring_unmap(&set->direct.maps[i]);
+	free(set->direct.maps);
+	free(set->direct.events);
+}
+
+PMCI_INLINE bool
+read_tally(const struct pmci_direct_event *event, struct pmci_tally *tally)
+{
+	struct pmci_userpage_values now;
+
+	if (!pmci_userpage_read(event->page, &now))
+		return false;
+	*tally = (struct pmci_tally) { now.count - LOAD(event->bias.raw),
+		now.enabled - LOAD(event->bias.enabled),
+		now.running - LOAD(event->bias.running) };
+	return true;
+}
+
+__attribute__((noinline)) static int
+read_several(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
+{
+	const bool bounds = (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0;
+	struct pmci_tally tally;
+	size_t done = 0;
+
+	for (; n <= set->direct.count && done < n &&
+	     read_tally(&set->direct.events[done], &tally) &&
+	     (!bounds || tally.running >= tally.enabled);
+	     done++)
+		pmci_estimate(&tally, &readings[done]);
+	return done == n ?
+	    0 :
+	    pmci_read_totals(set, readings, n, sizeof(*readings));
+}
+
+int
+pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
+    size_t n, size_t reading_size)
+{
+	struct pmci_tally tally;
+
+	if (set == NULL || readings == NULL ||
+	    reading_size != sizeof(*readings) ||
+	    __atomic_load_n(&set->direct.reader, __ATOMIC_ACQUIRE) !=
+		__builtin_thread_pointer())
+		return pmci_read_totals(set, readings, n, reading_size);
+	if (n != 1 || !read_tally(set->direct.events, &tally) ||
+	    tally.running != tally.enabled)
+		return read_several(set, readings, n);
+	*readings = (struct pmc_reading) { .raw = tally.raw,
+		.value = tally.raw,
+		.enabled_ns = tally.enabled,
+		.running_ns = tally.enabled,
+		.share = 1 };
+	return 0;
+}
+
+int
+pmci_counters_register(struct pmc_counters *set, int index, uint32_t *number)
+{
+	const volatile struct perf_event_mmap_page *page;
+	uint32_t at = 0;
+
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	if (set->direct.reader == __builtin_thread_pointer() && index >= 0 &&
+	    (size_t)index < set->direct.count) {
+		page = set->direct.events[index].page;
+		at = page->cap_user_rdpmc ? page->index : 0;
+	}
+	if (at == 0)
+		return pmci_set_leave(set,
+		    pmci_fail(ENOSYS, PMC_CAUSE_UNSUPPORTED,
+			"this counter cannot be read from user space"));
+	*number = at - 1;
+	return pmci_set_leave(set, 0);
+}

@@ -1,0 +1,43 @@
+/* From what was seen part of the time to an estimate with its bounds. */
+#ifndef PMCI_COUNTER_ESTIMATE_H
+#define PMCI_COUNTER_ESTIMATE_H
+
+#include <libpmc/counters.h>
+#include <stdbool.h>
+
+struct pmci_tally {
+	uint64_t raw, enabled, running;
+};
+
+/* Sums over strata: stretches of time in each of which an event had a turn. */
+struct pmci_spread {
+	uint64_t strata;
+	double raw, enabled, running;
+	double total;    /* of each stratum's own estimate */
+	double variance; /* of that total */
+	double squares;  /* of the variance's terms */
+};
+
+/* Cuts an event's growing tally into strata. Starts zeroed. */
+struct pmci_slices {
+	struct pmci_tally seen, closed;
+	double rate;   /* in the last stratum */
+	double change; /* of the rate into that stratum, against the mean */
+	bool begun;
+	struct pmci_spread whole, interval;
+};
+
+void pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now);
+
+/* Fills all of a reading. No enabled time means that nothing happened. */
+void pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading);
+/* Gives a scaled reading its interval, if the strata are enough for one. */
+void pmci_estimate_bounds(
+    const struct pmci_spread *spread, struct pmc_reading *reading);
+
+/* Checks the size that a caller gives for a reading. */
+int pmci_reading_check(const void *readings, size_t reading_size);
+void pmci_reading_out(
+    void *theirs, size_t reading_size, const struct pmc_reading *ours);
+
+#endif

@@ -1,0 +1,130 @@
+#include "pmc/counter/hotplug.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "pmc/counter/collect.h"
+#include "pmc/error/error.h"
+#include "pmc/kernel/perf.h"
+
+/* An event that is never switched off, so is timed for as long as it lives. */
+struct pmci_pulse {
+	struct pmci_cell cell;
+	uint64_t checked; /* when the CPU's state was last known */
+	double load;      /* enabled time by elapsed time, in the last life */
+};
+
+static int
+open_pulse(const struct pmci_site *site)
+{
+	struct perf_event_attr attr = pmci_dummy_attr();
+
+	site->pulse->cell = (struct pmci_cell) {
+		.fd = pmci_perf_open_quietly(&attr, -1, site->cpu, -1, 0)
+	};
+	return site->pulse->cell.fd;
+}
+
+static void
+close_events(struct pmci_site *site)
+{
+	pmci_site_close(site);
+	if (site->pulse->cell.fd >= 0)
+		(void)close(site->pulse->cell.fd);
+	site->pulse->cell.fd = -1;
+}
+
+int
+pmci_hotplug_open(struct pmc_counters *set, struct pmci_site *site,
+    bool optional, struct pmci_refused *refused)
+{
+	site->clock.fd = -1;
+	if ((site->pulse = calloc(1, sizeof(*site->pulse))) == NULL)
+		return pmci_no_memory();
+	site->pulse->checked = monotonic_ns();
+	if (open_pulse(site) < 0 && errno == ENODEV && optional)
+		return 0;
+	/* Whatever else kept the pulse from opening is explained here. */
+	if (pmci_site_open(set, site, refused) == 0) {
+		if (site->pulse->cell.fd >= 0 || open_pulse(site) >= 0)
+			return 0;
+		(void)pmci_fail(errno,
+		    errno == EMFILE ? PMC_CAUSE_DESCRIPTORS : PMC_CAUSE_TARGET,
+		    "cannot watch CPU %d", site->cpu);
+	}
+	pmci_hotplug_close(site);
+	return -1;
+}
+
+void
+pmci_hotplug_close(struct pmci_site *site)
+{
+	close_events(site);
+	free(site->pulse);
+	site->pulse = NULL;
+}
+
+/* Whether the pulse has stopped. If so, `checked' becomes when it did. */
+static bool
+has_died(struct pmci_pulse *pulse, uint64_t now)
+{
+	const uint64_t before = pulse->cell.last.enabled;
+	uint64_t lived;
+
+	(void)pmci_cell_read(&pulse->cell);
+	lived = pulse->cell.last.enabled - before;
+	/* The two clocks drift by much less than this. */
+	if (lived + lived / 1024 + 100 * NS_PER_US >= now - pulse->checked)
+		return false;
+	(void)pmci_cell_read(&pulse->cell);
+	if (pulse->cell.last.enabled - before > lived)
+		return false;
+	pulse->checked += lived;
+	return true;
+}
+
+/* The CPU came back at some time in the gap, so its counts are estimates. */
+static void
+credit_gap(struct pmc_counters *set, const struct pmci_site *site, uint64_t gap)
+{
+	const uint64_t missed = 1 +
+	    (uint64_t)((double)gap * (site->cgroup ? site->pulse->load : 1));
+
+	for (size_t i = 0; i < set->plan.nmembers; i++) {
+		struct pmci_entry *entry = set->plan.members[i];
+
+		if (entry->opened) {
+			entry->total.enabled += missed;
+			entry->guessed++;
+		}
+	}
+}
+
+int
+pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site)
+{
+	struct pmci_pulse *pulse = site->pulse;
+	const uint64_t now = monotonic_ns();
+	struct pmci_refused refused;
+
+	if (site->cells != NULL && has_died(pulse, now)) {
+		if (pmci_collect_site(set, site) < 0)
+			return -1;
+		pulse->load = (double)site->times[0].enabled /
+		    (double)(pulse->cell.last.enabled + 1);
+		close_events(site);
+	}
+	if (site->cells == NULL && (open_pulse(site) >= 0 || errno != ENODEV)) {
+		if (pmci_site_open(set, site, &refused) < 0 ||
+		    pulse->cell.fd < 0)
+			close_events(site);
+		if (set->running) {
+			pmci_site_enable(set, site);
+			credit_gap(set, site, now - pulse->checked);
+		}
+	}
+	pulse->checked = now;
+	return 0;
+}

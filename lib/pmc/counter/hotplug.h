@@ -1,0 +1,18 @@
+/*
+ * A CPU that goes offline silently stops its events, and does not start them
+ * when it comes back. They are then opened anew.
+ */
+#ifndef PMCI_COUNTER_HOTPLUG_H
+#define PMCI_COUNTER_HOTPLUG_H
+
+#include "pmc/counter/site.h"
+
+/* Opens a CPU's site. With `optional', it stays closed if the CPU is offline.
+ */
+int pmci_hotplug_open(struct pmc_counters *set, struct pmci_site *site,
+    bool optional, struct pmci_refused *refused);
+void pmci_hotplug_close(struct pmci_site *site);
+/* Call after collecting from the site. */
+int pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site);
+
+#endif

@@ -1,0 +1,179 @@
+#include "pmc/counter/rotate.h"
+
+#include "base/clock.h"
+#include "pmc/counter/collect.h"
+#include "pmc/counter/site.h"
+
+#define IDLE_SLICE_MAX_NS (4 * NS_PER_MS)
+
+/* A turn lasts at least this many times as long as it takes to change. */
+enum { EFFORT_RATIO = 10 };
+
+static bool
+take(struct pmci_cost *room, const struct pmci_cost *cost)
+{
+	if (cost->events > room->events || cost->counters > room->counters ||
+	    cost->slots > room->slots)
+		return false;
+	room->events -= cost->events;
+	room->counters -= cost->counters;
+	room->slots -= cost->slots;
+	return true;
+}
+
+/*
+ * Fills the next turn from the cursor on. The first team that is left out
+ * starts the turn after. Returns whether that begins a new round.
+ */
+static bool
+choose(struct pmci_plan *plan, size_t *cursor)
+{
+	const size_t from = *cursor;
+	struct pmci_cost room = plan->room;
+	bool left_out = false;
+
+	for (size_t i = 0; i < plan->nteams; i++) {
+		const size_t at = (from + i) % plan->nteams;
+		struct pmci_team *team = &plan->teams[at];
+		struct pmci_cost empty = plan->room;
+
+		team->next = !team->rotates || take(&room, &team->cost);
+		if (!team->next && !left_out && take(&empty, &team->cost)) {
+			left_out = true;
+			*cursor = at;
+		}
+	}
+	return *cursor <= from;
+}
+
+static size_t
+find_slot(const struct pmci_plan *plan, const struct pmci_entry *entry)
+{
+	size_t lane = plan->nlanes - plan->nslots;
+
+	while (lane < plan->nlanes - 1 && plan->lanes[lane].entry != entry)
+		lane++;
+	return lane;
+}
+
+static void
+switch_team(struct pmc_counters *set, struct pmci_team *team, bool on)
+{
+	struct pmci_plan *plan = &set->plan;
+
+	team->on = on;
+	PMCI_EACH_SITE (site, set)
+		pmci_site_switch(plan, site, team, on);
+	for (size_t i = 0; team->cost.slots > 0 && i < team->nmembers; i++) {
+		struct pmci_entry *entry = plan->members[team->member + i];
+		size_t lane;
+
+		if (!entry->slotted)
+			continue;
+		lane = find_slot(plan, on ? NULL : entry);
+		plan->lanes[lane].entry = entry;
+		PMCI_EACH_SITE (site, set) {
+			pmci_site_aim(set, site, lane, on);
+			if (!on)
+				pmci_collect_slot(set, site, lane);
+		}
+		if (!on)
+			plan->lanes[lane].entry = NULL;
+	}
+}
+
+static bool
+change_turn(struct pmc_counters *set)
+{
+	struct pmci_plan *plan = &set->plan;
+	const bool last = choose(plan, &set->rotation.cursor);
+
+	for (size_t i = 0; i < plan->nteams; i++)
+		if (plan->teams[i].on && !plan->teams[i].next)
+			switch_team(set, &plan->teams[i], false);
+	for (size_t i = 0; i < plan->nteams; i++)
+		if (!plan->teams[i].on && plan->teams[i].next)
+			switch_team(set, &plan->teams[i], true);
+	return last;
+}
+
+static uint64_t
+next_slice(struct pmc_counters *set)
+{
+	struct pmci_rotation *r = &set->rotation;
+
+	if (set->opts.slice_us > 0)
+		return set->opts.slice_us * NS_PER_US;
+	return max_u64(
+	    max_u64(pmci_pace_next(&r->pace), r->effort * EFFORT_RATIO),
+	    min_u64(r->idle / 64, IDLE_SLICE_MAX_NS));
+}
+
+void
+pmci_rotation_begin(struct pmc_counters *set)
+{
+	struct pmci_rotation *r = &set->rotation;
+
+	if (!set->plan.rotates)
+		return;
+	r->cursor = pmci_pace_random(&r->pace) % set->plan.nteams;
+	(void)change_turn(set);
+	r->slice = next_slice(set);
+}
+
+uint64_t
+pmci_rotation_observe(struct pmc_counters *set)
+{
+	uint64_t progress = 0;
+
+	/* A failure will come again to the caller's own read. */
+	(void)pmci_collect(set);
+	for (size_t i = 0; i < set->plan.nmembers; i++) {
+		struct pmci_entry *entry = set->plan.members[i];
+
+		pmci_slices_note(&entry->slices, &entry->total);
+		progress = max_u64(progress, entry->total.enabled);
+	}
+	return progress;
+}
+
+/* The first turn's events are to go on at exec, so it lasts until then. */
+static bool
+awaits_exec(struct pmc_counters *set)
+{
+	bool waits = false;
+
+	PMCI_EACH_SITE (site, set) {
+		if (site->waiting)
+			(void)pmci_collect_site(set, site);
+		waits |= site->waiting;
+	}
+	return waits;
+}
+
+void
+pmci_rotation_step(struct pmc_counters *set)
+{
+	struct pmci_rotation *r = &set->rotation;
+	const uint64_t began = monotonic_ns();
+	uint64_t now, progress;
+	bool last;
+
+	if (awaits_exec(set)) {
+		r->idle += r->slice;
+		r->slice = next_slice(set);
+		r->due = began + r->slice;
+		return;
+	}
+	last = change_turn(set);
+	now = monotonic_ns();
+	/* Slowly up and quickly down: we may only have been preempted. */
+	r->effort = min_u64(now - began, r->effort * 2 + 10 * NS_PER_US);
+	if (last) {
+		progress = pmci_rotation_observe(set);
+		r->idle = progress != r->progress ? 0 : r->idle + r->slice;
+		r->progress = progress;
+		r->slice = next_slice(set);
+	}
+	r->due = now + r->slice;
+}

@@ -1,0 +1,14 @@
+/* The library's own multiplexing: whose turn it is, and for how long. */
+#ifndef PMCI_COUNTER_ROTATE_H
+#define PMCI_COUNTER_ROTATE_H
+
+#include "pmc/counter/set.h"
+
+/* Chooses the first turn of a new plan, before any site is open. */
+void pmci_rotation_begin(struct pmc_counters *set);
+/* Starts the next turn, and sets when that ends. */
+void pmci_rotation_step(struct pmc_counters *set);
+/* Collects, and ends a stratum for each event. Returns total enabled time. */
+uint64_t pmci_rotation_observe(struct pmc_counters *set);
+
+#endif

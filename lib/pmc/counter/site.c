@@ -1,0 +1,376 @@
+#include "pmc/counter/site.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "pmc/counter/census.h"
+#include "pmc/counter/journal.h"
+#include "pmc/error/error.h"
+#include "pmc/kernel/perf.h"
+#include "pmc/kernel/userpage.h"
+
+#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct opener {
+	struct pmc_counters *set;
+	struct pmci_site *site;
+	struct pmci_refused *refused;
+};
+
+struct perf_event_attr
+pmci_dummy_attr(void)
+{
+	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = TIMES,
+		.exclude_kernel = 1,
+		.exclude_hv = 1 };
+}
+
+void
+pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->disabled = 1;
+	attr->enable_on_exec = site->waiting;
+	attr->inherit = site->inherits;
+	attr->inherit_thread = site->inherits && !site->descendants;
+}
+
+static unsigned long
+open_flags(const struct pmci_site *site)
+{
+	return site->cgroup ? PERF_FLAG_PID_CGROUP : 0;
+}
+
+static struct perf_event_attr
+lane_attr(const struct pmc_counters *set, const struct pmci_site *site,
+    const struct pmci_entry *entry, const struct pmci_event_part *part)
+{
+	struct perf_event_attr attr = part->attr;
+
+	pmci_site_attr(site, &attr);
+	attr.read_format = TIMES;
+	attr.inherit_stat = site->inherits && pmci_by_thread(set);
+	if (site->cpu >= 0 && entry->event->tick_hz != 0)
+		attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	if ((set->opts.flags & PMC_COUNTERS_USER_READ) != 0 && site->cpu < 0 &&
+	    !site->inherits && entry->event->pool == PMCI_POOL_CORE)
+		pmci_userpage_request(&attr);
+	return attr;
+}
+
+static int
+open_dummy(const struct opener *o, int cpu, struct pmci_cell *cell)
+{
+	const struct pmci_plan *plan = &o->set->plan;
+	struct perf_event_attr attr = pmci_dummy_attr();
+
+	pmci_site_attr(o->site, &attr);
+	attr.inherit_stat = o->site->inherits && pmci_by_thread(o->set);
+	cell->fd = pmci_perf_open(plan->members[0]->info.name, &attr,
+	    o->site->tid, cpu, -1, open_flags(o->site));
+	return cell->fd < 0 ? -1 : 0;
+}
+
+static bool
+opens_alone(const struct pmci_site *site, struct perf_event_attr attr)
+{
+	int fd;
+
+	attr.disabled = 1;
+	fd = pmci_perf_open_quietly(
+	    &attr, site->tid, site->cpu, -1, open_flags(site));
+	return fd >= 0 && close(fd) == 0;
+}
+
+static int
+open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
+    struct perf_event_attr *attr, int leader)
+{
+	const struct pmci_site *site = o->site;
+	const int fd = pmci_event_open(
+	    entry->event, attr, site->tid, site->cpu, leader, open_flags(site));
+	const int code = errno;
+
+	site->cells[lane].fd = fd;
+	if (fd >= 0) {
+		o->refused->slots += (entry->flags & PMC_EVENT_MUX) != 0 &&
+		    entry->event->pool == PMCI_POOL_BREAKPOINT;
+		return 0;
+	}
+	/* If not even a dummy opens, the target is at fault. */
+	if (code != ESRCH && opens_alone(site, pmci_dummy_attr())) {
+		o->refused->entry = entry;
+		o->refused->in_group =
+		    leader >= 0 && code == EINVAL && opens_alone(site, *attr);
+	}
+	errno = code;
+	return -1;
+}
+
+static bool
+belongs_at(const struct pmci_bundle *bundle, const struct pmci_site *site)
+{
+	return site->cpu < 0 ||
+	    (bundle->away < 0 &&
+		(bundle->cpus == NULL ||
+		    CPU_ISSET((size_t)site->cpu, bundle->cpus)));
+}
+
+static int
+open_bundle(const struct opener *o, const struct pmci_team *team,
+    const struct pmci_bundle *bundle)
+{
+	struct pmci_cell *leader = &o->site->cells[bundle->lane];
+
+	if (bundle->away >= 0)
+		return open_dummy(o, bundle->away, leader);
+	for (size_t i = 0; i < bundle->nlanes; i++) {
+		const struct pmci_lane *lane =
+		    &o->set->plan.lanes[bundle->lane + i];
+		struct perf_event_attr attr =
+		    lane_attr(o->set, o->site, lane->entry, lane->part);
+
+		attr.disabled = i == 0;
+		attr.enable_on_exec &= i == 0 && team->on;
+		attr.pinned = i == 0 && team->pinned;
+		if (i == 0 && bundle->nlanes > 1)
+			attr.read_format |= PERF_FORMAT_GROUP;
+		if (open_lane(o, bundle->lane + i, lane->entry, &attr,
+			i == 0 ? -1 : leader->fd) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Pinned teams go first, so that they get the debug registers. */
+static int
+open_teams(const struct opener *o, bool mux)
+{
+	const struct pmci_plan *plan = &o->set->plan;
+
+	for (size_t t = 0; t < plan->nteams; t++) {
+		const struct pmci_team *team = &plan->teams[t];
+
+		if (team->mux != mux || !pmci_site_has(o->site, team))
+			continue;
+		for (size_t b = 0; b < team->nbundles; b++) {
+			const struct pmci_bundle *bundle =
+			    &plan->bundles[team->bundle + b];
+
+			if (belongs_at(bundle, o->site) &&
+			    open_bundle(o, team, bundle) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static struct perf_event_attr
+slot_attr(
+    const struct pmc_counters *set, const struct pmci_site *site, size_t lane)
+{
+	const struct pmci_entry *entry = set->plan.lanes[lane].entry;
+
+	if (entry == NULL)
+		entry = set->plan.slot_model;
+	return lane_attr(set, site, entry, &entry->event->parts[0]);
+}
+
+static bool
+has_slots(const struct pmci_plan *plan, const struct pmci_site *site)
+{
+	return plan->nslots > 0 &&
+	    (site->cpu >= 0 ||
+		site->descendants ==
+		    ((plan->slot_model->flags & PMC_EVENT_DESCENDANTS) != 0));
+}
+
+static int
+open_slots(const struct opener *o)
+{
+	const struct pmci_plan *plan = &o->set->plan;
+
+	if (!has_slots(plan, o->site))
+		return 0;
+	for (size_t i = plan->nlanes - plan->nslots; i < plan->nlanes; i++) {
+		struct perf_event_attr attr = slot_attr(o->set, o->site, i);
+
+		attr.enable_on_exec &= plan->lanes[i].entry != NULL;
+		if (open_lane(o, i, (struct pmci_entry *)plan->slot_model,
+			&attr, -1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static bool
+needs_clock(const struct pmci_plan *plan, const struct pmci_site *site)
+{
+	return plan->pins || plan->rotates || site->waiting;
+}
+
+size_t
+pmci_site_descriptors(
+    const struct pmc_counters *set, const struct pmci_site *site)
+{
+	const struct pmci_plan *plan = &set->plan;
+	size_t count = (size_t)needs_clock(plan, site) + (site->cpu >= 0) +
+	    pmci_journal_descriptors(set, site) +
+	    pmci_family_descriptors(set, site);
+
+	if (has_slots(plan, site))
+		count += plan->nslots;
+	for (size_t t = 0; t < plan->nteams; t++) {
+		const struct pmci_team *team = &plan->teams[t];
+		const struct pmci_bundle *bundle = plan->bundles + team->bundle;
+
+		for (size_t b = 0; b < team->nbundles; b++)
+			if (pmci_site_has(site, team) &&
+			    belongs_at(&bundle[b], site))
+				count += bundle[b].nlanes;
+	}
+	return count;
+}
+
+int
+pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
+    struct pmci_refused *refused)
+{
+	const struct pmci_plan *plan = &set->plan;
+	const struct opener o = { set, site, refused };
+
+	*refused = (struct pmci_refused) { 0 };
+	site->clock = (struct pmci_cell) { .fd = -1 };
+	site->cells = calloc(plan->nlanes, sizeof(*site->cells));
+	site->times = calloc(plan->nteams, sizeof(*site->times));
+	if (site->cells == NULL || site->times == NULL) {
+		pmci_site_close(site);
+		return pmci_no_memory();
+	}
+	site->ncells = plan->nlanes;
+	for (size_t i = 0; i < site->ncells; i++)
+		site->cells[i].fd = -1;
+	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
+	    open_slots(&o) == 0 &&
+	    (!needs_clock(plan, site) ||
+		open_dummy(&o, site->cpu, &site->clock) == 0) &&
+	    pmci_journal_feed(set, site) == 0 &&
+	    pmci_family_open(set, site) == 0)
+		return 0;
+	pmci_site_close(site);
+	errno = pmc_last_error()->code;
+	return -1;
+}
+
+void
+pmci_site_close(struct pmci_site *site)
+{
+	pmci_family_close(site);
+	while (site->nfeeds > 0)
+		(void)close(site->feeds[--site->nfeeds]);
+	if (site->clock.fd >= 0)
+		(void)close(site->clock.fd);
+	while (site->ncells > 0)
+		if (site->cells[--site->ncells].fd >= 0)
+			(void)close(site->cells[site->ncells].fd);
+	free(site->feeds);
+	free(site->cells);
+	free(site->times);
+	site->feeds = NULL;
+	site->cells = NULL;
+	site->times = NULL;
+	site->clock.fd = -1;
+}
+
+/* These requests fail only for a bad descriptor. */
+static void
+turn(int fd, bool on)
+{
+	if (fd >= 0)
+		(void)ioctl(
+		    fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void
+pmci_site_switch(const struct pmci_plan *plan, const struct pmci_site *site,
+    const struct pmci_team *team, bool on)
+{
+	for (size_t i = 0; site->cells != NULL && i < team->nbundles; i++) {
+		const struct pmci_bundle *bundle =
+		    &plan->bundles[team->bundle + i];
+
+		if (bundle->away < 0)
+			turn(site->cells[bundle->lane].fd, on);
+	}
+}
+
+void
+pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
+    size_t lane, bool on)
+{
+	struct perf_event_attr attr;
+
+	if (site->cells == NULL || site->cells[lane].fd < 0)
+		return;
+	if (!on || set->plan.lanes[lane].entry == NULL) {
+		turn(site->cells[lane].fd, false);
+		return;
+	}
+	attr = slot_attr(set, site, lane);
+	attr.disabled = 0;
+	/* If this fails the slot stays off, and the times say so. */
+	(void)ioctl(
+	    site->cells[lane].fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
+}
+
+static void
+turn_side_events(
+    const struct pmci_plan *plan, const struct pmci_site *site, bool on)
+{
+	for (size_t i = 0; i < site->nfeeds; i++)
+		turn(site->feeds[i], on);
+	for (size_t i = 0; i < plan->nbundles; i++)
+		if (plan->bundles[i].away >= 0)
+			turn(site->cells[plan->bundles[i].lane].fd, on);
+}
+
+static void
+turn_teams(
+    const struct pmc_counters *set, const struct pmci_site *site, bool on)
+{
+	const struct pmci_plan *plan = &set->plan;
+
+	for (size_t i = plan->nlanes - plan->nslots; i < plan->nlanes; i++)
+		pmci_site_aim(set, site, i, on);
+	for (size_t i = 0; i < plan->nteams; i++)
+		if (plan->teams[i].on)
+			pmci_site_switch(plan, site, &plan->teams[i], on);
+}
+
+/*
+ * The clock goes on last and off first, so that a team with less time than it
+ * has really missed some.
+ */
+void
+pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site)
+{
+	if (site->waiting || site->cells == NULL)
+		return;
+	turn_side_events(&set->plan, site, true);
+	turn_teams(set, site, true);
+	turn(site->clock.fd, true);
+}
+
+void
+pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site)
+{
+	if (site->cells == NULL)
+		return;
+	turn(site->clock.fd, false);
+	turn_teams(set, site, false);
+	turn_side_events(&set->plan, site, false);
+}

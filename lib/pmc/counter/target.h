@@ -1,0 +1,11 @@
+/* The processes, threads, CPUs and cgroups that a set is attached to. */
+#ifndef PMCI_COUNTER_TARGET_H
+#define PMCI_COUNTER_TARGET_H
+
+#include "pmc/counter/set.h"
+
+int pmci_target_attach(
+    struct pmc_counters *set, const struct pmc_target *target);
+void pmci_targets_free(struct pmc_counters *set);
+
+#endif
