@@ -1,5 +1,4 @@
-/* FreeBSD's call graph: under each sampled function, the tree of its callers.
- */
+/* FreeBSD's call graph: under each sampled function, its callers. */
 #include <inttypes.h>
 
 #include "analysis/report/tree.h"

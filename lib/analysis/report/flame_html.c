@@ -1,5 +1,4 @@
-/* The interactive flame graph. page/model.js describes the data written here.
- */
+/* The interactive flame graph. page/model.js describes its data. */
 #include <inttypes.h>
 
 #include "analysis/report/assets.h"

@@ -1,5 +1,4 @@
-/* A flame graph with no script: a panel for each event, with the notes below.
- */
+/* A flame graph with no script: a panel for each event, then the notes. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -55,15 +54,26 @@ colour(unsigned red, unsigned green, unsigned blue)
 	return red << 16 | green << 8 | blue;
 }
 
-/* Red for what grew, blue for what shrank, paler for a smaller change. */
-static unsigned
-change_colour(const struct branch *branch)
+/* Of a sum of like weights, whose number is a Poisson count. */
+static double
+variance(double amount, uint64_t samples)
 {
-	const double now = (double)branch->amount,
-		     old = (double)branch->baseline;
-	const double change = fabs(now - old) / fmax(now, old);
-	const unsigned weak = (unsigned)(235 - 125 * change);
+	return amount * amount / (double)max_u64(samples, 1);
+}
 
+/* Red for what grew and blue for what shrank, beyond sampling error. */
+static unsigned
+change_colour(const struct painter *p, const struct branch *branch)
+{
+	const double now = (double)branch->amount;
+	const double old = (double)branch->baseline;
+	const double noise = event_is_weighed(p->series->series->event) ? 0 :
+	    1.96 * sqrt(variance(now, branch->samples) + variance(old, branch->baseline_samples));
+	const double change = fabs(now - old) / fmax(now, old);
+	const unsigned weak = (unsigned)(215 - 105 * change);
+
+	if (fabs(now - old) <= noise)
+		return colour(222, 222, 222);
 	return now > old ?
 	    colour(235 + (unsigned)(20 * change), weak, weak) :
 	    colour(weak, (235 + weak) / 2, 235 + (unsigned)(20 * change));
@@ -161,7 +171,7 @@ paint_branch(void *arg, const struct branch *branch)
 	    "<rect x=\"%u.%u\" y=\"%u\" width=\"%u.%u\" height=\"%d\" fill=\"#%06x\"/>",
 	    (unsigned)(x / 10), (unsigned)(x % 10), y, (unsigned)(width / 10),
 	    (unsigned)(width % 10), ROW - 1,
-	    p->series->baseline != NULL ? change_colour(branch) :
+	    p->series->baseline != NULL ? change_colour(p, branch) :
 					  label_colour(branch->label));
 	if (fits >= 3) {
 		const bool whole = branch->label->length <= fits;

@@ -38,6 +38,7 @@ count_member(const struct walker *w, struct pending *into, uint32_t member)
 
 	into->count++;
 	into->branch.samples += stack->samples;
+	into->branch.baseline_samples += stack->baseline_samples;
 	into->branch.amount += weighed ? stack->weight : stack->samples;
 	into->branch.baseline +=
 	    weighed ? stack->baseline_weight : stack->baseline_samples;

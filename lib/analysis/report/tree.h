@@ -11,7 +11,8 @@ struct branch {
 	const struct label *label;
 	uint32_t depth; /* 0 for a root */
 	bool last;      /* no sibling follows */
-	uint64_t amount, baseline, samples;
+	uint64_t amount, samples;
+	uint64_t baseline, baseline_samples;
 	uint64_t parent_amount;
 	uint64_t offset; /* the amount to its left, as in a flame graph */
 };

@@ -4,8 +4,7 @@
 #include "pmcstat/analyse/analyse.h"
 #include "pmcstat/analyse/outputs.h"
 
-/* Digits with an optional fraction, in billionths. Returns their end or NULL.
- */
+/* Digits with an optional fraction, in billionths. Gives their end, or NULL. */
 static const char *
 parse_decimal(const char *text, uint64_t *billionths)
 {

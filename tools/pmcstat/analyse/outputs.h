@@ -1,5 +1,4 @@
-/* The reports that are written once, at the end, and where each of them goes.
- */
+/* The reports that are written once, at the end, and where each goes. */
 #ifndef PMCSTAT_OUTPUTS_H
 #define PMCSTAT_OUTPUTS_H
 

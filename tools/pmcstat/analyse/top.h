@@ -1,5 +1,4 @@
-/* -T: the hottest functions of each interval, on a screen or as plain frames.
- */
+/* -T: the hottest functions of each interval, on a screen or as text. */
 #ifndef PMCSTAT_TOP_H
 #define PMCSTAT_TOP_H
 
