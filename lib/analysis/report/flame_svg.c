@@ -68,7 +68,9 @@ change_colour(const struct painter *p, const struct branch *branch)
 	const double now = (double)branch->amount;
 	const double old = (double)branch->baseline;
 	const double noise = event_is_weighed(p->series->series->event) ? 0 :
-	    1.96 * sqrt(variance(now, branch->samples) + variance(old, branch->baseline_samples));
+									  1.96 *
+		sqrt(variance(now, branch->samples) +
+		    variance(old, branch->baseline_samples));
 	const double change = fabs(now - old) / fmax(now, old);
 	const unsigned weak = (unsigned)(215 - 105 * change);
 

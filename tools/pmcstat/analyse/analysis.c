@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/report/dump.h"
+#include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
 #include "pmcstat/analyse/reading.h"
 #include "pmcstat/analyse/top.h"
@@ -70,16 +71,35 @@ open_dump(struct analysis *a)
 static int
 read_baseline(struct analysis *a, struct builder_options options)
 {
-	struct reading reading = { .deliver = builder_add,
+	struct reading reading = { .deliver = trace_decoder_record,
 		.show_progress = a->options->verbosity > 0 };
+	int status;
 
 	if (outputs_spare(a->options, a->options->baseline) < 0)
 		return -1;
 	options.keep_order = false;
-	reading.arg = a->baseline = builder_create(&options);
-	return a->baseline != NULL ?
-	    reading_run(&reading, a->options->baseline) :
-	    -1;
+	a->baseline = builder_create(&options);
+	if (a->baseline == NULL)
+		return -1;
+	reading.arg =
+	    trace_decoder_create(&options.machine, builder_add, a->baseline);
+	if (reading.arg == NULL)
+		return -1;
+	status = reading_run(&reading, a->options->baseline);
+	if (status == 0)
+		status = trace_decoder_finish(reading.arg);
+	trace_decoder_free(reading.arg);
+	return status;
+}
+
+static int
+add_decoded(void *analysis, const struct pmc_record *record)
+{
+	const struct analysis *a = analysis;
+
+	if (a->top != NULL && top_add(a->top, record) < 0)
+		return -1;
+	return a->builder != NULL ? builder_add(a->builder, record) : 0;
 }
 
 static int
@@ -94,7 +114,15 @@ open_stages(struct analysis *a)
 		    "--baseline is for comparing flame graphs; add --flamegraph FILE");
 	if (!analyse_wants_report(o))
 		return open_dump(a);
-	if (outputs_open(&a->outputs, o) < 0 ||
+	if (o->packets && o->top)
+		return fail(EX_USAGE,
+		    "--packets and -T both need the output; use one at a time");
+	if (o->packets && (a->packets = trace_dump_create(o->output)) == NULL)
+		return -1;
+	if (!o->top && !outputs_wanted(o))
+		return 0;
+	a->decoder = trace_decoder_create(&building.machine, add_decoded, a);
+	if (a->decoder == NULL || outputs_open(&a->outputs, o) < 0 ||
 	    (outputs_wanted(o) &&
 		(a->builder = builder_create(&building)) == NULL) ||
 	    (o->top && (a->top = top_create(o, &building, &reporting)) == NULL))
@@ -142,9 +170,23 @@ analysis_add(void *analysis, const struct pmc_record *record)
 		dump_record(a->dump, record, a->options->verbosity > 1);
 		return check_dump(a);
 	}
-	if (a->top != NULL && top_add(a->top, record) < 0)
+	if (a->packets != NULL && trace_dump_record(a->packets, record) < 0)
 		return -1;
-	return a->builder != NULL ? builder_add(a->builder, record) : 0;
+	return a->decoder != NULL ? trace_decoder_record(a->decoder, record) :
+				    0;
+}
+
+int
+analysis_drain(struct analysis *a)
+{
+	int status = 0;
+
+	if (a->decoder != NULL) {
+		status = trace_decoder_finish(a->decoder);
+		trace_decoder_free(a->decoder);
+		a->decoder = NULL;
+	}
+	return status;
 }
 
 int
@@ -212,7 +254,8 @@ analysis_finish(struct analysis *a)
 {
 	if (a->dump != NULL)
 		return output_flush(writer_flush(a->dump));
-	if (a->top != NULL && top_finish(a->top) < 0)
+	if ((a->packets != NULL && trace_dump_finish(a->packets) < 0) ||
+	    analysis_drain(a) < 0 || (a->top != NULL && top_finish(a->top) < 0))
 		return -1;
 	return a->builder != NULL ? write_reports(a) : 0;
 }
@@ -226,6 +269,10 @@ analysis_free(struct analysis *a)
 	if (a->dump != NULL && a->dump->used > 0)
 		(void)fflush(writer_flush(a->dump));
 	free(a->dump);
+	if (a->packets != NULL)
+		trace_dump_free(a->packets);
+	if (a->decoder != NULL)
+		trace_decoder_free(a->decoder);
 	top_free(a->top);
 	if (a->builder != NULL)
 		builder_free(a->builder);

@@ -11,12 +11,17 @@ struct pmclog_ev;
 struct analysis {
 	const struct analyse_options *options;
 	struct outputs outputs;
+	struct trace_decoder *decoder; /* feeds the builder and top mode */
 	struct builder *builder, *baseline;
 	struct top *top;
 	struct writer *dump;
+	struct trace_dump *packets;
 };
 
 /* Takes a pmclog's own event, for the plain dump. */
 int analysis_dump(void *analysis, const struct pmclog_ev *event);
+
+/* After the last record: passes on what a trace's decoder still holds. */
+int analysis_drain(struct analysis *analysis);
 
 #endif

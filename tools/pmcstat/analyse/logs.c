@@ -55,7 +55,7 @@ analyse_logs(
 	for (size_t i = 0; status == 0 && i < n; i++)
 		status = read_log(a, names[i]);
 	if (status == 0 && a->top != NULL)
-		status = top_linger(a->top);
+		status = analysis_drain(a) < 0 ? -1 : top_linger(a->top);
 	if (status >= 0)
 		status = analysis_finish(a);
 	analysis_free(a);
