@@ -17,7 +17,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 class ConsumerCase(ReportCase):
     def record_spin(self, *args):
         """Returns each function's own samples."""
-        self.pmcstat("-P", "cpu-clock", "--frequency", 2000, "-O", "log", SPIN, 100)
+        self.pmcstat("--frequency", 2000, "-P", "cpu-clock", "-O", "log", SPIN, 100)
         self.report("log", "--folded", "folded", *args)
         leaves = {}
         for stack, count in read_folded(self.text("folded")).items():

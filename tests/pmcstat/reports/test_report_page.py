@@ -75,8 +75,9 @@ class Page(ReportCase):
 
     def colour(self, across, depth):
         return self.browser.execute_script("""
-            const canvas = document.getElementById("canvas");
-            return [...canvas.getContext("2d").getImageData(arguments[0] * canvas.width, arguments[1], 1, 1).data]
+            const canvas = document.getElementById("canvas"), pixel = new OffscreenCanvas(1, 1).getContext("2d");
+            pixel.drawImage(canvas, -Math.round(arguments[0] * canvas.width), -arguments[1]);
+            return [...pixel.getImageData(0, 0, 1, 1).data]
             """, across, depth * ROW + 3)[:3]
 
     def press(self, *keys):

@@ -53,7 +53,7 @@ class CallGraph(ReportCase):
                     event, count = re.fullmatch(r"@ (\S+) \[(\d+) samples\]", heading).groups()
                     self.assertEqual(f"[{count}", expected.split()[2])
                     # The logs hold only the event's number, whose meaning is the kernel's.
-                    self.assertRegex(event, f"(?i)^({expected.split()[1]}|.*0x[0-9a-f]+)$")
+                    self.assertRegex(event, f"(?i)^({expected.split()[1]}|event-[0-9]+)$")
                     self.assertEqual(sum(n for depth, n, _ in lines if depth == 0), int(count))
 
 
