@@ -55,6 +55,14 @@ pmci_remedy(const char *format, ...)
 }
 
 int
+pmci_recode(int code)
+{
+	last.error.code = code;
+	errno = code;
+	return -1;
+}
+
+int
 pmci_no_memory(void)
 {
 	return pmci_fail(ENOMEM, PMC_CAUSE_MEMORY, "out of memory");

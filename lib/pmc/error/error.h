@@ -11,6 +11,8 @@ int pmci_fail(int code, enum pmc_cause cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Adds a remedy to the last failure. Keeps errno and returns -1. */
 int pmci_remedy(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Gives the last failure another errno, and keeps its texts. Returns -1. */
+int pmci_recode(int code);
 int pmci_no_memory(void);
 
 /*

@@ -68,13 +68,18 @@ drain(struct pmci_output *out)
 }
 
 int
+pmci_log_failed(int code)
+{
+	(void)pmci_fail(code, code == ENOMEM ? PMC_CAUSE_MEMORY : PMC_CAUSE_IO,
+	    "cannot write the log: %s",
+	    code == EPIPE ? "its reader has gone" : strerror(code));
+	return pmci_remedy("what was written before this can still be read");
+}
+
+int
 pmci_output_check(const struct pmci_output *out)
 {
-	if (out->error == 0)
-		return 0;
-	(void)pmci_fail(out->error, PMC_CAUSE_IO, "cannot write the log: %s",
-	    out->error == EPIPE ? "its reader has gone" : strerror(out->error));
-	return pmci_remedy("what was written before this can still be read");
+	return out->error == 0 ? 0 : pmci_log_failed(out->error);
 }
 
 int

@@ -50,4 +50,7 @@ output_u64(struct pmci_output *out, uint64_t value)
 	output_bytes(out, &value, sizeof(value));
 }
 
+/* Records that a write failed with that errno. Returns -1. */
+int pmci_log_failed(int code);
+
 #endif

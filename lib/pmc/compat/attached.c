@@ -1,0 +1,128 @@
+#include "pmc/compat/attached.h"
+
+#include <unistd.h>
+
+#include "base/array.h"
+#include "pmc/compat/engine.h"
+#include "pmc/error/error.h"
+#include "pmc/kernel/tasks.h"
+
+/* 1 if it lives, 0 if not, and -1 with errno if procfs will not say. */
+static int
+look_at(pid_t pid, uint64_t *born)
+{
+	struct pmci_task_state state;
+
+	*born = 0;
+	if (pid == getpid())
+		return 1;
+	if (!pmci_task_state(pid, &state))
+		return errno == ENOENT || errno == ESRCH ? 0 : -1;
+	*born = state.born;
+	/* A first thread that has ended is a zombie while the rest run on. */
+	return (state.state != 'Z' && state.state != 'X') || state.threads > 1;
+}
+
+bool
+pmci_attached_lives(const struct pmci_unit_target *target)
+{
+	uint64_t born;
+	const int lives = look_at(target->pid, &born);
+
+	/* A forked child knows its parent as a target with no time of birth. */
+	return lives < 0 ||
+	    (lives > 0 && (target->born == 0 || born == target->born));
+}
+
+int
+pmci_attached_identify(pid_t pid, struct pmci_unit_target *target)
+{
+	const int lives = look_at(pid, &target->born), code = errno;
+
+	target->pid = pid;
+	if (lives > 0)
+		return 0;
+	if (lives == 0)
+		return pmci_fail(
+		    ESRCH, PMC_CAUSE_TARGET, "there is no process %d", pid);
+	return pmci_fail(code,
+	    code == EMFILE || code == ENFILE ? PMC_CAUSE_DESCRIPTORS :
+					       PMC_CAUSE_IO,
+	    "cannot read the state of process %d: %s", pid, strerror(code));
+}
+
+struct pmci_unit_target *
+pmci_attached_find(
+    const struct pmci_unit *unit, const struct pmci_unit_target *target)
+{
+	for (size_t i = 0; i < unit->ntargets; i++)
+		if (unit->targets[i].pid == target->pid &&
+		    unit->targets[i].born == target->born)
+			return &unit->targets[i];
+	return NULL;
+}
+
+static void
+forget(struct pmci_unit *unit, struct pmci_unit_target *entry)
+{
+	*entry = unit->targets[--unit->ntargets];
+}
+
+/* A dead target's pid may have come round again. */
+static void
+drop_namesake(struct pmci_unit *unit, pid_t pid)
+{
+	for (size_t i = unit->ntargets; i-- > 0;) {
+		if (unit->targets[i].pid != pid)
+			continue;
+		(void)pmci_engine_detach(unit, pid);
+		forget(unit, &unit->targets[i]);
+	}
+}
+
+int
+pmci_attached_add(struct pmci_unit *unit, pid_t pid)
+{
+	struct pmci_unit_target target;
+
+	if (unit->members[0]->flags & PMC_F_THREAD) {
+		if (pid != getpid())
+			return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+			    "PMC_F_THREAD measures the caller, not process %d",
+			    pid);
+		if (unit->ntargets == 0)
+			unit->thread = gettid();
+	}
+	if (pmci_attached_identify(pid, &target) < 0)
+		return -1;
+	if (pmci_attached_find(unit, &target) != NULL)
+		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
+		    "the PMC is already attached to process %d", pid);
+	if (!ARRAY_RESERVE(
+		unit->targets, unit->targets_capacity, unit->ntargets + 1))
+		return pmci_no_memory();
+	drop_namesake(unit, pid);
+	if (pmci_engine_prepare(unit) < 0 || pmci_engine_attach(unit, pid) < 0)
+		return -1;
+	unit->targets[unit->ntargets++] = target;
+	unit->was_attached = true;
+	return 0;
+}
+
+int
+pmci_attached_remove(struct pmci_unit *unit, struct pmci_unit_target *entry)
+{
+	if (pmci_engine_detach(unit, entry->pid) < 0)
+		return -1;
+	forget(unit, entry);
+	return 0;
+}
+
+bool
+pmci_attached_gone(const struct pmci_unit *unit)
+{
+	for (size_t i = 0; i < unit->ntargets; i++)
+		if (pmci_attached_lives(&unit->targets[i]))
+			return false;
+	return unit->was_attached;
+}
