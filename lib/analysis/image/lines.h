@@ -1,0 +1,29 @@
+/* Source lines and inlined calls, from a file's DWARF. */
+#ifndef ANALYSIS_LINES_H
+#define ANALYSIS_LINES_H
+
+#include <elfutils/libdw.h>
+
+#include "analysis/image/debugfile.h"
+
+/* Strings are libdw's, and last until lines_close(). */
+struct lines_place {
+	const char *function; /* as linked, if it was inlined; else NULL */
+	const char *directory, *file; /* either may be NULL */
+	uint32_t line;
+};
+
+struct lines;
+
+/* libdw's handle on a file, unless that would unpack to an absurd size. */
+Dwarf *lines_begin_dwarf(const struct binary *binary);
+
+/* NULL if there is no usable DWARF. The query finds what dwz moved out. */
+struct lines *lines_open(
+    const struct binary *binary, const struct debug_query *query);
+/* Innermost first, the last being the real function. 0 if unknown. */
+size_t lines_find(struct lines *lines, uint64_t address, bool inlines,
+    struct lines_place *places, size_t max);
+void lines_close(struct lines *lines);
+
+#endif
