@@ -214,7 +214,7 @@ binary_open(const char *path, const char **problem)
 		*problem = NULL;
 	} else {
 		*problem = errno == ENODEV ? "it is not a regular file" :
-		    errno == EACCES	   ? "permission to read it is denied" :
+		    errno == EACCES        ? "permission to read it is denied" :
 					     "it cannot be opened";
 	}
 	binary_close(b);

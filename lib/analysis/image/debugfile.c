@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -117,7 +118,8 @@ from_server(const char *call, const struct build_id *id)
 	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	if (library == NULL) {
 		if (!warned)
-			warning("DEBUGINFOD_URLS is set, but libdebuginfod is missing; install libdebuginfod1");
+			warning(
+			    "DEBUGINFOD_URLS is set, but libdebuginfod is missing; install libdebuginfod1");
 		warned = true;
 		return NULL;
 	}

@@ -10,7 +10,7 @@
 
 typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
 
-struct spelling {
+struct output {
 	char *text;
 	size_t length;
 	jmp_buf full;
@@ -20,7 +20,7 @@ struct spelling {
 static void
 append(const char *text, size_t length, void *arg)
 {
-	struct spelling *out = arg;
+	struct output *out = arg;
 
 	if (length >= DEMANGLED_MAX - sizeof("@plt") - out->length)
 		longjmp(out->full, 1);
@@ -32,7 +32,7 @@ append(const char *text, size_t length, void *arg)
 static bool
 spell(demangler_fn *demangler, int options, const char *name, char *plain)
 {
-	struct spelling out = { .text = plain };
+	struct output out = { .text = plain };
 
 	if (setjmp(out.full) != 0)
 		return false;

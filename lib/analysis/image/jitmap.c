@@ -19,8 +19,8 @@ static void
 complain(struct jitmap *map, const char *problem)
 {
 	if (!map->warned)
-		warning("generated code may lack names: %s %s", map->path,
-		    problem);
+		warning(
+		    "generated code may lack names: %s %s", map->path, problem);
 	map->warned = true;
 }
 

@@ -16,8 +16,8 @@ struct jitmap_origin {
 struct jitmap {
 	struct ledger names; /* each one's rank is its line's number */
 	char *path;
-	int tmp; /* the process's /tmp if that is not ours, or -1 */
-	uid_t owner;      /* the process's, or -1 */
+	int tmp;     /* the process's /tmp if that is not ours, or -1 */
+	uid_t owner; /* the process's, or -1 */
 	bool live, warned, refused;
 	bool in_long_line; /* `offset' is within a line that was cut */
 	uint32_t lines, lines_dropped;

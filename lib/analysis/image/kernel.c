@@ -1,6 +1,7 @@
 #include "analysis/image/kernel.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #include "analysis/image/files.h"
@@ -139,7 +140,8 @@ symbols_add_kallsyms(struct symbols *s, const char *path, uint64_t start,
 		if (!parse_line(text, &line) || line.name[0] == '$')
 			continue;
 		if (line.code && line.address == 0) {
-			problem = "its addresses are hidden; run as root, or lower kernel.kptr_restrict";
+			problem =
+			    "its addresses are hidden; run as root, or lower kernel.kptr_restrict";
 			break;
 		}
 		if (line.address == anchor && !line.in_module)

@@ -26,9 +26,9 @@ ledger_add(struct ledger *l, struct symbol symbol)
 		return false;
 	l->entries[l->count++] = symbol;
 	for (uint64_t b = symbol.start / BLOCK; b <= last / BLOCK; b++) {
-		l->links[l->nlinks] = (struct ledger_link) {
-			(uint32_t)l->count - 1, table_get(&l->newest, b)
-		};
+		l->links[l->nlinks] =
+		    (struct ledger_link) { (uint32_t)l->count - 1,
+			    table_get(&l->newest, b) };
 		if (!table_set(&l->newest, b, (uint32_t)l->nlinks++))
 			return false;
 	}
@@ -72,6 +72,17 @@ ledger_newest(const struct ledger *l, uint64_t address)
 	struct ledger_search search = ledger_search(l, address, 1);
 
 	return ledger_next(&search);
+}
+
+uint32_t
+ledger_depth(const struct ledger *l, uint64_t address, uint32_t max)
+{
+	struct ledger_search search = ledger_search(l, address, 1);
+	uint32_t depth = 0;
+
+	while (depth < max && ledger_next(&search) != NULL)
+		depth++;
+	return depth;
 }
 
 size_t

@@ -57,8 +57,8 @@ unpacked_size(const struct binary *b, const struct section *s)
 Dwarf *
 lines_begin_dwarf(const struct binary *b)
 {
-	uint64_t allowed =
-	    max_u64(128 << 20, 20 * min_u64(b->size, (uint64_t)b->status.st_blocks * 512));
+	uint64_t allowed = max_u64(128 << 20,
+	    20 * min_u64(b->size, (uint64_t)b->status.st_blocks * 512));
 
 	for (size_t i = 0; i < b->nsections; i++) {
 		const uint64_t size = unpacked_size(b, &b->sections[i]);
@@ -96,7 +96,8 @@ static void
 sort_spans(struct spans *spans)
 {
 	if (spans->count > 1)
-		qsort(spans->items, spans->count, sizeof(struct span), by_start);
+		qsort(
+		    spans->items, spans->count, sizeof(struct span), by_start);
 }
 
 static const struct span *
@@ -158,7 +159,8 @@ lines_open(const struct binary *b, const struct debug_query *query)
 		lines_close(s);
 		return NULL;
 	}
-	for (; dwarf_nextcu(s->dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
+	for (;
+	     dwarf_nextcu(s->dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
 	     at = next)
 		if (dwarf_offdie(s->dwarf, at + header, &die) != NULL)
 			add_spans(&s->spans, &die, count++);
@@ -256,7 +258,8 @@ read_call_site(Dwarf_Die *root, Dwarf_Die *call, struct lines_place *place)
 	Dwarf_Files *files;
 	Dwarf_Word number;
 
-	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &value), &number))
+	if (!dwarf_formudata(
+		dwarf_attr(call, DW_AT_call_line, &value), &number))
 		place->line = (uint32_t)number;
 	if (!dwarf_formudata(
 		dwarf_attr(call, DW_AT_call_file, &value), &number) &&

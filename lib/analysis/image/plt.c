@@ -86,7 +86,8 @@ static bool
 bound_name(const struct symbols *s, const struct binary *b,
     const struct section *relocations, const GElf_Rela *rela, char *name)
 {
-	const struct section *table = relocations->header.sh_link < b->nsections ?
+	const struct section *table =
+	    relocations->header.sh_link < b->nsections ?
 	    &b->sections[relocations->header.sh_link] :
 	    NULL;
 	const struct symbol *resolver;
@@ -143,7 +144,8 @@ symbols_add_plt(struct symbols *s, const struct binary *b)
 	for (const struct section *plt = b->sections; plt < end; plt++) {
 		const struct cursor code = binary_contents(b, plt);
 
-		if (!section_is_plt(plt) || (bytes += code.size) > PLT_BYTES_MAX)
+		if (!section_is_plt(plt) ||
+		    (bytes += code.size) > PLT_BYTES_MAX)
 			continue;
 		if (b->header.e_machine == EM_X86_64)
 			find_x86_stubs(&stubs, code, plt->header.sh_addr);

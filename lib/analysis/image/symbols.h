@@ -21,6 +21,7 @@ struct symbol {
 struct symbols {
 	struct symbol *items;
 	size_t count, capacity;
+	uint64_t slide;  /* to add to their addresses */
 	bool incomplete; /* some were damaged, or past the limit */
 	/* What the names point into, beside the image's own file. */
 	struct string_store strings;
@@ -39,7 +40,10 @@ void symbols_free(struct symbols *symbols);
 void symbol_copy_name(
     const struct symbol *symbol, char name[SYMBOL_NAME_MAX + 1]);
 
-/* Adds a file's symtab, and if that is stripped its dynsym and MiniDebugInfo. */
+/* Whether the file has a symtab from which nothing seems to be stripped. */
+bool symbols_are_whole(const struct binary *binary);
+/* Adds a file's symtab, and if that is stripped its dynsym and MiniDebugInfo.
+ */
 void symbols_add_elf(struct symbols *symbols, const struct binary *binary);
 /* Adds NAME@plt for each stub, to symbols that are sorted and stay so. */
 void symbols_add_plt(struct symbols *symbols, const struct binary *binary);

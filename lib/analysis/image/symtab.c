@@ -94,8 +94,8 @@ add_table(struct symbols *s, const struct binary *b, const char *table_name)
 		s->incomplete = true;
 		return false;
 	}
-	labels =
-	    table->header.sh_type == SHT_SYMTAB && has_local_functions(b, table);
+	labels = table->header.sh_type == SHT_SYMTAB &&
+	    has_local_functions(b, table);
 	for (uint64_t i = 1; symtab_entry(b, table, i, &entry); i++) {
 		const GElf_Shdr *code = code_section(b, &entry);
 		const char *name;
@@ -147,6 +147,14 @@ unpack_mini(struct cursor packed)
 	return NULL;
 }
 
+bool
+symbols_are_whole(const struct binary *b)
+{
+	const struct section *table = binary_section(b, ".symtab");
+
+	return table != NULL && has_local_functions(b, table);
+}
+
 void
 symbols_add_elf(struct symbols *s, const struct binary *b)
 {
@@ -154,7 +162,7 @@ symbols_add_elf(struct symbols *s, const struct binary *b)
 	const bool full = add_table(s, b, ".symtab");
 
 	/* A partly stripped symtab may lack what dynsym has. */
-	if (!full || !has_local_functions(b, binary_section(b, ".symtab")))
+	if (!full || !symbols_are_whole(b))
 		(void)add_table(s, b, ".dynsym");
 	/* libelf takes a section table that was cut off for none. */
 	if (b->nsections == 0 && b->header.e_shnum != 0)

@@ -1,0 +1,284 @@
+#include "analysis/image/cfi.h"
+
+#include <dwarf.h>
+#include <malloc.h>
+
+#include "analysis/image/lines.h"
+#include "base/array.h"
+
+enum {
+	CACHE_BYTES_MAX = 16 << 20,
+	/* About what libdw keeps of the functions, for each address. */
+	LIBDW_BYTES = 40,
+	/* A frame is larger only if it names a register that no CPU has. */
+	FRAME_BYTES_MAX = 1 << 16
+};
+
+size_t
+cfi_bytes(const struct cfi *c)
+{
+	if (c == NULL)
+		return 0;
+	return c->rule_by_address.mask * sizeof(struct table_slot) +
+	    c->rule_by_address.count * LIBDW_BYTES +
+	    c->rule_capacity * sizeof(*c->rules) +
+	    c->operation_capacity * sizeof(*c->operations);
+}
+
+void
+cfi_free(struct cfi *c)
+{
+	if (c == NULL)
+		return;
+	table_free(&c->rule_by_address);
+	table_free(&c->rule_by_content);
+	table_free(&c->operations_by_content);
+	free(c->rules);
+	free(c->operations);
+	if (c->eh_frame != NULL)
+		(void)dwarf_cfi_end(c->eh_frame);
+	(void)dwarf_end(c->dwarf);
+	binary_close(c->debug_file);
+	free(c);
+}
+
+static bool
+has_debug_frame(const struct binary *b)
+{
+	return binary_section(b, ".debug_frame") != NULL ||
+	    binary_section(b, ".zdebug_frame") != NULL;
+}
+
+static Dwarf_CFI *
+debug_frame(struct image *image)
+{
+	struct cfi *c = image->cfi;
+	const struct binary *b = image->binary;
+	char root[PATH_MAX];
+
+	if (c->debug_frame_opened)
+		return c->debug_frame;
+	c->debug_frame_opened = true;
+	if (!has_debug_frame(b))
+		b = c->debug_file = debugfile_find(
+		    &(struct debug_query) { .build_id = &b->build_id,
+			.binary = b,
+			.path = image->path,
+			.root = image_root(image, root),
+			.local = true });
+	if (b != NULL && has_debug_frame(b) &&
+	    (c->dwarf = lines_begin_dwarf(b)) != NULL)
+		c->debug_frame = dwarf_getcfi(c->dwarf);
+	return c->debug_frame;
+}
+
+static bool
+keep_expression(
+    struct cfi *c, const Dwarf_Op *ops, size_t count, struct recipe *recipe)
+{
+	const size_t size = count * sizeof(struct operation);
+	struct operation *copy;
+	uint64_t key;
+	uint32_t at;
+
+	if (count == 0 || count > EXPRESSION_MAX ||
+	    !ARRAY_RESERVE(
+		c->operations, c->operation_capacity, c->noperations + count))
+		return false;
+	copy = c->operations + c->noperations;
+	for (size_t i = 0; i < count; i++)
+		copy[i] =
+		    ops[i].atom == DW_OP_bregx && ops[i].number < REGISTERS ?
+		    (struct operation) { DW_OP_breg0 + ops[i].number,
+			    ops[i].number2 } :
+		    (struct operation) { ops[i].atom, ops[i].number };
+	key = hash_bytes(copy, size, 0);
+	at = table_get(&c->operations_by_content, key);
+	if (at == TABLE_NONE || memcmp(c->operations + at, copy, size) != 0) {
+		at = (uint32_t)c->noperations;
+		c->noperations += count;
+		(void)table_set(&c->operations_by_content, key, at);
+	}
+	recipe->base = FROM_EXPRESSION;
+	recipe->source = (uint8_t)count;
+	recipe->offset = (int32_t)at;
+	return true;
+}
+
+static bool
+set_offset(struct recipe *recipe, Dwarf_Word offset)
+{
+	recipe->offset = (int32_t)offset;
+	return recipe->offset == (int64_t)offset;
+}
+
+static bool
+read_cfa(struct cfi *c, Dwarf_Frame *frame, struct recipe *recipe)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &ops, &count) != 0)
+		return false;
+	if (count != 1 || ops[0].atom != DW_OP_bregx)
+		return keep_expression(c, ops, count, recipe);
+	recipe->base = FROM_REGISTER;
+	recipe->source = (uint8_t)ops[0].number;
+	return ops[0].number < REGISTERS && set_offset(recipe, ops[0].number2);
+}
+
+enum finding { FOUND, SAME, UNDEFINED, UNREADABLE };
+
+static enum finding
+read_register(struct cfi *c, Dwarf_Frame *frame, int number, struct recipe *out)
+{
+	struct recipe recipe = { .target = (uint8_t)number, .load = true };
+	Dwarf_Op memory[3], *ops;
+	size_t count;
+	bool ok;
+
+	if (dwarf_frame_register(frame, number, memory, &ops, &count) != 0)
+		return UNREADABLE;
+	if (count == 0)
+		return ops == NULL ? SAME : UNDEFINED;
+	if (ops[count - 1].atom == DW_OP_stack_value) {
+		recipe.load = false;
+		count--;
+	}
+	if (count == 1 && ops[0].atom == DW_OP_regx) {
+		recipe.base = FROM_REGISTER;
+		recipe.source = (uint8_t)ops[0].number;
+		recipe.load = false;
+		ok = ops[0].number < REGISTERS;
+	} else if (ops[0].atom == DW_OP_call_frame_cfa &&
+	    (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst))) {
+		ok = set_offset(&recipe, count == 2 ? ops[1].number : 0);
+	} else {
+		ok = keep_expression(c, ops, count, &recipe);
+	}
+	if (ok)
+		*out = recipe;
+	return ok ? FOUND : UNREADABLE;
+}
+
+static bool
+translate(struct cfi *c, Dwarf_Frame *frame, bool x86, struct rule *rule)
+{
+	bool signal;
+	const int column = dwarf_frame_info(frame, NULL, NULL, &signal);
+	enum finding pc;
+
+	if (column < 0 || column >= REGISTERS)
+		return false;
+	pc = read_register(c, frame, column, &rule->pc);
+	if (pc == UNDEFINED) {
+		rule->kind = RULE_OUTERMOST;
+		return true;
+	}
+	if (pc == SAME)
+		rule->pc = (struct recipe) { .base = FROM_REGISTER,
+			.source = (uint8_t)column };
+	if (pc == UNREADABLE || (pc == SAME && x86) ||
+	    !read_cfa(c, frame, &rule->cfa))
+		return false;
+	rule->kind = signal ? RULE_SIGNAL : RULE_CALL;
+	rule->simple = true;
+	/* libdw calls rbx undefined unless saved, so that too means unchanged.
+	 */
+	for (int i = 0; i < (x86 ? X86_PC : REGISTERS); i++) {
+		struct recipe *recipe = &rule->saved[rule->count];
+
+		if (i == column || read_register(c, frame, i, recipe) != FOUND)
+			continue;
+		if (i == (x86 ? X86_SP : ARM64_SP) &&
+		    recipe->base == FROM_CFA && !recipe->load &&
+		    recipe->offset == 0)
+			continue;
+		rule->simple &= recipe->base == FROM_CFA && recipe->load;
+		rule->count++;
+	}
+	return true;
+}
+
+static bool
+read_from(
+    struct image *image, Dwarf_CFI *table, uint64_t address, struct rule *rule)
+{
+	struct cfi *c = image->cfi;
+	Dwarf_Frame *frame;
+	bool found = false;
+
+	if (table == NULL || c->damaged ||
+	    dwarf_cfi_addrframe(table, address, &frame) != 0)
+		return false;
+	c->damaged = malloc_usable_size(frame) > FRAME_BYTES_MAX;
+	if (c->damaged)
+		image_warn(image, "its unwinding tables are damaged");
+	else
+		found = translate(c, frame,
+		    image->binary->header.e_machine == EM_X86_64, rule);
+	free(frame);
+	if (!found)
+		memset(rule, 0, sizeof(*rule));
+	return found;
+}
+
+static void
+read_rule(struct image *image, uint64_t address, bool exact, struct rule *rule)
+{
+	const struct binary *b = image->binary;
+
+	/* Where arm64's vDSO has CFI for this, it skips a frame. */
+	if (image->kind == IMAGE_VDSO &&
+	    rule_for_signal_return(b, address, exact, rule))
+		return;
+	if (!read_from(image, image->cfi->eh_frame, address, rule) &&
+	    !read_from(image, debug_frame(image), address, rule))
+		(void)rule_by_sight(b, address, exact, rule);
+}
+
+static uint32_t
+keep_rule(struct cfi *c, const struct rule *rule)
+{
+	const size_t size =
+	    offsetof(struct rule, saved) + rule->count * sizeof(struct recipe);
+	const uint64_t key = hash_bytes(rule, size, 0);
+	const uint32_t at = table_get(&c->rule_by_content, key);
+
+	if (at != TABLE_NONE && memcmp(&c->rules[at], rule, size) == 0)
+		return at;
+	if (!ARRAY_RESERVE(c->rules, c->rule_capacity, c->nrules + 1))
+		return TABLE_NONE;
+	c->rules[c->nrules] = *rule;
+	(void)table_set(&c->rule_by_content, key, (uint32_t)c->nrules);
+	return (uint32_t)c->nrules++;
+}
+
+const struct rule *
+cfi_read_rule(struct image *image, uint64_t address, bool exact)
+{
+	static const struct rule none = { .kind = RULE_NONE };
+	const struct binary *b = image_binary(image);
+	struct rule rule = none;
+	uint32_t at;
+
+	if (b == NULL || !binary_is_intact(b) ||
+	    b->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    (b->header.e_machine != EM_X86_64 &&
+		b->header.e_machine != EM_AARCH64))
+		return &none;
+	if (cfi_bytes(image->cfi) > CACHE_BYTES_MAX) {
+		cfi_free(image->cfi);
+		image->cfi = NULL;
+	}
+	if (image->cfi == NULL) {
+		if ((image->cfi = calloc(1, sizeof(*image->cfi))) == NULL)
+			return &none;
+		image->cfi->eh_frame = dwarf_getcfi_elf(b->elf);
+	}
+	read_rule(image, address, exact, &rule);
+	if ((at = keep_rule(image->cfi, &rule)) == TABLE_NONE)
+		return &none;
+	(void)table_add(&image->cfi->rule_by_address, address * 2 + exact, at);
+	return &image->cfi->rules[at];
+}

@@ -1,0 +1,44 @@
+/* An image's unwinding rules: read through libdw, and kept by address. */
+#ifndef ANALYSIS_CFI_H
+#define ANALYSIS_CFI_H
+
+#include <elfutils/libdw.h>
+
+#include "analysis/image/image.h"
+#include "analysis/image/rule.h"
+
+struct cfi {
+	struct table rule_by_address, rule_by_content, operations_by_content;
+	struct rule *rules; /* few, as most addresses share theirs */
+	struct operation *operations;
+	size_t nrules, rule_capacity, noperations, operation_capacity;
+
+	Dwarf_CFI *eh_frame, *debug_frame;
+	Dwarf *dwarf;
+	struct binary *debug_file;
+	bool debug_frame_opened, damaged;
+};
+
+const struct rule *cfi_read_rule(
+    struct image *image, uint64_t address, bool exact);
+
+/*
+ * Never NULL; valid until the next call. `exact' is false if the address is one
+ * less than a return address.
+ */
+static inline const struct rule *
+cfi_rule(struct image *image, uint64_t address, bool exact)
+{
+	const struct cfi *cfi = image->cfi;
+	const uint32_t at = cfi != NULL ?
+	    table_get(&cfi->rule_by_address, address * 2 + exact) :
+	    TABLE_NONE;
+
+	return at != TABLE_NONE ? &cfi->rules[at] :
+				  cfi_read_rule(image, address, exact);
+}
+
+size_t cfi_bytes(const struct cfi *cfi);
+void cfi_free(struct cfi *cfi);
+
+#endif

@@ -1,0 +1,79 @@
+/* The inside of an image: which file it is, and what has been read from it. */
+#ifndef ANALYSIS_IMAGE_H
+#define ANALYSIS_IMAGE_H
+
+#include <limits.h>
+
+#include "analysis/image/jitmap.h"
+#include "analysis/image/machine.h"
+#include "analysis/image/spelling.h"
+
+enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
+
+/* What the images of one machine share. */
+struct image_commons {
+	struct machine_options options;
+	struct spellings spellings;
+	unsigned warnings;
+};
+
+/* What tells the file that was mapped from another at the same path. */
+struct provenance {
+	struct build_id build_id;
+	uint64_t device, inode;
+	uint64_t wall_ns; /* when it was mapped, or its process began; or 0 */
+	enum pmc_origin origin;
+	enum host host;
+	int32_t pid, parent_pid; /* the latest process to map it */
+	uint64_t start, end;     /* where that did */
+};
+
+struct image {
+	struct image_commons *commons;
+	uint32_t id;
+	enum image_kind kind;
+	char *path;
+	uint64_t identity; /* its key in the machine's index */
+	struct provenance from;
+	uint64_t text_start, text_end; /* of a logged one, whatever the file */
+
+	bool logged; /* a namer has put its sampled functions in the stream */
+	bool placed; /* its addresses are ELF addresses, not file offsets */
+	bool opened, warned, lines_opened, asked_servers;
+	const char *problem; /* why there is no binary */
+	struct binary *binary;
+	uint64_t slide; /* a Linux kernel's addresses less its file's */
+
+	struct ledger logged_names;
+	struct symbols *symbols;
+	struct binary *lines_file;
+	struct lines *lines;
+	struct cfi *cfi;
+
+	/*
+	 * Generated code. Where several functions have held an address in turn,
+	 * each turn is an image, so that old samples keep their names.
+	 */
+	struct jitmap *jitmap;
+	struct image *first_turn, *next_turn;
+	uint32_t turn;
+
+	/* For a machine that forgets. */
+	struct naming *naming; /* the namer's */
+	uint32_t mapped_at, used_at;
+};
+
+/* Its file, if one of the very build that was mapped can be found; or NULL. */
+struct binary *image_binary(struct image *image);
+/* The directory that stands for its process's root, or NULL. */
+const char *image_root(const struct image *image, char buffer[PATH_MAX]);
+bool image_is_linux_kernel(const struct image *image);
+/* Says, once for each image, what is wrong with it. */
+void image_warn(struct image *image, const char *problem);
+
+/* Of what image_unload() frees, which is read again when next needed. */
+size_t image_bytes(const struct image *image);
+void image_unload(struct image *image);
+void image_free(struct image *image);
+
+#endif

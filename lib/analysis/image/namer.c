@@ -1,0 +1,263 @@
+#include "analysis/image/namer.h"
+
+#include "analysis/image/context.h"
+#include "analysis/image/forget.h"
+#include "analysis/image/naming.h"
+#include "analysis/image/unwind.h"
+#include "analysis/util/failure.h"
+#include "base/record.h"
+
+enum { PRUNE_EVERY = 64 };
+
+struct namer {
+	struct machine *machine;
+	struct name_sender sender;
+	struct context context;
+	uint64_t chain[UNWIND_DEPTH_MAX];
+};
+
+struct namer *
+namer_create(
+    const struct machine_options *options, pmc_record_fn *next, void *arg)
+{
+	struct machine_options live = *options;
+	struct namer *n = calloc(1, sizeof(*n));
+
+	live.live = true;
+	if (n == NULL || (n->machine = machine_create(&live)) == NULL) {
+		free(n);
+		return NULL;
+	}
+	n->sender.next = next;
+	n->sender.arg = arg;
+	return n;
+}
+
+void
+namer_free(struct namer *n)
+{
+	if (n == NULL)
+		return;
+	name_sender_free(&n->sender);
+	for (size_t i = 0; i < n->machine->nimages; i++)
+		naming_free(n->machine->images[i]);
+	machine_free(n->machine);
+	context_free(&n->context);
+	free(n);
+}
+
+static int
+pass_on(const struct namer *n, const struct pmc_record *record)
+{
+	return n->sender.next(n->sender.arg, record);
+}
+
+/* Its JIT map can be found only while the process lives. NULL if it cannot. */
+static struct image *
+generated_code(struct namer *n, struct process *p)
+{
+	struct image *image = machine_generated(n->machine, p, 0);
+
+	if (image != NULL && image->jitmap == NULL)
+		image->jitmap =
+		    jitmap_create(&(struct jitmap_origin) { .pid = p->pid,
+			.live = true,
+			.born_wall_ns = p->born_wall_ns });
+	return image != NULL && image->jitmap != NULL ? image : NULL;
+}
+
+/* The first frame is where it was stopped; the rest are return addresses. */
+static int
+name_frames(struct namer *n, int32_t pid, const uint64_t *chain, size_t depth)
+{
+	struct process *p = depth > 0 ? process_find(n->machine, pid) : NULL;
+	const struct mapping *in = NULL;
+	struct image *image = NULL;
+
+	for (size_t i = 0; p != NULL && i < depth; i++) {
+		const uint64_t pc = chain[i] - (i > 0);
+
+		if (in == NULL || pc < in->start || pc >= in->end) {
+			if ((in = process_mapping(p, pc)) == NULL)
+				continue;
+			image = in->image ? in->image : generated_code(n, p);
+			if (image != NULL)
+				image->used_at = n->machine->now;
+		}
+		if (image != NULL &&
+		    (in->image != NULL ?
+			    naming_add(&n->sender, image, pc - in->bias) :
+			    naming_add_generated(&n->sender, image, pc)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+add_sample(struct namer *n, const struct pmc_record *record)
+{
+	struct pmc_record unwound = *record;
+	const struct pmc_record_sample *s = &unwound.u.sample;
+	size_t kernel = 0;
+
+	unwind_sample(n->machine, &unwound, n->chain);
+	if (s->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		kernel = min_u64(s->kernel_depth, s->depth);
+	else
+		while (kernel < s->depth && s->chain[kernel] > INT64_MAX)
+			kernel++;
+	if (s->depth > 0 &&
+	    (name_frames(n, -1, s->chain, kernel) < 0 ||
+		name_frames(
+		    n, record->pid, s->chain + kernel, s->depth - kernel) < 0))
+		return -1;
+	return pass_on(n, &unwound);
+}
+
+static void
+complete_map(struct pmc_record_map *map, const struct mapping *mapping)
+{
+	const struct image *image = mapping->image;
+
+	map->build_id_size = image->from.build_id.size;
+	memcpy(
+	    map->build_id, image->from.build_id.bytes, sizeof(map->build_id));
+	map->object = naming_object(image);
+	if (image->binary != NULL || image->kind == IMAGE_KERNEL) {
+		map->flags |= PMC_MAP_BIAS;
+		map->bias = mapping->bias;
+	}
+}
+
+/* The file is opened now, as it may soon be deleted or rebuilt. */
+static int
+add_map(struct namer *n, const struct pmc_record *record)
+{
+	struct pmc_record copy = *record;
+	const struct mapping *mapping;
+	struct process *p;
+
+	copy.u.map.object = 0;
+	if (machine_apply(n->machine, &copy) < 0)
+		return -1;
+	p = process_find(n->machine, record->pid);
+	mapping = record->u.map.length > 0 ?
+	    process_mapping(p, record->u.map.start) :
+	    NULL;
+	if (mapping != NULL && mapping->image == NULL) {
+		(void)generated_code(n, p);
+	} else if (mapping != NULL) {
+		if (mapping->image->kind != IMAGE_KERNEL)
+			(void)image_binary(mapping->image);
+		complete_map(&copy.u.map, mapping);
+	}
+	return pass_on(n, &copy);
+}
+
+static bool
+ends_program(const struct pmc_record *r)
+{
+	return r->type == PMC_RECORD_EXEC ||
+	    (r->type == PMC_RECORD_EXIT &&
+		(r->u.task.flags & PMC_TASK_PROCESS));
+}
+
+static int
+finish_generated(struct namer *n, int32_t pid)
+{
+	const struct process *p = process_find(n->machine, pid);
+
+	if (p == NULL || p->generated == NULL)
+		return 0;
+	if (naming_collect_generated(&n->sender, p->generated, true) < 0)
+		return -1;
+	image_unload(p->generated);
+	return 0;
+}
+
+int
+namer_add(void *namer, const struct pmc_record *record)
+{
+	struct namer *const n = namer;
+
+	n->sender.now_ns = max_u64(n->sender.now_ns, record->time_ns);
+	if (n->sender.nloads > 0 &&
+	    naming_collect(&n->sender, record->type == PMC_RECORD_END) < 0)
+		return -1;
+	if (record->type == PMC_RECORD_SAMPLE)
+		return add_sample(n, record);
+	if (record->type == PMC_RECORD_MAP)
+		return add_map(n, record);
+	if ((ends_program(record) && finish_generated(n, record->pid) < 0) ||
+	    context_apply(&n->context, record) < 0 ||
+	    machine_apply(n->machine, record) < 0)
+		return -1;
+	return pass_on(n, record);
+}
+
+int
+namer_flush(struct namer *n)
+{
+	struct machine *const m = n->machine;
+
+	if (naming_collect(&n->sender, true) < 0)
+		return -1;
+	for (size_t i = 0; i < m->nprocesses; i++) {
+		const struct process *p = &m->processes[i];
+
+		if (p->generated != NULL &&
+		    naming_collect_generated(
+			&n->sender, p->generated, p->ended != 0) < 0)
+			return -1;
+	}
+	machine_forget(m);
+	if (m->now % PRUNE_EVERY == 0)
+		context_prune(&n->context);
+	return 0;
+}
+
+static int
+replay_maps(struct namer *n, const struct process *p)
+{
+	for (size_t i = 0; p->space != NULL && i < p->space->count; i++) {
+		const struct mapping *mapping = &p->space->items[i];
+		const struct image *image = mapping->image;
+		struct pmc_record record =
+		    record_blank(PMC_RECORD_MAP, n->sender.now_ns);
+
+		if (mapping->state != MAPPING_READY)
+			continue;
+		record.pid = record.tid = p->pid;
+		record.u.map =
+		    (struct pmc_record_map) { .start = mapping->start,
+			    .length = mapping->end - mapping->start,
+			    .offset = mapping->offset,
+			    .path = image != NULL ? image->path : "//anon" };
+		if (image != NULL) {
+			record.u.map.device = image->from.device;
+			record.u.map.inode = image->from.inode;
+			complete_map(&record.u.map, mapping);
+		}
+		if (pass_on(n, &record) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+namer_restart(struct namer *n)
+{
+	const struct machine *m = n->machine;
+
+	if (context_replay(&n->context, n->sender.next, n->sender.arg) < 0)
+		return -1;
+	for (size_t i = 0; i < m->nprocesses; i++)
+		if (m->processes[i].ended == 0 &&
+		    replay_maps(n, &m->processes[i]) < 0)
+			return -1;
+	if (naming_collect(&n->sender, true) < 0)
+		return -1;
+	for (size_t i = 0; i < m->nimages; i++)
+		naming_free(m->images[i]);
+	return 0;
+}
