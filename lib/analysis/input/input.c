@@ -34,8 +34,8 @@ refuse(const struct source *source)
 		{ "BZh", "a bzip2 file", "unpack it with `bzip2 -d'" },
 		{ "PK\3\4", "a zip archive", "unpack it with `unzip'" },
 	};
-	const char *what = head_is_text(source) ? "a text file" :
-						  "a file of an unknown kind";
+	const char *what =
+	    head_is_text(source) ? "a text file" : "a file of an unknown kind";
 	const char *remedy = record;
 
 	for (size_t i = 0; i < nitems(others); i++) {

@@ -62,7 +62,8 @@ deliver_whole_records(struct logfile *log)
 	const struct pmc_record *record;
 	int state;
 
-	while ((state = pmclog_read_record(log->parser, &record)) == PMCLOG_OK) {
+	while (
+	    (state = pmclog_read_record(log->parser, &record)) == PMCLOG_OK) {
 		if (record->type == PMC_RECORD_START) {
 			log->freebsd =
 			    record->u.start.origin == PMC_ORIGIN_FREEBSD;

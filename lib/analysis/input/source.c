@@ -42,7 +42,8 @@ read_descriptor(struct source *s, void *buffer, size_t size)
 		if (errno == ECONNRESET)
 			return 0;
 		if (errno == EAGAIN)
-			(void)poll(&(struct pollfd) { s->fd, POLLIN, 0 }, 1, -1);
+			(void)poll(
+			    &(struct pollfd) { s->fd, POLLIN, 0 }, 1, -1);
 		else if (errno != EINTR)
 			return fail_to_read(s);
 	}
@@ -218,7 +219,8 @@ source_make_seekable(struct source *s)
 }
 
 ssize_t
-source_reread(const struct source *s, void *buffer, size_t size, uint64_t offset)
+source_reread(
+    const struct source *s, void *buffer, size_t size, uint64_t offset)
 {
 	size_t have = 0;
 
@@ -238,12 +240,18 @@ source_reread(const struct source *s, void *buffer, size_t size, uint64_t offset
 	return (ssize_t)have;
 }
 
+void
+source_advance(struct source *s, size_t size)
+{
+	report_progress(s, min_u64(s->done + size, s->total));
+}
+
 ssize_t
 source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
 {
 	const ssize_t got = source_reread(s, buffer, size, offset);
 
 	if (got > 0)
-		report_progress(s, min_u64(s->done + (uint64_t)got, s->total));
+		source_advance(s, (size_t)got);
 	return got;
 }

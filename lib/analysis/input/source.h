@@ -16,7 +16,7 @@ struct source {
 	const struct input_options *options;
 	uint64_t done, total; /* of the descriptor; total is 0 if unknown */
 	uint64_t reported;
-	bool seekable; /* a plain file, which source_read_at() can read */
+	bool seekable;   /* a plain file, which source_read_at() can read */
 	uint64_t origin; /* where in that file the input starts */
 
 	/* The input's first bytes, and how many of them have been handed on. */
@@ -43,8 +43,10 @@ int source_make_seekable(struct source *source);
 /* Reads less than `size' only at the end. */
 ssize_t source_read_at(
     struct source *source, void *buffer, size_t size, uint64_t offset);
-/* The same, for bytes that already count as progress. */
+/* The same without showing progress, and from any thread. */
 ssize_t source_reread(
     const struct source *source, void *buffer, size_t size, uint64_t offset);
+/* Counts bytes of a seekable source as progress. */
+void source_advance(struct source *source, size_t size);
 
 #endif

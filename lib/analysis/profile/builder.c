@@ -180,7 +180,8 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	totals->samples++;
 	b->stacks.entries[entry].samples++;
 	add_saturating(&totals->weight, record->u.sample.weight);
-	add_saturating(&b->stacks.entries[entry].weight, record->u.sample.weight);
+	add_saturating(
+	    &b->stacks.entries[entry].weight, record->u.sample.weight);
 	return true;
 }
 
@@ -251,6 +252,18 @@ add_notice(struct builder *b, const char *text)
 	return string_pool_add(&b->notices, text) != NULL;
 }
 
+static bool
+note_mixtures(struct builder *b)
+{
+	static const char rates[] =
+	    "the recordings sample at different rates, so their samples do not stand for equal amounts";
+	static const char scopes[] =
+	    "the recordings sample different modes (user or kernel), so not all cover the scope shown";
+
+	return add_notice(b, b->events.mixed_rates ? rates : NULL) &&
+	    add_notice(b, b->events.mixed_scopes ? scopes : NULL);
+}
+
 static int
 add_other(struct builder *b, const struct pmc_record *record)
 {
@@ -261,7 +274,10 @@ add_other(struct builder *b, const struct pmc_record *record)
 		b->places.maps_seen++;
 		break;
 	case PMC_RECORD_EVENT:
-		return events_declare(&b->events, &b->filter, record);
+		if (events_declare(&b->events, &b->filter, record) < 0)
+			return -1;
+		ok = note_mixtures(b);
+		break;
 	case PMC_RECORD_START:
 		ok = begin_recording(b, &record->u.start);
 		break;
@@ -290,7 +306,8 @@ builder_add(void *builder, const struct pmc_record *record)
 	struct builder *b = builder;
 
 	span_apply(&b->span, record);
-	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) : add_other(b, record)) == 0)
+	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) :
+						 add_other(b, record)) == 0)
 		return 0;
 	errno = failure_status() == EX_SOFTWARE ? ENOMEM : EINVAL;
 	return -1;

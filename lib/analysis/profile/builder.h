@@ -11,7 +11,7 @@
 struct profile_filter {
 	const char *process; /* a pid, or a pattern for its name */
 	const char *thread;  /* a tid, or a pattern for its name */
-	const char *event; /* in any letter case, qualifiers aside */
+	const char *event;   /* in any letter case, qualifiers aside */
 	const cpu_set_t *cpus;
 	uint64_t from_ns, to_ns; /* since the recording's start */
 };

@@ -23,18 +23,18 @@ same_event(const struct profile_event *a, const struct profile_event *b)
 
 /* Keeps only what is true of both recordings. Weights add up regardless. */
 static void
-merge_event(struct profile_event *into, const struct profile_event *other)
+merge_event(struct events *e, struct profile_event *into,
+    const struct profile_event *other)
 {
+	e->mixed_rates |= into->period != other->period ||
+	    into->frequency != other->frequency;
+	e->mixed_scopes |= into->scope != other->scope;
 	if (into->period != other->period)
 		into->period = 0;
 	if (into->frequency != other->frequency)
 		into->frequency = 0;
 	if (into->precise > other->precise)
 		into->precise = other->precise;
-	if (into->scope != other->scope)
-		warning(
-		    "the recordings sample %s in different modes (user or kernel); their samples are added up",
-		    into->name);
 }
 
 static int
@@ -43,7 +43,7 @@ place_event(struct events *e, const struct profile_event *event, uint32_t *at)
 	for (*at = 0; *at < e->count; ++*at) {
 		if (!e->states[*at].declared &&
 		    same_event(&e->items[*at], event)) {
-			merge_event(&e->items[*at], event);
+			merge_event(e, &e->items[*at], event);
 			return 0;
 		}
 	}

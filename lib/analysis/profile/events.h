@@ -19,6 +19,7 @@ struct events {
 	size_t count, capacity, state_capacity;
 	struct table by_key;
 	struct string_pool strings;
+	bool mixed_rates, mixed_scopes; /* within a shared event */
 };
 
 void events_begin_recording(struct events *events);

@@ -32,7 +32,8 @@ intern_function(
 	size_t step = 0;
 	uint32_t at;
 
-	while ((at = table_next(&n->function_index, key, &step)) != TABLE_NONE) {
+	while (
+	    (at = table_next(&n->function_index, key, &step)) != TABLE_NONE) {
 		struct profile_function *known = &n->functions[at];
 
 		if (known->object != f->object || known->named != f->named ||
@@ -151,8 +152,8 @@ names_known(const struct names *n, const struct profile_location *location)
 
 /* Takes the names of another process's location at the same address. */
 static bool
-borrow_names(struct places *places, const struct table *seen, uint64_t key,
-    size_t index)
+borrow_names(
+    struct places *places, const struct table *seen, uint64_t key, size_t index)
 {
 	const struct site *site = &places->sites[index];
 	struct profile_location *location = &places->locations[index];

@@ -30,8 +30,8 @@ intern_object(struct places *p, const struct image_info *info)
 		    p->objects[at].kernel == object.kernel)
 			return at;
 	if (!ARRAY_RESERVE(p->objects, p->object_capacity, p->nobjects + 1) ||
-	    !table_add(
-		&p->object_index, (uintptr_t)object.path, (uint32_t)p->nobjects))
+	    !table_add(&p->object_index, (uintptr_t)object.path,
+		(uint32_t)p->nobjects))
 		return PROFILE_NONE;
 	p->objects[p->nobjects] = object;
 	return (uint32_t)p->nobjects++;
@@ -115,7 +115,8 @@ uint32_t
 places_add(struct places *p, const struct address_space *space, uint64_t pc,
     bool returns)
 {
-	struct profile_location location = { .mapping = PROFILE_NONE, .pc = pc };
+	struct profile_location location = { .mapping = PROFILE_NONE,
+		.pc = pc };
 	/* A call that never returns may be the last instruction of its file. */
 	struct site site = { .address = pc - returns, .returns = returns };
 	struct place place;

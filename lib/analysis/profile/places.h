@@ -72,7 +72,8 @@ places_find(struct places *places, const struct address_space *space,
 	uint32_t location;
 
 	if (recent->pc == pc && recent->space == key &&
-	    recent->location_plus_1 != 0 && (recent->unmapped_at == 0 || recent->unmapped_at == now))
+	    recent->location_plus_1 != 0 &&
+	    (recent->unmapped_at == 0 || recent->unmapped_at == now))
 		return recent;
 	if ((location = places_add(places, space, pc, returns)) == PROFILE_NONE)
 		return NULL;

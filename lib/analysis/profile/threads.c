@@ -11,9 +11,9 @@ enum { EXITS_REMEMBERED = 4096 };
 /* A thread, or the process of the same id. */
 struct task {
 	int32_t id;
-	uint64_t exited; /* 0, or the count of exits up to its own */
+	uint64_t exited;  /* 0, or the count of exits up to its own */
 	const char *name; /* pooled; NULL until known */
-	uint64_t stamp; /* changes with the name */
+	uint64_t stamp;   /* changes with the name */
 	/* What threads_find() last said, and for which process's stamp. */
 	uint32_t listed;
 	uint64_t listed_for;
@@ -38,7 +38,8 @@ task_drop(struct threads *t, size_t at)
 		return;
 	t->tasks[at] = t->tasks[t->ntasks];
 	/* Replacing a value allocates nothing. */
-	(void)table_set(&t->task_by_id, (uint32_t)t->tasks[at].id, (uint32_t)at);
+	(void)table_set(
+	    &t->task_by_id, (uint32_t)t->tasks[at].id, (uint32_t)at);
 }
 
 /* May move the other tasks. */
@@ -140,7 +141,8 @@ follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 	const char *name = name_in(&record->u.task);
 	struct task *task = task_need(t, id);
 
-	if (task == NULL || (name != NULL && (name = pool_name(t, name)) == NULL))
+	if (task == NULL ||
+	    (name != NULL && (name = pool_name(t, name)) == NULL))
 		return -1;
 	if (record->type == PMC_RECORD_FORK && name == NULL) {
 		name = inherited_name(t, &record->u.task);

@@ -80,7 +80,8 @@ add_build_id(struct about *a, uint16_t misc, struct cursor *c)
 	    a->path_bytes > PERFDATA_SECTION_MAX)
 		return fail(EX_DATAERR,
 		    "%s lists more build ids than the limit of %d, or %d MiB",
-		    a->name, PERFDATA_BUILD_IDS_MAX, PERFDATA_SECTION_MAX >> 20);
+		    a->name, PERFDATA_BUILD_IDS_MAX,
+		    PERFDATA_SECTION_MAX >> 20);
 	if (!ARRAY_RESERVE(a->files, a->file_capacity, a->nfiles + 1) ||
 	    (file.path = strdup(path)) == NULL)
 		return fail_no_memory();
@@ -149,7 +150,8 @@ read_arch(struct about *a, struct cursor *c)
 		{ "i486", EM_386 }, { "i586", EM_386 }, { "i686", EM_386 },
 		{ "aarch64", EM_AARCH64 }, { "arm64", EM_AARCH64 },
 		{ "arm", EM_ARM }, { "ppc64", EM_PPC64 }, { "ppc", EM_PPC },
-		{ "s390", EM_S390 }, { "riscv", EM_RISCV }, { "mips", EM_MIPS } };
+		{ "s390", EM_S390 }, { "riscv", EM_RISCV },
+		{ "mips", EM_MIPS } };
 	const char *arch = counted_name(c);
 
 	for (size_t i = 0; i < nitems(machines) && a->machine == 0; i++)
@@ -297,7 +299,8 @@ about_add_record(struct about *a, struct raw_record *raw)
 		return add_build_id(a, raw->misc, c);
 	kind = cursor_u64(c);
 	if (raw->type == PERFDATA_FEATURE)
-		return about_add_feature(a, kind, cursor_part(c, cursor_left(c)));
+		return about_add_feature(
+		    a, kind, cursor_part(c, cursor_left(c)));
 	if (kind != UPDATE_NAME)
 		return 0;
 	id = cursor_u64(c);
@@ -330,8 +333,8 @@ about_start_record(const struct about *a)
 	struct pmc_record record = record_blank(PMC_RECORD_START, a->clock_ns);
 
 	record.u.start = (struct pmc_record_start) { .origin = PMC_ORIGIN_PERF,
-		.machine =
-		    a->machine != 0 ? a->machine : machine_by_registers(&a->attrs),
+		.machine = a->machine != 0 ? a->machine :
+					     machine_by_registers(&a->attrs),
 		.ncpu = a->ncpu,
 		.wall_ns = a->wall_ns,
 		.cpuid = a->cpuid,

@@ -108,7 +108,11 @@ attrs_free(struct attrs *a)
 static size_t
 size_of_fields(uint64_t fields)
 {
-	return (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+	size_t size = 0;
+
+	for (; fields != 0; fields &= fields - 1)
+		size += sizeof(uint64_t);
+	return size;
 }
 
 /* perf makes sure that the id is in the same place for every event. */
@@ -136,7 +140,7 @@ event_of(const struct attrs *a, const struct raw_record *raw)
 }
 
 /* The fields that samples and other records share, in the order of both. */
-static void
+static inline void
 read_stamp(struct cursor *c, uint64_t type, struct stamp *stamp)
 {
 	if ((type & PERF_SAMPLE_TID) != 0) {
@@ -182,6 +186,27 @@ attrs_stamp(const struct attrs *a, struct raw_record *raw)
 		read_stamp(&trailer, attr->sample_type & in_trailer, &stamp);
 	}
 	return stamp;
+}
+
+uint64_t
+attrs_time(const struct attrs *a, const struct raw_record *raw)
+{
+	struct raw_record copy;
+	struct cursor c;
+	uint32_t event;
+	uint64_t type;
+
+	if (raw->type != PERF_RECORD_SAMPLE) {
+		copy = *raw;
+		return attrs_stamp(a, &copy).time_ns;
+	}
+	event = event_of(a, raw);
+	type = a->items[event < a->count ? event : 0].sample_type;
+	c = raw_record_at(raw->body.base, raw->body.swap).body;
+	cursor_skip(&c,
+	    size_of_fields(type &
+		(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)));
+	return (type & PERF_SAMPLE_TIME) != 0 ? cursor_u64(&c) : 0;
 }
 
 /* Only the kernel's own numbering is the same on every machine. */

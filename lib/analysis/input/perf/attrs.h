@@ -44,6 +44,8 @@ void attrs_free(struct attrs *attrs);
  * kernel's records, which it then takes off the body. There must be an event.
  */
 struct stamp attrs_stamp(const struct attrs *attrs, struct raw_record *raw);
+/* Its time alone, or 0. */
+uint64_t attrs_time(const struct attrs *attrs, const struct raw_record *raw);
 
 enum { ATTR_NAME_SIZE = 64 };
 

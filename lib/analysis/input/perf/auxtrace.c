@@ -65,7 +65,8 @@ pmu_type_of(uint32_t kind, const uint64_t *info)
 }
 
 void
-auxtrace_describe(struct auxtrace *t, const struct about *about, struct cursor *c)
+auxtrace_describe(
+    struct auxtrace *t, const struct about *about, struct cursor *c)
 {
 	static const char *const names[] = { "unknown", "intel_pt", "intel_bts",
 		"cs_etm", "arm_spe", "cpum_sf", "hisi_ptt" };
@@ -88,7 +89,8 @@ auxtrace_describe(struct auxtrace *t, const struct about *about, struct cursor *
 	if (kind != TRACER_INTEL_PT && kind != TRACER_INTEL_BTS)
 		return;
 	t->snapshot =
-	    info[kind == TRACER_INTEL_PT ? INFO_SNAPSHOT : INFO_BTS_SNAPSHOT] != 0;
+	    info[kind == TRACER_INTEL_PT ? INFO_SNAPSHOT : INFO_BTS_SNAPSHOT] !=
+	    0;
 	add_key(t, "snapshot", t->snapshot);
 	if (info[INFO_HAS_TIME] != 0) {
 		add_key(t, "time_shift", info[INFO_TIME_SHIFT]);
@@ -100,7 +102,8 @@ auxtrace_describe(struct auxtrace *t, const struct about *about, struct cursor *
 }
 
 struct pmc_record
-auxtrace_begin(const struct auxtrace *t, struct outlet *outlet, struct cursor *c)
+auxtrace_begin(
+    const struct auxtrace *t, struct outlet *outlet, struct cursor *c)
 {
 	struct pmc_record record = outlet_record(outlet, PMC_RECORD_AUX, NULL);
 	int32_t tid;
@@ -122,7 +125,8 @@ int
 auxtrace_send(
     struct auxtrace *t, struct outlet *outlet, const struct pmc_record *record)
 {
-	struct pmc_record tracer = outlet_record(outlet, PMC_RECORD_TRACER, NULL);
+	struct pmc_record tracer =
+	    outlet_record(outlet, PMC_RECORD_TRACER, NULL);
 
 	if (!t->described)
 		return 0;
@@ -137,8 +141,8 @@ auxtrace_send(
 }
 
 int
-auxtrace_convert_gap(struct auxtrace *t, struct outlet *outlet, struct cursor *c,
-    const struct stamp *stamp)
+auxtrace_convert_gap(struct auxtrace *t, struct outlet *outlet,
+    struct cursor *c, const struct stamp *stamp)
 {
 	struct pmc_record record = outlet_record(outlet, PMC_RECORD_AUX, stamp);
 	const uint64_t offset = cursor_u64(c), size = cursor_u64(c);

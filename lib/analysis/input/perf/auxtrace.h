@@ -15,15 +15,15 @@ struct auxtrace {
 
 /* Takes the body of AUXTRACE_INFO. */
 void auxtrace_describe(
-    struct auxtrace *trace, const struct about *about, struct cursor *body);
+    struct auxtrace *trace, const struct about *about, struct cursor *c);
 /* The record for the aux.size bytes that trail AUXTRACE, less its pid. */
 struct pmc_record auxtrace_begin(
-    const struct auxtrace *trace, struct outlet *outlet, struct cursor *body);
+    const struct auxtrace *trace, struct outlet *outlet, struct cursor *c);
 /* Sends an AUX record, after TRACER if it is the first. */
 int auxtrace_send(struct auxtrace *trace, struct outlet *outlet,
     const struct pmc_record *record);
 /* Takes the body of the kernel's AUX record, which tells of gaps. */
 int auxtrace_convert_gap(struct auxtrace *trace, struct outlet *outlet,
-    struct cursor *body, const struct stamp *stamp);
+    struct cursor *c, const struct stamp *stamp);
 
 #endif

@@ -84,7 +84,7 @@ cursor_part(struct cursor *c, uint64_t size)
 	const uint8_t *data = cursor_take(c, size);
 
 	return (struct cursor) { .base = data,
-		.size = c->failed ? 0 : size,
+		.size = data != NULL ? size : 0,
 		.failed = c->failed,
 		.swap = c->swap };
 }

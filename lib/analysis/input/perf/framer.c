@@ -1,44 +1,6 @@
 #include "analysis/input/perf/framer.h"
 
-#include <stdlib.h>
-
 #include "analysis/util/failure.h"
-
-static struct block *
-block_get(struct block_pool *pool)
-{
-	struct block *block = pool->spare;
-
-	if (block != NULL)
-		pool->spare = block->next_spare;
-	else if ((block = malloc(sizeof(*block))) == NULL)
-		return NULL;
-	block->pool = pool;
-	block->holds = 1;
-	pool->used++;
-	return block;
-}
-
-void
-block_release(struct block *block)
-{
-	if (block == NULL || --block->holds > 0)
-		return;
-	block->next_spare = block->pool->spare;
-	block->pool->spare = block;
-	block->pool->used--;
-}
-
-void
-block_pool_free(struct block_pool *pool)
-{
-	while (pool->spare != NULL) {
-		struct block *block = pool->spare;
-
-		pool->spare = block->next_spare;
-		free(block);
-	}
-}
 
 /* Carries the start of a record over to a block that has room for the rest. */
 static int
@@ -49,7 +11,8 @@ next_block(struct framer *f)
 	if (block == NULL)
 		return fail_no_memory();
 	if (f->block != NULL)
-		memcpy(block->data, f->block->data + f->start, f->end - f->start);
+		memcpy(
+		    block->data, f->block->data + f->start, f->end - f->start);
 	block_release(f->block);
 	f->block = block;
 	f->end -= f->start;
@@ -57,17 +20,47 @@ next_block(struct framer *f)
 	return 0;
 }
 
-static int
+/* Likewise, to a block that already has the rest. */
+static ssize_t
+next_full_block(struct framer *f)
+{
+	const size_t carried = f->end - f->start;
+	struct block *block = block_get(f->pool);
+	ssize_t got;
+
+	if (block == NULL)
+		return fail_no_memory();
+	if ((got = ahead_trade(f->ahead, &block)) <= 0) {
+		block_release(block);
+		return got;
+	}
+	if (f->block != NULL)
+		memcpy(block->data + AHEAD_MARGIN - carried,
+		    f->block->data + f->start, carried);
+	block_release(f->block);
+	f->block = block;
+	f->start = AHEAD_MARGIN - carried;
+	f->end = AHEAD_MARGIN;
+	return got;
+}
+
+static ssize_t
+fill_block(struct framer *f, size_t size)
+{
+	if ((f->block == NULL || f->start + size > BLOCK_BYTES) &&
+	    next_block(f) < 0)
+		return -1;
+	return f->fill(f->arg, f->block->data + f->end, BLOCK_BYTES - f->end,
+	    f->offset + (f->end - f->start));
+}
+
+static inline int
 need(struct framer *f, size_t size)
 {
 	while (f->end - f->start < size) {
-		ssize_t got;
+		const ssize_t got =
+		    f->ahead != NULL ? next_full_block(f) : fill_block(f, size);
 
-		if ((f->block == NULL || f->start + size > BLOCK_BYTES) &&
-		    next_block(f) < 0)
-			return -1;
-		got = f->fill(f->arg, f->block->data + f->end,
-		    BLOCK_BYTES - f->end, f->offset + (f->end - f->start));
 		if (got <= 0)
 			return (int)got;
 		f->end += (size_t)got;
@@ -117,6 +110,6 @@ framer_is_midway(const struct framer *f)
 void
 framer_free(struct framer *f)
 {
+	ahead_stop(f->ahead);
 	block_release(f->block);
-	f->block = NULL;
 }

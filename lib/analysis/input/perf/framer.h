@@ -1,32 +1,10 @@
-/*
- * Cuts a stream of bytes into perf's records. They stay where they were read,
- * in blocks that last for as long as someone holds them.
+/* Cuts a stream of bytes into perf's records, which stay where they were read.
  */
 #ifndef ANALYSIS_PERF_FRAMER_H
 #define ANALYSIS_PERF_FRAMER_H
 
-#include <sys/types.h>
-
+#include "analysis/input/perf/ahead.h"
 #include "analysis/input/perf/format.h"
-
-enum { BLOCK_BYTES = 256 << 10 };
-
-struct block {
-	struct block_pool *pool;
-	struct block *next_spare;
-	size_t holds;
-	uint8_t data[BLOCK_BYTES];
-};
-
-/* A zeroed struct is empty. */
-struct block_pool {
-	struct block *spare;
-	size_t used;
-};
-
-void block_release(struct block *block);
-/* Every block must have been released. */
-void block_pool_free(struct block_pool *pool);
 
 struct framer {
 	struct block_pool *pool;
@@ -34,6 +12,8 @@ struct framer {
 	/* Gives some bytes from `offset' on; 0 if there are none now; or -1. */
 	ssize_t (*fill)(void *arg, void *buffer, size_t size, uint64_t offset);
 	void *arg;
+	struct ahead
+	    *ahead;      /* if set, used instead, and freed with the framer */
 	uint64_t offset; /* of the next byte to be handed out */
 
 	struct block *block;

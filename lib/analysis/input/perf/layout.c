@@ -126,7 +126,8 @@ read_features(const struct reading *r, struct cursor bitmap)
 
 	read_feature_bits(bitmap, bits);
 	for (size_t i = 0; i < nitems(bits); i++)
-		list.size += (size_t)__builtin_popcountll(bits[i]) * SECTION_SIZE;
+		list.size +=
+		    (size_t)__builtin_popcountll(bits[i]) * SECTION_SIZE;
 	result = load(r, list, &sections);
 	for (unsigned i = 0; i < FEATURE_BITS && result == 0; i++) {
 		struct section section;
@@ -165,7 +166,8 @@ read_sections(const struct reading *r, struct cursor header)
 	/* perf fills in the size, and writes the features, as it ends. */
 	layout->killed = data.size == 0;
 	layout->data_start = data.offset;
-	layout->data_end = layout->killed ? UINT64_MAX : data.offset + data.size;
+	layout->data_end =
+	    layout->killed ? UINT64_MAX : data.offset + data.size;
 	return layout->killed ? 0 : read_features(r, header);
 }
 
@@ -177,7 +179,8 @@ read_file_form(const struct reading *r, uint64_t header_size)
 
 	if (header_size != BARE_HEADER_SIZE &&
 	    (header_size < FILE_HEADER_SIZE || header_size > HEADER_SIZE_MAX))
-		return damaged(r->source, "its size is not one that perf writes");
+		return damaged(
+		    r->source, "its size is not one that perf writes");
 	/* Names and build ids are needed first, and come last. */
 	if (source_make_seekable(r->source) < 0)
 		return -1;

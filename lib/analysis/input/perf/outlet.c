@@ -1,8 +1,5 @@
 #include "analysis/input/perf/outlet.h"
 
-#include "base/macros.h"
-#include "base/record.h"
-
 static int
 pass(struct outlet *o, const struct pmc_record *record)
 {
@@ -47,23 +44,6 @@ outlet_declare(struct outlet *o)
 			return -1;
 	}
 	return 0;
-}
-
-struct pmc_record
-outlet_record(
-    struct outlet *o, enum pmc_record_type type, const struct stamp *stamp)
-{
-	struct pmc_record record =
-	    record_blank(type, max_u64(o->now_ns, o->about->clock_ns));
-
-	if (stamp != NULL) {
-		record.time_ns = max_u64(record.time_ns, stamp->time_ns);
-		record.pid = stamp->pid;
-		record.tid = stamp->tid;
-		record.cpu = stamp->cpu;
-	}
-	o->now_ns = record.time_ns;
-	return record;
 }
 
 int

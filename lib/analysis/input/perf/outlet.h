@@ -3,6 +3,8 @@
 #define ANALYSIS_PERF_OUTLET_H
 
 #include "analysis/input/perf/about.h"
+#include "base/macros.h"
+#include "base/record.h"
 
 /* Things that are said once. */
 enum remark {
@@ -24,8 +26,23 @@ struct outlet {
 };
 
 /* A blank record of that task and CPU, and of no event. */
-struct pmc_record outlet_record(
-    struct outlet *outlet, enum pmc_record_type type, const struct stamp *stamp);
+static inline struct pmc_record
+outlet_record(
+    struct outlet *o, enum pmc_record_type type, const struct stamp *stamp)
+{
+	struct pmc_record record =
+	    record_blank(type, max_u64(o->now_ns, o->about->clock_ns));
+
+	if (stamp != NULL) {
+		record.time_ns = max_u64(record.time_ns, stamp->time_ns);
+		record.pid = stamp->pid;
+		record.tid = stamp->tid;
+		record.cpu = stamp->cpu;
+	}
+	o->now_ns = record.time_ns;
+	return record;
+}
+
 int outlet_send(struct outlet *outlet, const struct pmc_record *record);
 int outlet_remark(struct outlet *outlet, enum remark remark);
 /* Sends START, and the events that are known, if that is still to do. */

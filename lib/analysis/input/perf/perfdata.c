@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/input/perf/auxtrace.h"
+#include "analysis/input/perf/framer.h"
 #include "analysis/input/perf/layout.h"
 #include "analysis/input/perf/queue.h"
 #include "analysis/input/perf/samples.h"
@@ -57,15 +58,17 @@ static int
 damaged(const struct reader *r, uint64_t offset, const struct raw_record *raw)
 {
 	return fail(EX_DATAERR,
-	    "%s is damaged at offset %" PRIu64
-	    ": a record of type %" PRIu32 " and %u bytes is malformed",
-	    r->source->name, offset, raw->type, raw->size);
+	    "%s is damaged at offset %" PRIu64 ": a record of type %" PRIu32
+	    " and %u bytes is malformed, or has a name past the limit of %d bytes",
+	    r->source->name, offset, raw->type, raw->size,
+	    PERFDATA_NAME_MAX - 1);
 }
 
 /* Sends one of the kernel's records. */
 static int
-convert(struct reader *r, struct raw_record raw, uint64_t offset)
+convert(struct reader *r, const uint8_t *data, uint64_t offset)
 {
+	struct raw_record raw = raw_record_at(data, r->about.swap);
 	const struct stamp stamp = attrs_stamp(&r->about.attrs, &raw);
 	int result;
 
@@ -75,29 +78,29 @@ convert(struct reader *r, struct raw_record raw, uint64_t offset)
 		result = auxtrace_convert_gap(
 		    &r->trace, &r->outlet, &raw.body, &stamp);
 	else
-		result = sideband_convert(&r->sideband, &r->outlet, &raw, &stamp);
-	return result == 0 && raw.body.failed ? damaged(r, offset, &raw) : result;
+		result =
+		    sideband_convert(&r->sideband, &r->outlet, &raw, &stamp);
+	return result == 0 && raw.body.failed ? damaged(r, offset, &raw) :
+						result;
 }
 
 static int
 convert_waiting(struct reader *r, const struct waiting *waiting)
 {
-	struct raw_record raw;
 	ssize_t got;
 
 	if (waiting->block != NULL)
-		return convert(r,
-		    raw_record_at(
-			waiting->block->data + waiting->start, r->about.swap),
-		    waiting->offset);
-	got = source_reread(r->source, r->again, waiting->size, waiting->offset);
+		return convert(
+		    r, waiting->block->data + waiting->start, waiting->offset);
+	got =
+	    source_reread(r->source, r->again, waiting->size, waiting->offset);
 	if (got < 0)
 		return -1;
-	raw = raw_record_at(r->again, r->about.swap);
-	if ((size_t)got != waiting->size || raw.size != waiting->size)
+	if ((size_t)got != waiting->size ||
+	    raw_record_at(r->again, r->about.swap).size != waiting->size)
 		return fail(EX_DATAERR, "%s changed while it was being read",
 		    r->source->name);
-	return convert(r, raw, waiting->offset);
+	return convert(r, r->again, waiting->offset);
 }
 
 /* Returns 1 if a record was due by then and has been sent, 0, or -1. */
@@ -151,24 +154,23 @@ make_room(struct reader *r)
 
 static int
 take_kernel_record(
-    struct reader *r, const struct framer *from, struct raw_record raw)
+    struct reader *r, const struct framer *from, const struct raw_record *raw)
 {
-	struct raw_record peeked = raw;
 	struct waiting waiting = { .offset = r->offset,
 		.block = from->block,
-		.start = (uint32_t)(raw.body.base - from->block->data),
-		.size = raw.size };
+		.start = (uint32_t)(raw->body.base - from->block->data),
+		.size = raw->size };
 
 	if (r->about.attrs.count == 0)
 		return fail(EX_DATAERR,
 		    "%s is damaged at offset %" PRIu64
 		    ": a record comes before any event",
 		    r->source->name, r->offset);
-	waiting.time_ns = attrs_stamp(&r->about.attrs, &peeked).time_ns;
+	waiting.time_ns = attrs_time(&r->about.attrs, raw);
 	/* Unless maps have times too, the file's order is the only one. */
 	if (waiting.time_ns == 0 || waiting.time_ns == UINT64_MAX ||
 	    !r->about.attrs.items[0].sample_id_all)
-		return convert(r, raw, r->offset);
+		return convert(r, raw->body.base, r->offset);
 	if (waiting.time_ns < r->hurried_ns &&
 	    outlet_remark(&r->outlet, REMARK_DISORDER) < 0)
 		return -1;
@@ -176,7 +178,8 @@ take_kernel_record(
 	    r->blocks.used > FILE_BLOCKS_MAX)
 		waiting.block = NULL;
 	r->latest_ns = max_u64(r->latest_ns, waiting.time_ns);
-	return queue_push(&r->queue, waiting) ? make_room(r) : fail_no_memory();
+	return queue_push(&r->queue, &waiting) ? make_room(r) :
+						 fail_no_memory();
 }
 
 static ssize_t
@@ -199,14 +202,15 @@ take_pack(struct reader *r, struct raw_record *pack)
 
 	if (c->failed)
 		return 0;
-	if (r->zstd == NULL && (r->zstd = unzstd_create(r->source->name)) == NULL)
+	if (r->zstd == NULL &&
+	    (r->zstd = unzstd_create(r->source->name)) == NULL)
 		return -1;
 	unzstd_feed(r->zstd, data, size);
 	while ((result = framer_record(&r->unpacked, &raw)) > 0) {
 		if (raw.body.failed)
 			return damaged(r, r->offset, &raw);
 		if (raw.type < PERFDATA_ATTR)
-			result = take_kernel_record(r, &r->unpacked, raw);
+			result = take_kernel_record(r, &r->unpacked, &raw);
 		else if (raw.type == PERFDATA_FINISHED_ROUND)
 			result = end_round(r);
 		if (result < 0)
@@ -257,7 +261,7 @@ static int
 take_record(struct reader *r, struct raw_record *raw)
 {
 	if (raw->type < PERFDATA_ATTR)
-		return take_kernel_record(r, &r->plain, *raw);
+		return take_kernel_record(r, &r->plain, raw);
 	switch (raw->type) {
 	case PERFDATA_FINISHED_ROUND:
 		return end_round(r);
@@ -305,8 +309,14 @@ take_records(struct reader *r)
 	r->unpacked = r->plain;
 	r->unpacked.fill = fill_unpacked;
 	r->plain.offset = r->layout.data_start;
+	if (!r->layout.piped)
+		r->plain.ahead = ahead_start(r->source, &r->blocks,
+		    r->layout.data_start, r->layout.data_end);
 	while ((result = framer_record(&r->plain, &raw)) > 0) {
 		r->offset = r->plain.offset - raw.size;
+		/* It was killed as it began the sections that follow them. */
+		if (r->layout.killed && raw.size == 0)
+			return 0;
 		if (!raw.body.failed && take_record(r, &raw) < 0)
 			return -1;
 		if (raw.body.failed)

@@ -2,59 +2,104 @@
 
 #include "base/array.h"
 
+struct queue_link {
+	struct waiting record;
+	uint32_t next; /* in its run, or among the spares */
+};
+
+struct queue_run {
+	uint64_t time_ns, serial;
+	uint32_t first;
+};
+
 static bool
-precedes(const struct waiting *a, const struct waiting *b)
+precedes(const struct queue_run *a, const struct queue_run *b)
 {
 	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns :
 					  a->serial < b->serial;
 }
 
-/* Fills the hole at `at', moving it up to where the record belongs. */
 static void
-settle(struct queue *q, size_t at, const struct waiting *record)
+add_run(struct queue *q, struct queue_run run)
 {
-	for (; at > 0 && precedes(record, &q->heap[(at - 1) / 2]);
+	size_t at = q->nruns++;
+
+	for (; at > 0 && precedes(&run, &q->runs[(at - 1) / 2]);
 	     at = (at - 1) / 2)
-		q->heap[at] = q->heap[(at - 1) / 2];
-	q->heap[at] = *record;
+		q->runs[at] = q->runs[(at - 1) / 2];
+	q->runs[at] = run;
+}
+
+static void
+replace_earliest_run(struct queue *q, struct queue_run run)
+{
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < q->nruns; at = child) {
+		child += child + 1 < q->nruns &&
+		    precedes(&q->runs[child + 1], &q->runs[child]);
+		if (!precedes(&q->runs[child], &run))
+			break;
+		q->runs[at] = q->runs[child];
+	}
+	q->runs[at] = run;
 }
 
 bool
-queue_push(struct queue *q, struct waiting record)
+queue_push(struct queue *q, const struct waiting *record)
 {
-	if (!ARRAY_RESERVE(q->heap, q->capacity, q->count + 1))
+	uint32_t link = q->spare;
+
+	if (!ARRAY_RESERVE(q->links, q->link_capacity, q->nlinks + 2) ||
+	    !ARRAY_RESERVE(q->runs, q->run_capacity, q->nruns + 1))
 		return false;
-	record.serial = q->serial++;
-	if (record.block != NULL)
-		record.block->holds++;
-	settle(q, q->count++, &record);
+	if (link != 0)
+		q->spare = q->links[link].next;
+	else
+		link = (uint32_t)++q->nlinks;
+	q->links[link] = (struct queue_link) { *record, 0 };
+	if (q->newest != 0 &&
+	    q->links[q->newest].record.time_ns <= record->time_ns)
+		q->links[q->newest].next = link;
+	else
+		add_run(q,
+		    (struct queue_run) { record->time_ns, q->serial++, link });
+	q->newest = link;
+	q->count++;
+	if (record->block != NULL)
+		record->block->holds++;
 	return true;
 }
 
 bool
 queue_pop(struct queue *q, uint64_t by_ns, struct waiting *record)
 {
-	struct waiting last;
-	size_t at = 0;
+	uint32_t link, next;
 
-	if (q->count == 0 || q->heap[0].time_ns > by_ns)
+	if (q->count == 0 || q->runs[0].time_ns > by_ns)
 		return false;
-	*record = q->heap[0];
-	last = q->heap[--q->count];
-	/* The last belongs near the bottom, so take the hole there first. */
-	for (size_t child; (child = 2 * at + 1) < q->count; at = child) {
-		child += child + 1 < q->count &&
-		    precedes(&q->heap[child + 1], &q->heap[child]);
-		q->heap[at] = q->heap[child];
-	}
-	settle(q, at, &last);
+	link = q->runs[0].first;
+	next = q->links[link].next;
+	*record = q->links[link].record;
+	q->links[link].next = q->spare;
+	q->spare = link;
+	if (q->newest == link)
+		q->newest = 0;
+	q->count--;
+	replace_earliest_run(q,
+	    next == 0 ? q->runs[--q->nruns] :
+			(struct queue_run) { q->links[next].record.time_ns,
+			    q->runs[0].serial, next });
 	return true;
 }
 
 void
 queue_free(struct queue *q)
 {
-	for (size_t i = 0; i < q->count; i++)
-		block_release(q->heap[i].block);
-	free(q->heap);
+	struct waiting record;
+
+	while (queue_pop(q, UINT64_MAX, &record))
+		block_release(record.block);
+	free(q->links);
+	free(q->runs);
 }

@@ -228,15 +228,16 @@ send_for_each_counter(struct samples *s, struct outlet *outlet,
 }
 
 int
-samples_convert(struct samples *s, struct outlet *outlet, struct raw_record *raw,
-    const struct stamp *stamp)
+samples_convert(struct samples *s, struct outlet *outlet,
+    struct raw_record *raw, const struct stamp *stamp)
 {
 	const struct attrs *attrs = &outlet->about->attrs;
 	const struct attr *attr =
 	    &attrs->items[stamp->event < attrs->count ? stamp->event : 0];
 	const bool user = (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) ==
 	    PERF_RECORD_MISC_USER;
-	struct pmc_record record = outlet_record(outlet, PMC_RECORD_SAMPLE, stamp);
+	struct pmc_record record =
+	    outlet_record(outlet, PMC_RECORD_SAMPLE, stamp);
 	struct pmc_record_sample *sample = &record.u.sample;
 	struct readings readings = { .before_id = 0 };
 	struct cursor *c = &raw->body;
@@ -261,7 +262,8 @@ samples_convert(struct samples *s, struct outlet *outlet, struct raw_record *raw
 	}
 	if (own_up(s, outlet, raw, attr, sample) < 0)
 		return -1;
-	if (readings.values.size > 0 && (attr->read_format & PERF_FORMAT_ID) != 0)
+	if (readings.values.size > 0 &&
+	    (attr->read_format & PERF_FORMAT_ID) != 0)
 		return send_for_each_counter(
 		    s, outlet, &record, readings, attr->inherit);
 	return outlet_send(outlet, &record);

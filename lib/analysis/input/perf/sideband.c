@@ -68,7 +68,8 @@ mend_kernel_map(struct pmc_record_map *map)
 	if (strncmp(map->path, kernel, strlen(kernel)) != 0)
 		return;
 	map->path = kernel;
-	if (map->offset > map->start && map->offset - map->start < map->length) {
+	if (map->offset > map->start &&
+	    map->offset - map->start < map->length) {
 		map->length -= map->offset - map->start;
 		map->start = map->offset;
 	}

@@ -1,0 +1,39 @@
+#include "analysis/input/perf/block.h"
+
+#include <stdlib.h>
+
+struct block *
+block_get(struct block_pool *pool)
+{
+	struct block *block = pool->spare;
+
+	if (block != NULL)
+		pool->spare = block->next_spare;
+	else if ((block = malloc(sizeof(*block))) == NULL)
+		return NULL;
+	block->pool = pool;
+	block->holds = 1;
+	pool->used++;
+	return block;
+}
+
+void
+block_release(struct block *block)
+{
+	if (block == NULL || --block->holds > 0)
+		return;
+	block->next_spare = block->pool->spare;
+	block->pool->spare = block;
+	block->pool->used--;
+}
+
+void
+block_pool_free(struct block_pool *pool)
+{
+	while (pool->spare != NULL) {
+		struct block *block = pool->spare;
+
+		pool->spare = block->next_spare;
+		free(block);
+	}
+}
