@@ -71,8 +71,9 @@ put_series(struct writer *out, const struct flame *flame, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct flame_series *s = &flame->series[i];
-		const char *unit =
-		    event_is_time(s->series->event) ? "ns" : "events";
+		const char *unit = event_is_time(s->series->event) ?
+		    "ns" :
+		    event_counts(s->series->event);
 
 		put_string(out, i > 0 ? ",{\"title\":" : "{\"title\":");
 		put_label_text(out, s->series->title);

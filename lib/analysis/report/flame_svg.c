@@ -134,7 +134,8 @@ put_amount(const struct painter *p, uint64_t amount)
 	else if (event_is_time(p->series->series->event))
 		put_string(p->out, figure_time(amount).text);
 	else
-		put_format(p->out, "%" PRIu64 " events", amount);
+		put_format(p->out, "%" PRIu64 " %s", amount,
+		    event_counts(p->series->series->event));
 }
 
 static void

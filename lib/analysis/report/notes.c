@@ -76,8 +76,8 @@ describe_rate(const struct series *series, char *text, size_t size)
 		(void)snprintf(text, size, " for %s of waiting",
 		    figure_time(series->weight).text);
 	else if ((event->flags & PMC_DECLARED_TRACE) != 0)
-		(void)snprintf(
-		    text, size, " for %" PRIu64 " traced", series->weight);
+		(void)snprintf(text, size, " for %" PRIu64 " %s traced",
+		    series->weight, event_counts(event));
 	else if (event->frequency != 0)
 		(void)snprintf(
 		    text, size, " at %" PRIu64 " Hz", event->frequency);

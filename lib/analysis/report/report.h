@@ -78,12 +78,23 @@ event_shown(const struct profile_event *event, uint64_t amount)
 	    amount;
 }
 
+/* What its weights count, where that is not time. Never the log's own text. */
+static inline const char *
+event_counts(const struct profile_event *event)
+{
+	if (event->unit != NULL && strcmp(event->unit, "instructions") == 0)
+		return "instructions";
+	return event->unit != NULL && strcmp(event->unit, "calls") == 0 ?
+	    "calls" :
+	    "events";
+}
+
 static inline const char *
 event_unit(const struct profile_event *event)
 {
 	if ((event->flags & PMC_DECLARED_OFF_CPU) != 0)
 		return "microseconds";
-	return event_is_weighed(event) ? "traced" : "samples";
+	return event_is_weighed(event) ? event_counts(event) : "samples";
 }
 
 /* Each note on a line of its own, after the prefix. */

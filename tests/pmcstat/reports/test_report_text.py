@@ -191,12 +191,12 @@ class Units(ReportCase):
         self.assertIn("90.000 ms", self.text("f.svg"))
 
     def test_a_trace_is_weighed_by_its_counts(self):
-        log = begun(name="instructions", unit="", period=0, flags=TRACE)
+        log = begun(name="instructions", unit="instructions", period=0, flags=TRACE)
         log.samples(1, "main loop", weight=900)
         log.samples(5, "main", weight=20)
         path = self.log(log)
         self.assertEqual(self.folded(path), {"app;main;loop": 900, "app;main": 100})
-        self.assertIn("90.00%  [900]      loop", self.report(path, "-G", "-"))
+        self.assertIn("[1000 instructions]\n\n90.00%  [900]      loop", self.report(path, "-G", "-"))
         self.assertIn("summary: 1000\n", self.report(path, "-F", "-"))
         self.assertRegex(self.report(path, "-T"), r" 90\.0 app +loop")
 
