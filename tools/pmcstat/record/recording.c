@@ -21,6 +21,7 @@ struct recording {
 	struct waits *waits; /* only with --off-cpu */
 	struct recorder *recorder;
 	char *command;
+	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
 	uint64_t latest; /* of the records' times */
 	bool running;
@@ -55,12 +56,25 @@ take_start(struct recording *r, const struct pmc_record *record)
 	return pass_on(r, &notice);
 }
 
+/* Live reports repeat every notice. One about an event reads "NAME: text". */
+static void
+warn_of_notice(const struct recording *r, const char *text)
+{
+	const char *const about = strstr(text, ": ");
+
+	if (r->options->observe == NULL &&
+	    (about == NULL || strstr(r->said, about + 2) == NULL))
+		warning("%s", text);
+}
+
 static int
 take(void *recording, const struct pmc_record *record)
 {
-	return record->type == PMC_RECORD_START ?
-	    take_start(recording, record) :
-	    pass_on(recording, record);
+	if (record->type == PMC_RECORD_START)
+		return take_start(recording, record);
+	if (record->type == PMC_RECORD_NOTICE)
+		warn_of_notice(recording, record->u.text.text);
+	return pass_on(recording, record);
 }
 
 /* A sampler's call also fails when a stage behind it does. */
@@ -89,19 +103,23 @@ join_command(struct recording *r, char *const *words)
 }
 
 /* Says once what is measured in place of what was asked for. */
-static void
-warn_of_substitutes(const struct recording *r)
+static int
+warn_of_substitutes(struct recording *r)
 {
 	struct pmc_event_info info = { .size = sizeof(info) };
-	const char *said = "";
+	size_t size;
+	FILE *const said = open_memstream(&r->said, &size);
 
-	for (uint32_t i = 0; i < r->plan.nevents; i++) {
+	if (said == NULL)
+		return fail_no_memory();
+	for (uint32_t i = 0; i < r->plan.nevents && fflush(said) == 0; i++) {
 		if (pmc_sampler_info(r->sampler, (int)i, &info) < 0 ||
-		    info.notice == NULL || strcmp(info.notice, said) == 0)
+		    info.notice == NULL || strstr(r->said, info.notice) != NULL)
 			continue;
 		warning("%s", info.notice);
-		said = info.notice;
+		(void)fprintf(said, "%s\n", info.notice);
 	}
+	return fclose(said) == 0 && r->said != NULL ? 0 : fail_no_memory();
 }
 
 static int
@@ -137,8 +155,7 @@ set_up(struct recording *r)
 		if (r->waits == NULL)
 			return -1;
 	}
-	warn_of_substitutes(r);
-	return 0;
+	return warn_of_substitutes(r);
 }
 
 struct recording *
@@ -267,5 +284,6 @@ recording_free(struct recording *r)
 	recorder_free(r->recorder);
 	plan_free(&r->plan);
 	free(r->command);
+	free(r->said);
 	free(r);
 }
