@@ -273,7 +273,7 @@ follow_heirs(struct pmc_counters *set, const struct pmci_site *site)
 {
 	struct pmci_family *family = site->family;
 	struct pmci_sideband *band = &family->census->band;
-	struct perf_event_attr attr = pmci_dummy_attr();
+	struct perf_event_attr attr = pmci_timer_attr();
 
 	if (band->count == 0 &&
 	    pmci_monitor_open_band(set, band, BAND_BYTES) < 0)

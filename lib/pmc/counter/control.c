@@ -5,6 +5,7 @@
 #include "pmc/counter/collect.h"
 #include "pmc/counter/direct.h"
 #include "pmc/counter/monitor.h"
+#include "pmc/counter/rotate.h"
 #include "pmc/counter/site.h"
 #include "pmc/counter/target.h"
 #include "pmc/error/error.h"
@@ -50,6 +51,7 @@ stop(struct pmc_counters *set)
 		pmci_site_disable(set, site);
 	if (pmci_collect(set) < 0)
 		return -1;
+	pmci_rotation_cut(set);
 	set->running = false;
 	return 0;
 }

@@ -21,7 +21,11 @@ int pmci_counters_adopt(
 int pmci_counters_register(
     struct pmc_counters *set, int index, uint32_t *number);
 
-/* Hardware counters that are pinned for as long as the claim is held. */
+/* The bit of the fixed counter that this machine could give an event, or 0. */
+unsigned pmci_fixed_counter(const struct pmci_event *event);
+
+/* General hardware counters that are pinned for as long as the claim is held.
+ */
 struct pmci_claim {
 	struct pmci_claim *next, **link;
 	pid_t pid; /* 0 on a CPU */

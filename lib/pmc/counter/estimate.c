@@ -8,6 +8,22 @@
 #include "base/macros.h"
 #include "pmc/error/error.h"
 
+/*
+ * A lasting change of rate is wrong only by where in its stratum it fell, which
+ * gives about a twelfth of its square. One that turns straight back may be a
+ * burst that lay wholly in the turn. For pure noise the two add up to its
+ * variance.
+ */
+#define STEP_SHARE 0.1
+#define SPIKE_SHARE 0.7
+/* A change of turn holds the target up, by about this much. */
+#define EDGE_NS 4000.0
+/* Standard errors. Bursts that no turn saw can only raise the truth. */
+#define BELOW 1.9
+#define ABOVE 2.2
+/* With none seen, fewer than this many were to be expected, at 95%. */
+#define UNSEEN 3.0
+
 enum { STRATA_MIN = 8, READING_MAX = 4096 };
 
 static void
@@ -21,7 +37,6 @@ add_stratum(struct pmci_spread *spread, const struct pmci_tally *stratum,
 	spread->total += (double)stratum->raw * (double)stratum->enabled /
 	    (double)stratum->running;
 	spread->variance += variance;
-	spread->squares += variance * variance;
 }
 
 void
@@ -32,7 +47,7 @@ pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
 	struct pmci_tally stratum = { now->raw - slices->closed.raw,
 		now->enabled - slices->closed.enabled,
 		now->running - slices->closed.running };
-	double rate, step, variance;
+	double rate, step, weight, variance;
 
 	slices->seen = *now;
 	if (stratum.running == 0 || !paused)
@@ -40,11 +55,15 @@ pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
 	stratum.enabled = max_u64(stratum.enabled, stratum.running);
 	rate = (double)stratum.raw / (double)stratum.running;
 	step = rate - slices->rate;
-	variance = step * step / 2 * (double)stratum.enabled *
+	weight = (double)stratum.enabled *
 	    (double)(stratum.enabled - stratum.running);
+	variance = STEP_SHARE * step * step * weight +
+	    SPIKE_SHARE * fmax(0, -step * slices->step) * slices->weight;
 	add_stratum(&slices->whole, &stratum, variance);
 	add_stratum(&slices->interval, &stratum, variance);
 	slices->rate = rate;
+	slices->step = step;
+	slices->weight = weight;
 	slices->closed = *now;
 }
 
@@ -83,13 +102,23 @@ pmci_estimate_bounds(
     const struct pmci_spread *spread, struct pmc_reading *reading)
 {
 	const double value = (double)reading->value;
-	double half;
+	const double strata = (double)spread->strata;
+	double uneven, edges, error;
 
-	if (reading->status != PMC_STATUS_SCALED || spread->strata < STRATA_MIN)
+	if (reading->status != PMC_STATUS_SCALED ||
+	    spread->strata < STRATA_MIN ||
+	    spread->enabled < (double)reading->enabled_ns / 2)
 		return;
-	half = 2.2 * sqrt(spread->variance) + 3 / reading->share;
-	reading->low = max_u64(saturate(value - half), reading->raw);
-	reading->high = saturate(ceil(value + half));
+	/* Strata that had more than their share of turns weigh too much. */
+	uneven =
+	    spread->raw * spread->enabled / spread->running - spread->total;
+	edges = value * strata * EDGE_NS / spread->running;
+	error = sqrt(spread->variance + uneven * uneven + edges * edges) *
+	    (1 + 2 / strata) *
+	    fmax(1, (double)reading->enabled_ns / spread->enabled);
+	reading->low = max_u64(saturate(value - BELOW * error), reading->raw);
+	reading->high =
+	    saturate(ceil(value + ABOVE * error + UNSEEN / reading->share));
 	reading->flags |= PMC_READING_BOUNDED;
 }
 

@@ -15,15 +15,13 @@ struct pmci_spread {
 	double raw, enabled, running;
 	double total;    /* of each stratum's own estimate */
 	double variance; /* of that total */
-	double squares;  /* of the variance's terms */
 };
 
 /* Cuts an event's growing tally into strata. Starts zeroed. */
 struct pmci_slices {
 	struct pmci_tally seen, closed;
-	double rate;   /* in the last stratum */
-	double change; /* of the rate into that stratum, against the mean */
-	bool begun;
+	/* Of the last stratum: its rate, the change to that, and its weight. */
+	double rate, step, weight;
 	struct pmci_spread whole, interval;
 };
 

@@ -4,6 +4,7 @@
 #include <sys/pmc.h>
 #include <unistd.h>
 
+#include "pmc/counter/counter.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/perf.h"
 
@@ -55,6 +56,18 @@ fixed_counters(const struct pmci_core_pmu *pmu)
 	return pmu->watchdog > 0 ? all & ~(unsigned)CYCLES : all;
 }
 
+unsigned
+pmci_fixed_counter(const struct pmci_event *event)
+{
+	const struct pmci_core_pmu *pmu;
+
+	if (event->pool != PMCI_POOL_CORE)
+		return 0;
+	pmu = pmci_core_pmu();
+	return fixed_counter(&event->parts[0].attr, pmu->pmc_class) &
+	    fixed_counters(pmu);
+}
+
 uint32_t
 pmci_fit_counters(struct pmci_entry *const *entries, size_t n)
 {
@@ -62,18 +75,16 @@ pmci_fit_counters(struct pmci_entry *const *entries, size_t n)
 	uint32_t needed = 0;
 
 	for (size_t i = 0; i < n; i++) {
-		const struct perf_event_attr *attr;
-		const struct pmci_core_pmu *pmu;
+		const struct pmci_event *event = entries[i]->event;
 		unsigned fixed;
 
 		if (!pmci_entry_is(entries[i], PMCI_POOL_CORE))
 			continue;
-		pmu = pmci_core_pmu();
-		attr = &entries[i]->event->parts[0].attr;
-		fixed = fixed_counter(attr, pmu->pmc_class) &
-		    fixed_counters(pmu) & ~taken;
+		fixed = pmci_fixed_counter(event) & ~taken;
 		taken |= fixed;
-		needed += fixed == 0 && !is_metric(attr, pmu->pmc_class);
+		needed += fixed == 0 &&
+		    !is_metric(
+			&event->parts[0].attr, pmci_core_pmu()->pmc_class);
 	}
 	return needed;
 }

@@ -19,7 +19,7 @@ struct pmci_pulse {
 static int
 open_pulse(const struct pmci_site *site)
 {
-	struct perf_event_attr attr = pmci_dummy_attr();
+	struct perf_event_attr attr = pmci_timer_attr();
 
 	site->pulse->cell = (struct pmci_cell) {
 		.fd = pmci_perf_open_quietly(&attr, -1, site->cpu, -1, 0)

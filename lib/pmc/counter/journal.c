@@ -63,7 +63,7 @@ int
 pmci_journal_feed(struct pmc_counters *set, struct pmci_site *site)
 {
 	struct pmci_journal **journal = &set->journals[site->descendants];
-	struct perf_event_attr attr = pmci_dummy_attr();
+	struct perf_event_attr attr = pmci_timer_attr();
 
 	if (!is_needed(set, site))
 		return 0;

@@ -53,7 +53,7 @@ observe(struct pmc_counters *set)
 	const uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	const uint64_t missed = time_missed(set);
 
-	(void)pmci_rotation_observe(set);
+	pmci_rotation_observe(set);
 	m->period = time_missed(set) != missed ?
 	    PERIOD_MIN_NS :
 	    min_u64(m->period * 2, PERIOD_MAX_NS);
@@ -212,6 +212,8 @@ pmci_monitor_start(struct pmc_counters *set)
 		return 0;
 	m->period = PERIOD_MIN_NS;
 	m->due = now + m->period;
+	if (!set->started)
+		set->rotation.began = now;
 	set->rotation.due = now + set->rotation.slice;
 	if (m->exists)
 		(void)eventfd_write(m->wake, 1);

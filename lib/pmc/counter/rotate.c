@@ -1,10 +1,18 @@
 #include "pmc/counter/rotate.h"
 
 #include "base/clock.h"
+#include "base/table.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/identity.h"
 #include "pmc/counter/site.h"
 
-#define IDLE_SLICE_MAX_NS (4 * NS_PER_MS)
+/*
+ * Programs are at their most uneven as they start, so turns start short. They
+ * grow with the target's age, until changing them costs it about 1%.
+ */
+#define SLICE_MIN_NS (200 * NS_PER_US)
+#define SLICE_MAX_NS (2500 * NS_PER_US)
+enum { AGE_RATIO = 100 };
 
 /* A turn lasts at least this many times as long as it takes to change. */
 enum { EFFORT_RATIO = 10 };
@@ -98,15 +106,23 @@ change_turn(struct pmc_counters *set)
 }
 
 static uint64_t
-next_slice(struct pmc_counters *set)
+next_random(struct pmci_rotation *r)
+{
+	return hash_mix(++r->random, 0);
+}
+
+/* Varied by round, so that no rhythm of the target's keeps in step. */
+static uint64_t
+next_slice(struct pmc_counters *set, uint64_t age)
 {
 	struct pmci_rotation *r = &set->rotation;
+	uint64_t mean;
 
 	if (set->opts.slice_us > 0)
 		return set->opts.slice_us * NS_PER_US;
-	return max_u64(
-	    max_u64(pmci_pace_next(&r->pace), r->effort * EFFORT_RATIO),
-	    min_u64(r->idle / 64, IDLE_SLICE_MAX_NS));
+	mean = min_u64(max_u64(age / AGE_RATIO, SLICE_MIN_NS), SLICE_MAX_NS);
+	mean = max_u64(mean, r->effort * EFFORT_RATIO);
+	return mean / 2 + next_random(r) % mean;
 }
 
 void
@@ -116,64 +132,77 @@ pmci_rotation_begin(struct pmc_counters *set)
 
 	if (!set->plan.rotates)
 		return;
-	r->cursor = pmci_pace_random(&r->pace) % set->plan.nteams;
+	r->cursor = next_random(r) % set->plan.nteams;
 	(void)change_turn(set);
-	r->slice = next_slice(set);
+	r->slice = next_slice(set, 0);
 }
 
-uint64_t
-pmci_rotation_observe(struct pmc_counters *set)
+void
+pmci_rotation_cut(struct pmc_counters *set)
 {
-	uint64_t progress = 0;
-
-	/* A failure will come again to the caller's own read. */
-	(void)pmci_collect(set);
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
 		struct pmci_entry *entry = set->plan.members[i];
 
 		pmci_slices_note(&entry->slices, &entry->total);
-		progress = max_u64(progress, entry->total.enabled);
 	}
-	return progress;
+}
+
+void
+pmci_rotation_observe(struct pmc_counters *set)
+{
+	/* A failure will come again to the caller's own read. */
+	if (pmci_collect(set) == 0)
+		pmci_rotation_cut(set);
+}
+
+static bool
+has_called_exec(struct pmc_counters *set, struct pmci_attachment *target)
+{
+	bool called = target->nsites == 0;
+
+	for (size_t i = 0; i < target->nsites; i++) {
+		if (target->sites[i].waiting)
+			(void)pmci_collect_site(set, &target->sites[i]);
+		called |= !target->sites[i].waiting;
+	}
+	return called;
 }
 
 /* The first turn's events are to go on at exec, so it lasts until then. */
 static bool
 awaits_exec(struct pmc_counters *set)
 {
-	bool waits = false;
-
-	PMCI_EACH_SITE (site, set) {
-		if (site->waiting)
-			(void)pmci_collect_site(set, site);
-		waits |= site->waiting;
-	}
-	return waits;
+	for (struct pmci_attachment *t = set->targets; t != NULL; t = t->next)
+		if (t->on_exec && !has_called_exec(set, t) &&
+		    pmci_identity_alive(t))
+			return true;
+	return false;
 }
 
 void
 pmci_rotation_step(struct pmc_counters *set)
 {
 	struct pmci_rotation *r = &set->rotation;
-	const uint64_t began = monotonic_ns();
-	uint64_t now, progress;
+	uint64_t began, now;
 	bool last;
 
 	if (awaits_exec(set)) {
-		r->idle += r->slice;
-		r->slice = next_slice(set);
-		r->due = began + r->slice;
+		now = monotonic_ns();
+		r->awaited = true;
+		r->due = now + next_slice(set, now - r->began);
 		return;
 	}
+	began = monotonic_ns();
+	if (r->awaited)
+		r->began = began;
+	r->awaited = false;
 	last = change_turn(set);
 	now = monotonic_ns();
 	/* Slowly up and quickly down: we may only have been preempted. */
 	r->effort = min_u64(now - began, r->effort * 2 + 10 * NS_PER_US);
 	if (last) {
-		progress = pmci_rotation_observe(set);
-		r->idle = progress != r->progress ? 0 : r->idle + r->slice;
-		r->progress = progress;
-		r->slice = next_slice(set);
+		pmci_rotation_observe(set);
+		r->slice = next_slice(set, now - r->began);
 	}
 	r->due = now + r->slice;
 }

@@ -8,7 +8,9 @@
 void pmci_rotation_begin(struct pmc_counters *set);
 /* Starts the next turn, and sets when that ends. */
 void pmci_rotation_step(struct pmc_counters *set);
-/* Collects, and ends a stratum for each event. Returns total enabled time. */
-uint64_t pmci_rotation_observe(struct pmc_counters *set);
+/* Ends a stratum for each event that has had its turn. */
+void pmci_rotation_cut(struct pmc_counters *set);
+/* Collects first. */
+void pmci_rotation_observe(struct pmc_counters *set);
 
 #endif

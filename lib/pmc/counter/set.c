@@ -115,7 +115,7 @@ pmc_counters_create(const struct pmc_counters_opts *opts)
 	}
 	set->opts = ours;
 	set->monitor.wake = set->monitor.epoll = -1;
-	set->rotation.pace.random = monotonic_ns();
+	set->rotation.random = monotonic_ns();
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_lock(&sets_lock);
 	if ((set->next = sets) != NULL)

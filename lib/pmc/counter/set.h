@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 #include "pmc/counter/counter.h"
-#include "pmc/counter/pace.h"
+
 #include "pmc/counter/plan.h"
 #include "pmc/kernel/ring.h"
 
@@ -68,13 +68,13 @@ struct pmci_direct {
 };
 
 struct pmci_rotation {
-	size_t cursor;     /* the team that is next to get a turn */
-	uint64_t slice;    /* of this round's turns */
-	uint64_t due;      /* when this turn ends */
-	uint64_t progress; /* enabled time, when the round began */
-	uint64_t idle;     /* how long the targets have not run */
-	uint64_t effort;   /* of a change of turn, smoothed */
-	struct pmci_pace pace;
+	size_t cursor;   /* the team that is next to get a turn */
+	uint64_t slice;  /* of this round's turns */
+	uint64_t due;    /* when this turn ends */
+	uint64_t began;  /* when the set started, or its target called exec */
+	uint64_t effort; /* of a change of turn, smoothed */
+	uint64_t random;
+	bool awaited; /* an exec, at the last step */
 };
 
 struct pmci_monitor {

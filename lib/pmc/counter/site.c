@@ -20,7 +20,7 @@ struct opener {
 };
 
 struct perf_event_attr
-pmci_dummy_attr(void)
+pmci_timer_attr(void)
 {
 	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
@@ -66,7 +66,7 @@ static int
 open_dummy(const struct opener *o, int cpu, struct pmci_cell *cell)
 {
 	const struct pmci_plan *plan = &o->set->plan;
-	struct perf_event_attr attr = pmci_dummy_attr();
+	struct perf_event_attr attr = pmci_timer_attr();
 
 	pmci_site_attr(o->site, &attr);
 	attr.inherit_stat = o->site->inherits && pmci_by_thread(o->set);
@@ -102,7 +102,7 @@ open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
 		return 0;
 	}
 	/* If not even a dummy opens, the target is at fault. */
-	if (code != ESRCH && opens_alone(site, pmci_dummy_attr())) {
+	if (code != ESRCH && opens_alone(site, pmci_timer_attr())) {
 		o->refused->entry = entry;
 		o->refused->in_group =
 		    leader >= 0 && code == EINVAL && opens_alone(site, *attr);

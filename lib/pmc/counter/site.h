@@ -27,7 +27,7 @@ void pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
     size_t lane, bool on);
 
 /* An event that counts nothing, but is timed and can carry records. */
-struct perf_event_attr pmci_dummy_attr(void);
+struct perf_event_attr pmci_timer_attr(void);
 /* Sets how an event follows new threads and waits for exec; leaves it off. */
 void pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr);
 

@@ -136,6 +136,24 @@ undo_tasks(void *arg)
 	close_sites(a->target, a->kept);
 }
 
+/* Only the thread that calls exec will be left, and nothing counts till then.
+ */
+static int
+open_waiting(struct attaching *a)
+{
+	struct pmci_task *tasks;
+	size_t count;
+	int rc = 0;
+
+	if (pmci_tasks_list(a->target->pid, false, &tasks, &count) < 0)
+		return -1;
+	for (size_t i = 0; rc == 0 && i < count; i++)
+		if (open_task(a, &tasks[i]) < 0 && errno != ESRCH)
+			rc = -1;
+	free(tasks);
+	return rc;
+}
+
 static int
 open_tasks(struct attaching *a, bool descendants)
 {
@@ -154,7 +172,9 @@ open_tasks(struct attaching *a, bool descendants)
 			return -1;
 		return open_task(a, &task);
 	}
-	if (pmci_tasks_cover(target->pid, descendants, &cover) < 0)
+	if ((target->on_exec ?
+		    open_waiting(a) :
+		    pmci_tasks_cover(target->pid, descendants, &cover)) < 0)
 		return -1;
 	/* The number may have passed to another process meanwhile. */
 	if (target->nsites == a->kept || !pmci_identity_alive(target))

@@ -1,41 +1,298 @@
+/*
+ * Events are opened on one thread at a time, so a thread that is born meanwhile
+ * may have inherited all, some or none of them. The first attempt hopes that
+ * none is born. Later ones mark the threads that might make others, and so
+ * learn what each newcomer has.
+ */
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/array.h"
+#include "base/clock.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/marks.h"
+#include "pmc/kernel/refusal.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/kernel/thread.h"
+
+/* A thread that has run this long has left any clone(2) that it was in. */
+#define CLONE_NS NS_PER_MS
+/* How long to wait for a thread to get a CPU, and for one to end or unblock. */
+#define RUN_PATIENCE_NS (2 * NS_PER_SECOND)
+#define END_PATIENCE_NS (20 * NS_PER_MS)
+#define PATIENCE_NS (30 * NS_PER_SECOND)
+
+/* With more threads than this, those that are asleep are not marked. */
+enum { MARK_ALL_MAX = 16, INVALID_TRIES = 3 };
+
+enum outcome { FAILED = -1, DONE, AGAIN };
+enum legacy { NOTHING, EVERYTHING, UNKNOWN, ENDED };
+
+struct opened {
+	pid_t tid;
+	bool marked, settled;
+	struct pmci_task_progress progress;
+};
+
+struct covering {
+	pid_t pid;
+	bool descendants, marking;
+	const struct pmci_cover *cover;
+	struct table wakers; /* were left unmarked, and then ran */
+
+	struct pmci_marks marks;
+	struct table known;
+	struct opened *opened;
+	size_t count, capacity;
+};
+
+static void
+pause_briefly(struct covering *c)
+{
+	(void)nanosleep(&(struct timespec) { .tv_nsec = 50000 }, NULL);
+	pmci_marks_drain(&c->marks);
+}
+
+/* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
+static char
+look_at(pid_t tid, struct pmci_task_progress *progress)
+{
+	struct pmci_task_state state;
+
+	if (!pmci_task_state(tid, &state))
+		return pmci_refusal_shortage(errno) < 0 ? 0 : 'X';
+	if (progress != NULL && !pmci_task_progress(tid, progress))
+		*progress = (struct pmci_task_progress) {
+			.cpu_ns = state.cpu_ticks * CLONE_NS / 2
+		};
+	return state.state == 'Z' ? (char)'X' : state.state;
+}
+
+static bool
+may_be_cloning(char state)
+{
+	return state == 'R' || state == 'D';
+}
+
+static int
+open_marked(struct covering *c, const struct pmci_task *task)
+{
+	if (pmci_marks_put(
+		&c->marks, task->tid, c->descendants, PMCI_MARK_BEFORE) < 0 ||
+	    c->cover->open(c->cover->arg, task) < 0)
+		return -1;
+	return pmci_marks_put(
+	    &c->marks, task->tid, c->descendants, PMCI_MARK_AFTER);
+}
+
+static enum outcome
+open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
+{
+	struct opened opened = { .tid = task->tid,
+		.settled = task->tid == gettid() };
+
+	if (!table_set(&c->known, (uint64_t)task->tid, 0) ||
+	    !ARRAY_RESERVE(c->opened, c->capacity, c->count + 1))
+		return pmci_no_memory();
+	opened.marked = c->marking &&
+	    (surely_mark ||
+		table_get(&c->wakers, (uint64_t)task->tid) != TABLE_NONE ||
+		!pmci_task_progress(task->tid, &opened.progress) ||
+		opened.progress.runs == 0 || look_at(task->tid, NULL) != 'S');
+	if ((opened.marked ? open_marked(c, task) :
+			     c->cover->open(c->cover->arg, task)) < 0)
+		return errno == ESRCH ? DONE : FAILED;
+	c->opened[c->count++] = opened;
+	pmci_marks_drain(&c->marks);
+	return DONE;
+}
+
+/*
+ * A clone(2) copies events before its thread can be listed. This waits out any
+ * that began before the events were opened.
+ */
+static enum outcome
+settle(struct covering *c)
+{
+	const uint64_t began = monotonic_ns();
+	uint64_t *from = calloc(c->count + 1, sizeof(*from));
+	size_t left = 1;
+
+	if (from == NULL)
+		return pmci_no_memory();
+	for (bool first = true; left > 0; first = false) {
+		const uint64_t waited = monotonic_ns() - began;
+
+		left = 0;
+		for (size_t i = 0; i < c->count; i++) {
+			struct opened *o = &c->opened[i];
+			struct pmci_task_progress now = { 0 };
+			char state;
+
+			if (o->settled)
+				continue;
+			state = look_at(o->tid, NULL);
+			if (may_be_cloning(state))
+				state = look_at(o->tid, &now);
+			if (state == 0) {
+				free(from);
+				return FAILED;
+			}
+			if (first)
+				from[i] = now.cpu_ns;
+			o->settled = !may_be_cloning(state) ||
+			    (waited > CLONE_NS &&
+				now.cpu_ns - from[i] >= CLONE_NS) ||
+			    waited > (state == 'R' ? RUN_PATIENCE_NS :
+						     END_PATIENCE_NS);
+			left += !o->settled;
+		}
+		if (left > 0)
+			pause_briefly(c);
+	}
+	free(from);
+	return DONE;
+}
+
+/* One with only some of the events can be neither used nor mended. */
+static enum legacy
+legacy_of(struct covering *c, pid_t tid)
+{
+	const uint64_t began = monotonic_ns();
+
+	while (pmci_marks_seen(&c->marks, tid) != PMCI_MARK_AFTER) {
+		struct pmci_task_progress progress = { 0 };
+		const char state = look_at(tid, &progress);
+		const enum pmci_mark mark = pmci_marks_seen(&c->marks, tid);
+		const bool ran = progress.cpu_ns > 0 || state == 'S';
+
+		if (mark == PMCI_MARK_AFTER)
+			break;
+		if (state == 'X')
+			return ENDED;
+		if (state == 0 || c->marks.lost ||
+		    monotonic_ns() - began > (ran && state != 'R' ?
+						     END_PATIENCE_NS :
+						     RUN_PATIENCE_NS / 8))
+			return UNKNOWN;
+		if (ran && mark == PMCI_MARK_NONE)
+			return NOTHING;
+		pause_briefly(c);
+	}
+	return EVERYTHING;
+}
+
+/* If one has run, a thread with no marks may yet have its events. */
+static bool
+unmarked_have_slept(struct covering *c)
+{
+	bool slept = true;
+
+	for (size_t i = 0; i < c->count; i++) {
+		const struct opened *o = &c->opened[i];
+		struct pmci_task_progress now;
+
+		if (o->marked ||
+		    (pmci_task_progress(o->tid, &now) &&
+			now.runs == o->progress.runs))
+			continue;
+		/* Without memory, it will only be caught out again. */
+		(void)table_set(&c->wakers, (uint64_t)o->tid, 0);
+		slept = false;
+	}
+	return slept;
+}
+
+/* Deals with threads that are not yet known. Tells if their heirs are in doubt.
+ */
+static enum outcome
+take_newcomers(struct covering *c, bool *doubt)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks, bare = 0;
+
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	for (size_t i = 0; outcome == DONE && i < ntasks; i++) {
+		enum legacy legacy;
+
+		if (table_get(&c->known, (uint64_t)tasks[i].tid) != TABLE_NONE)
+			continue;
+		legacy = c->marking ? legacy_of(c, tasks[i].tid) : UNKNOWN;
+		*doubt |= legacy != EVERYTHING;
+		if (legacy == UNKNOWN)
+			outcome = AGAIN;
+		else if (legacy == NOTHING)
+			tasks[bare++] = tasks[i];
+		else if (!table_set(&c->known, (uint64_t)tasks[i].tid, 0))
+			outcome = pmci_no_memory();
+	}
+	if (outcome == DONE && *doubt && !unmarked_have_slept(c))
+		outcome = AGAIN;
+	for (size_t i = 0; outcome == DONE && i < bare; i++)
+		outcome = open_task(c, &tasks[i], true);
+	free(tasks);
+	return outcome;
+}
+
+static enum outcome
+attempt(struct covering *c, uint64_t deadline)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks;
+
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	for (size_t i = 0; outcome == DONE && i < ntasks; i++)
+		outcome = open_task(c, &tasks[i], ntasks <= MARK_ALL_MAX);
+	free(tasks);
+	/* A list can miss a thread when others end, so then it takes two. */
+	for (int clean = 0; outcome == DONE && clean < 1 + c->marking;) {
+		bool doubt = false;
+
+		if ((outcome = settle(c)) == DONE)
+			outcome = take_newcomers(c, &doubt);
+		clean = doubt ? 0 : clean + 1;
+		if (outcome == DONE && doubt && monotonic_ns() > deadline)
+			outcome = AGAIN;
+	}
+	return outcome;
+}
 
 int
 pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 {
+	struct covering c = {
+		.pid = pid, .descendants = descendants, .cover = cover
+	};
+	const uint64_t deadline = monotonic_ns() + PATIENCE_NS;
+	enum outcome outcome = AGAIN;
+	int invalid = 0;
+
 	if ((pid == 0 || pid == getpid()) && pmci_thread_prepare() < 0)
 		return -1;
-	for (int attempt = 0; attempt < 1000; attempt++) {
-		struct pmci_task *before, *after = NULL;
-		size_t nbefore, nafter = 0, known = 0;
-		int rc = 0;
-
-		if (pmci_tasks_list(pid, descendants, &before, &nbefore) < 0)
-			return -1;
-		for (size_t i = 0; rc == 0 && i < nbefore; i++)
-			if (cover->open(cover->arg, &before[i]) < 0 &&
-			    errno != ESRCH)
-				rc = -1;
-		if (rc == 0)
-			rc = pmci_tasks_list(pid, descendants, &after, &nafter);
-		for (size_t i = 0; i < nbefore && known < nafter; i++)
-			known += before[i].tid == after[known].tid;
-		free(before);
-		free(after);
-		if (rc == 0 && known == nafter)
-			return 0;
-		cover->undo(cover->arg);
-		if (rc < 0) {
-			errno = pmc_last_error()->code;
-			return -1;
-		}
+	for (; outcome == AGAIN; c.marking = true) {
+		outcome = attempt(&c, deadline);
+		if (outcome != DONE)
+			cover->undo(cover->arg);
+		pmci_marks_clear(&c.marks);
+		table_free(&c.known);
+		c.count = 0;
+		/* A group is refused a member if a new thread has its leader.
+		 */
+		if (outcome == FAILED && pmc_last_error()->code == EINVAL &&
+		    ++invalid < INVALID_TRIES)
+			outcome = AGAIN;
+		if (outcome == AGAIN && monotonic_ns() > deadline)
+			outcome = pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
+			    "process %d starts threads too fast to attach to",
+			    pid);
 	}
-	return pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
-	    "process %d starts threads too fast to attach to", pid);
+	table_free(&c.wakers);
+	free(c.opened);
+	if (outcome == FAILED)
+		errno = pmc_last_error()->code;
+	return outcome;
 }

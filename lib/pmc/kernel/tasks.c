@@ -15,7 +15,7 @@
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
 	STAT_PARENT = 4,
-	STAT_FAULTS = 10,
+
 	STAT_USER = 14,
 	STAT_SYSTEM = 15,
 	STAT_THREADS = 20,
@@ -71,9 +71,22 @@ pmci_task_state(pid_t tid, struct pmci_task_state *state)
 		field[i] = strtoull(at, &at, 10);
 	state->parent = (pid_t)field[STAT_PARENT];
 	state->threads = (uint32_t)field[STAT_THREADS];
-	state->faults = field[STAT_FAULTS];
+
 	state->cpu_ticks = field[STAT_USER] + field[STAT_SYSTEM];
 	state->born = field[STAT_BORN];
+	return true;
+}
+
+bool
+pmci_task_progress(pid_t tid, struct pmci_task_progress *progress)
+{
+	char text[96], *at;
+
+	if (!read_task_file(tid, "schedstat", text, sizeof(text)))
+		return false;
+	progress->cpu_ns = strtoull(text, &at, 10);
+	(void)strtoull(at, &at, 10);
+	progress->runs = strtoull(at, NULL, 10);
 	return true;
 }
 

@@ -20,7 +20,7 @@ struct pmci_task_state {
 	char state; /* as ps(1) shows it */
 	pid_t parent;
 	uint32_t threads; /* of its process */
-	uint64_t faults, cpu_ticks;
+	uint64_t cpu_ticks;
 	uint64_t born; /* tells it from a later task with the same id */
 };
 
@@ -28,6 +28,14 @@ struct pmci_task_state {
 bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
 /* The process that a thread belongs to, or -1 likewise. */
 pid_t pmci_task_process(pid_t tid);
+
+struct pmci_task_progress {
+	uint64_t cpu_ns; /* up to the last tick */
+	uint64_t runs;   /* times that it was given a CPU */
+};
+
+/* False likewise; some kernels do not tell. */
+bool pmci_task_progress(pid_t tid, struct pmci_task_progress *progress);
 
 struct pmci_cover {
 	/* Opens inheriting events on a thread. ESRCH just skips the thread. */
