@@ -116,6 +116,54 @@ count_list_sum(const struct count_list *list, struct count_list *sums)
 	return 0;
 }
 
+static int
+compare_ids(const struct count *a, const struct count *b)
+{
+	return a->pid != b->pid ? compare_u64((uint64_t)a->pid, (uint64_t)b->pid) :
+	    compare_u64((uint64_t)a->tid, (uint64_t)b->tid);
+}
+
+static int
+by_event_then_life(const void *left, const void *right)
+{
+	const struct count *a = left, *b = right;
+
+	if (compare_ids(a, b) != 0)
+		return compare_ids(a, b);
+	if (a->request != b->request)
+		return a->request < b->request ? -1 : 1;
+	return compare_u64(a->life, b->life);
+}
+
+static int
+by_life_then_event(const void *left, const void *right)
+{
+	const struct count *a = left, *b = right;
+
+	if (compare_ids(a, b) == 0 && a->life != b->life)
+		return compare_u64(a->life, b->life);
+	return by_event_then_life(left, right);
+}
+
+void
+count_list_sort_threads(struct count_list *list)
+{
+	struct count *c = list->items;
+
+	if (list->count == 0)
+		return;
+	for (size_t i = 0; i < list->count; i++)
+		c[i].life = i;
+	qsort(c, list->count, sizeof(*c), by_event_then_life);
+	for (size_t i = 0; i < list->count; i++) {
+		const bool reused = i > 0 && compare_ids(&c[i], &c[i - 1]) == 0 &&
+		    c[i].request == c[i - 1].request;
+
+		c[i].life = reused ? c[i - 1].life + 1 : 0;
+	}
+	qsort(c, list->count, sizeof(*c), by_life_then_event);
+}
+
 void
 count_list_free(struct count_list *list)
 {

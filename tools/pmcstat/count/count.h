@@ -12,7 +12,8 @@ struct count {
 	int cpu;            /* or -1 */
 	const char *cgroup; /* as typed, or NULL */
 	int32_t pid, tid;   /* 0 but in a thread's count */
-	char thread[16];
+	char thread[32];
+	size_t life; /* tells apart the threads that have had one id */
 	struct pmc_reading reading;
 };
 
@@ -55,6 +56,8 @@ const char *count_name(const struct count *count);
 int count_list_add(struct count_list *list, const struct count *count);
 /* Refills `sums' with the counts, each event's CPUs added up. */
 int count_list_sum(const struct count_list *list, struct count_list *sums);
+/* By process, thread and event. Takes the threads in order of birth. */
+void count_list_sort_threads(struct count_list *list);
 void count_list_free(struct count_list *list);
 
 #endif

@@ -3,12 +3,14 @@
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
+#define NOWHERE SIZE_MAX
+
 /* The processes, one CPU or one cgroup, and the set that counts there. */
 struct place {
 	int cpu;
 	const struct cgroup *cgroup;
 	struct pmc_counters *set;
-	size_t *positions; /* of each of its events in the lists */
+	size_t *positions; /* of each of its events in the lists, or NOWHERE */
 	size_t count, capacity;
 	struct pmc_reading *readings;
 };
@@ -139,6 +141,58 @@ prepare_place(struct place *place)
 	return pmc_counters_attach(place->set, &target) < 0 ? refused() : 0;
 }
 
+static int
+read_into(struct counting *c, read_fn *read, struct count_list *list)
+{
+	for (const struct place *p = c->places; p < c->places + c->nplaces;
+	     p++) {
+		if (read(p->set, p->readings, p->count, sizeof(*p->readings)) <
+		    0)
+			return refused();
+		for (size_t i = 0; i < p->count; i++)
+			if (p->positions[i] != NOWHERE)
+				list->items[p->positions[i]].reading = p->readings[i];
+	}
+	return 0;
+}
+
+static bool
+is_counted_elsewhere(const struct count_list *list, const struct count *count)
+{
+	if (count->cpu < 0 || count->reading.status != PMC_STATUS_UNAVAILABLE)
+		return false;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].request == count->request &&
+		    list->items[i].reading.status != PMC_STATUS_UNAVAILABLE)
+			return true;
+	return false;
+}
+
+/* An uncore or energy event is counted through only some of the CPUs. */
+static int
+drop_idle_cpus(struct counting *c)
+{
+	struct count_list kept = { 0 };
+	size_t *moved = calloc(c->totals.count, sizeof(*moved));
+	int rc = moved != NULL ? read_into(c, pmc_counters_read, &c->totals) :
+				 fail_no_memory();
+
+	for (size_t i = 0; moved != NULL && rc == 0 && i < c->totals.count; i++) {
+		const struct count *count = &c->totals.items[i];
+
+		moved[i] = is_counted_elsewhere(&c->totals, count) ? NOWHERE : kept.count;
+		if (moved[i] != NOWHERE)
+			rc = count_list_add(&kept, count);
+	}
+	for (size_t p = 0; moved != NULL && rc == 0 && p < c->nplaces; p++)
+		for (size_t i = 0; i < c->places[p].count; i++)
+			c->places[p].positions[i] = moved[c->places[p].positions[i]];
+	count_list_free(&c->totals);
+	c->totals = kept;
+	free(moved);
+	return rc;
+}
+
 int
 counting_open(struct counting *counting, const struct options *options,
     const struct cgroups *cgroups)
@@ -155,6 +209,8 @@ counting_open(struct counting *counting, const struct options *options,
 	for (size_t i = 0; i < counting->nplaces; i++)
 		if (prepare_place(&counting->places[i]) < 0)
 			return -1;
+	if (counting->nplaces > 1 && drop_idle_cpus(counting) < 0)
+		return -1;
 	for (size_t i = 0; i < counting->totals.count; i++)
 		if (count_list_add(
 			&counting->intervals, &counting->totals.items[i]) < 0)
@@ -181,6 +237,8 @@ counting_describe(struct counting *counting)
 		for (size_t i = 0; i < p->count; i++) {
 			struct pmc_event_info info = { .size = sizeof(info) };
 
+			if (p->positions[i] == NOWHERE)
+				continue;
 			if (pmc_counters_info(p->set, (int)i, &info) < 0)
 				return refused();
 			counting->totals.items[p->positions[i]].info = info;
@@ -209,20 +267,6 @@ int
 counting_stop(struct counting *counting)
 {
 	return for_each_set(counting, pmc_counters_stop);
-}
-
-static int
-read_into(struct counting *c, read_fn *read, struct count_list *list)
-{
-	for (const struct place *p = c->places; p < c->places + c->nplaces;
-	     p++) {
-		if (read(p->set, p->readings, p->count, sizeof(*p->readings)) <
-		    0)
-			return refused();
-		for (size_t i = 0; i < p->count; i++)
-			list->items[p->positions[i]].reading = p->readings[i];
-	}
-	return 0;
 }
 
 int
@@ -261,34 +305,19 @@ keep_thread(void *arg, int32_t pid, int32_t tid, const char *name, int index,
 	return visit->rc;
 }
 
-static int
-compare_threads(const void *left, const void *right)
-{
-	const struct count *a = left, *b = right;
-
-	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
-	if (a->tid != b->tid)
-		return a->tid < b->tid ? -1 : 1;
-	return (a->request > b->request) - (a->request < b->request);
-}
-
 int
 counting_read_threads(struct counting *counting)
 {
 	struct thread_visit visit = { counting, find_place(counting, -1, NULL),
 		0 };
-	struct count_list *threads = &counting->threads;
 
-	threads->count = 0;
+	counting->threads.count = 0;
 	if (visit.place == NULL)
 		return 0;
 	if (pmc_counters_threads(visit.place->set, keep_thread, &visit) < 0 &&
 	    visit.rc == 0)
 		return refused();
-	if (threads->count > 0)
-		qsort(threads->items, threads->count, sizeof(*threads->items),
-		    compare_threads);
+	count_list_sort_threads(&counting->threads);
 	return visit.rc;
 }
 

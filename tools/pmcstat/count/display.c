@@ -2,6 +2,7 @@
 
 #include "analysis/util/failure.h"
 #include "pmcstat/count/lines.h"
+#include "pmcstat/count/notices.h"
 #include "pmcstat/count/slots.h"
 #include "pmcstat/count/summary.h"
 
@@ -52,9 +53,18 @@ refresh_metrics(struct display *d, struct moment now)
 		warning("%s", failure_text());
 }
 
+/* Notices go beside the first counts, not above all of a command's output. */
+static void
+say_notices(const struct display *d, bool at_end)
+{
+	if (at_end == (display_period_ns(d) == 0))
+		notices_say(d->options, d->output, &d->counting->totals);
+}
+
 int
 display_begin(struct display *display, struct moment now)
 {
+	say_notices(display, false);
 	if (display->metrics.path == NULL)
 		return 0;
 	if (counting_read_totals(display->counting) < 0)
@@ -132,7 +142,7 @@ print_totals_for_people(struct display *d, struct moment now)
 	if (c->threads.count == 0)
 		return 0;
 	(void)fputc('\n', out);
-	return summary_print_threads(out, &c->threads);
+	return summary_print_threads(out, &c->totals, &c->threads);
 }
 
 static int
@@ -158,6 +168,7 @@ display_end(struct display *display, struct moment now)
 {
 	const bool table = display->options->format == FORMAT_TABLE;
 
+	say_notices(display, true);
 	if (counting_read_totals(display->counting) < 0 ||
 	    (display->prints && (display->intervals || table) &&
 		print_interval(display, now) < 0) ||

@@ -166,34 +166,45 @@ summary_print_counts(
 	return grid_print(&grid, out);
 }
 
-static bool
-same_thread(const struct count *a, const struct count *b)
+/* Returns the next thread's counts. An event without -d skips the children. */
+static const struct count *
+add_thread(struct grid *grid, const struct count_list *totals,
+    const struct count *first, const struct count *end)
 {
-	return a->pid == b->pid && a->tid == b->tid;
+	const struct count *c = first;
+
+	grid_add(grid, GRID_RIGHT, "%d", first->pid);
+	grid_add(grid, GRID_RIGHT, "%d", first->tid);
+	grid_add(grid, GRID_LEFT, "%s", first->thread);
+	for (size_t i = 0; i < totals->count; i++) {
+		const struct event_request *event = totals->items[i].request;
+
+		if (c < end && c->request == event && c->pid == first->pid &&
+		    c->tid == first->tid && c->life == first->life)
+			add_value(grid, c++);
+		else if (!event->system)
+			grid_add(grid, GRID_RIGHT, "-");
+	}
+	grid_end_row(grid);
+	return c;
 }
 
 int
-summary_print_threads(FILE *out, const struct count_list *threads)
+summary_print_threads(
+    FILE *out, const struct count_list *totals, const struct count_list *threads)
 {
-	const struct count *first = threads->items;
+	const struct count *end = threads->items + threads->count;
 	struct grid grid = { 0 };
 
 	grid_add(&grid, GRID_RIGHT, "pid");
 	grid_add(&grid, GRID_RIGHT, "tid");
 	grid_add(&grid, GRID_LEFT, "thread");
-	for (size_t i = 0; i < threads->count && same_thread(&first[i], first);
-	     i++)
-		grid_add(&grid, GRID_RIGHT, "%s", count_name(&first[i]));
-	for (size_t i = 0; i < threads->count; i++) {
-		const struct count *c = &first[i];
-
-		if (i == 0 || !same_thread(c, c - 1)) {
-			grid_end_row(&grid);
-			grid_add(&grid, GRID_RIGHT, "%d", c->pid);
-			grid_add(&grid, GRID_RIGHT, "%d", c->tid);
-			grid_add(&grid, GRID_LEFT, "%s", c->thread);
-		}
-		add_value(&grid, c);
-	}
+	for (size_t i = 0; i < totals->count; i++)
+		if (!totals->items[i].request->system)
+			grid_add(&grid, GRID_RIGHT, "%s",
+			    count_name(&totals->items[i]));
+	grid_end_row(&grid);
+	for (const struct count *c = threads->items; c < end;)
+		c = add_thread(&grid, totals, c, end);
 	return grid_print(&grid, out);
 }

@@ -6,7 +6,6 @@
 
 #include "analysis/util/failure.h"
 #include "base/clock.h"
-#include "pmcstat/count/notices.h"
 
 #define NEVER UINT64_MAX
 /* How long a command gets to act on a signal that should end it. */
@@ -132,8 +131,6 @@ set_up(struct session *s)
 	s->began_at = monotonic_ns();
 	if (p->options->delay_ns != 0)
 		s->start_at = s->began_at + p->options->delay_ns;
-	if (p->display != NULL)
-		notices_say(p->options, p->output, &p->counting->totals);
 	return p->command != NULL ? command_release(&s->command) : 0;
 }
 
