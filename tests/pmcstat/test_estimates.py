@@ -1,0 +1,68 @@
+"""Events that take turns, by --counters and on watchpoints."""
+
+import csv
+import io
+import platform
+import unittest
+
+from counts import FAULTS, STEPS, CountingCase, need_user
+
+STEADY = [FAULTS, "-n", 1000, 100]
+TRUTH = 100_000
+
+
+class Turns(CountingCase):
+    def test_estimates_have_bounds(self):
+        need_user()
+        found = self.totals("--counters", 2, "-p", "{faults,minor-faults},{faults:u,faults:u}",
+                            *STEADY, user=True)
+        for line in found:
+            self.assertEqual(line["status"], "scaled")
+            self.assertLess(line["running_ns"], line["enabled_ns"])
+            self.assertTrue(line["raw"] <= line["low"] < line["value"] < line["high"], line)
+            self.assertAlmostEqual(line["value"], TRUTH, delta=TRUTH / 3)
+        self.assertEqual(found[2]["value"], found[3]["value"])
+
+    def test_each_output_marks_them(self):
+        args = ["-q", "--counters", 1, "-o", "-", "-p", "faults,minor-faults", *STEADY]
+        self.assertRegex(self.pmcstat("--summary", *args).stdout,
+                         r"~[\d,]+ +faults .*\([\d,]+ to [\d,]+; measured \d+\.\d%\)")
+        self.assertRegex(self.pmcstat("-w", 600, *args).stdout,
+                         r"^# +p/faults +res% +p/minor-faults +res%\n( +\d+ +\d+\.\d%){2}\n$")
+        row = next(csv.DictReader(io.StringIO(self.pmcstat("--csv", *args).stdout)))
+        self.assertTrue(int(row["low"]) < int(row["value"]) < int(row["high"]), row)
+
+    def test_a_group_too_large_is_split_and_says_so(self):
+        args = ["--counters", 1, "-p", "{faults,minor-faults}", *STEADY]
+        self.assertEqual([line["split"] for line in self.totals(*args)], [True, True])
+        self.assertIn("group split", self.pmcstat("--summary", *args).stderr)
+
+    def test_events_that_fit_stay_exact(self):
+        found = self.totals("--counters", 2, "-p", "faults,minor-faults", FAULTS, 1000)
+        self.assertEqual({line["status"] for line in found}, {"exact"})
+
+    def test_a_comparison_allows_for_the_estimates_error(self):
+        line = f"{FAULTS} -n 100 100"
+        exact, rough = (self.totals("--compare", "--repeat", 3, "--counters", n, "-p",
+                                    "faults,minor-faults", line, line, kind="compare")[0]
+                        for n in (2, 1))
+        self.assertEqual((exact["status"], rough["status"]), ("exact", "scaled"))
+        self.assertGreater(rough["high"] - rough["low"], exact["high"] - exact["low"])
+
+
+class Watchpoints(CountingCase):
+    def watched(self, count, times):
+        if platform.machine() != "x86_64":
+            raise unittest.SkipTest("the number of watchpoints is known only on x86")
+        need_user()
+        events = ",".join(f"mem:{0x10000000 + 8 * i:#x}/8:w" for i in range(count))
+        return self.totals("-p", events, STEPS, f"store={times}", user=True)
+
+    def test_four_are_exact(self):
+        self.assertEqual([(line["status"], line["value"]) for line in self.watched(4, 500)],
+                         [("exact", 500)] * 4)
+
+    def test_a_fifth_takes_turns(self):
+        for line in self.watched(5, 10000):
+            self.assertEqual(line["status"], "scaled")
+            self.assertAlmostEqual(line["value"], 10000, delta=3000)
