@@ -1,11 +1,13 @@
 /* Functions by name, in a file's own symbols or in its debug file's. */
-#include <elfutils/libdwelf.h>
-#include <libiberty/demangle.h>
+#include <setjmp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+#include "analysis/image/debugfile.h"
+#include "analysis/image/demangle.h"
 #include "analysis/probe/program.h"
 #include "analysis/util/failure.h"
 
@@ -17,25 +19,75 @@ struct search {
 	char similar[256];
 };
 
-/* A version may follow the name: "memcpy@@GLIBC_2.14". */
+/*
+ * The length of a symbol less its version, and less the suffix of a clone that
+ * takes whole calls. 0 for a piece that a call reaches through another entry.
+ */
+static size_t
+stem_length(const char *symbol)
+{
+	static const char *const clones[] = { ".constprop.", ".isra.",
+		".lto_priv.", ".llvm." };
+	size_t length = strcspn(symbol, "@");
+
+	if (strstr(symbol, ".cold") != NULL || strstr(symbol, ".part.") != NULL)
+		return 0;
+	for (size_t i = 0; i < nitems(clones); i++) {
+		const char *suffix = strstr(symbol, clones[i]);
+
+		if (suffix != NULL)
+			length = min_u64(length, (size_t)(suffix - symbol));
+	}
+	return length;
+}
+
+struct comparison {
+	const char *rest;
+	jmp_buf differs;
+};
+
+/* Leaving at the first difference bounds a name that expands without end. */
+static void
+compare_piece(const char *text, size_t length, void *arg)
+{
+	struct comparison *comparison = arg;
+
+	if (strncmp(comparison->rest, text, length) != 0)
+		longjmp(comparison->differs, 1);
+	comparison->rest += strnlen(text, length);
+}
+
+static bool
+has_signature(const char *symbol, const char *signature)
+{
+	struct comparison comparison = { .rest = signature };
+
+	if (setjmp(comparison.differs) != 0)
+		return false;
+	return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI,
+		   compare_piece, &comparison) != 0 &&
+	    comparison.rest[0] == '\0';
+}
+
 static bool
 is_called(const char *symbol, const char *name)
 {
-	const size_t length = strlen(name);
-	char *plain;
-	bool same;
+	const size_t length = stem_length(symbol);
+	char stem[DEMANGLED_MAX], plain[DEMANGLED_MAX];
 
-	if (strncmp(symbol, name, length) == 0 &&
-	    (symbol[length] == '\0' || symbol[length] == '@'))
+	if (strcmp(symbol, name) == 0)
 		return true;
-	if (symbol[0] != '_' || (symbol[1] != 'Z' && symbol[1] != 'R'))
+	if (length == 0 || length >= sizeof(stem))
 		return false;
-	plain = cplus_demangle(symbol,
-	    DMGL_AUTO |
-		(strchr(name, '(') != NULL ? DMGL_PARAMS | DMGL_ANSI : 0));
-	same = plain != NULL && strcmp(plain, name) == 0;
-	free(plain);
-	return same;
+	memcpy(stem, symbol, length);
+	stem[length] = '\0';
+	if (strcmp(stem, name) == 0)
+		return true;
+	if (!demangle_name(stem, plain))
+		return false;
+	if (strcmp(plain, name) == 0)
+		return true;
+	return strchr(name, '(') != NULL && has_signature(stem, name);
 }
 
 static int
@@ -92,26 +144,15 @@ scan(struct search *search, Elf *elf)
 static int
 scan_debug_file(struct search *search)
 {
-	enum { ID_MAX = 64 };
-	char hex[2 * ID_MAX + 1], path[PATH_MAX];
-	const void *id, *other;
-	const ssize_t size = dwelf_elf_gnu_build_id(search->program->elf, &id);
-	struct program debug;
-	int result = 0;
+	const struct program *program = search->program;
+	struct binary *debug = debugfile_find(&(struct debug_query) {
+	    .build_id = &program->binary->build_id,
+	    .binary = program->binary,
+	    .path = program->path,
+	    .local = true });
+	const int result = debug != NULL ? scan(search, debug->elf) : 0;
 
-	if (size < 2 || size > ID_MAX)
-		return 0;
-	for (ssize_t i = 0; i < size; i++)
-		(void)snprintf(
-		    hex + 2 * i, 3, "%02x", ((const uint8_t *)id)[i]);
-	(void)snprintf(path, sizeof(path),
-	    "/usr/lib/debug/.build-id/%.2s/%s.debug", hex, hex + 2);
-	if (program_open(&debug, path) < 0)
-		return 0;
-	if (dwelf_elf_gnu_build_id(debug.elf, &other) == size &&
-	    memcmp(id, other, (size_t)size) == 0)
-		result = scan(search, debug.elf);
-	program_close(&debug);
+	binary_close(debug);
 	return result;
 }
 
@@ -146,7 +187,7 @@ sites_of_function(
 	};
 
 	sites->count = 0;
-	if (scan(&search, program->elf) < 0 ||
+	if (scan(&search, program->binary->elf) < 0 ||
 	    (!search.has_symtab && scan_debug_file(&search) < 0))
 		return -1;
 	/* The symbol is a resolver, which runs once however many calls follow.

@@ -2,19 +2,19 @@
 #ifndef ANALYSIS_PROBE_PROGRAM_H
 #define ANALYSIS_PROBE_PROGRAM_H
 
-#include <gelf.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "analysis/image/binary.h"
 
 /* As many as libpmc takes for one event. */
 enum { SITES_MAX = 512 };
 
 struct program {
 	char path[PATH_MAX]; /* absolute */
-	int fd;
-	Elf *elf;
+	struct binary *binary;
 };
 
 /* Offsets in the file, each once. */

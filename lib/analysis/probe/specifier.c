@@ -113,6 +113,9 @@ find_sites(
 		    "a uretprobe takes a function with no offset; leave it out");
 	if (sites_of_function(sites, program, r->name) < 0)
 		return -1;
+	if (offset == 0 && sites->count > 1)
+		warning("%zu functions are called \"%.200s\"; their calls are added",
+		    sites->count, r->name);
 	if (offset == 0)
 		return 0;
 	if (sites->count > 1)

@@ -17,26 +17,6 @@ struct search {
 };
 
 static uint64_t
-base_address(Elf *elf)
-{
-	size_t strings;
-
-	if (elf_getshdrstrndx(elf, &strings) < 0)
-		return 0;
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL;
-	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) != NULL ?
-		    elf_strptr(elf, strings, header.sh_name) :
-		    NULL;
-
-		if (name != NULL && strcmp(name, ".stapsdt.base") == 0)
-			return header.sh_addr;
-	}
-	return 0;
-}
-
-static uint64_t
 take_address(struct cursor *c, Elf *elf)
 {
 	return gelf_getclass(elf) == ELFCLASS64 ? cursor_u64(c) : cursor_u32(c);
@@ -59,9 +39,9 @@ static int
 consider(struct search *search, struct cursor c)
 {
 	const struct program *program = search->program;
-	const uint64_t address = take_address(&c, program->elf);
-	const uint64_t base = take_address(&c, program->elf);
-	const uint64_t semaphore = take_address(&c, program->elf);
+	const uint64_t address = take_address(&c, program->binary->elf);
+	const uint64_t base = take_address(&c, program->binary->elf);
+	const uint64_t semaphore = take_address(&c, program->binary->elf);
 	const char *provider = cursor_string(&c), *name = cursor_string(&c);
 	/* A prelinker moves the program but not its notes. */
 	const uint64_t moved = search->base && base ? search->base - base : 0;
@@ -107,12 +87,13 @@ int
 sites_of_usdt(struct sites *sites, const struct program *program,
     const char *provider, const char *name)
 {
+	const struct section *base = binary_section(program->binary, ".stapsdt.base");
 	struct search search = { sites, program, provider, name,
-		base_address(program->elf), "" };
+		base != NULL ? base->header.sh_addr : 0, "" };
 
 	sites->count = 0;
-	for (Elf_Scn *section = elf_nextscn(program->elf, NULL);
-	     section != NULL; section = elf_nextscn(program->elf, section)) {
+	for (Elf_Scn *section = elf_nextscn(program->binary->elf, NULL);
+	     section != NULL; section = elf_nextscn(program->binary->elf, section)) {
 		GElf_Shdr header;
 
 		if (gelf_getshdr(section, &header) != NULL &&
