@@ -23,6 +23,8 @@ extern "C" {
 #define PMC_EVENT_DESCENDANTS 0x0008u
 /* A refusal is no failure: the event reads as unavailable, with its reason. */
 #define PMC_EVENT_OPTIONAL 0x0010u
+/* The targets will be CPUs or cgroups, which uncore and energy events need. */
+#define PMC_EVENT_SYSTEM 0x0020u
 
 /* The rest are for samplers alone. */
 #define PMC_EVENT_CALLCHAIN 0x0100u

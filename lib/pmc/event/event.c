@@ -55,7 +55,7 @@ check_use(const struct pmci_draft *draft)
 	    !draft->use->system && !draft->use->sampling)
 		return pmci_draft_unsupported(draft,
 		    "counts for a whole package, not for a process",
-		    "count it system-wide, as with pmcstat -s");
+		    "count it on whole CPUs: pmcstat -s, or PMC_EVENT_SYSTEM");
 	if (draft->use->sampling &&
 	    (draft->event->caps & PMC_CAP_INTERRUPT) == 0)
 		return pmci_draft_unsupported(draft,
@@ -181,9 +181,14 @@ pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
     int pid, int cpu, int group_fd, unsigned long flags)
 {
 	const char *name = event->info.name;
-	int fd = pmci_perf_open(name, attr, pid, cpu, group_fd, flags);
-	int code = errno;
+	int fd, code;
 
+	if (event->anchored && attr->inherit && pid >= 0 &&
+	    (flags & PERF_FLAG_PID_CGROUP) == 0 &&
+	    pmci_uprobe_anchor(event->uprobe, name, pid, attr->inherit_thread) < 0)
+		return -1;
+	fd = pmci_perf_open(name, attr, pid, cpu, group_fd, flags);
+	code = errno;
 	if (fd < 0 && (code == EINVAL || code == EOPNOTSUPP) &&
 	    (attr->exclude_guest || attr->exclude_hv)) {
 		struct perf_event_attr lenient = *attr;

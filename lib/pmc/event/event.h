@@ -58,6 +58,7 @@ struct pmci_event {
 	uint64_t default_period;    /* the table's, or 0 */
 	char *filter;               /* or NULL */
 	struct pmci_uprobe *uprobe; /* registered while the event lasts */
+	bool anchored; /* each thread that inherits it needs an anchor */
 	size_t nparts;
 	struct pmci_event_part *parts;
 };

@@ -35,6 +35,21 @@ parse_sites(const char *text, struct pmci_uprobe_site sites[SITES_MAX])
 	return 0;
 }
 
+static int
+keep_in_place(struct pmci_draft *draft, const char *name, uint64_t id)
+{
+	if (draft->use->system)
+		return 0;
+	draft->event->anchored = pmci_uprobe_can_anchor();
+	if (draft->event->anchored)
+		return 0;
+	if (pmci_uprobe_spread(draft->event->uprobe, name, id) < 0)
+		return -1;
+	return pmci_draft_notice(draft,
+	    "before Linux 6.12 a probe slows every process that runs the file, "
+	    "though only the target's hits count");
+}
+
 int
 pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
 {
@@ -69,5 +84,7 @@ pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
 	if (draft->event->uprobe == NULL ||
 	    pmci_draft_part(draft, PERF_TYPE_TRACEPOINT, id) == NULL)
 		return -1;
-	return pmci_draft_name(draft, "%s", name) < 0 ? -1 : 1;
+	if (pmci_draft_name(draft, "%s", name) < 0 || keep_in_place(draft, request.name, id) < 0)
+		return -1;
+	return 1;
 }

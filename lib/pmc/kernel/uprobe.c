@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -12,9 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 #include "pmc/error/error.h"
 #include "pmc/kernel/keeper.h"
+#include "pmc/kernel/perf.h"
 #include "pmc/kernel/refusal.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/tracefs.h"
@@ -22,6 +25,9 @@
 struct pmci_uprobe {
 	int control; /* tracefs' uprobe_events */
 	int keeper;
+	int *holders; /* events that keep the breakpoints in place */
+	size_t nholders, holders_capacity;
+	int anchored; /* the thread that the last holder is on */
 	pid_t owner;
 	char group[48]; /* libpmc_PIDNAMESPACE_PID */
 	char event[96]; /* GROUP/pSERIAL */
@@ -202,11 +208,71 @@ pmci_uprobe_register(
 	return NULL;
 }
 
+static int
+hold(struct pmci_uprobe *probe, const char *name, struct perf_event_attr attr,
+    int tid, int cpu)
+{
+	int fd;
+
+	if (!ARRAY_RESERVE(probe->holders, probe->holders_capacity, probe->nholders + 1))
+		return pmci_no_memory();
+	attr.disabled = 1;
+	if ((fd = pmci_perf_open(name, &attr, tid, cpu, -1, 0)) < 0)
+		return -1;
+	probe->holders[probe->nholders++] = fd;
+	return 0;
+}
+
+/* A task with such an event keeps its own, as each sample reads them. */
+static struct perf_event_attr
+anchor_attr(bool threads_only)
+{
+	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+		.inherit = 1,
+		.inherit_thread = threads_only,
+		.exclude_kernel = 1 };
+}
+
+bool
+pmci_uprobe_can_anchor(void)
+{
+	const struct perf_event_attr attr = anchor_attr(false);
+
+	return pmci_perf_try(&attr, 0, -1) != EINVAL;
+}
+
+int
+pmci_uprobe_anchor(
+    struct pmci_uprobe *probe, const char *name, int tid, bool threads_only)
+{
+	if (probe->anchored == tid && tid != 0)
+		return 0;
+	if (hold(probe, name, anchor_attr(threads_only), tid, -1) < 0)
+		return -1;
+	probe->anchored = tid;
+	return 0;
+}
+
+int
+pmci_uprobe_spread(struct pmci_uprobe *probe, const char *name, uint64_t id)
+{
+	const int cpu = sched_getcpu();
+
+	return hold(probe, name,
+	    (struct perf_event_attr) { .type = PERF_TYPE_TRACEPOINT, .config = id },
+	    -1, cpu > 0 ? cpu : 0);
+}
+
 void
 pmci_uprobe_remove(struct pmci_uprobe *probe)
 {
 	if (probe == NULL)
 		return;
+	while (probe->nholders > 0)
+		(void)close(probe->holders[--probe->nholders]);
+	free(probe->holders);
 	/* A forked child leaves the probe to its parent. */
 	if (probe->keeper >= 0)
 		pmci_keeper_release(probe->keeper,

@@ -30,6 +30,20 @@ struct pmci_uprobe;
 /* One tracepoint for all the sites. NULL, with the cause recorded, on failure. */
 struct pmci_uprobe *pmci_uprobe_register(
     const struct pmci_uprobe_request *request, uint64_t *tracepoint_id);
+/*
+ * The kernel may swap the inherited events of two tasks at a context switch.
+ * When one then exits, it takes the breakpoints out of the other, whose later
+ * hits are lost. Either call prevents that, until the probe is removed; both
+ * return -1 with the cause recorded.
+ *
+ * The first, from Linux 6.12, forbids swaps among a thread and its heirs. The
+ * second keeps the breakpoints in every process that maps the file.
+ */
+bool pmci_uprobe_can_anchor(void);
+int pmci_uprobe_anchor(
+    struct pmci_uprobe *probe, const char *name, int tid, bool threads_only);
+int pmci_uprobe_spread(struct pmci_uprobe *probe, const char *name, uint64_t id);
+
 /* Takes NULL. A probe that is still open goes once it is closed. */
 void pmci_uprobe_remove(struct pmci_uprobe *probe);
 

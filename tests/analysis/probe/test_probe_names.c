@@ -117,7 +117,7 @@ mistakes(void **state)
 		{ "usdt:" SELF ":x", "PROVIDER:NAME" },
 		{ "uprobe:no-such-program:f", "no program or library" },
 		{ "uprobe:/dev/null:f", "not a regular file" },
-		{ "uprobe:/proc/version:f", "not an ELF" },
+		{ "uprobe:/etc/passwd:f", "name an ELF program" },
 		{ "uprobe:" SELF ":secon", "did you mean" },
 		{ "uprobe:" SELF ":zzzz", "inlined" },
 		{ "uprobe:" SELF ":_cmocka_run_group_tests", "only imports" },
