@@ -121,22 +121,32 @@ auxtrace_begin(
 	return record;
 }
 
-int
-auxtrace_send(
-    struct auxtrace *t, struct outlet *outlet, const struct pmc_record *record)
+static int
+send_tracer(const struct auxtrace *t, struct outlet *outlet, uint32_t event)
 {
 	struct pmc_record tracer =
 	    outlet_record(outlet, PMC_RECORD_TRACER, NULL);
 
+	tracer.event = event;
+	tracer.u.text.text = t->text;
+	return outlet_send(outlet, &tracer);
+}
+
+int
+auxtrace_foretell(const struct auxtrace *t, struct outlet *outlet)
+{
+	return t->described ? send_tracer(t, outlet, PMC_RECORD_NO_EVENT) : 0;
+}
+
+int
+auxtrace_send(
+    struct auxtrace *t, struct outlet *outlet, const struct pmc_record *record)
+{
 	if (!t->described)
 		return 0;
-	if (!t->announced) {
-		t->announced = true;
-		tracer.event = t->event;
-		tracer.u.text.text = t->text;
-		if (outlet_send(outlet, &tracer) < 0)
-			return -1;
-	}
+	if (!t->announced && send_tracer(t, outlet, t->event) < 0)
+		return -1;
+	t->announced = true;
 	return outlet_send(outlet, record);
 }
 

@@ -16,6 +16,11 @@ struct auxtrace {
 /* Takes the body of AUXTRACE_INFO. */
 void auxtrace_describe(
     struct auxtrace *trace, const struct about *about, struct cursor *c);
+/*
+ * Sends a TRACER of no event, which tells a decoder to follow the maps from now
+ * on. In a pipe, the events have no names yet.
+ */
+int auxtrace_foretell(const struct auxtrace *trace, struct outlet *outlet);
 /* The record for the aux.size bytes that trail AUXTRACE, less its pid. */
 struct pmc_record auxtrace_begin(
     const struct auxtrace *trace, struct outlet *outlet, struct cursor *c);

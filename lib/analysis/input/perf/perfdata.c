@@ -249,8 +249,6 @@ take_trace(struct reader *r, struct cursor *body)
 {
 	struct pmc_record aux = auxtrace_begin(&r->trace, &r->outlet, body);
 
-	/* A trace is decoded late, and needs the maps until then. */
-	r->sideband.keep_processes = true;
 	if (aux.tid != -1)
 		aux.pid = sideband_pid(&r->sideband, aux.tid);
 	return body->failed ? 0 : take_trailing(r, aux.u.aux.size, &aux);
@@ -277,7 +275,7 @@ take_record(struct reader *r, struct raw_record *raw)
 		return take_trailing(r, cursor_u32(&raw->body), NULL);
 	case PERFDATA_AUXTRACE_INFO:
 		auxtrace_describe(&r->trace, &r->about, &raw->body);
-		return 0;
+		return auxtrace_foretell(&r->trace, &r->outlet);
 	case PERFDATA_AUXTRACE:
 		return take_trace(r, &raw->body);
 	default:

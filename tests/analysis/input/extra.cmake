@@ -1,0 +1,1 @@
+target_compile_definitions(test_input PRIVATE CORPUS="${here}/fuzz/corpus")

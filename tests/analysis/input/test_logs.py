@@ -1,0 +1,66 @@
+"""Real logs, FreeBSD's and ours: whole, cut, damaged and merged."""
+
+import re
+import struct
+
+import perfgen
+from reading import Reading
+from support import data, need, workload
+
+FREEBSD = {"v3-amd64-forwarding": 18333, "v10-amd64-forwarding": 5118, "v10-amd64-pf": 3957}
+
+
+class FreeBSD(Reading):
+    def test_both_generations_give_their_samples(self):
+        for name, samples in FREEBSD.items():
+            path = data(f"pmclog/{name}.pmclog")
+            with self.subTest(name):
+                report = self.read(path)
+                self.assertEqual((report.samples, report.figure("unnamed")), (samples, samples))
+                self.assertNotIn("truncated", report.warnings)
+
+    def test_a_cut_log_loses_one_record(self):
+        report = self.read(data("pmclog/v10-amd64-pf.pmclog").read_bytes()[:-1])
+        self.assertEqual(report.samples, 3956)
+        self.assertIn("truncated", report.warnings)
+        self.assertIn("the log is truncated", report.notes)
+
+    def test_merged_logs_add_up(self):
+        paths = [data(f"pmclog/{name}.pmclog") for name in FREEBSD]
+        merged = self.read(paths[0], "-R", paths[1], "-R", paths[2])
+        self.assertEqual(merged.samples, sum(FREEBSD.values()))
+
+
+class Ours(Reading):
+    def record(self, name, *options):
+        self.pmcstat("-P", "cpu-clock", *options, "-O", name, workload("spin"), "60")
+        return self.dir / name
+
+    def test_merged_logs_add_up(self):
+        first, second = self.record("a.pmc"), self.record("b.zst")
+        want = self.read(first).stacks + self.read(second).stacks
+        self.assertIn("spin_heavy", "".join(want))
+        merged = self.read(first, "-R", second)
+        self.assertEqual(merged.stacks, want)
+        self.assertNotIn("no end mark", merged.notes)
+        self.assertRegex(merged.notes, r"wall time \d.*, CPU time \d")
+        self.assertEqual(self.read(first.read_bytes() * 2).samples, 2 * self.read(first).samples)
+
+        foreign = self.store(perfgen.story().file(), "perf.data")
+        mixed = self.read(first, "-R", foreign)
+        self.assertEqual(mixed.stacks, self.read(first).stacks + self.read(foreign).stacks)
+        self.assertIn("different rates", mixed.notes)
+
+    def test_packed_by_zstd_itself(self):
+        need("zstd")
+        log = self.record("a.pmc")
+        self.command("zstd", "-q", "--long=27", log, "-o", "packed")
+        self.assertEqual(self.read(self.dir / "packed").stacks, self.read(log).stacks)
+
+    def test_damage_and_the_future(self):
+        log = self.record("a.pmc").read_bytes()
+        second = struct.unpack_from("<H", log)[0]
+        self.assertIn(f"offset {second}", self.refusal(log[:second] + bytes(4) + log[second + 4:]))
+        future = bytearray(log)
+        struct.pack_into("<I", future, second + 24, 99)
+        self.assertTrue(re.search("format version 99.*newer release", self.refusal(future)))
