@@ -19,7 +19,6 @@ __asm__(".text\n.balign 16\n" FUNCTION("first", 16) FUNCTION("second", 32)
 	    FUNCTION("cloned.constprop.0", 16) FUNCTION("cloned.isra.0", 16)
 		FUNCTION("cloned.isra.0.cold", 16) FUNCTION("cloned.part.0", 16));
 extern const char first[] __attribute__((visibility("hidden")));
-int probe_variable;
 
 static char self[PATH_MAX];
 static uint64_t base; /* the file offset of first() */
@@ -121,7 +120,7 @@ mistakes(void **state)
 		{ "uprobe:" SELF ":secon", "did you mean" },
 		{ "uprobe:" SELF ":zzzz", "inlined" },
 		{ "uprobe:" SELF ":_cmocka_run_group_tests", "only imports" },
-		{ "uprobe:" SELF ":probe_variable", "not a function" },
+		{ "uprobe:" SELF ":self", "not a function" },
 		{ "uprobe:" SELF ":first+16", "past the end" },
 		{ "uprobe:" SELF ":cloned+4", "ambiguous" },
 		{ "uretprobe:" SELF ":first+4", "no offset" },
