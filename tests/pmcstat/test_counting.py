@@ -80,7 +80,7 @@ class Truth(CountingCase):
             raise unittest.SkipTest("perf_event_paranoid is not 2")
         scopes = [line["scope"] for line in self.totals("-p", "faults,task-clock", "true", user=True)]
         self.assertEqual(scopes, ["user", "all"])
-        self.assertRegex(self.pmcstat("true", user=True).stderr, "page-faults +user only")
+        self.assertRegex(self.pmcstat("true", user=True).stderr, "page-faults .* user only")
         self.refused(71, "perf_event_paranoid", "-p", "faults:k", "true", user=True)
         self.refused(71, "perf_event_paranoid", "-s", "faults", "true", user=True)
 
@@ -188,6 +188,12 @@ class Threads(CountingCase):
             for line, pages in zip(threads, (1000, 2000, 4000)):
                 self.assertNear(line["value"], pages)
             self.assertEqual(sum(line["value"] for line in threads), values(out)[0])
+
+    def test_a_child_has_only_the_events_that_follow_descendants(self):
+        text = self.pmcstat("--per-thread", "-p", "minor-faults", "-d", "-p", "faults",
+                            FAULTS, "-c", 1, 2000).stderr
+        self.assertRegex(text, r"faults +\d+ +\d+\n")
+        self.assertRegex(text, r"faults +- +2,0\d\d\n")
 
     def test_for_people(self):
         text = self.pmcstat("--per-thread", "-p", "faults", STEPS, "thread=2000").stderr

@@ -124,6 +124,11 @@ class Prometheus(Case):
         names = [line.rpartition(" ")[0] for line in text.splitlines() if line[0] != "#"]
         self.assertEqual(len(names), len(set(names)))
 
+    def test_standard_output_gets_the_metrics_once_and_nothing_else(self):
+        text = self.pmcstat("--prometheus", "-", "-w", "1ms", "-p", "faults", "echo", "noise").stdout
+        self.assertEqual(len(series(text, "pmc_events_total")), 1)
+        self.assertNotIn("noise", text)
+
     def test_a_directory_that_goes_away_is_outlived(self):
         (self.dir / "d").mkdir()
         pmcstat = self.ready(self.start(PMCSTAT, "--prometheus", "d/m.prom", "-w", "2ms",

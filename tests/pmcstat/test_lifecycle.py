@@ -2,11 +2,14 @@
 
 import os
 import resource
+import shutil
 import signal
+import unittest
+from pathlib import Path
 
-from counts import (BETWEEN_STEPS, FAULTS, STEPS, CountingCase, children_of, lines, process_state,
-                    read_terminal, values, wait_until)
-from support import PMCSTAT
+from counts import (BETWEEN_STEPS, FAULTS, STEPS, CountingCase, children_of, lines, need_user,
+                    process_state, read_terminal, values, wait_until)
+from support import PMCSTAT, need_root
 
 JSON = ["--json", "-o", "out", "-p", "faults"]
 
@@ -30,6 +33,19 @@ class Status(Case):
         self.refused(126, "Permission denied", *JSON, "./out")
         self.refused(127, "without quotes", *JSON, "ls -l")
         self.assertEqual((self.dir / "out").read_text(), "older")
+
+    def test_a_program_that_sheds_its_counters_is_refused(self):
+        need_root("a set-user-ID program")
+        need_user()
+        if (os.statvfs(self.dir).f_flag & os.ST_NOSUID or
+                "NoNewPrivs:\t1" in Path("/proc/self/status").read_text() or
+                Path("/proc/sys/fs/suid_dumpable").read_text() == "1\n"):
+            raise unittest.SkipTest("set-user-ID programs keep their counters here")
+        self.command("cp", shutil.which("true"), "program")
+        for mode, why in ((0o4755, "set-user-ID"), (0o2755, "set-group-ID"), (0o711, "unreadable")):
+            (self.dir / "program").chmod(mode)
+            self.refused(71, why, "./program", user=True)
+            self.assertGreater(self.counts("-p", "faults", "./program")[0], 10)
 
     def test_a_failed_set_up_starts_nothing_and_replaces_nothing(self):
         for name in ("out", "log", "m.prom"):

@@ -14,6 +14,7 @@ REFUSED = {
     "-p '{cs,faults' RUN": "Bad group spec",
     "-b -p '{cs,{faults,cs}}' RUN": "Bad group spec",
     "-p '' RUN": "name is empty",
+    "-p 'cs faults' RUN": "put commas between events",
     "-e cycles RUN": "to name an event, use -p",
     "-l 0 -p cs RUN": 'illegal value "0" for -l',
     "-w -1 -p cs RUN": "illegal value .* for -w",
@@ -90,6 +91,9 @@ class Usage(CountingCase):
 
     def test_an_unknown_event_suggests_the_nearest(self):
         self.refused(71, "page-faults", "-p", "page-falts", "true")
+
+    def test_braces_that_the_shell_took_are_noticed(self):
+        self.refused(127, "is an event, not a command; .* in quotes", "-p", "cs", "page-faults", "true")
 
     def test_messages_are_inert(self):
         self.assertNotIn("\x1b", self.refused(71, "", "-p", "\x1b[2Jx", "true").stderr)

@@ -40,6 +40,12 @@ count_reason(const struct count *count)
 					       "it never had a counter";
 }
 
+int
+reason_length(const char *reason, bool optional)
+{
+	return (int)strcspn(reason, optional ? ";" : "");
+}
+
 const char *
 count_name(const struct count *count)
 {

@@ -45,7 +45,7 @@ refresh_metrics(struct display *d, struct moment now)
 {
 	const bool was_failing = d->metrics_failing;
 
-	if (d->metrics.path == NULL)
+	if (d->metrics.path == NULL || d->metrics.once)
 		return;
 	d->metrics_failing = prometheus_write(&d->metrics, &d->counting->totals,
 				 now.measuring) < 0;

@@ -157,7 +157,8 @@ prometheus_open(struct prometheus *metrics, const char *path, size_t ncounts)
 {
 	struct outfile file;
 
-	metrics->path = strcmp(path, "-") == 0 ? "/dev/stdout" : path;
+	metrics->once = strcmp(path, "-") == 0;
+	metrics->path = metrics->once ? "/dev/stdout" : path;
 	metrics->highest = calloc(ncounts, sizeof(*metrics->highest));
 	if (metrics->highest == NULL)
 		return fail_no_memory();

@@ -114,9 +114,7 @@ add_trust(struct grid *grid, const struct count *count)
 	const double percent = fmin(100 * r->share, 99.9);
 	const char *split = r->flags & PMC_READING_SPLIT ? "; group split" : "";
 
-	if (!count_has_value(count))
-		grid_add(grid, GRID_LEFT, "(%s)", count_reason(count));
-	else if (count_has_bounds(count))
+	if (count_has_bounds(count))
 		grid_add(grid, GRID_LEFT, "(%s to %s; measured %.1f%%%s)",
 		    amount(count, r->low).text, amount(count, r->high).text,
 		    percent, split);
@@ -124,6 +122,28 @@ add_trust(struct grid *grid, const struct count *count)
 		grid_add(grid, GRID_LEFT,
 		    "(too few turns for bounds; measured %.1f%%%s)", percent,
 		    split);
+}
+
+static void
+add_remarks(struct grid *grid, const struct count_list *list,
+    const struct count *count, uint64_t elapsed_ns)
+{
+	const char *reason = count_reason(count);
+
+	if (reason != NULL) {
+		grid_add(grid, GRID_FREE, "(%.*s)",
+		    reason_length(
+			reason, count->request->flags & PMC_EVENT_OPTIONAL),
+		    reason);
+		return;
+	}
+	grid_add(grid, GRID_LEFT, "%s",
+	    ratio_describe(list, count, elapsed_ns).text);
+	if (count->info.scope != PMC_SCOPE_ALL)
+		grid_add(grid, GRID_LEFT, "%s only", scope_name(count->info.scope));
+	else
+		grid_skip(grid);
+	add_trust(grid, count);
 }
 
 static bool
@@ -149,14 +169,7 @@ summary_print_counts(
 		add_place(&grid, c, mixed);
 		add_value(&grid, c);
 		grid_add(&grid, GRID_LEFT, "%s", count_name(c));
-		if (c->info.scope != PMC_SCOPE_ALL && count_has_value(c))
-			grid_add(&grid, GRID_LEFT, "%s only",
-			    scope_name(c->info.scope));
-		else
-			grid_skip(&grid);
-		grid_add(&grid, GRID_LEFT, "%s",
-		    ratio_describe(list, c, elapsed_ns).text);
-		add_trust(&grid, c);
+		add_remarks(&grid, list, c, elapsed_ns);
 		grid_end_row(&grid);
 	}
 	grid_skip(&grid);

@@ -44,6 +44,10 @@ event_list_add_one(struct event_list *events, const char *spec,
 	    events->count > 0 ? events->items[events->count - 1].group : 0;
 	struct event_request *event;
 
+	/* Only a probe's path or a PMU's terms can hold a blank. */
+	if (strchr(spec, ' ') != NULL && strpbrk(spec, ":/=") == NULL)
+		return fail(EX_USAGE,
+		    "\"%.200s\" has a blank in it; put commas between events", spec);
 	if (events->count == EVENTS_MAX)
 		return fail(
 		    EX_USAGE, "too many events; name at most %d", EVENTS_MAX);

@@ -1,11 +1,11 @@
 #include "pmcstat/repeat/lineup.h"
 
-#include <limits.h>
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
 #include "base/clock.h"
 #include "base/table.h"
+#include "pmcstat/target/program.h"
 
 #define BLANKS " \t"
 
@@ -19,33 +19,18 @@ count_words(char *const *words)
 	return count;
 }
 
-static bool
-is_on_path(const char *name, size_t length)
-{
-	const char *at = getenv("PATH");
-	char path[PATH_MAX];
-
-	while (at != NULL && *at != '\0') {
-		const size_t span = strcspn(at, ":");
-
-		(void)snprintf(path, sizeof(path), "%.*s/%.*s", (int)span, at,
-		    (int)length, name);
-		if (access(path, X_OK) == 0)
-			return true;
-		at += span + (at[span] == ':');
-	}
-	return false;
-}
-
+/* A first word that is no program may be a built-in command, or a setting. */
 static bool
 needs_shell(const char *line)
 {
 	const char *first = line + strspn(line, BLANKS);
-	const size_t length = strcspn(first, BLANKS);
+	char name[PATH_MAX], path[PATH_MAX];
 
+	(void)snprintf(
+	    name, sizeof(name), "%.*s", (int)strcspn(first, BLANKS), first);
 	return strpbrk(line, "|&;<>()$`\\\"'*?[#~!\n") != NULL ||
-	    memchr(first, '=', length) != NULL ||
-	    (memchr(first, '/', length) == NULL && !is_on_path(first, length));
+	    strchr(name, '=') != NULL ||
+	    (strchr(name, '/') == NULL && !program_find(name, path));
 }
 
 static int

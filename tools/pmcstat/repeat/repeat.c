@@ -133,7 +133,7 @@ run_rounds(struct trials *t)
 static int
 report(struct trials *t)
 {
-	const int interrupted = 128 + t->stop_signal;
+	const int interrupted = STATUS_SIGNAL + t->stop_signal;
 
 	if (t->results.rounds < min_u64(t->lineup.count, 2))
 		return fail(

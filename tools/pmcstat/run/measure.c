@@ -42,7 +42,7 @@ static int
 open_output(struct run *run)
 {
 	const struct options *o = run->options;
-	const bool log = is_dash(o->recording.log);
+	const bool log = is_dash(o->recording.log) || is_dash(o->prometheus);
 	const bool report = has_report_on_output(&o->analyse);
 
 	if (output_open(&run->output, o->output,

@@ -8,22 +8,47 @@
 #include "analysis/probe/probe.h"
 #include "analysis/util/failure.h"
 #include "pmcstat/options/values.h"
+#include "pmcstat/target/command.h"
+#include "pmcstat/target/program.h"
 
-/* With no PMU, libpmc lets a clock stand in for instructions. */
-static bool
-has_hardware_counters(void)
+/* The event's enum pmc_class, or -1 if it cannot be counted here. */
+static int
+class_of(const char *spec)
 {
 	struct pmc_counters *set = pmc_counters_create(NULL);
 	struct pmc_event_info info = { .size = sizeof(info) };
 	bool found;
 
 	if (set == NULL)
-		return false;
-	found = pmc_counters_add(set, "instructions", NULL) == 0 &&
-	    pmc_counters_info(set, 0, &info) == 0 &&
-	    info.pmc_class != PMC_CLASS_SOFT;
+		return -1;
+	found = pmc_counters_add(set, spec, NULL) == 0 &&
+	    pmc_counters_info(set, 0, &info) == 0;
 	pmc_counters_release(set);
-	return found;
+	return found ? (int)info.pmc_class : -1;
+}
+
+/* With no PMU, libpmc lets a clock stand in for instructions. */
+static bool
+has_hardware_counters(void)
+{
+	const int class = class_of("instructions");
+
+	return class >= 0 && class != PMC_CLASS_SOFT;
+}
+
+/* The shell splits both `-p {a,b}' and `-p a, b', and b becomes the command. */
+static int
+check_stray_event(const char *program)
+{
+	char path[PATH_MAX];
+
+	if (strchr(program, '/') != NULL || program_find(program, path) ||
+	    class_of(program) < 0)
+		return 0;
+	return fail(STATUS_NOT_FOUND,
+	    "\"%s\" is an event, not a command; put the events after -p or -P "
+	    "in quotes, as in '{first,second}'",
+	    program);
 }
 
 static int
@@ -131,6 +156,8 @@ prepare_events(struct options *options)
 	cpu_set_t online;
 
 	CPU_ZERO(&online);
+	if (program != NULL && check_stray_event(program) < 0)
+		return -1;
 	if (options->topdown) {
 		if (add_topdown(options) < 0)
 			return -1;

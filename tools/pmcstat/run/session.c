@@ -6,6 +6,7 @@
 
 #include "analysis/util/failure.h"
 #include "base/clock.h"
+#include "pmcstat/target/program.h"
 
 #define NEVER UINT64_MAX
 /* How long a command gets to act on a signal that should end it. */
@@ -44,9 +45,9 @@ resume(struct session *s)
 		return 0;
 	if (p->recording != NULL && recording_start(p->recording) < 0)
 		return -1;
-	s->resumed_at = monotonic_ns();
 	if (counting_start(p->counting) < 0)
 		return -1;
+	s->resumed_at = monotonic_ns();
 	s->measuring = true;
 	if (p->options->limit_ns != 0 && s->limit_at == NEVER)
 		s->limit_at = s->resumed_at + p->options->limit_ns;
@@ -61,9 +62,9 @@ suspend(struct session *s)
 	if (!s->measuring)
 		return 0;
 	s->measuring = false;
+	s->measured_ns += monotonic_ns() - s->resumed_at;
 	if (counting_stop(p->counting) < 0)
 		return -1;
-	s->measured_ns += monotonic_ns() - s->resumed_at;
 	return p->recording != NULL ? recording_pause(p->recording) : 0;
 }
 
@@ -113,22 +114,35 @@ attach_targets(const struct session_parts *p)
 }
 
 static int
+attach_command(struct session *s, uint32_t flags)
+{
+	const struct session_parts *p = s->parts;
+	const struct event_list *events = &p->options->events;
+	bool measured = false;
+
+	for (size_t i = 0; i < events->count; i++)
+		measured |= !events->items[i].system;
+	if ((measured && program_check_measurable(p->command[0]) < 0) ||
+	    command_hold(&s->command, p->launcher, p->command) < 0)
+		return -1;
+	return attach(p, s->command.pid, flags);
+}
+
+static int
 set_up(struct session *s)
 {
 	const struct session_parts *p = s->parts;
 	const bool at_once = p->options->delay_ns == 0 && !p->options->paused;
 
 	if (p->command != NULL &&
-	    (command_hold(&s->command, p->launcher, p->command) < 0 ||
-		attach(p, s->command.pid, at_once ? PMC_TARGET_ON_EXEC : 0) <
-		    0))
+	    attach_command(s, at_once ? PMC_TARGET_ON_EXEC : 0) < 0)
 		return -1;
 	if (attach_targets(p) < 0 || counting_describe(p->counting) < 0)
 		return -1;
 	signals_catch_stops(&p->launcher->signals);
 	if (at_once && resume(s) < 0)
 		return -1;
-	s->began_at = monotonic_ns();
+	s->began_at = at_once ? s->resumed_at : monotonic_ns();
 	if (p->options->delay_ns != 0)
 		s->start_at = s->began_at + p->options->delay_ns;
 	return p->command != NULL ? command_release(&s->command) : 0;
@@ -298,7 +312,7 @@ exit_status(const struct session *s)
 		return 0;
 	if (s->command.state == COMMAND_ENDED)
 		return s->command.status;
-	return 128 + s->stop_signal;
+	return STATUS_SIGNAL + s->stop_signal;
 }
 
 int

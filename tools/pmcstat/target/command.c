@@ -8,8 +8,6 @@
 
 #include "analysis/util/failure.h"
 
-enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };
-
 int
 launcher_open(struct launcher *launcher)
 {

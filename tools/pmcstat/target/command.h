@@ -7,6 +7,8 @@
 
 #include "pmcstat/target/signals.h"
 
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };
+
 /* What pmcstat changes for itself, and puts back for each command. */
 struct launcher {
 	struct signals signals;
