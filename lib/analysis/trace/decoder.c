@@ -1,12 +1,23 @@
-#include <stdlib.h>
-
+/*
+ * A trace arrives late, and each CPU's apart. So from its TRACER record to the
+ * end of the recording, all records are held; they are then passed on in time
+ * order with what the trace shows.
+ */
+#include "analysis/trace/pt.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
 #include "base/record.h"
 
 struct trace_decoder {
+	struct machine_options options;
 	pmc_record_fn *next;
 	void *arg;
+	struct tracers tracers;
+	bool holding, excused;
+	struct held held;
+	struct spool spool;
+	/* The START record, for a machine that is made after it was passed on. */
+	struct held start;
 };
 
 struct trace_decoder *
@@ -15,36 +26,110 @@ trace_decoder_create(
 {
 	struct trace_decoder *const d = malloc(sizeof(*d));
 
-	(void)options;
 	if (d == NULL)
 		(void)fail_no_memory();
 	else
-		*d = (struct trace_decoder) { next, arg };
+		*d = (struct trace_decoder) {
+			.options = *options, .next = next, .arg = arg
+		};
 	return d;
 }
 
-int
-trace_decoder_record(void *decoder, const struct pmc_record *record)
+static int
+play(struct trace_decoder *d, struct scene *scene)
 {
-	const struct trace_decoder *const d = decoder;
-	struct pmc_record notice;
+	const char *missing;
+	char text[512];
 
-	if (record->type != PMC_RECORD_TRACER)
-		return d->next(d->arg, record);
-	notice = record_blank(PMC_RECORD_NOTICE, record->time_ns);
-	notice.u.text.text = "this build cannot decode the trace";
-	return d->next(d->arg, record) < 0 ? -1 : d->next(d->arg, &notice);
+	if ((d->start.count > 0 && scene_begin(scene, d->start.records[0]) < 0) ||
+	    spool_seal(&d->spool) < 0 ||
+	    pt_decode(&d->spool, &d->tracers, scene) < 0)
+		return -1;
+	if ((missing = scene_missing_file(scene)) != NULL) {
+		(void)snprintf(text, sizeof(text),
+		    "the trace has gaps where it runs in code that cannot be read, first in %.300s; only files with the recorded build id are used, under -r if given",
+		    missing);
+		if (scene_notice(scene, text) < 0)
+			return -1;
+	}
+	return scene_end(scene);
 }
 
 int
 trace_decoder_finish(struct trace_decoder *d)
 {
-	(void)d;
-	return 0;
+	struct scene *scene;
+	int rc;
+
+	if (!d->holding)
+		return 0;
+	scene = scene_create(&d->options, &d->held, d->next, d->arg);
+	rc = scene != NULL ? play(d, scene) : -1;
+	scene_free(scene);
+	held_free(&d->held);
+	spool_free(&d->spool);
+	d->holding = false;
+	return rc;
+}
+
+static int
+take_start(struct trace_decoder *d, const struct pmc_record *record)
+{
+	if (trace_decoder_finish(d) < 0)
+		return -1;
+	tracers_start(&d->tracers, &record->u.start);
+	held_free(&d->start);
+	return held_add(&d->start, record);
+}
+
+static int
+pass_on(struct trace_decoder *d, const struct pmc_record *record)
+{
+	return d->holding ? held_add(&d->held, record) : d->next(d->arg, record);
+}
+
+static int
+take_tracer(struct trace_decoder *d, const struct pmc_record *record)
+{
+	const struct tracer *const tracer = tracers_add(&d->tracers, record);
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, record->time_ns);
+	char text[160];
+
+	if (tracer == NULL)
+		return -1;
+	d->holding |= tracer->intel_pt && pt_available;
+	if ((tracer->intel_pt && pt_available) || d->excused)
+		return 0;
+	d->excused = true;
+	(void)snprintf(text, sizeof(text), "the trace from %s is not decoded: %s",
+	    tracer->pmu,
+	    tracer->intel_pt ? "this build has no libipt" : "only Intel PT is");
+	notice.u.text.text = text;
+	return pass_on(d, &notice);
+}
+
+int
+trace_decoder_record(void *decoder, const struct pmc_record *record)
+{
+	struct trace_decoder *const d = decoder;
+
+	if ((record->type == PMC_RECORD_START && take_start(d, record) < 0) ||
+	    (record->type == PMC_RECORD_TRACER && take_tracer(d, record) < 0))
+		return -1;
+	if (record->type == PMC_RECORD_AUX && d->holding &&
+	    tracers_find_pt(&d->tracers, record->event) != NULL)
+		return spool_add(&d->spool, record);
+	return pass_on(d, record);
 }
 
 void
 trace_decoder_free(struct trace_decoder *d)
 {
+	if (d == NULL)
+		return;
+	tracers_free(&d->tracers);
+	held_free(&d->held);
+	held_free(&d->start);
+	spool_free(&d->spool);
 	free(d);
 }

@@ -15,7 +15,9 @@
  * PMC_DECLARED_TRACE. Their samples' weights are the exact numbers of
  * instructions run in, and of calls made to, the top of each stack. Whatever
  * cannot be decoded is a PMC_LOSS_TRACE; a tracer that this build cannot
- * decode is a NOTICE. It costs next to nothing until a trace appears.
+ * decode is a NOTICE. It costs next to nothing until a TRACER record appears,
+ * which must come before the maps; from then on it holds every record until the
+ * recording ends. The options' strings must last as long as it does.
  */
 struct trace_decoder;
 
@@ -27,7 +29,7 @@ int trace_decoder_record(void *decoder, const struct pmc_record *record);
 int trace_decoder_finish(struct trace_decoder *decoder);
 void trace_decoder_free(struct trace_decoder *decoder);
 
-/* Prints each packet on a line, and ignores all but TRACER and AUX records. */
+/* Prints each packet on a line, stream by stream, when a recording ends. */
 struct trace_dump;
 
 struct trace_dump *trace_dump_create(FILE *out);

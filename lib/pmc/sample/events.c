@@ -380,6 +380,20 @@ pmci_events_settle_trackers(struct pmc_sampler *s)
 	    first->info.scope;
 }
 
+/* Only switches tell whose trace is in a CPU's stream, or in a snapshot. */
+static bool
+needs_switches_for_trace(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	bool traces = false;
+
+	for (size_t i = 0; i < s->nevents; i++)
+		traces |= (s->events[i]->flags & PMC_EVENT_TRACE) != 0;
+	return traces && pmci_wants_context(s) &&
+	    (tracker == &s->cpu_tracker ||
+		(s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0);
+}
+
 static void
 tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
     struct perf_event_attr *attr)
@@ -392,7 +406,8 @@ tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
 	}
 	attr->task = attr->comm = attr->comm_exec = 1;
 	attr->mmap = attr->mmap2 = attr->build_id = pmci_wants_context(s);
-	attr->context_switch = (s->opts.flags & PMC_SAMPLER_SWITCHES) != 0;
+	attr->context_switch = (s->opts.flags & PMC_SAMPLER_SWITCHES) != 0 ||
+	    needs_switches_for_trace(s, e);
 }
 
 void

@@ -18,6 +18,7 @@
 #include "pmc/sample/merge.h"
 #include "pmc/sample/streams.h"
 #include "pmc/sample/totals.h"
+#include "pmc/sample/tracer.h"
 
 /* How long a record may wait for its ring to fill: a profile can wait longer. */
 #define PROMPT_NS (20 * NS_PER_MS)
@@ -189,8 +190,9 @@ drain(struct pmc_sampler *s, uint64_t *now)
 static int
 take_stock(struct pmc_sampler *s, uint64_t now)
 {
-	return pmci_merge_losses(s, now) < 0 ? -1 :
-					       pmci_totals_deliver_times(s, now);
+	if (pmci_merge_losses(s, now) < 0 || pmci_tracer_mark_time(s, now) < 0)
+		return -1;
+	return pmci_totals_deliver_times(s, now);
 }
 
 static int

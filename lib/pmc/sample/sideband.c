@@ -205,6 +205,10 @@ pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return is_echo(raw, PERF_RECORD_SWITCH, 0) ? 0 :
 							     take_switch(s, raw);
+	case PERF_RECORD_ITRACE_START:
+		/* It names a thread that was running before any switch. */
+		raw->misc = 0;
+		return pmci_wants_context(s) ? take_switch(s, raw) : 0;
 	default:
 		return 0;
 	}

@@ -32,19 +32,33 @@ name_pmu(void *search, const char *name)
 	(void)fprintf(wanted->out, "pmu=%s\n", name);
 	if (pmci_sysfs_number(
 		&number, DEVICES "/%s/max_nonturbo_ratio", name) == 0)
-		(void)fprintf(wanted->out, "max_nonturbo_ratio=%lld\n", number);
+		(void)fprintf(wanted->out, "nom_freq=%lld\n", number);
 	return 1;
 }
 
+/* A trace is stamped by the TSC. The closest of a few pairs ties it to ours. */
 static void
 print_timing(FILE *out)
 {
 #if defined(__x86_64__)
 	unsigned denominator, numerator, unused;
+	uint64_t tsc = 0, ns = 0, closest = UINT64_MAX;
 
 	if (__get_cpuid(0x15, &denominator, &numerator, &unused, &unused) != 0)
-		(void)fprintf(out, "tsc_ctc_ratio_n=%u\ntsc_ctc_ratio_d=%u\n",
+		(void)fprintf(out, "tsc_ctc_n=%u\ntsc_ctc_d=%u\n",
 		    numerator, denominator);
+	for (int i = 0; i < 5; i++) {
+		const uint64_t before = __builtin_ia32_rdtsc();
+		const uint64_t now = monotonic_ns();
+		const uint64_t ticks = __builtin_ia32_rdtsc() - before;
+
+		if (ticks < closest) {
+			closest = ticks;
+			tsc = before + ticks / 2;
+			ns = now;
+		}
+	}
+	(void)fprintf(out, "tsc=%" PRIu64 "\ntsc_ns=%" PRIu64 "\n", tsc, ns);
 #else
 	(void)out;
 #endif
@@ -78,4 +92,14 @@ pmci_tracer_describe(
 	rc = pmci_deliver(s, &record);
 	free(text);
 	return rc;
+}
+
+int
+pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns)
+{
+	for (size_t i = 0; i < s->nevents; i++)
+		if ((s->events[i]->flags & PMC_EVENT_TRACE) != 0 &&
+		    s->events[i]->declared)
+			return pmci_tracer_describe(s, s->events[i], time_ns);
+	return 0;
 }

@@ -6,5 +6,7 @@
 
 int pmci_tracer_describe(
     struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns);
+/* Describes the first tracer again, if there is one: clocks drift apart. */
+int pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns);
 
 #endif
