@@ -6,12 +6,12 @@
 #include "analysis/profile/events.h"
 #include "analysis/profile/names.h"
 #include "analysis/profile/span.h"
-#include "analysis/profile/stacks.h"
 #include "analysis/profile/threads.h"
+#include "analysis/profile/trail.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
-enum { NOTICES_MAX = 256 };
+enum { NOTICES_MAX = 256, TRAILS = 16 };
 
 struct builder {
 	struct machine *machine;
@@ -30,9 +30,8 @@ struct builder {
 
 	struct profile profile;
 	size_t order_capacity;
-	/* For the sample in hand. The path may gain a "[truncated]" root. */
-	uint64_t chain[UNWIND_DEPTH_MAX];
-	uint32_t path[UNWIND_DEPTH_MAX + 1];
+	uint64_t chain[UNWIND_DEPTH_MAX]; /* of the sample in hand */
+	struct trail trails[TRAILS];
 };
 
 static void
@@ -59,116 +58,22 @@ builder_create(const struct builder_options *options)
 	return b;
 }
 
-static struct address_space
-space_of(const struct builder *b, int32_t pid)
-{
-	/* The low bit is left for places_find(). */
-	const uint64_t key = machine_space_key(b->machine, pid) << 2;
-
-	return (struct address_space) { b->machine, pid,
-		pid == -1 ? key | 2 : key };
-}
-
-/*
- * FreeBSD does not mark where a kernel chain passes into the process: it is at
- * the first frame that is mapped there alone.
- */
-static size_t
-kernel_depth(const struct builder *b, const struct pmc_record *record)
-{
-	const struct pmc_record_sample *sample = &record->u.sample;
-	struct place place;
-
-	if (sample->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
-		return sample->kernel_depth;
-	if ((sample->flags & PMC_SAMPLE_USER) != 0)
-		return 0;
-	for (size_t i = 1; i < sample->depth; i++) {
-		const uint64_t pc = sample->chain[i];
-
-		if (pc <= INT64_MAX &&
-		    machine_locate(b->machine, record->pid, pc, &place) &&
-		    !machine_locate(b->machine, -1, pc, &place))
-			return i;
-	}
-	return sample->depth;
-}
-
-/*
- * Appends one mode's frames to the path, outermost first. The innermost is
- * where that mode was interrupted; the rest are return addresses.
- */
-static bool
-extend_path(struct builder *b, size_t *length, int32_t pid,
-    const uint64_t *chain, size_t depth, bool has_leaf)
-{
-	struct address_space space;
-	uint64_t dubious = 0;
-
-	if (depth == 0)
-		return true;
-	space = space_of(b, pid);
-	for (uint32_t *to = b->path + *length; depth-- > 0; ++*length) {
-		const struct recent_place *place =
-		    places_find(&b->places, &space, chain[depth], depth > 0);
-
-		if (place == NULL)
-			return false;
-		*to++ = place->location_plus_1 - 1;
-		dubious += place->unmapped_at != 0 && (depth > 0 || !has_leaf);
-	}
-	b->profile.quality.dubious_frames += dubious;
-	return true;
-}
-
-static bool
-add_marker(struct builder *b, size_t *length, enum marker marker)
-{
-	b->path[*length] = places_marker(&b->places, marker);
-	return b->path[(*length)++] != PROFILE_NONE;
-}
-
-/* Fills b->path and returns its length, or 0 if out of memory. */
-static size_t
-trace_path(struct builder *b, const struct pmc_record *record, bool off_cpu)
-{
-	const struct pmc_record_sample *sample = &record->u.sample;
-	const size_t depth = min_u64(sample->depth, UNWIND_DEPTH_MAX);
-	const size_t kernel = min_u64(kernel_depth(b, record), depth);
-	size_t length = 0;
-	bool ok = true;
-
-	if ((sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ||
-	    depth < sample->depth) {
-		b->profile.quality.truncated++;
-		b->profile.quality.overflowed +=
-		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
-		ok = add_marker(b, &length, MARKER_TRUNCATED);
-	}
-	if (depth == 0)
-		ok = ok &&
-		    add_marker(
-			b, &length, off_cpu ? MARKER_OFF_CPU : MARKER_NO_STACK);
-	else
-		ok = ok &&
-		    extend_path(b, &length, record->pid, sample->chain + kernel,
-			depth - kernel, kernel == 0) &&
-		    extend_path(b, &length, -1, sample->chain, kernel, true);
-	return ok ? length : 0;
-}
-
 static bool
 count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
     uint32_t thread)
 {
 	struct profile *p = &b->profile;
 	struct profile_event *totals = &b->events.items[event];
-	const size_t length =
-	    trace_path(b, record, (totals->flags & PMC_DECLARED_OFF_CPU) != 0);
-	const uint32_t entry = length == 0 ?
-	    PROFILE_NONE :
-	    stacks_entry(&b->stacks, event, thread, b->path, length);
+	struct trail *trail = &b->trails[thread % TRAILS];
+	const enum marker stackless =
+	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ? MARKER_OFF_CPU :
+							  MARKER_NO_STACK;
+	uint32_t entry;
 
+	if (!trail_follow(
+		trail, &b->places, b->machine, record, stackless, &p->quality))
+		return false;
+	entry = stacks_entry(&b->stacks, event, thread, &trail->path);
 	if (entry == PROFILE_NONE)
 		return false;
 	if (b->keep_order) {
@@ -221,7 +126,6 @@ static bool
 begin_recording(struct builder *b, const struct pmc_record_start *start)
 {
 	events_begin_recording(&b->events);
-	memset(b->places.recent, 0, sizeof(b->places.recent));
 	if (b->recordings++ > 0)
 		return true;
 	b->profile.origin = start->origin;
@@ -372,6 +276,8 @@ builder_clear(struct builder *b)
 {
 	for (size_t i = 0; i < b->events.count; i++)
 		b->events.items[i].samples = b->events.items[i].weight = 0;
+	for (size_t i = 0; i < TRAILS; i++)
+		trail_forget(&b->trails[i]);
 	threads_clear(&b->threads);
 	stacks_free(&b->stacks);
 	names_free(&b->names);

@@ -1,8 +1,5 @@
 #include "analysis/profile/names.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "base/array.h"
 
 enum { INLINE_DEPTH_MAX = 64 };
@@ -64,21 +61,33 @@ add_frame(struct names *n, struct profile_frame frame)
 	return true;
 }
 
+static const char *
+spell_address(struct names *n, uint64_t address)
+{
+	char text[sizeof("0x") + 16], *const end = text + sizeof(text),
+					     *at = end;
+
+	do
+		*--at = "0123456789abcdef"[address % 16];
+	while ((address /= 16) != 0);
+	*--at = 'x';
+	*--at = '0';
+	return string_store_add(&n->addresses, at, (size_t)(end - at));
+}
+
 /* Only a file's own addresses mean the same in every process. */
 static bool
 add_bare_frame(struct names *n, const struct profile_location *location,
     const struct site *site, uint32_t object, enum image_kind kind)
 {
 	struct profile_function function = { .object = object };
-	char text[sizeof("0x") + 16];
 
 	if (site->marker != NULL) {
 		function.name = site->marker;
 		function.named = true;
 	} else {
-		(void)snprintf(text, sizeof(text), "0x%" PRIx64,
-		    kind == IMAGE_KERNEL ? location->pc : location->address);
-		function.name = string_pool_add(&n->addresses, text);
+		function.name = spell_address(
+		    n, kind == IMAGE_KERNEL ? location->pc : location->address);
 		function.start = location->address;
 		function.end = location->address + 1;
 	}
@@ -200,6 +209,6 @@ names_free(struct names *n)
 	free(n->functions);
 	free(n->frames);
 	table_free(&n->function_index);
-	string_pool_free(&n->addresses);
+	string_store_free(&n->addresses);
 	*n = (struct names) { 0 };
 }

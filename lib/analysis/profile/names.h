@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_NAMES_H
 #define ANALYSIS_NAMES_H
 
+#include "analysis/image/store.h"
 #include "analysis/profile/places.h"
 
 /* A zeroed struct is empty. */
@@ -9,7 +10,7 @@ struct names {
 	struct profile_function *functions;
 	size_t nfunctions, function_capacity;
 	struct table function_index;
-	struct string_pool addresses;
+	struct string_store addresses;
 
 	struct profile_frame *frames;
 	size_t nframes, frame_capacity;

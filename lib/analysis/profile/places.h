@@ -60,14 +60,21 @@ uint32_t places_marker(struct places *places, enum marker marker);
 uint32_t places_add(struct places *places, const struct address_space *space,
     uint64_t pc, bool returns);
 
+static inline struct recent_place *
+places_recent(struct places *places, const struct address_space *space,
+    uint64_t pc, bool returns)
+{
+	return &places->recent[hash_mix(space->key ^ returns, pc) %
+	    RECENT_PLACES];
+}
+
 /* Like places_add(), but quick for a recent address. NULL if out of memory. */
 static inline const struct recent_place *
 places_find(struct places *places, const struct address_space *space,
     uint64_t pc, bool returns)
 {
 	const uint64_t key = space->key ^ returns;
-	struct recent_place *recent =
-	    &places->recent[hash_mix(key, pc) % RECENT_PLACES];
+	struct recent_place *recent = places_recent(places, space, pc, returns);
 	const uint32_t now = places->maps_seen << 1 | 1;
 	uint32_t location;
 

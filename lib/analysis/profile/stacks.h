@@ -2,36 +2,43 @@
 #ifndef ANALYSIS_STACKS_H
 #define ANALYSIS_STACKS_H
 
+#include "analysis/image/unwind.h"
 #include "analysis/profile/profile.h"
 #include "base/table.h"
 
-enum { RECENT_STACKS = 16, RECENT_DEPTH = 256 };
+/* With a "[truncated]" root. */
+enum { PATH_DEPTH_MAX = UNWIND_DEPTH_MAX + 1 };
 
-/* Successive stacks of a thread mostly share their outer frames. */
-struct recent_stack {
+struct path_step {
+	uint32_t location;
+	uint32_t node, hash; /* of the path up to here */
+};
+
+/*
+ * A stack, outermost first. Successive stacks of a thread mostly share their
+ * outer frames, whose nodes need not be found again.
+ */
+struct path {
 	size_t depth;
-	uint32_t locations[RECENT_DEPTH], nodes[RECENT_DEPTH];
+	size_t known; /* how many steps have their node and hash */
+	struct path_step steps[PATH_DEPTH_MAX];
 };
 
 /* A zeroed struct is empty. */
 struct stacks {
 	struct profile_node *nodes;
 	size_t nnodes, node_capacity;
-	struct table node_index;
+	struct node_slot *slots;
+	size_t nslots;
 
 	struct profile_entry *entries;
 	size_t nentries, entry_capacity;
-	struct table entry_index;
-
-	struct recent_stack recent[RECENT_STACKS];
+	struct table entry_index; /* of all but each leaf's first */
 };
 
-/*
- * The entry for a stack of one location or more, outermost first; PROFILE_NONE
- * if out of memory.
- */
-uint32_t stacks_entry(struct stacks *stacks, uint32_t event, uint32_t thread,
-    const uint32_t *locations, size_t depth);
+/* The entry for a path of one step or more; PROFILE_NONE if out of memory. */
+uint32_t stacks_entry(
+    struct stacks *stacks, uint32_t event, uint32_t thread, struct path *path);
 /* Leaves it empty. */
 void stacks_free(struct stacks *stacks);
 

@@ -48,7 +48,8 @@ see(void *arg, const struct pmc_record *r)
 	/* A trace may come in any pieces. */
 	if (r->type == PMC_RECORD_AUX) {
 		for (size_t i = 0; i < r->u.aux.size; i++)
-			s->hash = hash_mix(s->hash + r->u.aux.offset + i, r->u.aux.data[i]);
+			s->hash = hash_mix(
+			    s->hash + r->u.aux.offset + i, r->u.aux.data[i]);
 		return 0;
 	}
 	s->count++;

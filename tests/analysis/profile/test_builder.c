@@ -174,7 +174,8 @@ random_histories_match_a_model(void **state)
 
 		begin((struct profile_filter) { 0 });
 		for (int step = 0; step < STEPS; step++) {
-			const int32_t pid = 1 + (int)(test_random(&seed) % PIDS);
+			const int32_t pid =
+			    1 + (int)(test_random(&seed) % PIDS);
 			const uint64_t choice = test_random(&seed) % 100;
 			const uint32_t depth = 1 + test_random(&seed) % 6;
 			uint64_t chain[6];
@@ -197,7 +198,8 @@ random_histories_match_a_model(void **state)
 				to +=
 				    sprintf(to, "%s/%s", name[pid], name[pid]);
 				for (uint32_t i = 0; i < depth; i++) {
-					const int f = (int)(test_random(&seed) % 3);
+					const int f =
+					    (int)(test_random(&seed) % 3);
 
 					chain[i] = TEXT + f * FUNCTION_SIZE + 8;
 					to += object[pid] != 0 ?

@@ -1,0 +1,154 @@
+#include "analysis/profile/trail.h"
+
+#include "base/macros.h"
+
+static struct address_space
+space_of(struct machine *machine, int32_t pid)
+{
+	/* The low bit is left for places_find(). */
+	const uint64_t key = machine_space_key(machine, pid) << 2;
+
+	return (
+	    struct address_space) { machine, pid, pid == -1 ? key | 2 : key };
+}
+
+/*
+ * FreeBSD does not mark where a kernel chain passes into the process: it is at
+ * the first frame that is mapped there alone.
+ */
+static size_t
+kernel_depth(struct machine *machine, const struct pmc_record *record)
+{
+	const struct pmc_record_sample *sample = &record->u.sample;
+	struct place place;
+
+	if (sample->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		return sample->kernel_depth;
+	if ((sample->flags & PMC_SAMPLE_USER) != 0)
+		return 0;
+	for (size_t i = 1; i < sample->depth; i++) {
+		const uint64_t pc = sample->chain[i];
+
+		if (pc <= INT64_MAX &&
+		    machine_locate(machine, record->pid, pc, &place) &&
+		    !machine_locate(machine, -1, pc, &place))
+			return i;
+	}
+	return sample->depth;
+}
+
+static void
+add_step(struct path *path, uint32_t location)
+{
+	if (path->known > path->depth &&
+	    path->steps[path->depth].location != location)
+		path->known = path->depth;
+	path->steps[path->depth++].location = location;
+}
+
+static bool
+add_marker(struct path *path, struct places *places, enum marker marker)
+{
+	const uint32_t location = places_marker(places, marker);
+
+	add_step(path, location);
+	return location != PROFILE_NONE;
+}
+
+/*
+ * Appends one mode's frames, outermost first. The innermost is where that mode
+ * was interrupted; the rest are return addresses. Only the first mode, which
+ * starts the path, can be reused.
+ */
+static bool
+add_frames(struct trail *t, struct places *places,
+    const struct address_space *space, const uint64_t *chain, size_t depth,
+    uint64_t *unmapped)
+{
+	bool remember = t->path.depth == t->truncated;
+
+	if (remember) {
+		const size_t most = t->space == space->key ?
+		    min_u64(t->nreturns, depth - 1) :
+		    0;
+		size_t same = 0;
+
+		while (
+		    same < most && t->returns[same] == chain[depth - 1 - same])
+			same++;
+		t->space = space->key;
+		t->nreturns = same;
+		t->path.depth += same;
+		depth -= same;
+	}
+	for (size_t i = depth; i-- > 0;)
+		__builtin_prefetch(
+		    places_recent(places, space, chain[i], i > 0));
+	while (depth-- > 0) {
+		const struct recent_place *place =
+		    places_find(places, space, chain[depth], depth > 0);
+
+		if (place == NULL)
+			return false;
+		add_step(&t->path, place->location_plus_1 - 1);
+		*unmapped += place->unmapped_at != 0;
+		remember = remember && depth > 0 && place->unmapped_at == 0;
+		if (remember)
+			t->returns[t->nreturns++] = chain[depth];
+	}
+	return true;
+}
+
+static bool
+add_chain(struct trail *t, struct places *places, struct machine *machine,
+    const struct pmc_record *record, uint64_t *dubious)
+{
+	const uint64_t *chain = record->u.sample.chain;
+	const size_t depth = min_u64(record->u.sample.depth, UNWIND_DEPTH_MAX);
+	const size_t kernel = min_u64(kernel_depth(machine, record), depth);
+	struct address_space space;
+	uint64_t unmapped = 0;
+
+	if (depth > kernel) {
+		space = space_of(machine, record->pid);
+		if (!add_frames(t, places, &space, chain + kernel,
+			depth - kernel, &unmapped))
+			return false;
+	}
+	if (kernel > 0) {
+		space = space_of(machine, -1);
+		if (!add_frames(t, places, &space, chain, kernel, &unmapped))
+			return false;
+	}
+	/* The leaf is not a caller. */
+	if (unmapped > 0)
+		*dubious += unmapped -
+		    (places->sites[t->path.steps[t->path.depth - 1].location]
+			    .image == NULL);
+	return true;
+}
+
+bool
+trail_follow(struct trail *t, struct places *places, struct machine *machine,
+    const struct pmc_record *record, enum marker stackless,
+    struct profile_quality *quality)
+{
+	const struct pmc_record_sample *sample = &record->u.sample;
+	const bool truncated = (sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ||
+	    sample->depth > UNWIND_DEPTH_MAX;
+
+	if (truncated != t->truncated || sample->depth == 0)
+		trail_forget(t);
+	t->truncated = truncated;
+	t->path.depth = 0;
+	if (truncated) {
+		quality->truncated++;
+		quality->overflowed +=
+		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
+		if (!add_marker(&t->path, places, MARKER_TRUNCATED))
+			return false;
+	}
+	if (sample->depth == 0)
+		return add_marker(&t->path, places, stackless);
+	return add_chain(t, places, machine, record, &quality->dubious_frames);
+}
