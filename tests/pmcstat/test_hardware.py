@@ -16,6 +16,9 @@ def group(size):
 EIGHT = f"-b {group(2)} {group(3)} {group(3)}"
 PAIR = "-p '{cpu-cycles:u,instructions:u}'"
 COMMANDS = {
+    # Exact counts need a fixed layout; Linux 6.1 measures no cgroup until a controller is on.
+    "set-up": "echo 0 >/proc/sys/kernel/randomize_va_space; "
+              "echo +pids >/sys/fs/cgroup/cgroup.subtree_control",
     "short": f"{JSON} -p instructions:u steps loop=1000000",
     "long": f"{JSON} -p instructions:u steps loop=3000000",
     "eight": f"{JSON} {EIGHT} {LOOP}",
