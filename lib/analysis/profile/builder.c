@@ -31,7 +31,7 @@ struct builder {
 	struct profile profile;
 	size_t order_capacity;
 	uint64_t chain[UNWIND_DEPTH_MAX]; /* of the sample in hand */
-	struct trail trails[TRAILS];
+	struct trail *trails[TRAILS];
 };
 
 static void
@@ -64,16 +64,17 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 {
 	struct profile *p = &b->profile;
 	struct profile_event *totals = &b->events.items[event];
-	struct trail *trail = &b->trails[thread % TRAILS];
+	struct trail **trail = &b->trails[thread % TRAILS];
 	const enum marker stackless =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ? MARKER_OFF_CPU :
 							  MARKER_NO_STACK;
 	uint32_t entry;
 
-	if (!trail_follow(
-		trail, &b->places, b->machine, record, stackless, &p->quality))
+	if (*trail == NULL && (*trail = calloc(1, sizeof(**trail))) == NULL)
 		return false;
-	entry = stacks_entry(&b->stacks, event, thread, &trail->path);
+	if (!trail_follow(*trail, &b->places, b->machine, record, stackless, &p->quality))
+		return false;
+	entry = stacks_entry(&b->stacks, event, thread, &(*trail)->path);
 	if (entry == PROFILE_NONE)
 		return false;
 	if (b->keep_order) {
@@ -236,12 +237,22 @@ count_unnamed(struct builder *b)
 	}
 }
 
+static bool
+note_uneven_periods(struct builder *b)
+{
+	static const char uneven[] =
+	    "the period varied widely, so shares of samples are not shares of events; record with a fixed period (-n, or perf's -c)";
+
+	return !events_uneven(&b->events, b->stacks.entries, b->stacks.nentries) ||
+	    add_notice(b, uneven);
+}
+
 const struct profile *
 builder_profile(struct builder *b)
 {
 	struct profile *p = &b->profile;
 
-	if (!names_update(&b->names, &b->places)) {
+	if (!names_update(&b->names, &b->places) || !note_uneven_periods(b)) {
 		(void)fail_no_memory();
 		return NULL;
 	}
@@ -271,13 +282,21 @@ builder_profile(struct builder *b)
 	return p;
 }
 
+static void
+drop_trails(struct builder *b)
+{
+	for (size_t i = 0; i < TRAILS; i++) {
+		free(b->trails[i]);
+		b->trails[i] = NULL;
+	}
+}
+
 void
 builder_clear(struct builder *b)
 {
 	for (size_t i = 0; i < b->events.count; i++)
 		b->events.items[i].samples = b->events.items[i].weight = 0;
-	for (size_t i = 0; i < TRAILS; i++)
-		trail_forget(&b->trails[i]);
+	drop_trails(b);
 	threads_clear(&b->threads);
 	stacks_free(&b->stacks);
 	names_free(&b->names);
@@ -292,6 +311,7 @@ builder_free(struct builder *b)
 {
 	if (b == NULL)
 		return;
+	drop_trails(b);
 	stacks_free(&b->stacks);
 	names_free(&b->names);
 	places_free(&b->places);

@@ -87,6 +87,29 @@ events_declare(struct events *e, const struct filter *filter,
 	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
 }
 
+bool
+events_uneven(struct events *e, const struct profile_entry *entries, size_t count)
+{
+	const uint32_t weighed = PMC_DECLARED_OFF_CPU | PMC_DECLARED_TRACE;
+	const double most_misplaced = 0.25;
+
+	for (size_t i = 0; i < e->count; i++)
+		e->states[i].misplaced = 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_event *event = &e->items[entries[i].event];
+		double excess, *misplaced = &e->states[entries[i].event].misplaced;
+
+		if (event->frequency == 0 || event->weight == 0 ||
+		    (event->flags & weighed) != 0)
+			continue;
+		excess = (double)entries[i].samples / (double)event->samples -
+		    (double)entries[i].weight / (double)event->weight;
+		if (excess > 0 && (*misplaced += excess) > most_misplaced)
+			return true;
+	}
+	return false;
+}
+
 void
 events_free(struct events *e)
 {

@@ -10,6 +10,7 @@ enum { PROFILE_EVENTS_MAX = 16384 };
 struct event_state {
 	bool declared; /* by the current recording */
 	bool kept;     /* by the filter */
+	double misplaced; /* the share by which samples and weights disagree */
 };
 
 /* A zeroed struct is empty. */
@@ -25,6 +26,12 @@ struct events {
 void events_begin_recording(struct events *events);
 int events_declare(struct events *events, const struct filter *filter,
     const struct pmc_record *record);
+/*
+ * Whether counts of samples mislead. To hold a frequency the kernel varies the
+ * period, and widely for an event that comes in bursts.
+ */
+bool events_uneven(
+    struct events *events, const struct profile_entry *entries, size_t count);
 void events_free(struct events *events);
 
 /* The event that the current recording calls `key', or PROFILE_NONE. */

@@ -10,8 +10,7 @@
 enum { PATH_DEPTH_MAX = UNWIND_DEPTH_MAX + 1 };
 
 struct path_step {
-	uint32_t location;
-	uint32_t node, hash; /* of the path up to here */
+	uint32_t location, node;
 };
 
 /*
@@ -20,7 +19,7 @@ struct path_step {
  */
 struct path {
 	size_t depth;
-	size_t known; /* how many steps have their node and hash */
+	size_t known; /* how many steps have their node */
 	struct path_step steps[PATH_DEPTH_MAX];
 };
 
@@ -28,12 +27,11 @@ struct path {
 struct stacks {
 	struct profile_node *nodes;
 	size_t nnodes, node_capacity;
-	struct node_slot *slots;
-	size_t nslots;
+	struct table node_index; /* of those not right after their caller */
 
 	struct profile_entry *entries;
 	size_t nentries, entry_capacity;
-	struct table entry_index; /* of all but each leaf's first */
+	struct table entry_index;
 };
 
 /* The entry for a path of one step or more; PROFILE_NONE if out of memory. */

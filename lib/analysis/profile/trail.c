@@ -138,7 +138,7 @@ trail_follow(struct trail *t, struct places *places, struct machine *machine,
 	    sample->depth > UNWIND_DEPTH_MAX;
 
 	if (truncated != t->truncated || sample->depth == 0)
-		trail_forget(t);
+		t->nreturns = 0;
 	t->truncated = truncated;
 	t->path.depth = 0;
 	if (truncated) {

@@ -25,11 +25,4 @@ bool trail_follow(struct trail *trail, struct places *places,
     struct machine *machine, const struct pmc_record *record,
     enum marker stackless, struct profile_quality *quality);
 
-/* For when the places or the stacks have been emptied. */
-static inline void
-trail_forget(struct trail *trail)
-{
-	trail->nreturns = trail->path.known = 0;
-}
-
 #endif

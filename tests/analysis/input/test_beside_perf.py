@@ -74,15 +74,16 @@ class BesidePerf(Reading):
             self.assertEqual(self.read("-", input=piped, text=False).stacks, ours.stacks)
 
     def test_stack_copies(self):
-        """perf's unwinder fails in places, so the true call paths are the judge."""
+        """perf's unwinder can give up below main, so there the true call paths judge."""
         path = self.record("-e", "cpu-clock:u", "-F", "1000", "--call-graph", "dwarf")
         samples = [[name for name, _ in frames] for *_, frames in self.script(path)]
         ours = self.read(path)
         self.assertEqual(ours.samples, len(samples))
+        self.assertIn("spin_heavy", "".join(ours.stacks))
         for leaf in "spin_heavy", "spin_light":
             mine = Counter({s: n for s, n in ours.stacks.items() if s.endswith(leaf)})
-            theirs = Counter(len(frames) for frames in samples if frames[-1:] == [leaf])
-            self.assertEqual(Counter(s.count(";") for s in mine.elements()), theirs)
+            theirs = Counter(tuple(frames[-3:]) for frames in samples if frames[-1:] == [leaf])
+            self.assertEqual(Counter(tuple(s.split(";")[-3:]) for s in mine.elements()), theirs)
             for stack in mine:
                 self.assertRegex(stack, rf"^spin;(_start;.*;main|[^[]*;spin_thread);spin_run;{leaf}$")
 

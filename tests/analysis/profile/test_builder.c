@@ -178,6 +178,7 @@ random_histories_match_a_model(void **state)
 			    1 + (int)(test_random(&seed) % PIDS);
 			const uint64_t choice = test_random(&seed) % 100;
 			const uint32_t depth = 1 + test_random(&seed) % 6;
+			struct pmc_record r;
 			uint64_t chain[6];
 			char *to = want[count];
 
@@ -208,7 +209,12 @@ random_histories_match_a_model(void **state)
 					    sprintf(
 						to, " 0x%" PRIx64, chain[i]);
 				}
-				add(sample(pid, pid, chain, depth));
+				r = sample(pid, pid, chain, depth);
+				if (choice % 8 == 0) {
+					r.u.sample.flags |= PMC_SAMPLE_TRUNCATED;
+					sprintf(to, " [truncated]");
+				}
+				add(r);
 				count++;
 			}
 		}
@@ -306,6 +312,23 @@ what_is_missing_is_counted(void **state)
 	assert_true(
 	    q->wall_ns == 900 && q->cpu_ns == 700 && q->unsampled_ns == 50);
 	assert_false(q->unfinished);
+}
+
+static void
+uneven_periods_are_noted(void **state)
+{
+	struct pmc_record r;
+
+	begin((struct profile_filter) { 0 });
+	hit(1, 1, TEXT + 8);
+	r = sample(1, 1, &(uint64_t) { TEXT + 0x108 }, 1);
+	r.u.sample.weight = 12;
+	add(r);
+	assert_int_equal(profile()->nnotices, 0);
+	r.u.sample.weight = 1000;
+	add(r);
+	assert_int_equal(profile()->nnotices, 1);
+	assert_non_null(strstr(profile()->notices[0], "period varied"));
 }
 
 static void
@@ -476,6 +499,7 @@ main(void)
 		cmocka_unit_test(a_return_address_is_named_by_its_call),
 		cmocka_unit_test(repeats_take_no_room),
 		cmocka_unit_test(what_is_missing_is_counted),
+		cmocka_unit_test(uneven_periods_are_noted),
 		cmocka_unit_test(a_stack_past_the_limit_is_marked),
 		cmocka_unit_test(filters_keep_what_they_name),
 		cmocka_unit_test(a_bad_pattern_is_named),
