@@ -291,6 +291,13 @@ publish_all(struct publisher *p, const struct counts *counts)
 	return 0;
 }
 
+void
+report_explain_gmon(struct writer *out)
+{
+	put_string(out,
+	    " gprof's seconds are not time: divide them by what it says each sample counts as\n");
+}
+
 int
 report_gmon(const struct report *report, struct writer *out)
 {

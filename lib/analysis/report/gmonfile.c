@@ -74,7 +74,7 @@ write_bsd(const struct gmon_file *file, struct writer *out, uint64_t low,
 	put_u32(
 	    out, header + (high - low) / GMON_BUCKET_BYTES * sizeof(uint16_t));
 	put_u32(out, BSD_VERSION);
-	/* A rate of 0 makes gprof count ticks, not seconds. */
+	/* The rate is 0, as on FreeBSD; gprof then supposes 100 Hz. */
 	put_repeated(out, 0, 4 * sizeof(uint32_t));
 	put_buckets(
 	    out, file->buckets, file->buckets + file->nbuckets, low, high, 0);

@@ -114,8 +114,9 @@ report_fn report_gmon; /* writes the files, and gives their map */
 report_fn report_leaves;
 report_fn report_chains;
 
-/* More notes, on how to read folded stacks, which can hold none themselves. */
+/* More notes, on how to read the formats that can hold none themselves. */
 void report_explain_folded(const struct report *report, struct writer *out);
+void report_explain_gmon(struct writer *out);
 /* FreeBSD's block, with its zeros if `verbose', and then the notes. */
 void report_statistics(
     const struct report *report, struct writer *out, bool verbose);

@@ -76,8 +76,10 @@ class Gprof(ConsumerCase):
         return self.command("gprof", "-b", *args, SPIN, "cpu-clock/spin.gmon").stdout
 
     def check(self, leaves):
-        flat = {name: float(own) for own, name in
-                re.findall(r"^ *[\d.]+ +[\d.]+ +([\d.]+) .* (\w+)$", self.gprof("-p"), re.M)}
+        text = self.gprof("-p")
+        each = float(re.search(r"Each sample counts as ([\d.]+) ", text)[1])
+        flat = {name: round(float(own) / each) for own, name in
+                re.findall(r"^ *[\d.]+ +[\d.]+ +([\d.]+) .* (\w+)$", text, re.M)}
         for name in "spin_heavy", "spin_light":
             self.assertEqual(flat.get(name, 0), leaves.get(name, 0))
         self.assertRegex(self.gprof("-q"), r"spin_run \[\d+\]\n\[\d+\].* spin_heavy \[")

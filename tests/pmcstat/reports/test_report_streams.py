@@ -52,15 +52,10 @@ class Inputs(ReportCase):
 
     def test_progress_shows_on_a_terminal_after_a_second(self):
         log = begun()
-        log.samples(400, ["main"] * 100)
-        content = self.log(log).read_bytes()
+        log.samples(2000, ["main"] * 100)
         with Terminal(self, "-R", "-", "-G", "graph", stdin=subprocess.PIPE) as terminal:
-            def fed_and_shown():
-                terminal.child.stdin.write(content)
-                terminal.child.stdin.flush()
-                return "reading: " in terminal.text
-
-            terminal.wait_until(fed_and_shown, pause=0.2)
+            terminal.child.stdin.write(self.log(log).read_bytes())
+            terminal.wait_for("reading: 1 MB")
             terminal.child.stdin.close()
             self.assertEqual(terminal.finish(), 0)
             self.assertNotIn("reading", terminal.text)

@@ -72,7 +72,7 @@ static int
 read_baseline(struct analysis *a, struct builder_options options)
 {
 	struct reading reading = { .deliver = trace_decoder_record,
-		.show_progress = a->options->verbosity > 0 };
+		.progress = &a->progress };
 	int status;
 
 	if (outputs_spare(a->options, a->options->baseline) < 0)
@@ -140,6 +140,7 @@ analysis_open(const struct analyse_options *options)
 		return NULL;
 	}
 	a->options = options;
+	progress_init(&a->progress, options->verbosity > 0);
 	if (open_stages(a) == 0)
 		return a;
 	analysis_free(a);
@@ -182,7 +183,10 @@ analysis_drain(struct analysis *a)
 	int status = 0;
 
 	if (a->decoder != NULL) {
+		if (a->top == NULL)
+			progress_begin(&a->progress, "decoding");
 		status = trace_decoder_finish(a->decoder);
+		progress_end(&a->progress);
 		trace_decoder_free(a->decoder);
 		a->decoder = NULL;
 	}
@@ -204,12 +208,14 @@ analysis_service(struct analysis *a)
 }
 
 static int
-prepare(
-    const struct analysis *a, struct builder *builder, struct report *report)
+prepare(struct analysis *a, struct builder *builder, struct report *report)
 {
 	const struct report_options options = report_options(a->options);
-	const struct profile *profile = builder_profile(builder);
+	const struct profile *profile;
 
+	progress_begin(&a->progress, "finding names");
+	profile = builder_profile(builder);
+	progress_end(&a->progress);
 	return profile != NULL ? report_prepare(report, profile, &options) :
 				 fail_no_memory();
 }
@@ -241,7 +247,7 @@ write_reports(struct analysis *a)
 		report.baseline = &baseline;
 	}
 	if (status == 0)
-		status = outputs_write(&a->outputs, &report);
+		status = outputs_write(&a->outputs, &report, &a->progress);
 	if (status == 0 && a->options->verbosity > 0)
 		warn_of_gaps(&report.profile->quality);
 	report_free(&baseline);

@@ -11,6 +11,7 @@ struct pmclog_ev;
 struct analysis {
 	const struct analyse_options *options;
 	struct outputs outputs;
+	struct progress progress;
 	struct trace_decoder *decoder; /* feeds the builder and top mode */
 	struct builder *builder, *baseline;
 	struct top *top;

@@ -25,17 +25,17 @@ static int
 read_log(struct analysis *a, const char *name)
 {
 	const struct analyse_options *options = a->options;
-	struct reading reading = { .deliver = analysis_add,
-		.arg = a,
-		.show_progress = options->verbosity > 0 };
+	struct reading reading = {
+		.deliver = analysis_add, .arg = a, .progress = &a->progress
+	};
 
 	if (a->top != NULL && !is_stored(name))
 		return follow_log(a, name);
 	if (a->dump != NULL && options->verbosity <= 1)
 		reading.native = analysis_dump;
-	if ((a->dump != NULL || options->packets) &&
+	if ((a->dump != NULL || options->packets || analysis_fd(a) >= 0) &&
 	    isatty(fileno(options->output)))
-		reading.show_progress = false;
+		reading.progress = NULL;
 	return reading_run(&reading, name);
 }
 

@@ -205,11 +205,14 @@ write_statistics(
 	report_statistics(report, &out, options->verbosity > 1);
 	if (options->folded != NULL)
 		report_explain_folded(report, &out);
+	if (options->gmon)
+		report_explain_gmon(&out);
 	return output_flush(writer_flush(&out));
 }
 
 int
-outputs_write(struct outputs *outputs, const struct report *report)
+outputs_write(struct outputs *outputs, const struct report *report,
+    struct progress *progress)
 {
 	const struct analyse_options *options = outputs->options;
 	int status = 0;
@@ -217,8 +220,14 @@ outputs_write(struct outputs *outputs, const struct report *report)
 	for (size_t i = 0; i < nitems(kinds); i++) {
 		const char *name = name_of(options, &kinds[i]);
 
-		if (name != NULL && write_output(outputs, i, name, report) < 0)
+		if (name == NULL)
+			continue;
+		/* A stream or a device may lead to the terminal. */
+		if (!is_stream(name) && outputs->held[i].stream == NULL)
+			progress_begin(progress, "writing");
+		if (write_output(outputs, i, name, report) < 0)
 			status = -1;
+		progress_end(progress);
 	}
 	if (status == 0 && options->verbosity > 0)
 		status = write_statistics(options, report);

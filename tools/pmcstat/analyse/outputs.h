@@ -5,6 +5,7 @@
 #include "analysis/report/report.h"
 #include "analysis/util/outfile.h"
 #include "pmcstat/analyse/analyse.h"
+#include "pmcstat/analyse/progress.h"
 
 enum { OUTPUT_KINDS = 8 };
 
@@ -22,7 +23,8 @@ int outputs_spare(const struct analyse_options *options, const char *log);
 int outputs_open(
     struct outputs *outputs, const struct analyse_options *options);
 /* Writes them and the statistics. One that fails does not cost the others. */
-int outputs_write(struct outputs *outputs, const struct report *report);
+int outputs_write(struct outputs *outputs, const struct report *report,
+    struct progress *progress);
 void outputs_close(struct outputs *outputs);
 
 /* Flushes the -o stream; fails if anything written to it was lost. */

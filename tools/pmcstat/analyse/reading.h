@@ -1,16 +1,15 @@
-/* Reads one log, showing progress on a terminal once that takes a second. */
+/* Reads one log by its name, showing the progress. */
 #ifndef PMCSTAT_READING_H
 #define PMCSTAT_READING_H
 
-#include <stdbool.h>
-
 #include "analysis/input/input.h"
+#include "pmcstat/analyse/progress.h"
 
 struct reading {
 	pmc_record_fn *deliver;
 	int (*native)(void *arg, const struct pmclog_ev *event); /* or NULL */
 	void *arg;
-	bool show_progress;
+	struct progress *progress; /* or NULL */
 };
 
 int reading_run(const struct reading *reading, const char *name);

@@ -179,6 +179,14 @@ toggled(enum leaf_style now, enum leaf_style asked)
 	return now == asked ? LEAF_FUNCTION : asked;
 }
 
+/* Counters and events are numbered apart, so the count starts again. */
+static void
+toggle_merging(struct hotspots_view *view)
+{
+	view->merged = !view->merged;
+	view->counter = 0;
+}
+
 static void
 take_key(struct top *top, int key)
 {
@@ -199,7 +207,7 @@ take_key(struct top *top, int key)
 	else if (key == 'p')
 		view->counter++;
 	else if (key == 'm')
-		view->merged = !view->merged;
+		toggle_merging(view);
 	else if (key == 'f')
 		view->skip_links = !view->skip_links;
 	else if (key == 'A' || key == 'I')
