@@ -7,6 +7,7 @@
 #include "analysis/report/labels.h"
 #include "analysis/report/report.h"
 #include "analysis/report/sites.h"
+#include "analysis/report/trail.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 #include "base/array.h"
@@ -24,8 +25,15 @@ struct cost {
 struct home {
 	const char *name, *object, *file; /* inert */
 	struct site site;
-	uint32_t seen_in; /* the last entry that held it, plus one */
+	uint32_t active; /* how often it is in grinder.path */
 	bool used;
+};
+
+/* A frame of the stack in hand, and the cost under it so far. */
+struct call {
+	struct site site;
+	uint32_t function, node_depth;
+	uint64_t samples, amount;
 };
 
 struct grinder {
@@ -35,8 +43,9 @@ struct grinder {
 	size_t ncosts, capacity;
 	struct table index;
 	struct home *homes;
-	struct site *path;
-	size_t path_capacity;
+	struct trail trail;
+	struct call *path; /* the first is the root */
+	size_t depth, path_capacity;
 	struct labels texts;
 	const char **file_of; /* by frame, inert */
 	struct writer *out;
@@ -70,40 +79,98 @@ charge(struct grinder *g, struct cost wanted)
 	return true;
 }
 
+static inline struct cost
+cost_at(const struct call *at, uint32_t callee, uint32_t event,
+    uint64_t samples, uint64_t amount)
+{
+	return (struct cost) { at->function, at->site, callee, event, samples,
+		amount };
+}
+
+/* Charges each call that is not in the first `kept' nodes to its caller. */
 static bool
-charge_entry(struct grinder *g, uint32_t index)
+leave_calls(struct grinder *g, size_t kept, uint32_t event)
+{
+	while (g->path[g->depth].node_depth > kept) {
+		const struct call *call = &g->path[g->depth--];
+		struct call *caller = &g->path[g->depth];
+
+		caller->samples += call->samples;
+		caller->amount += call->amount;
+		if (--g->homes[call->function].active == 0 &&
+		    !charge(g,
+			cost_at(caller, call->function, event, call->samples,
+			    call->amount)))
+			return false;
+	}
+	return true;
+}
+
+static bool
+enter_calls(struct grinder *g)
 {
 	const struct profile *p = g->profile;
-	const struct profile_entry *entry = &p->entries[index];
-	struct site_cursor cursor = sites_of(p, entry);
-	struct cost cost = { .function = PROFILE_NONE,
-		.site = { PROFILE_NONE, PROFILE_NONE },
-		.event = entry->event,
-		.samples = entry->samples,
-		.amount = event_amount(
-		    &p->events[entry->event], entry->samples, entry->weight) };
-	size_t depth = 0;
-	struct site site;
 
-	while (site_next(&cursor, &site)) {
-		if (!ARRAY_RESERVE(g->path, g->path_capacity, depth + 1))
-			return false;
-		g->path[depth++] = site;
-	}
-	while (depth-- > 0) {
-		struct home *home;
+	for (size_t i = g->trail.shared; i < g->trail.depth; i++) {
+		const uint32_t location = p->nodes[g->trail.nodes[i]].location;
+		const struct profile_location *at = &p->locations[location];
 
-		site = g->path[depth];
-		cost.callee = p->frames[site.frame].function;
-		home = &g->homes[cost.callee];
-		if (home->seen_in != index + 1 && !charge(g, cost))
+		if (!ARRAY_RESERVE(
+			g->path, g->path_capacity, g->depth + at->nframes + 1))
 			return false;
-		home->seen_in = index + 1;
-		cost.function = cost.callee;
-		cost.site = site;
+		for (uint32_t frame = at->first_frame + at->nframes;
+		     frame-- > at->first_frame;) {
+			const uint32_t function = p->frames[frame].function;
+
+			g->homes[function].active++;
+			g->path[++g->depth] =
+			    (struct call) { { location, frame }, function,
+				    .node_depth = (uint32_t)i + 1 };
+		}
 	}
-	cost.callee = PROFILE_NONE;
-	return charge(g, cost);
+	return true;
+}
+
+static bool
+charge_entry(struct grinder *g, const struct profile_entry *entry)
+{
+	const struct profile *p = g->profile;
+	const uint64_t amount = event_amount(
+	    &p->events[entry->event], entry->samples, entry->weight);
+	struct call *leaf;
+
+	if (!trail_move(&g->trail, p->nodes, entry->leaf) ||
+	    !leave_calls(g, g->trail.shared, entry->event) || !enter_calls(g))
+		return false;
+	leaf = &g->path[g->depth];
+	leaf->samples += entry->samples;
+	leaf->amount += amount;
+	return charge(g,
+	    cost_at(leaf, PROFILE_NONE, entry->event, entry->samples, amount));
+}
+
+static bool
+charge_all(struct grinder *g)
+{
+	const struct profile *p = g->profile;
+	struct stop *stops = stops_of_entries(p);
+	bool ok = stops != NULL && ARRAY_RESERVE(g->path, g->path_capacity, 1);
+
+	if (ok)
+		g->path[0] = (struct call) { { PROFILE_NONE, PROFILE_NONE },
+			.function = PROFILE_NONE };
+	for (size_t i = 0; ok && i < p->nentries; i++) {
+		ok = charge_entry(g, &p->entries[stops[i].index]);
+		if (ok &&
+		    (i + 1 == p->nentries ||
+			stops[i + 1].part != stops[i].part)) {
+			ok = leave_calls(g, 0, stops[i].part);
+			g->trail.depth = 0;
+		}
+	}
+	free(stops);
+	table_free(&g->index);
+	return ok;
 }
 
 static uint64_t
@@ -259,7 +326,7 @@ put_position(const struct grinder *g, uint64_t address, uint32_t frame)
 {
 	put_hex(g->out, address);
 	put_char(g->out, ' ');
-	(void)put_decimal(
+	put_decimal(
 	    g->out, frame != PROFILE_NONE ? g->profile->frames[frame].line : 0);
 }
 
@@ -276,7 +343,7 @@ put_call(
 	put_field(g->out, "cfi=", callee->file);
 	put_field(g->out, "cfn=", callee->name);
 	put_string(g->out, "calls=");
-	(void)put_decimal(g->out, samples);
+	put_decimal(g->out, samples);
 	put_char(g->out, ' ');
 	put_position(
 	    g, address_of(g->profile, callee->site), callee->site.frame);
@@ -298,7 +365,7 @@ put_costs(
 			amount += cost->amount;
 		if (has_column(g, event)) {
 			put_char(g->out, ' ');
-			(void)put_decimal(g->out, amount);
+			put_decimal(g->out, amount);
 		}
 	}
 	put_char(g->out, '\n');
@@ -337,9 +404,8 @@ put_body(const struct grinder *g)
 static bool
 grind(struct grinder *g)
 {
-	for (uint32_t i = 0; i < g->profile->nentries; i++)
-		if (g->profile->entries[i].samples != 0 && !charge_entry(g, i))
-			return false;
+	if (!charge_all(g))
+		return false;
 	if (g->ncosts > 0)
 		qsort_r(
 		    g->costs, g->ncosts, sizeof(*g->costs), compare_costs, g);
@@ -363,7 +429,7 @@ report_callgrind(const struct report *report, struct writer *out)
 	free(g.homes);
 	free(g.path);
 	free(g.file_of);
-	table_free(&g.index);
+	trail_free(&g.trail);
 	labels_free(&g.texts);
 	return ready ? 0 : fail_no_memory();
 }

@@ -168,7 +168,7 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 	    (report->baseline != NULL &&
 		add_baseline(flame, report, source, by_thread) < 0))
 		return -1;
-	return folds_seal(&flame->stacks);
+	return folds_seal(&flame->stacks) < 0 ? -1 : folds_sort(&flame->stacks);
 }
 
 void

@@ -41,7 +41,7 @@ put_raw_text(struct writer *out, const char *text)
 static void
 put_item(struct writer *out, uint64_t value)
 {
-	(void)put_decimal(out, value);
+	put_decimal(out, value);
 	put_char(out, ',');
 }
 
@@ -128,7 +128,7 @@ put_labels(struct writer *out, const struct labels *labels)
 		put_char(out, ',');
 		put_item(out, label->kind);
 		if (first != TABLE_NONE) {
-			(void)put_decimal(out, first);
+			put_decimal(out, first);
 		} else {
 			put_label_text(
 			    out, label->object != NULL ? label->object : "");
@@ -141,32 +141,37 @@ put_labels(struct writer *out, const struct labels *labels)
 	return done;
 }
 
-static void
+static bool
 put_stacks(struct writer *out, const struct flame *flame)
 {
 	const struct folds *stacks = &flame->stacks;
+	struct fold_path path = { 0 };
+	size_t i, frames = 0;
 
-	for (size_t i = 0; i < stacks->count; i++) {
+	put_string(out, "\"stacks\":[");
+	for (i = 0; i < stacks->count; i++) {
 		const struct fold *s = &stacks->items[i];
-		const uint32_t shared =
-		    i > 0 ? folds_shared(stacks, s - 1, s) : 0;
-		const uint64_t samples = s->samples + s->baseline_samples;
 
+		if (!fold_path_move(&path, stacks, s))
+			break;
 		put_string(out, i > 0 ? ",\n" : "");
 		put_item(out, s->group);
 		put_item(out, s->thread);
-		put_item(out, samples);
+		put_item(out, s->samples);
 		put_item(out,
-		    flame->series[s->group].weighed ?
-			s->weight + s->baseline_weight :
-			samples);
-		put_item(out, shared);
-		(void)put_decimal(out, s->depth - shared);
-		for (uint32_t j = shared; j < s->depth; j++) {
+		    flame->series[s->group].weighed ? s->weight : s->samples);
+		put_item(out, path.shared);
+		put_decimal(out, path.depth - path.shared);
+		for (size_t j = path.shared; j < path.depth; j++) {
 			put_char(out, ',');
-			(void)put_decimal(out, fold_frames(stacks, s)[j]);
+			put_decimal(out, fold_path_label(&path, stacks, j));
 		}
+		frames += path.depth;
 	}
+	put_format(
+	    out, "],\n\"stackCount\":%zu,\"frameCount\":%zu}", i, frames);
+	trail_free(&path.trail);
+	return i == stacks->count;
 }
 
 static bool
@@ -193,12 +198,8 @@ put_profile(
 	put_string(out, "],\n\"labels\":[");
 	if (!put_labels(out, &flame->stacks.labels))
 		return false;
-	put_format(out,
-	    "],\n\"stackCount\":%zu,\"frameCount\":%zu,\"stacks\":[",
-	    flame->stacks.count, flame->stacks.nframes);
-	put_stacks(out, flame);
-	put_string(out, "]}");
-	return true;
+	put_string(out, "],\n");
+	return put_stacks(out, flame);
 }
 
 /* Copies the page up to a mark, and returns what follows the mark. */
@@ -219,7 +220,6 @@ report_flame_html(const struct report *report, struct writer *out)
 	int status = flame_gather(&flame, report, true);
 
 	if (status == 0) {
-		folds_sort(&flame.stacks);
 		page = put_until(out, page, "{{style}}");
 		put_string(out, asset_style);
 		page = put_until(out, page, "{{profile}}");

@@ -4,6 +4,7 @@
 
 #include "analysis/report/flame.h"
 #include "analysis/report/tree.h"
+#include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 
 /* In pixels. Positions along a row are in tenths of them. */
@@ -13,6 +14,7 @@ enum {
 	ROW = 16,
 	HEADING = 28,
 	CHARACTER = 7,
+	NARROWEST_TENTHS = 3,
 	SPAN_TENTHS = (WIDTH - 2 * MARGIN) * 10,
 	NOTE_CHARACTERS = (WIDTH - 2 * MARGIN) / CHARACTER
 };
@@ -21,31 +23,14 @@ struct painter {
 	struct writer *out;
 	const struct flame_series *series;
 	uint64_t total;
-	uint32_t rows;
-	unsigned floor; /* the lower edge of the roots */
+	struct branches branches;
+	unsigned top, floor; /* of the heading; under the roots */
 };
 
 static uint64_t
 tenths(const struct painter *p, uint64_t amount)
 {
 	return mul_div_u64(amount, SPAN_TENTHS, p->total);
-}
-
-static bool
-is_visible(const struct painter *p, const struct branch *branch)
-{
-	return tenths(p, branch->amount) >= 3;
-}
-
-static bool
-measure_branch(void *arg, const struct branch *branch)
-{
-	struct painter *p = arg;
-
-	if (!is_visible(p, branch))
-		return false;
-	p->rows = (uint32_t)max_u64(p->rows, branch->depth + 1);
-	return true;
 }
 
 static unsigned
@@ -156,18 +141,15 @@ put_tooltip(const struct painter *p, const struct branch *branch)
 	put_string(p->out, ")</title>");
 }
 
-static bool
-paint_branch(void *arg, const struct branch *branch)
+static void
+paint_branch(const struct painter *p, const struct branch *branch)
 {
-	const struct painter *p = arg;
 	const uint64_t x = MARGIN * 10 + tenths(p, branch->offset);
 	const uint64_t width = tenths(p, branch->amount);
 	const unsigned y = p->floor - (branch->depth + 1) * ROW;
 	const size_t fits = min_u64(
 	    (width - min_u64(width, 50)) / 10 / CHARACTER, NOTE_CHARACTERS);
 
-	if (!is_visible(p, branch))
-		return false;
 	put_string(p->out, "<g>");
 	put_tooltip(p, branch);
 	put_format(p->out,
@@ -187,16 +169,15 @@ paint_branch(void *arg, const struct branch *branch)
 		put_string(p->out, "</text>");
 	}
 	put_string(p->out, "</g>\n");
-	return true;
 }
 
 static void
-paint_heading(const struct painter *p, unsigned y)
+paint_heading(const struct painter *p)
 {
 	const struct series *baseline = p->series->baseline;
 
 	put_format(p->out, "<text class=\"head\" x=\"%d\" y=\"%u\">", MARGIN,
-	    y + HEADING - 9);
+	    p->top + HEADING - 9);
 	put_xml(p->out, p->series->series->title);
 	put_string(p->out, ": ");
 	put_amount(p, p->total);
@@ -210,33 +191,33 @@ paint_heading(const struct painter *p, unsigned y)
 	put_string(p->out, "</text>\n");
 }
 
-/* With no writer, each of these only moves *y past what it would paint. */
+/* Finds the panel's branches, and moves *y past them. */
 static int
-paint_panel(
-    const struct flame *flame, uint32_t index, struct writer *out, unsigned *y)
+plan_panel(
+    struct painter *p, const struct flame *flame, uint32_t index, unsigned *y)
 {
 	const struct flame_series *series = &flame->series[index];
-	struct painter p = { out, series,
-		.total = series->weighed ? series->series->weight :
-					   series->series->samples };
-	struct tree_walk walk = { .group = index,
-		.weighed = series->weighed,
-		.alphabetical = true,
-		.visit = measure_branch,
-		.arg = &p };
+	const struct tree_scope scope = { index, .weighed = series->weighed };
+	uint64_t rows = 0;
 
-	if (p.total == 0)
+	p->series = series;
+	p->total =
+	    series->weighed ? series->series->weight : series->series->samples;
+	if (p->total == 0)
 		return 0;
-	if (tree_walk(&flame->stacks, &walk) < 0)
+	if (tree_branches(&flame->stacks, &scope,
+		mul_div_u64(p->total, NARROWEST_TENTHS, SPAN_TENTHS) + 1,
+		&p->branches) < 0)
 		return -1;
-	p.floor = *y + HEADING + p.rows * ROW;
-	if (out != NULL)
-		paint_heading(&p, *y);
-	*y = p.floor + MARGIN;
-	walk.visit = paint_branch;
-	return out != NULL ? tree_walk(&flame->stacks, &walk) : 0;
+	for (size_t i = 0; i < p->branches.count; i++)
+		rows = max_u64(rows, p->branches.items[i].depth + 1);
+	p->top = *y;
+	p->floor = *y + HEADING + (unsigned)rows * ROW;
+	*y = p->floor + MARGIN;
+	return 0;
 }
 
+/* With no writer, only moves *y past what it would paint. */
 static void
 paint_notes(const struct report *report, const char *prefix, struct writer *out,
     unsigned *y)
@@ -259,43 +240,59 @@ paint_notes(const struct report *report, const char *prefix, struct writer *out,
 	}
 }
 
-static int
-paint(const struct flame *flame, const struct report *report,
-    struct writer *out, unsigned *y)
+static unsigned
+paint_foot(const struct report *report, struct writer *out, unsigned y)
 {
-	*y = 0;
-	for (uint32_t i = 0; i < report->nseries; i++)
-		if (paint_panel(flame, i, out, y) < 0)
-			return -1;
-	paint_notes(report, "", out, y);
+	paint_notes(report, "", out, &y);
 	if (report->baseline != NULL)
-		paint_notes(report->baseline, "baseline: ", out, y);
-	*y += MARGIN;
-	return 0;
+		paint_notes(report->baseline, "baseline: ", out, &y);
+	return y + MARGIN;
+}
+
+static void
+paint(const struct report *report, struct painter *panels, unsigned foot,
+    struct writer *out)
+{
+	const unsigned height = paint_foot(report, NULL, foot);
+
+	put_format(out,
+	    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+	    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
+	    "height=\"%u\" viewBox=\"0 0 %d %u\" font-family=\"monospace\" "
+	    "font-size=\"11.5\">\n"
+	    "<style>.head{font-size:14px;font-weight:bold}.note{fill:#555}"
+	    "g rect{stroke:#fff;stroke-width:.3}</style>\n"
+	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+	    WIDTH, height, WIDTH, height);
+	for (struct painter *p = panels; p < panels + report->nseries; p++) {
+		p->out = out;
+		if (p->total != 0)
+			paint_heading(p);
+		for (size_t i = 0; i < p->branches.count; i++)
+			paint_branch(p, &p->branches.items[i]);
+	}
+	(void)paint_foot(report, out, foot);
+	put_string(out, "</svg>\n");
 }
 
 int
 report_flame_svg(const struct report *report, struct writer *out)
 {
+	struct painter *panels = calloc(report->nseries + 1, sizeof(*panels));
 	struct flame flame;
-	unsigned height;
-	int status = flame_gather(&flame, report, false);
+	unsigned y = 0;
+	int status;
 
+	if (panels == NULL)
+		return fail_no_memory();
+	status = flame_gather(&flame, report, false);
+	for (uint32_t i = 0; status == 0 && i < report->nseries; i++)
+		status = plan_panel(&panels[i], &flame, i, &y);
 	if (status == 0)
-		status = paint(&flame, report, NULL, &height);
-	if (status == 0) {
-		put_format(out,
-		    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
-		    "height=\"%u\" viewBox=\"0 0 %d %u\" font-family=\"monospace\" "
-		    "font-size=\"11.5\">\n"
-		    "<style>.head{font-size:14px;font-weight:bold}.note{fill:#555}"
-		    "g rect{stroke:#fff;stroke-width:.3}</style>\n"
-		    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
-		    WIDTH, height, WIDTH, height);
-		status = paint(&flame, report, out, &height);
-		put_string(out, "</svg>\n");
-	}
+		paint(report, panels, y, out);
+	for (size_t i = 0; i < report->nseries; i++)
+		free(panels[i].branches.items);
+	free(panels);
 	flame_free(&flame);
 	return status;
 }

@@ -11,8 +11,8 @@ struct adder {
 	struct folds *stacks;
 	const struct folds_source *source;
 	uint32_t *by_frame, *by_leaf, *by_thread;
-	uint32_t *path; /* the stack in hand, innermost first */
-	size_t depth, capacity;
+	uint32_t *by_location; /* only for those with one frame */
+	uint32_t *node_of;     /* not labels: our nodes */
 };
 
 static uint32_t
@@ -62,26 +62,26 @@ label_frame(struct adder *a, uint32_t frame)
 }
 
 static uint32_t
-label_leaf(struct adder *a, struct site site)
+label_leaf(struct adder *a, uint32_t location)
 {
 	const struct profile *profile = a->source->profile;
-	const struct profile_location *at = &profile->locations[site.location];
+	const struct profile_location *at = &profile->locations[location];
 	const struct profile_function *function =
 	    location_function(profile, at);
 	char *text;
 
-	if (a->source->leaf == LEAF_FUNCTION || !function->named)
-		return label_frame(a, site.frame);
-	if (a->by_leaf[site.location] != TABLE_NONE)
-		return a->by_leaf[site.location];
+	if (!function->named)
+		return label_frame(a, at->first_frame);
+	if (a->by_leaf[location] != TABLE_NONE)
+		return a->by_leaf[location];
 	if ((a->source->leaf == LEAF_ADDRESS ?
 		    asprintf(&text, "0x%" PRIx64, at->address) :
 		    asprintf(&text, "%s+0x%" PRIx64, function->name,
 			at->address - function->start)) < 0)
 		return TABLE_NONE;
-	a->by_leaf[site.location] = label_function(a, function, text);
+	a->by_leaf[location] = label_function(a, function, text);
 	free(text);
-	return a->by_leaf[site.location];
+	return a->by_leaf[location];
 }
 
 static uint32_t
@@ -100,63 +100,73 @@ label_process(struct adder *a, uint32_t thread)
 	return a->by_thread[thread];
 }
 
-static inline bool
-push(struct adder *a, uint32_t label)
+/* TABLE_NONE if out of memory, as a label of TABLE_NONE means. */
+static inline uint32_t
+find_node(struct folds *s, uint32_t caller, uint32_t label)
 {
-	if (label == TABLE_NONE ||
-	    !ARRAY_RESERVE(a->path, a->capacity, a->depth + 1))
-		return false;
-	a->path[a->depth++] = label;
-	return true;
+	const uint64_t key = (uint64_t)caller << 32 | label;
+	const bool first =
+	    caller != PROFILE_NONE && s->first_child[caller] == TABLE_NONE;
+	uint32_t node;
+
+	if (!first) {
+		if (caller != PROFILE_NONE &&
+		    s->nodes[s->first_child[caller]].location == label)
+			return s->first_child[caller];
+		if ((node = table_get(&s->other_children, key)) != TABLE_NONE)
+			return node;
+	}
+	node = (uint32_t)s->nnodes;
+	if (label == TABLE_NONE || node == TABLE_NONE ||
+	    !ARRAY_RESERVE(s->nodes, s->nodes_capacity, s->nnodes + 1) ||
+	    !ARRAY_RESERVE(
+		s->first_child, s->first_child_capacity, s->nnodes + 1) ||
+	    (!first && !table_add(&s->other_children, key, node)))
+		return TABLE_NONE;
+	if (first)
+		s->first_child[caller] = node;
+	s->first_child[node] = TABLE_NONE;
+	s->nodes[s->nnodes++] = (struct profile_node) { caller, label };
+	return node;
+}
+
+/* Gives the node of the location's innermost frame. */
+static inline uint32_t
+add_location(struct adder *a, uint32_t node, uint32_t location)
+{
+	const struct profile_location *at =
+	    &a->source->profile->locations[location];
+
+	if (a->by_location[location] == TABLE_NONE) {
+		for (uint32_t i = at->nframes - 1; i > 0; i--)
+			if ((node = find_node(a->stacks, node,
+				 label_frame(a, at->first_frame + i))) ==
+			    TABLE_NONE)
+				return TABLE_NONE;
+		if (at->nframes > 1)
+			return find_node(
+			    a->stacks, node, label_frame(a, at->first_frame));
+		a->by_location[location] = label_frame(a, at->first_frame);
+	}
+	return find_node(a->stacks, node, a->by_location[location]);
 }
 
 static bool
-trace_path(struct adder *a, const struct profile_entry *entry)
+add_nodes(struct adder *a)
 {
-	const size_t most = a->source->depth != 0 ? a->source->depth : SIZE_MAX;
-	struct site_cursor cursor = sites_of(a->source->profile, entry);
-	struct site site;
+	const struct profile *p = a->source->profile;
 
-	a->depth = 0;
-	if (!push(a,
-		site_next(&cursor, &site) ?
-		    label_leaf(a, site) :
-		    labels_intern(
-			&a->stacks->labels, "[no stack]", NULL, LABEL_MARK)))
-		return false;
-	while (a->depth < most && site_next(&cursor, &site))
-		if (!push(a, label_frame(a, site.frame)))
+	for (size_t i = 0; i < p->nnodes; i++) {
+		const struct profile_node node = p->nodes[i];
+
+		a->node_of[i] = add_location(a,
+		    node.caller != PROFILE_NONE ? a->node_of[node.caller] :
+						  PROFILE_NONE,
+		    node.location);
+		if (a->node_of[i] == TABLE_NONE)
 			return false;
-	return !a->source->process_root ||
-	    push(a, label_process(a, entry->thread));
-}
-
-/* The stack whose frames lie just past the end of stacks->frames. */
-static struct fold *
-find_stack(struct folds *s, struct fold wanted)
-{
-	const uint32_t *frames = fold_frames(s, &wanted);
-	const size_t size = wanted.depth * sizeof(*frames);
-	const uint64_t key =
-	    hash_bytes(frames, size, hash_mix(wanted.group, wanted.thread));
-	size_t step = 0;
-	uint32_t index;
-
-	while ((index = table_next(&s->index, key, &step)) != TABLE_NONE) {
-		struct fold *old = &s->items[index];
-
-		if (old->group == wanted.group &&
-		    old->thread == wanted.thread &&
-		    old->depth == wanted.depth &&
-		    memcmp(fold_frames(s, old), frames, size) == 0)
-			return old;
 	}
-	if (!ARRAY_RESERVE(s->items, s->capacity, s->count + 1) ||
-	    !table_add(&s->index, key, (uint32_t)s->count))
-		return NULL;
-	s->nframes += wanted.depth;
-	s->items[s->count] = wanted;
-	return &s->items[s->count++];
+	return true;
 }
 
 static bool
@@ -164,102 +174,92 @@ add_entry(struct adder *a, const struct profile_entry *entry)
 {
 	const struct folds_source *source = a->source;
 	struct folds *s = a->stacks;
-	struct fold wanted = { .group = entry->event }, *stack;
+	struct fold stack = {
+		.group = source->group_of != NULL ?
+		    source->group_of[entry->event] :
+		    entry->event,
+		.thread = source->thread_of != NULL ?
+		    source->thread_of[entry->thread] :
+		    0,
+		.process = TABLE_NONE,
+		.leaf = a->node_of[entry->leaf],
+		.samples = entry->samples,
+		.weight = entry->weight,
+		.baseline = source->baseline,
+	};
 
-	if (source->group_of != NULL)
-		wanted.group = source->group_of[entry->event];
-	if (wanted.group == PROFILE_NONE || entry->samples == 0)
+	if (stack.group == PROFILE_NONE || entry->samples == 0)
 		return true;
-	if (!trace_path(a, entry) || s->nframes + a->depth > UINT32_MAX ||
-	    !ARRAY_RESERVE(
-		s->frames, s->frames_capacity, s->nframes + a->depth))
+	if (source->process_root &&
+	    (stack.process = label_process(a, entry->thread)) == TABLE_NONE)
 		return false;
-	if (source->thread_of != NULL)
-		wanted.thread = source->thread_of[entry->thread];
-	wanted.first = (uint32_t)s->nframes;
-	wanted.depth = (uint32_t)a->depth;
-	for (size_t i = 0; i < a->depth; i++)
-		s->frames[s->nframes + i] = a->path[a->depth - 1 - i];
-	stack = find_stack(s, wanted);
-	if (stack == NULL)
-		return false;
-	if (source->baseline) {
-		stack->baseline_samples += entry->samples;
-		stack->baseline_weight += entry->weight;
-	} else {
-		stack->samples += entry->samples;
-		stack->weight += entry->weight;
-	}
-	return true;
+	if (source->leaf != LEAF_FUNCTION)
+		stack.leaf = find_node(s, s->nodes[stack.leaf].caller,
+		    label_leaf(
+			a, source->profile->nodes[entry->leaf].location));
+	s->items[s->count++] = stack;
+	return stack.leaf != TABLE_NONE;
 }
 
 int
 folds_add(struct folds *stacks, const struct folds_source *source)
 {
 	const struct profile *p = source->profile;
-	const size_t size =
-	    (p->nframes + p->nlocations + p->nthreads + 1) * sizeof(uint32_t);
-	struct adder a = { stacks, source, .by_frame = malloc(size) };
-	size_t done = 0;
+	const size_t labels = p->nframes + 2 * p->nlocations + p->nthreads;
+	struct adder a = { stacks, source,
+		.by_frame = reallocarray(
+		    NULL, labels + p->nnodes + 1, sizeof(uint32_t)) };
+	bool ok;
 
 	if (a.by_frame == NULL)
 		return fail_no_memory();
-	memset(a.by_frame, 0xff, size);
+	memset(a.by_frame, 0xff, labels * sizeof(uint32_t));
 	a.by_leaf = a.by_frame + p->nframes;
-	a.by_thread = a.by_leaf + p->nlocations;
-	while (done < p->nentries && add_entry(&a, &p->entries[done]))
-		done++;
+	a.by_location = a.by_leaf + p->nlocations;
+	a.by_thread = a.by_location + p->nlocations;
+	a.node_of = a.by_thread + p->nthreads;
+	/* Room that is never touched costs nothing, and growing copies. */
+	ok = ARRAY_RESERVE(stacks->items, stacks->capacity,
+		 stacks->count + p->nentries) &&
+	    ARRAY_RESERVE(stacks->nodes, stacks->nodes_capacity,
+		stacks->nnodes + p->nnodes) &&
+	    ARRAY_RESERVE(stacks->first_child, stacks->first_child_capacity,
+		stacks->nnodes + p->nnodes) &&
+	    add_nodes(&a);
+	for (size_t i = 0; ok && i < p->nentries; i++)
+		ok = add_entry(&a, &p->entries[i]);
 	free(a.by_frame);
-	free(a.path);
-	return done == p->nentries ? 0 : fail_no_memory();
+	return ok ? 0 : fail_no_memory();
 }
 
 int
 folds_seal(struct folds *stacks)
 {
-	uint32_t *moved = labels_sort(&stacks->labels);
+	uint32_t *moved;
 
+	free(stacks->first_child);
+	stacks->first_child = NULL;
+	table_free(&stacks->other_children);
+	moved = labels_sort(&stacks->labels);
 	if (moved == NULL)
 		return fail_no_memory();
-	for (size_t i = 0; i < stacks->nframes; i++)
-		stacks->frames[i] = moved[stacks->frames[i]];
+	for (size_t i = 0; i < stacks->nnodes; i++)
+		stacks->nodes[i].location = moved[stacks->nodes[i].location];
+	for (size_t i = 0; i < stacks->count; i++)
+		if (stacks->items[i].process != TABLE_NONE)
+			stacks->items[i].process =
+			    moved[stacks->items[i].process];
 	free(moved);
-	table_free(&stacks->index);
 	return 0;
-}
-
-static int
-compare_stacks(const void *left, const void *right, void *arg)
-{
-	const struct folds *stacks = arg;
-	const struct fold *a = left, *b = right;
-	uint32_t shared;
-
-	if (a->group != b->group)
-		return compare_u64(a->group, b->group);
-	shared = folds_shared(stacks, a, b);
-	if (shared < a->depth && shared < b->depth)
-		return compare_u64(fold_frames(stacks, a)[shared],
-		    fold_frames(stacks, b)[shared]);
-	if (a->depth != b->depth)
-		return compare_u64(a->depth, b->depth);
-	return compare_u64(a->thread, b->thread);
-}
-
-void
-folds_sort(struct folds *stacks)
-{
-	if (stacks->count > 0)
-		qsort_r(stacks->items, stacks->count, sizeof(*stacks->items),
-		    compare_stacks, stacks);
 }
 
 void
 folds_free(struct folds *stacks)
 {
 	labels_free(&stacks->labels);
-	table_free(&stacks->index);
-	free(stacks->frames);
+	table_free(&stacks->other_children);
+	free(stacks->first_child);
+	free(stacks->nodes);
 	free(stacks->items);
 	*stacks = (struct folds) { 0 };
 }

@@ -7,21 +7,26 @@
 
 #include "analysis/report/labels.h"
 #include "analysis/report/report.h"
+#include "analysis/report/trail.h"
 
 struct fold {
 	uint32_t group, thread;
-	uint32_t first, depth; /* in stacks.frames, outermost first */
+	uint32_t process; /* a label, or TABLE_NONE */
+	uint32_t leaf;    /* a node */
 	uint64_t samples, weight;
-	uint64_t baseline_samples, baseline_weight;
+	bool baseline;
 };
 
 /* A zeroed struct is empty. Set labels.also and labels.by_name before use. */
 struct folds {
 	struct labels labels;
-	uint32_t *frames; /* labels */
+	struct profile_node *nodes; /* whose locations are labels */
 	struct fold *items;
-	size_t nframes, count, frames_capacity, capacity;
-	struct table index;
+	size_t nnodes, count, nodes_capacity, capacity;
+	/* Until sealed. Most nodes have one child, which needs no look-up. */
+	uint32_t *first_child;
+	size_t first_child_capacity;
+	struct table other_children;
 };
 
 struct folds_source {
@@ -30,7 +35,6 @@ struct folds_source {
 	const uint32_t *group_of;
 	const uint32_t *thread_of; /* by thread; with NULL, all are 0 */
 	enum leaf_style leaf;
-	unsigned depth;    /* how many inner frames to keep; 0 for all */
 	bool lines;        /* add file and line to the names */
 	bool process_root; /* put the process's name under each stack */
 	bool baseline;
@@ -40,28 +44,29 @@ struct folds_source {
 int folds_add(struct folds *stacks, const struct folds_source *source);
 /* Ends the adding. Lower labels then come first in the alphabet. */
 int folds_seal(struct folds *stacks);
-/* By group, and then alphabetically from the root. */
-void folds_sort(struct folds *stacks);
+/* Puts sealed stacks in alphabetical order from the root, and merges equals. */
+int folds_sort(struct folds *stacks);
 void folds_free(struct folds *stacks);
 
-static inline const uint32_t *
-fold_frames(const struct folds *stacks, const struct fold *stack)
-{
-	return stacks->frames + stack->first;
-}
+/* The frames of one stack after another. A zeroed struct is empty. */
+struct fold_path {
+	struct trail trail;
+	uint32_t process;
+	size_t depth;  /* the process included */
+	size_t shared; /* outer frames that the stack before had too */
+};
 
-/* How many outer frames two stacks have in common. */
+/* False if out of memory. The caller frees the trail. */
+bool fold_path_move(struct fold_path *path, const struct folds *stacks,
+    const struct fold *stack);
+
 static inline uint32_t
-folds_shared(
-    const struct folds *stacks, const struct fold *a, const struct fold *b)
+fold_path_label(
+    const struct fold_path *path, const struct folds *stacks, size_t depth)
 {
-	const uint32_t *x = fold_frames(stacks, a), *y = fold_frames(stacks, b);
-	const uint32_t most = a->depth < b->depth ? a->depth : b->depth;
-	uint32_t n = 0;
-
-	while (n < most && x[n] == y[n])
-		n++;
-	return n;
+	if (path->process != TABLE_NONE && depth-- == 0)
+		return path->process;
+	return stacks->nodes[path->trail.nodes[depth]].location;
 }
 
 #endif

@@ -1,8 +1,9 @@
 #include "analysis/report/hotrows.h"
 
+#include <math.h>
+
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
-#include "base/array.h"
 
 enum {
 	COLUMNS_MAX = 512,
@@ -89,7 +90,7 @@ image_of(const struct label *label)
 /* A leaf's row is held until its callers are known. */
 struct leaves {
 	struct hotrows *rows;
-	struct branch leaf, callers[CALLERS_MAX];
+	struct caller leaf, callers[CALLERS_MAX];
 	size_t ncallers;
 };
 
@@ -99,7 +100,7 @@ add_callers(struct row *row, const struct leaves *l)
 	const size_t width = min_u64(l->rows->view->width, COLUMNS_MAX);
 
 	for (size_t i = 0; i < l->ncallers; i++) {
-		const struct branch *caller = &l->callers[i];
+		const struct caller *caller = &l->callers[i];
 		const struct figure share =
 		    figure_percent(caller->amount, l->rows->total, 1);
 		const size_t after =
@@ -144,85 +145,50 @@ finish_leaf(struct leaves *l)
 }
 
 static bool
-visit_leaf(void *arg, const struct branch *branch)
+visit_leaf(void *arg, const struct caller *caller)
 {
 	struct leaves *l = arg;
 
-	if (branch->depth > 0) {
-		if (is_shown(l->rows, branch->amount) &&
+	if (caller->depth > 0) {
+		if (is_shown(l->rows, caller->amount) &&
 		    l->ncallers < CALLERS_MAX)
-			l->callers[l->ncallers++] = *branch;
+			l->callers[l->ncallers++] = *caller;
 		return false;
 	}
 	finish_leaf(l);
-	if (l->rows->room == 0 || !is_shown(l->rows, branch->amount))
+	if (l->rows->room == 0 || !is_shown(l->rows, caller->amount))
 		return false;
-	l->leaf = *branch;
+	l->leaf = *caller;
 	return true;
 }
 
 int
-hotrows_leaves(
-    struct hotrows *rows, const struct folds *stacks, struct tree_walk walk)
+hotrows_leaves(struct hotrows *rows, const struct folds *stacks,
+    const struct tree_scope *scope)
 {
 	struct leaves leaves = { .rows = rows };
 
-	walk.inverted = true;
-	walk.visit = visit_leaf;
-	walk.arg = &leaves;
-	if (tree_walk(stacks, &walk) < 0)
+	if (tree_callers(stacks, scope, visit_leaf, &leaves) < 0)
 		return -1;
 	finish_leaf(&leaves);
 	return 0;
 }
 
-/* A branch above the threshold. */
-struct step {
-	const struct label *label;
-	uint32_t parent, depth;
+/* A path's last branch, and its amount in no callee that is shown. */
+struct ending {
+	uint32_t branch;
 	uint64_t amount;
-	uint64_t self;    /* in no callee */
-	uint64_t unshown; /* in no callee that is above the threshold */
 };
-
-struct paths {
-	struct hotrows *rows;
-	struct step *steps;
-	size_t count, capacity;
-	bool failed;
-};
-
-static bool
-visit_step(void *arg, const struct branch *branch)
-{
-	struct paths *p = arg;
-	uint32_t parent = (uint32_t)p->count - 1;
-
-	while (parent != TABLE_NONE && p->steps[parent].depth >= branch->depth)
-		parent = p->steps[parent].parent;
-	if (parent != TABLE_NONE)
-		p->steps[parent].self -= branch->amount;
-	if (!is_shown(p->rows, branch->amount))
-		return false;
-	if (!ARRAY_RESERVE(p->steps, p->capacity, p->count + 1)) {
-		p->failed = true;
-		return false;
-	}
-	if (parent != TABLE_NONE)
-		p->steps[parent].unshown -= branch->amount;
-	p->steps[p->count++] = (struct step) { branch->label, parent,
-		branch->depth, branch->amount, branch->amount, branch->amount };
-	return true;
-}
 
 static void
-describe_step(struct row *part, const struct paths *p, const struct step *step,
-    bool innermost)
+describe_step(struct row *part, const struct hotrows *rows,
+    const struct branch *all, uint32_t index, bool innermost)
 {
-	const bool costly = is_shown(p->rows, step->self);
+	const struct branch *step = &all[index];
+	const bool costly = is_shown(rows, step->self);
 
 	part->size = part->columns = 0;
-	if (p->rows->view->skip_links && !costly && !innermost) {
+	if (rows->view->skip_links && !costly && !innermost) {
 		row_add(part, " .", SIZE_MAX);
 		return;
 	}
@@ -230,14 +196,13 @@ describe_step(struct row *part, const struct paths *p, const struct step *step,
 	row_add(part, step->label->text, NAME_WIDTH + NAME_WIDTH / 3);
 	if (step->label->object != NULL &&
 	    (innermost || step->parent == TABLE_NONE ||
-		p->steps[step->parent].label->object != step->label->object)) {
+		all[step->parent].label->object != step->label->object)) {
 		row_add(part, "@", 1);
 		row_add(part, image_of(step->label), NAME_WIDTH);
 	}
 	if (costly) {
 		row_add(part, "(", 1);
-		row_add(part,
-		    figure_percent(step->self, p->rows->total, 1).text,
+		row_add(part, figure_percent(step->self, rows->total, 1).text,
 		    SIZE_MAX);
 		row_add(part, "%)", SIZE_MAX);
 	}
@@ -245,74 +210,74 @@ describe_step(struct row *part, const struct paths *p, const struct step *step,
 
 /* Where a path is too long for the screen, its outer end gives way. */
 static void
-draw_path(const struct paths *p, const struct step *end)
+draw_path(struct hotrows *rows, const struct branch *all, struct ending end)
 {
-	const size_t width = min_u64(p->rows->view->width, COLUMNS_MAX);
-	const struct step *shown[COLUMNS_MAX], *step = end;
+	const size_t width = min_u64(rows->view->width, COLUMNS_MAX);
 	size_t count = 0, columns = SHARE_WIDTH + strlen(" ...");
+	uint32_t shown[COLUMNS_MAX], step = end.branch;
 	struct row row, part;
 
-	for (; step != NULL; step = step->parent != TABLE_NONE ?
-		 &p->steps[step->parent] :
-		 NULL) {
-		describe_step(&part, p, step, step == end);
+	for (; step != TABLE_NONE; step = all[step].parent) {
+		describe_step(&part, rows, all, step, count == 0);
 		columns += part.columns;
-		if (columns > width && step != end)
+		if (columns > width && count > 0)
 			break;
 		shown[count++] = step;
 	}
-	row_begin(&row, p->rows, end->unshown);
-	if (step != NULL)
+	row_begin(&row, rows, end.amount);
+	if (step != TABLE_NONE)
 		row_add(&row, " ...", SIZE_MAX);
 	while (count-- > 0) {
-		describe_step(&part, p, shown[count], count == 0);
+		describe_step(&part, rows, all, shown[count], count == 0);
 		row_add(&row, part.text, SIZE_MAX);
 	}
-	row_end(&row, p->rows, end->unshown);
+	row_end(&row, rows, end.amount);
 }
 
 static int
-heavier_first(const void *left, const void *right, void *arg)
+heavier_first(const void *left, const void *right)
 {
-	const struct step *steps = arg;
-	const uint32_t a = *(const uint32_t *)left,
-		       b = *(const uint32_t *)right;
+	const struct ending *a = left, *b = right;
 
-	return steps[a].unshown != steps[b].unshown ?
-	    compare_u64(steps[b].unshown, steps[a].unshown) :
-	    compare_u64(a, b);
+	return a->amount != b->amount ? compare_u64(b->amount, a->amount) :
+					compare_u64(a->branch, b->branch);
 }
 
 static int
-draw_paths(const struct paths *p)
+draw_paths(struct hotrows *rows, const struct branches *branches)
 {
-	uint32_t *order = calloc(p->count + 1, sizeof(*order));
-	size_t count = 0;
+	struct ending *ends = calloc(branches->count + 1, sizeof(*ends));
 
-	if (order == NULL)
+	if (ends == NULL)
 		return fail_no_memory();
-	for (uint32_t i = 0; i < p->count; i++)
-		if (is_shown(p->rows, p->steps[i].unshown))
-			order[count++] = i;
-	qsort_r(order, count, sizeof(*order), heavier_first, p->steps);
-	for (size_t i = 0; i < count && p->rows->room > 0; i++)
-		draw_path(p, &p->steps[order[i]]);
-	free(order);
+	for (uint32_t i = 0; i < branches->count; i++) {
+		const struct branch *branch = &branches->items[i];
+
+		ends[i] = (struct ending) { i, branch->amount };
+		if (branch->parent != TABLE_NONE)
+			ends[branch->parent].amount -= branch->amount;
+	}
+	qsort(ends, branches->count, sizeof(*ends), heavier_first);
+	for (size_t i = 0; rows->room > 0 && is_shown(rows, ends[i].amount);
+	     i++)
+		draw_path(rows, branches->items, ends[i]);
+	free(ends);
 	return 0;
 }
 
 int
-hotrows_paths(
-    struct hotrows *rows, const struct folds *stacks, struct tree_walk walk)
+hotrows_paths(struct hotrows *rows, const struct folds *stacks,
+    const struct tree_scope *scope)
 {
-	struct paths paths = { .rows = rows };
-	int status;
+	const double least =
+	    ceil((double)rows->total * rows->view->threshold / 100);
+	struct branches branches;
+	int status = tree_branches(stacks, scope,
+	    least < (double)rows->total ? (uint64_t)least : rows->total,
+	    &branches);
 
-	walk.visit = visit_step;
-	walk.arg = &paths;
-	status = tree_walk(stacks, &walk);
 	if (status == 0)
-		status = paths.failed ? fail_no_memory() : draw_paths(&paths);
-	free(paths.steps);
+		status = draw_paths(rows, &branches);
+	free(branches.items);
 	return status;
 }

@@ -13,10 +13,10 @@ struct hotrows {
 	void *arg;
 };
 
-/* The walk says which stacks to show, and how to count them. */
-int hotrows_leaves(
-    struct hotrows *rows, const struct folds *stacks, struct tree_walk walk);
-int hotrows_paths(
-    struct hotrows *rows, const struct folds *stacks, struct tree_walk walk);
+/* The second needs sorted stacks. */
+int hotrows_leaves(struct hotrows *rows, const struct folds *stacks,
+    const struct tree_scope *scope);
+int hotrows_paths(struct hotrows *rows, const struct folds *stacks,
+    const struct tree_scope *scope);
 
 #endif

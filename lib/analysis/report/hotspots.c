@@ -82,7 +82,7 @@ copy_texts(struct hotspots *h, const struct report *report)
 }
 
 static int
-fill(struct hotspots *h, const struct report *report, bool any_leaf,
+fill(struct hotspots *h, const struct report *report, bool any_view,
     enum leaf_style leaf)
 {
 	h->tallies = calloc(report->profile->nevents + report->nseries + 1,
@@ -101,16 +101,17 @@ fill(struct hotspots *h, const struct report *report, bool any_leaf,
 			.leaf = (enum leaf_style)style,
 			.lines = report->options.lines };
 
-		if ((any_leaf || source.leaf == leaf) &&
+		if ((any_view || source.leaf == leaf) &&
 		    (folds_add(&h->stacks[style], &source) < 0 ||
-			folds_seal(&h->stacks[style]) < 0))
+			folds_seal(&h->stacks[style]) < 0 ||
+			(any_view && folds_sort(&h->stacks[style]) < 0)))
 			return -1;
 	}
 	return 0;
 }
 
 struct hotspots *
-hotspots_take(const struct report *report, bool any_leaf, enum leaf_style leaf)
+hotspots_take(const struct report *report, bool any_view, enum leaf_style leaf)
 {
 	struct hotspots *h = calloc(1, sizeof(*h));
 
@@ -118,7 +119,7 @@ hotspots_take(const struct report *report, bool any_leaf, enum leaf_style leaf)
 		(void)fail_no_memory();
 		return NULL;
 	}
-	if (fill(h, report, any_leaf, leaf) == 0)
+	if (fill(h, report, any_view, leaf) == 0)
 		return h;
 	hotspots_free(h);
 	return NULL;
@@ -177,7 +178,7 @@ hotspots_draw(const struct hotspots *h, const struct hotspots_view *view,
 		.room = view->height > HEAD_ROWS ? view->height - HEAD_ROWS : 0,
 		.take = take,
 		.arg = arg };
-	struct tree_walk walk = { .weighed = tally->weighed };
+	struct tree_scope scope = { .weighed = tally->weighed };
 	char text[ROW_MAX];
 
 	(void)snprintf(text, sizeof(text),
@@ -195,9 +196,9 @@ hotspots_draw(const struct hotspots *h, const struct hotspots_view *view,
 	    0);
 	if (tally->amount == 0)
 		return 0;
-	walk.group = (uint32_t)((size_t)(tally - h->tallies) -
+	scope.group = (uint32_t)((size_t)(tally - h->tallies) -
 	    (view->merged ? h->nevents : 0));
-	walk.group_of = view->merged ? h->series_of : NULL;
+	scope.group_of = view->merged ? h->series_of : NULL;
 	return (view->tree ? hotrows_paths : hotrows_leaves)(
-	    &rows, &h->stacks[view->leaf], walk);
+	    &rows, &h->stacks[view->leaf], &scope);
 }

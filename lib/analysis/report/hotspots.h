@@ -17,9 +17,9 @@ struct hotspots_view {
 /* A copy of all that the frames show, which outlives the profile. */
 struct hotspots;
 
-/* It can be drawn with leaves in the given style, or in any. */
+/* It can be drawn in any view, or else only as leaves in the given style. */
 struct hotspots *hotspots_take(
-    const struct report *report, bool any_leaf, enum leaf_style leaf);
+    const struct report *report, bool any_view, enum leaf_style leaf);
 void hotspots_free(struct hotspots *hotspots);
 
 /* Takes an inert line, and the percentage of the samples that it is about. */

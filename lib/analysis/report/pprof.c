@@ -2,6 +2,7 @@
 #include "analysis/report/labels.h"
 #include "analysis/report/proto.h"
 #include "analysis/report/report.h"
+#include "analysis/report/trail.h"
 #include "analysis/util/failure.h"
 
 /* Field numbers, by message. */
@@ -43,6 +44,7 @@ struct encoder {
 	struct gzip gzip;
 	/* The profile, the field in hand, and the one within that. */
 	struct message top, outer, inner;
+	struct trail trail;
 	struct labels strings;
 	struct table functions; /* ids, by function and file */
 	struct message tags;    /* each thread's, one after another */
@@ -158,10 +160,18 @@ emit_sample(struct encoder *e, const struct profile_entry *entry)
 	const uint32_t column =
 	    e->column_of[e->report->series_of[entry->event]];
 	const size_t *tags = &e->tags_start[entry->thread];
+	uint8_t *end;
 
-	for (uint32_t node = entry->leaf; node != PROFILE_NONE;
-	     node = nodes[node].caller)
-		message_varint(&e->inner, (uint64_t)nodes[node].location + 1);
+	if (!trail_move(&e->trail, nodes, entry->leaf) ||
+	    !message_reserve(&e->inner, e->trail.depth * VARINT_MAX)) {
+		e->top.failed = true;
+		return;
+	}
+	end = e->inner.data;
+	for (size_t i = e->trail.depth; i-- > 0;)
+		end = varint_store(
+		    end, (uint64_t)nodes[e->trail.nodes[i]].location + 1);
+	e->inner.size = (size_t)(end - e->inner.data);
 	message_nest(&e->outer, SAMPLE_LOCATIONS, &e->inner);
 	for (uint32_t i = 0; i < e->ncolumns; i += 2) {
 		message_varint(&e->inner, i == column ? entry->samples : 0);
@@ -175,6 +185,23 @@ emit_sample(struct encoder *e, const struct profile_entry *entry)
 		e->outer.size += tags[1] - tags[0];
 	}
 	emit(e, PROFILE_SAMPLE, &e->outer);
+}
+
+/* Like stacks compress better, and faster, side by side. */
+static void
+emit_samples(struct encoder *e)
+{
+	const struct profile *p = e->profile;
+	struct stop *stops = stops_of_entries(p);
+
+	if (stops == NULL) {
+		e->top.failed = true;
+		return;
+	}
+	for (size_t i = 0; i < p->nentries && !e->top.failed; i++)
+		if (p->entries[stops[i].index].samples != 0)
+			emit_sample(e, &p->entries[stops[i].index]);
+	free(stops);
 }
 
 static void
@@ -268,9 +295,7 @@ encode(struct encoder *e)
 
 	emit_types(e);
 	encode_tags(e);
-	for (size_t i = 0; i < p->nentries && !e->top.failed; i++)
-		if (p->entries[i].samples != 0)
-			emit_sample(e, &p->entries[i]);
+	emit_samples(e);
 	emit_mappings(e);
 	for (size_t i = 0; i < p->nlocations; i++)
 		emit_location(e, i);
@@ -305,6 +330,7 @@ report_pprof(const struct report *report, struct writer *out)
 	free(e.tags.data);
 	free(e.tags_start);
 	free(e.column_of);
+	trail_free(&e.trail);
 	labels_free(&e.strings);
 	table_free(&e.functions);
 	return ready && !e.top.failed ? 0 : fail_no_memory();

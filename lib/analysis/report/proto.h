@@ -22,15 +22,25 @@ message_reserve(struct message *m, size_t more)
 	return !m->failed;
 }
 
+enum { VARINT_MAX = 10 };
+
+/* Returns the end of what it stored. */
+static inline uint8_t *
+varint_store(uint8_t *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (uint8_t)(value | 0x80);
+	*to++ = (uint8_t)value;
+	return to;
+}
+
 /* A number with no field, as in a packed list. */
 static inline void
 message_varint(struct message *m, uint64_t value)
 {
-	if (!message_reserve(m, 10))
-		return;
-	for (; value >= 0x80; value >>= 7)
-		m->data[m->size++] = (uint8_t)(value | 0x80);
-	m->data[m->size++] = (uint8_t)value;
+	if (message_reserve(m, VARINT_MAX))
+		m->size =
+		    (size_t)(varint_store(m->data + m->size, value) - m->data);
 }
 
 /* Zero, the default, is left out. */

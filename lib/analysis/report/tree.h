@@ -1,33 +1,55 @@
-/*
- * Walks sealed stacks as a tree, parents first. The tree is never built: each
- * branch's stacks are sorted into its children as the walk reaches it.
- */
+/* One group of sealed stacks as a tree, from the leaves or from the roots. */
 #ifndef ANALYSIS_TREE_H
 #define ANALYSIS_TREE_H
 
 #include "analysis/report/folds.h"
 
-struct branch {
-	const struct label *label;
-	uint32_t depth; /* 0 for a root */
-	bool last;      /* no sibling follows */
-	uint64_t amount, samples;
-	uint64_t baseline, baseline_samples;
-	uint64_t parent_amount;
-	uint64_t offset; /* the amount to its left, as in a flame graph */
-};
-
-struct tree_walk {
+struct tree_scope {
 	uint32_t group;
 	const uint32_t *group_of; /* merges the stacks' groups; or NULL */
-	bool inverted;     /* the roots are the leaves, the children callers */
-	bool weighed;      /* amounts are weights, not samples */
-	bool alphabetical; /* otherwise the greatest amount comes first */
-	/* Returns whether to visit the branch's children. */
-	bool (*visit)(void *arg, const struct branch *branch);
-	void *arg;
+	bool weighed;             /* amounts are weights, not samples */
 };
 
-int tree_walk(const struct folds *stacks, const struct tree_walk *walk);
+static inline bool
+tree_holds(const struct tree_scope *scope, const struct fold *stack)
+{
+	return scope->group ==
+	    (scope->group_of != NULL ? scope->group_of[stack->group] :
+				       stack->group);
+}
+
+/* At depth 0 a sampled function, and below that one of its callers. */
+struct caller {
+	const struct label *label;
+	uint32_t depth;
+	uint64_t amount, parent_amount;
+};
+
+/* Returns whether to go on to its own callers. */
+typedef bool caller_fn(void *arg, const struct caller *caller);
+
+/* Visits them depth first, the greatest amount first. */
+int tree_callers(const struct folds *stacks, const struct tree_scope *scope,
+    caller_fn *visit, void *arg);
+
+struct branch {
+	const struct label *label;
+	uint32_t depth, parent; /* 0 and TABLE_NONE for a root */
+	uint64_t offset;        /* the amount to its left in a flame graph */
+	uint64_t amount, samples, baseline, baseline_samples;
+	uint64_t self; /* the amount in no callee */
+};
+
+struct branches {
+	struct branch *items; /* depth first, in alphabetical order */
+	size_t count, capacity;
+};
+
+/*
+ * Of sorted stacks, the branches whose amount is `least' or more, and not 0.
+ * The caller frees the items, even after a failure.
+ */
+int tree_branches(const struct folds *stacks, const struct tree_scope *scope,
+    uint64_t least, struct branches *branches);
 
 #endif

@@ -32,30 +32,42 @@ writer_spill(struct writer *w, const void *data, size_t size)
 }
 
 static inline size_t
-put_digits(struct writer *w, uint64_t value, unsigned base)
+format_digits(char *text, uint64_t value, unsigned base)
 {
-	char digits[20];
-	size_t at = sizeof(digits);
+	size_t count = 1;
 
-	do {
-		digits[--at] = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value != 0);
-	put_bytes(w, digits + at, sizeof(digits) - at);
-	return sizeof(digits) - at;
+	for (uint64_t rest = value; rest >= base; rest /= base)
+		count++;
+	for (size_t at = count; at-- > 0; value /= base)
+		text[at] = "0123456789abcdef"[value % base];
+	return count;
 }
 
 size_t
+format_decimal(char *text, uint64_t value)
+{
+	return format_digits(text, value, 10);
+}
+
+static inline void
+put_digits(struct writer *w, uint64_t value, unsigned base)
+{
+	if (sizeof(w->block) - w->used < DECIMAL_DIGITS)
+		(void)writer_flush(w);
+	w->used += format_digits(w->block + w->used, value, base);
+}
+
+void
 put_decimal(struct writer *w, uint64_t value)
 {
-	return put_digits(w, value, 10);
+	put_digits(w, value, 10);
 }
 
 void
 put_hex(struct writer *w, uint64_t value)
 {
 	put_string(w, "0x");
-	(void)put_digits(w, value, 16);
+	put_digits(w, value, 16);
 }
 
 void

@@ -11,6 +11,8 @@
 
 #include "base/macros.h"
 
+enum { WRITER_SHORT = 32, DECIMAL_DIGITS = 20 };
+
 struct writer {
 	FILE *stream;
 	size_t used;
@@ -45,8 +47,29 @@ put_string(struct writer *w, const char *text)
 	put_bytes(w, text, strlen(text));
 }
 
-/* Returns how many digits there were. */
-size_t put_decimal(struct writer *w, uint64_t value);
+/* The first `size' of WRITER_SHORT bytes: a copy of fixed size is no call. */
+static inline void
+put_short(struct writer *w, const char *data, size_t size)
+{
+	if (sizeof(w->block) - w->used < WRITER_SHORT)
+		(void)writer_flush(w);
+	memcpy(w->block + w->used, data, WRITER_SHORT);
+	w->used += size;
+}
+
+static inline void
+put_blanks(struct writer *w, size_t count)
+{
+	static const char blanks[] = "                                ";
+
+	for (; count > WRITER_SHORT; count -= WRITER_SHORT)
+		put_short(w, blanks, WRITER_SHORT);
+	put_short(w, blanks, count);
+}
+
+/* Stores up to DECIMAL_DIGITS and no NUL, and returns how many. */
+size_t format_decimal(char *text, uint64_t value);
+void put_decimal(struct writer *w, uint64_t value);
 /* With "0x" before it. */
 void put_hex(struct writer *w, uint64_t value);
 void put_repeated(struct writer *w, char c, size_t count);
