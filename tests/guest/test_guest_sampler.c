@@ -168,6 +168,8 @@ test_a_cgroup_and_whoever_joins_it(void **state)
 	need_guest();
 	early = child_hold(fault_200);
 	outside = child_hold(fault_200);
+	/* A new hierarchy gets its perf_event controller with any other. */
+	set("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
 	assert_int_equal(mkdir("/sys/fs/cgroup/sampled", 0755), 0);
 	assert_int_equal(mkdir("/sys/fs/cgroup/sampled/inner", 0755), 0);
 	join_cgroup(early.pid);

@@ -19,6 +19,7 @@ struct lane {
 	struct pt_insn_decoder *decoder; /* NULL between segments */
 	int status;                      /* its last; negative if it is lost */
 	bool in_gap;                     /* nothing has run since the last */
+	bool unrooted; /* what led to here is missing */
 	uint64_t synced;                 /* one more than the last PSB's offset */
 	/*
 	 * The decoder reads ahead, so cannot say in whose chunk tracing came
@@ -87,6 +88,7 @@ read_code(uint8_t *buffer, size_t size, const struct pt_asid *asid,
 static int
 mark_gap(struct lane *lane)
 {
+	lane->unrooted = true;
 	if (lane->in_gap)
 		return 0;
 	lane->in_gap = true;
@@ -146,8 +148,6 @@ end_segment(struct lane *lane)
 
 	close_segment(lane);
 	lane->done = ++lane->segment == lane->stream->nsegments;
-	if (!lane->done && !lost && lane->thread != NULL)
-		flow_forget_stacks(scene_flow(lane->scene));
 	return lost ? mark_gap(lane) : 0;
 }
 
@@ -203,6 +203,8 @@ synchronise(struct lane *lane)
 		return -1;
 	if (!found)
 		return end_segment(lane);
+	if (lane->synced == 0 && segment->snapshot)
+		lane->unrooted = true;
 	lane->synced = offset + 1;
 	lane->status = pt_insn_sync_set(lane->decoder, offset);
 	if (lane->status < 0)
@@ -338,6 +340,9 @@ enter(struct lane *lane)
 {
 	lane->entering = false;
 	lane->loop_steps = lane->loop_address = 0;
+	if (lane->unrooted)
+		flow_forget_stacks(scene_flow(lane->scene));
+	lane->unrooted = false;
 	if (find_thread(lane) < 0)
 		return -1;
 	return lane->entry != 0 ?

@@ -163,8 +163,9 @@ open_tasks(struct opening *o)
 		return pmci_remedy("raise the limit (ulimit -n)");
 	}
 	a->born = state.born;
+	/* Children from before an exec are not the new program's. */
 	if (a->kind == PMC_TARGET_PROCESS)
-		return pmci_tasks_cover(a->pid, a->descendants, &cover);
+		return pmci_tasks_cover(a->pid, a->descendants && !a->on_exec, &cover);
 	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)
 		return -1;
 	return open_task(o, &(struct pmci_task) { a->pid, a->id });
@@ -275,11 +276,20 @@ pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a)
 	errno = saved;
 }
 
-void
-pmci_attachment_enable(const struct pmci_attachment *a, bool enable)
+int
+pmci_attachment_enable(const struct pmci_attachment *a)
 {
 	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
-		pmci_binding_enable(b, enable);
+		if (pmci_binding_enable(b, true) < 0)
+			return -1;
+	return 0;
+}
+
+void
+pmci_attachment_disable(const struct pmci_attachment *a)
+{
+	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
+		(void)pmci_binding_enable(b, false);
 }
 
 bool

@@ -13,7 +13,8 @@ struct pmci_attachment *pmci_attachment_find(
 int pmci_attach(
     struct pmc_sampler *s, int group, const struct pmc_target *target);
 void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
-void pmci_attachment_enable(const struct pmci_attachment *a, bool enable);
+int pmci_attachment_enable(const struct pmci_attachment *a);
+void pmci_attachment_disable(const struct pmci_attachment *a);
 /* Whether a tracker is needed no more, or has a wider one in its place. */
 bool pmci_tracker_is_idle(
     const struct pmc_sampler *s, const struct pmci_attachment *tracker);

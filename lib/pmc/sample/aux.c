@@ -76,7 +76,7 @@ pmci_aux_take(struct pmc_sampler *s, struct pmci_raw *raw)
 		return -1;
 	/* The kernel disables a tracer that runs out of room. */
 	if ((flags & PMC_AUX_TRUNCATED) != 0 && s->running && raw->slot != NULL)
-		pmci_binding_enable(raw->slot->binding, true);
+		(void)pmci_binding_enable(raw->slot->binding, true);
 	return 0;
 }
 
@@ -125,7 +125,7 @@ enable_tracers(const struct pmc_sampler *s, bool enable)
 {
 	for (size_t i = 0; i < s->nslots; i++)
 		if ((s->slots[i]->event->flags & PMC_EVENT_TRACE) != 0)
-			pmci_binding_enable(s->slots[i]->binding, enable);
+			(void)pmci_binding_enable(s->slots[i]->binding, enable);
 }
 
 int

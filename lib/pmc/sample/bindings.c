@@ -183,10 +183,13 @@ pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link)
 	errno = saved;
 }
 
-/* This fails only for an event whose target or PMU has gone. */
-void
+int
 pmci_binding_enable(const struct pmci_binding *b, bool enable)
 {
-	(void)ioctl(b->slots[0].fd,
-	    enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (ioctl(b->slots[0].fd,
+		enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0)
+		return 0;
+	return pmci_fail(errno, PMC_CAUSE_SANDBOX, "cannot %s %s: %s",
+	    enable ? "start" : "stop", b->slots[0].event->info.name,
+	    strerror(errno));
 }

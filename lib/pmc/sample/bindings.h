@@ -12,6 +12,7 @@ int pmci_binding_open(struct pmc_sampler *s, struct pmci_attachment *a,
     pid_t pid, pid_t tid, int cpu);
 /* Closes the binding that *link points to, and unlinks it. Keeps errno. */
 void pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link);
-void pmci_binding_enable(const struct pmci_binding *b, bool enable);
+/* Only a security policy refuses this. */
+int pmci_binding_enable(const struct pmci_binding *b, bool enable);
 
 #endif

@@ -26,7 +26,7 @@
 	    PMC_EVENT_DESCENDANTS | PMC_EVENT_OPTIONAL | PMC_EVENT_CALLCHAIN | \
 	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                 \
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY | COUNTS_FLAGS |    \
-	    PMC_EVENT_TRACE)
+	    PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
 
 /* Every record has these, so its time and its slot are in known places. */
 #define COMMON_FIELDS \
@@ -236,6 +236,7 @@ resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
 {
 	const struct pmci_event_use use = {
 		.sampling = (e->flags & PMC_EVENT_COUNT_ONLY) == 0,
+		.system = (e->flags & PMC_EVENT_SYSTEM) != 0,
 		.trace = (e->flags & PMC_EVENT_TRACE) != 0,
 		.name = opts->name,
 		.filter = opts->filter

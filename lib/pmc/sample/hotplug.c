@@ -82,7 +82,7 @@ reopen(struct pmc_sampler *s, struct pmci_attachment *a, int cpu)
 	if (pmci_binding_open(s, a, -1, -1, cpu) < 0 || pmci_streams_route(s) < 0)
 		return -1;
 	if (a->bindings != NULL && a->bindings->cpu == cpu)
-		pmci_binding_enable(a->bindings, true);
+		return pmci_binding_enable(a->bindings, true);
 	return 0;
 }
 

@@ -83,35 +83,43 @@ clock_offset(void)
 	return seconds * (int64_t)NS_PER_SECOND + strtoll(at, NULL, 10);
 }
 
-static void
+static int
 enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool trackers)
 {
 	for (const struct pmci_attachment *a = s->attachments; a != end;
 	     a = a->next)
-		if (!a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers)
-			pmci_attachment_enable(a, true);
+		if (!a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers &&
+		    pmci_attachment_enable(a) < 0)
+			return -1;
+	return 0;
 }
 
 /*
  * Trackers go first, so that no change falls between the description and their
  * reports. Samples go last, so that rings do not fill during the description.
+ * The callback may halt or stop the sampler meanwhile, which is no failure.
  */
-static void
+static int
 begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
 {
 	const struct pmci_tracked before = pmci_totals_tracked(s);
 	const uint64_t now = monotonic_ns();
 
 	pmci_hotplug_watch(s);
-	enable(s, end, true);
+	if (enable(s, end, true) < 0)
+		return -1;
 	if (pmci_describe_recording(s, now) < 0 ||
 	    pmci_describe_targets(s, end, now) < 0 || !s->running)
-		return;
-	if (all)
+		return 0;
+	if (all) {
 		pmci_totals_skip_tracked(s, before);
-	enable(s, end, false);
+		s->started_at = monotonic_ns();
+	}
+	if (enable(s, end, false) < 0)
+		return -1;
 	for (struct pmci_attachment *a = s->attachments; a != end; a = a->next)
 		a->on_exec = false;
+	return 0;
 }
 
 static int
@@ -130,15 +138,20 @@ pmci_run_start(struct pmc_sampler *s)
 	/* Anything may have happened while no tracker was looking. */
 	pmci_processes_clear(&s->processes);
 	s->running = true;
+	s->stop_wanted = false;
 	s->started_at = monotonic_ns();
-	begin(s, NULL, true);
-	if (pmci_halted(s) || !s->running) {
-		pmci_run_round(s);
-		return 0;
+	if (begin(s, NULL, true) < 0) {
+		const int code = errno;
+
+		pmci_run_stop(s);
+		errno = code;
+		return -1;
 	}
-	s->started_at = monotonic_ns();
 	s->times_due = s->started_at + NS_PER_SECOND;
-	set_timer(s, latency_ns(s), latency_ns(s));
+	if (pmci_halted(s) || !s->running)
+		pmci_run_round(s);
+	else
+		set_timer(s, latency_ns(s), latency_ns(s));
 	return 0;
 }
 
@@ -148,9 +161,7 @@ pmci_run_join(struct pmc_sampler *s, const struct pmci_attachment *end)
 	if (prepare(s) < 0)
 		return -1;
 	pmci_run_round(s);
-	if (s->running && !pmci_halted(s))
-		begin(s, end, false);
-	return 0;
+	return s->running && !pmci_halted(s) ? begin(s, end, false) : 0;
 }
 
 void
@@ -162,7 +173,7 @@ pmci_run_stop(struct pmc_sampler *s)
 		for (const struct pmci_attachment *a = s->attachments; a != NULL;
 		     a = a->next)
 			if ((a->group == PMCI_TRACKER_GROUP) == trackers)
-				pmci_attachment_enable(a, false);
+				pmci_attachment_disable(a);
 	s->wall_ns += monotonic_ns() - s->started_at;
 	s->running = false;
 	s->stop_wanted = true;
@@ -256,7 +267,7 @@ pmci_run_round(struct pmc_sampler *s)
 void
 pmci_run_detach(struct pmc_sampler *s, struct pmci_attachment *a)
 {
-	pmci_attachment_enable(a, false);
+	pmci_attachment_disable(a);
 	pmci_run_round(s);
 	if (a->announced)
 		(void)pmci_describe_attachment(s, a, PMC_RECORD_DETACH, 0);

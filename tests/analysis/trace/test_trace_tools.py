@@ -1,0 +1,64 @@
+"""Traces as a user meets them, and the examples of the sampler."""
+
+import re
+
+from support import BUILD, Case, data, workload
+
+EXAMPLES = BUILD / "examples"
+
+
+class Traces(Case):
+    def packets(self, log):
+        done = self.pmcstat("-R", log, "--packets", status=None)
+        if "this build cannot" in done.stderr:
+            self.skipTest("this build has no libipt")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        body, totals = done.stdout.split("# totals\n")
+        return body, {name: int(count) for count, name in map(str.split, totals.splitlines())}
+
+    def test_real_trace_has_the_packets_that_perf_finds(self):
+        body, totals = self.packets(data("perf/perf.data.intel_pt-4.14"))
+        for name, count in dict(PSB=10, TNT=69516, TIP=12039, FUP=149, MTC=2802).items():
+            self.assertEqual(totals[name], count, name)
+            self.assertEqual(len(re.findall(rf"^\w+  {name}(?: |$)", body, re.M)), count, name)
+        self.assertEqual(totals["gaps"], 0)
+
+    def test_real_trace_without_its_binaries_invents_nothing(self):
+        done = self.pmcstat("-R", data("perf/perf.data.intel_pt-4.14"), "-G", "-")
+        self.assertIn("[15 samples]", done.stdout)
+        self.assertNotIn("traced-", done.stdout)
+        self.assertRegex(done.stdout + done.stderr, "code that cannot be read|has no libipt")
+
+    def test_a_log_with_no_trace_says_so(self):
+        self.pmcstat("-P", "cpu-clock", "-O", "plain.pmc", workload("spin"), "1")
+        done = self.pmcstat("-R", "plain.pmc", "--packets", status=65)
+        self.assertIn("no trace", done.stderr)
+
+    def test_tracer_example(self):
+        done = self.command(EXAMPLES / "tracer", "intel_pt//u", "trace.pmc", status=None)
+        if done.returncode != 0:
+            self.assertIn("no intel_pt tracer", done.stderr)
+            self.assertIn("Intel CPUs", done.stderr)
+            self.assertFalse((self.dir / "trace.pmc").exists())
+            return
+        self.assertGreater(self.packets("trace.pmc")[1]["TNT"], 0)
+        folded = self.pmcstat("-R", "trace.pmc", "--event", "traced-calls", "--folded", "-")
+        self.assertIn("fibonacci", folded.stdout + folded.stderr)
+
+    def test_capture_on_hardware(self):
+        done = self.pmcstat("--trace", "intel_pt//u", "-O", "trace.pmc", workload("spin"), "1",
+                            status=None)
+        if "no intel_pt tracer" in done.stderr:
+            self.skipTest("this machine has no Intel PT")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.packets("trace.pmc")
+        folded = self.pmcstat("-R", "trace.pmc", "--event", "traced-calls", "--folded", "-")
+        self.assertIn("spin_run;spin_heavy", folded.stdout + folded.stderr)
+
+
+class Examples(Case):
+    def test_hot_loop_finds_itself(self):
+        lines = self.command(EXAMPLES / "hot_loop", user=True).stdout.splitlines()
+        shares = {name: float(share.rstrip("%")) for share, name in map(str.split, lines)}
+        self.assertGreater(shares["walk_collatz"], 5 * shares["sum_squares"])
+        self.assertGreater(shares["walk_collatz"], 5)
