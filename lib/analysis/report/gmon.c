@@ -54,37 +54,76 @@ object_at(const struct profile *p, const struct profile_location *at)
 					     PROFILE_NONE;
 }
 
-static bool
-count_entry(struct counts *counts, const struct report *report,
-    const struct profile_entry *entry)
-{
-	const struct profile *p = report->profile;
-	const struct profile_node *node = &p->nodes[entry->leaf];
-	const struct profile_location *at = &p->locations[node->location];
-	struct gmon_count count = { .series = report->series_of[entry->event],
-		.object = object_at(p, at),
-		.to = at->address - at->address % GMON_BUCKET_BYTES,
-		.count = event_amount(
-		    &p->events[entry->event], entry->samples, entry->weight) };
+/* What a location is to gprof. */
+struct spot {
+	uint32_t object;
+	uint64_t address, entry; /* its own, and its function's */
+};
 
-	if (count.object != PROFILE_NONE && !add_count(counts, count))
-		return false;
-	count.arc = true;
-	for (unsigned depth = 1;
-	     depth < report->options.depth && node->caller != PROFILE_NONE;
-	     depth++) {
-		const struct profile_function *callee =
+static struct spot *
+find_spots(const struct profile *p)
+{
+	struct spot *spots = calloc(p->nlocations + 1, sizeof(*spots));
+
+	for (size_t i = 0; spots != NULL && i < p->nlocations; i++) {
+		const struct profile_location *at = &p->locations[i];
+		const struct profile_function *function =
 		    location_function(p, at);
 
-		count.object = object_at(p, at);
-		count.to = callee->named ? callee->start : at->address;
-		node = &p->nodes[node->caller];
-		at = &p->locations[node->location];
-		count.from = at->address;
-		if (count.object != PROFILE_NONE &&
-		    count.object == object_at(p, at) &&
-		    !add_count(counts, count))
+		spots[i] = (struct spot) { object_at(p, at), at->address,
+			function->named ? function->start : at->address };
+	}
+	return spots;
+}
+
+/* Adds the amount to calls[] of each node that was called within the depth. */
+static bool
+count_entry(struct counts *counts, const struct report *report,
+    const struct spot *spots, const struct profile_entry *entry,
+    uint64_t *calls)
+{
+	const struct profile *p = report->profile;
+	const struct spot *leaf = &spots[p->nodes[entry->leaf].location];
+	const struct gmon_count bucket = { .series =
+					       report->series_of[entry->event],
+		.object = leaf->object,
+		.to = leaf->address - leaf->address % GMON_BUCKET_BYTES,
+		.count = event_amount(
+		    &p->events[entry->event], entry->samples, entry->weight) };
+	uint32_t node = entry->leaf;
+
+	for (unsigned depth = 1; depth < report->options.depth &&
+	     p->nodes[node].caller != PROFILE_NONE;
+	     depth++, node = p->nodes[node].caller)
+		calls[node] += bucket.count;
+	return bucket.object == PROFILE_NONE || add_count(counts, bucket);
+}
+
+/* Takes calls[] zeroed, and leaves it so. */
+static bool
+count_series(struct counts *counts, const struct report *report,
+    const struct spot *spots, uint32_t series, uint64_t *calls)
+{
+	const struct profile *p = report->profile;
+
+	for (size_t i = 0; i < p->nentries; i++)
+		if (report->series_of[p->entries[i].event] == series &&
+		    !count_entry(counts, report, spots, &p->entries[i], calls))
 			return false;
+	for (size_t i = 0; i < p->nnodes; i++) {
+		const struct spot *callee, *caller;
+
+		if (calls[i] == 0)
+			continue;
+		callee = &spots[p->nodes[i].location];
+		caller = &spots[p->nodes[p->nodes[i].caller].location];
+		if (callee->object != PROFILE_NONE &&
+		    callee->object == caller->object &&
+		    !add_count(counts,
+			(struct gmon_count) { series, callee->object, true,
+			    callee->entry, caller->address, calls[i] }))
+			return false;
+		calls[i] = 0;
 	}
 	return true;
 }
@@ -107,12 +146,17 @@ compare_counts(const void *left, const void *right)
 static bool
 count_all(struct counts *counts, const struct report *report)
 {
-	const struct profile *p = report->profile;
+	struct spot *spots = find_spots(report->profile);
+	uint64_t *calls = calloc(report->profile->nnodes + 1, sizeof(*calls));
+	bool ok = spots != NULL && calls != NULL;
 
-	for (size_t i = 0; i < p->nentries; i++)
-		if (p->entries[i].samples != 0 &&
-		    !count_entry(counts, report, &p->entries[i]))
-			return false;
+	for (uint32_t i = 0; ok && i < report->nseries; i++)
+		ok = report->series[i].samples == 0 ||
+		    count_series(counts, report, spots, i, calls);
+	free(spots);
+	free(calls);
+	if (!ok)
+		return false;
 	for (size_t i = 0; i < counts->count; i++) {
 		struct gmon_count *count = &counts->items[i];
 

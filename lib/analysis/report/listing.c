@@ -4,8 +4,10 @@
 
 #include "analysis/report/report.h"
 #include "analysis/report/sites.h"
+#include "analysis/report/trail.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
+#include "base/array.h"
 
 typedef void describe_fn(FILE *out, const struct profile *profile,
     const struct profile_location *at);
@@ -76,31 +78,67 @@ describe_all(
 	return fclose(out) == 0 && !failed;
 }
 
+/* The latest sample's lines, at the end of `text'. The next keeps the outer. */
+struct chain {
+	struct trail trail;
+	char *text;
+	size_t *sizes; /* by the number of outer nodes */
+	size_t capacity, sizes_capacity;
+};
+
+static bool
+put_chain(struct chain *c, const struct profile *profile,
+    const struct lines *lines, uint32_t leaf, struct writer *out)
+{
+	if (!trail_move(&c->trail, profile->nodes, leaf) ||
+	    !ARRAY_RESERVE(c->sizes, c->sizes_capacity, c->trail.depth + 1))
+		return false;
+	c->sizes[0] = 0;
+	for (size_t i = c->trail.shared; i < c->trail.depth; i++) {
+		const size_t *start =
+		    &lines->starts[profile->nodes[c->trail.nodes[i]].location];
+		const size_t kept = c->sizes[i], before = c->capacity;
+
+		c->sizes[i + 1] = kept + start[1] - start[0];
+		if (!ARRAY_RESERVE(c->text, c->capacity, c->sizes[i + 1]))
+			return false;
+		if (c->capacity != before)
+			memmove(c->text + c->capacity - kept,
+			    c->text + before - kept, kept);
+		memcpy(c->text + c->capacity - c->sizes[i + 1],
+		    lines->text + start[0], start[1] - start[0]);
+	}
+	put_bytes(out, c->text + c->capacity - c->sizes[c->trail.depth],
+	    c->sizes[c->trail.depth]);
+	put_string(out, "--\n");
+	return true;
+}
+
 static int
 list_samples(const struct profile *profile, bool chains, struct writer *out)
 {
 	struct lines lines = { 0 };
-	const bool ready = describe_all(
+	struct chain chain = { 0 };
+	bool ok = describe_all(
 	    profile, chains ? describe_frames : describe_leaf, &lines);
 
-	for (size_t i = 0; ready && i < profile->norder; i++) {
-		uint32_t node = profile->entries[profile->order[i]].leaf;
+	for (size_t i = 0; ok && i < profile->norder; i++) {
+		const uint32_t leaf = profile->entries[profile->order[i]].leaf;
+		const size_t *start =
+		    &lines.starts[profile->nodes[leaf].location];
 
-		while (node != PROFILE_NONE) {
-			const size_t *start =
-			    &lines.starts[profile->nodes[node].location];
-
+		if (chains)
+			ok = put_chain(&chain, profile, &lines, leaf, out);
+		else
 			put_bytes(
 			    out, lines.text + start[0], start[1] - start[0]);
-			node =
-			    chains ? profile->nodes[node].caller : PROFILE_NONE;
-		}
-		if (chains)
-			put_string(out, "--\n");
 	}
+	trail_free(&chain.trail);
+	free(chain.text);
+	free(chain.sizes);
 	free(lines.text);
 	free(lines.starts);
-	return ready ? 0 : fail_no_memory();
+	return ok ? 0 : fail_no_memory();
 }
 
 int

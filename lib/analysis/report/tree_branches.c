@@ -20,6 +20,7 @@ close_branches(struct grower *g, size_t depth)
 
 		if (done->amount < g->least)
 			g->branches->count = g->open;
+		g->offset += done->self;
 		g->open = done->parent;
 		if (g->open == TABLE_NONE)
 			break;
@@ -59,7 +60,6 @@ add_stack(struct grower *g, const struct folds *stacks,
 		leaf->amount += amount;
 		leaf->self += amount;
 		leaf->samples += stack->samples;
-		g->offset += amount;
 	}
 	return true;
 }
