@@ -54,7 +54,7 @@ explain(const struct unzstd *z, size_t result)
 		return fail_no_memory();
 	case ZSTD_error_frameParameter_windowTooLarge:
 		return fail(EX_DATAERR,
-		    "%s is compressed with a window above the limit of %d MiB; unpack it with `zstd -d --long=31'",
+		    "%s is compressed with a window above the limit of %d MiB; a .zst file can be unpacked with `zstd -d --long=31'",
 		    z->name, 1 << (UNZSTD_WINDOW_LOG_MAX - 20));
 	default:
 		return fail(EX_DATAERR,

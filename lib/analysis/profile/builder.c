@@ -72,7 +72,8 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 
 	if (*trail == NULL && (*trail = calloc(1, sizeof(**trail))) == NULL)
 		return false;
-	if (!trail_follow(*trail, &b->places, b->machine, record, stackless, &p->quality))
+	if (!trail_follow(
+		*trail, &b->places, b->machine, record, stackless, &p->quality))
 		return false;
 	entry = stacks_entry(&b->stacks, event, thread, &(*trail)->path);
 	if (entry == PROFILE_NONE)
@@ -243,7 +244,8 @@ note_uneven_periods(struct builder *b)
 	static const char uneven[] =
 	    "the period varied widely, so shares of samples are not shares of events; record with a fixed period (-n, or perf's -c)";
 
-	return !events_uneven(&b->events, b->stacks.entries, b->stacks.nentries) ||
+	return !events_uneven(
+		   &b->events, b->stacks.entries, b->stacks.nentries) ||
 	    add_notice(b, uneven);
 }
 

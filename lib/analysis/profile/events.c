@@ -88,7 +88,8 @@ events_declare(struct events *e, const struct filter *filter,
 }
 
 bool
-events_uneven(struct events *e, const struct profile_entry *entries, size_t count)
+events_uneven(
+    struct events *e, const struct profile_entry *entries, size_t count)
 {
 	const uint32_t weighed = PMC_DECLARED_OFF_CPU | PMC_DECLARED_TRACE;
 	const double most_misplaced = 0.25;
@@ -97,7 +98,8 @@ events_uneven(struct events *e, const struct profile_entry *entries, size_t coun
 		e->states[i].misplaced = 0;
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_event *event = &e->items[entries[i].event];
-		double excess, *misplaced = &e->states[entries[i].event].misplaced;
+		double excess,
+		    *misplaced = &e->states[entries[i].event].misplaced;
 
 		if (event->frequency == 0 || event->weight == 0 ||
 		    (event->flags & weighed) != 0)

@@ -8,8 +8,8 @@
 enum { PROFILE_EVENTS_MAX = 16384 };
 
 struct event_state {
-	bool declared; /* by the current recording */
-	bool kept;     /* by the filter */
+	bool declared;    /* by the current recording */
+	bool kept;        /* by the filter */
 	double misplaced; /* the share by which samples and weights disagree */
 };
 

@@ -36,7 +36,8 @@ intern_path(struct stacks *s, struct path *path)
 		return PROFILE_NONE;
 	if (path->known > path->depth)
 		path->known = path->depth;
-	node = path->known > 0 ? path->steps[path->known - 1].node : PROFILE_NONE;
+	node =
+	    path->known > 0 ? path->steps[path->known - 1].node : PROFILE_NONE;
 	for (; path->known < path->depth; path->known++) {
 		struct path_step *step = &path->steps[path->known];
 

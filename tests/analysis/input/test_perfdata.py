@@ -1,4 +1,7 @@
-"""perf.data of every form, from the generator and from other machines."""
+"""perf.data of every form, from the generator and from other machines.
+
+test-tag: tsan
+"""
 
 import gzip
 import random
@@ -102,8 +105,19 @@ class Forms(Reading):
         r.name(1, 5, "before")
         for time in range(2, 1400, 2):
             r.sample(time, 5, [0x10], stack=bytes(60000))
-        r.name(1001, 5, "after")
-        self.assertEqual(self.read(r.file()).stacks, {"before;0x10": 500, "after;0x10": 199})
+        for time in range(3, 1400, 2):
+            r.sample(time, 5, [0x20])
+        r.name(1000, 5, "after")
+        self.assertEqual(self.read(r.file()).stacks, {
+            "before;0x10": 500, "after;0x10": 199, "before;0x20": 499, "after;0x20": 200})
+
+    def test_a_stream_too_far_out_of_order_says_so(self):
+        r = Recording(Event(sample_type=g.USUAL | g.STACK_USER))
+        for time in range(1600, 0, -1):
+            r.sample(time, 5, [0x10], stack=bytes(60000))
+        report = self.read("-", input=r.pipe(), text=False)
+        self.assertEqual(report.samples, 1600)
+        self.assertIn("too far out of order", report.notes)
 
 
 class Honesty(Reading):

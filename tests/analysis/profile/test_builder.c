@@ -211,7 +211,8 @@ random_histories_match_a_model(void **state)
 				}
 				r = sample(pid, pid, chain, depth);
 				if (choice % 8 == 0) {
-					r.u.sample.flags |= PMC_SAMPLE_TRUNCATED;
+					r.u.sample.flags |=
+					    PMC_SAMPLE_TRUNCATED;
 					sprintf(to, " [truncated]");
 				}
 				add(r);

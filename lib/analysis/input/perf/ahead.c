@@ -36,10 +36,12 @@ struct ahead {
 static ssize_t
 read_piece(const struct ahead *a, uint64_t piece, struct block *block)
 {
-	const uint64_t offset = a->from + piece * PIECE_SIZE;
+	/* Only the first starts off a multiple of the size. */
+	const uint64_t start = (a->from / PIECE_SIZE + piece) * PIECE_SIZE;
+	const uint64_t offset = max_u64(start, a->from);
 
 	return source_reread(a->source, block->data + AHEAD_MARGIN,
-	    min_u64(PIECE_SIZE, a->to - offset), offset);
+	    min_u64(start + PIECE_SIZE, a->to) - offset, offset);
 }
 
 static void *
@@ -115,7 +117,7 @@ ahead_start(
 		.to = to,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.pieces = (to - from + PIECE_SIZE - 1) / PIECE_SIZE };
+		.pieces = (to - 1) / PIECE_SIZE - from / PIECE_SIZE + 1 };
 	for (size_t i = 0; ready && i < SLOTS; i++)
 		ready = (a->slots[i].block = block_get(pool)) != NULL;
 	if (ready && start_thread(a))

@@ -9,7 +9,8 @@ block_get(struct block_pool *pool)
 
 	if (block != NULL)
 		pool->spare = block->next_spare;
-	else if ((block = malloc(sizeof(*block))) == NULL)
+	else if ((block = aligned_alloc(BLOCK_ALIGNMENT, sizeof(*block))) ==
+	    NULL)
 		return NULL;
 	block->pool = pool;
 	block->holds = 1;

@@ -5,13 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BLOCK_BYTES = 320 << 10 };
+enum { BLOCK_BYTES = 320 << 10, BLOCK_ALIGNMENT = 4096 };
 
 struct block {
+	/* The kernel copies fastest between like places in a page. */
+	_Alignas(BLOCK_ALIGNMENT) uint8_t data[BLOCK_BYTES];
 	struct block_pool *pool;
 	struct block *next_spare;
 	size_t holds;
-	uint8_t data[BLOCK_BYTES];
 };
 
 /* A zeroed struct is empty. One thread at a time. */

@@ -6,6 +6,7 @@
 #include "analysis/input/perf/framer.h"
 #include "analysis/input/perf/layout.h"
 #include "analysis/input/perf/queue.h"
+#include "analysis/input/perf/recall.h"
 #include "analysis/input/perf/samples.h"
 #include "analysis/input/perf/sideband.h"
 #include "analysis/util/failure.h"
@@ -33,6 +34,7 @@ struct reader {
 	uint64_t offset; /* of the input's latest record */
 
 	struct queue queue;
+	struct recall *recall;
 	uint64_t latest_ns, last_round_ns;
 	uint64_t hurried_ns; /* sent this far for lack of room */
 
@@ -40,7 +42,6 @@ struct reader {
 	struct samples samples;
 	struct sideband sideband;
 	struct auxtrace trace;
-	uint8_t again[PERFDATA_RECORD_MAX];
 };
 
 bool
@@ -89,20 +90,20 @@ convert(struct reader *r, const uint8_t *data, uint64_t offset)
 static int
 convert_waiting(struct reader *r, const struct waiting *waiting)
 {
-	ssize_t got;
+	const uint8_t *data;
 
 	if (waiting->block != NULL)
 		return convert(
 		    r, waiting->block->data + waiting->start, waiting->offset);
-	got =
-	    source_reread(r->source, r->again, waiting->size, waiting->offset);
-	if (got < 0)
+	if (r->recall == NULL && (r->recall = recall_create(r->source)) == NULL)
+		return fail_no_memory();
+	if ((data = recall_bytes(r->recall, waiting->offset, waiting->size)) ==
+	    NULL)
 		return -1;
-	if ((size_t)got != waiting->size ||
-	    raw_record_at(r->again, r->about.swap).size != waiting->size)
+	if (raw_record_at(data, r->about.swap).size != waiting->size)
 		return fail(EX_DATAERR, "%s changed while it was being read",
 		    r->source->name);
-	return convert(r, r->again, waiting->offset);
+	return convert(r, data, waiting->offset);
 }
 
 /*
@@ -405,6 +406,7 @@ perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg)
 	};
 	result = read_all(r);
 	queue_free(&r->queue);
+	free(r->recall);
 	framer_free(&r->plain);
 	framer_free(&r->unpacked);
 	block_pool_free(&r->blocks);
