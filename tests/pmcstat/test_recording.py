@@ -180,10 +180,10 @@ class Rotation(RecordingCase):
 
 class OffCpu(RecordingCase):
     def waits(self, **options):
-        """The workload's own figures and the report, in nanoseconds."""
+        """The workload's own figures and the report, in microseconds."""
         done = self.pmcstat("--off-cpu", "-O", "run.pmc", workload("naps"), **options)
         report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
-        return [int(word) for word in done.stdout.split()], report
+        return [int(word) / 1000 for word in done.stdout.split()], report
 
     def test_by_stack(self):
         need_root("a stack at each context switch")
