@@ -46,6 +46,16 @@ build_id_from_notes(struct cursor notes, struct build_id *id)
 	return false;
 }
 
+void
+build_id_to_hex(const struct build_id *id, char hex[BUILD_ID_HEX_SIZE])
+{
+	for (size_t i = 0; i < id->size; i++) {
+		*hex++ = "0123456789abcdef"[id->bytes[i] >> 4];
+		*hex++ = "0123456789abcdef"[id->bytes[i] & 15];
+	}
+	*hex = '\0';
+}
+
 bool
 build_id_equal(const struct build_id *a, const struct build_id *b)
 {

@@ -12,6 +12,8 @@
 
 #include "base/cursor.h"
 
+enum { BUILD_ID_HEX_SIZE = 2 * PMC_BUILD_ID_MAX + 1 };
+
 struct build_id {
 	uint32_t size; /* 0 if there is none */
 	uint8_t bytes[PMC_BUILD_ID_MAX];
@@ -66,6 +68,7 @@ bool binary_displacement(const struct binary *binary, uint64_t offset,
 
 /* Looks through ELF notes. */
 bool build_id_from_notes(struct cursor notes, struct build_id *id);
+void build_id_to_hex(const struct build_id *id, char hex[BUILD_ID_HEX_SIZE]);
 /* Older perf files pad a short id with zeros, and cut a long one. */
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 

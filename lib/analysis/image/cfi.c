@@ -1,7 +1,6 @@
 #include "analysis/image/cfi.h"
 
 #include <dwarf.h>
-#include <malloc.h>
 
 #include "analysis/image/lines.h"
 #include "base/array.h"
@@ -9,18 +8,22 @@
 enum {
 	CACHE_BYTES_MAX = 16 << 20,
 	/* About what libdw keeps of the functions, for each address. */
-	LIBDW_BYTES = 40,
-	/* A frame is larger only if it names a register that no CPU has. */
-	FRAME_BYTES_MAX = 1 << 16
+	LIBDW_BYTES = 40
 };
+
+static size_t
+table_bytes(const struct table *t)
+{
+	return t->mask * sizeof(*t->slots) + t->count * LIBDW_BYTES;
+}
 
 size_t
 cfi_bytes(const struct cfi *c)
 {
 	if (c == NULL)
 		return 0;
-	return c->rule_by_address.mask * sizeof(struct table_slot) +
-	    c->rule_by_address.count * LIBDW_BYTES +
+	return table_bytes(&c->rule_by_address[false]) +
+	    table_bytes(&c->rule_by_address[true]) +
 	    c->rule_capacity * sizeof(*c->rules) +
 	    c->operation_capacity * sizeof(*c->operations);
 }
@@ -30,7 +33,8 @@ cfi_free(struct cfi *c)
 {
 	if (c == NULL)
 		return;
-	table_free(&c->rule_by_address);
+	table_free(&c->rule_by_address[false]);
+	table_free(&c->rule_by_address[true]);
 	table_free(&c->rule_by_content);
 	table_free(&c->operations_by_content);
 	free(c->rules);
@@ -42,11 +46,37 @@ cfi_free(struct cfi *c)
 	free(c);
 }
 
-static bool
-has_debug_frame(const struct binary *b)
+static Dwarf_CFI *
+damaged(struct image *image)
 {
-	return binary_section(b, ".debug_frame") != NULL ||
-	    binary_section(b, ".zdebug_frame") != NULL;
+	image_warn(image, "its unwinding tables are damaged");
+	return NULL;
+}
+
+static Dwarf_CFI *
+open_eh_frame(struct image *image)
+{
+	return screen_eh_frame(image->binary, &image->cfi->frames) ?
+	    dwarf_getcfi_elf(image->binary->elf) :
+	    damaged(image);
+}
+
+static Dwarf_CFI *
+eh_frame(struct image *image, uint64_t address)
+{
+	struct cfi *c = image->cfi;
+
+	return c->eh_frame == NULL || screen_address(&c->frames, address) ?
+	    c->eh_frame :
+	    damaged(image);
+}
+
+static const struct section *
+debug_section(const struct binary *b)
+{
+	const struct section *plain = binary_section(b, ".debug_frame");
+
+	return plain != NULL ? plain : binary_section(b, ".zdebug_frame");
 }
 
 static Dwarf_CFI *
@@ -59,16 +89,18 @@ debug_frame(struct image *image)
 	if (c->debug_frame_opened)
 		return c->debug_frame;
 	c->debug_frame_opened = true;
-	if (!has_debug_frame(b))
+	if (debug_section(b) == NULL)
 		b = c->debug_file = debugfile_find(
 		    &(struct debug_query) { .build_id = &b->build_id,
 			.binary = b,
 			.path = image->path,
 			.root = image_root(image, root),
 			.local = true });
-	if (b != NULL && has_debug_frame(b) &&
+	if (b != NULL && debug_section(b) != NULL &&
 	    (c->dwarf = lines_begin_dwarf(b)) != NULL)
-		c->debug_frame = dwarf_getcfi(c->dwarf);
+		c->debug_frame = screen_debug_frame(b, debug_section(b)) ?
+		    dwarf_getcfi(c->dwarf) :
+		    damaged(image);
 	return c->debug_frame;
 }
 
@@ -206,17 +238,12 @@ read_from(
 {
 	struct cfi *c = image->cfi;
 	Dwarf_Frame *frame;
-	bool found = false;
+	bool found;
 
-	if (table == NULL || c->damaged ||
-	    dwarf_cfi_addrframe(table, address, &frame) != 0)
+	if (table == NULL || dwarf_cfi_addrframe(table, address, &frame) != 0)
 		return false;
-	c->damaged = malloc_usable_size(frame) > FRAME_BYTES_MAX;
-	if (c->damaged)
-		image_warn(image, "its unwinding tables are damaged");
-	else
-		found = translate(c, frame,
-		    image->binary->header.e_machine == EM_X86_64, rule);
+	found = translate(
+	    c, frame, image->binary->header.e_machine == EM_X86_64, rule);
 	free(frame);
 	if (!found)
 		memset(rule, 0, sizeof(*rule));
@@ -232,7 +259,7 @@ read_rule(struct image *image, uint64_t address, bool exact, struct rule *rule)
 	if (image->kind == IMAGE_VDSO &&
 	    rule_for_signal_return(b, address, exact, rule))
 		return;
-	if (!read_from(image, image->cfi->eh_frame, address, rule) &&
+	if (!read_from(image, eh_frame(image, address), address, rule) &&
 	    !read_from(image, debug_frame(image), address, rule))
 		(void)rule_by_sight(b, address, exact, rule);
 }
@@ -264,6 +291,7 @@ cfi_read_rule(struct image *image, uint64_t address, bool exact)
 
 	if (b == NULL || !binary_is_intact(b) ||
 	    b->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	    b->header.e_ident[EI_DATA] != ELFDATA2LSB ||
 	    (b->header.e_machine != EM_X86_64 &&
 		b->header.e_machine != EM_AARCH64))
 		return &none;
@@ -274,11 +302,11 @@ cfi_read_rule(struct image *image, uint64_t address, bool exact)
 	if (image->cfi == NULL) {
 		if ((image->cfi = calloc(1, sizeof(*image->cfi))) == NULL)
 			return &none;
-		image->cfi->eh_frame = dwarf_getcfi_elf(b->elf);
+		image->cfi->eh_frame = open_eh_frame(image);
 	}
 	read_rule(image, address, exact, &rule);
 	if ((at = keep_rule(image->cfi, &rule)) == TABLE_NONE)
 		return &none;
-	(void)table_add(&image->cfi->rule_by_address, address * 2 + exact, at);
+	(void)table_add(&image->cfi->rule_by_address[exact], address, at);
 	return &image->cfi->rules[at];
 }

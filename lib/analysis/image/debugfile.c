@@ -30,12 +30,11 @@ static struct binary *
 by_build_id(const char *root, const char *directory, const char *suffix,
     const struct build_id *id)
 {
-	char hex[2 * PMC_BUILD_ID_MAX + 1], path[PATH_MAX];
+	char hex[BUILD_ID_HEX_SIZE], path[PATH_MAX];
 
 	if (id->size < 2)
 		return NULL;
-	for (size_t i = 0; i < id->size; i++)
-		(void)snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
+	build_id_to_hex(id, hex);
 	(void)path_format(path, "%s%s/.build-id/%.2s/%s%s", root, directory,
 	    hex, hex + 2, suffix);
 	return debugfile_open(path, id);

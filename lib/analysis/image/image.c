@@ -9,7 +9,7 @@
 #include "analysis/util/failure.h"
 #include "base/clock.h"
 
-enum { WARNINGS_MAX = 20, KERNEL_ALIGNMENT = 2 << 20 };
+enum { WARNINGS_MAX = 20 };
 
 void
 image_warn(struct image *image, const char *problem)
@@ -145,7 +145,8 @@ find_file(struct image *image)
 		return;
 	if (options->live)
 		(void)try_live(image);
-	else if (options->root == NULL || image->from.build_id.size != 0)
+	else if (options->root == NULL || image->from.build_id.size != 0 ||
+	    image->from.inode != 0)
 		(void)try_file(image, image->path, false);
 }
 

@@ -152,6 +152,7 @@ symbols_add_kallsyms(struct symbols *s, const char *path, uint64_t start,
 			break;
 		if (line.address >= start && line.address < end) {
 			core |= !line.in_module;
+			s->has_modules |= line.in_module;
 			add_line(s, &line, end);
 		}
 	}

@@ -4,6 +4,9 @@
 
 #include "analysis/image/symbols.h"
 
+/* The kernel moves by a multiple of this from boot to boot. */
+enum { KERNEL_ALIGNMENT = 2 << 20 };
+
 /* Whether a map's path stands for the kernel proper, and not a module. */
 bool kernel_is_core(const char *path);
 /* Of the kernel or module at that path. False if unknown. */

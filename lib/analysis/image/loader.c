@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/image/files.h"
+#include "analysis/image/kcache.h"
 #include "analysis/image/kernel.h"
 
 void
@@ -43,17 +44,30 @@ kernel_mismatch(const struct symbol_load *load)
 	return NULL;
 }
 
+/* What is cached is right for its build whether or not that is running. */
 static void
 add_running_kernel(struct symbol_load *load)
 {
-	const bool anchored = !load->live && kernel_is_core(load->path);
+	const bool core = kernel_is_core(load->path);
+	const struct kernel_text text = { &load->from.build_id,
+		load->from.start, load->from.end };
 
+	if (core && kcache_read(&text, load->symbols)) {
+		load->problem = NULL;
+		load->from_kallsyms = true;
+		return;
+	}
 	load->problem = kernel_mismatch(load);
 	if (load->problem == NULL)
 		load->problem = symbols_add_kallsyms(load->symbols,
-		    "/proc/kallsyms", load->from.start, load->from.end,
-		    anchored ? load->from.start : 0);
-	load->from_kallsyms = load->problem == NULL;
+		    "/proc/kallsyms", text.start, text.end,
+		    core && !load->live ? text.start : 0);
+	if (load->problem != NULL)
+		return;
+	load->from_kallsyms = true;
+	symbols_sort(load->symbols);
+	if (core && !load->symbols->has_modules)
+		kcache_write(&text, load->symbols);
 }
 
 static void
@@ -97,9 +111,7 @@ symbol_load_run(struct symbol_load *load)
 		return;
 	if (load->kernel && load->kallsyms)
 		add_running_kernel(load);
-	if (load->from_kallsyms)
-		symbols_sort(load->symbols);
-	else
+	if (!load->from_kallsyms)
 		add_files(load);
 	if (load->problem == NULL && load->symbols->incomplete)
 		load->problem = "its symbol table is damaged or too large";

@@ -142,7 +142,7 @@ symbols_bytes(const struct symbols *s)
 	if (s == NULL)
 		return 0;
 	return s->capacity * sizeof(*s->items) + s->strings.bytes +
-	    (s->mini != NULL ? s->mini->size : 0);
+	    s->cached_size + (s->mini != NULL ? s->mini->size : 0);
 }
 
 void
@@ -151,6 +151,7 @@ symbols_free(struct symbols *s)
 	if (s == NULL)
 		return;
 	free(s->items);
+	free(s->cached);
 	string_store_free(&s->strings);
 	binary_close(s->debug);
 	binary_close(s->mini);

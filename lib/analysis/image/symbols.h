@@ -21,11 +21,14 @@ struct symbol {
 struct symbols {
 	struct symbol *items;
 	size_t count, capacity;
-	uint64_t slide;  /* to add to their addresses */
-	bool incomplete; /* some were damaged, or past the limit */
+	uint64_t slide;   /* to add to their addresses */
+	bool incomplete;  /* some were damaged, or past the limit */
+	bool has_modules; /* of a kernel: some may be unloaded */
 	/* What the names point into, beside the image's own file. */
 	struct string_store strings;
 	struct binary *debug, *mini;
+	void *cached;
+	size_t cached_size;
 };
 
 void symbols_add(struct symbols *symbols, struct symbol symbol);

@@ -7,6 +7,7 @@
 /* A read this far past the copy is taken for garbage, not for a deep stack. */
 #define STACK_BYTES_MAX (UINT64_C(8) << 20)
 
+enum { CACHE_LINE = 64, FETCH_BYTES = 1024 };
 enum { PC = REGISTERS, IGNORED };
 
 struct architecture {
@@ -150,7 +151,7 @@ static bool
 find_cfa(struct walk *w, const struct rule *rule, uint64_t *cfa)
 {
 	if (!w->sp_guessed || rule->cfa.base != FROM_REGISTER ||
-	    rule->cfa.source != w->arch->sp || rule->kind == RULE_SIGNAL)
+	    rule->cfa.source != w->arch->sp)
 		return follow(w, rule->cfa, 0, cfa);
 	for (const struct recipe *r = rule->saved;
 	     r < rule->saved + rule->count; r++)
@@ -203,6 +204,47 @@ step_by_frame_pointer(struct walk *w)
 	return true;
 }
 
+/*
+ * On arm64 a function that calls nothing keeps no frame record, as in the vDSO.
+ * The link register tells so if it leads out of the function's mapping, and is
+ * not what the nearest record holds.
+ */
+static bool
+step_by_link(
+    struct walk *w, const struct process *process, const struct mapping *in)
+{
+	const uint32_t needed = 1u << ARM64_FP | 1u << ARM64_LR;
+	const struct mapping *caller;
+	uint64_t link, saved;
+
+	if (w->arch != &arm64 || !w->exact ||
+	    (w->regs.known & needed) != needed)
+		return false;
+	link = w->regs.values[ARM64_LR] & arm64.address_mask;
+	caller = process_mapping(process, link - 1);
+	if (in == NULL || caller == NULL || caller == in ||
+	    (stack_read(&w->stack, w->regs.values[ARM64_FP] + 8, &saved) &&
+		(saved & arm64.address_mask) == link))
+		return false;
+	w->regs.known = 1u << ARM64_SP | 1u << ARM64_FP;
+	w->pc = link;
+	w->exact = false;
+	w->sp_guessed = true;
+	return true;
+}
+
+/* The copy is seldom in this CPU's cache, and each step waits for the last. */
+static inline void
+fetch_ahead(const struct walk *w, uint64_t *fetched)
+{
+	const uint64_t at = w->regs.values[w->arch->sp] - w->stack.address;
+	const uint64_t until = min_u64(at + FETCH_BYTES, w->stack.size);
+
+	for (*fetched = max_u64(*fetched, at); *fetched < until;
+	     *fetched += CACHE_LINE)
+		__builtin_prefetch(w->stack.bytes + *fetched);
+}
+
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
 walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
@@ -212,12 +254,14 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 	const uint32_t first = *depth;
 	const struct mapping *in = NULL;
 	uint32_t count = first;
+	uint64_t fetched = 0;
 	bool whole = false;
 
 	while (count < UNWIND_DEPTH_MAX) {
 		const uint64_t address = w->pc - !w->exact;
 		const struct rule *rule = &no_rule;
 
+		fetch_ahead(w, &fetched);
 		if (in == NULL || address < in->start || address >= in->end)
 			in = process_mapping(process, address);
 		/* What is not in code is no return address. */
@@ -232,7 +276,8 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 		count++;
 		w->stack.missed = 0;
 		if (rule->kind == RULE_NONE) {
-			if (!step_by_frame_pointer(w))
+			if (!step_by_link(w, process, in) &&
+			    !step_by_frame_pointer(w))
 				break;
 			continue;
 		}
