@@ -1,0 +1,36 @@
+"""The call paths of test_stacks.py on arm64, sampled by its PMU."""
+
+import unittest
+
+import scenes
+from support import guest
+
+SCENES = {**scenes.SCENES,
+          "kernel": ("paths kernel", "vfs_read", scenes.MAIN + "kernel;[^;]*read;.*;vfs_read")}
+
+
+class Arm64(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.results = guest.run({
+            name: "PATHS_WORK=1500000 pmcstat -q -d -n 200003 -P cpu-cycles -O log -- "
+                  + command.format(dir="/dir/tests/workloads")
+                  + " >/dev/null && pmcstat -q -R log --folded out && cat out"
+            for name, (command, _, _) in SCENES.items()
+        })
+
+
+def play(name):
+    def test(self):
+        done = self.results[name]
+        self.assertEqual(done.returncode, 0, done.stderr)
+        if name in scenes.SCENES:
+            scenes.check_scene(self, name, done.stdout)
+        else:
+            scenes.check(self, scenes.parse(done.stdout), *SCENES[name][1:])
+
+    return test
+
+
+for scene in SCENES:
+    setattr(Arm64, f"test_{scene}", play(scene))
