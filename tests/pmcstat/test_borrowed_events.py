@@ -20,7 +20,7 @@ class Borrowed(CountingCase):
             path = self.dir / "sys/bus/event_source/devices" / pmu / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text + "\n")
-        return {**os.environ, "LIBPMC_SYSROOT": str(self.dir), "LIBPMC_CPUID": "GenuineIntel-6-8F-0"}
+        return {**os.environ, "LIBPMC_SYSROOT": str(self.dir), "LIBPMC_CPUID": "AuthenticAMD-25-21-0"}
 
     def test_topdown(self):
         if platform.machine() != "x86_64":

@@ -11,11 +11,11 @@ import signal
 import unittest
 from collections import Counter
 
-from counts import FAULTS, STEPS, CountingCase, children_of, lines, wait_until
+from counts import FAULTS, STEPS, CountingCase, children_of, lines, process_state, wait_until
 from support import PMCSTAT, need
 
 STRIDE = 1 if os.environ.get("PMC_STRESS") == "1" else 5
-COUNTING = ["--json", "-o", "out", "-d", "-p", "{faults,task-clock}", "-p", "minor-faults"]
+COUNTING = ["--json", "-o", "out", "-p", "{faults,task-clock}", "-p", "minor-faults"]
 FALLIBLE = {"openat": "EMFILE", "pipe2": "EMFILE", "socketpair": "ENFILE", "clone": "EAGAIN",
             "pidfd_open": "ENOMEM", "perf_event_open": "ENOMEM", "getdents64": "EIO",
             "read": "EIO", "ioctl": "EIO", "ppoll": "ENOMEM", "write": "ENOSPC"}
@@ -38,6 +38,7 @@ class Steps(CountingCase):
     def steps(self, *args):
         """(name, which call of that name) for each system call from main() on."""
         need("strace")
+        (self.dir / "out").touch()
         if self.command("strace", "-o", "trace", PMCSTAT, *args, status=None).returncode != 0:
             raise unittest.SkipTest("strace does not work here")
         names = re.findall(r"^(\w+)\(", (self.dir / "trace").read_text(), re.M)
@@ -55,7 +56,7 @@ class Steps(CountingCase):
                 self.assertNear(line["value"], 1000)
 
     def test_each_system_call_fails(self):
-        args = [*COUNTING, FAULTS, 1000]
+        args = ["-d", *COUNTING, FAULTS, 1000]
         steps = [step for step in self.steps(*args) if step[0] in FALLIBLE]
         self.assertGreater(len(steps), 15)
         for name, nth in steps:
@@ -125,7 +126,9 @@ class Steps(CountingCase):
             with self.subTest(f"{name} {nth}"):
                 (self.dir / "out").write_text("")
                 strace, pid = self.halted_at(name, nth, *args)
-                os.kill(children_of(pid)[0], signal.SIGKILL)
+                [child] = children_of(pid)
+                os.kill(child, signal.SIGKILL)
+                wait_until(lambda: process_state(child) == "Z")
                 os.kill(pid, signal.SIGCONT)
                 self.assertIn(strace.wait(), (65, 137))
                 self.assertFalse((self.dir / "ran").exists())

@@ -23,6 +23,12 @@ class Table(CountingCase):
         self.assertEqual((done.stdout, rest), ("", ""))
         self.assertNear(a, 1000)
 
+    def test_a_long_label_does_not_run_into_res(self):
+        done = self.pmcstat("-q", "-p", "{faults,faults},SOFT-PAGE_FAULT.ALL", "true")
+        header, row = done.stderr.splitlines()
+        self.assertRegex(header, "res% p/SOFT-PAGE_FAULT.ALL $")
+        self.assertEqual(len(header), len(row))
+
     def test_a_column_for_each_cpu_in_command_line_order(self):
         need_system()
         cpus = sorted(os.sched_getaffinity(0))[:2]

@@ -9,7 +9,11 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 
-enum { ROWS_OFF_TERMINAL = 256, MARKER_WIDTH = 13, LABEL_MAX = 256 };
+enum {
+	ROWS_OFF_TERMINAL = 256,
+	MARKER_WIDTH = 14, /* with a blank before it */
+	LABEL_MAX = 256
+};
 
 struct column {
 	char label[LABEL_MAX];
@@ -56,18 +60,30 @@ ends_group(const struct count_list *list, size_t i)
 	    list->items[i + 1].request->role != GROUP_MEMBER;
 }
 
+/* res% has no blank after it, so the next label must not fill its column. */
+static void
+add_share(struct column *columns, size_t count, size_t i)
+{
+	struct column *next = &columns[i + 1];
+
+	columns[i].share = true;
+	if (i + 1 < count && (size_t)next->width == strlen(next->label))
+		next->width++;
+}
+
 static int
 make_columns(struct count_table *table, const struct count_list *list)
 {
 	table->columns = calloc(list->count, sizeof(*table->columns));
 	if (table->columns == NULL)
 		return fail_no_memory();
-	for (size_t i = 0; i < list->count; i++) {
+	for (size_t i = 0; i < list->count; i++)
 		if (make_column(&table->columns[i], &list->items[i]) < 0)
 			return -1;
-		table->columns[i].share = ends_group(list, i) &&
-		    list->items[i].request->role != GROUP_ALONE;
-	}
+	for (size_t i = 0; i < list->count; i++)
+		if (ends_group(list, i) &&
+		    list->items[i].request->role != GROUP_ALONE)
+			add_share(table->columns, list->count, i);
 	return 0;
 }
 
@@ -136,7 +152,7 @@ table_print_row(
 
 		if (ends_group(row, i) && !table->columns[i].share &&
 		    count->reading.status == PMC_STATUS_SCALED) {
-			table->columns[i].share = true;
+			add_share(table->columns, row->count, i);
 			table->rows = 0;
 		}
 	}

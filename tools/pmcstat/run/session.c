@@ -98,6 +98,11 @@ attach_targets(const struct session_parts *p)
 			continue;
 		}
 		cause = pmc_last_error()->cause;
+		/* The kernel has several errors for a process that is exiting. */
+		if (target_has_ended(target)) {
+			cause = PMC_CAUSE_TARGET;
+			(void)fail(EX_DATAERR, "process %d has ended", target->pid);
+		}
 		if (cause != PMC_CAUSE_TARGET && cause != PMC_CAUSE_PRIVILEGE)
 			return -1;
 		if (!target->matched || targets->count == 1)
@@ -125,7 +130,12 @@ attach_command(struct session *s, uint32_t flags)
 	if ((measured && program_check_measurable(p->command[0]) < 0) ||
 	    command_hold(&s->command, p->launcher, p->command) < 0)
 		return -1;
-	return attach(p, s->command.pid, flags);
+	if (attach(p, s->command.pid, flags) == 0)
+		return 0;
+	if (command_died_held(&s->command))
+		return fail(EX_DATAERR, "\"%s\" was killed before it could start",
+		    s->command.name);
+	return -1;
 }
 
 static int

@@ -115,6 +115,16 @@ command_release(struct command *command)
 		"");
 }
 
+bool
+command_died_held(const struct command *command)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)command->pid, &info,
+		   WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	    info.si_pid != 0;
+}
+
 void
 command_cancel(struct command *command)
 {

@@ -38,6 +38,8 @@ int command_hold(struct command *command, const struct launcher *launcher,
     char *const *argv);
 /* Returns after the exec, or fails with status 126 or 127. */
 int command_release(struct command *command);
+/* Whether something else has killed a command that is held. */
+bool command_died_held(const struct command *command);
 /* Ends a command that is still held; otherwise does nothing. */
 void command_cancel(struct command *command);
 /* Notes the command's end, if it has ended. Never waits. */

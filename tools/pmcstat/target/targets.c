@@ -153,8 +153,8 @@ targets_drop(struct targets *targets, size_t index)
 	targets->items[index] = targets->items[--targets->count];
 }
 
-static bool
-has_ended(const struct target *target)
+bool
+target_has_ended(const struct target *target)
 {
 	struct pollfd entry = { .fd = target->fd, .events = POLLIN };
 	struct process process;
@@ -170,7 +170,7 @@ bool
 targets_all_ended(struct targets *targets)
 {
 	while (targets->ended < targets->count &&
-	    has_ended(&targets->items[targets->ended]))
+	    target_has_ended(&targets->items[targets->ended]))
 		targets->ended++;
 	return targets->ended == targets->count;
 }

@@ -21,6 +21,7 @@ struct targets {
 /* Each word is a pid, or a pattern for command names. No process repeats. */
 int targets_find(struct targets *targets, const struct word_list *words);
 void targets_drop(struct targets *targets, size_t index);
+bool target_has_ended(const struct target *target);
 bool targets_all_ended(struct targets *targets);
 /* Readable when it is worth asking again; or -1. */
 int targets_fd(const struct targets *targets);
