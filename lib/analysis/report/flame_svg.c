@@ -1,4 +1,4 @@
-/* A flame graph with no script: a panel for each event, then the notes. */
+/* A flame graph with no script: the notes, then a panel for each event. */
 #include <inttypes.h>
 #include <math.h>
 
@@ -24,7 +24,7 @@ struct painter {
 	const struct flame_series *series;
 	uint64_t total;
 	struct branches branches;
-	unsigned top, floor; /* of the heading; under the roots */
+	unsigned top; /* of the heading */
 };
 
 static uint64_t
@@ -146,7 +146,7 @@ paint_branch(const struct painter *p, const struct branch *branch)
 {
 	const uint64_t x = MARGIN * 10 + tenths(p, branch->offset);
 	const uint64_t width = tenths(p, branch->amount);
-	const unsigned y = p->floor - (branch->depth + 1) * ROW;
+	const unsigned y = p->top + HEADING + branch->depth * ROW;
 	const size_t fits = min_u64(
 	    (width - min_u64(width, 50)) / 10 / CHARACTER, NOTE_CHARACTERS);
 
@@ -212,8 +212,7 @@ plan_panel(
 	for (size_t i = 0; i < p->branches.count; i++)
 		rows = max_u64(rows, p->branches.items[i].depth + 1);
 	p->top = *y;
-	p->floor = *y + HEADING + (unsigned)rows * ROW;
-	*y = p->floor + MARGIN;
+	*y += HEADING + (unsigned)rows * ROW + MARGIN;
 	return 0;
 }
 
@@ -241,8 +240,10 @@ paint_notes(const struct report *report, const char *prefix, struct writer *out,
 }
 
 static unsigned
-paint_foot(const struct report *report, struct writer *out, unsigned y)
+paint_head(const struct report *report, struct writer *out)
 {
+	unsigned y = 0;
+
 	paint_notes(report, "", out, &y);
 	if (report->baseline != NULL)
 		paint_notes(report->baseline, "baseline: ", out, &y);
@@ -250,11 +251,9 @@ paint_foot(const struct report *report, struct writer *out, unsigned y)
 }
 
 static void
-paint(const struct report *report, struct painter *panels, unsigned foot,
+paint(const struct report *report, struct painter *panels, unsigned height,
     struct writer *out)
 {
-	const unsigned height = paint_foot(report, NULL, foot);
-
 	put_format(out,
 	    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 	    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" "
@@ -264,6 +263,7 @@ paint(const struct report *report, struct painter *panels, unsigned foot,
 	    "g rect{stroke:#fff;stroke-width:.3}</style>\n"
 	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 	    WIDTH, height, WIDTH, height);
+	(void)paint_head(report, out);
 	for (struct painter *p = panels; p < panels + report->nseries; p++) {
 		p->out = out;
 		if (p->total != 0)
@@ -271,7 +271,6 @@ paint(const struct report *report, struct painter *panels, unsigned foot,
 		for (size_t i = 0; i < p->branches.count; i++)
 			paint_branch(p, &p->branches.items[i]);
 	}
-	(void)paint_foot(report, out, foot);
 	put_string(out, "</svg>\n");
 }
 
@@ -280,7 +279,7 @@ report_flame_svg(const struct report *report, struct writer *out)
 {
 	struct painter *panels = calloc(report->nseries + 1, sizeof(*panels));
 	struct flame flame;
-	unsigned y = 0;
+	unsigned y = paint_head(report, NULL);
 	int status;
 
 	if (panels == NULL)

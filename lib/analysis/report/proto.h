@@ -2,8 +2,10 @@
 #ifndef ANALYSIS_PROTO_H
 #define ANALYSIS_PROTO_H
 
+#define ZLIB_CONST
 #include <zlib.h>
 
+#include "analysis/report/relay.h"
 #include "analysis/report/writer.h"
 #include "base/array.h"
 
@@ -52,7 +54,8 @@ void message_nest(struct message *m, unsigned field, struct message *inner);
 
 struct gzip {
 	z_stream stream;
-	struct writer *out;
+	struct relay *relay;
+	struct writer *out; /* the relay's, until the stream ends */
 };
 
 /* False if out of memory. */

@@ -131,6 +131,8 @@ class Page(ReportCase):
         self.find("#invert").click()
         self.assertEqual([self.point(0.6, depth) for depth in range(1, 5)], ["memcpy", "load", "main", "app"])
         self.assertEqual([self.point(0.8, 1), self.point(0.95, 1)], ["fill", "main"])
+        self.find("#rows tr:nth-child(2)").click()
+        self.assertEqual([self.point(0.1, 1), self.point(0.1, 2)], ["fill", "main"])
 
     def test_table(self):
         log = simple()
@@ -189,7 +191,7 @@ class Page(ReportCase):
                                      {"features": [{"name": "prefers-color-scheme", "value": "dark"}]})
         self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.setEmulatedMedia", {"features": []})
         self.browser.refresh()
-        self.assertLess(max(self.colour(0.9, 0)), 100)
+        self.assertLess(max(self.colour(0.9, 0)), min(light[0]))
         self.assertNotEqual(self.find("body").value_of_css_property("background-color"), light[1])
         self.press("d")
         self.assertEqual((self.colour(0.9, 0), self.find("body").value_of_css_property("background-color")), light)
@@ -222,6 +224,12 @@ class Page(ReportCase):
         self.assertIn(self.point(0.05, 3), HOSTILE.values())
         self.assertEqual([len(self.browser.find_elements("tag name", tag)) for tag in ("script", "img")], [2, 0])
 
+    def test_long_names_keep_their_last_part(self):
+        self.open(simple())
+        for name, room, short in (("std::sort", 9, "std::sort"), ("core::slice::sort", 8, "…e::sort"),
+                                  ("Map<a::b>::insert_unique<c::d>", 7, "insert…"), ("plain_function", 6, "plain…")):
+            self.assertEqual(self.browser.execute_script("return shorten(...arguments)", name, room), short)
+
     def test_no_samples(self):
         self.open(begun())
         self.press("i/x", Keys.ENTER, Keys.DOWN, Keys.DOWN, Keys.ENTER)
@@ -246,5 +254,6 @@ class Page(ReportCase):
         self.assertLess(self.browser.execute_script("return graph.rows.flat().length"), 2000)
         self.point(0.05, 2, click=True)
         self.assertEqual(self.point(0.005, 3), "b0")
+        self.assertRegex(self.point(0.5, 4), r"^c\d+$")
         self.press("/", "/^c7$/")
         self.assertEqual(self.read("#matched"), "1.0% matched")

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/report/relay.h"
 #include "analysis/util/failure.h"
 
 static bool
@@ -173,18 +174,24 @@ write_output(struct outputs *outputs, size_t index, const char *name,
 	struct outfile *file = &outputs->held[index];
 	const bool to_file = !is_stream(name);
 	struct writer out;
+	FILE *relayed;
+	int status;
 
 	if (to_file && file->stream == NULL && outfile_open(file, name) < 0)
 		return -1;
-	writer_start(&out, to_file ? file->stream : outputs->options->output);
-	if (writer_of(kind, name)(report, &out) < 0)
-		return -1;
-	if (!to_file)
-		return output_flush(writer_flush(&out));
-	if (kind->write == report_callgraph)
+	relayed = relay_open(to_file ? file->stream : outputs->options->output);
+	if (relayed == NULL)
+		return fail_no_memory();
+	writer_start(&out, relayed);
+	status = writer_of(kind, name)(report, &out);
+	if (to_file && kind->write == report_callgraph)
 		report_put_notes(report, &out, "# ");
-	(void)writer_flush(&out);
-	return outfile_commit(file);
+	/* A write error stays on the other stream, and errno says which. */
+	(void)fclose(writer_flush(&out));
+	if (status < 0)
+		return -1;
+	return to_file ? outfile_commit(file) :
+			 output_flush(outputs->options->output);
 }
 
 static int

@@ -14,6 +14,22 @@ const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }
 const formatCount = count => wholeNumbers.format(count);
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 
+/* A qualified name that does not fit loses its scopes first. */
+function shorten(name, room) {
+  let tail = 0;
+
+  if (name.length <= room)
+    return name;
+  for (let at = 0, nesting = 0; at < name.length; at++) {
+    nesting += "<({".includes(name[at]) - ">)}".includes(name[at]);
+    if (nesting === 0 && name.startsWith("::", at) && /\w/.test(name[at + 2]))
+      tail = at + 2;
+  }
+  if (name.length - tail < room)
+    return `\u2026${name.slice(1 - room)}`;
+  return `${name.slice(tail, tail + room - 1)}\u2026`;
+}
+
 function formatTime(ns) {
   const [size, unit] = ns >= 1e9 ? [1e9, "s"] : ns >= 1e6 ? [1e6, "ms"] : [1e3, "\u00b5s"];
 

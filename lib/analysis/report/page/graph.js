@@ -3,16 +3,18 @@ const ROW = 19, NARROWEST = 1.5;
 
 /* Hue, saturation, and lightness on a light and on a dark page. */
 const TONES = {
-  [Kind.USER]: [28, 88, 72, 33], [Kind.KERNEL]: [172, 48, 68, 27],
-  [Kind.UNNAMED]: [40, 6, 80, 30], [Kind.PROCESS]: [222, 42, 82, 35],
-  [Kind.MARK]: [335, 70, 80, 36], [Kind.ROOT]: [222, 12, 86, 27],
-  match: [266, 85, 78, 50], same: [220, 6, 87, 26],
+  [Kind.USER]: [28, 88, 72, 60], [Kind.KERNEL]: [172, 48, 68, 54],
+  [Kind.UNNAMED]: [40, 6, 80, 58], [Kind.PROCESS]: [222, 42, 82, 68],
+  [Kind.MARK]: [335, 70, 80, 68], [Kind.ROOT]: [222, 12, 86, 62],
+  match: [266, 85, 78, 76], same: [220, 6, 87, 60],
 };
+const INK = "#15171c";
 
 class Palette {
   constructor(dark) {
     this.dark = dark;
-    this.ink = dark ? "#f4f4f6" : "#1b1e24";
+    /* For what stands on the page itself, or on a faded frame. */
+    this.ink = dark ? "#f4f4f6" : INK;
     this.known = new Map();
   }
 
@@ -38,7 +40,7 @@ class Palette {
 
     if (ratio === 0)
       return this.tone("same");
-    return `hsl(${ratio > 0 ? 4 : 214} ${this.dark ? 40 + 25 * size : 85}% ${this.dark ? 28 + 14 * size : 87 - 21 * size}%)`;
+    return `hsl(${ratio > 0 ? 4 : 214} ${this.dark ? 35 + 45 * size : 85}% ${this.dark ? 66 - 4 * size : 87 - 21 * size}%)`;
   }
 }
 
@@ -123,9 +125,14 @@ class Graph {
       run.match = this.match;
       run.found = this.match !== null && run.frames.some(frame => this.tree.leadsTo(frame, this.match));
     }
-    pen.globalAlpha = run.found ? 0.7 : 0.5;
+    pen.globalAlpha = run.found ? 0.6 : this.palette.dark ? 0.25 : 0.5;
     pen.fillStyle = this.palette.tone(run.found ? "match" : Kind.UNNAMED);
     pen.fillRect(run.x, y, run.found ? Math.max(run.width, 1) : run.width, ROW - 1);
+    if (run.width > 24 * this.letter) {
+      pen.globalAlpha = 0.75;
+      pen.fillStyle = this.palette.ink;
+      pen.fillText(`${formatCount(run.frames.length)} narrow frames`, run.x + 4, y + ROW / 2);
+    }
   }
 
   paintBox(pen, { frame, x, width }, y) {
@@ -136,17 +143,17 @@ class Graph {
     const fits = Math.floor((inner - 6) / this.letter);
     const faded = !found && (match !== null || frame.depth < this.zoomed.depth);
 
-    pen.globalAlpha = faded ? 0.45 : 1;
+    pen.globalAlpha = !faded ? 1 : palette.dark ? 0.3 : 0.45;
     pen.fillStyle = found ? palette.tone("match") :
       measure.series.compared ? palette.ofChange(measure.change(frame).ratio) : palette.ofLabel(label);
     pen.fillRect(left, y, inner, ROW - 1);
     pen.globalAlpha = faded ? 0.75 : 1;
-    pen.fillStyle = pen.strokeStyle = palette.ink;
+    pen.fillStyle = faded ? palette.ink : INK;
     if (fits >= 3)
-      pen.fillText(label.text.length <= fits ? label.text : `${label.text.slice(0, fits - 1)}\u2026`,
-        left + 4, y + ROW / 2, inner - 6);
+      pen.fillText(shorten(label.text, fits), left + 4, y + ROW / 2, inner - 6);
     if (frame === this.cursor || frame === this.hovered) {
       pen.globalAlpha = 1;
+      pen.strokeStyle = palette.ink;
       pen.lineWidth = frame === this.cursor ? 2 : 1;
       pen.strokeRect(left + pen.lineWidth / 2, y + pen.lineWidth / 2,
         Math.max(inner - pen.lineWidth, 1), ROW - 1 - pen.lineWidth);
@@ -155,9 +162,15 @@ class Graph {
 
   frameAt({ clientX, clientY }) {
     const corner = this.extent.getBoundingClientRect();
-    const x = clientX - corner.left, row = this.rows[Math.floor((clientY - corner.top) / ROW)];
+    const x = clientX - corner.left, depth = Math.floor((clientY - corner.top) / ROW);
+    const isHit = box => x >= box.x && x < box.x + box.width;
+    const box = this.rows[depth]?.find(isHit), run = this.crumbs[depth]?.find(isHit);
 
-    return row?.find(box => x >= box.x && x < box.x + box.width)?.frame ?? null;
+    if (run === undefined)
+      return box?.frame ?? null;
+    let rest = (x - run.x) / this.width * this.zoomed[this.tree.side];
+
+    return run.frames.find(frame => (rest -= frame[this.tree.side]) < 0) ?? null;
   }
 
   shows(frame) {

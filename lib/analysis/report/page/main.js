@@ -1,7 +1,7 @@
 /* Joins the controls to the graph and the table. */
 const profile = new Profile(JSON.parse(byId("profile").textContent));
 const graph = new Graph(byId("graph"), byId("extent"), byId("canvas"));
-const table = new FunctionTable(profile, highlight);
+const table = new FunctionTable(profile, showChosen);
 const choices = new Choices(profile, selectStacks);
 const NO_SERIES = { unit: "samples", sampled: false, compared: false };
 let members, searched = null;
@@ -113,6 +113,15 @@ function highlight() {
   graph.match = labels === null ? null : profile.match(members, labels);
   byId("matched").value = labels === null ? "" : `${graph.measure.share(graph.match.tally)} matched`;
   graph.paint();
+}
+
+/* In the inverted tree, a function has one frame, with all its callers. */
+function showChosen() {
+  const { tree } = graph;
+
+  highlight();
+  if (tree.inverted)
+    zoom(tree.children(tree.root).find(frame => frame.label === table.chosen) ?? tree.root);
 }
 
 /* Throws if a /regex/ is malformed. */
