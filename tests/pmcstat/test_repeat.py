@@ -98,6 +98,8 @@ class Compare(CountingCase):
                      "-q", "--compare", "-o", "out", "echo >>n", "exit 3")
         self.assertEqual((self.dir / "out").read_text(), "older")
         self.refused(127, "./absent", "-q", "--compare", "true", "./absent")
+        done = self.pmcstat("--compare", "echo", "none-such", "echo", "none-such", status=127)
+        self.assertIn("with its arguments, in quotes", done.stderr)
 
     def test_labels_stay_text(self):
         odd = ': "a,b" \x1b[m'

@@ -59,6 +59,8 @@ REFUSED = {
     "--rotate-time 1 -P cs RUN": r"needs a log \(-O\)",
     "--rotate-keep 1 -O log -P cs RUN": "needs --rotate-time or --rotate-size",
     "--rotate-size 1T -O log -P cs RUN": "a size such as",
+    "--rotate-time 1 -O - RUN": "only files can be rotated",
+    "--rotate-size 1M -O . RUN": "only files can be rotated",
     "-O - -o - -P cs RUN": "cannot share",
     "-O log -G ./log -P cs RUN": "same file",
     "-R log -o ./log": "same file",

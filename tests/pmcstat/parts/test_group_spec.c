@@ -183,7 +183,8 @@ any_text_is_refused_whole_or_loses_no_letter(void **state)
 
 		got[0] = '\0';
 		for (uint64_t n = test_random(&seed) % 12; n-- > 0;)
-			text[n] = alphabet[test_random(&seed) % strlen(alphabet)];
+			text[n] =
+			    alphabet[test_random(&seed) % strlen(alphabet)];
 		if (group_parse(text, describe, got) < 0) {
 			assert_string_equal(got, "");
 			continue;

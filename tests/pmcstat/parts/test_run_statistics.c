@@ -128,7 +128,8 @@ a_planted_rise_is_found_and_bracketed(void **state)
 static void
 multiplexing_error_widens_the_interval(void **state)
 {
-	double a[] = { 1000, 1001, 999, 1000 }, b[] = { 1020, 1019, 1021, 1020 };
+	double a[] = { 1000, 1001, 999, 1000 },
+	       b[] = { 1020, 1019, 1021, 1020 };
 	struct series before = { a, 4, 1, 0 }, after = { b, 4, 1, 0 };
 
 	assert_int_equal(
@@ -142,7 +143,8 @@ static void
 a_rise_from_nothing_has_no_percentage(void **state)
 {
 	double none[] = { 0, 0, 0 }, some[] = { 50, 51, 50 };
-	const struct series before = { none, 3, 1, 0 }, after = { some, 3, 1, 0 };
+	const struct series before = { none, 3, 1, 0 },
+			    after = { some, 3, 1, 0 };
 	struct change c = statistics_change(&before, &after);
 
 	assert_true(isnan(c.percent) && statistics_exceeds(&c, 1000));

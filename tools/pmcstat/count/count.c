@@ -125,7 +125,8 @@ count_list_sum(const struct count_list *list, struct count_list *sums)
 static int
 compare_ids(const struct count *a, const struct count *b)
 {
-	return a->pid != b->pid ? compare_u64((uint64_t)a->pid, (uint64_t)b->pid) :
+	return a->pid != b->pid ?
+	    compare_u64((uint64_t)a->pid, (uint64_t)b->pid) :
 	    compare_u64((uint64_t)a->tid, (uint64_t)b->tid);
 }
 
@@ -162,7 +163,8 @@ count_list_sort_threads(struct count_list *list)
 		c[i].life = i;
 	qsort(c, list->count, sizeof(*c), by_event_then_life);
 	for (size_t i = 0; i < list->count; i++) {
-		const bool reused = i > 0 && compare_ids(&c[i], &c[i - 1]) == 0 &&
+		const bool reused = i > 0 &&
+		    compare_ids(&c[i], &c[i - 1]) == 0 &&
 		    c[i].request == c[i - 1].request;
 
 		c[i].life = reused ? c[i - 1].life + 1 : 0;

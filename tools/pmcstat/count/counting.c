@@ -151,7 +151,8 @@ read_into(struct counting *c, read_fn *read, struct count_list *list)
 			return refused();
 		for (size_t i = 0; i < p->count; i++)
 			if (p->positions[i] != NOWHERE)
-				list->items[p->positions[i]].reading = p->readings[i];
+				list->items[p->positions[i]].reading =
+				    p->readings[i];
 	}
 	return 0;
 }
@@ -177,16 +178,19 @@ drop_idle_cpus(struct counting *c)
 	int rc = moved != NULL ? read_into(c, pmc_counters_read, &c->totals) :
 				 fail_no_memory();
 
-	for (size_t i = 0; moved != NULL && rc == 0 && i < c->totals.count; i++) {
+	for (size_t i = 0; moved != NULL && rc == 0 && i < c->totals.count;
+	     i++) {
 		const struct count *count = &c->totals.items[i];
 
-		moved[i] = is_counted_elsewhere(&c->totals, count) ? NOWHERE : kept.count;
+		moved[i] = is_counted_elsewhere(&c->totals, count) ? NOWHERE :
+								     kept.count;
 		if (moved[i] != NOWHERE)
 			rc = count_list_add(&kept, count);
 	}
 	for (size_t p = 0; moved != NULL && rc == 0 && p < c->nplaces; p++)
 		for (size_t i = 0; i < c->places[p].count; i++)
-			c->places[p].positions[i] = moved[c->places[p].positions[i]];
+			c->places[p].positions[i] =
+			    moved[c->places[p].positions[i]];
 	count_list_free(&c->totals);
 	c->totals = kept;
 	free(moved);

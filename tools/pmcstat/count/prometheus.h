@@ -6,7 +6,7 @@
 
 struct prometheus {
 	const char *path;
-	bool once; /* it goes to standard output, so only at the end */
+	bool once;         /* it goes to standard output, so only at the end */
 	uint64_t *highest; /* each count's, since an estimate can fall */
 };
 

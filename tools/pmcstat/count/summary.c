@@ -140,7 +140,8 @@ add_remarks(struct grid *grid, const struct count_list *list,
 	grid_add(grid, GRID_LEFT, "%s",
 	    ratio_describe(list, count, elapsed_ns).text);
 	if (count->info.scope != PMC_SCOPE_ALL)
-		grid_add(grid, GRID_LEFT, "%s only", scope_name(count->info.scope));
+		grid_add(
+		    grid, GRID_LEFT, "%s only", scope_name(count->info.scope));
 	else
 		grid_skip(grid);
 	add_trust(grid, count);
@@ -203,8 +204,8 @@ add_thread(struct grid *grid, const struct count_list *totals,
 }
 
 int
-summary_print_threads(
-    FILE *out, const struct count_list *totals, const struct count_list *threads)
+summary_print_threads(FILE *out, const struct count_list *totals,
+    const struct count_list *threads)
 {
 	const struct count *end = threads->items + threads->count;
 	struct grid grid = { 0 };

@@ -1,7 +1,8 @@
-/* Keeps one output from replacing another, or an input. */
+/* Refuses file names that clash, or that cannot serve. */
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/util/endpoint.h"
 #include "analysis/util/failure.h"
 #include "pmcstat/options/parser.h"
 
@@ -34,6 +35,21 @@ check_pair(struct named_file a, struct named_file b)
 	    option_name(a.code).text, option_name(b.code).text, a.name);
 }
 
+static int
+check_rotation(const struct recording_options *r)
+{
+	struct stat st;
+
+	if ((r->rotate_ns == 0 && r->rotate_bytes == 0) ||
+	    (strcmp(r->log, "-") != 0 && !endpoint_is_network(r->log) &&
+		(stat(r->log, &st) != 0 || S_ISREG(st.st_mode))))
+		return 0;
+	return fail(EX_USAGE,
+	    "only files can be rotated, and \"%s\" is none; give -O a name such "
+	    "as run.pmc.zst",
+	    r->log);
+}
+
 /* The analyser checks its reports against each other and its logs. */
 int
 parser_check_files(const struct options *o)
@@ -57,5 +73,5 @@ parser_check_files(const struct options *o)
 			    0)
 				return -1;
 	}
-	return 0;
+	return check_rotation(&o->recording);
 }

@@ -37,7 +37,8 @@ or_absent(bool set)
 void field_text(struct fields *fields, const char *name, const char *text);
 void field_u64(struct fields *fields, const char *name, enum presence presence,
     uint64_t value);
-void field_flag(struct fields *fields, const char *name, enum presence presence, bool value);
+void field_flag(struct fields *fields, const char *name, enum presence presence,
+    bool value);
 /* What is not finite is null. */
 void field_real(struct fields *fields, const char *name, enum presence presence,
     double value);

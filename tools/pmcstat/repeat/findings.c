@@ -164,7 +164,8 @@ add_finding(struct grid *grid, const struct finding *f, bool with_cgroup)
 	    scoped ? scope_name(m->scope) : "", scoped ? ")" : "");
 	if (f->reason != NULL) {
 		grid_add(grid, GRID_RIGHT, "%s", status_words(f->status));
-		grid_add(grid, GRID_FREE, "(%.*s)", reason_length(f->reason, m->optional), f->reason);
+		grid_add(grid, GRID_FREE, "(%.*s)",
+		    reason_length(f->reason, m->optional), f->reason);
 	} else if (f->baseline != NULL) {
 		add_change(grid, f);
 	} else {

@@ -106,6 +106,15 @@ lineup_make(struct lineup *lineup, const struct options *options)
 	return 0;
 }
 
+bool
+lineup_looks_unquoted(const struct lineup *lineup)
+{
+	for (size_t i = 0; i < lineup->count; i++)
+		if (strpbrk(lineup->items[i].line, BLANKS) != NULL)
+			return false;
+	return lineup->count > 2;
+}
+
 void
 lineup_shuffle(struct lineup *lineup)
 {

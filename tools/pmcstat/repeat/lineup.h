@@ -22,6 +22,8 @@ struct lineup {
  * shell, all get one, so that its cost is no difference between them.
  */
 int lineup_make(struct lineup *lineup, const struct options *options);
+/* Whether its lines may be the words of commands that wanted quotes. */
+bool lineup_looks_unquoted(const struct lineup *lineup);
 void lineup_shuffle(struct lineup *lineup);
 void lineup_free(struct lineup *lineup);
 

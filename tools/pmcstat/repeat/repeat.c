@@ -99,11 +99,14 @@ run_once(struct trials *t, size_t command, bool warming)
 	t->stop_signal = result.stop_signal;
 	if (rc == 0 && t->stop_signal == 0 && result.status != 0)
 		rc = fail(result.status,
-		    "the command '%s' failed with status %d in %s %zu",
+		    "the command '%s' failed with status %d in %s %zu%s",
 		    contender->line, result.status,
 		    warming ? "warm-up run" : "run",
 		    (warming ? t->done / t->lineup.count : t->results.rounds) +
-			1);
+			1,
+		    lineup_looks_unquoted(&t->lineup) ?
+			"; put each command, with its arguments, in quotes" :
+			"");
 	if (rc == 0 && t->stop_signal == 0)
 		rc = take_counts(t, &counting, command, &result, warming);
 	counting_close(&counting);

@@ -69,7 +69,7 @@ results_add(struct results *results, size_t command,
 		    i < sums->count ? &sums->items[i] : &elapsed;
 		struct metric *metric = &results->metrics[i];
 
-		if (i == results->nmetrics) {
+		if (metric->outcomes == NULL) {
 			results->nmetrics++;
 			if (describe(metric, count, results->ncommands) < 0)
 				return -1;

@@ -98,10 +98,12 @@ attach_targets(const struct session_parts *p)
 			continue;
 		}
 		cause = pmc_last_error()->cause;
-		/* The kernel has several errors for a process that is exiting. */
+		/* The kernel has several errors for a process that is exiting.
+		 */
 		if (target_has_ended(target)) {
 			cause = PMC_CAUSE_TARGET;
-			(void)fail(EX_DATAERR, "process %d has ended", target->pid);
+			(void)fail(
+			    EX_DATAERR, "process %d has ended", target->pid);
 		}
 		if (cause != PMC_CAUSE_TARGET && cause != PMC_CAUSE_PRIVILEGE)
 			return -1;
@@ -133,8 +135,8 @@ attach_command(struct session *s, uint32_t flags)
 	if (attach(p, s->command.pid, flags) == 0)
 		return 0;
 	if (command_died_held(&s->command))
-		return fail(EX_DATAERR, "\"%s\" was killed before it could start",
-		    s->command.name);
+		return fail(EX_DATAERR,
+		    "\"%s\" was killed before it could start", s->command.name);
 	return -1;
 }
 
@@ -193,6 +195,8 @@ take_signals(struct session *s)
 			if (s->stop_signal == 0) {
 				s->stop_signal = caught.number;
 				s->grace_at = monotonic_ns() + GRACE_NS;
+			} else if (caught.from_terminal) {
+				s->grace_at = 0;
 			}
 		}
 	}
