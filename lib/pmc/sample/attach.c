@@ -10,7 +10,6 @@
 #include "pmc/sample/bindings.h"
 #include "pmc/sample/events.h"
 
-#define COUNTS_FLAGS (PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)
 
 /* Ends a walk up the parents that pid reuse has bent into a loop. */
 enum { MAX_ANCESTORS = 4096 };
@@ -81,31 +80,32 @@ is_alive(const struct pmci_attachment *a)
 	    (a->kind == PMC_TARGET_PROCESS && state.threads > 1);
 }
 
-static bool
-descends_from(pid_t pid, pid_t ancestor)
+/* The first attachment from `o' on that measures a task, or NULL. */
+static const struct pmci_attachment *
+find_cover(const struct pmci_attachment *o, int group, bool descendants,
+    const struct pmci_task *task)
 {
-	struct pmci_task_state state;
+	bool ancestors = true;
+	pid_t pid = task->pid;
 
-	for (int i = 0; i < MAX_ANCESTORS && pid > 1 && pid != ancestor; i++)
-		pid = pmci_task_state(pid, &state) ? state.parent : 0;
-	return pid == ancestor;
-}
+	for (int step = 0; ancestors && pid > 0 && step < MAX_ANCESTORS; step++) {
+		struct pmci_task_state state;
 
-/* Whether the group measures the task already, through another target. */
-static bool
-is_covered(const struct pmci_attachment *a, const struct pmci_task *task)
-{
-	for (const struct pmci_attachment *o = a->next; o != NULL; o = o->next) {
-		if (o->group != a->group || pmci_is_system(o) ||
-		    (a->descendants && !o->descendants))
-			continue;
-		if (o->kind == PMC_TARGET_THREAD ? o->id == task->tid :
-			o->descendants ? descends_from(task->pid, o->pid) :
-					 o->pid == task->pid)
-			if (is_alive(o))
-				return true;
+		ancestors = false;
+		for (const struct pmci_attachment *c = o; c != NULL; c = c->next) {
+			const bool process = c->kind == PMC_TARGET_PROCESS;
+
+			if (c->group != group || (descendants && !c->descendants))
+				continue;
+			ancestors |= process && c->descendants;
+			if ((process ? c->pid == pid && (step == 0 || c->descendants) :
+				       c->kind == PMC_TARGET_THREAD && c->id == task->tid) &&
+			    is_alive(c))
+				return c;
+		}
+		pid = ancestors && pmci_task_state(pid, &state) ? state.parent : 0;
 	}
-	return false;
+	return NULL;
 }
 
 /* A thread's events for a CPU that is offline wait for it to come back. */
@@ -128,10 +128,18 @@ static int
 open_task(void *opening, const struct pmci_task *task)
 {
 	const struct opening *const o = opening;
+	const struct pmci_attachment *const a = o->attachment;
+	const struct pmci_attachment *const cover =
+	    find_cover(a->next, a->group, a->descendants, task);
+	/* A thread's own events would not pass to the threads that it starts. */
+	const bool narrower = cover != NULL && cover->kind == PMC_TARGET_THREAD &&
+	    a->kind == PMC_TARGET_PROCESS && !cover->descendants;
 
-	return is_covered(o->attachment, task) ?
-	    0 :
-	    open_on_cpus(o, task->pid, task->tid);
+	if (narrower && a->group != PMCI_TRACKER_GROUP)
+		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
+		    "the events are already attached to thread %d of that process",
+		    task->tid);
+	return cover != NULL && !narrower ? 0 : open_on_cpus(o, task->pid, task->tid);
 }
 
 static void
@@ -236,7 +244,7 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
 	if (pmci_attachment_find(s, group, target) != NULL)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
 		    "the events are already attached to that target");
-	if (system && (flags & COUNTS_FLAGS) != 0)
+	if (system && (flags & PMCI_COUNTS_FLAGS) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "counts at exits and switches are for processes and threads");
 	if (!s->ever_attached)
@@ -247,7 +255,7 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
 	for (size_t i = 0; i < s->groups[group].count; i++)
 		s->events[s->groups[group].first + i]->system |= system;
 	if ((s->opts.flags & (PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES)) == 0 &&
-	    (flags & COUNTS_FLAGS) == 0)
+	    (flags & PMCI_COUNTS_FLAGS) == 0)
 		return 0;
 	tracker = pmci_attachment_find(s, PMCI_TRACKER_GROUP, target);
 	if (tracker != NULL && (tracker->descendants || !descendants))
@@ -293,28 +301,32 @@ pmci_attachment_disable(const struct pmci_attachment *a)
 }
 
 bool
+pmci_tracker_is_outgrown(
+    const struct pmc_sampler *s, const struct pmci_attachment *tracker)
+{
+	for (const struct pmci_attachment *a = s->attachments;
+	     a != tracker && !tracker->descendants; a = a->next)
+		if (a->group == PMCI_TRACKER_GROUP &&
+		    aims_at(a, tracker->kind, tracker->id, tracker->path))
+			return true;
+	return false;
+}
+
+bool
 pmci_tracker_is_idle(
     const struct pmc_sampler *s, const struct pmci_attachment *tracker)
 {
-	bool needed = false;
+	bool relied_on = false;
 
-	for (const struct pmci_attachment *a = s->attachments; a != NULL;
-	     a = a->next) {
-		if (a == tracker)
-			continue;
-		if (a->group != PMCI_TRACKER_GROUP)
-			/* A tracker may stand in for those of its descendants. */
-			needed |= aims_at(a, tracker->kind, tracker->id,
-				      tracker->path) ||
-			    (!pmci_is_system(a) && !pmci_is_system(tracker) &&
-				(a->pid == tracker->pid ||
-				    (tracker->descendants &&
-					descends_from(a->pid, tracker->pid))));
-		else if (a->descendants && !tracker->descendants &&
-		    aims_at(a, tracker->kind, tracker->id, NULL))
-			return true;
+	for (const struct pmci_attachment *a = s->attachments; a != NULL; a = a->next) {
+		if (a->group != PMCI_TRACKER_GROUP &&
+		    aims_at(a, tracker->kind, tracker->id, tracker->path))
+			return false;
+		/* That one opened nothing, so this may be doing its work. */
+		relied_on |= a->group == PMCI_TRACKER_GROUP && a != tracker &&
+		    a->bindings == NULL && tracker->bindings != NULL;
 	}
-	return !needed;
+	return !relied_on;
 }
 
 uint32_t

@@ -15,7 +15,10 @@ int pmci_attach(
 void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
 int pmci_attachment_enable(const struct pmci_attachment *a);
 void pmci_attachment_disable(const struct pmci_attachment *a);
-/* Whether a tracker is needed no more, or has a wider one in its place. */
+/* Whether a newer tracker, which follows descendants, has taken its place. */
+bool pmci_tracker_is_outgrown(
+    const struct pmc_sampler *s, const struct pmci_attachment *tracker);
+/* Whether no group needs it any more. */
 bool pmci_tracker_is_idle(
     const struct pmc_sampler *s, const struct pmci_attachment *tracker);
 

@@ -111,12 +111,13 @@ check_group(const struct pmc_sampler *s, int group)
 }
 
 static void
-drop_idle_trackers(struct pmc_sampler *s)
+drop_trackers(struct pmc_sampler *s,
+    bool (*unwanted)(const struct pmc_sampler *, const struct pmci_attachment *))
 {
 	for (struct pmci_attachment *a = s->attachments, *next;
 	     a != NULL && !pmci_gate_forked(&s->gate); a = next) {
 		next = a->next;
-		if (a->group == PMCI_TRACKER_GROUP && pmci_tracker_is_idle(s, a))
+		if (a->group == PMCI_TRACKER_GROUP && unwanted(s, a))
 			pmci_run_detach(s, a);
 	}
 }
@@ -126,7 +127,6 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 {
 	const struct pmci_attachment *const before = s->attachments;
 	struct pmc_target target;
-	bool widened = false;
 	int rc = 0;
 
 	if (check_group(s, group) < 0 || pmci_target_in(&target, theirs) < 0)
@@ -138,11 +138,7 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 		rc = pmci_run_join(s, before);
 	while (rc < 0 && s->attachments != before)
 		pmci_attachment_close(s, s->attachments);
-	for (const struct pmci_attachment *a = s->attachments; a != before;
-	     a = a->next)
-		widened |= a->group == PMCI_TRACKER_GROUP && a->descendants;
-	if (widened)
-		drop_idle_trackers(s);
+	drop_trackers(s, pmci_tracker_is_outgrown);
 	return rc;
 }
 
@@ -174,7 +170,7 @@ detach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 	if (!found)
 		return pmci_fail(ESRCH, PMC_CAUSE_USAGE,
 		    "the events are not attached to that target");
-	drop_idle_trackers(s);
+	drop_trackers(s, pmci_tracker_is_idle);
 	return 0;
 }
 

@@ -107,7 +107,7 @@ pmci_counts_prepare(struct pmc_sampler *s)
 {
 	for (size_t i = 0; s->counts == NULL && i < s->ngroups; i++)
 		if ((s->groups[i].flags &
-			(PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)) != 0 &&
+			PMCI_COUNTS_FLAGS) != 0 &&
 		    (s->counts = calloc(1, sizeof(*s->counts))) == NULL)
 			return pmci_no_memory();
 	return 0;

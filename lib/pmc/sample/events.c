@@ -17,15 +17,16 @@
 /* The kernel lengthens a clock's period to this, and does not say so. */
 #define SHORTEST_CLOCK_PERIOD (10 * NS_PER_US)
 #define GAUGE_PERIOD (4 * NS_PER_MS + 9 * NS_PER_US)
+/* The kernel reads at most 16 KiB of a group's values. */
+#define GROUP_MAX 1000
 /* PERF_FORMAT_LOST, from Linux 6.0. */
 #define FORMAT_LOST (1u << 4)
 
-#define COUNTS_FLAGS (PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)
 #define KNOWN_FLAGS                                                           \
 	(PMC_EVENT_MEMBER | PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT |              \
 	    PMC_EVENT_DESCENDANTS | PMC_EVENT_OPTIONAL | PMC_EVENT_CALLCHAIN | \
 	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                 \
-	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY | COUNTS_FLAGS |    \
+	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY | PMCI_COUNTS_FLAGS |    \
 	    PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
 
 /* Every record has these, so its time and its slot are in known places. */
@@ -212,7 +213,9 @@ check_options(const struct pmc_sampler *s, const struct pmc_event_opts *opts)
 		return misuse("the first event cannot be a member: it has no leader");
 	if ((flags & PMC_EVENT_MEMBER) != 0 && s->groups[s->ngroups - 1].attached)
 		return misuse("a group that has been attached takes no more members");
-	if ((flags & COUNTS_FLAGS) != 0 && (flags & PMC_EVENT_COUNT_ONLY) == 0)
+	if ((flags & PMC_EVENT_MEMBER) != 0 && s->groups[s->ngroups - 1].count == GROUP_MAX)
+		return pmci_fail(E2BIG, PMC_CAUSE_USAGE, "a group has at most %d events", GROUP_MAX);
+	if ((flags & PMCI_COUNTS_FLAGS) != 0 && (flags & PMC_EVENT_COUNT_ONLY) == 0)
 		return misuse("counts at exits and switches are for events that only count");
 	if ((flags & PMC_EVENT_TRACE) != 0 && (flags & PMC_EVENT_COUNT_ONLY) != 0)
 		return misuse("a tracer cannot be counted");
@@ -336,9 +339,9 @@ pmci_events_add(
 	}
 	group.count++;
 	if (e->reason == NULL)
-		group.flags |= e->flags & COUNTS_FLAGS;
+		group.flags |= e->flags & PMCI_COUNTS_FLAGS;
 	else if (!member)
-		group.flags &= ~COUNTS_FLAGS;
+		group.flags &= ~PMCI_COUNTS_FLAGS;
 	s->ngroups += !member;
 	s->groups[s->ngroups - 1] = group;
 	e->info.group = (uint32_t)s->ngroups - 1;

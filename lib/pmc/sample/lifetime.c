@@ -83,38 +83,34 @@ destroy(struct pmc_sampler *s)
 	free(s);
 }
 
-/* Returns false if the process is exiting. */
-static bool
+static void
 deliver_round(struct pmc_sampler *s)
 {
-	bool allowed;
-
 	rounds_in_progress++;
-	in_round = allowed = !exiting;
-	if (allowed)
+	in_round = true;
+	if (!exiting)
 		pmci_run_round(s);
 	in_round = false;
 	rounds_in_progress--;
-	return allowed;
 }
 
 static void *
 deliver_forever(void *sampler)
 {
 	struct pmc_sampler *const s = sampler;
-	bool going = true, ours = false;
+	bool released = false, by_another = false;
 
-	while (going) {
+	while (!released) {
 		(void)pmci_run_wait(s, -1);
 		pmci_gate_enter(&s->gate);
-		going = !s->released && deliver_round(s);
+		if (!(by_another = s->released))
+			deliver_round(s);
 		if (pmci_gate_forked(&s->gate))
 			return NULL;
-		ours = going && s->released;
-		going = going && !ours;
+		released = s->released;
 		pmci_gate_leave(&s->gate);
 	}
-	if (ours) {
+	if (!by_another) {
 		pthread_detach(pthread_self());
 		destroy(s);
 	}

@@ -20,6 +20,8 @@
 #include "pmc/sample/gate.h"
 #include "pmc/sample/processes.h"
 
+#define PMCI_COUNTS_FLAGS (PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)
+
 struct pmci_total {
 	uint64_t value, enabled, running, lost;
 	bool evicted; /* a pinned group lost its counters */

@@ -19,9 +19,9 @@
 /* What any user may lock for each CPU, by default. */
 #define USUAL_RING (512 * KIB)
 #define LARGEST_RING (32 * MIB)
-/* Rings are cut to this total, but for that reason not below the next size. */
+/* Rings are cut to fit a total, which grows for machines with many CPUs. */
 #define ALL_RINGS (64 * MIB)
-#define FAIR_RING (4 * MIB)
+#define ALL_RINGS_A_CPU MIB
 #define USUAL_AUX (4 * MIB)
 #define TRACER_RING (64 * KIB)
 #define EXITS_RING (32 * KIB)
@@ -85,11 +85,11 @@ bytes_a_second(const struct pmc_sampler *s, uint64_t *longest)
 static uint64_t
 ring_for(const struct pmc_sampler *s, uint64_t bytes)
 {
+	const uint64_t cpus = (uint64_t)CPU_COUNT(&s->present);
 	uint64_t size = power_of_two_above(
 	    min_u64(max_u64(bytes, USUAL_RING), LARGEST_RING));
 
-	while (size > FAIR_RING &&
-	    size * (uint64_t)CPU_COUNT(&s->present) > ALL_RINGS)
+	while (size * cpus > ALL_RINGS + cpus * ALL_RINGS_A_CPU)
 		size /= 2;
 	return size;
 }

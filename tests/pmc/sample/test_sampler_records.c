@@ -109,6 +109,9 @@ test_threads_that_exist_are_sampled_once(void **state)
 	for (size_t i = 0; i < nitems(threads); i++)
 		pthread_create(&threads[i], NULL, fault_on_cue, NULL);
 	add(s, FAULTS, 0, 1);
+	assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
+	assert_fails(pmc_sampler_attach(s, -1, TARGET(PROCESS)), EEXIST, PMC_CAUSE_USAGE);
+	assert_pmc(pmc_sampler_detach(s, -1, TARGET(THREAD)));
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS)));
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
 	assert_pmc(pmc_sampler_start(s));
@@ -149,6 +152,27 @@ test_targets_come_and_go_while_running(void **state)
 	assert_int_equal(count_of(&sink, PMC_RECORD_EXIT), 1);
 	assert_int_equal(reading_of(s, 0).value, count_of(&sink, PMC_RECORD_SAMPLE));
 	sink_close(&sink);
+}
+
+static void
+test_a_child_that_is_also_a_target_is_sampled_once(void **state)
+{
+	for (int parent_first = 0; parent_first <= 1; parent_first++) {
+		const struct child child = child_hold(fault_200);
+		struct sink sink;
+		struct pmc_sampler *const s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
+
+		add(s, FAULTS, PMC_EVENT_DESCENDANTS, 1);
+		for (int i = 0; i <= 1; i++)
+			assert_pmc(pmc_sampler_attach(s, -1,
+			    TARGET(PROCESS, .id = i == parent_first ? child.pid : 0)));
+		assert_pmc(pmc_sampler_start(s));
+		child_run(child, NULL);
+		assert_pmc(pmc_sampler_stop(s));
+		assert_int_equal(touches(&sink), 200);
+		assert_int_equal(process_exits(&sink), 1);
+		sink_close(&sink);
+	}
 }
 
 static const struct kept *
@@ -647,6 +671,7 @@ main(void)
 		cmocka_unit_test(test_threads_and_descendants),
 		cmocka_unit_test(test_threads_that_exist_are_sampled_once),
 		cmocka_unit_test(test_targets_come_and_go_while_running),
+		cmocka_unit_test(test_a_child_that_is_also_a_target_is_sampled_once),
 		cmocka_unit_test(test_sampling_starts_at_exec),
 		cmocka_unit_test(test_maps_before_and_after_agree),
 		cmocka_unit_test(test_kernel_frames_lead_to_the_users),
