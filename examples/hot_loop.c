@@ -48,7 +48,8 @@ count(void *unused, const struct pmc_record *record)
 	if (record->type != PMC_RECORD_SAMPLE)
 		return 0;
 	for (struct loop *loop = loops; loop < loops + LOOPS; loop++)
-		if (record->u.sample.chain[0] - (uintptr_t)loop->run < CODE_BYTES)
+		if (record->u.sample.chain[0] - (uintptr_t)loop->run <
+		    CODE_BYTES)
 			loop->samples++;
 	samples++;
 	return 0;
@@ -57,12 +58,13 @@ count(void *unused, const struct pmc_record *record)
 int
 main(void)
 {
-	const struct pmc_sampler_opts opts = {
-		.size = sizeof(opts), .flags = PMC_SAMPLER_THREAD, .deliver = count
-	};
+	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
+		.flags = PMC_SAMPLER_THREAD,
+		.deliver = count };
 	struct pmc_sampler *const sampler = pmc_sampler_create(&opts);
 
-	if (sampler == NULL || pmc_sampler_add(sampler, "cpu-clock:u", NULL) < 0 ||
+	if (sampler == NULL ||
+	    pmc_sampler_add(sampler, "cpu-clock:u", NULL) < 0 ||
 	    pmc_sampler_start(sampler) < 0) {
 		(void)fprintf(stderr, "hot_loop: %s\n%s\n",
 		    pmc_last_error()->message, pmc_last_error()->remedy);
@@ -75,6 +77,7 @@ main(void)
 	pmc_sampler_release(sampler);
 
 	for (const struct loop *loop = loops; loop < loops + LOOPS; loop++)
-		printf("%5.1f%% %s\n", 100.0 * loop->samples / samples, loop->name);
+		printf("%5.1f%% %s\n", 100.0 * loop->samples / samples,
+		    loop->name);
 	return 0;
 }

@@ -40,7 +40,8 @@ static int
 trace(struct pmc_sampler *sampler)
 {
 	struct pmc_sampler_stats stats = { .size = sizeof(stats) };
-	const struct pmc_record end = { .size = sizeof(end), .type = PMC_RECORD_END };
+	const struct pmc_record end = { .size = sizeof(end),
+		.type = PMC_RECORD_END };
 	volatile unsigned n = 20;
 
 	if (pmc_sampler_start(sampler) < 0)
@@ -51,15 +52,16 @@ trace(struct pmc_sampler *sampler)
 	    pmc_sampler_get_stats(sampler, &stats) < 0 ||
 	    pmc_log_write(trace_log, &end) < 0 || pmc_log_flush(trace_log) < 0)
 		return complain();
-	printf("%" PRIu64 " bytes of trace, %" PRIu64 " gaps\n", stats.aux_bytes,
-	    stats.aux_gaps);
+	printf("%" PRIu64 " bytes of trace, %" PRIu64 " gaps\n",
+	    stats.aux_bytes, stats.aux_gaps);
 	return 0;
 }
 
 static int
 trace_to_file(struct pmc_sampler *sampler, const char *path)
 {
-	const struct pmc_log_opts opts = { .size = sizeof(opts), .fd = creat(path, 0600) };
+	const struct pmc_log_opts opts = { .size = sizeof(opts),
+		.fd = creat(path, 0600) };
 	int status;
 
 	if (opts.fd < 0) {
@@ -77,10 +79,11 @@ int
 main(int argc, char **argv)
 {
 	/* A decoder needs the maps, which come with the context. */
-	const struct pmc_sampler_opts opts = {
-		.size = sizeof(opts), .flags = PMC_SAMPLER_CONTEXT, .deliver = store
-	};
-	const struct pmc_event_opts tracer = { .size = sizeof(tracer), .flags = PMC_EVENT_TRACE };
+	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
+		.flags = PMC_SAMPLER_CONTEXT,
+		.deliver = store };
+	const struct pmc_event_opts tracer = { .size = sizeof(tracer),
+		.flags = PMC_EVENT_TRACE };
 	struct pmc_sampler *sampler;
 	int status;
 

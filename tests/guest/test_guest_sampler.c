@@ -19,7 +19,8 @@ static void
 need_guest(void)
 {
 	if (getenv("PMU_GUEST") == NULL)
-		skip_because("CPUs, cgroups and sysctls are changed only in the guest");
+		skip_because(
+		    "CPUs, cgroups and sysctls are changed only in the guest");
 }
 
 static void
@@ -50,28 +51,33 @@ test_group_values_at_each_overflow(void **state)
 
 	need_pmu();
 	s = sink_open(&sink, 0, 0);
-	add(s, "unhalted-cycles:u", PMC_EVENT_GROUP_VALUES | PMC_EVENT_CALLCHAIN, PERIOD);
+	add(s, "unhalted-cycles:u",
+	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_CALLCHAIN, PERIOD);
 	add(s, "instructions:u", PMC_EVENT_MEMBER, 0);
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
 	assert_pmc(pmc_sampler_start(s));
 	loop((void *)(50 * PERIOD));
 	assert_pmc(pmc_sampler_stop(s));
-	EACH(k, &sink, PMC_RECORD_SAMPLE) {
+	EACH (k, &sink, PMC_RECORD_SAMPLE) {
 		uint64_t *const before = last[k->r.cpu];
 
 		assert_int_equal(k->r.u.sample.nvalues, 2);
 		assert_int_equal(k->r.u.sample.weight, PERIOD);
-		assert_true(k->values[0] > before[0] && k->values[1] > before[1]);
+		assert_true(
+		    k->values[0] > before[0] && k->values[1] > before[1]);
 		/* In the guest, one instruction takes one cycle. */
 		for (int i = 0; exact && i < 2; i++)
-			assert_in_range(k->values[i] - before[i], PERIOD - 200, PERIOD + 200);
+			assert_in_range(k->values[i] - before[i], PERIOD - 200,
+			    PERIOD + 200);
 		memcpy(before, k->values, sizeof(last[0]));
 		in_loop += k->chain[0] - (uintptr_t)loop < FUNCTION_BYTES;
 	}
 	assert_true(in_loop >= (exact ? 98 : 5));
 	assert_int_equal(reading_of(s, 1).status, PMC_STATUS_EXACT);
 	if (exact)
-		assert_in_range(reading_of(s, 0).value / PERIOD - stats_of(s).samples, 0, 1);
+		assert_in_range(
+		    reading_of(s, 0).value / PERIOD - stats_of(s).samples, 0,
+		    1);
 	sink_close(&sink);
 }
 
@@ -92,7 +98,7 @@ test_new_threads_have_values_or_a_notice(void **state)
 	pthread_join(thread, NULL);
 	assert_pmc(pmc_sampler_stop(s));
 	assert_pmc(pmc_sampler_info(s, 0, &info));
-	EACH(k, &sink, PMC_RECORD_SAMPLE)
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
 		others += k->r.tid != gettid() && k->r.u.sample.nvalues == 2;
 	told = find_text(&sink, PMC_RECORD_NOTICE, "Linux 6.12") != NULL;
 	assert_int_equal(told, info.notice != NULL);
@@ -109,7 +115,10 @@ test_groups_that_take_turns_say_so(void **state)
 	need_guest();
 	s = sink_open(&sink, 0, 0);
 	for (int i = 0; i < 12; i++)
-		add(s, "instructions:u", PMC_EVENT_COUNT_ONLY | (i % 4 == 0 ? PMC_EVENT_MUX : PMC_EVENT_MEMBER), 0);
+		add(s, "instructions:u",
+		    PMC_EVENT_COUNT_ONLY |
+			(i % 4 == 0 ? PMC_EVENT_MUX : PMC_EVENT_MEMBER),
+		    0);
 	assert_pmc(pmc_sampler_start(s));
 	loop((void *)(500 * PERIOD));
 	assert_pmc(pmc_sampler_stop(s));
@@ -122,7 +131,8 @@ test_groups_that_take_turns_say_so(void **state)
 static void
 test_throttling_is_counted(void **state)
 {
-	static const char limit[] = "/proc/sys/kernel/perf_event_max_sample_rate";
+	static const char limit[] =
+	    "/proc/sys/kernel/perf_event_max_sample_rate";
 	struct pmc_sampler *s;
 	struct sink sink;
 	uint64_t throttled = 0;
@@ -135,7 +145,7 @@ test_throttling_is_counted(void **state)
 	loop((void *)(100 * PERIOD));
 	assert_pmc(pmc_sampler_stop(s));
 	set(limit, "100000");
-	EACH(k, &sink, PMC_RECORD_LOST)
+	EACH (k, &sink, PMC_RECORD_LOST)
 		throttled += k->r.u.lost.kind == PMC_LOSS_THROTTLED;
 	assert_true(throttled > 0);
 	assert_int_equal(stats_of(s).throttled, throttled);
@@ -175,7 +185,8 @@ test_a_cgroup_and_whoever_joins_it(void **state)
 	join_cgroup(early.pid);
 	s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
 	add(s, "page-faults:u", 0, 1);
-	assert_pmc(pmc_sampler_attach(s, -1, TARGET(CGROUP, .path = "/sys/fs/cgroup/sampled")));
+	assert_pmc(pmc_sampler_attach(
+	    s, -1, TARGET(CGROUP, .path = "/sys/fs/cgroup/sampled")));
 	assert_pmc(pmc_sampler_start(s));
 	child_run(early, NULL);
 	child_run(outside, NULL);
@@ -185,7 +196,7 @@ test_a_cgroup_and_whoever_joins_it(void **state)
 	assert_pmc(pmc_sampler_stop(s));
 	set("/sys/fs/cgroup/cgroup.procs", "0");
 	assert_int_equal(touches(&sink), 400);
-	EACH(k, &sink, PMC_RECORD_MAP) {
+	EACH (k, &sink, PMC_RECORD_MAP) {
 		assert_int_not_equal(k->r.pid, outside.pid);
 		mapped[0] += k->r.pid == early.pid;
 		mapped[1] += k->r.pid == getpid();
@@ -197,7 +208,8 @@ test_a_cgroup_and_whoever_joins_it(void **state)
 static void
 wait_and_poll(struct pmc_sampler *s, uint64_t ms)
 {
-	for (const uint64_t end = monotonic_ns() + ms * NS_PER_MS; monotonic_ns() < end;)
+	for (const uint64_t end = monotonic_ns() + ms * NS_PER_MS;
+	     monotonic_ns() < end;)
 		assert_pmc(pmc_sampler_poll(s, 50));
 }
 
@@ -232,13 +244,14 @@ test_a_cpu_goes_offline_and_comes_back(void **state)
 		fault(100);
 	}
 	assert_pmc(pmc_sampler_stop(s));
-	EACH(k, &sink, PMC_RECORD_SAMPLE)
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
 		by_event[k->r.event] += is_touch(k->chain[0]) && k->r.cpu == 1;
 	assert_int_equal(by_event[0], 300);
 	assert_int_equal(by_event[1], 300);
 	assert_int_equal(by_event[2], 200);
 	assert_true(reading_of(s, 0).value >= 300);
-	assert_non_null(find_text(&sink, PMC_RECORD_NOTICE, "CPU 1 went offline"));
+	assert_non_null(
+	    find_text(&sink, PMC_RECORD_NOTICE, "CPU 1 went offline"));
 	sink_close(&sink);
 }
 

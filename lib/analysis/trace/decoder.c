@@ -16,7 +16,8 @@ struct trace_decoder {
 	bool holding, excused;
 	struct held held;
 	struct spool spool;
-	/* The START record, for a machine that is made after it was passed on. */
+	/* The START record, for a machine that is made after it was passed on.
+	 */
 	struct held start;
 };
 
@@ -41,7 +42,8 @@ play(struct trace_decoder *d, struct scene *scene)
 	const char *missing;
 	char text[512];
 
-	if ((d->start.count > 0 && scene_begin(scene, d->start.records[0]) < 0) ||
+	if ((d->start.count > 0 &&
+		scene_begin(scene, d->start.records[0]) < 0) ||
 	    spool_seal(&d->spool) < 0 ||
 	    pt_decode(&d->spool, &d->tracers, scene) < 0)
 		return -1;
@@ -85,14 +87,16 @@ take_start(struct trace_decoder *d, const struct pmc_record *record)
 static int
 pass_on(struct trace_decoder *d, const struct pmc_record *record)
 {
-	return d->holding ? held_add(&d->held, record) : d->next(d->arg, record);
+	return d->holding ? held_add(&d->held, record) :
+			    d->next(d->arg, record);
 }
 
 static int
 take_tracer(struct trace_decoder *d, const struct pmc_record *record)
 {
 	const struct tracer *const tracer = tracers_add(&d->tracers, record);
-	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, record->time_ns);
+	struct pmc_record notice =
+	    record_blank(PMC_RECORD_NOTICE, record->time_ns);
 	char text[160];
 
 	if (tracer == NULL)
@@ -101,8 +105,8 @@ take_tracer(struct trace_decoder *d, const struct pmc_record *record)
 	if ((tracer->intel_pt && pt_available) || d->excused)
 		return 0;
 	d->excused = true;
-	(void)snprintf(text, sizeof(text), "the trace from %s is not decoded: %s",
-	    tracer->pmu,
+	(void)snprintf(text, sizeof(text),
+	    "the trace from %s is not decoded: %s", tracer->pmu,
 	    tracer->intel_pt ? "this build has no libipt" : "only Intel PT is");
 	notice.u.text.text = text;
 	return pass_on(d, &notice);

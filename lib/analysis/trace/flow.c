@@ -33,7 +33,7 @@ struct flow_thread {
 	uint64_t resume;    /* where it left for the kernel, or 0 */
 	uint64_t signalled; /* likewise, before a handler ran */
 
-	uint32_t stack;    /* its frames among the flow's stacks, or TABLE_NONE */
+	uint32_t stack; /* its frames among the flow's stacks, or TABLE_NONE */
 	uint64_t stack_at; /* the flush that this holds until */
 };
 
@@ -115,7 +115,8 @@ struct flow_thread *
 flow_thread(struct flow *flow, int32_t pid, int32_t tid)
 {
 	const uint32_t index = table_get(&flow->by_tid, (uint32_t)tid);
-	struct flow_thread *t = index != TABLE_NONE ? flow->threads[index] : NULL;
+	struct flow_thread *t =
+	    index != TABLE_NONE ? flow->threads[index] : NULL;
 
 	if (t != NULL && t->pid == pid)
 		return t;
@@ -128,7 +129,8 @@ flow_thread(struct flow *flow, int32_t pid, int32_t tid)
 		if (!ARRAY_RESERVE(flow->threads, flow->threads_capacity,
 			flow->nthreads + 1) ||
 		    (t = calloc(1, sizeof(*t))) == NULL ||
-		    !table_add(&flow->by_tid, (uint32_t)tid, (uint32_t)flow->nthreads)) {
+		    !table_add(&flow->by_tid, (uint32_t)tid,
+			(uint32_t)flow->nthreads)) {
 			free(t);
 			(void)fail_no_memory();
 			return NULL;
@@ -151,7 +153,8 @@ flow_apply(struct flow *flow, const struct pmc_record *r)
 		return 0;
 	if ((t = flow_thread(flow, r->pid, r->tid)) == NULL)
 		return -1;
-	/* A new process goes on with its parent's stack, and a thread does not. */
+	/* A new process goes on with its parent's stack, and a thread does not.
+	 */
 	restart(flow, t,
 	    r->type == PMC_RECORD_EXEC ||
 		(r->type == PMC_RECORD_FORK && r->pid != r->tid));
@@ -168,8 +171,8 @@ static void
 rehash(struct flow_thread *t, size_t from)
 {
 	for (size_t i = from; i < t->depth; i++)
-		t->frames[i].hash =
-		    hash_mix(i > 0 ? t->frames[i - 1].hash : 0, t->frames[i].address);
+		t->frames[i].hash = hash_mix(
+		    i > 0 ? t->frames[i - 1].hash : 0, t->frames[i].address);
 	t->stack = TABLE_NONE;
 }
 
@@ -179,7 +182,8 @@ push(struct flow_thread *t, uint64_t address)
 	if (t->depth == DEPTH_MAX) {
 		t->depth /= 2;
 		t->whole = false;
-		memmove(t->frames, t->frames + t->depth, t->depth * sizeof(*t->frames));
+		memmove(t->frames, t->frames + t->depth,
+		    t->depth * sizeof(*t->frames));
 		rehash(t, 0);
 	}
 	if (!ARRAY_RESERVE(t->frames, t->capacity, t->depth + 1))
@@ -214,19 +218,23 @@ pop(struct flow_thread *t)
 static bool
 intern_stack(struct flow *flow, struct flow_thread *t)
 {
-	const uint64_t hash = hash_mix(t->depth > 0 ? t->frames[t->depth - 1].hash : 0,
-	    ((uint64_t)(uint32_t)t->tid << 32 | (uint32_t)t->pid) * 2 + t->whole);
+	const uint64_t hash =
+	    hash_mix(t->depth > 0 ? t->frames[t->depth - 1].hash : 0,
+		((uint64_t)(uint32_t)t->tid << 32 | (uint32_t)t->pid) * 2 +
+		    t->whole);
 
 	t->stack_at = flow->flushes;
 	if ((t->stack = table_get(&flow->by_hash, hash)) != TABLE_NONE)
 		return true;
-	if (!ARRAY_RESERVE(flow->stacks, flow->stacks_capacity, flow->nstacks + 1) ||
-	    !ARRAY_RESERVE(flow->pool, flow->pool_capacity, flow->pooled + t->depth + 1) ||
+	if (!ARRAY_RESERVE(
+		flow->stacks, flow->stacks_capacity, flow->nstacks + 1) ||
+	    !ARRAY_RESERVE(
+		flow->pool, flow->pool_capacity, flow->pooled + t->depth + 1) ||
 	    !table_add(&flow->by_hash, hash, (uint32_t)flow->nstacks))
 		return false;
 	t->stack = (uint32_t)flow->nstacks++;
-	flow->stacks[t->stack] = (struct stack) { t->pid, t->tid, flow->pooled++,
-		(uint32_t)t->depth + 1, t->whole };
+	flow->stacks[t->stack] = (struct stack) { t->pid, t->tid,
+		flow->pooled++, (uint32_t)t->depth + 1, t->whole };
 	for (size_t i = t->depth; i-- > 0;)
 		flow->pool[flow->pooled++] = t->frames[i].address;
 	return true;
@@ -246,7 +254,8 @@ count_at(struct flow *flow, struct flow_thread *t, uint64_t address)
 	while ((index = table_next(&flow->by_place, key, &step)) != TABLE_NONE)
 		if (flow->counts[index].stack == t->stack)
 			return &flow->counts[index];
-	if (!ARRAY_RESERVE(flow->counts, flow->counts_capacity, flow->ncounts + 1) ||
+	if (!ARRAY_RESERVE(
+		flow->counts, flow->counts_capacity, flow->ncounts + 1) ||
 	    !table_add(&flow->by_place, key, (uint32_t)flow->ncounts))
 		return NULL;
 	flow->counts[flow->ncounts] =
@@ -269,7 +278,8 @@ arrive(struct flow *flow, struct flow_thread *t, uint64_t address)
 	if (pending == FLOW_RETURN && !return_to(t, address))
 		pop(t);
 	/* A call to the next instruction only fetches its address. */
-	if (pending == FLOW_PLAIN || pending == FLOW_RETURN || address == t->after)
+	if (pending == FLOW_PLAIN || pending == FLOW_RETURN ||
+	    address == t->after)
 		return 0;
 	if (!push(t, t->after) || (count = count_at(flow, t, address)) == NULL)
 		return fail_no_memory();
@@ -330,7 +340,8 @@ flow_enter(struct flow *flow, struct flow_thread *t, uint64_t address)
 	resume = t->resume;
 	t->resume = 0;
 	t->pending = FLOW_PLAIN;
-	if (resume == 0 || resumes(address, resume) || resumes(address, t->signalled))
+	if (resume == 0 || resumes(address, resume) ||
+	    resumes(address, t->signalled))
 		return 0;
 	/* The kernel has entered a signal handler. */
 	t->signalled = resume;
@@ -371,7 +382,8 @@ send_count(const struct flow *flow, const struct count *count, uint64_t time_ns)
 	record.tid = stack->tid;
 	*sample = (struct pmc_record_sample) { .chain = chain,
 		.depth = stack->depth,
-		.flags = (stack->whole ? PMC_SAMPLE_WHOLE : PMC_SAMPLE_TRUNCATED) |
+		.flags =
+		    (stack->whole ? PMC_SAMPLE_WHOLE : PMC_SAMPLE_TRUNCATED) |
 		    (count->address <= INT64_MAX ? PMC_SAMPLE_USER : 0) };
 	while (sample->kernel_depth < sample->depth &&
 	    chain[sample->kernel_depth] > INT64_MAX)
@@ -391,8 +403,10 @@ flow_flush(struct flow *flow, uint64_t time_ns)
 	if (flow->ncounts == 0)
 		return 0;
 	if (!flow->declared &&
-	    (declare(flow, INSTRUCTIONS_EVENT, "traced-instructions", "instructions", time_ns) < 0 ||
-		declare(flow, CALLS_EVENT, "traced-calls", "calls", time_ns) < 0))
+	    (declare(flow, INSTRUCTIONS_EVENT, "traced-instructions",
+		 "instructions", time_ns) < 0 ||
+		declare(flow, CALLS_EVENT, "traced-calls", "calls", time_ns) <
+		    0))
 		return -1;
 	flow->declared = true;
 	for (size_t i = 0; i < flow->ncounts; i++)

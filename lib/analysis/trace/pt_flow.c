@@ -19,8 +19,8 @@ struct lane {
 	struct pt_insn_decoder *decoder; /* NULL between segments */
 	int status;                      /* its last; negative if it is lost */
 	bool in_gap;                     /* nothing has run since the last */
-	bool unrooted; /* what led to here is missing */
-	uint64_t synced;                 /* one more than the last PSB's offset */
+	bool unrooted;                   /* what led to here is missing */
+	uint64_t synced; /* one more than the last PSB's offset */
 	/*
 	 * The decoder reads ahead, so cannot say in whose chunk tracing came
 	 * on. This one follows it from each TIP.PGE packet to the next.
@@ -30,7 +30,8 @@ struct lane {
 	const struct chunk *chunk;
 	uint64_t time_ns;
 	bool timed; /* by the trace itself, and not by the chunk */
-	/* Tracing has come on, at `entry' if nonzero; its thread is not known yet. */
+	/* Tracing has come on, at `entry' if nonzero; its thread is not known
+	 * yet. */
 	bool entering;
 	uint64_t entry;
 	int32_t pid;
@@ -98,7 +99,8 @@ mark_gap(struct lane *lane)
 static void
 set_time(struct lane *lane, bool has_tsc, uint64_t tsc)
 {
-	lane->timed = has_tsc && tracers_time(lane->tracers, tsc, &lane->time_ns);
+	lane->timed =
+	    has_tsc && tracers_time(lane->tracers, tsc, &lane->time_ns);
 	if (!lane->timed)
 		lane->time_ns = lane->chunk->time_ns;
 }
@@ -115,7 +117,8 @@ read_time(struct lane *lane)
 static void
 locate(struct lane *lane, uint64_t offset)
 {
-	lane->chunk = stream_chunk(lane->stream, segment_of(lane)->begin + offset);
+	lane->chunk =
+	    stream_chunk(lane->stream, segment_of(lane)->begin + offset);
 }
 
 static int
@@ -177,7 +180,8 @@ skips_trace(const struct lane *lane, uint64_t offset)
 {
 	const struct segment *const segment = segment_of(lane);
 
-	for (uint64_t i = 0; lane->synced == 0 && !segment->snapshot && i < offset; i++)
+	for (uint64_t i = 0;
+	     lane->synced == 0 && !segment->snapshot && i < offset; i++)
 		if (lane->stream->bytes[segment->begin + i] != 0)
 			return true;
 	return false;
@@ -195,7 +199,7 @@ synchronise(struct lane *lane)
 	if (lane->synced != 0)
 		(void)pt_insn_get_offset(lane->decoder, &reached);
 	while ((found = pt_pkt_sync_forward(lane->packets) >= 0 &&
-		    pt_pkt_get_sync_offset(lane->packets, &offset) >= 0) &&
+		       pt_pkt_get_sync_offset(lane->packets, &offset) >= 0) &&
 	    (offset < lane->synced || offset < reached))
 		continue;
 	if (skips_trace(lane, found ? offset : segment->end - segment->begin) &&
@@ -208,7 +212,8 @@ synchronise(struct lane *lane)
 	lane->synced = offset + 1;
 	lane->status = pt_insn_sync_set(lane->decoder, offset);
 	if (lane->status < 0)
-		return lane->status == -pte_eos ? end_segment(lane) : mark_gap(lane);
+		return lane->status == -pte_eos ? end_segment(lane) :
+						  mark_gap(lane);
 	locate(lane, offset);
 	read_time(lane);
 	lane->entering = true;
@@ -356,7 +361,8 @@ run_lane(struct lane *lane, uint64_t limit)
 {
 	int rc = lane->entering ? enter(lane) : 0;
 
-	while (rc == 0 && !lane->done && !lane->entering && lane->time_ns <= limit) {
+	while (rc == 0 && !lane->done && !lane->entering &&
+	    lane->time_ns <= limit) {
 		if (lane->decoder == NULL)
 			rc = open_segment(lane);
 		else if (lane->status == -pte_eos)
@@ -381,7 +387,8 @@ earliest(struct lane *lanes, size_t n)
 	struct lane *first = NULL;
 
 	for (struct lane *lane = lanes; lane < lanes + n; lane++)
-		if (!lane->done && (first == NULL || lane->time_ns < first->time_ns))
+		if (!lane->done &&
+		    (first == NULL || lane->time_ns < first->time_ns))
 			first = lane;
 	return first;
 }
@@ -398,7 +405,8 @@ pt_decode(const struct spool *spool, const struct tracers *tracers,
 		return fail_no_memory();
 	for (size_t i = 0; i < spool->count; i++) {
 		lanes[i] = (struct lane) { .stream = &spool->streams[i],
-			.tracer = tracers_find_pt(tracers, spool->streams[i].event),
+			.tracer =
+			    tracers_find_pt(tracers, spool->streams[i].event),
 			.tracers = tracers,
 			.scene = scene };
 		lanes[i].done = lanes[i].tracer == NULL;
@@ -408,7 +416,8 @@ pt_decode(const struct spool *spool, const struct tracers *tracers,
 
 		rc = scene_advance(scene, now);
 		if (rc == 0)
-			rc = run_lane(lane, now + min_u64(STRIDE_NS, UINT64_MAX - now));
+			rc = run_lane(
+			    lane, now + min_u64(STRIDE_NS, UINT64_MAX - now));
 	}
 	for (size_t i = 0; i < spool->count; i++)
 		close_segment(&lanes[i]);

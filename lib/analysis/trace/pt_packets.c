@@ -44,8 +44,9 @@ kind_of(enum pt_packet_type type)
 {
 	if (type == ppt_tnt_64)
 		return ppt_tnt_8;
-	return (size_t)type < PT_PACKET_KINDS && names[type] != NULL ? type :
-								       ppt_unknown;
+	return (size_t)type < PT_PACKET_KINDS && names[type] != NULL ?
+	    type :
+	    ppt_unknown;
 }
 
 static void
@@ -178,7 +179,8 @@ print_offset(const struct printer *p, uint64_t position)
 	uint64_t offset = 0;
 
 	if (p->stream->nchunks > 0) {
-		const struct chunk *const chunk = stream_chunk(p->stream, position);
+		const struct chunk *const chunk =
+		    stream_chunk(p->stream, position);
 
 		offset = chunk->offset + (position - chunk->position);
 	}
@@ -204,7 +206,8 @@ print_run(struct printer *p, struct pt_packet_decoder *decoder, uint64_t begin)
 	while (pt_pkt_get_offset(decoder, &offset) >= 0 && !ferror(p->out)) {
 		status = pt_pkt_next(decoder, &packet, sizeof(packet));
 		if (status < 0 && status != -pte_eos)
-			print_gap(p, begin + offset, pt_errstr(pt_errcode(status)));
+			print_gap(
+			    p, begin + offset, pt_errstr(pt_errcode(status)));
 		if (status < 0)
 			return status;
 		p->totals->packets[kind_of(packet.type)]++;
@@ -223,7 +226,8 @@ static int
 print_segment(struct printer *p, const struct tracer *tracer,
     const struct segment *segment)
 {
-	const struct pt_config config = pt_configure(tracer, p->stream, segment);
+	const struct pt_config config =
+	    pt_configure(tracer, p->stream, segment);
 	struct pt_packet_decoder *const decoder = pt_pkt_alloc_decoder(&config);
 	uint64_t skipped = segment->end - segment->begin;
 	bool synced;
@@ -234,7 +238,9 @@ print_segment(struct printer *p, const struct tracer *tracer,
 		(void)pt_pkt_get_offset(decoder, &skipped);
 	if (skipped > 0) {
 		print_offset(p, segment->begin);
-		(void)fprintf(p->out, "[%" PRIu64 " bytes before the first sync point]\n", skipped);
+		(void)fprintf(p->out,
+		    "[%" PRIu64 " bytes before the first sync point]\n",
+		    skipped);
 	}
 	while (synced && print_run(p, decoder, segment->begin) != -pte_eos)
 		synced = pt_pkt_sync_forward(decoder) >= 0;

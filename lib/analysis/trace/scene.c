@@ -138,7 +138,8 @@ pass_one(struct scene *s)
 			return -1;
 	}
 	s->now = record.time_ns = max_u64(s->now, record.time_ns);
-	if (machine_apply(s->machine, &record) < 0 || flow_apply(s->flow, &record) < 0)
+	if (machine_apply(s->machine, &record) < 0 ||
+	    flow_apply(s->flow, &record) < 0)
 		return -1;
 	return s->next(s->arg, &record);
 }
@@ -241,7 +242,8 @@ scene_who_ran(const struct scene *s, int32_t cpu, uint64_t time_ns,
 	 * whoever is next heard of.
 	 */
 	known = switch_at(s, low - 1, cpu);
-	if ((known == NULL || (known->u.switched.flags & PMC_SWITCH_OUT) != 0) &&
+	if ((known == NULL ||
+		(known->u.switched.flags & PMC_SWITCH_OUT) != 0) &&
 	    switch_at(s, low, cpu) != NULL)
 		known = switch_at(s, low, cpu);
 	if (known != NULL) {
@@ -280,17 +282,19 @@ fetch(struct scene *s, struct code *code, uint64_t until_ns)
 
 	code->size = 0;
 	if (!machine_locate(s->machine, code->pid, code->address, &place)) {
-		const int mapped = await_map(s, code->pid, code->address, until_ns);
+		const int mapped =
+		    await_map(s, code->pid, code->address, until_ns);
 
 		if (mapped <= 0 ||
-		    !machine_locate(s->machine, code->pid, code->address, &place))
+		    !machine_locate(
+			s->machine, code->pid, code->address, &place))
 			return mapped;
 	}
 	image_get_info(place.image, &info);
 	/* The kernel and JITs rewrite their code, so no file has what ran. */
 	if (info.kind == IMAGE_FILE || info.kind == IMAGE_VDSO)
-		code->size = (uint8_t)image_read_code(
-		    place.image, place.address, code->bytes, sizeof(code->bytes));
+		code->size = (uint8_t)image_read_code(place.image,
+		    place.address, code->bytes, sizeof(code->bytes));
 	if (code->size == 0 && s->missing == NULL)
 		s->missing = info.path;
 	return 0;

@@ -91,7 +91,8 @@ spool_add(struct spool *spool, const struct pmc_record *record)
 	if (!ARRAY_RESERVE(s->chunks, s->chunks_capacity, s->nchunks + 1) ||
 	    !ARRAY_RESERVE(s->cuts, s->cuts_capacity, s->ncuts + 1))
 		return fail_no_memory();
-	/* In perf's files a loss is told apart from the data, before or after. */
+	/* In perf's files a loss is told apart from the data, before or after.
+	 */
 	if ((aux->flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0)
 		s->cuts[s->ncuts++] = aux->offset + aux->size;
 	/* Nothing says where the holes are. */
@@ -155,7 +156,8 @@ add_chunk(struct stream *s, const struct chunk *chunk, size_t *next_cut)
 	     s->cuts[*next_cut] < chunk->offset + chunk->size;
 	     ++*next_cut) {
 		const uint64_t cut = max_u64(s->cuts[*next_cut], chunk->offset);
-		const uint64_t position = chunk->position + (cut - chunk->offset);
+		const uint64_t position =
+		    chunk->position + (cut - chunk->offset);
 
 		/* Leave padding with the data before it. */
 		if (chunk->offset + chunk->size - cut < PERF_PADDING &&
@@ -176,8 +178,8 @@ trim_overlap(const struct stream *s, struct segment *earlier,
 	static const uint8_t psb[] = { 2, 0x82, 2, 0x82, 2, 0x82, 2, 0x82, 2,
 		0x82, 2, 0x82, 2, 0x82, 2, 0x82 };
 	const uint8_t *const end = s->bytes + earlier->end;
-	const uint8_t *const sync = memmem(
-	    s->bytes + later->begin, later->end - later->begin, psb, sizeof(psb));
+	const uint8_t *const sync = memmem(s->bytes + later->begin,
+	    later->end - later->begin, psb, sizeof(psb));
 	const size_t left =
 	    sync != NULL ? (size_t)(s->bytes + later->end - sync) : 0;
 	const uint8_t *same;
@@ -187,7 +189,8 @@ trim_overlap(const struct stream *s, struct segment *earlier,
 	same = memmem(s->bytes + earlier->begin, earlier->end - earlier->begin,
 	    sync, OVERLAP_BYTES);
 	if (same != NULL &&
-	    memcmp(same, sync, min_u64((size_t)(end - same) - PERF_PADDING, left)) == 0)
+	    memcmp(same, sync,
+		min_u64((size_t)(end - same) - PERF_PADDING, left)) == 0)
 		earlier->end = (uint64_t)(same - s->bytes);
 }
 
@@ -206,7 +209,8 @@ seal(struct stream *s)
 	if (fflush(s->file) != 0)
 		return cannot_spool();
 	if (s->size > 0) {
-		bytes = mmap(NULL, s->size, PROT_READ, MAP_PRIVATE, fileno(s->file), 0);
+		bytes = mmap(
+		    NULL, s->size, PROT_READ, MAP_PRIVATE, fileno(s->file), 0);
 		if (bytes == MAP_FAILED)
 			return cannot_spool();
 		s->bytes = bytes;

@@ -57,6 +57,7 @@ int spool_seal(struct spool *spool);
 void spool_free(struct spool *spool);
 
 /* The chunk that holds a position, or the last. The stream has one. */
-const struct chunk *stream_chunk(const struct stream *stream, uint64_t position);
+const struct chunk *stream_chunk(
+    const struct stream *stream, uint64_t position);
 
 #endif

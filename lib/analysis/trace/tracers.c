@@ -69,7 +69,8 @@ take_clock(struct tracers *all, const char *text)
 	all->time_zero = number_of(text, "time_zero", all->time_zero);
 	if (anchor.tsc <= last.tsc || anchor.ns <= last.ns)
 		return true;
-	if (!ARRAY_RESERVE(all->anchors, all->anchors_capacity, all->nanchors + 1))
+	if (!ARRAY_RESERVE(
+		all->anchors, all->anchors_capacity, all->nanchors + 1))
 		return false;
 	all->anchors[all->nanchors++] = anchor;
 	return true;
@@ -107,8 +108,9 @@ tracers_add(struct tracers *all, const struct pmc_record *record)
 	if (tracer == NULL)
 		tracer = &all->items[all->count++];
 	*tracer = (struct tracer) { .event = record->event,
-		.mtc_freq = (uint8_t)number_of(text, "mtc_freq",
-				number_of(text, "config", 0) >> CONFIG_MTC_SHIFT) &
+		.mtc_freq =
+		    (uint8_t)number_of(text, "mtc_freq",
+			number_of(text, "config", 0) >> CONFIG_MTC_SHIFT) &
 		    CONFIG_MTC_MASK,
 		.nom_freq = (uint8_t)number_of(text, "nom_freq", 0),
 		.tsc_ctc_n = (uint32_t)number_of(text, "tsc_ctc_n", 0),
@@ -156,7 +158,8 @@ tracers_time(const struct tracers *all, uint64_t tsc, uint64_t *ns)
 		*ns = interpolate(all, tsc);
 	else if (all->time_mult != 0)
 		*ns = all->time_zero +
-		    mul_div_u64(tsc, all->time_mult, UINT64_C(1) << all->time_shift);
+		    mul_div_u64(
+			tsc, all->time_mult, UINT64_C(1) << all->time_shift);
 	else
 		return false;
 	return true;
@@ -175,5 +178,6 @@ tracers_start(struct tracers *all, const struct pmc_record_start *start)
 {
 	tracers_free(all);
 	if (start->cpuid != NULL)
-		(void)snprintf(all->cpuid, sizeof(all->cpuid), "%s", start->cpuid);
+		(void)snprintf(
+		    all->cpuid, sizeof(all->cpuid), "%s", start->cpuid);
 }

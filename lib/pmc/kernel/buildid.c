@@ -32,8 +32,10 @@ search_notes(struct cursor notes, struct pmc_record_map *map)
 		const uint64_t name_size = cursor_u32(&notes);
 		const uint64_t size = cursor_u32(&notes);
 		const uint32_t type = cursor_u32(&notes);
-		const uint8_t *const name = cursor_take(&notes, (name_size + 3) / 4 * 4);
-		const uint8_t *const id = cursor_take(&notes, (size + 3) / 4 * 4);
+		const uint8_t *const name =
+		    cursor_take(&notes, (name_size + 3) / 4 * 4);
+		const uint8_t *const id =
+		    cursor_take(&notes, (size + 3) / 4 * 4);
 
 		if (name != NULL && id != NULL && type == NT_GNU_BUILD_ID &&
 		    name_size == sizeof("GNU") &&

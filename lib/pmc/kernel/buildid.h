@@ -1,4 +1,5 @@
-/* GNU build ids of this machine's own byte order. Failure leaves `map' alone. */
+/* GNU build ids of this machine's own byte order. Failure leaves `map' alone.
+ */
 #ifndef PMCI_KERNEL_BUILDID_H
 #define PMCI_KERNEL_BUILDID_H
 

@@ -70,7 +70,8 @@ parse_map(char *at, struct pmc_record_map *map)
 	map->inode = take_number(&at, 10);
 	at += strspn(at, " ");
 	restore_newlines(at);
-	map->path = *at == '\0' || strncmp(at, "[anon:", 6) == 0 ? "//anon" : at;
+	map->path =
+	    *at == '\0' || strncmp(at, "[anon:", 6) == 0 ? "//anon" : at;
 	return true;
 }
 
@@ -84,7 +85,8 @@ pmci_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg)
 
 	/* A thread may be gone by now, and a leader may have no maps. */
 	for (pid_t task = pid, found = 0; found == 0; task = tid) {
-		(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", pid, task);
+		(void)snprintf(
+		    path, sizeof(path), "/proc/%d/task/%d/maps", pid, task);
 		if ((file = fopen(path, "re")) == NULL)
 			break;
 		found = task == tid;
@@ -141,7 +143,8 @@ find_text(struct pmc_record_map *map, char line[LINE_BYTES])
 		const char *const name = at + strnlen(at, 2);
 
 		if (map->start == 0 &&
-		    (strcmp(name, "_text") == 0 || strcmp(name, "_stext") == 0) &&
+		    (strcmp(name, "_text") == 0 ||
+			strcmp(name, "_stext") == 0) &&
 		    (map->start = address) == 0)
 			break;
 		if (map->start != 0 && strcmp(name, "_etext") == 0)
@@ -165,7 +168,8 @@ each_module(char line[LINE_BYTES], pmci_map_fn *each, void *arg)
 		const int length = (int)min_u64(strcspn(line, " "), NAME_BYTES);
 		const char *const address = strstr(line, " 0x");
 
-		if (address == NULL || (map.start = strtoull(address, NULL, 16)) == 0)
+		if (address == NULL ||
+		    (map.start = strtoull(address, NULL, 16)) == 0)
 			continue;
 		map.length = strtoull(line + length, NULL, 10);
 		(void)snprintf(name, sizeof(name), "[%.*s]", length, line);

@@ -12,7 +12,8 @@ typedef int pmci_map_fn(void *arg, const struct pmc_record_map *map);
  * spelt as in the kernel's own records. What cannot be read is left out.
  */
 int pmci_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg);
-/* "[kernel.kallsyms]", with its start as its offset, and then each "[module]". */
+/* "[kernel.kallsyms]", with its start as its offset, and then each "[module]".
+ */
 int pmci_maps_of_kernel(pmci_map_fn *each, void *arg);
 
 #endif

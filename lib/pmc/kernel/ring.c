@@ -147,13 +147,14 @@ const void *
 pmci_area_join(const struct pmci_area *area, uint64_t position, uint64_t size,
     void *joined)
 {
-	const struct pmci_pieces pieces = pmci_area_pieces(area, position, size);
+	const struct pmci_pieces pieces =
+	    pmci_area_pieces(area, position, size);
 
 	if (pieces.size[1] == 0)
 		return pieces.data[0];
 	memcpy(joined, pieces.data[0], pieces.size[0]);
-	memcpy((uint8_t *)joined + pieces.size[0], pieces.data[1],
-	    pieces.size[1]);
+	memcpy(
+	    (uint8_t *)joined + pieces.size[0], pieces.data[1], pieces.size[1]);
 	return joined;
 }
 

@@ -69,7 +69,8 @@ static inline const void *
 pmci_ring_take(struct pmci_ring *ring, size_t size, void *joined)
 {
 	ring->data.tail += size;
-	return pmci_area_join(&ring->data, ring->data.tail - size, size, joined);
+	return pmci_area_join(
+	    &ring->data, ring->data.tail - size, size, joined);
 }
 
 typedef int pmci_ring_fn(void *arg, const struct perf_event_header *record);

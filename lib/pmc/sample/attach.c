@@ -10,7 +10,6 @@
 #include "pmc/sample/bindings.h"
 #include "pmc/sample/events.h"
 
-
 /* Ends a walk up the parents that pid reuse has bent into a loop. */
 enum { MAX_ANCESTORS = 4096 };
 
@@ -43,7 +42,8 @@ pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
 		    "%d is no process, thread or CPU", ours->id);
 	ours->path = NULL;
 	if (ours->id == 0 && ours->kind != PMC_TARGET_CPU)
-		ours->id = ours->kind == PMC_TARGET_THREAD ? gettid() : getpid();
+		ours->id =
+		    ours->kind == PMC_TARGET_THREAD ? gettid() : getpid();
 	return 0;
 }
 
@@ -88,22 +88,28 @@ find_cover(const struct pmci_attachment *o, int group, bool descendants,
 	bool ancestors = true;
 	pid_t pid = task->pid;
 
-	for (int step = 0; ancestors && pid > 0 && step < MAX_ANCESTORS; step++) {
+	for (int step = 0; ancestors && pid > 0 && step < MAX_ANCESTORS;
+	     step++) {
 		struct pmci_task_state state;
 
 		ancestors = false;
-		for (const struct pmci_attachment *c = o; c != NULL; c = c->next) {
+		for (const struct pmci_attachment *c = o; c != NULL;
+		     c = c->next) {
 			const bool process = c->kind == PMC_TARGET_PROCESS;
 
-			if (c->group != group || (descendants && !c->descendants))
+			if (c->group != group ||
+			    (descendants && !c->descendants))
 				continue;
 			ancestors |= process && c->descendants;
-			if ((process ? c->pid == pid && (step == 0 || c->descendants) :
-				       c->kind == PMC_TARGET_THREAD && c->id == task->tid) &&
+			if ((process ? c->pid == pid &&
+					(step == 0 || c->descendants) :
+				       c->kind == PMC_TARGET_THREAD &&
+					c->id == task->tid) &&
 			    is_alive(c))
 				return c;
 		}
-		pid = ancestors && pmci_task_state(pid, &state) ? state.parent : 0;
+		pid = ancestors && pmci_task_state(pid, &state) ? state.parent :
+								  0;
 	}
 	return NULL;
 }
@@ -115,8 +121,8 @@ open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
 	for (int cpu = 0; cpu < o->sampler->ncpus; cpu++) {
 		if (!CPU_ISSET((size_t)cpu, &o->sampler->present))
 			continue;
-		if (pmci_binding_open(o->sampler, o->attachment, pid, tid, cpu) <
-			0 &&
+		if (pmci_binding_open(
+			o->sampler, o->attachment, pid, tid, cpu) < 0 &&
 		    (CPU_ISSET((size_t)cpu, &o->online) ||
 			(errno != ENODEV && errno != ENOENT)))
 			return -1;
@@ -131,15 +137,19 @@ open_task(void *opening, const struct pmci_task *task)
 	const struct pmci_attachment *const a = o->attachment;
 	const struct pmci_attachment *const cover =
 	    find_cover(a->next, a->group, a->descendants, task);
-	/* A thread's own events would not pass to the threads that it starts. */
-	const bool narrower = cover != NULL && cover->kind == PMC_TARGET_THREAD &&
-	    a->kind == PMC_TARGET_PROCESS && !cover->descendants;
+	/* A thread's own events would not pass to the threads that it starts.
+	 */
+	const bool narrower = cover != NULL &&
+	    cover->kind == PMC_TARGET_THREAD && a->kind == PMC_TARGET_PROCESS &&
+	    !cover->descendants;
 
 	if (narrower && a->group != PMCI_TRACKER_GROUP)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
 		    "the events are already attached to thread %d of that process",
 		    task->tid);
-	return cover != NULL && !narrower ? 0 : open_on_cpus(o, task->pid, task->tid);
+	return cover != NULL && !narrower ?
+	    0 :
+	    open_on_cpus(o, task->pid, task->tid);
 }
 
 static void
@@ -173,7 +183,8 @@ open_tasks(struct opening *o)
 	a->born = state.born;
 	/* Children from before an exec are not the new program's. */
 	if (a->kind == PMC_TARGET_PROCESS)
-		return pmci_tasks_cover(a->pid, a->descendants && !a->on_exec, &cover);
+		return pmci_tasks_cover(
+		    a->pid, a->descendants && !a->on_exec, &cover);
 	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)
 		return -1;
 	return open_task(o, &(struct pmci_task) { a->pid, a->id });
@@ -238,7 +249,8 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
 {
 	const uint32_t flags = s->groups[group].flags;
 	const bool system = target->kind >= PMC_TARGET_CPU;
-	const bool descendants = !system && (flags & PMC_EVENT_DESCENDANTS) != 0;
+	const bool descendants =
+	    !system && (flags & PMC_EVENT_DESCENDANTS) != 0;
 	const struct pmci_attachment *tracker;
 
 	if (pmci_attachment_find(s, group, target) != NULL)
@@ -254,7 +266,8 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
 	s->groups[group].attached = s->ever_attached = true;
 	for (size_t i = 0; i < s->groups[group].count; i++)
 		s->events[s->groups[group].first + i]->system |= system;
-	if ((s->opts.flags & (PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES)) == 0 &&
+	if ((s->opts.flags & (PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES)) ==
+		0 &&
 	    (flags & PMCI_COUNTS_FLAGS) == 0)
 		return 0;
 	tracker = pmci_attachment_find(s, PMCI_TRACKER_GROUP, target);
@@ -318,7 +331,8 @@ pmci_tracker_is_idle(
 {
 	bool relied_on = false;
 
-	for (const struct pmci_attachment *a = s->attachments; a != NULL; a = a->next) {
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next) {
 		if (a->group != PMCI_TRACKER_GROUP &&
 		    aims_at(a, tracker->kind, tracker->id, tracker->path))
 			return false;

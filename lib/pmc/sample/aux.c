@@ -14,7 +14,8 @@ static int
 deliver_range(struct pmc_sampler *s, const struct pmci_area *area,
     struct pmc_record *record, uint64_t position, uint64_t size)
 {
-	const struct pmci_pieces pieces = pmci_area_pieces(area, position, size);
+	const struct pmci_pieces pieces =
+	    pmci_area_pieces(area, position, size);
 	struct pmc_record_aux *const aux = &record->u.aux;
 	const uint32_t flags = aux->flags;
 
@@ -36,7 +37,8 @@ deliver_range(struct pmc_sampler *s, const struct pmci_area *area,
 static uint32_t
 our_flags(uint64_t flags)
 {
-	return ((flags & PERF_AUX_FLAG_TRUNCATED) != 0 ? PMC_AUX_TRUNCATED : 0) |
+	return ((flags & PERF_AUX_FLAG_TRUNCATED) != 0 ? PMC_AUX_TRUNCATED :
+							 0) |
 	    ((flags & PERF_AUX_FLAG_PARTIAL) != 0 ? PMC_AUX_PARTIAL : 0) |
 	    ((flags & PERF_AUX_FLAG_COLLISION) != 0 ? PMC_AUX_COLLISION : 0);
 }
@@ -62,7 +64,8 @@ pmci_aux_take(struct pmc_sampler *s, struct pmci_raw *raw)
 	/* A tracer may also skip space, but then no record has been lost. */
 	gaps += offset > ring->aux.tail && raw->stream->lost_noted > 0;
 	record.event = raw->stream->event->index;
-	record.u.aux = (struct pmc_record_aux) { .offset = offset, .flags = flags };
+	record.u.aux =
+	    (struct pmc_record_aux) { .offset = offset, .flags = flags };
 	/* A CPU's trace is of whatever ran there, not of what runs now. */
 	if (raw->stream->event->system)
 		record.pid = record.tid = -1;
@@ -117,7 +120,8 @@ snapshot_stream(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t now)
 	stream->snapshot_offset += size;
 	stream->snapshot_hash = witness(area, head);
 	area->tail = head;
-	return size != 0 ? deliver_range(s, area, &record, head - size, size) : 0;
+	return size != 0 ? deliver_range(s, area, &record, head - size, size) :
+			   0;
 }
 
 static void

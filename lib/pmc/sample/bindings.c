@@ -86,7 +86,8 @@ excuse(struct pmci_sampled *e)
 }
 
 static int
-open_event(struct pmc_sampler *s, struct pmci_binding *b, struct pmci_sampled *e)
+open_event(
+    struct pmc_sampler *s, struct pmci_binding *b, struct pmci_sampled *e)
 {
 	for (size_t i = 0; e->reason == NULL && i < e->event->nparts; i++) {
 		const struct pmci_event_part *const part = &e->event->parts[i];
@@ -187,7 +188,8 @@ int
 pmci_binding_enable(const struct pmci_binding *b, bool enable)
 {
 	if (ioctl(b->slots[0].fd,
-		enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0)
+		enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+		0) == 0)
 		return 0;
 	return pmci_fail(errno, PMC_CAUSE_SANDBOX, "cannot %s %s: %s",
 	    enable ? "start" : "stop", b->slots[0].event->info.name,

@@ -23,7 +23,8 @@ static int
 check_handle(const struct pmc_sampler *s)
 {
 	if (s == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the sampler is NULL");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the sampler is NULL");
 	if (!pmci_gate_forked(&s->gate))
 		return 0;
 	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -71,8 +72,8 @@ deliver_and_leave(struct pmc_sampler *s)
 }
 
 int
-pmc_sampler_add(
-    struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *theirs)
+pmc_sampler_add(struct pmc_sampler *s, const char *spec,
+    const struct pmc_event_opts *theirs)
 {
 	struct pmc_event_opts opts;
 
@@ -112,7 +113,8 @@ check_group(const struct pmc_sampler *s, int group)
 
 static void
 drop_trackers(struct pmc_sampler *s,
-    bool (*unwanted)(const struct pmc_sampler *, const struct pmci_attachment *))
+    bool (*unwanted)(
+	const struct pmc_sampler *, const struct pmci_attachment *))
 {
 	for (struct pmci_attachment *a = s->attachments, *next;
 	     a != NULL && !pmci_gate_forked(&s->gate); a = next) {
@@ -146,8 +148,9 @@ int
 pmc_sampler_attach(
     struct pmc_sampler *s, int group, const struct pmc_target *target)
 {
-	return enter(s, NOT_IN_CALLBACK) < 0 ? -1 :
-					       leave(s, attach(s, group, target));
+	return enter(s, NOT_IN_CALLBACK) < 0 ?
+	    -1 :
+	    leave(s, attach(s, group, target));
 }
 
 static int
@@ -158,7 +161,8 @@ detach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 
 	if (check_group(s, group) < 0 || pmci_target_in(&target, theirs) < 0)
 		return -1;
-	for (int i = 0; i < (int)s->ngroups && !pmci_gate_forked(&s->gate); i++) {
+	for (int i = 0; i < (int)s->ngroups && !pmci_gate_forked(&s->gate);
+	     i++) {
 		struct pmci_attachment *const a = group == -1 || group == i ?
 		    pmci_attachment_find(s, i, &target) :
 		    NULL;
@@ -178,8 +182,9 @@ int
 pmc_sampler_detach(
     struct pmc_sampler *s, int group, const struct pmc_target *target)
 {
-	return enter(s, NOT_IN_CALLBACK) < 0 ? -1 :
-					       leave(s, detach(s, group, target));
+	return enter(s, NOT_IN_CALLBACK) < 0 ?
+	    -1 :
+	    leave(s, detach(s, group, target));
 }
 
 int
@@ -272,8 +277,9 @@ pmc_sampler_poll(struct pmc_sampler *s, int timeout_ms)
 		rc = poll_once(s, &again);
 		left = timeout_ms;
 		if (timeout_ms > 0)
-			left -= (int)min_u64((monotonic_ns() - began) / NS_PER_MS,
-			    (uint64_t)timeout_ms);
+			left -=
+			    (int)min_u64((monotonic_ns() - began) / NS_PER_MS,
+				(uint64_t)timeout_ms);
 		if (!again || left == 0)
 			break;
 	}
@@ -295,8 +301,8 @@ pmc_sampler_read(struct pmc_sampler *s, struct pmc_reading *readings, size_t n,
 	pmci_totals_gather(s);
 	memset(readings, 0, n * reading_size);
 	for (size_t i = 0; i < n; i++)
-		pmci_totals_reading(
-		    s->events[i], (void *)((char *)readings + i * reading_size));
+		pmci_totals_reading(s->events[i],
+		    (void *)((char *)readings + i * reading_size));
 	return leave(s, 0);
 }
 

@@ -45,7 +45,8 @@ find_tally(const struct tallies *t, pid_t task, const uint64_t *key)
 	size_t step = 0;
 	uint32_t i;
 
-	while ((i = table_next(&t->by_task, (uint32_t)task, &step)) != TABLE_NONE)
+	while (
+	    (i = table_next(&t->by_task, (uint32_t)task, &step)) != TABLE_NONE)
 		if (t->items[i].task == task &&
 		    (key == NULL || t->items[i].key == *key))
 			return &t->items[i];
@@ -106,8 +107,7 @@ int
 pmci_counts_prepare(struct pmc_sampler *s)
 {
 	for (size_t i = 0; s->counts == NULL && i < s->ngroups; i++)
-		if ((s->groups[i].flags &
-			PMCI_COUNTS_FLAGS) != 0 &&
+		if ((s->groups[i].flags & PMCI_COUNTS_FLAGS) != 0 &&
 		    (s->counts = calloc(1, sizeof(*s->counts))) == NULL)
 			return pmci_no_memory();
 	return 0;
@@ -140,14 +140,16 @@ pmci_counts_take_switch(
 
 	for (size_t i = 0; n > 0 && raw->tid > 0 && i < b->nslots; i++) {
 		const struct pmci_sampled *const e = b->slots[i].event;
-		struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_COUNT);
+		struct pmc_record record =
+		    pmci_raw_record(raw, PMC_RECORD_COUNT);
 		struct tally *last;
 		uint64_t now;
 
 		if ((e->flags & PMC_EVENT_SWITCH_COUNTS) == 0 ||
 		    (i > 0 && b->slots[i - 1].event == e))
 			continue;
-		last = get_tally(&s->counts->switches, raw->tid, b->slots[i].id);
+		last =
+		    get_tally(&s->counts->switches, raw->tid, b->slots[i].id);
 		if (last == NULL)
 			return pmci_deliver_no_memory(s);
 		now = pmci_in_units(e, s->values[e->index - first]);
@@ -253,7 +255,8 @@ add_own_counts(struct pmc_sampler *s, pid_t pid)
 		uint64_t all;
 
 		if (slot->binding->pid != pid || slot->tallied ||
-		    slot->stream == NULL || slot->stream->kind != PMCI_STREAM_EXITS)
+		    slot->stream == NULL ||
+		    slot->stream->kind != PMCI_STREAM_EXITS)
 			continue;
 		if (!is_final(slot)) {
 			whole = false;
@@ -347,8 +350,9 @@ pmci_counts_deliver(struct pmc_sampler *s)
 	if (c == NULL)
 		return 0;
 	for (size_t i = 0; i < c->nleavers; i++) {
-		const int done =
-		    rc == 0 && c->leavers[i].gone ? settle(s, &c->leavers[i]) : 0;
+		const int done = rc == 0 && c->leavers[i].gone ?
+		    settle(s, &c->leavers[i]) :
+		    0;
 
 		if (done < 0)
 			rc = -1;

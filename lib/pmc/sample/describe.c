@@ -37,12 +37,13 @@ describe_start(struct pmc_sampler *s, uint64_t time_ns)
 	struct pmc_record record = record_blank(PMC_RECORD_START, time_ns);
 	struct utsname names;
 
-	record.u.start = (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
-		.machine = MACHINE,
-		.cputype = pmci_core_pmu()->cputype,
-		.ncpu = (uint32_t)pmci_cpu_count(),
-		.cpuid = pmci_cpu_id(),
-		.host = uname(&names) == 0 ? names.nodename : NULL };
+	record.u.start =
+	    (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
+		    .machine = MACHINE,
+		    .cputype = pmci_core_pmu()->cputype,
+		    .ncpu = (uint32_t)pmci_cpu_count(),
+		    .cpuid = pmci_cpu_id(),
+		    .host = uname(&names) == 0 ? names.nodename : NULL };
 	record.u.start.wall_ns =
 	    clock_ns(CLOCK_REALTIME) - (monotonic_ns() - time_ns);
 	return pmci_deliver(s, &record);
@@ -51,13 +52,12 @@ describe_start(struct pmc_sampler *s, uint64_t time_ns)
 static uint32_t
 freebsd_flags(uint32_t flags)
 {
-	static const uint32_t pairs[][2] = {
-		{ PMC_EVENT_DESCENDANTS, PMC_F_DESCENDANTS },
+	static const uint32_t pairs[][2] = { { PMC_EVENT_DESCENDANTS,
+						 PMC_F_DESCENDANTS },
 		{ PMC_EVENT_SWITCH_COUNTS, PMC_F_LOG_PROCCSW },
 		{ PMC_EVENT_EXIT_COUNTS, PMC_F_LOG_PROCEXIT },
 		{ PMC_EVENT_CALLCHAIN, PMC_F_CALLCHAIN },
-		{ PMC_EVENT_USER_CALLCHAIN, PMC_F_USERCALLCHAIN }
-	};
+		{ PMC_EVENT_USER_CALLCHAIN, PMC_F_USERCALLCHAIN } };
 	uint32_t theirs = 0;
 
 	for (size_t i = 0; i < nitems(pairs); i++)
@@ -106,7 +106,8 @@ pmci_describe_recording(struct pmc_sampler *s, uint64_t time_ns)
 {
 	bool kernel = false;
 
-	if (!s->begun && pmci_wants_context(s) && describe_start(s, time_ns) < 0)
+	if (!s->begun && pmci_wants_context(s) &&
+	    describe_start(s, time_ns) < 0)
 		return -1;
 	s->begun = true;
 	s->latest = max_u64(s->latest, time_ns);
@@ -140,7 +141,8 @@ describe_thread(const struct describing *d, pid_t tid)
 		return 0;
 	/* A leader that has exited still names its process. */
 	if (state.state != 'Z' &&
-	    pmci_process_add_thread(&d->sampler->processes, d->pid, tid) == NULL)
+	    pmci_process_add_thread(&d->sampler->processes, d->pid, tid) ==
+		NULL)
 		return pmci_deliver_no_memory(d->sampler);
 	record.pid = d->pid;
 	record.tid = tid;
@@ -233,7 +235,8 @@ describe_tree(
 
 	/* What it has mapped now is about to go. */
 	if (a->on_exec)
-		return pmci_process_add_thread(&s->processes, a->pid, a->id) != NULL ?
+		return pmci_process_add_thread(&s->processes, a->pid, a->id) !=
+			NULL ?
 		    0 :
 		    pmci_deliver_no_memory(s);
 	if (!a->descendants)
@@ -295,7 +298,8 @@ pmci_describe_targets(
 			rc = describe_tree(s, a, time_ns);
 		else if (pmci_wants_context(s))
 			rc = describe_cgroup(
-			    &(struct cgroup_walk) { { s, -1, time_ns }, a->cgroup_fd },
+			    &(struct cgroup_walk) {
+				{ s, -1, time_ns }, a->cgroup_fd },
 			    ".");
 	}
 	return rc == 0 && everything ? describe_everything(s, time_ns) : rc;

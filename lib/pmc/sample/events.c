@@ -22,15 +22,15 @@
 /* PERF_FORMAT_LOST, from Linux 6.0. */
 #define FORMAT_LOST (1u << 4)
 
-#define KNOWN_FLAGS                                                           \
-	(PMC_EVENT_MEMBER | PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT |              \
+#define KNOWN_FLAGS                                                            \
+	(PMC_EVENT_MEMBER | PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT |               \
 	    PMC_EVENT_DESCENDANTS | PMC_EVENT_OPTIONAL | PMC_EVENT_CALLCHAIN | \
-	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                 \
-	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY | PMCI_COUNTS_FLAGS |    \
-	    PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
+	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                  \
+	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
+	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
 
 /* Every record has these, so its time and its slot are in known places. */
-#define COMMON_FIELDS \
+#define COMMON_FIELDS                                                \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
 	    PERF_SAMPLE_TIME)
 
@@ -89,7 +89,8 @@ pmci_events_init(struct pmc_sampler *s)
 
 	attr.read_format = FORMAT_LOST;
 	s->kernel_counts_losses = pmci_perf_try(&attr, 0, -1) != EINVAL;
-	(void)pmci_sysfs_number(&depth, "/proc/sys/kernel/perf_event_max_stack");
+	(void)pmci_sysfs_number(
+	    &depth, "/proc/sys/kernel/perf_event_max_stack");
 	s->max_stack = (uint32_t)depth;
 	s->task_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a process's maps");
 	s->cpu_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a CPU's tasks");
@@ -99,8 +100,8 @@ pmci_events_init(struct pmc_sampler *s)
 }
 
 /* Says how an event differs from the request, in its info and in the stream. */
-static PRINTF_LIKE(3, 4) int
-remark(struct pmc_sampler *s, struct pmci_sampled *e, const char *format, ...)
+static PRINTF_LIKE(3, 4) int remark(
+    struct pmc_sampler *s, struct pmci_sampled *e, const char *format, ...)
 {
 	const char *const before = e->info.notice;
 	char text[256], *joined;
@@ -159,8 +160,8 @@ set_frequency(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t hz)
 {
 	long long most;
 
-	if (pmci_sysfs_number(&most,
-		"/proc/sys/kernel/perf_event_max_sample_rate") == 0 &&
+	if (pmci_sysfs_number(
+		&most, "/proc/sys/kernel/perf_event_max_sample_rate") == 0 &&
 	    most > 0 && hz > (uint64_t)most) {
 		hz = (uint64_t)most;
 		if (remark(s, e,
@@ -182,7 +183,8 @@ set_sampling(struct pmc_sampler *s, struct pmci_sampled *e,
 	if ((e->flags & (PMC_EVENT_CALLCHAIN | PMC_EVENT_USER_CALLCHAIN)) != 0)
 		e->sample_type |= PERF_SAMPLE_CALLCHAIN;
 	if ((e->flags & PMC_EVENT_STACK_COPY) != 0)
-		e->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		e->sample_type |=
+		    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	if ((e->flags & PMC_EVENT_GROUP_VALUES) != 0)
 		read_group_at_samples(e);
 	if (opts->period != 0 && !e->event->stand_in)
@@ -210,14 +212,22 @@ check_options(const struct pmc_sampler *s, const struct pmc_event_opts *opts)
 	if (opts->period != 0 && opts->frequency != 0)
 		return misuse("give a period or a frequency, not both");
 	if ((flags & PMC_EVENT_MEMBER) != 0 && s->ngroups == 0)
-		return misuse("the first event cannot be a member: it has no leader");
-	if ((flags & PMC_EVENT_MEMBER) != 0 && s->groups[s->ngroups - 1].attached)
-		return misuse("a group that has been attached takes no more members");
-	if ((flags & PMC_EVENT_MEMBER) != 0 && s->groups[s->ngroups - 1].count == GROUP_MAX)
-		return pmci_fail(E2BIG, PMC_CAUSE_USAGE, "a group has at most %d events", GROUP_MAX);
-	if ((flags & PMCI_COUNTS_FLAGS) != 0 && (flags & PMC_EVENT_COUNT_ONLY) == 0)
-		return misuse("counts at exits and switches are for events that only count");
-	if ((flags & PMC_EVENT_TRACE) != 0 && (flags & PMC_EVENT_COUNT_ONLY) != 0)
+		return misuse(
+		    "the first event cannot be a member: it has no leader");
+	if ((flags & PMC_EVENT_MEMBER) != 0 &&
+	    s->groups[s->ngroups - 1].attached)
+		return misuse(
+		    "a group that has been attached takes no more members");
+	if ((flags & PMC_EVENT_MEMBER) != 0 &&
+	    s->groups[s->ngroups - 1].count == GROUP_MAX)
+		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
+		    "a group has at most %d events", GROUP_MAX);
+	if ((flags & PMCI_COUNTS_FLAGS) != 0 &&
+	    (flags & PMC_EVENT_COUNT_ONLY) == 0)
+		return misuse(
+		    "counts at exits and switches are for events that only count");
+	if ((flags & PMC_EVENT_TRACE) != 0 &&
+	    (flags & PMC_EVENT_COUNT_ONLY) != 0)
 		return misuse("a tracer cannot be counted");
 	if ((flags & PMC_EVENT_STACK_COPY) != 0 && pmci_user_registers() == 0)
 		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
@@ -285,7 +295,8 @@ prepare(struct pmc_sampler *s, struct pmci_sampled *e,
 	    set_sampling(s, e, opts) < 0)
 		return -1;
 	if ((e->flags & PMC_EVENT_TRACE) != 0)
-		e->weight = opts->period != 0 ? opts->period : e->event->default_period;
+		e->weight =
+		    opts->period != 0 ? opts->period : e->event->default_period;
 	if (group->no_inherit ||
 	    ((e->sample_type & PERF_SAMPLE_READ) == 0 &&
 		(e->flags & PMC_EVENT_SWITCH_COUNTS) == 0) ||
@@ -328,7 +339,8 @@ pmci_events_add(
 	e->flags = opts->flags;
 	if (member)
 		group = s->groups[s->ngroups - 1];
-	/* A member with no rate of its own is there for the leader's samples. */
+	/* A member with no rate of its own is there for the leader's samples.
+	 */
 	if (member && (group.flags & PMC_EVENT_GROUP_VALUES) != 0 &&
 	    opts->period == 0 && opts->frequency == 0)
 		e->flags |= PMC_EVENT_COUNT_ONLY;

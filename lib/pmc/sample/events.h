@@ -7,8 +7,8 @@
 /* Finds what this kernel offers, and sets up the sampler's own events. */
 void pmci_events_init(struct pmc_sampler *s);
 /* Returns the new event's index. */
-int pmci_events_add(struct pmc_sampler *s, const char *spec,
-    const struct pmc_event_opts *opts);
+int pmci_events_add(
+    struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *opts);
 void pmci_events_free(struct pmc_sampler *s);
 
 /* Fixes how the trackers measure, given the events so far. */

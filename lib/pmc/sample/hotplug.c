@@ -45,7 +45,8 @@ pmci_hotplug_watch(struct pmc_sampler *s)
 		for (int i = 0; pmci_is_system(a) && i < s->ncpus; i++) {
 			struct pmci_cpu *const cpu = &s->cpus[i];
 
-			if (cpu->sentinel >= 0 || cpu->offline || !is_on_cpu(a, i))
+			if (cpu->sentinel >= 0 || cpu->offline ||
+			    !is_on_cpu(a, i))
 				continue;
 			cpu->sentinel = open_sentinel(i);
 			cpu->offline = cpu->sentinel < 0 && errno == ENODEV;
@@ -79,7 +80,8 @@ reopen(struct pmc_sampler *s, struct pmci_attachment *a, int cpu)
 			pmci_binding_close(s, link);
 		else
 			link = &(*link)->next;
-	if (pmci_binding_open(s, a, -1, -1, cpu) < 0 || pmci_streams_route(s) < 0)
+	if (pmci_binding_open(s, a, -1, -1, cpu) < 0 ||
+	    pmci_streams_route(s) < 0)
 		return -1;
 	if (a->bindings != NULL && a->bindings->cpu == cpu)
 		return pmci_binding_enable(a->bindings, true);
@@ -99,7 +101,7 @@ pmci_hotplug_recover(struct pmc_sampler *s)
 		     a = a->next)
 			if (is_on_cpu(a, i) && reopen(s, a, i) < 0)
 				pmci_notice(s,
-				    "CPU %d is back, but is not measured: %s", i,
-				    pmc_last_error()->message);
+				    "CPU %d is back, but is not measured: %s",
+				    i, pmc_last_error()->message);
 	}
 }

@@ -17,7 +17,7 @@
 #include "pmc/sample/run.h"
 #include "pmc/sample/streams.h"
 
-#define KNOWN_FLAGS \
+#define KNOWN_FLAGS                                                        \
 	(PMC_SAMPLER_THREAD | PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES | \
 	    PMC_SAMPLER_SNAPSHOT)
 #define LARGEST_BUFFER (UINT64_C(1) << 32)
@@ -142,11 +142,13 @@ check_buffer(const char *what, uint64_t bytes)
 	const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
 
 	if (bytes == 0 ||
-	    ((bytes & (bytes - 1)) == 0 && bytes >= page && bytes <= LARGEST_BUFFER))
+	    ((bytes & (bytes - 1)) == 0 && bytes >= page &&
+		bytes <= LARGEST_BUFFER))
 		return 0;
 	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 	    "bad size for %s: %" PRIu64 " bytes", what, bytes);
-	return pmci_remedy("give a power of two from %" PRIu64 " bytes to 4 GiB", page);
+	return pmci_remedy(
+	    "give a power of two from %" PRIu64 " bytes to 4 GiB", page);
 }
 
 static int
@@ -162,7 +164,8 @@ check_options(struct pmc_sampler_opts *opts)
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "bad size for a stack copy: %" PRIu64 " bytes",
 		    opts->stack_bytes);
-		return pmci_remedy("give a multiple of 8, up to %u", LARGEST_STACK);
+		return pmci_remedy(
+		    "give a multiple of 8, up to %u", LARGEST_STACK);
 	}
 	if (opts->stack_bytes == 0)
 		opts->stack_bytes = LARGEST_STACK;
@@ -204,7 +207,8 @@ allocate(struct pmc_sampler *s)
 	s->reading = s->values + words;
 	while (s->ncpus < ncpus)
 		s->cpus[s->ncpus++].sentinel = -1;
-	if (pmci_sysfs_cpus(&s->present, "/sys/devices/system/cpu/present") == 0)
+	if (pmci_sysfs_cpus(&s->present, "/sys/devices/system/cpu/present") ==
+	    0)
 		return 0;
 	return pmci_cpu_online(&s->present);
 }

@@ -20,8 +20,8 @@ peek(const struct pmc_sampler *s, struct pmci_stream *stream)
 	while ((rc = pmci_ring_peek(&stream->ring, &header)) > 0) {
 		const bool sample = header.type == PERF_RECORD_SAMPLE;
 
-		if (header.size <
-		    (sample ? PMCI_SAMPLE_HEAD : sizeof(header) + PMCI_TRAILER)) {
+		if (header.size < (sample ? PMCI_SAMPLE_HEAD :
+					    sizeof(header) + PMCI_TRAILER)) {
 			stream->ring.data.tail += header.size;
 			continue;
 		}
@@ -39,7 +39,8 @@ peek(const struct pmc_sampler *s, struct pmci_stream *stream)
 static int
 tell_losses(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t time_ns)
 {
-	const uint64_t known = max_u64(stream->lost_noted, stream->lost_counted);
+	const uint64_t known =
+	    max_u64(stream->lost_noted, stream->lost_counted);
 	const uint64_t told = stream->lost_told;
 
 	if (known <= told)
@@ -80,7 +81,8 @@ take(struct pmc_sampler *s, struct pmci_stream *stream)
 	const uint8_t *const bytes =
 	    pmci_ring_take(&stream->ring, size, s->joined);
 	struct cursor c = cursor_over(bytes, size);
-	struct pmci_raw raw = { .stream = stream, .time_ns = stream->next_time };
+	struct pmci_raw raw = { .stream = stream,
+		.time_ns = stream->next_time };
 
 	raw.type = cursor_u32(&c);
 	raw.misc = cursor_u16(&c);

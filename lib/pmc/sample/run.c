@@ -20,7 +20,8 @@
 #include "pmc/sample/totals.h"
 #include "pmc/sample/tracer.h"
 
-/* How long a record may wait for its ring to fill: a profile can wait longer. */
+/* How long a record may wait for its ring to fill: a profile can wait longer.
+ */
 #define PROMPT_NS (20 * NS_PER_MS)
 #define PROFILE_NS (100 * NS_PER_MS)
 #define HOTPLUG_NS (200 * NS_PER_MS)
@@ -75,8 +76,8 @@ clock_offset(void)
 	char text[256], *at;
 	long long seconds;
 
-	if (pmci_read_text_at(
-		AT_FDCWD, "/proc/self/timens_offsets", text, sizeof(text)) < 0 ||
+	if (pmci_read_text_at(AT_FDCWD, "/proc/self/timens_offsets", text,
+		sizeof(text)) < 0 ||
 	    (at = strstr(text, key)) == NULL)
 		return 0;
 	seconds = strtoll(at + strlen(key), &at, 10);
@@ -88,7 +89,8 @@ enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool trackers)
 {
 	for (const struct pmci_attachment *a = s->attachments; a != end;
 	     a = a->next)
-		if (!a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers &&
+		if (!a->on_exec &&
+		    (a->group == PMCI_TRACKER_GROUP) == trackers &&
 		    pmci_attachment_enable(a) < 0)
 			return -1;
 	return 0;
@@ -170,8 +172,8 @@ pmci_run_stop(struct pmc_sampler *s)
 	if (!s->running)
 		return;
 	for (int trackers = 0; trackers <= 1; trackers++)
-		for (const struct pmci_attachment *a = s->attachments; a != NULL;
-		     a = a->next)
+		for (const struct pmci_attachment *a = s->attachments;
+		     a != NULL; a = a->next)
 			if ((a->group == PMCI_TRACKER_GROUP) == trackers)
 				pmci_attachment_disable(a);
 	s->wall_ns += monotonic_ns() - s->started_at;
@@ -187,7 +189,8 @@ pmci_run_reset(struct pmc_sampler *s)
 	s->wall_ns = 0;
 	pmci_totals_reset(s);
 	pmci_counts_reset(s);
-	s->stats = (struct pmc_sampler_stats) { .ring_bytes = s->stats.ring_bytes };
+	s->stats =
+	    (struct pmc_sampler_stats) { .ring_bytes = s->stats.ring_bytes };
 }
 
 static int
@@ -242,7 +245,8 @@ carry_on(struct pmc_sampler *s)
 		pmci_hotplug_recover(s);
 	if (!stock)
 		return 0;
-	s->times_due = max_u64(s->times_due + NS_PER_SECOND, now + NS_PER_SECOND / 2);
+	s->times_due =
+	    max_u64(s->times_due + NS_PER_SECOND, now + NS_PER_SECOND / 2);
 	return take_stock(s, now);
 }
 

@@ -37,12 +37,15 @@ take_values(const struct pmc_sampler *s, struct pmci_raw *raw)
 }
 
 static void
-convert_values(const struct pmc_sampler *s, const struct pmci_raw *raw, size_t n)
+convert_values(
+    const struct pmc_sampler *s, const struct pmci_raw *raw, size_t n)
 {
-	const size_t first = s->groups[raw->slot->binding->attachment->group].first;
+	const size_t first =
+	    s->groups[raw->slot->binding->attachment->group].first;
 
 	for (size_t i = 0; i < n; i++)
-		s->values[i] = pmci_in_units(s->events[first + i], s->values[i]);
+		s->values[i] =
+		    pmci_in_units(s->events[first + i], s->values[i]);
 }
 
 /*
@@ -54,8 +57,8 @@ take_chain(const struct pmc_sampler *s, struct pmci_raw *raw,
     struct pmc_record_sample *sample)
 {
 	const bool user = (sample->flags & PMC_SAMPLE_USER) != 0;
-	const bool want_user = user ||
-	    (raw->slot->event->flags & PMC_EVENT_USER_CALLCHAIN) != 0;
+	const bool want_user =
+	    user || (raw->slot->event->flags & PMC_EVENT_USER_CALLCHAIN) != 0;
 	const uint64_t n = cursor_u64(&raw->body);
 	const uint64_t *const words = take_words(&raw->body, n);
 	uint32_t depth = 1, frames = 0;

@@ -168,10 +168,11 @@ struct pmc_sampler {
 	bool begun, running, kernel_described;
 	bool stop_wanted, snapshot_wanted;
 	bool released;
-	int failure;          /* the callback's errno; it is called no more */
-	int64_t clock_offset; /* of our time namespace from the kernel's clock */
-	uint64_t latest;      /* no later record has an earlier time */
-	uint64_t reset_at;    /* what was measured before is dropped */
+	int failure; /* the callback's errno; it is called no more */
+	int64_t
+	    clock_offset;  /* of our time namespace from the kernel's clock */
+	uint64_t latest;   /* no later record has an earlier time */
+	uint64_t reset_at; /* what was measured before is dropped */
 	uint64_t started_at, wall_ns, times_due, hotplug_due;
 	uint64_t delivered;
 	struct pmc_sampler_stats stats;

@@ -17,9 +17,9 @@ static bool
 is_echo(const struct pmci_raw *raw, uint32_t type, size_t size)
 {
 	struct pmci_stream *const stream = raw->stream;
-	const uint64_t hash = hash_bytes(raw->body.base,
-	    min_u64(size, raw->body.size),
-	    (uint64_t)(uint32_t)raw->tid << 32 | type << 16 | raw->misc);
+	const uint64_t hash =
+	    hash_bytes(raw->body.base, min_u64(size, raw->body.size),
+		(uint64_t)(uint32_t)raw->tid << 32 | type << 16 | raw->misc);
 
 	if (hash == stream->echo_hash && raw->slot->id != stream->echo_id)
 		return true;
@@ -56,7 +56,8 @@ pmci_sideband_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
 	/* It has moved into a cgroup, or its fork was lost. */
 	if (pmci_describe_process(s, raw->pid, raw->time_ns) < 0)
 		return -1;
-	return pmci_process_add_thread(&s->processes, raw->pid, raw->tid) != NULL ?
+	return pmci_process_add_thread(&s->processes, raw->pid, raw->tid) !=
+		NULL ?
 	    0 :
 	    pmci_deliver_no_memory(s);
 }
@@ -117,8 +118,8 @@ take_name(struct pmc_sampler *s, struct pmci_raw *raw)
 	record.tid = (pid_t)cursor_u32(&raw->body);
 	record.u.task.name = cursor_string(&raw->body);
 	if ((raw->misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
-		process =
-		    pmci_process_add_thread(&s->processes, record.pid, record.tid);
+		process = pmci_process_add_thread(
+		    &s->processes, record.pid, record.tid);
 		if (process == NULL)
 			return pmci_deliver_no_memory(s);
 		process->threads = 1;
@@ -165,8 +166,8 @@ take_exit(struct pmc_sampler *s, struct pmci_raw *raw)
 {
 	struct pmc_record record = take_task(raw, PMC_RECORD_EXIT);
 
-	if (finish_exec(s, raw, pmci_process_find(&s->processes, record.pid),
-		NULL) < 0)
+	if (finish_exec(
+		s, raw, pmci_process_find(&s->processes, record.pid), NULL) < 0)
 		return -1;
 	if (pmci_process_remove_thread(&s->processes, record.pid, record.tid))
 		record.u.task.flags = PMC_TASK_PROCESS;
@@ -194,7 +195,8 @@ pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
 	case PERF_RECORD_MMAP2:
 		return is_echo(raw, raw->type, SIZE_MAX) ? 0 : take_map(s, raw);
 	case PERF_RECORD_COMM:
-		return is_echo(raw, raw->type, SIZE_MAX) ? 0 : take_name(s, raw);
+		return is_echo(raw, raw->type, SIZE_MAX) ? 0 :
+							   take_name(s, raw);
 	case PERF_RECORD_FORK:
 		return take_fork(s, raw);
 	case PERF_RECORD_EXIT:
@@ -203,8 +205,9 @@ pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
 		    take_exit(s, raw);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return is_echo(raw, PERF_RECORD_SWITCH, 0) ? 0 :
-							     take_switch(s, raw);
+		return is_echo(raw, PERF_RECORD_SWITCH, 0) ?
+		    0 :
+		    take_switch(s, raw);
 	case PERF_RECORD_ITRACE_START:
 		/* It names a thread that was running before any switch. */
 		raw->misc = 0;

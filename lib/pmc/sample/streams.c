@@ -250,8 +250,10 @@ map_all(struct pmc_sampler *s, enum pmci_stream_kind kind, uint64_t bytes)
 		if (kind == PMCI_STREAM_TRACE) {
 			if (is_tracer(slot) && find_tracer(s, slot) == NULL)
 				rc = open_tracer(s, slot, bytes);
-		} else if (uses_shared_ring(slot) && s->cpus[cpu].stream == NULL) {
-			s->cpus[cpu].stream = open_stream(s, kind, 0, cpu, bytes);
+		} else if (uses_shared_ring(slot) &&
+		    s->cpus[cpu].stream == NULL) {
+			s->cpus[cpu].stream =
+			    open_stream(s, kind, 0, cpu, bytes);
 			rc = s->cpus[cpu].stream != NULL ? 0 : -1;
 		}
 	}
@@ -287,9 +289,11 @@ map_shared_rings(struct pmc_sampler *s)
 		enough = ring_for(s, rate * ENOUGH_MS / 1000);
 	} else if (wanted < least) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "a ring of %" PRIu64 " bytes is too small for samples of %" PRIu64,
+		    "a ring of %" PRIu64
+		    " bytes is too small for samples of %" PRIu64,
 		    wanted, longest);
-		return pmci_remedy("ask for %" PRIu64 " bytes or more, or copy less of the stack",
+		return pmci_remedy("ask for %" PRIu64
+				   " bytes or more, or copy less of the stack",
 		    least);
 	}
 	if ((got = map_shrinking(s, PMCI_STREAM_CPU, wanted, least)) == 0)

@@ -21,15 +21,18 @@ pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
 	size_t value = 0, lost = 3;
 	ssize_t got;
 
-	for (int i = 0; (got = read(slot->fd, s->reading, PMCI_RECORD_MAX)) < 0 &&
+	for (int i = 0;
+	     (got = read(slot->fd, s->reading, PMCI_RECORD_MAX)) < 0 &&
 	     (errno == ECHILD || errno == EINTR) && i < READ_ATTEMPTS;
 	     i++)
 		(void)sched_yield();
 	if ((slot->event->read_format & PERF_FORMAT_GROUP) != 0) {
-		value = 3 + (size_t)(slot - slot->binding->slots) * (losses ? 2 : 1);
+		value = 3 +
+		    (size_t)(slot - slot->binding->slots) * (losses ? 2 : 1);
 		lost = value + 1;
 	}
-	if (got < (ssize_t)(((losses ? lost : max_u64(value, 2)) + 1) * sizeof(*words)))
+	if (got < (ssize_t)(((losses ? lost : max_u64(value, 2)) + 1) *
+		      sizeof(*words)))
 		return (struct pmci_total) { .evicted = true };
 	return (struct pmci_total) { .value = words[value],
 		.enabled = words[1],
@@ -67,8 +70,8 @@ can_starve(const struct pmci_binding *b)
  * any: so the thread's enabled time is the longest, and not the sum.
  */
 static void
-add_binding(struct pmc_sampler *s, const struct pmci_binding *b,
-    bool retire, uint64_t *thread_enabled)
+add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
+    uint64_t *thread_enabled)
 {
 	const bool starves = can_starve(b);
 	uint64_t enabled = 0, running = 0;
@@ -101,12 +104,13 @@ add_binding(struct pmc_sampler *s, const struct pmci_binding *b,
 }
 
 static void
-add_attachment(
-    struct pmc_sampler *s, const struct pmci_attachment *a, int cpu, bool retire)
+add_attachment(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu,
+    bool retire)
 {
 	uint64_t thread_enabled = 0;
 
-	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next) {
+	for (const struct pmci_binding *b = a->bindings; b != NULL;
+	     b = b->next) {
 		if (cpu < 0 || b->cpu == cpu)
 			add_binding(s, b, retire, &thread_enabled);
 		if (b->next != NULL && b->next->tid != b->tid)
@@ -154,12 +158,14 @@ pmci_totals_gather(struct pmc_sampler *s)
 }
 
 void
-pmci_totals_retire(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu)
+pmci_totals_retire(
+    struct pmc_sampler *s, const struct pmci_attachment *a, int cpu)
 {
 	add_attachment(s, a, cpu, true);
 }
 
-/* The kernel zeroes what samples show, but not times or exited threads' counts. */
+/* The kernel zeroes what samples show, but not times or exited threads' counts.
+ */
 void
 pmci_totals_reset(struct pmc_sampler *s)
 {
@@ -234,7 +240,8 @@ unsampled_ns(struct pmc_sampler *s, uint64_t cpu_ns)
 	    (s->stats.lost > 0 && !s->kernel_counts_losses))
 		return PMC_TIME_UNKNOWN;
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
-		if (!pmci_takes_samples(e) || e->info.scope != first->info.scope ||
+		if (!pmci_takes_samples(e) ||
+		    e->info.scope != first->info.scope ||
 		    (e->event != NULL && !e->event->clock))
 			continue;
 		/* A tracker's losses may be of any kind of record. */
@@ -245,7 +252,8 @@ unsampled_ns(struct pmc_sampler *s, uint64_t cpu_ns)
 	}
 	if (counted == 0)
 		return PMC_TIME_UNKNOWN;
-	return mul_div_u64(cpu_ns, counted - min_u64(counted, sampled), counted);
+	return mul_div_u64(
+	    cpu_ns, counted - min_u64(counted, sampled), counted);
 }
 
 int
@@ -258,8 +266,8 @@ pmci_totals_deliver_times(struct pmc_sampler *s, uint64_t now)
 	if (s->running)
 		times->wall_ns += now - min_u64(now, s->started_at);
 	/* Where both are measured, the tasks are on those CPUs. */
-	times->cpu_ns =
-	    max_u64(s->task_tracker.total.running, s->cpu_tracker.total.running);
+	times->cpu_ns = max_u64(
+	    s->task_tracker.total.running, s->cpu_tracker.total.running);
 	times->unsampled_ns = unsampled_ns(s, times->cpu_ns);
 	return pmci_deliver_context(s, &record);
 }

@@ -29,7 +29,8 @@ struct pmci_tracked {
 
 struct pmci_tracked pmci_totals_tracked(const struct pmc_sampler *s);
 /* Leaves out of the CPU time whatever they have seen since `before'. */
-void pmci_totals_skip_tracked(struct pmc_sampler *s, struct pmci_tracked before);
+void pmci_totals_skip_tracked(
+    struct pmc_sampler *s, struct pmci_tracked before);
 
 /* These three use the totals as last gathered. */
 void pmci_totals_reading(

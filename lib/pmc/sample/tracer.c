@@ -45,8 +45,8 @@ print_timing(FILE *out)
 	uint64_t tsc = 0, ns = 0, closest = UINT64_MAX;
 
 	if (__get_cpuid(0x15, &denominator, &numerator, &unused, &unused) != 0)
-		(void)fprintf(out, "tsc_ctc_n=%u\ntsc_ctc_d=%u\n",
-		    numerator, denominator);
+		(void)fprintf(out, "tsc_ctc_n=%u\ntsc_ctc_d=%u\n", numerator,
+		    denominator);
 	for (int i = 0; i < 5; i++) {
 		const uint64_t before = __builtin_ia32_rdtsc();
 		const uint64_t now = monotonic_ns();
@@ -77,7 +77,8 @@ pmci_tracer_describe(
 
 	if (out == NULL)
 		return pmci_deliver_no_memory(s);
-	(void)pmci_sysfs_each(name_pmu, &(struct search) { attr->type, out }, DEVICES);
+	(void)pmci_sysfs_each(
+	    name_pmu, &(struct search) { attr->type, out }, DEVICES);
 	(void)fprintf(out,
 	    "cpuid=%s\nconfig=%#llx\nconfig1=%#llx\nconfig2=%#llx\nsnapshot=%d\n",
 	    pmci_cpu_id(), attr->config, attr->config1, attr->config2,

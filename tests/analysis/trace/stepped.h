@@ -19,9 +19,13 @@
 #include "support/check.h"
 
 #ifdef __clang__
-#define TRACED __attribute__((noinline, optnone, aligned(512), no_sanitize("address", "thread", "undefined")))
+#define TRACED                                          \
+	__attribute__((noinline, optnone, aligned(512), \
+	    no_sanitize("address", "thread", "undefined")))
 #else
-#define TRACED __attribute__((noipa, optimize("O0"), aligned(512), no_sanitize("address", "thread", "undefined")))
+#define TRACED                                              \
+	__attribute__((noipa, optimize("O0"), aligned(512), \
+	    no_sanitize("address", "thread", "undefined")))
 #endif
 
 enum { FUNCTION_BYTES = 512, ROUNDS = 40 };
@@ -104,7 +108,8 @@ true_steps(void)
 	while ((address = step(child, &entry)) != (uintptr_t)traced_main)
 		continue;
 	for (sp = entry; sp <= entry; address = step(child, &sp)) {
-		assert_true(ARRAY_RESERVE(steps.addresses, steps.capacity, steps.count + 1));
+		assert_true(ARRAY_RESERVE(
+		    steps.addresses, steps.capacity, steps.count + 1));
 		steps.addresses[steps.count++] = address;
 	}
 	kill(child, SIGKILL);
@@ -112,7 +117,16 @@ true_steps(void)
 	return &steps;
 }
 
-enum branch { NONE, SHORT_JCC, NEAR_JCC, CALL, INDIRECT_CALL, INDIRECT_JUMP, RETURN, SYSTEM_CALL };
+enum branch {
+	NONE,
+	SHORT_JCC,
+	NEAR_JCC,
+	CALL,
+	INDIRECT_CALL,
+	INDIRECT_JUMP,
+	RETURN,
+	SYSTEM_CALL
+};
 
 static inline enum branch
 branch_at(uint64_t address)
@@ -122,7 +136,9 @@ branch_at(uint64_t address)
 	if (op[0] >> 4 == 7)
 		return SHORT_JCC;
 	if (op[0] == 0x0f)
-		return op[1] >> 4 == 8 ? NEAR_JCC : op[1] == 5 ? SYSTEM_CALL : NONE;
+		return op[1] >> 4 == 8 ? NEAR_JCC :
+		    op[1] == 5         ? SYSTEM_CALL :
+					 NONE;
 	op += op[0] >> 4 == 4; /* REX */
 	if (op[0] == 0xff && (op[1] >> 3 & 7) == 2)
 		return INDIRECT_CALL;
@@ -137,7 +153,8 @@ struct tracer_model {
 	struct pt_encoder *encoder;
 	struct pt_packet_tnt branches;
 	uint64_t last_ip;
-	unsigned calls; /* since the last PSB, so their returns are compressed */
+	unsigned
+	    calls; /* since the last PSB, so their returns are compressed */
 	unsigned since_sync, sync_every;
 };
 
@@ -153,7 +170,8 @@ model_size(const struct tracer_model *m)
 static inline void
 put_branches(struct tracer_model *m)
 {
-	const struct pt_packet packet = { ppt_tnt_8, .payload.tnt = m->branches };
+	const struct pt_packet packet = { ppt_tnt_8,
+		.payload.tnt = m->branches };
 
 	if (m->branches.bit_size > 0)
 		assert_true(pt_enc_next(m->encoder, &packet) > 0);
@@ -183,7 +201,8 @@ put_ip(struct tracer_model *m, enum pt_packet_type type, uint64_t ip)
 	if (ip == 0)
 		payload.ipc = pt_ipc_suppressed;
 	else if (ip >> 16 == m->last_ip >> 16)
-		payload = (struct pt_packet_ip) { pt_ipc_update_16, ip & 0xffff };
+		payload =
+		    (struct pt_packet_ip) { pt_ipc_update_16, ip & 0xffff };
 	m->last_ip = ip != 0 ? ip : m->last_ip;
 	put(m, (struct pt_packet) { type, .payload.ip = payload });
 }
@@ -197,7 +216,9 @@ put_time(struct tracer_model *m, uint64_t tsc)
 static inline void
 put_mode(struct tracer_model *m)
 {
-	put(m, (struct pt_packet) { ppt_mode, .payload.mode = { pt_mol_exec, .bits.exec.csl = 1 } });
+	put(m,
+	    (struct pt_packet) { ppt_mode,
+		.payload.mode = { pt_mol_exec, .bits.exec.csl = 1 } });
 }
 
 /* A PSB+, with tracing on at `ip', or off with 0. */
@@ -243,12 +264,14 @@ put_steps(struct tracer_model *m, size_t first, size_t end, uint64_t tsc)
 	const struct steps *const steps = true_steps();
 
 	for (size_t i = first; i < end && i + 1 < steps->count; i++) {
-		const uint64_t at = steps->addresses[i], next = steps->addresses[i + 1];
+		const uint64_t at = steps->addresses[i],
+			       next = steps->addresses[i + 1];
 		const enum branch branch = branch_at(at);
 
 		m->calls += branch == CALL || branch == INDIRECT_CALL;
 		if (branch == SHORT_JCC || branch == NEAR_JCC) {
-			put_branch(m, next != at + (branch == SHORT_JCC ? 2 : 6));
+			put_branch(
+			    m, next != at + (branch == SHORT_JCC ? 2 : 6));
 		} else if (branch == RETURN && m->calls > 0) {
 			m->calls--;
 			put_branch(m, true);
@@ -263,7 +286,8 @@ put_steps(struct tracer_model *m, size_t first, size_t end, uint64_t tsc)
 	}
 }
 
-/* A thread's turn on the CPU, which ends at an interrupt or at its last step. */
+/* A thread's turn on the CPU, which ends at an interrupt or at its last step.
+ */
 static inline void
 put_turn(struct tracer_model *m, size_t first, size_t end, uint64_t tsc)
 {

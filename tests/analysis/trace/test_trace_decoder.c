@@ -17,9 +17,10 @@ enum { LEAF, TREE, SYSTEM, MAIN };
 
 /* One tick of the counter is half a nanosecond, from time 1000. */
 #define CLOCK "tsc=2000\ntsc_ns=2000\n", "tsc=2002000\ntsc_ns=1002000\n"
-#define TICKS(ns) (2 * ((uint64_t)(ns) - 1000))
+#define TICKS(ns) (2 * ((uint64_t)(ns)-1000))
 
-static const uint64_t true_calls[FUNCTIONS] = { 6 * ROUNDS, 9 * ROUNDS, ROUNDS / 4, 0 };
+static const uint64_t true_calls[FUNCTIONS] = { 6 * ROUNDS, 9 * ROUNDS,
+	ROUNDS / 4, 0 };
 
 struct result {
 	uint32_t calls_event;
@@ -41,7 +42,8 @@ static int
 function_at(uint64_t address, uint64_t *offset)
 {
 	const uintptr_t starts[FUNCTIONS] = { (uintptr_t)traced_leaf,
-		(uintptr_t)traced_tree, (uintptr_t)traced_system, (uintptr_t)traced_main };
+		(uintptr_t)traced_tree, (uintptr_t)traced_system,
+		(uintptr_t)traced_main };
 
 	for (int i = 0; i < FUNCTIONS; i++)
 		if ((*offset = address - starts[i]) < FUNCTION_BYTES)
@@ -69,7 +71,8 @@ take_sample(struct result *r, const struct pmc_record *record)
 		r->total += sample->weight;
 	}
 	r->truncated += (sample->flags & PMC_SAMPLE_TRUNCATED) != 0;
-	r->rootless += (sample->flags & PMC_SAMPLE_TRUNCATED) == 0 && root != MAIN;
+	r->rootless +=
+	    (sample->flags & PMC_SAMPLE_TRUNCATED) == 0 && root != MAIN;
 	r->deepest = max_u64(r->deepest, sample->depth);
 }
 
@@ -80,14 +83,16 @@ collect(void *arg, const struct pmc_record *record)
 
 	assert_true(record->time_ns >= r->latest);
 	r->latest = record->time_ns;
-	if (record->type == PMC_RECORD_EVENT && strcmp(record->u.event.unit, "calls") == 0)
+	if (record->type == PMC_RECORD_EVENT &&
+	    strcmp(record->u.event.unit, "calls") == 0)
 		r->calls_event = record->event;
 	if (record->type == PMC_RECORD_SAMPLE)
 		take_sample(r, record);
 	if (record->type == PMC_RECORD_LOST)
 		r->gaps += record->u.lost.kind == PMC_LOSS_TRACE;
 	if (record->type == PMC_RECORD_NOTICE)
-		snprintf(r->notice, sizeof(r->notice), "%s", record->u.text.text);
+		snprintf(
+		    r->notice, sizeof(r->notice), "%s", record->u.text.text);
 	r->exited |= record->type == PMC_RECORD_EXIT;
 	return 0;
 }
@@ -106,7 +111,8 @@ of_thread(enum pmc_record_type type, uint64_t time_ns, int32_t tid)
 
 	record.pid = tid >= 0 ? PID : -1;
 	record.tid = tid;
-	record.u.task.parent_pid = record.u.task.parent_tid = type == PMC_RECORD_FORK ? PID : 0;
+	record.u.task.parent_pid = record.u.task.parent_tid =
+	    type == PMC_RECORD_FORK ? PID : 0;
 	return record;
 }
 
@@ -160,13 +166,15 @@ send_trace(struct feed *feed, const struct tracer_model *m, int cpu,
 
 	record.cpu = cpu;
 	record.event = 0;
-	record.u.aux = (struct pmc_record_aux) { offset, m->bytes + offset, end - offset, flags };
+	record.u.aux = (struct pmc_record_aux) { offset, m->bytes + offset,
+		end - offset, flags };
 	feed->offsets[cpu] = end;
 	send_record(feed, record);
 }
 
 static void
-send_switch(struct feed *feed, int cpu, int32_t tid, uint32_t flags, uint64_t time_ns)
+send_switch(
+    struct feed *feed, int cpu, int32_t tid, uint32_t flags, uint64_t time_ns)
 {
 	struct pmc_record record = of_thread(PMC_RECORD_SWITCH, time_ns, tid);
 
@@ -192,7 +200,8 @@ decode(bool other_build)
 {
 	static const struct machine_options options;
 	struct feed feed = { trace_decoder_record,
-		trace_decoder_create(&options, collect, &result), .other_build = other_build };
+		trace_decoder_create(&options, collect, &result),
+		.other_build = other_build };
 
 	memset(&result, 0, sizeof(result));
 	send_prologue(&feed, "intel_pt");
@@ -228,7 +237,8 @@ check_counts(unsigned threads, bool exact)
 			for (int at = 0; at < FUNCTION_BYTES; at++)
 				assert_in_range(result.instructions[t][f][at],
 				    exact ? truth[f][at] : 0, truth[f][at]);
-			assert_in_range(result.calls[t][f], exact ? true_calls[f] : 0, true_calls[f]);
+			assert_in_range(result.calls[t][f],
+			    exact ? true_calls[f] : 0, true_calls[f]);
 		}
 	}
 	assert_int_equal(result.strays, 0);
@@ -260,7 +270,8 @@ test_counts_are_exact_in_pieces_of_any_size(void **state)
 		struct feed feed = decode(false);
 
 		for (uint64_t at = 0; at < model_size(m);) {
-			at = min_u64(at + 1 + test_random(&seed) % 40, model_size(m));
+			at = min_u64(
+			    at + 1 + test_random(&seed) % 40, model_size(m));
 			send_trace(&feed, m, 0, PID, at, 0, 2000 + at);
 		}
 		finish(&feed);
@@ -271,7 +282,8 @@ test_counts_are_exact_in_pieces_of_any_size(void **state)
 
 /* Two threads take short turns, on whichever of two CPUs. */
 static void
-take_turns(struct feed *feed, struct tracer_model *cpus[2], bool by_switches, bool timed)
+take_turns(struct feed *feed, struct tracer_model *cpus[2], bool by_switches,
+    bool timed)
 {
 	const size_t count = true_steps()->count;
 	size_t done[THREADS] = { 0, 0 };
@@ -280,22 +292,30 @@ take_turns(struct feed *feed, struct tracer_model *cpus[2], bool by_switches, bo
 	for (int cpu = 0; cpu < 2; cpu++)
 		cpus[cpu] = model_create(300, timed ? TICKS(now) : 0);
 	while (done[0] < count || done[1] < count) {
-		const int t = done[0] < count && (done[1] == count || test_random(&seed) % 2) ? 0 : 1;
+		const int t = done[0] < count &&
+			(done[1] == count || test_random(&seed) % 2) ?
+		    0 :
+		    1;
 		const int cpu = test_random(&seed) % 2;
-		const size_t end = min_u64(done[t] + 1 + test_random(&seed) % 200, count);
+		const size_t end =
+		    min_u64(done[t] + 1 + test_random(&seed) % 200, count);
 
 		now += 5000;
 		if (by_switches)
 			send_switch(feed, cpu, PID + t, 0, now);
-		put_turn(cpus[cpu], done[t], end, timed ? TICKS(now + 1000) : 0);
+		put_turn(
+		    cpus[cpu], done[t], end, timed ? TICKS(now + 1000) : 0);
 		if (by_switches)
-			send_switch(feed, cpu, PID + t, PMC_SWITCH_OUT, now + 4000);
+			send_switch(
+			    feed, cpu, PID + t, PMC_SWITCH_OUT, now + 4000);
 		else
-			send_trace(feed, cpus[cpu], cpu, PID + t, model_size(cpus[cpu]), 0, now + 4000);
+			send_trace(feed, cpus[cpu], cpu, PID + t,
+			    model_size(cpus[cpu]), 0, now + 4000);
 		done[t] = end;
 	}
 	for (int cpu = 0; by_switches && cpu < 2; cpu++)
-		send_trace(feed, cpus[cpu], cpu, -1, model_size(cpus[cpu]), 0, now + 5000);
+		send_trace(feed, cpus[cpu], cpu, -1, model_size(cpus[cpu]), 0,
+		    now + 5000);
 }
 
 static void
@@ -357,15 +377,18 @@ test_a_lost_range_is_one_gap_however_it_is_told(void **state)
 		const uint64_t cut = 40 + test_random(&seed) % (size / 2);
 		struct feed feed = decode(false);
 
-		send_trace(&feed, m, 0, PID, cut, i % 3 == 0 ? PMC_AUX_TRUNCATED : 0, 2000);
+		send_trace(&feed, m, 0, PID, cut,
+		    i % 3 == 0 ? PMC_AUX_TRUNCATED : 0, 2000);
 		if (i % 3 == 1)
-			send_trace(&feed, m, 0, PID, cut, PMC_AUX_TRUNCATED, 2000);
+			send_trace(
+			    &feed, m, 0, PID, cut, PMC_AUX_TRUNCATED, 2000);
 		feed.offsets[0] += 1 + test_random(&seed) % (size / 4);
 		send_trace(&feed, m, 0, PID, size, 0, 3000);
 		finish(&feed);
 		check_counts(1, false);
 		assert_int_equal(result.gaps, 1);
-		assert_in_range(result.total, true_steps()->count / 2, true_steps()->count - 1);
+		assert_in_range(result.total, true_steps()->count / 2,
+		    true_steps()->count - 1);
 	}
 	model_free(m);
 }
@@ -384,7 +407,8 @@ test_snapshots_that_overlap_count_once(void **state)
 	finish(&feed);
 	check_counts(1, false);
 	assert_int_equal(result.gaps, 0);
-	assert_in_range(result.total, true_steps()->count / 10 * 8, true_steps()->count / 100 * 95);
+	assert_in_range(result.total, true_steps()->count / 10 * 8,
+	    true_steps()->count / 100 * 95);
 	model_free(m);
 }
 
@@ -433,10 +457,12 @@ test_damage_costs_only_its_neighbourhood(void **state)
 		struct tracer_model *const m = whole_run(200);
 		const uint64_t size = model_size(m);
 		struct feed feed = decode(false);
-		struct feed dump = { trace_dump_record, trace_dump_create(nowhere) };
+		struct feed dump = { trace_dump_record,
+			trace_dump_create(nowhere) };
 
 		for (int n = 0; n <= i % 4; n++)
-			m->bytes[test_random(&seed) % size] = (uint8_t)test_random(&seed);
+			m->bytes[test_random(&seed) % size] =
+			    (uint8_t)test_random(&seed);
 		send_trace(&feed, m, 0, PID, size, 0, 2000);
 		finish(&feed);
 		assert_true(result.total > true_steps()->count / 4 * 3);
@@ -455,7 +481,8 @@ static void
 test_other_tracers_are_named(void **state)
 {
 	static const struct machine_options options;
-	struct feed feed = { trace_decoder_record, trace_decoder_create(&options, collect, &result) };
+	struct feed feed = { trace_decoder_record,
+		trace_decoder_create(&options, collect, &result) };
 	struct feed dump = { trace_dump_record, trace_dump_create(stdout) };
 
 	memset(&result, 0, sizeof(result));
@@ -485,14 +512,18 @@ check_reports(const char *file)
 		    test_workload(""), file, calls ? "calls" : "instructions");
 		assert_non_null(out = popen(command, "r"));
 		while (fgets(line, sizeof(line), out) != NULL) {
-			const uint64_t count = strtoull(strrchr(line, ' '), NULL, 10);
+			const uint64_t count =
+			    strtoull(strrchr(line, ' '), NULL, 10);
 
 			if (strstr(line, "traced;traced_main") == NULL)
 				fail_msg("%s", line);
 			instructions += calls ? 0 : count;
 			if (calls && strstr(line, "traced_leaf ") != NULL)
 				leaf_calls += count;
-			if (calls && strstr(line, "tree;traced_tree;traced_tree;traced_tree;traced_leaf ") != NULL)
+			if (calls &&
+			    strstr(line,
+				"tree;traced_tree;traced_tree;traced_tree;traced_leaf ") !=
+				NULL)
 				deepest_calls += count;
 		}
 		assert_int_equal(pclose(out), 0);
@@ -520,12 +551,14 @@ test_pmcstat_reports_from_our_log(void **state)
 	model_free(cpus[1]);
 }
 
-/* Writes a record of perf's; one of the kernel's ends with task, time and CPU. */
+/* Writes a record of perf's; one of the kernel's ends with task, time and CPU.
+ */
 static void
 put_perf(FILE *out, uint32_t type, uint16_t misc, const void *body, size_t size,
     const struct pmc_record *r)
 {
-	const uint64_t trailer[] = { (uint64_t)r->tid << 32 | PID, r->time_ns, (uint32_t)r->cpu };
+	const uint64_t trailer[] = { (uint64_t)r->tid << 32 | PID, r->time_ns,
+		(uint32_t)r->cpu };
 	const size_t trailing = type < 64 ? sizeof(trailer) : 0;
 	const struct perf_event_header header = { type, misc,
 		(uint16_t)(sizeof(header) + size + trailing) };
@@ -542,9 +575,13 @@ put_perf_head(FILE *out, const struct pmc_record *r)
 	const struct {
 		struct perf_event_attr attr;
 		uint64_t id;
-	} event = { { PMU_TYPE, sizeof(event.attr), .sample_period = 1, .sample_id_all = 1,
-		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU }, 1 };
-	/* Intel PT; then the time's shift, multiplier and zero, which are valid. */
+	} event = { { PMU_TYPE, sizeof(event.attr), .sample_period = 1,
+			.sample_id_all = 1,
+			.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			    PERF_SAMPLE_CPU },
+		1 };
+	/* Intel PT; then the time's shift, multiplier and zero, which are
+	 * valid. */
 	const uint64_t info[18] = { 1, PMU_TYPE, 1, 1, 1000, 1 };
 
 	fwrite("PERFILE2\x10\0\0\0\0\0\0", 16, 1, out);
@@ -562,24 +599,29 @@ write_as_perf(void *out, const struct pmc_record *r)
 		put_perf_head(out, r);
 	} else if (r->type == PMC_RECORD_EXEC) {
 		strcpy((char *)&words[1], r->u.task.name);
-		put_perf(out, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, words, 16, r);
+		put_perf(out, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
+		    words, 16, r);
 	} else if (r->type == PMC_RECORD_MAP) {
 		words[1] = r->u.map.start;
 		words[2] = r->u.map.length;
 		words[3] = r->u.map.offset;
 		strcpy((char *)&words[4], r->u.map.path);
-		put_perf(out, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, words, 40 + strlen(r->u.map.path) / 8 * 8, r);
+		put_perf(out, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, words,
+		    40 + strlen(r->u.map.path) / 8 * 8, r);
 	} else if (r->type == PMC_RECORD_FORK) {
-		const uint32_t task[6] = { PID, PID, (uint32_t)r->tid, PID, (uint32_t)r->time_ns };
+		const uint32_t task[6] = { PID, PID, (uint32_t)r->tid, PID,
+			(uint32_t)r->time_ns };
 
 		put_perf(out, PERF_RECORD_FORK, 0, task, sizeof(task), r);
 	} else if (r->type == PMC_RECORD_SWITCH) {
 		put_perf(out, PERF_RECORD_SWITCH,
-		    r->u.switched.flags != 0 ? PERF_RECORD_MISC_SWITCH_OUT : 0, words, 0, r);
+		    r->u.switched.flags != 0 ? PERF_RECORD_MISC_SWITCH_OUT : 0,
+		    words, 0, r);
 	} else if (r->type == PMC_RECORD_AUX) {
 		const uint64_t padded = (r->u.aux.size + 7) / 8 * 8;
 		const uint64_t head[] = { padded, r->u.aux.offset, 0,
-			(uint64_t)UINT32_MAX << 32 | (uint32_t)r->cpu, (uint32_t)r->cpu };
+			(uint64_t)UINT32_MAX << 32 | (uint32_t)r->cpu,
+			(uint32_t)r->cpu };
 
 		put_perf(out, AUXTRACE, 0, head, sizeof(head), r);
 		fwrite(r->u.aux.data, 1, padded, out);
@@ -612,8 +654,10 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_counts_are_exact_in_pieces_of_any_size),
 		cmocka_unit_test(test_threads_share_and_change_cpus),
-		cmocka_unit_test(test_an_overflow_is_a_gap_of_just_what_was_lost),
-		cmocka_unit_test(test_a_lost_range_is_one_gap_however_it_is_told),
+		cmocka_unit_test(
+		    test_an_overflow_is_a_gap_of_just_what_was_lost),
+		cmocka_unit_test(
+		    test_a_lost_range_is_one_gap_however_it_is_told),
 		cmocka_unit_test(test_snapshots_that_overlap_count_once),
 		cmocka_unit_test(test_another_build_is_never_decoded),
 		cmocka_unit_test(test_an_endless_loop_ends),

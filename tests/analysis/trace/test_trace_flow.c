@@ -24,7 +24,8 @@ static const struct {
 	{ "a restarted system call", "C10 S20 L0 E22", "14" },
 	{ "an interrupt after a call", "C10 I20 E20 P20", "14" },
 	{ "in a signal handler", "C10 P20 I24 E80 P80", "24 14" },
-	{ "after a signal handler", "C10 P20 I24 E80 R80 S90 L0 E24 P24", "14" },
+	{ "after a signal handler", "C10 P20 I24 E80 R80 S90 L0 E24 P24",
+	    "14" },
 	{ "a call out of the filter's range", "C10 C20 L0 E24", "14" },
 	{ "a return past the start", "R10 P20", "truncated" },
 	{ "a gap", "C10 P20 G0 C30", "truncated 34" },
@@ -38,7 +39,8 @@ describe(void *text, const struct pmc_record *record)
 
 	if (record->type != PMC_RECORD_SAMPLE || sample->chain[0] != PROBE)
 		return 0;
-	at += sprintf(at, "%s", (sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ? " truncated" : "");
+	at += sprintf(at, "%s",
+	    (sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ? " truncated" : "");
 	for (uint32_t i = 1; i < sample->depth && i < 8; i++)
 		at += sprintf(at, " %" PRIx64, sample->chain[i]);
 	return 0;
@@ -47,7 +49,9 @@ describe(void *text, const struct pmc_record *record)
 static struct flow_thread *
 exec(struct flow *flow)
 {
-	const struct pmc_record record = { .type = PMC_RECORD_EXEC, .pid = 1, .tid = 1 };
+	const struct pmc_record record = {
+		.type = PMC_RECORD_EXEC, .pid = 1, .tid = 1
+	};
 
 	assert_int_equal(flow_apply(flow, &record), 0);
 	return flow_thread(flow, 1, 1);
@@ -56,8 +60,11 @@ exec(struct flow *flow)
 static int
 take_step(struct flow *flow, struct flow_thread *t, char step, uint64_t address)
 {
-	static const char kinds[] = { [FLOW_PLAIN] = 'P', [FLOW_CALL] = 'C',
-		[FLOW_SYSTEM_CALL] = 'S', [FLOW_RETURN] = 'R', '\0' };
+	static const char kinds[] = { [FLOW_PLAIN] = 'P',
+		[FLOW_CALL] = 'C',
+		[FLOW_SYSTEM_CALL] = 'S',
+		[FLOW_RETURN] = 'R',
+		'\0' };
 
 	if (step == 'I')
 		return flow_interrupt(flow, t, address, false);
@@ -68,7 +75,8 @@ take_step(struct flow *flow, struct flow_thread *t, char step, uint64_t address)
 	else if (step == 'G')
 		flow_forget_stacks(flow);
 	else
-		return flow_run(flow, t, address, SIZE, strchr(kinds, step) - kinds);
+		return flow_run(
+		    flow, t, address, SIZE, strchr(kinds, step) - kinds);
 	return 0;
 }
 
@@ -80,10 +88,13 @@ test_stacks(void **state)
 		struct flow *const flow = flow_create(describe, stack);
 		struct flow_thread *const t = exec(flow);
 
-		for (char *at = (char *)cases[i].script; *at != '\0'; at += *at == ' ') {
+		for (char *at = (char *)cases[i].script; *at != '\0';
+		     at += *at == ' ') {
 			const char step = *at;
 
-			assert_int_equal(take_step(flow, t, step, strtoull(at + 1, &at, 16)), 0);
+			assert_int_equal(
+			    take_step(flow, t, step, strtoull(at + 1, &at, 16)),
+			    0);
 		}
 		assert_int_equal(take_step(flow, t, 'P', PROBE), 0);
 		assert_int_equal(flow_flush(flow, 0), 0);

@@ -18,9 +18,11 @@
 #include "support/check.h"
 
 #ifdef __clang__
-#define KEPT __attribute__((noinline, no_sanitize("address", "thread", "undefined")))
+#define KEPT \
+	__attribute__((noinline, no_sanitize("address", "thread", "undefined")))
 #else
-#define KEPT __attribute__((noipa, no_sanitize("address", "thread", "undefined")))
+#define KEPT \
+	__attribute__((noipa, no_sanitize("address", "thread", "undefined")))
 #endif
 
 #define assert_fails(call, expected_errno, expected_cause)                 \
@@ -43,8 +45,8 @@ struct sink {
 	uint64_t disorders;
 };
 
-#define EACH(k, sink, wanted)                                    \
-	for (const struct kept *k = (sink)->records;             \
+#define EACH(k, sink, wanted)                                       \
+	for (const struct kept *k = (sink)->records;                \
 	     k != NULL && k < (sink)->records + (sink)->count; k++) \
 		if (k->r.type == (wanted))
 
@@ -86,7 +88,8 @@ keep(void *arg, const struct pmc_record *r)
 		return 0;
 	for (size_t i = 0; i < r->u.sample.depth && i < nitems(k->chain); i++)
 		k->chain[i] = r->u.sample.chain[i];
-	for (size_t i = 0; i < r->u.sample.nvalues && i < nitems(k->values); i++)
+	for (size_t i = 0; i < r->u.sample.nvalues && i < nitems(k->values);
+	     i++)
 		k->values[i] = r->u.sample.values[i];
 	return 0;
 }
@@ -106,8 +109,11 @@ static inline struct pmc_sampler *
 sink_open(struct sink *sink, uint32_t flags, uint64_t ring_bytes)
 {
 	*sink = (struct sink) { 0 };
-	return sink->sampler = make_sampler((struct pmc_sampler_opts) {
-	    .flags = flags, .deliver = keep, .arg = sink, .ring_bytes = ring_bytes });
+	return sink->sampler =
+		   make_sampler((struct pmc_sampler_opts) { .flags = flags,
+		       .deliver = keep,
+		       .arg = sink,
+		       .ring_bytes = ring_bytes });
 }
 
 static inline void
@@ -123,7 +129,7 @@ count_of(const struct sink *sink, uint32_t type)
 {
 	size_t n = 0;
 
-	EACH(k, sink, type)
+	EACH (k, sink, type)
 		n++;
 	return n;
 }
@@ -132,7 +138,7 @@ count_of(const struct sink *sink, uint32_t type)
 static inline const struct kept *
 find_text(const struct sink *sink, uint32_t type, const char *part)
 {
-	EACH(k, sink, type)
+	EACH (k, sink, type)
 		if (strstr(k->text, part) != NULL)
 			return k;
 	return NULL;
@@ -143,13 +149,14 @@ last_times(const struct sink *sink)
 {
 	struct pmc_record_times times = { 0 };
 
-	EACH(k, sink, PMC_RECORD_TIMES)
+	EACH (k, sink, PMC_RECORD_TIMES)
 		times = k->r.u.times;
 	return times;
 }
 
 static inline int
-try_add(struct pmc_sampler *s, const char *spec, uint32_t flags, uint64_t period)
+try_add(
+    struct pmc_sampler *s, const char *spec, uint32_t flags, uint64_t period)
 {
 	return pmc_sampler_add(s, spec,
 	    &(struct pmc_event_opts) { .size = sizeof(struct pmc_event_opts),
@@ -158,9 +165,9 @@ try_add(struct pmc_sampler *s, const char *spec, uint32_t flags, uint64_t period
 }
 
 #define add(...) assert_pmc(try_add(__VA_ARGS__))
-#define TARGET(of_kind, ...)                                     \
+#define TARGET(of_kind, ...)                                       \
 	(&(struct pmc_target) { .size = sizeof(struct pmc_target), \
-	    .kind = PMC_TARGET_##of_kind,                        \
+	    .kind = PMC_TARGET_##of_kind,                          \
 	    __VA_ARGS__ })
 
 static inline struct pmc_sampler_stats
@@ -177,7 +184,8 @@ reading_of(struct pmc_sampler *s, size_t index)
 {
 	struct pmc_reading readings[8];
 
-	assert_pmc(pmc_sampler_read(s, readings, index + 1, sizeof(readings[0])));
+	assert_pmc(
+	    pmc_sampler_read(s, readings, index + 1, sizeof(readings[0])));
 	return readings[index];
 }
 
@@ -243,7 +251,7 @@ touches(const struct sink *sink)
 {
 	size_t n = 0;
 
-	EACH(k, sink, PMC_RECORD_SAMPLE)
+	EACH (k, sink, PMC_RECORD_SAMPLE)
 		n += is_touch(k->chain[0]);
 	return n;
 }
@@ -277,7 +285,8 @@ child_hold(void (*body)(void))
 	if (pid == 0) {
 		close(go[1]);
 		touch_pages(&byte, 0, 0);
-		if (write(ready[1], &byte, 1) == 1 && read(go[0], &byte, 1) == 1)
+		if (write(ready[1], &byte, 1) == 1 &&
+		    read(go[0], &byte, 1) == 1)
 			body();
 		_exit(0);
 	}

@@ -22,7 +22,8 @@ struct rig {
 	uint64_t data_head, aux_head, truncations;
 	/* The consumer's. */
 	uint64_t next, gaps, overwritten, wrong;
-	uint64_t first_position; /* of a snapshot's data, in all that was written */
+	uint64_t
+	    first_position; /* of a snapshot's data, in all that was written */
 };
 
 static uint8_t
@@ -41,9 +42,11 @@ consume(void *arg, const struct pmc_record *record)
 		return 0;
 	rig->wrong += aux->offset != rig->next;
 	/* In place: no copy has been made. */
-	rig->wrong += aux->data < rig->aux || aux->data + aux->size > rig->aux + AUX_BYTES;
+	rig->wrong += aux->data < rig->aux ||
+	    aux->data + aux->size > rig->aux + AUX_BYTES;
 	for (uint64_t i = 0; i < aux->size; i++)
-		rig->wrong += aux->data[i] != byte_at(rig->first_position + aux->offset + i);
+		rig->wrong += aux->data[i] !=
+		    byte_at(rig->first_position + aux->offset + i);
 	rig->next += aux->size;
 	rig->gaps += (aux->flags & PMC_AUX_TRUNCATED) != 0;
 	rig->overwritten += (aux->flags & PMC_AUX_SNAPSHOT) != 0;
@@ -53,7 +56,8 @@ consume(void *arg, const struct pmc_record *record)
 static void *
 anonymous(size_t bytes)
 {
-	return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+	    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 static void
@@ -62,12 +66,15 @@ rig_up(struct rig *rig, uint32_t flags)
 	const size_t page = sysconf(_SC_PAGESIZE);
 	struct pmci_stream *stream;
 
-	*rig = (struct rig) { .page = anonymous(page + DATA_BYTES), .aux = anonymous(AUX_BYTES) };
+	*rig = (struct rig) { .page = anonymous(page + DATA_BYTES),
+		.aux = anonymous(AUX_BYTES) };
 	rig->data = (uint8_t *)rig->page + page;
-	rig->sampler = make_sampler((struct pmc_sampler_opts) { .flags = flags, .deliver = consume, .arg = rig });
+	rig->sampler = make_sampler((struct pmc_sampler_opts) {
+	    .flags = flags, .deliver = consume, .arg = rig });
 	add(rig->sampler, "page-faults:u", PMC_EVENT_COUNT_ONLY, 0);
 	assert_pmc(pmc_sampler_start(rig->sampler));
-	stream = pmci_stream_add(rig->sampler, PMCI_STREAM_TRACE, eventfd(0, 0), 0);
+	stream =
+	    pmci_stream_add(rig->sampler, PMCI_STREAM_TRACE, eventfd(0, 0), 0);
 	stream->event = rig->sampler->events[0];
 	stream->ring = (struct pmci_ring) { .page = rig->page,
 		.data = { .base = rig->data, .size = DATA_BYTES },
@@ -88,14 +95,18 @@ write_record(struct rig *rig, uint64_t offset, uint64_t size, uint64_t flags)
 	const struct {
 		struct perf_event_header header;
 		uint64_t offset, size, flags, task, time, id;
-	} record = { { PERF_RECORD_AUX, 0, sizeof(record) }, offset, size, flags, 0, monotonic_ns(), 0 };
+	} record = { { PERF_RECORD_AUX, 0, sizeof(record) }, offset, size,
+		flags, 0, monotonic_ns(), 0 };
 
 	while (rig->data_head + sizeof(record) -
-		__atomic_load_n(&rig->page->data_tail, __ATOMIC_ACQUIRE) >= DATA_BYTES)
+		__atomic_load_n(&rig->page->data_tail, __ATOMIC_ACQUIRE) >=
+	    DATA_BYTES)
 		usleep(50);
 	for (size_t i = 0; i < sizeof(record); i++)
-		rig->data[rig->data_head++ % DATA_BYTES] = ((const uint8_t *)&record)[i];
-	__atomic_store_n(&rig->page->data_head, rig->data_head, __ATOMIC_RELEASE);
+		rig->data[rig->data_head++ % DATA_BYTES] =
+		    ((const uint8_t *)&record)[i];
+	__atomic_store_n(
+	    &rig->page->data_head, rig->data_head, __ATOMIC_RELEASE);
 }
 
 /* As perf_aux_output_begin() and _end(): take the room, fill it, publish. */
@@ -108,13 +119,18 @@ produce(void *arg)
 	for (int i = 0; i < CHUNKS; i++) {
 		const uint64_t offset = rig->aux_head;
 		const uint64_t room = AUX_BYTES - 1 -
-		    (offset - __atomic_load_n(&rig->page->aux_tail, __ATOMIC_ACQUIRE));
-		const uint64_t wanted = 1 + test_random(&seed) % (i % 500 == 0 ? 100000 : 700);
+		    (offset -
+			__atomic_load_n(
+			    &rig->page->aux_tail, __ATOMIC_ACQUIRE));
+		const uint64_t wanted =
+		    1 + test_random(&seed) % (i % 500 == 0 ? 100000 : 700);
 
 		write_trace(rig, min_u64(wanted, room));
 		rig->truncations += wanted > room;
-		__atomic_store_n(&rig->page->aux_head, rig->aux_head, __ATOMIC_RELEASE);
-		write_record(rig, offset, rig->aux_head - offset, wanted > room ? PERF_AUX_FLAG_TRUNCATED : 0);
+		__atomic_store_n(
+		    &rig->page->aux_head, rig->aux_head, __ATOMIC_RELEASE);
+		write_record(rig, offset, rig->aux_head - offset,
+		    wanted > room ? PERF_AUX_FLAG_TRUNCATED : 0);
 	}
 	rig->done = true;
 	return NULL;
@@ -178,12 +194,14 @@ test_snapshots_give_the_newest_trace_once(void **state)
 			const uint64_t before = rig.next;
 
 			write_trace(&rig, writes[i]);
-			rig.page->aux_head = wraps ? rig.aux_head % AUX_BYTES : rig.aux_head;
+			rig.page->aux_head =
+			    wraps ? rig.aux_head % AUX_BYTES : rig.aux_head;
 			rig.first_position = rig.aux_head - kept - before;
 			rig.overwritten = 0;
 			assert_pmc(pmc_sampler_snapshot(rig.sampler));
 			assert_int_equal(rig.next - before, kept);
-			assert_int_equal(rig.overwritten, writes[i] >= AUX_BYTES);
+			assert_int_equal(
+			    rig.overwritten, writes[i] >= AUX_BYTES);
 			assert_int_equal(rig.wrong, 0);
 		}
 		pmc_sampler_release(rig.sampler);
@@ -193,9 +211,11 @@ test_snapshots_give_the_newest_trace_once(void **state)
 static void
 test_a_real_tracer_or_the_lack_of_one(void **state)
 {
-	static const char *const tracers[] = { "intel_pt//u", "arm_spe_0//u", "intel_bts//u" };
+	static const char *const tracers[] = { "intel_pt//u", "arm_spe_0//u",
+		"intel_bts//u" };
 
-	for (uint32_t flags = 0; flags <= PMC_SAMPLER_SNAPSHOT; flags += PMC_SAMPLER_SNAPSHOT) {
+	for (uint32_t flags = 0; flags <= PMC_SAMPLER_SNAPSHOT;
+	     flags += PMC_SAMPLER_SNAPSHOT) {
 		struct sink sink;
 		struct pmc_sampler *const s = sink_open(&sink, flags, 0);
 		int index = -1;
@@ -203,9 +223,11 @@ test_a_real_tracer_or_the_lack_of_one(void **state)
 		for (size_t i = 0; index < 0 && i < nitems(tracers); i++)
 			index = try_add(s, tracers[i], PMC_EVENT_TRACE, 0);
 		if (index < 0) {
-			assert_int_not_equal(pmc_last_error()->cause, PMC_CAUSE_NONE);
+			assert_int_not_equal(
+			    pmc_last_error()->cause, PMC_CAUSE_NONE);
 			sink_close(&sink);
-			skip_because("this machine has no tracer that may be used");
+			skip_because(
+			    "this machine has no tracer that may be used");
 		}
 		assert_pmc(pmc_sampler_start(s));
 		burn(5);

@@ -33,7 +33,7 @@ each_overflow(void)
 	assert_int_equal(pmc_sampler_poll(s, -1), 0);
 	assert_int_equal(touches(&sink), 500);
 	assert_int_equal(count_of(&sink, PMC_RECORD_SAMPLE), sink.count);
-	EACH(k, &sink, PMC_RECORD_SAMPLE) {
+	EACH (k, &sink, PMC_RECORD_SAMPLE) {
 		assert_int_equal(k->r.pid, getpid());
 		assert_int_equal(k->r.tid, gettid());
 		assert_int_equal(k->r.event, 0);
@@ -74,7 +74,7 @@ test_a_period_is_the_weight(void **state)
 	assert_pmc(pmc_sampler_start(s));
 	fault(3000);
 	assert_pmc(pmc_sampler_stop(s));
-	EACH(k, &sink, PMC_RECORD_SAMPLE)
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
 		weight += k->r.u.sample.weight;
 	/* Each CPU keeps back less than a period. */
 	assert_in_range(reading_of(s, 0).value - weight, 0,
@@ -126,20 +126,22 @@ count_slowly(void *arg, const struct pmc_record *record)
 static void
 test_samples_and_losses_add_up(void **state)
 {
-	const struct perf_event_attr counts_losses = { .type = PERF_TYPE_SOFTWARE,
+	const struct perf_event_attr counts_losses = { .type =
+							   PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1,
 		.read_format = 1u << 4 };
 
 	if (pmci_perf_try(&counts_losses, 0, -1) != 0)
-		skip_because("losses just before a stop are counted from Linux 6.0");
+		skip_because(
+		    "losses just before a stop are counted from Linux 6.0");
 	for (uint32_t flags = 0; flags <= PMC_SAMPLER_THREAD; flags++) {
 		struct tally t = { 0 };
-		struct pmc_sampler *const s = make_sampler((struct pmc_sampler_opts) {
-		    .flags = flags,
-		    .deliver = count_slowly,
-		    .arg = &t,
-		    .ring_bytes = sysconf(_SC_PAGESIZE) });
+		struct pmc_sampler *const s =
+		    make_sampler((struct pmc_sampler_opts) { .flags = flags,
+			.deliver = count_slowly,
+			.arg = &t,
+			.ring_bytes = sysconf(_SC_PAGESIZE) });
 
 		add(s, FAULTS, 0, 1);
 		assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
@@ -151,8 +153,10 @@ test_samples_and_losses_add_up(void **state)
 					assert_pmc(pmc_sampler_poll(s, 0));
 			}
 			assert_pmc(pmc_sampler_stop(s));
-			assert_true(t.samples > 0 && (t.lost > 0 || flags != 0));
-			assert_int_equal(t.samples + t.lost, reading_of(s, 0).value);
+			assert_true(
+			    t.samples > 0 && (t.lost > 0 || flags != 0));
+			assert_int_equal(
+			    t.samples + t.lost, reading_of(s, 0).value);
 			assert_int_equal(stats_of(s).lost, t.lost);
 		}
 		pmc_sampler_release(s);
@@ -239,8 +243,8 @@ call_back_in(void *arg, const struct pmc_record *record)
 		return 0;
 	assert_fails(pmc_sampler_poll(t->sampler, 0), EDEADLK, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_start(t->sampler), EDEADLK, PMC_CAUSE_USAGE);
-	assert_fails(pmc_sampler_detach(t->sampler, -1, TARGET(THREAD)), EDEADLK,
-	    PMC_CAUSE_USAGE);
+	assert_fails(pmc_sampler_detach(t->sampler, -1, TARGET(THREAD)),
+	    EDEADLK, PMC_CAUSE_USAGE);
 	assert_true(reading_of(t->sampler, 0).value >= 100);
 	assert_int_equal(stats_of(t->sampler).samples, 1);
 	assert_pmc(pmc_sampler_stop(t->sampler));
@@ -289,7 +293,8 @@ test_a_child_leaves_the_parent_alone(void **state)
 {
 	for (uint32_t flags = 0; flags <= PMC_SAMPLER_THREAD; flags++) {
 		struct sink sink;
-		struct pmc_sampler *const s = sample_own_faults(&sink, flags, 0);
+		struct pmc_sampler *const s =
+		    sample_own_faults(&sink, flags, 0);
 		const pid_t child = fork();
 		int status;
 
@@ -385,7 +390,8 @@ test_exit_while_sampling(void **state)
 		int status;
 
 		if (child == 0) {
-			execl("/proc/self/exe", "test", "--exit", ways[i], NULL);
+			execl(
+			    "/proc/self/exe", "test", "--exit", ways[i], NULL);
 			_exit(127);
 		}
 		assert_int_equal(waitpid(child, &status, 0), child);
@@ -403,7 +409,8 @@ meddle(void *sampler)
 	for (int i = 0; i < 25; i++) {
 		failed |= pmc_sampler_start(sampler);
 		fault(20);
-		failed |= pmc_sampler_read(sampler, &reading, 1, sizeof(reading));
+		failed |=
+		    pmc_sampler_read(sampler, &reading, 1, sizeof(reading));
 		failed |= pmc_sampler_get_stats(sampler, &stats);
 		failed |= i % 5 == 0 ? pmc_sampler_reset(sampler) :
 				       pmc_sampler_stop(sampler);
@@ -422,7 +429,8 @@ test_many_threads_share_a_sampler(void **state)
 	add(s, FAULTS, 0, 1);
 	assert_pmc(pmc_sampler_start(s));
 	for (size_t i = 0; i < nitems(threads); i++)
-		assert_int_equal(pthread_create(&threads[i], NULL, meddle, s), 0);
+		assert_int_equal(
+		    pthread_create(&threads[i], NULL, meddle, s), 0);
 	for (size_t i = 0; i < nitems(threads); i++) {
 		pthread_join(threads[i], &failed);
 		assert_null(failed);
@@ -441,9 +449,12 @@ test_bad_sizes_are_named(void **state)
 	} cases[] = {
 		{ { .deliver = keep, .ring_bytes = 100000 }, "ring: 100000" },
 		{ { .deliver = keep, .ring_bytes = 512 }, "ring: 512" },
-		{ { .deliver = keep, .aux_bytes = 3 << 20 }, "trace buffer: 3145728" },
-		{ { .deliver = keep, .stack_bytes = 65536 }, "stack copy: 65536" },
-		{ { .deliver = keep, .stack_bytes = 1001 }, "stack copy: 1001" },
+		{ { .deliver = keep, .aux_bytes = 3 << 20 },
+		    "trace buffer: 3145728" },
+		{ { .deliver = keep, .stack_bytes = 65536 },
+		    "stack copy: 65536" },
+		{ { .deliver = keep, .stack_bytes = 1001 },
+		    "stack copy: 1001" },
 		{ { .deliver = keep, .flags = 0x100 }, "flags 0x100" },
 		{ { 0 }, "callback" },
 	};
@@ -455,7 +466,8 @@ test_bad_sizes_are_named(void **state)
 		opts.size = sizeof(opts);
 		assert_null(pmc_sampler_create(&opts));
 		assert_int_equal(errno, EINVAL);
-		assert_non_null(strstr(pmc_last_error()->message, cases[i].message));
+		assert_non_null(
+		    strstr(pmc_last_error()->message, cases[i].message));
 	}
 	add(sink_open(&sink, 0, 65536), "cpu-clock", PMC_EVENT_STACK_COPY, 0);
 	assert_fails(pmc_sampler_start(sink.sampler), EINVAL, PMC_CAUSE_USAGE);
@@ -466,7 +478,8 @@ test_bad_sizes_are_named(void **state)
 static void
 test_misuse_is_an_error(void **state)
 {
-	const struct pmc_event_opts both = { sizeof(both), .period = 1, .frequency = 1 };
+	const struct pmc_event_opts both = { sizeof(both), .period = 1,
+		.frequency = 1 };
 	struct pmc_event_info info = { .size = sizeof(info) };
 	struct pmc_reading readings[2];
 	struct sink sink;
@@ -476,22 +489,33 @@ test_misuse_is_an_error(void **state)
 	assert_fails(pmc_sampler_start(NULL), EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_start(s), EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_add(s, NULL, NULL), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(pmc_sampler_add(s, FAULTS, &both), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(try_add(s, "no-such", 0, 0), EINVAL, PMC_CAUSE_UNKNOWN_EVENT);
-	assert_fails(try_add(s, FAULTS, PMC_EVENT_MEMBER, 0), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(try_add(s, FAULTS, PMC_EVENT_EXIT_COUNTS, 0), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(try_add(s, FAULTS, 0, UINT64_MAX), EINVAL, PMC_CAUSE_USAGE);
+	assert_fails(
+	    pmc_sampler_add(s, FAULTS, &both), EINVAL, PMC_CAUSE_USAGE);
+	assert_fails(
+	    try_add(s, "no-such", 0, 0), EINVAL, PMC_CAUSE_UNKNOWN_EVENT);
+	assert_fails(
+	    try_add(s, FAULTS, PMC_EVENT_MEMBER, 0), EINVAL, PMC_CAUSE_USAGE);
+	assert_fails(try_add(s, FAULTS, PMC_EVENT_EXIT_COUNTS, 0), EINVAL,
+	    PMC_CAUSE_USAGE);
+	assert_fails(
+	    try_add(s, FAULTS, 0, UINT64_MAX), EINVAL, PMC_CAUSE_USAGE);
 	add(s, FAULTS, 0, 0);
 	assert_fails(pmc_sampler_info(s, 1, &info), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(pmc_sampler_read(s, readings, 2, sizeof(readings[0])), EINVAL, PMC_CAUSE_USAGE);
+	assert_fails(pmc_sampler_read(s, readings, 2, sizeof(readings[0])),
+	    EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_attach(s, 1, NULL), EINVAL, PMC_CAUSE_USAGE);
-	assert_fails(pmc_sampler_attach(s, 0, TARGET(PROCESS, .id = INT32_MAX)), ESRCH, PMC_CAUSE_TARGET);
-	assert_fails(pmc_sampler_attach(s, 0, TARGET(CPU, .id = 99999)), EINVAL, PMC_CAUSE_TARGET);
-	assert_fails(pmc_sampler_attach(s, 0, TARGET(CGROUP, .path = test_scratch("absent"))), ENOENT, PMC_CAUSE_TARGET);
+	assert_fails(pmc_sampler_attach(s, 0, TARGET(PROCESS, .id = INT32_MAX)),
+	    ESRCH, PMC_CAUSE_TARGET);
+	assert_fails(pmc_sampler_attach(s, 0, TARGET(CPU, .id = 99999)), EINVAL,
+	    PMC_CAUSE_TARGET);
+	assert_fails(pmc_sampler_attach(
+			 s, 0, TARGET(CGROUP, .path = test_scratch("absent"))),
+	    ENOENT, PMC_CAUSE_TARGET);
 	assert_fails(pmc_sampler_detach(s, 0, NULL), ESRCH, PMC_CAUSE_USAGE);
 	assert_pmc(pmc_sampler_attach(s, 0, NULL));
 	assert_fails(pmc_sampler_attach(s, 0, NULL), EEXIST, PMC_CAUSE_USAGE);
-	assert_fails(try_add(s, FAULTS, PMC_EVENT_MEMBER, 0), EINVAL, PMC_CAUSE_USAGE);
+	assert_fails(
+	    try_add(s, FAULTS, PMC_EVENT_MEMBER, 0), EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_poll(s, 0), EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_fd(s), EINVAL, PMC_CAUSE_USAGE);
 	assert_fails(pmc_sampler_snapshot(s), EINVAL, PMC_CAUSE_USAGE);
@@ -521,7 +545,8 @@ test_running_out_of_descriptors_leaks_none(void **state)
 {
 	const size_t descriptors = open_descriptors();
 	struct sink sink = { 0 };
-	const struct pmc_sampler_opts opts = { sizeof(opts), PMC_SAMPLER_CONTEXT, keep, &sink };
+	const struct pmc_sampler_opts opts = { sizeof(opts),
+		PMC_SAMPLER_CONTEXT, keep, &sink };
 	struct rlimit saved, low;
 	bool done = false;
 

@@ -54,7 +54,7 @@ process_exits(const struct sink *sink)
 {
 	size_t n = 0;
 
-	EACH(k, sink, PMC_RECORD_EXIT)
+	EACH (k, sink, PMC_RECORD_EXIT)
 		n += k->r.u.task.flags == PMC_TASK_PROCESS;
 	return n;
 }
@@ -73,11 +73,15 @@ threads_and_descendants(void)
 		assert_int_equal(count_of(&sink, PMC_RECORD_FORK), all ? 3 : 1);
 		assert_int_equal(count_of(&sink, PMC_RECORD_EXIT), all ? 4 : 2);
 		assert_int_equal(process_exits(&sink), all ? 2 : 1);
-		assert_int_equal(find_text(&sink, PMC_RECORD_NAME, "heir") != NULL, all);
+		assert_int_equal(
+		    find_text(&sink, PMC_RECORD_NAME, "heir") != NULL, all);
 		assert_int_equal(sink.records[0].r.type, PMC_RECORD_START);
 		assert_int_equal(sink.records[1].r.type, PMC_RECORD_EVENT);
-		assert_int_equal(sink.records[1].r.u.event.scope, PMC_SCOPE_USER);
-		assert_int_equal(find_text(&sink, PMC_RECORD_ATTACH, "test_sampler")->r.pid, pid);
+		assert_int_equal(
+		    sink.records[1].r.u.event.scope, PMC_SCOPE_USER);
+		assert_int_equal(
+		    find_text(&sink, PMC_RECORD_ATTACH, "test_sampler")->r.pid,
+		    pid);
 		sink_close(&sink);
 	}
 }
@@ -110,7 +114,8 @@ test_threads_that_exist_are_sampled_once(void **state)
 		pthread_create(&threads[i], NULL, fault_on_cue, NULL);
 	add(s, FAULTS, 0, 1);
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
-	assert_fails(pmc_sampler_attach(s, -1, TARGET(PROCESS)), EEXIST, PMC_CAUSE_USAGE);
+	assert_fails(pmc_sampler_attach(s, -1, TARGET(PROCESS)), EEXIST,
+	    PMC_CAUSE_USAGE);
 	assert_pmc(pmc_sampler_detach(s, -1, TARGET(THREAD)));
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS)));
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(THREAD)));
@@ -134,23 +139,27 @@ fault_200(void)
 static void
 test_targets_come_and_go_while_running(void **state)
 {
-	const struct child joins = child_hold(fault_200), leaves = child_hold(fault_200);
+	const struct child joins = child_hold(fault_200),
+			   leaves = child_hold(fault_200);
 	struct sink sink;
 	struct pmc_sampler *const s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
 
 	add(s, FAULTS, 0, 1);
-	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS, .id = leaves.pid)));
+	assert_pmc(
+	    pmc_sampler_attach(s, -1, TARGET(PROCESS, .id = leaves.pid)));
 	assert_pmc(pmc_sampler_start(s));
 	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS, .id = joins.pid)));
 	assert_int_equal(stats_of(s).alive, 2);
-	assert_pmc(pmc_sampler_detach(s, -1, TARGET(PROCESS, .id = leaves.pid)));
+	assert_pmc(
+	    pmc_sampler_detach(s, -1, TARGET(PROCESS, .id = leaves.pid)));
 	child_run(leaves, NULL);
 	child_run(joins, NULL);
 	assert_pmc(pmc_sampler_detach(s, -1, TARGET(PROCESS, .id = joins.pid)));
 	assert_int_equal(touches(&sink), 200);
 	assert_int_equal(count_of(&sink, PMC_RECORD_DETACH), 2);
 	assert_int_equal(count_of(&sink, PMC_RECORD_EXIT), 1);
-	assert_int_equal(reading_of(s, 0).value, count_of(&sink, PMC_RECORD_SAMPLE));
+	assert_int_equal(
+	    reading_of(s, 0).value, count_of(&sink, PMC_RECORD_SAMPLE));
 	sink_close(&sink);
 }
 
@@ -160,12 +169,14 @@ test_a_child_that_is_also_a_target_is_sampled_once(void **state)
 	for (int parent_first = 0; parent_first <= 1; parent_first++) {
 		const struct child child = child_hold(fault_200);
 		struct sink sink;
-		struct pmc_sampler *const s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
+		struct pmc_sampler *const s =
+		    sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
 
 		add(s, FAULTS, PMC_EVENT_DESCENDANTS, 1);
 		for (int i = 0; i <= 1; i++)
 			assert_pmc(pmc_sampler_attach(s, -1,
-			    TARGET(PROCESS, .id = i == parent_first ? child.pid : 0)));
+			    TARGET(PROCESS,
+				.id = i == parent_first ? child.pid : 0)));
 		assert_pmc(pmc_sampler_start(s));
 		child_run(child, NULL);
 		assert_pmc(pmc_sampler_stop(s));
@@ -178,7 +189,7 @@ test_a_child_that_is_also_a_target_is_sampled_once(void **state)
 static const struct kept *
 map_at(const struct sink *sink, const struct kept *sample)
 {
-	EACH(k, sink, PMC_RECORD_MAP)
+	EACH (k, sink, PMC_RECORD_MAP)
 		if (k < sample && k->r.pid == sample->r.pid &&
 		    sample->chain[0] - k->r.u.map.start < k->r.u.map.length)
 			return k;
@@ -206,7 +217,7 @@ test_sampling_starts_at_exec(void **state)
 	assert_non_null(exec);
 	assert_null(find_text(&sink, PMC_RECORD_MAP, "test_sampler"));
 	assert_true(exec < find_text(&sink, PMC_RECORD_MAP, ""));
-	EACH(k, &sink, PMC_RECORD_SAMPLE) {
+	EACH (k, &sink, PMC_RECORD_SAMPLE) {
 		assert_true(k > exec);
 		assert_non_null(map_at(&sink, k));
 		own += strcmp(map_at(&sink, k)->text, exec->text) == 0;
@@ -249,7 +260,8 @@ test_maps_before_and_after_agree(void **state)
 	assert_int_equal(before->r.u.map.length, after->r.u.map.length);
 	assert_int_equal(before->r.u.map.build_id_size, 20);
 	assert_int_equal(after->r.u.map.build_id_size, 20);
-	assert_memory_equal(before->r.u.map.build_id, after->r.u.map.build_id, 20);
+	assert_memory_equal(
+	    before->r.u.map.build_id, after->r.u.map.build_id, 20);
 	free((void *)before);
 	close(fd);
 	sink_close(&sink);
@@ -273,25 +285,35 @@ test_kernel_frames_lead_to_the_users(void **state)
 	need_kernel_access();
 	for (int on = 0; on <= 1; on++) {
 		struct sink sink;
-		struct pmc_sampler *const s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
+		struct pmc_sampler *const s =
+		    sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
 		const struct kept *kernel;
 		size_t inside = 0, continued = 0;
 
-		add(s, "cpu-clock", PMC_EVENT_CALLCHAIN | (on ? PMC_EVENT_USER_CALLCHAIN : 0), 0);
+		add(s, "cpu-clock",
+		    PMC_EVENT_CALLCHAIN | (on ? PMC_EVENT_USER_CALLCHAIN : 0),
+		    0);
 		assert_pmc(pmc_sampler_start(s));
 		read_zeros(60);
 		assert_pmc(pmc_sampler_stop(s));
 		kernel = find_text(&sink, PMC_RECORD_MAP, "[kernel.kallsyms]");
 		assert_non_null(kernel);
 		assert_int_equal(kernel->r.pid, -1);
-		EACH(k, &sink, PMC_RECORD_SAMPLE) {
-			const struct pmc_record_sample *const sample = &k->r.u.sample;
+		EACH (k, &sink, PMC_RECORD_SAMPLE) {
+			const struct pmc_record_sample *const sample =
+			    &k->r.u.sample;
 
-			assert_int_equal(sample->kernel_depth == 0, (sample->flags & PMC_SAMPLE_USER) != 0);
-			for (size_t i = 0; i < sample->depth && i < nitems(k->chain) && i <= sample->kernel_depth; i++)
-				assert_int_equal(k->chain[i] >> 63, i < sample->kernel_depth);
-			inside += k->chain[0] - kernel->r.u.map.start < kernel->r.u.map.length;
-			continued += sample->kernel_depth > 0 && sample->depth > sample->kernel_depth;
+			assert_int_equal(sample->kernel_depth == 0,
+			    (sample->flags & PMC_SAMPLE_USER) != 0);
+			for (size_t i = 0; i < sample->depth &&
+			     i < nitems(k->chain) && i <= sample->kernel_depth;
+			     i++)
+				assert_int_equal(k->chain[i] >> 63,
+				    i < sample->kernel_depth);
+			inside += k->chain[0] - kernel->r.u.map.start <
+			    kernel->r.u.map.length;
+			continued += sample->kernel_depth > 0 &&
+			    sample->depth > sample->kernel_depth;
 		}
 		assert_true(inside >= 10);
 		assert_true(on ? continued >= inside : continued == 0);
@@ -358,7 +380,8 @@ test_stack_copies_are_whole_and_allocate_nothing(void **state)
 	allocated = mallinfo2().uordblks;
 	fault_below_a_mark(&copies, s);
 	assert_int_equal(mallinfo2().uordblks, allocated);
-	assert_in_range(copies.samples, 200 - min_u64(stats_of(s).lost, 100), 200);
+	assert_in_range(
+	    copies.samples, 200 - min_u64(stats_of(s).lost, 100), 200);
 	assert_int_equal(copies.marked, copies.samples);
 	pmc_sampler_release(s);
 }
@@ -378,7 +401,7 @@ test_group_values_step_by_the_period(void **state)
 	fault(1000);
 	assert_pmc(pmc_sampler_stop(s));
 	assert_true(count_of(&sink, PMC_RECORD_SAMPLE) >= 90);
-	EACH(k, &sink, PMC_RECORD_SAMPLE) {
+	EACH (k, &sink, PMC_RECORD_SAMPLE) {
 		assert_int_equal(k->r.event, 0);
 		assert_int_equal(k->r.u.sample.nvalues, 3);
 		assert_int_equal(k->values[0], last[k->r.cpu] += 10);
@@ -397,14 +420,16 @@ exit_counts(void)
 	pid_t pid;
 
 	add(sink_open(&sink, 0, 0), FAULTS,
-	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS | PMC_EVENT_DESCENDANTS, 0);
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS |
+		PMC_EVENT_DESCENDANTS,
+	    0);
 	add(sink.sampler, FAULTS, PMC_EVENT_DESCENDANTS, 1);
 	pid = sample_child(&sink, family, 0);
 	assert_int_equal(count_of(&sink, PMC_RECORD_COUNT), 2);
-	EACH(k, &sink, PMC_RECORD_COUNT) {
+	EACH (k, &sink, PMC_RECORD_COUNT) {
 		size_t samples = 0;
 
-		EACH(sample, &sink, PMC_RECORD_SAMPLE)
+		EACH (sample, &sink, PMC_RECORD_SAMPLE)
 			samples += sample->r.pid == k->r.pid;
 		assert_true(k->r.u.count.at_exit);
 		assert_int_equal(k->r.u.count.value, samples);
@@ -446,11 +471,13 @@ test_many_short_processes_add_up(void **state)
 	uint64_t sum = 0;
 
 	add(sink_open(&sink, PMC_SAMPLER_CONTEXT, 0), FAULTS,
-	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS | PMC_EVENT_DESCENDANTS, 0);
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS |
+		PMC_EVENT_DESCENDANTS,
+	    0);
 	sample_child(&sink, brood, 0);
 	assert_int_equal(process_exits(&sink), BROOD + 1);
 	assert_int_equal(count_of(&sink, PMC_RECORD_COUNT), BROOD + 1);
-	EACH(k, &sink, PMC_RECORD_COUNT)
+	EACH (k, &sink, PMC_RECORD_COUNT)
 		sum += k->r.u.count.value;
 	assert_int_equal(sum, reading_of(sink.sampler, 0).value);
 	sink_close(&sink);
@@ -472,9 +499,10 @@ switches(void)
 	size_t naps = 0;
 	bool out = false, known = false;
 
-	add(sink_open(&sink, PMC_SAMPLER_SWITCHES, 0), FAULTS, PMC_EVENT_COUNT_ONLY, 0);
+	add(sink_open(&sink, PMC_SAMPLER_SWITCHES, 0), FAULTS,
+	    PMC_EVENT_COUNT_ONLY, 0);
 	sample_child(&sink, fault_between_naps, 0);
-	EACH(k, &sink, PMC_RECORD_SWITCH) {
+	EACH (k, &sink, PMC_RECORD_SWITCH) {
 		const bool now = (k->r.u.switched.flags & PMC_SWITCH_OUT) != 0;
 
 		assert_true(!known || now != out);
@@ -500,10 +528,11 @@ test_slices_add_up_to_the_count(void **state)
 	uint64_t sum = 0;
 
 	need_kernel_access();
-	add(sink_open(&sink, 0, 0), FAULTS, PMC_EVENT_COUNT_ONLY | PMC_EVENT_SWITCH_COUNTS, 0);
+	add(sink_open(&sink, 0, 0), FAULTS,
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_SWITCH_COUNTS, 0);
 	sample_child(&sink, fault_between_naps, 0);
 	assert_true(count_of(&sink, PMC_RECORD_COUNT) >= 15);
-	EACH(k, &sink, PMC_RECORD_COUNT) {
+	EACH (k, &sink, PMC_RECORD_COUNT) {
 		assert_false(k->r.u.count.at_exit);
 		sum += k->r.u.count.value;
 	}
@@ -532,7 +561,8 @@ user_only_times(void)
 		sample_child(&sink, half_in_the_kernel, 0);
 		times = last_times(&sink);
 		assert_in_range(times.cpu_ns, 280 * NS_PER_MS, times.wall_ns);
-		assert_in_range(times.unsampled_ns, times.cpu_ns / 5, times.cpu_ns / 10 * 9);
+		assert_in_range(times.unsampled_ns, times.cpu_ns / 5,
+		    times.cpu_ns / 10 * 9);
 		sink_close(&sink);
 	}
 }
@@ -549,7 +579,8 @@ test_clock_ticks_weigh_what_they_say(void **state)
 	struct sink sink;
 	struct pmc_sampler *const s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
 	const struct pmc_event_opts fast = { sizeof(fast), .frequency = 4000 };
-	const struct pmc_event_opts absurd = { sizeof(absurd), .frequency = 1000000000 };
+	const struct pmc_event_opts absurd = { sizeof(absurd),
+		.frequency = 1000000000 };
 	struct pmc_event_info info = { .size = sizeof(info) };
 
 	add(s, "SOFT-CLOCK.HARD", 0, 2);
@@ -560,10 +591,13 @@ test_clock_ticks_weigh_what_they_say(void **state)
 	assert_int_equal(sink.records[1].r.u.event.period, 2);
 	assert_string_equal(sink.records[2].r.u.event.unit, "ns");
 	assert_true(count_of(&sink, PMC_RECORD_SAMPLE) > 20);
-	EACH(k, &sink, PMC_RECORD_SAMPLE)
-		assert_int_equal(k->r.u.sample.weight, k->r.event == 0 ? 2 : 250000);
-	assert_in_range(reading_of(s, 0).value, 45, last_times(&sink).wall_ns / NS_PER_MS + 1);
-	assert_pmc(pmc_sampler_info(s, pmc_sampler_add(s, "cpu-clock", &absurd), &info));
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
+		assert_int_equal(
+		    k->r.u.sample.weight, k->r.event == 0 ? 2 : 250000);
+	assert_in_range(reading_of(s, 0).value, 45,
+	    last_times(&sink).wall_ns / NS_PER_MS + 1);
+	assert_pmc(pmc_sampler_info(
+	    s, pmc_sampler_add(s, "cpu-clock", &absurd), &info));
 	assert_non_null(strstr(info.notice, "perf_event_max_sample_rate"));
 	sink_close(&sink);
 }
@@ -579,7 +613,8 @@ shrink(void)
 	add(s, FAULTS, 0, 1);
 	/* Other programs of this user's may hold the whole allowance. */
 	if (pmc_sampler_start(s) < 0) {
-		assert_int_equal(pmc_last_error()->cause, PMC_CAUSE_LOCKED_MEMORY);
+		assert_int_equal(
+		    pmc_last_error()->cause, PMC_CAUSE_LOCKED_MEMORY);
 		assert_non_null(strstr(pmc_last_error()->remedy, "ulimit -l"));
 		return;
 	}
@@ -605,8 +640,11 @@ refusals(void)
 	struct sink sink;
 	struct pmc_sampler *const s = sink_open(&sink, 0, 0);
 
-	assert_fails(try_add(s, FAULTS, PMC_EVENT_COUNT_ONLY | PMC_EVENT_SWITCH_COUNTS, 0), EPERM, PMC_CAUSE_PRIVILEGE);
-	assert_fails(try_add(s, "context-switches", PMC_EVENT_COUNT_ONLY, 0), EPERM, PMC_CAUSE_PRIVILEGE);
+	assert_fails(try_add(s, FAULTS,
+			 PMC_EVENT_COUNT_ONLY | PMC_EVENT_SWITCH_COUNTS, 0),
+	    EPERM, PMC_CAUSE_PRIVILEGE);
+	assert_fails(try_add(s, "context-switches", PMC_EVENT_COUNT_ONLY, 0),
+	    EPERM, PMC_CAUSE_PRIVILEGE);
 	add(s, FAULTS, 0, 1);
 	assert_int_equal(pmc_sampler_attach(s, -1, TARGET(CPU)), -1);
 	assert_int_equal(pmc_last_error()->cause, PMC_CAUSE_PRIVILEGE);
@@ -640,8 +678,11 @@ test_a_cpu_and_a_process_report_each_change_once(void **state)
 	need_system_access();
 	sched_getaffinity(0, sizeof(saved), &saved);
 	pin(cpu);
-	sink.sampler = make_sampler((struct pmc_sampler_opts) { .flags = PMC_SAMPLER_CONTEXT,
-	    .deliver = keep_own, .arg = &sink, .ring_bytes = 4 * BIG_RING });
+	sink.sampler = make_sampler(
+	    (struct pmc_sampler_opts) { .flags = PMC_SAMPLER_CONTEXT,
+		.deliver = keep_own,
+		.arg = &sink,
+		.ring_bytes = 4 * BIG_RING });
 	add(sink.sampler, FAULTS, 0, 1);
 	add(sink.sampler, FAULTS, 0, 1);
 	assert_pmc(pmc_sampler_attach(sink.sampler, 0, TARGET(CPU, .id = cpu)));
@@ -652,9 +693,9 @@ test_a_cpu_and_a_process_report_each_change_once(void **state)
 	fault(100);
 	assert_pmc(pmc_sampler_stop(sink.sampler));
 	sched_setaffinity(0, sizeof(saved), &saved);
-	EACH(k, &sink, PMC_RECORD_NAME)
+	EACH (k, &sink, PMC_RECORD_NAME)
 		named += strcmp(k->text, "renamed") == 0;
-	EACH(k, &sink, PMC_RECORD_SAMPLE)
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
 		by_event[k->r.event] += is_touch(k->chain[0]);
 	assert_int_equal(named, 2);
 	assert_int_equal(by_event[0], 100);
@@ -671,11 +712,13 @@ main(void)
 		cmocka_unit_test(test_threads_and_descendants),
 		cmocka_unit_test(test_threads_that_exist_are_sampled_once),
 		cmocka_unit_test(test_targets_come_and_go_while_running),
-		cmocka_unit_test(test_a_child_that_is_also_a_target_is_sampled_once),
+		cmocka_unit_test(
+		    test_a_child_that_is_also_a_target_is_sampled_once),
 		cmocka_unit_test(test_sampling_starts_at_exec),
 		cmocka_unit_test(test_maps_before_and_after_agree),
 		cmocka_unit_test(test_kernel_frames_lead_to_the_users),
-		cmocka_unit_test(test_stack_copies_are_whole_and_allocate_nothing),
+		cmocka_unit_test(
+		    test_stack_copies_are_whole_and_allocate_nothing),
 		cmocka_unit_test(test_group_values_step_by_the_period),
 		cmocka_unit_test(test_each_process_has_its_total_at_exit),
 		cmocka_unit_test(test_many_short_processes_add_up),
@@ -685,7 +728,8 @@ main(void)
 		cmocka_unit_test(test_clock_ticks_weigh_what_they_say),
 		cmocka_unit_test(test_rings_shrink_and_say_so),
 		cmocka_unit_test(test_missing_privilege_is_named),
-		cmocka_unit_test(test_a_cpu_and_a_process_report_each_change_once),
+		cmocka_unit_test(
+		    test_a_cpu_and_a_process_report_each_change_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
