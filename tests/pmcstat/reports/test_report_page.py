@@ -239,9 +239,10 @@ class Page(ReportCase):
         log = begun()
         log.samples(1, [f"f{i}" for i in range(500)])
         self.open(log)
-        self.press("/f499", Keys.ENTER)
-        self.assertRegex(self.read("#details"), "^f499")
         self.assertGreater(self.find("#graph").get_property("scrollTop"), 450 * ROW)
+        self.press("/f100", Keys.ENTER)
+        self.assertRegex(self.read("#details"), "^f100")
+        self.assertLessEqual(self.find("#graph").get_property("scrollTop"), 102 * ROW)
         self.assertLess(self.find("#canvas").rect["height"], 900)
 
     def test_100000_stacks_cost_what_is_drawn(self):

@@ -2,13 +2,14 @@
 
 import os
 import resource
+import shutil
 import signal
 import socket
 import subprocess
 import time
 
 from scripted import SIMPLE, ReportCase, begun, read_callgraph, read_folded, simple
-from support import PMCSTAT, workload
+from support import PMCSTAT, data, workload
 from terminal import Terminal
 
 SPIN = workload("spin")
@@ -49,6 +50,23 @@ class Inputs(ReportCase):
             self.assertIn(done.returncode, (65, 71))
             self.assertRegex(done.stderr, f"pmcstat: ERROR: .*({word})")
         self.assertEqual(self.text("graph"), "older")
+
+    def test_a_root_holds_the_binaries(self):
+        shutil.copy(SPIN, self.dir)
+        self.pmcstat("-P", "cpu-clock", "-O", "log", self.dir / "spin", 50)
+        moved = self.dir / "root" / self.dir.relative_to("/")
+        moved.mkdir(parents=True)
+        (self.dir / "spin").rename(moved / "spin")
+        self.assertIn(" spin_heavy ??:0\n", self.report("log", "-k", "/boot/kernel", "-a", "-"))
+        self.assertRegex(self.report("log", "-r", "root", "-a", "-"), r" spin_heavy \S*spin\.c:[1-9]")
+        self.assertRegex(self.report("log", "-r", "root", "--lines", "--folded", "-"), r";spin_heavy \(spin\.c:\d+\) ")
+
+    def test_every_outside_file_gives_every_report(self):
+        for path in [*data("pmclog").glob("v10*.pmclog"), *data("perf").glob("perf.data.*")]:
+            with self.subTest(path.name):
+                self.assertInert(self.report(path, "-T", "-g", *EVERY_FILE))
+                self.assertNotEqual(self.text("folded"), "")
+                self.assertInert(self.report(path, "-v"))
 
     def test_progress_shows_on_a_terminal_after_a_second(self):
         log = begun()

@@ -196,6 +196,11 @@ class Graph {
       .sort((a, b) => b.width - a.width).map(box => box.frame);
   }
 
+  /* The deepest frame that holds most of the width: start-up code ends there. */
+  trunkEnd() {
+    return this.rows.flat().findLast(box => box.width > 0.75 * this.width)?.frame ?? this.zoomed;
+  }
+
   /* Scrolls until the frame is in view, with some rows below it if they fit. */
   reveal(frame, below) {
     const { port } = this, y = frame.depth * ROW;

@@ -261,7 +261,7 @@ function listen() {
     if (frame !== null)
       zoom(graph.cursor = frame);
   };
-  graph.port.onscroll = () => graph.paint();
+  graph.port.onscroll = () => graph.hovered === null ? graph.paint() : hover(null);
   graph.port.onfocus = () => {
     if (graph.cursor === null && graph.port.matches(":focus-visible"))
       moveCursor(graph.zoomed);
@@ -283,6 +283,7 @@ function start() {
   prefersDark.onchange = () => setTheme(prefersDark.matches);
   setTheme(prefersDark.matches);
   selectStacks();
+  graph.reveal(graph.trunkEnd(), 10);
   listen();
 }
 

@@ -66,14 +66,15 @@ class FunctionTable {
   }
 
   sort(column) {
-    const sign = this.descending ? -1 : 1;
+    const sign = this.descending ? -1 : 1, { side } = this.measure;
 
     this.sortedBy = column.title;
     for (const other of this.columns)
       other.heading.ariaSort = other !== column ? null : this.descending ? "descending" : "ascending";
     for (const row of this.rows)
       row.key = column.key(row);
-    this.rows.sort((a, b) => a.key === b.key ? a.label - b.label : a.key < b.key ? -sign : sign);
+    this.rows.sort((a, b) => a.key !== b.key ? (a.key < b.key ? -sign : sign) :
+      b.total[side] - a.total[side] || a.label - b.label);
     this.narrow(this.filter);
   }
 
