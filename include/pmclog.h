@@ -113,7 +113,7 @@ struct pmclog_ev_proccreate {
 struct pmclog_ev_procexec {
 	pid_t pl_pid;
 	pmc_id_t pl_pmcid;
-	union {
+	__extension__ union {
 		uintptr_t pl_baseaddr;
 		uintfptr_t pl_entryaddr; /* in logs before version 10 */
 	};
@@ -155,7 +155,7 @@ struct pmclog_ev {
 	enum pmclog_state pl_state;
 	off_t pl_offset; /* of the next record */
 	size_t pl_count; /* of this record, from 1 */
-	union {
+	__extension__ union {
 		struct timespec pl_ts; /* logs before version 9 */
 		uint64_t pl_tsc;       /* later logs */
 	};

@@ -7,6 +7,7 @@
 
 enum {
 	READ_SIZE = 128 * 1024,
+	PAGE_ALIGNMENT = 4096,
 	FIRST_WORD = 4,
 	PREAMBLE_BLOCK = 8,
 	OLD_INITIALIZE = 2,
@@ -23,7 +24,10 @@ refill(struct pmci_framer *in)
 
 	if (in->fd == PMCLOG_FD_NONE)
 		return PMCLOG_REQUIRE_DATA;
-	if (in->buffer == NULL && (in->buffer = malloc(READ_SIZE)) == NULL) {
+	/* AMD's CPUs copy a page four times slower to just past a page's start.
+	 */
+	if (in->buffer == NULL &&
+	    (in->buffer = aligned_alloc(PAGE_ALIGNMENT, READ_SIZE)) == NULL) {
 		(void)pmci_no_memory();
 		return PMCLOG_ERROR;
 	}

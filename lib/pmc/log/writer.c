@@ -151,14 +151,11 @@ no_log(void)
 	return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the log is NULL");
 }
 
-int
-pmc_log_write(void *arg, const struct pmc_record *record)
+static int
+write_record(struct pmc_log *log, const struct pmc_record *record)
 {
-	struct pmc_log *log = arg;
 	pmc_id_t pmcid;
 
-	if (log == NULL)
-		return no_log();
 	if (!well_formed(record))
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "a record with a bad size, type, event or length cannot be logged");
@@ -182,6 +179,12 @@ pmc_log_write(void *arg, const struct pmc_record *record)
 		pmci_shadow_write(&log->out, record, pmcid);
 	}
 	return pmci_output_check(&log->out);
+}
+
+int
+pmc_log_write(void *log, const struct pmc_record *record)
+{
+	return log != NULL ? write_record(log, record) : no_log();
 }
 
 int

@@ -42,8 +42,9 @@ put(struct producer *p, uint64_t value, unsigned size)
 static void
 put_halves(struct producer *p, uint64_t value, unsigned size)
 {
-	for (unsigned i = 0; i < size; i += 4)
-		put(p, value >> 8 * i, 4);
+	put(p, value, 4);
+	if (size == 8)
+		put(p, value >> 32, 4);
 }
 
 static void

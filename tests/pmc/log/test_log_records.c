@@ -309,6 +309,126 @@ long_traces_are_split_and_longer_records_refused(void **state)
 }
 
 static void
+assert_damaged(struct bytes bytes, const char *message)
+{
+	void *parser = parser_over(bytes);
+	size_t n;
+
+	assert_int_equal(read_all(parser, &n), PMCLOG_ERROR);
+	assert_int_equal(errno, EBADMSG);
+	if (strstr(pmc_last_error()->message, message) == NULL)
+		fail_msg("%s", pmc_last_error()->message);
+	pmclog_close(parser);
+}
+
+/* The offset of a log's first record, after INITIALIZE and the format. */
+static size_t
+first_record(struct bytes bytes)
+{
+	return 112 + (size_t)(uint8_t)bytes.data[112];
+}
+
+static void
+the_number_of_events_is_limited(void **state)
+{
+	struct pmc_record event = record_blank(PMC_RECORD_EVENT, 1);
+	struct bytes bytes = { 0 }, last;
+	struct pmc_log *log = pmc_log_create(
+	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
+		.write = append,
+		.arg = &bytes });
+	void *parser;
+	size_t n;
+
+	for (event.event = 0; event.event < LOG_EVENTS_MAX; event.event++)
+		assert_pmc(pmc_log_write(log, &event));
+	assert_int_equal(pmc_log_write(log, &event), -1);
+	assert_int_equal(errno, E2BIG);
+	assert_pmc(pmc_log_release(log));
+	assert_int_equal(
+	    read_all(parser = parser_over(bytes), &n), PMCLOG_REQUIRE_DATA);
+	assert_int_equal(n, LOG_EVENTS_MAX);
+	pmclog_close(parser);
+
+	/* One more, under a pmcid that no other has. */
+	last = encode(&event, 1);
+	n = first_record(last);
+	memset(last.data + n + 4, 0x77, 4);
+	append(&bytes, last.data + n, last.size - n);
+	assert_damaged(bytes, "more than 65536 events");
+	free(last.data);
+	free(bytes.data);
+}
+
+static void
+chains_and_strings_are_limited(void **state)
+{
+	uint64_t *words = calloc(LOG_WORDS_MAX + 1, sizeof(*words));
+	char *text = calloc(1, LOG_STRING_MAX + 1);
+	struct pmc_record sample = record_blank(PMC_RECORD_SAMPLE, 1);
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 1);
+	struct pmc_log *log = pmc_log_create(&(struct pmc_log_opts) {
+	    .size = sizeof(struct pmc_log_opts), .fd = STDERR_FILENO });
+	const uint32_t too_deep = LOG_WORDS_MAX + 1;
+	struct bytes bytes;
+
+	sample.u.sample = (struct pmc_record_sample) { .depth = too_deep,
+		.chain = words,
+		.nvalues = LOG_WORDS_MAX,
+		.values = words };
+	assert_int_equal(pmc_log_write(log, &sample), -1);
+	assert_int_equal(errno, EINVAL);
+	assert_pmc(pmc_log_release(log));
+	sample.u.sample.depth = LOG_WORDS_MAX;
+	bytes = encode(&sample, 1);
+	assert_int_equal(read_in_pieces(bytes, 1 << 16, &sample), 1);
+	/* The depth follows the common fields, the weight and two words. */
+	memcpy(bytes.data + first_record(bytes) + LOG_PIECE_HEADER + 32,
+	    &too_deep, 4);
+	assert_damaged(bytes, "malformed");
+	free(bytes.data);
+
+	notice.u.text.text = memset(text, 'x', LOG_STRING_MAX);
+	bytes = encode(&notice, 1);
+	text[LOG_STRING_MAX - 1] = '\0';
+	assert_int_equal(read_in_pieces(bytes, 1 << 16, &notice), 1);
+	free(bytes.data);
+	free(text);
+	free(words);
+}
+
+#define assert_misuse(call) assert_true((errno = 0, call) && errno == EINVAL)
+
+static void
+misuse_is_an_error(void **state)
+{
+	void *fed = parser_over(whole),
+	     *reading = pmclog_open(open("/", O_RDONLY));
+	const struct pmc_record *record;
+	struct pmclog_ev ev;
+
+	assert_misuse(pmclog_feed(NULL, whole.data, 1) == -1);
+	assert_misuse(pmclog_feed(fed, whole.data, 1) == -1);
+	assert_misuse(pmclog_feed(fed, whole.data, -1) == -1);
+	assert_misuse(pmclog_feed(reading, whole.data, 1) == -1);
+	assert_misuse(pmclog_read(NULL, &ev) == -1);
+	assert_misuse(pmclog_read(fed, NULL) == -1);
+	assert_misuse(pmclog_read_record(NULL, &record) == PMCLOG_ERROR);
+	assert_misuse(pmclog_configure(fed, 0x100) == -1);
+	assert_misuse(
+	    pmclog_configure(fed, PMCLOG_F_WORD32 | PMCLOG_F_WORD64) == -1);
+	assert_misuse(pmc_log_create(NULL) == NULL);
+	assert_misuse(pmc_log_create(&(struct pmc_log_opts) { 0 }) == NULL);
+	assert_misuse(pmc_log_flush(NULL) == -1);
+	assert_int_equal(pmclog_read(reading, &ev), -1);
+	assert_int_equal(ev.pl_state, PMCLOG_ERROR);
+	assert_int_equal(errno, EISDIR);
+	pmclog_close(reading);
+	pmclog_close(fed);
+	pmclog_close(NULL);
+}
+
+static void
 write_fails_with(int fd, int code)
 {
 	struct pmc_log *log = pmc_log_create(
@@ -362,6 +482,9 @@ main(int argc, char **argv)
 		cmocka_unit_test(random_damage_always_ends),
 		cmocka_unit_test(
 		    long_traces_are_split_and_longer_records_refused),
+		cmocka_unit_test(the_number_of_events_is_limited),
+		cmocka_unit_test(chains_and_strings_are_limited),
+		cmocka_unit_test(misuse_is_an_error),
 		cmocka_unit_test(failed_writes_stick_and_raise_no_signal),
 	};
 
