@@ -23,7 +23,8 @@ int
 main(int argc, char **argv)
 {
 	static int items[ITEMS];
-	struct pmc_regions *regions = pmc_regions_create(argc > 1 ? argv[1] : NULL);
+	struct pmc_regions *regions =
+	    pmc_regions_create(argc > 1 ? argv[1] : NULL);
 
 	if (regions == NULL)
 		return failed();

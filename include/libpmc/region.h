@@ -22,7 +22,8 @@ struct pmc_regions;
 
 /* `events' is a list with commas, or NULL for the defaults. */
 struct pmc_regions *pmc_regions_create(const char *events);
-/* Each begin needs its end, even if it failed. A NULL name ends the innermost. */
+/* Each begin needs its end, even if it failed. A NULL name ends the innermost.
+ */
 int pmc_region_begin(struct pmc_regions *regions, const char *name);
 int pmc_region_end(struct pmc_regions *regions, const char *name);
 
@@ -48,7 +49,8 @@ struct pmc_region_row {
  * within it. A row lasts until the callback returns.
  */
 typedef int pmc_region_fn(void *arg, const struct pmc_region_row *row);
-int pmc_regions_read(struct pmc_regions *regions, pmc_region_fn *each, void *arg);
+int pmc_regions_read(
+    struct pmc_regions *regions, pmc_region_fn *each, void *arg);
 /* The same rows, as a table for people. */
 int pmc_regions_print(struct pmc_regions *regions, FILE *stream);
 void pmc_regions_release(struct pmc_regions *regions);

@@ -6,6 +6,7 @@
 #include "pmc/compat/group.h"
 #include "pmc/compat/owner.h"
 #include "pmc/compat/pool.h"
+#include "pmc/counter/counter.h"
 #include "pmc/error/error.h"
 #include "pmc/event/event.h"
 #include "pmc/kernel/perf.h"
@@ -16,7 +17,8 @@
 #define MUX_FLAGS (PMC_F_GROUP_MUX | PMC_F_GROUP_NO_SPLIT | PMC_F_GROUP_BOUNDS)
 #define VALID_FLAGS                                                      \
 	(PMC_F_DESCENDANTS | LOG_FLAGS | PMC_F_GROUP_DEFER | MUX_FLAGS | \
-	    PMC_F_CALLCHAIN | PMC_F_USERCALLCHAIN | PMC_F_EV_PMU | PMC_F_THREAD)
+	    PMC_F_CALLCHAIN | PMC_F_USERCALLCHAIN | PMC_F_EV_PMU |       \
+	    PMC_F_THREAD)
 
 static const char *
 objection(enum pmc_mode mode, uint32_t flags, int cpu, uint64_t count)
@@ -58,12 +60,14 @@ is_in_doubt(const struct pmci_pmc *pmc)
 static int
 check_event(struct pmci_pmc *pmc)
 {
-	if ((pmc->flags & PMC_F_GROUP_DEFER) && pmc->pmc_class == PMC_CLASS_TSC) {
+	if ((pmc->flags & PMC_F_GROUP_DEFER) &&
+	    pmc->pmc_class == PMC_CLASS_TSC) {
 		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
 		    "the time stamp counter cannot be in a group");
 		return pmci_remedy("use unhalted-cycles or cpu-clock");
 	}
-	if (pmc->mode == PMC_MODE_TC && (pmc->flags & PMC_F_LOG_PROCCSW) && pmci_perf_access(true) != 0) {
+	if (pmc->mode == PMC_MODE_TC && (pmc->flags & PMC_F_LOG_PROCCSW) &&
+	    pmci_perf_access(true) != 0) {
 		(void)pmci_fail(EPERM, PMC_CAUSE_PRIVILEGE,
 		    "PMC_F_LOG_PROCCSW samples in the kernel, which is not allowed");
 		return pmci_remedy(
@@ -90,6 +94,7 @@ resolve(struct pmci_pmc *pmc)
 		pmc->pmc_class = event->info.pmc_class;
 		pmc->code = event->code;
 		pmc->caps = event->caps;
+		pmc->fixed = pmci_fixed_counter(event);
 		pmc->scarce = event->pool != PMCI_POOL_NONE;
 		pmci_event_free(event);
 		rc = check_event(pmc);
@@ -172,7 +177,8 @@ pmc_allocate(const char *ctrspec, enum pmc_mode mode, uint32_t flags, int cpu,
     pmc_id_t *pmcid, uint64_t count)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(allocate(ctrspec, mode, flags, cpu, pmcid, count));
+	return pmci_owner_leave(
+	    allocate(ctrspec, mode, flags, cpu, pmcid, count));
 }
 
 int

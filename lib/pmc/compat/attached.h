@@ -13,7 +13,8 @@ int pmci_attached_identify(pid_t pid, struct pmci_unit_target *target);
 struct pmci_unit_target *pmci_attached_find(
     const struct pmci_unit *unit, const struct pmci_unit_target *target);
 int pmci_attached_add(struct pmci_unit *unit, pid_t pid);
-int pmci_attached_remove(struct pmci_unit *unit, struct pmci_unit_target *entry);
+int pmci_attached_remove(
+    struct pmci_unit *unit, struct pmci_unit_target *entry);
 /* It has had targets, and each has exited or been detached. */
 bool pmci_attached_gone(const struct pmci_unit *unit);
 

@@ -10,8 +10,10 @@ bool
 pmci_backlog_add(struct pmci_backlog *backlog,
     const struct pmci_backlog_key *key, const void *data, size_t size)
 {
-	if (!ARRAY_RESERVE(backlog->bytes, backlog->capacity, backlog->used + size) ||
-	    !ARRAY_RESERVE(backlog->entries, backlog->entries_capacity, backlog->count + 1))
+	if (!ARRAY_RESERVE(
+		backlog->bytes, backlog->capacity, backlog->used + size) ||
+	    !ARRAY_RESERVE(backlog->entries, backlog->entries_capacity,
+		backlog->count + 1))
 		return false;
 	memcpy(backlog->bytes + backlog->used, data, size);
 	backlog->entries[backlog->count++] =
@@ -71,7 +73,8 @@ compact(struct pmci_backlog *backlog, size_t n)
 }
 
 bool
-pmci_backlog_take(struct pmci_backlog *backlog, uint64_t time, void **data, size_t *size)
+pmci_backlog_take(
+    struct pmci_backlog *backlog, uint64_t time, void **data, size_t *size)
 {
 	const struct pmci_backlog_entry *entries = backlog->entries;
 	size_t n = 0, most = 0;
@@ -91,7 +94,8 @@ pmci_backlog_take(struct pmci_backlog *backlog, uint64_t time, void **data, size
 	for (size_t i = 0; i < n; i++) {
 		if (is_copy(backlog, &entries[i].key))
 			continue;
-		memcpy(out + *size, backlog->bytes + entries[i].offset, entries[i].size);
+		memcpy(out + *size, backlog->bytes + entries[i].offset,
+		    entries[i].size);
 		*size += entries[i].size;
 	}
 	compact(backlog, n);

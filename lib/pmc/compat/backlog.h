@@ -11,7 +11,8 @@ enum { PMCI_BACKLOG_RECENT = 256 };
 struct pmci_backlog_key {
 	uint64_t time;
 	uint64_t source;
-	/* Nonzero: another source's record with this, close in time, is a copy. */
+	/* Nonzero: another source's record with this, close in time, is a copy.
+	 */
 	uint64_t content;
 };
 

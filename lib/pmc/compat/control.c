@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "pmc/compat/attached.h"
 #include "pmc/compat/group.h"
 #include "pmc/compat/logbook.h"
 #include "pmc/compat/owner.h"
-#include "pmc/compat/attached.h"
 #include "pmc/error/error.h"
 
 enum { POLL_STEP_MS = 10 };
@@ -18,7 +18,8 @@ unit_led_by(pmc_id_t id)
 	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
 
 	if (pmc == NULL || pmci_group_check_leader(pmc) < 0 ||
-	    (pmc->cpu != PMC_CPU_ANY && pmci_owner_check_cpu(pmc->cpu, true) < 0))
+	    (pmc->cpu != PMC_CPU_ANY &&
+		pmci_owner_check_cpu(pmc->cpu, true) < 0))
 		return NULL;
 	return pmc->unit;
 }
@@ -27,7 +28,8 @@ static int
 check_target(const struct pmci_pmc *pmc, pid_t pid)
 {
 	if (pid < 0)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%d is not a process id", pid);
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "%d is not a process id", pid);
 	if (PMC_IS_SYSTEM_MODE(pmc->mode))
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "a system PMC follows its CPU, and has no targets");
@@ -48,10 +50,13 @@ attach(pmc_id_t id, pid_t pid)
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "a PMC must be stopped before it is attached");
 	if (unit->group_id != 0 && unit->was_attached)
-		return pmci_fail(EBUSY, PMC_CAUSE_USAGE, "a group has one target");
+		return pmci_fail(
+		    EBUSY, PMC_CAUSE_USAGE, "a group has one target");
 	if (pmci_attached_add(unit, pid != 0 ? pid : getpid()) == 0)
 		return 0;
-	return pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER ? pmci_recode(EBUSY) : -1;
+	return pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER ?
+	    pmci_recode(EBUSY) :
+	    -1;
 }
 
 int
@@ -117,7 +122,8 @@ stop(pmc_id_t id)
 	if (unit == NULL)
 		return -1;
 	if (unit->group_id == 0 && !unit->was_started)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the PMC was never started");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the PMC was never started");
 	return pmc_is_free_running(unit->members[0]) ? 0 : pmci_unit_stop(unit);
 }
 
@@ -139,9 +145,11 @@ set(pmc_id_t id, uint64_t count)
 		return 0;
 	if (pmc->unit != NULL && pmc->unit->committed) {
 		if (pmc->unit->running || pmc->unit->group_id != 0)
-			return pmci_fail(EBUSY, PMC_CAUSE_USAGE, "the count of %s is fixed",
-			    pmc->unit->group_id != 0 ? "a committed group's member" :
-						       "a running PMC");
+			return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+			    "the count of %s is fixed",
+			    pmc->unit->group_id != 0 ?
+				"a committed group's member" :
+				"a running PMC");
 		pmc->load_count = pmc->mode == PMC_MODE_SC;
 		if (PMC_IS_SAMPLING_MODE(pmc->mode) && count != pmc->count)
 			pmc->unit->stale = true;
@@ -187,7 +195,10 @@ pmc_poll(pmc_id_t pmc, int timeout_ms)
 		found = pmci_owner_leave(conditions(pmc));
 		if (found != 0 || now >= end)
 			return found;
-		if (poll(NULL, 0, (int)min_u64((end - now) / NS_PER_MS + 1, POLL_STEP_MS)) < 0)
-			return pmci_fail(errno, PMC_CAUSE_IO, "the wait was interrupted");
+		if (poll(NULL, 0,
+			(int)min_u64(
+			    (end - now) / NS_PER_MS + 1, POLL_STEP_MS)) < 0)
+			return pmci_fail(
+			    errno, PMC_CAUSE_IO, "the wait was interrupted");
 	}
 }

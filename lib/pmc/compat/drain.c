@@ -13,7 +13,7 @@
 #include "pmc/kernel/thread.h"
 #include "pmc/sample/sampler.h"
 
-enum { SWEEP_MS = 100 };
+enum { SWEEP_MS = 100, READY_MAX = 32 };
 /* The kernel takes a record's time a little before it publishes the record. */
 #define SETTLE_NS (10 * NS_PER_MS)
 
@@ -39,24 +39,45 @@ pmci_drain_unit(const struct pmci_unit *unit)
 void
 pmci_drain_sweep(uint64_t time)
 {
-	for (const struct pmci_unit *unit = pmci_units(); unit != NULL; unit = unit->next)
+	for (const struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next)
 		pmci_drain_unit(unit);
 	pmci_logbook_advance(time);
 	pmci_stats.pm_log_sweeps++;
+}
+
+/* A unit that has gone since the wait is simply not found. */
+static void
+drain_ready(const struct epoll_event *ready, int n)
+{
+	for (const struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next)
+		for (int i = 0; unit->sampler != NULL && i < n; i++)
+			if (ready[i].data.ptr == unit->sampler)
+				pmci_drain_unit(unit);
 }
 
 static void *
 run(void *arg)
 {
 	const struct drain *drain = arg;
+	uint64_t due = 0;
 
 	for (bool wanted = true; wanted;) {
-		struct epoll_event event;
+		struct epoll_event ready[READY_MAX];
+		const int n =
+		    epoll_wait(drain->epoll, ready, READY_MAX, SWEEP_MS);
+		uint64_t now;
 
-		(void)epoll_wait(drain->epoll, &event, 1, SWEEP_MS);
 		pmci_owner_lock();
-		if ((wanted = current == drain))
-			pmci_drain_sweep(monotonic_ns() - SETTLE_NS);
+		now = monotonic_ns();
+		wanted = current == drain;
+		if (wanted && now >= due) {
+			pmci_drain_sweep(now - SETTLE_NS);
+			due = now + SWEEP_MS * NS_PER_MS * 9 / 10;
+		} else if (wanted) {
+			drain_ready(ready, n);
+		}
 		pmci_owner_unlock();
 	}
 	return NULL;
@@ -78,17 +99,18 @@ cannot_wait(void)
 	const int code = errno;
 
 	if (code != EMFILE && code != ENFILE)
-		return pmci_fail(code, PMC_CAUSE_MEMORY, "cannot wait for samples: %s",
-		    strerror(code));
+		return pmci_fail(code, PMC_CAUSE_MEMORY,
+		    "cannot wait for samples: %s", strerror(code));
 	(void)pmci_fail(code, PMC_CAUSE_DESCRIPTORS,
 	    "waiting for samples needs 2 more file descriptors");
 	return pmci_remedy("raise the limit (ulimit -n)");
 }
 
 static int
-listen_to(const struct drain *drain, int fd)
+listen_to(const struct drain *drain, int fd, const struct pmc_sampler *sampler)
 {
-	struct epoll_event event = { .events = EPOLLIN };
+	struct epoll_event event = { .events = EPOLLIN,
+		.data.ptr = (void *)sampler };
 
 	return epoll_ctl(drain->epoll, EPOLL_CTL_ADD, fd, &event);
 }
@@ -100,9 +122,10 @@ begin(void)
 
 	if (drain == NULL)
 		return pmci_no_memory();
-	*drain = (struct drain) { .epoll = epoll_create1(EPOLL_CLOEXEC), .wake = -1 };
+	*drain = (struct drain) { .epoll = epoll_create1(EPOLL_CLOEXEC),
+		.wake = -1 };
 	if (drain->epoll < 0 || (drain->wake = eventfd(0, EFD_CLOEXEC)) < 0 ||
-	    listen_to(drain, drain->wake) < 0) {
+	    listen_to(drain, drain->wake, NULL) < 0) {
 		(void)cannot_wait();
 	} else if (pmci_thread_start(&drain->thread, run, drain) == 0) {
 		current = drain;
@@ -133,7 +156,7 @@ pmci_drain_watch(const struct pmc_sampler *sampler)
 {
 	if (pmci_drain_hold() < 0)
 		return -1;
-	if (listen_to(current, pmc_sampler_fd(sampler)) == 0)
+	if (listen_to(current, pmc_sampler_fd(sampler), sampler) == 0)
 		return 0;
 	pmci_drain_let_go();
 	return cannot_wait();
@@ -142,7 +165,8 @@ pmci_drain_watch(const struct pmc_sampler *sampler)
 void
 pmci_drain_forget(const struct pmc_sampler *sampler)
 {
-	(void)epoll_ctl(current->epoll, EPOLL_CTL_DEL, pmc_sampler_fd(sampler), NULL);
+	(void)epoll_ctl(
+	    current->epoll, EPOLL_CTL_DEL, pmc_sampler_fd(sampler), NULL);
 	pmci_drain_let_go();
 }
 

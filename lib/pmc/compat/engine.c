@@ -2,10 +2,13 @@
 
 #include <string.h>
 
+#include "pmc/compat/attached.h"
 #include "pmc/compat/drain.h"
 #include "pmc/compat/logbook.h"
-#include "pmc/compat/attached.h"
+#include "pmc/compat/shortcut.h"
+#include "pmc/counter/counter.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/sysfs.h"
 
 /* FreeBSD's floor, below which a hardware counter would only be throttled. */
 enum { HARDWARE_PERIOD_MIN = 1000 };
@@ -39,11 +42,16 @@ static int
 add_counters(struct pmc_counters *set, struct pmci_pmc *const *members,
     uint32_t n, uint32_t flags)
 {
-	for (uint32_t i = 0; i < n; i++) {
-		const struct pmc_event_opts opts = { .size = sizeof(opts),
-			.flags = i == 0 ? flags : PMC_EVENT_MEMBER };
+	const struct pmci_event_use use = { .system = PMC_IS_SYSTEM_MODE(
+						members[0]->mode) };
 
-		if (pmc_counters_add(set, members[i]->spec, &opts) < 0)
+	for (uint32_t i = 0; i < n; i++) {
+		struct pmci_event *event =
+		    pmci_event_resolve(members[i]->spec, &use);
+
+		if (event == NULL ||
+		    pmci_counters_adopt(
+			set, event, i == 0 ? flags : PMC_EVENT_MEMBER) < 0)
 			return -1;
 	}
 	return 0;
@@ -62,7 +70,8 @@ pmci_engine_try(struct pmci_pmc *const *members, uint32_t n, uint32_t flags)
 	if (set == NULL)
 		return -1;
 	rc = add_counters(set, members, n, flags);
-	if (rc == 0)
+	/* The events of another machine's description cannot be opened here. */
+	if (rc == 0 && !pmci_sysfs_is_foreign())
 		rc = pmc_counters_attach(set, &target);
 	pmc_counters_release(set);
 	return rc;
@@ -78,8 +87,8 @@ open_counters(struct pmci_unit *unit)
 
 	if ((unit->counters = pmc_counters_create(&opts)) == NULL)
 		return -1;
-	return add_counters(unit->counters, unit->members, unit->nmembers,
-	    leader_flags(unit));
+	return add_counters(
+	    unit->counters, unit->members, unit->nmembers, leader_flags(unit));
 }
 
 static struct pmc_event_opts
@@ -100,7 +109,8 @@ sampling_of(const struct pmci_pmc *pmc)
 	if (pmc->flags & PMC_F_USERCALLCHAIN)
 		opts.flags |= PMC_EVENT_USER_CALLCHAIN;
 	opts.period = pmc->count;
-	if (pmc->pmc_class != PMC_CLASS_SOFT && opts.period < HARDWARE_PERIOD_MIN)
+	if (pmc->pmc_class != PMC_CLASS_SOFT &&
+	    opts.period < HARDWARE_PERIOD_MIN)
 		opts.period = HARDWARE_PERIOD_MIN;
 	return opts;
 }
@@ -118,9 +128,11 @@ open_sampler(struct pmci_unit *unit)
 	for (uint32_t i = 0; i < unit->nmembers; i++) {
 		struct pmc_event_opts event = sampling_of(unit->members[i]);
 
-		event.flags |=
-		    i == 0 ? leader_flags(unit) : PMC_EVENT_MEMBER;
-		if (pmc_sampler_add(unit->sampler, unit->members[i]->spec, &event) < 0)
+		event.flags |= i == 0 ? leader_flags(unit) : PMC_EVENT_MEMBER;
+		if (unit_is_system(unit))
+			event.flags |= PMC_EVENT_SYSTEM;
+		if (pmc_sampler_add(
+			unit->sampler, unit->members[i]->spec, &event) < 0)
 			return -1;
 	}
 	return 0;
@@ -145,8 +157,8 @@ pmci_engine_close(struct pmci_unit *unit)
 			(void)pmci_engine_stop(unit);
 		pmc_sampler_release(unit->sampler);
 	}
-	if (unit->counters != NULL)
-		pmc_counters_release(unit->counters);
+	pmci_shortcut_close(unit);
+	pmc_counters_release(unit->counters);
 	unit->sampler = NULL;
 	unit->counters = NULL;
 	unit->stale = unit->unheard = false;
@@ -188,7 +200,8 @@ pmci_engine_prepare(struct pmci_unit *unit)
 		return -1;
 	if (unit->counters != NULL || unit->sampler != NULL)
 		return 0;
-	if ((pmci_engine_wants_sampler(unit) ? open_sampler(unit) : open_counters(unit)) < 0 ||
+	if ((pmci_engine_wants_sampler(unit) ? open_sampler(unit) :
+					       open_counters(unit)) < 0 ||
 	    aim(unit) < 0) {
 		pmci_engine_close(unit);
 		return -1;
@@ -211,6 +224,7 @@ pmci_engine_detach(struct pmci_unit *unit, pid_t pid)
 {
 	const struct pmc_target target = target_of(unit, pid);
 
+	pmci_shortcut_close(unit);
 	if (unit->sampler != NULL)
 		return pmc_sampler_detach(unit->sampler, -1, &target);
 	if (unit->counters != NULL)
@@ -221,8 +235,12 @@ pmci_engine_detach(struct pmci_unit *unit, pid_t pid)
 int
 pmci_engine_start(struct pmci_unit *unit)
 {
-	if (unit->sampler == NULL)
-		return pmc_counters_start(unit->counters);
+	if (unit->sampler == NULL) {
+		if (pmc_counters_start(unit->counters) < 0)
+			return -1;
+		pmci_shortcut_open(unit);
+		return 0;
+	}
 	if (pmci_drain_watch(unit->sampler) < 0)
 		return -1;
 	if (pmc_sampler_start(unit->sampler) < 0) {
@@ -236,6 +254,7 @@ pmci_engine_start(struct pmci_unit *unit)
 int
 pmci_engine_stop(struct pmci_unit *unit)
 {
+	pmci_shortcut_close(unit);
 	if (unit->sampler == NULL)
 		return pmc_counters_stop(unit->counters);
 	pmci_drain_forget(unit->sampler);

@@ -11,7 +11,8 @@
  * Opens the members' events together and closes them, so that a refusal comes
  * from the call that FreeBSD's would come from. `flags' are PMC_EVENT_*.
  */
-int pmci_engine_try(struct pmci_pmc *const *members, uint32_t n, uint32_t flags);
+int pmci_engine_try(
+    struct pmci_pmc *const *members, uint32_t n, uint32_t flags);
 bool pmci_engine_wants_sampler(const struct pmci_unit *unit);
 
 /* Makes the engine if there is none or it is stale, and aims it. */

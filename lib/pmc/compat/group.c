@@ -15,12 +15,13 @@ pmci_group_check_leader(const struct pmci_pmc *pmc)
 	if (pmc->unit == NULL || !pmc->unit->committed) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "PMC %#x is not in a committed group", pmc->id);
-		return pmci_remedy("call pmc_group_add() and pmc_group_commit()");
+		return pmci_remedy(
+		    "call pmc_group_add() and pmc_group_commit()");
 	}
 	if (pmc->index == 0)
 		return 0;
-	(void)pmci_fail(
-	    ENOTTY, PMC_CAUSE_USAGE, "PMC %#x is not its group's leader", pmc->id);
+	(void)pmci_fail(ENOTTY, PMC_CAUSE_USAGE,
+	    "PMC %#x is not its group's leader", pmc->id);
 	return pmci_remedy("use the leader, %#x", pmc->unit->members[0]->id);
 }
 
@@ -65,7 +66,8 @@ create(uint32_t *id)
 	struct pmci_unit *unit;
 
 	if (id == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
 	if ((unit = pmci_unit_create()) == NULL)
 		return -1;
 	do
@@ -88,10 +90,11 @@ find_uncommitted(uint32_t id)
 	struct pmci_unit *unit = look_up(id);
 
 	if (unit == NULL)
-		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "there is no group %u", id);
-	else if (unit->committed)
 		(void)pmci_fail(
-		    EBUSY, PMC_CAUSE_USAGE, "group %u is already committed", id);
+		    EINVAL, PMC_CAUSE_USAGE, "there is no group %u", id);
+	else if (unit->committed)
+		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+		    "group %u is already committed", id);
 	else
 		return unit;
 	return NULL;
@@ -110,15 +113,16 @@ add(uint32_t group, pmc_id_t id, bool leader)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "PMC %#x is not from pmc_allocate_group()", id);
 	if (pmc->unit == unit)
-		return !leader ? 0 :
-				 pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-				     "PMC %#x is already in group %u", id, group);
+		return !leader ?
+		    0 :
+		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+			"PMC %#x is already in group %u", id, group);
 	if (pmc->unit != NULL)
-		return pmci_fail(EBUSY, PMC_CAUSE_USAGE, "PMC %#x is in group %u",
-		    id, pmc->unit->group_id);
+		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+		    "PMC %#x is in group %u", id, pmc->unit->group_id);
 	if (leader && unit->has_leader)
-		return pmci_fail(
-		    EINVAL, PMC_CAUSE_USAGE, "group %u already has a leader", group);
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "group %u already has a leader", group);
 	if (unit->nmembers == PMC_GROUP_MAX_MEMBERS)
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "a group has at most %d members", PMC_GROUP_MAX_MEMBERS);
@@ -164,8 +168,10 @@ objection(const struct pmci_unit *unit)
 static bool
 may_split(const struct pmci_unit *unit)
 {
-	return (unit->members[0]->flags & (PMC_F_GROUP_MUX | PMC_F_GROUP_NO_SPLIT)) ==
-	    PMC_F_GROUP_MUX && !pmci_engine_wants_sampler(unit);
+	return (unit->members[0]->flags &
+		   (PMC_F_GROUP_MUX | PMC_F_GROUP_NO_SPLIT)) ==
+	    PMC_F_GROUP_MUX &&
+	    !pmci_engine_wants_sampler(unit);
 }
 
 /* Whether it fits an empty PMU: only the kernel knows each event's limits. */
@@ -180,8 +186,9 @@ check_fit(const struct pmci_unit *unit)
 		return -1;
 	for (uint32_t i = 0; i < unit->nmembers; i++)
 		scarce |= unit->members[i]->scarce;
-	if (!scarce || pmci_engine_try(unit->members, unit->nmembers,
-			   PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT) == 0)
+	if (!scarce ||
+	    pmci_engine_try(unit->members, unit->nmembers,
+		PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT) == 0)
 		return 0;
 	if (pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER)
 		return pmci_recode(ENOSPC);

@@ -39,8 +39,9 @@ int
 pmc_ncpu(void)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(
-	    pmci_owner_check_init() < 0 ? -1 : (int)pmci_pool_cpuinfo()->pm_ncpu);
+	return pmci_owner_leave(pmci_owner_check_init() < 0 ?
+		-1 :
+		(int)pmci_pool_cpuinfo()->pm_ncpu);
 }
 
 int
@@ -74,8 +75,9 @@ name_rows(struct pmc_info *row, const struct pmc_classinfo *class)
 		if (class->pm_class == PMC_CLASS_TSC)
 			(void)snprintf(row->pm_name, PMC_NAME_MAX, "%s", name);
 		else
-			(void)snprintf(row->pm_name, PMC_NAME_MAX, "%s%s%u", name,
-			    class->pm_class == PMC_CLASS_SOFT ? "" : "-", i);
+			(void)snprintf(row->pm_name, PMC_NAME_MAX, "%s%s%u",
+			    name, class->pm_class == PMC_CLASS_SOFT ? "" : "-",
+			    i);
 		row->pm_class = class->pm_class;
 		row->pm_enabled = 1;
 		row->pm_rowdisp = PMC_DISP_FREE;
@@ -115,7 +117,8 @@ show_pmc(void *table, struct pmci_pmc *pmc)
 	row->pm_ownerpid = unit->inherited ? getppid() : getpid();
 	row->pm_mode = pmc->mode;
 	row->pm_event = (enum pmc_event)pmc->code;
-	row->pm_flags = pmc->flags | (unit->was_attached ? PMC_F_ATTACH_DONE : 0) |
+	row->pm_flags = pmc->flags |
+	    (unit->was_attached ? PMC_F_ATTACH_DONE : 0) |
 	    (pmci_unit_needs_log(unit) ? PMC_F_NEEDS_LOGFILE : 0);
 	for (size_t i = 0; i < unit->ntargets; i++)
 		if (unit->targets[i].pid == row->pm_ownerpid)
@@ -132,7 +135,8 @@ describe_rows(int cpu, struct pmc_pmcinfo **result)
 
 	if (pmci_owner_check_cpu(cpu, true) < 0)
 		return -1;
-	table = calloc(1, sizeof(*table) + info->pm_npmc * sizeof(struct pmc_info));
+	table =
+	    calloc(1, sizeof(*table) + info->pm_npmc * sizeof(struct pmc_info));
 	if (table == NULL)
 		return pmci_no_memory();
 	table->pm_cpu = cpu;
@@ -160,7 +164,8 @@ administer(int cpu, int row)
 	if (pmci_owner_check_cpu(cpu, true) < 0)
 		return -1;
 	if (row < 0 || (uint32_t)row >= pmci_pool_cpuinfo()->pm_npmc)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "there is no row %d", row);
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "there is no row %d", row);
 	return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
 	    "Linux assigns counters itself, and cannot withdraw one");
 }
@@ -189,29 +194,29 @@ pmc_get_driver_stats(struct pmc_driverstats *gms)
 }
 
 int
-pmc_capabilities(pmc_id_t id, uint32_t *caps)
+pmc_capabilities(pmc_id_t pmc, uint32_t *caps)
 {
-	const struct pmci_pmc *pmc;
+	const struct pmci_pmc *found;
 
 	if (caps == NULL)
 		return null_result();
 	pmci_owner_enter();
-	if ((pmc = pmci_owner_find(id)) != NULL)
-		*caps = pmc->caps;
-	return pmci_owner_leave(pmc != NULL ? 0 : -1);
+	if ((found = pmci_owner_find(pmc)) != NULL)
+		*caps = found->caps;
+	return pmci_owner_leave(found != NULL ? 0 : -1);
 }
 
 int
-pmc_width(pmc_id_t id, uint32_t *width)
+pmc_width(pmc_id_t pmc, uint32_t *width)
 {
 	const struct pmc_classinfo *class;
 
 	if (width == NULL)
 		return null_result();
 	pmci_owner_enter();
-	if ((class = pmci_pool_class(PMC_ID_TO_CLASS(id))) == NULL)
+	if ((class = pmci_pool_class(PMC_ID_TO_CLASS(pmc))) == NULL)
 		return pmci_owner_leave(pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "%#x names no class of this machine", id));
+		    "%#x names no class of this machine", pmc));
 	*width = class->pm_width;
 	return pmci_owner_leave(0);
 }

@@ -45,14 +45,17 @@ static int
 keep(void *unused, const void *data, size_t size)
 {
 	(void)unused;
-	return pmci_backlog_add(&logbook.backlog, &logbook.key, data, size) ? 0 : -1;
+	return pmci_backlog_add(&logbook.backlog, &logbook.key, data, size) ?
+	    0 :
+	    -1;
 }
 
 static void
 put(struct pmc_record *record, uint64_t source, uint64_t content)
 {
 	record->time_ns = max_u64(record->time_ns, logbook.horizon);
-	logbook.key = (struct pmci_backlog_key) { record->time_ns, source, content };
+	logbook.key =
+	    (struct pmci_backlog_key) { record->time_ns, source, content };
 	if (pmc_log_write(logbook.encoder, record) < 0 ||
 	    pmc_log_flush(logbook.encoder) < 0)
 		pmci_spool_fail(logbook.spool, pmc_last_error()->code);
@@ -72,17 +75,19 @@ static void
 put_start(void)
 {
 	const struct pmc_cpuinfo *cpu = pmci_pool_cpuinfo();
-	struct pmc_record record = record_blank(PMC_RECORD_START, monotonic_ns());
+	struct pmc_record record =
+	    record_blank(PMC_RECORD_START, monotonic_ns());
 	char host[256] = "";
 
 	(void)gethostname(host, sizeof(host) - 1);
-	record.u.start = (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
-		.machine = MACHINE,
-		.cputype = cpu->pm_cputype,
-		.ncpu = cpu->pm_ncpu,
-		.wall_ns = clock_ns(CLOCK_REALTIME),
-		.cpuid = pmci_cpu_id(),
-		.host = host };
+	record.u.start =
+	    (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
+		    .machine = MACHINE,
+		    .cputype = cpu->pm_cputype,
+		    .ncpu = cpu->pm_ncpu,
+		    .wall_ns = clock_ns(CLOCK_REALTIME),
+		    .cpuid = pmci_cpu_id(),
+		    .host = host };
 	logbook.horizon = record.time_ns;
 	put(&record, 0, 0);
 }
@@ -99,16 +104,17 @@ free_buffers(void)
 int
 pmci_logbook_open(int fd)
 {
-	const struct pmc_log_opts opts = { .size = sizeof(opts), .write = keep };
+	const struct pmc_log_opts opts = { .size = sizeof(opts),
+		.write = keep };
 
 	if ((logbook.encoder = pmc_log_create(&opts)) == NULL)
 		return -1;
-	if (pmci_drain_hold() < 0) {
-		free_buffers();
-		return -1;
-	}
-	if ((logbook.spool = pmci_spool_create(fd)) == NULL) {
-		pmci_drain_let_go();
+	/* The spool first: a descriptor of ours could take a closed fd's
+	 * number. */
+	if ((logbook.spool = pmci_spool_create(fd)) == NULL ||
+	    pmci_drain_hold() < 0) {
+		if (logbook.spool != NULL)
+			pmci_spool_release(logbook.spool);
 		free_buffers();
 		return -1;
 	}
@@ -135,7 +141,8 @@ pmci_logbook_is_configured(void)
 static int
 failure(void)
 {
-	return logbook.spool != NULL ? pmci_spool_error(logbook.spool) : logbook.error;
+	return logbook.spool != NULL ? pmci_spool_error(logbook.spool) :
+				       logbook.error;
 }
 
 bool
@@ -176,7 +183,8 @@ hash_text(const char *text, uint64_t seed)
 static uint64_t
 content_of(const struct pmc_record *r)
 {
-	const uint64_t task = (uint64_t)(uint32_t)r->pid << 32 | (uint32_t)r->tid;
+	const uint64_t task =
+	    (uint64_t)(uint32_t)r->pid << 32 | (uint32_t)r->tid;
 
 	switch (r->type) {
 	case PMC_RECORD_FORK:
@@ -202,11 +210,14 @@ is_wanted(const struct pmc_record *record)
 	case PMC_RECORD_EVENT:
 		return true;
 	default:
-		if (has_room(record->type == PMC_RECORD_SAMPLE ? QUEUED_MAX : 2 * QUEUED_MAX))
+		if (has_room(record->type == PMC_RECORD_SAMPLE ?
+			    QUEUED_MAX :
+			    2 * QUEUED_MAX))
 			return true;
 		logbook.dropped += record->type == PMC_RECORD_LOST &&
 			record->u.lost.kind == PMC_LOSS_RECORDS ?
-		    record->u.lost.count : 1;
+		    record->u.lost.count :
+		    1;
 		return false;
 	}
 }
@@ -215,15 +226,17 @@ int
 pmci_logbook_deliver(void *arg, const struct pmc_record *record)
 {
 	struct pmci_unit *unit = arg;
-	struct pmci_pmc *pmc =
-	    record->event < unit->nmembers ? unit->members[record->event] : NULL;
+	struct pmci_pmc *pmc = record->event < unit->nmembers ?
+	    unit->members[record->event] :
+	    NULL;
 	struct pmc_record copy;
 
 	if (record->type == PMC_RECORD_SAMPLE && pmc != NULL) {
 		pmc->samples++;
 		pmci_stats.pm_intr_processed++;
 	}
-	if (record->type == PMC_RECORD_LOST && record->u.lost.kind == PMC_LOSS_RECORDS)
+	if (record->type == PMC_RECORD_LOST &&
+	    record->u.lost.kind == PMC_LOSS_RECORDS)
 		pmci_stats.pm_intr_bufferfull += (unsigned)record->u.lost.count;
 	unit->unheard |= logbook.spool == NULL;
 	if (unit->unheard)
@@ -253,7 +266,8 @@ check(void)
 int
 pmci_logbook_write_user(uint32_t value)
 {
-	struct pmc_record record = record_blank(PMC_RECORD_USER, monotonic_ns());
+	struct pmc_record record =
+	    record_blank(PMC_RECORD_USER, monotonic_ns());
 
 	if (check() < 0)
 		return -1;
@@ -273,11 +287,13 @@ pmci_logbook_write_user(uint32_t value)
 static void
 report_dropped(void)
 {
-	struct pmc_record record = record_blank(PMC_RECORD_LOST, logbook.horizon);
+	struct pmc_record record =
+	    record_blank(PMC_RECORD_LOST, logbook.horizon);
 
 	if (logbook.dropped == 0)
 		return;
-	record.u.lost = (struct pmc_record_lost) { PMC_LOSS_RECORDS, logbook.dropped };
+	record.u.lost =
+	    (struct pmc_record_lost) { PMC_LOSS_RECORDS, logbook.dropped };
 	logbook.dropped = 0;
 	put(&record, 0, 0);
 }
@@ -296,7 +312,8 @@ pmci_logbook_advance(uint64_t time)
 		pmci_spool_fail(logbook.spool, ENOMEM);
 	else if (data != NULL)
 		pmci_spool_put(logbook.spool, data, size);
-	logbook.horizon = max_u64(logbook.horizon, min_u64(time, monotonic_ns()));
+	logbook.horizon =
+	    max_u64(logbook.horizon, min_u64(time, monotonic_ns()));
 	logbook.spooled = pmci_spool_pending(logbook.spool);
 }
 

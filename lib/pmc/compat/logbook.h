@@ -15,7 +15,7 @@ bool pmci_logbook_has_failed(void);
 void pmci_logbook_fail(int code);
 
 /* A pmc_record_fn whose argument is a unit. It never fails. */
-int pmci_logbook_deliver(void *unit, const struct pmc_record *record);
+int pmci_logbook_deliver(void *arg, const struct pmc_record *record);
 int pmci_logbook_write_user(uint32_t value);
 
 /* Every record up to `time' has been delivered, and may be written. */

@@ -15,7 +15,8 @@ no_log(void)
 static int
 enlist_samplers(void)
 {
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL; unit = unit->next) {
+	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next) {
 		if (unit->sampler == NULL || !(unit->unheard || unit->running))
 			continue;
 		unit->unheard = unit->stale = true;
@@ -29,7 +30,8 @@ enlist_samplers(void)
 static int
 close_log(void)
 {
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL; unit = unit->next) {
+	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next) {
 		if (unit->sampler == NULL)
 			continue;
 		if (pmci_unit_needs_log(unit))

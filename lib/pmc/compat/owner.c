@@ -6,6 +6,7 @@
 #include "pmc/compat/drain.h"
 #include "pmc/compat/logbook.h"
 #include "pmc/compat/pool.h"
+#include "pmc/compat/shortcut.h"
 #include "pmc/error/error.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/thread.h"
@@ -16,7 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watching_forks;
 /* What the parent owned is still to be sorted out. */
 static bool forked;
-static pid_t parent;
+static pid_t self, parent;
 
 void
 pmci_owner_lock(void)
@@ -30,21 +31,17 @@ pmci_owner_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
-static void
-before_fork(void)
-{
-	pmci_owner_lock();
-	if (!forked)
-		parent = getpid();
-}
-
 /* The log goes at once: a pipe's reader waits for every copy to be closed. */
 static void
 in_child(void)
 {
 	pmci_logbook_abandon();
 	pmci_drain_abandon();
+	pmci_shortcuts_abandon();
 	pmci_stats = (struct pmc_driverstats) { 0 };
+	if (!forked)
+		parent = self;
+	self = getpid();
 	forked = true;
 	pmci_owner_unlock();
 }
@@ -53,8 +50,9 @@ in_child(void)
 static void
 watch_forks(void)
 {
+	self = getpid();
 	pmci_watch_forks();
-	(void)pthread_atfork(before_fork, pmci_owner_unlock, in_child);
+	(void)pthread_atfork(pmci_owner_lock, pmci_owner_unlock, in_child);
 	__atomic_store_n(&watching_forks, true, __ATOMIC_RELEASE);
 }
 
@@ -64,7 +62,8 @@ is_heritable(const struct pmci_unit *unit)
 {
 	if (unit->inherited)
 		return true;
-	if (unit->counters == NULL || !(unit->members[0]->flags & PMC_F_DESCENDANTS))
+	if (unit->counters == NULL ||
+	    !(unit->members[0]->flags & PMC_F_DESCENDANTS))
 		return false;
 	for (size_t i = 0; i < unit->ntargets; i++)
 		if (unit->targets[i].pid == parent)
@@ -84,7 +83,8 @@ static void
 disown(void)
 {
 	forked = false;
-	for (struct pmci_unit *unit = pmci_units(), *next; unit != NULL; unit = next) {
+	for (struct pmci_unit *unit = pmci_units(), *next; unit != NULL;
+	     unit = next) {
 		next = unit->next;
 		unit->inherited = is_heritable(unit);
 		if (unit->inherited)
@@ -162,7 +162,8 @@ pmci_owner_check_cpu(int cpu, bool online)
 	if (pmci_cpu_online(&cpus) < 0)
 		return -1;
 	if (!CPU_ISSET((size_t)cpu, &cpus))
-		return pmci_fail(ENXIO, PMC_CAUSE_TARGET, "CPU %d is offline", cpu);
+		return pmci_fail(
+		    ENXIO, PMC_CAUSE_TARGET, "CPU %d is offline", cpu);
 	return 0;
 }
 
@@ -181,7 +182,8 @@ pmci_owner_find(pmc_id_t id)
 	if (pmc == NULL)
 		(void)pmci_fail(pmci_owner_has_nothing() ? ESRCH : EINVAL,
 		    PMC_CAUSE_USAGE,
-		    "%#x is not a PMC of this process, or has been released", id);
+		    "%#x is not a PMC of this process, or has been released",
+		    id);
 	return pmc;
 }
 
@@ -203,12 +205,18 @@ finish(void)
 {
 	struct timespec limit;
 
+	/* Unused; or a child made without the handlers, which has no threads.
+	 */
+	if (!__atomic_load_n(&watching_forks, __ATOMIC_ACQUIRE) ||
+	    self != getpid())
+		return;
 	/* exit() may have been called from a signal handler, within a call. */
 	(void)clock_gettime(CLOCK_REALTIME, &limit);
 	limit.tv_sec++;
 	if (pthread_mutex_timedlock(&lock, &limit) != 0)
 		return;
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL && !forked; unit = unit->next)
+	for (struct pmci_unit *unit = pmci_units(); unit != NULL && !forked;
+	     unit = unit->next)
 		if (unit->sampler != NULL)
 			(void)pmci_unit_stop(unit);
 	if (pmci_logbook_is_open())

@@ -29,6 +29,7 @@ struct bank {
 	uint64_t freed_at[SLOTS];
 	uint8_t generation[PMC_GROUP_MAX_MEMBERS];
 	uint32_t rows_used[PMC_CLASS_MAX];
+	unsigned fixed_used;
 };
 
 static struct {
@@ -46,9 +47,9 @@ static void
 add_class(uint32_t pmc_class, uint32_t caps, uint32_t width, uint32_t rows)
 {
 	if (rows > 0 && pmci_pool_class(pmc_class) == NULL)
-		pool.classes[pool.nclasses++] = (struct pmc_classinfo) {
-			(enum pmc_class)pmc_class, caps, width, rows
-		};
+		pool.classes[pool.nclasses++] =
+		    (struct pmc_classinfo) { (enum pmc_class)pmc_class, caps,
+			    width, rows };
 }
 
 static void
@@ -60,18 +61,23 @@ add_classes(const struct pmci_core_pmu *core)
 	const uint32_t compares = PMC_CAP_EDGE | PMC_CAP_THRESHOLD |
 	    PMC_CAP_INVERT | PMC_CAP_QUALIFIER;
 	const enum pmci_vendor vendor = pmci_cpu_vendor();
-	const bool x86 = vendor == PMCI_VENDOR_INTEL || vendor == PMCI_VENDOR_AMD;
+	const bool x86 =
+	    vendor == PMCI_VENDOR_INTEL || vendor == PMCI_VENDOR_AMD;
 
 	add_class(PMC_CLASS_SOFT, samples, 64, SOFT_ROWS);
 	if (x86 && core->general > 0)
 		add_class(PMC_CLASS_TSC, PMC_CAP_READ, 64, 1);
+	if (core->pmc_class == PMC_CLASS_IAP)
+		add_class(PMC_CLASS_IAF, samples, core->width,
+		    (uint32_t)min_u64(core->fixed, OTHER_ROWS));
 	add_class(core->pmc_class, samples | (x86 ? compares : 0), core->width,
 	    (uint32_t)min_u64(core->general, HARDWARE_ROWS_MAX));
 	pool.info.pm_nclass = pool.nclasses;
 	/* Linux does not say how many of these there are. */
 	if (x86) {
 		add_class(PMC_CLASS_TSC, PMC_CAP_READ, 64, 1);
-		add_class(PMC_CLASS_RAPL, counts | PMC_CAP_SYSWIDE, 64, OTHER_ROWS);
+		add_class(
+		    PMC_CLASS_RAPL, counts | PMC_CAP_SYSWIDE, 64, OTHER_ROWS);
 	}
 	if (vendor == PMCI_VENDOR_AMD)
 		add_class(PMC_CLASS_IBS, samples | PMC_CAP_PRECISE, 64, 2);
@@ -114,9 +120,9 @@ pmci_pool_class(uint32_t pmc_class)
 
 /* For a class that is present. */
 static size_t
-class_index(const struct pmci_pmc *pmc)
+class_index(uint32_t pmc_class)
 {
-	return (size_t)(pmci_pool_class(pmc->pmc_class) - pool.classes);
+	return (size_t)(pmci_pool_class(pmc_class) - pool.classes);
 }
 
 static struct bank *
@@ -139,11 +145,37 @@ free_rows(size_t index, int cpu)
 	uint32_t busiest = 0;
 
 	for (uint32_t i = 0; i < pool.info.pm_ncpu; i++)
-		if (pool.cpus[i] != NULL && (cpu == PMC_CPU_ANY || cpu == (int)i) &&
+		if (pool.cpus[i] != NULL &&
+		    (cpu == PMC_CPU_ANY || cpu == (int)i) &&
 		    pool.cpus[i]->rows_used[index] > busiest)
 			busiest = pool.cpus[i]->rows_used[index];
 	return pool.classes[index].pm_num - pool.process.rows_used[index] -
 	    busiest;
+}
+
+static unsigned
+fixed_in_use(int cpu)
+{
+	unsigned used = pool.process.fixed_used;
+
+	for (uint32_t i = 0; i < pool.info.pm_ncpu; i++)
+		if (pool.cpus[i] != NULL &&
+		    (cpu == PMC_CPU_ANY || cpu == (int)i))
+			used |= pool.cpus[i]->fixed_used;
+	return used;
+}
+
+/* The class that its row would be of. A fixed counter is added to *used. */
+static uint32_t
+row_class(const struct pmci_pmc *pmc, unsigned *used)
+{
+	const struct pmc_classinfo *fixed = pmci_pool_class(PMC_CLASS_IAF);
+
+	if (fixed == NULL || (pmc->fixed & ~*used) == 0 ||
+	    (uint32_t)__builtin_popcount(*used) >= fixed->pm_num)
+		return pmc->pmc_class;
+	*used |= pmc->fixed;
+	return PMC_CLASS_IAF;
 }
 
 /* The free slot in the range that has been so the longest, or SLOTS. */
@@ -162,14 +194,20 @@ oldest_slot(const struct bank *bank, uint32_t first, uint32_t n)
 static void
 take_row(struct pmci_pmc *pmc)
 {
-	bank_of(pmc)->rows_used[class_index(pmc)]++;
+	unsigned used = fixed_in_use(pmc->cpu);
+
+	pmc->pmc_class = row_class(pmc, &used);
+	if (pmc->pmc_class == PMC_CLASS_IAF)
+		bank_of(pmc)->fixed_used |= pmc->fixed;
+	bank_of(pmc)->rows_used[class_index(pmc->pmc_class)]++;
 	pmc->has_row = true;
 }
 
 static int
 real_row(struct pmci_pmc *pmc)
 {
-	const size_t index = class_index(pmc);
+	unsigned used = fixed_in_use(pmc->cpu);
+	const size_t index = class_index(row_class(pmc, &used));
 	const struct pmc_classinfo *class = &pool.classes[index];
 	uint32_t first = 0;
 
@@ -190,7 +228,8 @@ static int
 stand_in_row(const struct pmci_pmc *pmc)
 {
 	struct bank *bank = bank_of(pmc);
-	const uint32_t slot = oldest_slot(bank, REAL_ROWS, PMC_GROUP_MAX_MEMBERS);
+	const uint32_t slot =
+	    oldest_slot(bank, REAL_ROWS, PMC_GROUP_MAX_MEMBERS);
 	uint32_t row;
 
 	if (slot == SLOTS) {
@@ -202,7 +241,8 @@ stand_in_row(const struct pmci_pmc *pmc)
 	}
 	do
 		row = slot |
-		    (uint32_t)(bank->generation[slot - REAL_ROWS]++ % GENERATIONS)
+		    (uint32_t)(bank->generation[slot - REAL_ROWS]++ %
+			GENERATIONS)
 			<< GENERATION_SHIFT;
 	while (row == PMC_ROW_UNASSIGNED);
 	return (int)row;
@@ -219,7 +259,8 @@ pmci_pool_insert(struct pmci_pmc *pmc)
 	if (bank_of(pmc) == NULL &&
 	    (pool.cpus[pmc->cpu] = calloc(1, sizeof(struct bank))) == NULL)
 		return pmci_no_memory();
-	row = pmc->flags & PMC_F_GROUP_DEFER ? stand_in_row(pmc) : real_row(pmc);
+	row =
+	    pmc->flags & PMC_F_GROUP_DEFER ? stand_in_row(pmc) : real_row(pmc);
 	if (row < 0)
 		return -1;
 	pmc->id = PMC_ID_MAKE_ID((uint32_t)pmc->cpu, (uint32_t)pmc->mode,
@@ -235,7 +276,9 @@ pmci_pool_remove(struct pmci_pmc *pmc)
 	struct bank *bank = bank_of(pmc);
 
 	if (pmc->has_row)
-		bank->rows_used[class_index(pmc)]--;
+		bank->rows_used[class_index(pmc->pmc_class)]--;
+	if (pmc->pmc_class == PMC_CLASS_IAF)
+		bank->fixed_used &= ~pmc->fixed;
 	bank->slots[slot_of(pmc->id)] = NULL;
 	bank->freed_at[slot_of(pmc->id)] = ++pool.removals;
 	pool.count--;
@@ -265,7 +308,8 @@ void
 pmci_pool_each(void (*each)(void *arg, struct pmci_pmc *pmc), void *arg)
 {
 	for (uint32_t i = 0; i <= pool.info.pm_ncpu; i++) {
-		const struct bank *bank = i == 0 ? &pool.process : pool.cpus[i - 1];
+		const struct bank *bank =
+		    i == 0 ? &pool.process : pool.cpus[i - 1];
 
 		for (size_t slot = 0; bank != NULL && slot < SLOTS; slot++)
 			if (bank->slots[slot] != NULL)
@@ -276,10 +320,11 @@ pmci_pool_each(void (*each)(void *arg, struct pmci_pmc *pmc), void *arg)
 static int
 check_room(const struct pmci_unit *unit, bool when_empty)
 {
+	unsigned used = when_empty ? 0 : fixed_in_use(unit->members[0]->cpu);
 	uint32_t need[PMC_CLASS_MAX] = { 0 };
 
 	for (uint32_t i = 0; i < unit->nmembers; i++)
-		need[class_index(unit->members[i])]++;
+		need[class_index(row_class(unit->members[i], &used))]++;
 	for (size_t i = 0; i < pool.nclasses; i++) {
 		const uint32_t room = when_empty ?
 		    pool.classes[i].pm_num :
@@ -288,8 +333,8 @@ check_room(const struct pmci_unit *unit, bool when_empty)
 		if (need[i] <= room)
 			continue;
 		(void)pmci_fail(ENOSPC, PMC_CAUSE_NO_COUNTER,
-		    "the group needs %u rows of class %s, which has %u%s", need[i],
-		    pmc_name_of_class(pool.classes[i].pm_class), room,
+		    "the group needs %u rows of class %s, which has %u%s",
+		    need[i], pmc_name_of_class(pool.classes[i].pm_class), room,
 		    when_empty ? "" : " free");
 		return pmci_remedy("make it smaller, or let it take turns by "
 				   "giving its leader PMC_F_GROUP_MUX");

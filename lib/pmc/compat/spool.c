@@ -115,7 +115,7 @@ duplicate(int fd)
 	const int flags = fcntl(fd, F_GETFL);
 	int copy;
 
-	if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+	if (flags < 0 ? errno == EBADF : (flags & O_ACCMODE) == O_RDONLY)
 		return pmci_fail(EBADF, PMC_CAUSE_USAGE,
 		    "descriptor %d is not open for writing", fd);
 	if ((copy = fcntl(fd, F_DUPFD_CLOEXEC, 0)) >= 0)
@@ -210,7 +210,8 @@ pmci_spool_wait(struct pmci_spool *spool)
 		(void)clock_gettime(CLOCK_REALTIME, &limit);
 		limit.tv_sec++;
 		/* A thread that is only short of CPU time has not stalled. */
-		if (pthread_cond_timedwait(&spool->changed, &spool->lock, &limit) == ETIMEDOUT &&
+		if (pthread_cond_timedwait(
+			&spool->changed, &spool->lock, &limit) == ETIMEDOUT &&
 		    !spool->is_file &&
 		    poll(&(struct pollfd) { spool->fd, POLLOUT, 0 }, 1, 0) == 0)
 			break;

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "pmc/compat/attached.h"
 #include "pmc/compat/engine.h"
 #include "pmc/compat/logbook.h"
 #include "pmc/compat/pool.h"
-#include "pmc/compat/attached.h"
 #include "pmc/error/error.h"
 
 static struct pmci_unit *units;
@@ -99,8 +99,8 @@ check_startable(struct pmci_unit *unit)
 	if (!unit->was_attached)
 		return pmci_attached_add(unit, getpid());
 	if (pmci_attached_gone(unit))
-		return pmci_fail(
-		    ESRCH, PMC_CAUSE_TARGET, "all of the PMC's targets have gone");
+		return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
+		    "all of the PMC's targets have gone");
 	return 0;
 }
 

@@ -16,8 +16,9 @@ struct pmci_pmc {
 	uint32_t flags; /* PMC_F_*, as allocated */
 	int cpu;        /* PMC_CPU_ANY in process modes */
 	uint32_t pmc_class, code, caps;
-	bool scarce; /* the kernel has only so many of its kind */
-	bool has_row; /* it is counted against its class's rows */
+	unsigned fixed; /* the bit of a fixed counter that could take it */
+	bool scarce;    /* the kernel has only so many of its kind */
+	bool has_row;   /* it is counted against its class's rows */
 	uint64_t count;
 	bool load_count; /* SC: the next start makes `count' the value */
 	uint64_t offset; /* the value, less the engine's count */
@@ -44,7 +45,7 @@ struct pmci_unit {
 	struct pmc_counters *counters;
 	struct pmc_sampler *sampler;
 	bool stale;      /* the sampler must be made anew at the next start */
-	bool unheard; /* it has declared itself, but not to this log */
+	bool unheard;    /* it has declared itself, but not to this log */
 	uint64_t source; /* names the sampler to the log; 0 if not yet logged */
 	uint64_t enabled_before, running_before; /* under earlier engines */
 	uint64_t wall_before, started_at;

@@ -6,6 +6,7 @@
 #include "pmc/compat/drain.h"
 #include "pmc/compat/engine.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/shortcut.h"
 #include "pmc/counter/counter.h"
 #include "pmc/error/error.h"
 
@@ -18,7 +19,8 @@ null_result(void)
 static int
 check_online(const struct pmci_pmc *pmc)
 {
-	return pmc->cpu == PMC_CPU_ANY ? 0 : pmci_owner_check_cpu(pmc->cpu, true);
+	return pmc->cpu == PMC_CPU_ANY ? 0 :
+					 pmci_owner_check_cpu(pmc->cpu, true);
 }
 
 static int
@@ -39,7 +41,8 @@ check_whole(const struct pmci_pmc *pmc, const struct pmc_reading *reading)
 		return 0;
 	(void)pmci_fail(EBUSY, PMC_CAUSE_NO_COUNTER,
 	    "%.200s lost its counter, so its total is incomplete", pmc->spec);
-	return pmci_remedy("stop the PMU's other users, or call pmc_read_estimate()");
+	return pmci_remedy(
+	    "stop the PMU's other users, or call pmc_read_estimate()");
 }
 
 static int
@@ -62,11 +65,17 @@ read_total(const struct pmci_pmc *pmc, pmc_value_t *value)
 	return 0;
 }
 
-int
-pmc_read(pmc_id_t pmc, pmc_value_t *value)
+__attribute__((noinline)) static int
+read_locked(pmc_id_t id, pmc_value_t *value)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(read_total(pmci_owner_find(pmc), value));
+	return pmci_owner_leave(read_total(pmci_owner_find(id), value));
+}
+
+PMCI_SHORTCUT_CALLER int
+pmc_read(pmc_id_t pmc, pmc_value_t *value)
+{
+	return pmci_shortcut_read(pmc, value) ? 0 : read_locked(pmc, value);
 }
 
 static int
@@ -76,7 +85,8 @@ exchange(pmc_id_t id, pmc_value_t value, pmc_value_t *old)
 
 	if (pmc == NULL || check_online(pmc) < 0)
 		return -1;
-	if (pmc->unit != NULL && pmc->unit->running && !pmc_is_free_running(pmc))
+	if (pmc->unit != NULL && pmc->unit->running &&
+	    !pmc_is_free_running(pmc))
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "a PMC must be stopped before it is written");
 	if (old != NULL && read_total(pmc, old) < 0)
@@ -132,7 +142,8 @@ read_estimate(pmc_id_t id, struct pmc_reading *result)
 }
 
 int
-pmc_read_estimate(pmc_id_t pmc, struct pmc_reading *reading, size_t reading_size)
+pmc_read_estimate(
+    pmc_id_t pmc, struct pmc_reading *reading, size_t reading_size)
 {
 	struct pmc_reading ours;
 
@@ -200,9 +211,11 @@ fill_times(const struct pmci_unit *unit, const struct pmc_reading *leader,
 		.pgt_enabled = leader->enabled_ns,
 		.pgt_running = leader->running_ns,
 		/* Exact for one thread; for more, an upper bound. */
-		.pgt_enabled_wall = system ? wall : min_u64(leader->enabled_ns, wall),
+		.pgt_enabled_wall =
+		    system ? wall : min_u64(leader->enabled_ns, wall),
 		.pgt_wall = wall,
-		.pgt_flags = (system ? PMC_GROUP_F_TIME_WALL_NS : PMC_GROUP_F_TIME_THREAD_NS) |
+		.pgt_flags = (system ? PMC_GROUP_F_TIME_WALL_NS :
+				       PMC_GROUP_F_TIME_THREAD_NS) |
 		    (leader->flags & PMC_READING_SPLIT ? PMC_GROUP_F_SPLIT : 0),
 	};
 }
@@ -232,7 +245,8 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 	struct pmci_unit *unit;
 	uint32_t capacity;
 
-	if (n == NULL || *n > PMC_GROUP_MAX_MEMBERS || (*n > 0 && members == NULL))
+	if (n == NULL || *n > PMC_GROUP_MAX_MEMBERS ||
+	    (*n > 0 && members == NULL))
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "a group is read into an array of at most %d members",
 		    PMC_GROUP_MAX_MEMBERS);
@@ -242,7 +256,8 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 	if (capacity > 0 && capacity < unit->nmembers) {
 		*n = unit->nmembers;
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
-		    "the group has %u members, and the array room for %u", *n, capacity);
+		    "the group has %u members, and the array room for %u", *n,
+		    capacity);
 	}
 	if (unit->sampler != NULL)
 		pmci_drain_unit(unit);
@@ -253,7 +268,8 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 		const struct pmci_pmc *pmc = unit->members[i];
 
 		members[i] = PMC_IS_SAMPLING_MODE(pmc->mode) ?
-		    (struct pmc_group_member) { pmc->id, PMC_GROUP_MEMBER_F_SAMPLES, pmc->samples } :
+		    (struct pmc_group_member) { pmc->id,
+			    PMC_GROUP_MEMBER_F_SAMPLES, pmc->samples } :
 		    (struct pmc_group_member) { pmc->id, 0, readings[i].raw };
 	}
 	if (times != NULL)
@@ -261,7 +277,8 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 	return 0;
 }
 
-int
+/* After a system call each return is mispredicted, so frames are dear. */
+__attribute__((flatten)) int
 pmc_group_read(pmc_id_t leader, uint32_t *nmembers,
     struct pmc_group_member *members, struct pmc_group_times *times)
 {
@@ -289,7 +306,8 @@ read_pair(pmc_id_t id, pmc_value_t *value, uint64_t *enabled, uint64_t *running)
 }
 
 int
-pmc_read_pair(pmc_id_t pmc, pmc_value_t *value, uint64_t *enabled, uint64_t *running)
+pmc_read_pair(
+    pmc_id_t pmc, pmc_value_t *value, uint64_t *enabled, uint64_t *running)
 {
 	pmci_owner_enter();
 	return pmci_owner_leave(read_pair(pmc, value, enabled, running));

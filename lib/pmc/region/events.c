@@ -29,7 +29,8 @@ is_qualifier(const char *comma)
 	struct pmci_spec spec;
 	char text[64];
 
-	if ((size_t)snprintf(text, sizeof(text), "event%.*s", (int)length, comma) >= sizeof(text))
+	if ((size_t)snprintf(text, sizeof(text), "event%.*s", (int)length,
+		comma) >= sizeof(text))
 		return 0;
 	if (pmci_spec_parse(&spec, text) < 0)
 		return errno == ENOMEM ? -1 : 0;
@@ -62,7 +63,8 @@ add_each(struct pmci_region_events *events, char *list)
 			return -1;
 		if (events->count == PMC_REGION_EVENTS_MAX)
 			return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
-			    "regions take at most %d events", PMC_REGION_EVENTS_MAX);
+			    "regions take at most %d events",
+			    PMC_REGION_EVENTS_MAX);
 		last = *end == '\0';
 		*end = '\0';
 		if (add(events->model, events->count, pmci_trim(list)) < 0)
@@ -71,7 +73,8 @@ add_each(struct pmci_region_events *events, char *list)
 	}
 	for (size_t i = 0; i < events->count; i++) {
 		events->info[i].size = sizeof(events->info[i]);
-		if (pmc_counters_info(events->model, (int)i, &events->info[i]) < 0)
+		if (pmc_counters_info(events->model, (int)i, &events->info[i]) <
+		    0)
 			return -1;
 	}
 	return 0;
@@ -84,7 +87,8 @@ pmci_region_events_parse(struct pmci_region_events *events, const char *list)
 	int rc;
 
 	if (list == NULL)
-		list = pmci_core_pmu()->general > 0 ? HARD_DEFAULTS : SOFT_DEFAULTS;
+		list = pmci_core_pmu()->general > 0 ? HARD_DEFAULTS :
+						      SOFT_DEFAULTS;
 	if ((events->model = pmc_counters_create(NULL)) == NULL)
 		return -1;
 	if ((copy = strdup(list)) == NULL)
@@ -102,13 +106,15 @@ pmci_region_events_open(const struct pmci_region_events *events)
 {
 	const struct pmc_counters_opts opts = { .size = sizeof(opts),
 		.flags = PMC_COUNTERS_USER_READ };
-	const struct pmc_target self = { .size = sizeof(self), .kind = PMC_TARGET_THREAD };
+	const struct pmc_target self = { .size = sizeof(self),
+		.kind = PMC_TARGET_THREAD };
 	struct pmc_counters *set = pmc_counters_create(&opts);
 	int rc = set != NULL ? 0 : -1;
 
 	for (size_t i = 0; rc >= 0 && i < events->count; i++)
 		rc = add(set, i, events->info[i].spec);
-	if (rc >= 0 && pmc_counters_attach(set, &self) == 0 && pmc_counters_start(set) == 0)
+	if (rc >= 0 && pmc_counters_attach(set, &self) == 0 &&
+	    pmc_counters_start(set) == 0)
 		return set;
 	pmc_counters_release(set);
 	errno = pmc_last_error()->code;

@@ -12,8 +12,10 @@ struct pmci_region_events {
 };
 
 /* On failure too, the caller releases events->model. */
-int pmci_region_events_parse(struct pmci_region_events *events, const char *list);
+int pmci_region_events_parse(
+    struct pmci_region_events *events, const char *list);
 /* Running counters of the calling thread, or NULL. */
-struct pmc_counters *pmci_region_events_open(const struct pmci_region_events *events);
+struct pmc_counters *pmci_region_events_open(
+    const struct pmci_region_events *events);
 
 #endif

@@ -92,8 +92,8 @@ static void
 format_number(char *text, size_t size, uint64_t value, bool time)
 {
 	if (time)
-		(void)snprintf(text, size, "%" PRIu64 ".%03" PRIu64, value / NS_PER_MS,
-		    value % NS_PER_MS / NS_PER_US);
+		(void)snprintf(text, size, "%" PRIu64 ".%03" PRIu64,
+		    value / NS_PER_MS, value % NS_PER_MS / NS_PER_US);
 	else
 		(void)snprintf(text, size, "%" PRIu64, value);
 }
@@ -127,7 +127,8 @@ put_row(void *printer, const struct pmc_region_row *row)
 	format_number(text, sizeof(text), row->wall_ns, true);
 	cell(printer, 0, row->calls > 0 ? text : "-");
 	for (uint32_t i = 0; i < row->nevents; i++)
-		reading_cell(printer, row->readings[i], is_time(row->events[i]));
+		reading_cell(
+		    printer, row->readings[i], is_time(row->events[i]));
 	end_line(printer);
 	return 0;
 }
@@ -159,7 +160,8 @@ put_threads(struct printer *p, const struct pmci_region_table *table)
 	/* One thread's rows would only repeat the sums. */
 	for (size_t i = 1; table->count > 2 && i < table->count; i++) {
 		if (p->out != NULL) {
-			(void)fprintf(p->out, "\nthread %d (", table->threads[i].tid);
+			(void)fprintf(
+			    p->out, "\nthread %d (", table->threads[i].tid);
 			(void)put_text(p->out, table->threads[i].name);
 			(void)fputs(")\n", p->out);
 		}
@@ -182,9 +184,12 @@ put_notes(const struct printer *p, const struct pmci_region_table *table)
 		(void)fputc('\n', p->out);
 	}
 	if (p->estimates)
-		(void)fputs("# ~ is an estimate, from the share of the time in brackets\n", p->out);
+		(void)fputs(
+		    "# ~ is an estimate, from the share of the time in brackets\n",
+		    p->out);
 	if (table->missed > 0)
-		(void)fprintf(p->out, "# visits that could not be measured: %" PRIu64 "\n",
+		(void)fprintf(p->out,
+		    "# visits that could not be measured: %" PRIu64 "\n",
 		    table->missed);
 }
 
@@ -201,8 +206,8 @@ print(const struct pmci_region_table *table, FILE *stream)
 	put_notes(&printer, table);
 	funlockfile(stream);
 	if (fflush(stream) != 0 || ferror(stream))
-		return pmci_fail(errno, PMC_CAUSE_IO, "cannot write the regions: %s",
-		    strerror(errno));
+		return pmci_fail(errno, PMC_CAUSE_IO,
+		    "cannot write the regions: %s", strerror(errno));
 	return 0;
 }
 

@@ -83,7 +83,8 @@ static void
 at_thread_exit(void *arg)
 {
 	lock_all();
-	for (struct track *track = live; track != NULL; track = track->next_live) {
+	for (struct track *track = live; track != NULL;
+	     track = track->next_live) {
 		if (track == arg && track->thread.tid == gettid()) {
 			close_counters(track);
 			break;
@@ -141,7 +142,8 @@ new_track(struct pmc_regions *regions)
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	if ((track->counters = pmci_region_events_open(&regions->events)) == NULL) {
+	if ((track->counters = pmci_region_events_open(&regions->events)) ==
+	    NULL) {
 		(void)pthread_setspecific(regions->key, NULL);
 		free(track);
 		return NULL;
@@ -181,7 +183,8 @@ pmc_regions_create(const char *events)
 	regions->link = &all_regions;
 	all_regions = regions;
 	unlock_all();
-	/* This thread's counters open now, so that a refusal comes from here. */
+	/* This thread's counters open now, so that a refusal comes from here.
+	 */
 	if (pmci_region_events_parse(&regions->events, events) == 0 &&
 	    new_track(regions) != NULL)
 		return regions;
@@ -234,15 +237,20 @@ take_counts(const struct track *track, struct pmci_region_count *counts)
 	struct pmc_reading readings[PMC_REGION_EVENTS_MAX];
 	const size_t n = track->thread.tree.nevents;
 
-	if (pmc_counters_read(track->counters, readings, n, sizeof(readings[0])) < 0)
+	if (pmc_counters_read(
+		track->counters, readings, n, sizeof(readings[0])) < 0)
 		return -1;
 	for (size_t i = 0; i < n; i++) {
 		const struct pmc_reading *r = &readings[i];
 
-		if (r->status == PMC_STATUS_UNAVAILABLE)
-			return pmci_fail(EIO, PMC_CAUSE_UNSUPPORTED, "%s", r->reason);
+		if (r->status == PMC_STATUS_UNAVAILABLE) {
+			(void)pmci_fail(
+			    EIO, PMC_CAUSE_UNSUPPORTED, "%s", r->reason);
+			return -1;
+		}
 		counts[i] = (struct pmci_region_count) { r->raw, r->enabled_ns,
-			r->status == PMC_STATUS_EXACT ? r->enabled_ns : r->running_ns };
+			r->status == PMC_STATUS_EXACT ? r->enabled_ns :
+							r->running_ns };
 	}
 	return 0;
 }
@@ -253,14 +261,17 @@ node_for(struct track *track, const char *name)
 	struct pmci_region_tree *tree = &track->thread.tree;
 	struct pmci_region_node *node;
 
-	if (name == NULL || strnlen(name, PMC_REGION_NAME_MAX + 1) > PMC_REGION_NAME_MAX) {
+	if (name == NULL ||
+	    strnlen(name, PMC_REGION_NAME_MAX + 1) > PMC_REGION_NAME_MAX) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "a region needs a name, of at most %d bytes", PMC_REGION_NAME_MAX);
+		    "a region needs a name, of at most %d bytes",
+		    PMC_REGION_NAME_MAX);
 		return NULL;
 	}
-	if (track->inside != NULL && track->inside->depth + 1 == PMC_REGION_DEPTH_MAX) {
-		(void)pmci_fail(E2BIG, PMC_CAUSE_USAGE, "regions nest at most %d deep",
-		    PMC_REGION_DEPTH_MAX);
+	if (track->inside != NULL &&
+	    track->inside->depth + 1 == PMC_REGION_DEPTH_MAX) {
+		(void)pmci_fail(E2BIG, PMC_CAUSE_USAGE,
+		    "regions nest at most %d deep", PMC_REGION_DEPTH_MAX);
 		return NULL;
 	}
 	if ((node = pmci_region_find(tree, track->inside, name)) != NULL)
@@ -331,8 +342,10 @@ add_visit(struct track *track, struct pmci_region_node *node,
 		const struct pmci_region_count *then = &node->counts[n + i];
 
 		node->counts[i].raw += growth(then->raw, now[i].raw);
-		node->counts[i].enabled += growth(then->enabled, now[i].enabled);
-		node->counts[i].running += growth(then->running, now[i].running);
+		node->counts[i].enabled +=
+		    growth(then->enabled, now[i].enabled);
+		node->counts[i].running +=
+		    growth(then->running, now[i].running);
 	}
 	pthread_mutex_unlock(&track->totals_lock);
 }
@@ -353,11 +366,13 @@ pmc_region_end(struct pmc_regions *regions, const char *name)
 		return within_failed();
 	}
 	if (track == NULL || (node = track->inside) == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "this thread is in no region");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "this thread is in no region");
 	rc = take_counts(track, now);
 	if (name != NULL && strcmp(name, node->name) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "the innermost region is \"%.200s\", not \"%.200s\"", node->name, name);
+		    "the innermost region is \"%.200s\", not \"%.200s\"",
+		    node->name, name);
 	track->inside = node->parent;
 	if (rc < 0)
 		return miss(regions);
@@ -380,7 +395,8 @@ copy_track(struct pmci_region_table *table, struct track *track)
 	pthread_mutex_lock(&track->totals_lock);
 	rc = pmci_region_merge(&copy->tree, &track->thread.tree);
 	pthread_mutex_unlock(&track->totals_lock);
-	return rc < 0 ? -1 : pmci_region_merge(&table->threads[0].tree, &copy->tree);
+	return rc < 0 ? -1 :
+			pmci_region_merge(&table->threads[0].tree, &copy->tree);
 }
 
 static int
@@ -392,14 +408,16 @@ copy_tracks(const struct pmc_regions *regions, struct pmci_region_table *table)
 	table->threads[0].tid = PMC_REGION_ALL_THREADS;
 	table->threads[0].tree.nevents = regions->events.count;
 	table->count = 1;
-	for (struct track *track = regions->tracks; track != NULL; track = track->next)
+	for (struct track *track = regions->tracks; track != NULL;
+	     track = track->next)
 		if (copy_track(table, track) < 0)
 			return -1;
 	return 0;
 }
 
 int
-pmci_region_table_take(struct pmc_regions *regions, struct pmci_region_table *table)
+pmci_region_table_take(
+    struct pmc_regions *regions, struct pmci_region_table *table)
 {
 	int rc;
 

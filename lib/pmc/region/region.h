@@ -23,7 +23,8 @@ struct pmci_region_table {
 };
 
 /* On failure too, the caller frees the table. */
-int pmci_region_table_take(struct pmc_regions *regions, struct pmci_region_table *table);
+int pmci_region_table_take(
+    struct pmc_regions *regions, struct pmci_region_table *table);
 void pmci_region_table_free(struct pmci_region_table *table);
 /* Like pmc_regions_read(), for one of the table's threads. */
 int pmci_region_rows(const struct pmci_region_table *table, size_t thread,

@@ -37,14 +37,16 @@ pmci_region_rows(const struct pmci_region_table *table, size_t thread,
 		row.wall_ns = node->wall_ns;
 		row.missed = table->missed;
 		for (size_t i = 0; i < row.nevents; i++) {
-			const struct pmci_region_count *count = &node->counts[i];
+			const struct pmci_region_count *count =
+			    &node->counts[i];
 
 			(void)pmc_estimate(count->raw, count->enabled,
-			    min_u64(count->running, count->enabled), &readings[i],
-			    sizeof(readings[i]));
+			    min_u64(count->running, count->enabled),
+			    &readings[i], sizeof(readings[i]));
 			if (node->calls == 0) {
 				readings[i].status = PMC_STATUS_NOT_COUNTED;
-				readings[i].reason = "the region has not yet ended";
+				readings[i].reason =
+				    "the region has not yet ended";
 			}
 			events[i] = &table->events->info[i];
 			pointers[i] = &readings[i];
@@ -61,7 +63,8 @@ pmc_regions_read(struct pmc_regions *regions, pmc_region_fn *each, void *arg)
 	int rc;
 
 	if (each == NULL)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the callback is NULL");
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the callback is NULL");
 	rc = pmci_region_table_take(regions, &table);
 	for (size_t i = 0; rc == 0 && i < table.count; i++)
 		rc = pmci_region_rows(&table, i, each, arg);

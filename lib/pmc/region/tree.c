@@ -6,7 +6,8 @@
 static uint64_t
 key_of(const struct pmci_region_node *parent, const char *name)
 {
-	return hash_bytes(name, strlen(name), parent != NULL ? parent->index + 1 : 0);
+	return hash_bytes(
+	    name, strlen(name), parent != NULL ? parent->index + 1 : 0);
 }
 
 struct pmci_region_node *
@@ -16,8 +17,10 @@ pmci_region_find(const struct pmci_region_tree *tree,
 	const uint64_t key = key_of(parent, name);
 	size_t step = 0;
 
-	for (uint32_t i; (i = table_next(&tree->by_name, key, &step)) != TABLE_NONE;)
-		if (tree->nodes[i]->parent == parent && strcmp(tree->nodes[i]->name, name) == 0)
+	for (uint32_t i;
+	     (i = table_next(&tree->by_name, key, &step)) != TABLE_NONE;)
+		if (tree->nodes[i]->parent == parent &&
+		    strcmp(tree->nodes[i]->name, name) == 0)
 			return tree->nodes[i];
 	return NULL;
 }
@@ -36,10 +39,13 @@ pmci_region_add(struct pmci_region_tree *tree, struct pmci_region_node *parent,
 {
 	const size_t length = strlen(name) + 1;
 	struct pmci_region_node *node = calloc(1,
-	    sizeof(*node) + 2 * tree->nevents * sizeof(node->counts[0]) + length);
+	    sizeof(*node) + 2 * tree->nevents * sizeof(node->counts[0]) +
+		length);
 
-	if (node == NULL || !ARRAY_RESERVE(tree->nodes, tree->capacity, tree->count + 1) ||
-	    !table_add(&tree->by_name, key_of(parent, name), (uint32_t)tree->count)) {
+	if (node == NULL ||
+	    !ARRAY_RESERVE(tree->nodes, tree->capacity, tree->count + 1) ||
+	    !table_add(
+		&tree->by_name, key_of(parent, name), (uint32_t)tree->count)) {
 		free(node);
 		(void)pmci_no_memory();
 		return NULL;
@@ -68,17 +74,19 @@ pmci_region_next(const struct pmci_region_node *node)
 }
 
 int
-pmci_region_merge(struct pmci_region_tree *into, const struct pmci_region_tree *from)
+pmci_region_merge(
+    struct pmci_region_tree *into, const struct pmci_region_tree *from)
 {
 	struct pmci_region_node *twin = NULL;
 
-	for (const struct pmci_region_node *node = from->first_root; node != NULL;
-	     node = pmci_region_next(node)) {
+	for (const struct pmci_region_node *node = from->first_root;
+	     node != NULL; node = pmci_region_next(node)) {
 		struct pmci_region_node *parent = twin;
 
 		while (parent != NULL && parent->depth >= node->depth)
 			parent = parent->parent;
-		if ((twin = pmci_region_find(into, parent, node->name)) == NULL &&
+		if ((twin = pmci_region_find(into, parent, node->name)) ==
+			NULL &&
 		    (twin = pmci_region_add(into, parent, node->name)) == NULL)
 			return -1;
 		twin->calls += node->calls;

@@ -36,9 +36,11 @@ struct pmci_region_node *pmci_region_find(const struct pmci_region_tree *tree,
 struct pmci_region_node *pmci_region_add(struct pmci_region_tree *tree,
     struct pmci_region_node *parent, const char *name);
 /* Adds the totals of `from'. Returns 0, or -1 with the failure recorded. */
-int pmci_region_merge(struct pmci_region_tree *into, const struct pmci_region_tree *from);
+int pmci_region_merge(
+    struct pmci_region_tree *into, const struct pmci_region_tree *from);
 /* The next node, depth first. */
-const struct pmci_region_node *pmci_region_next(const struct pmci_region_node *node);
+const struct pmci_region_node *pmci_region_next(
+    const struct pmci_region_node *node);
 void pmci_region_tree_free(struct pmci_region_tree *tree);
 
 #endif
