@@ -97,7 +97,7 @@ debug_frame(struct image *image)
 			.root = image_root(image, root),
 			.local = true });
 	if (b != NULL && debug_section(b) != NULL &&
-	    (c->dwarf = lines_begin_dwarf(b)) != NULL)
+	    (c->dwarf = lines_begin_dwarf(b, DWARF_FOR_FRAMES)) != NULL)
 		c->debug_frame = screen_debug_frame(b, debug_section(b)) ?
 		    dwarf_getcfi(c->dwarf) :
 		    damaged(image);

@@ -2,14 +2,14 @@
 #ifndef ANALYSIS_CONTEXT_H
 #define ANALYSIS_CONTEXT_H
 
-#include <libpmc/record.h>
-
+#include "analysis/image/copies.h"
 #include "base/table.h"
 
 /* A zeroed struct is an empty context. */
 struct context {
-	struct pmc_record **declarations, **names;
-	size_t ndeclarations, declaration_capacity, nnames, name_capacity;
+	struct backlog declarations;
+	struct pmc_record **names;
+	size_t nnames, name_capacity;
 	struct table name_by_tid;
 };
 

@@ -47,6 +47,14 @@ mark_mapped(struct machine *m)
 	}
 }
 
+/* Another thread is reading its symbols, or is about to. */
+static bool
+is_busy(const struct image *image)
+{
+	return image->kind != IMAGE_JIT && image->naming != NULL &&
+	    image->naming->waiting;
+}
+
 static void
 free_unmapped(struct machine *m)
 {
@@ -56,8 +64,9 @@ free_unmapped(struct machine *m)
 	for (size_t i = 0; i < m->nimages; i++) {
 		struct image *image = m->images[i];
 
-		if (m->now - image->mapped_at <=
-		    (image->kind == IMAGE_JIT ? 0 : age_max))
+		if (is_busy(image) ||
+		    m->now - image->mapped_at <=
+			(image->kind == IMAGE_JIT ? 0 : age_max))
 			continue;
 		naming_free(image);
 		image_free(image);
@@ -89,7 +98,7 @@ unload_idle(struct machine *m)
 		     i++) {
 			struct image *image = m->images[i];
 
-			if (m->now - image->used_at < idle)
+			if (m->now - image->used_at < idle || is_busy(image))
 				continue;
 			total -= loaded_bytes(image);
 			image_unload(image);

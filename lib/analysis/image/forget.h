@@ -5,7 +5,7 @@
 #include "analysis/image/process.h"
 
 /*
- * Call about once a second, while no symbols are being read. It frees images,
+ * Call about once a second. It frees images,
  * so it is only for a machine whose owner keeps no pointer to one.
  */
 void machine_forget(struct machine *machine);

@@ -54,20 +54,61 @@ unpacked_size(const struct binary *b, const struct section *s)
 	return cursor_u64(&c);
 }
 
+static bool
+is_needless(const struct section *s, enum dwarf_use use)
+{
+	static const char *const for_lines[] = { "info", "abbrev", "str",
+		"line", "line_str", "ranges", "rnglists", "addr",
+		"str_offsets" };
+	const char *const kind = strstr(s->name, "debug_");
+
+	if (kind == NULL)
+		return false;
+	if (use == DWARF_FOR_FRAMES)
+		return strcmp(kind + strlen("debug_"), "frame") != 0;
+	for (size_t i = 0; i < nitems(for_lines); i++)
+		if (strcmp(kind + strlen("debug_"), for_lines[i]) == 0)
+			return false;
+	return true;
+}
+
+/* libdw unpacks every section that it can see, which is most of its cost. */
+static void
+hide_needless(const struct binary *b, enum dwarf_use use, bool hide)
+{
+	for (size_t i = 0; i < b->nsections; i++) {
+		Elf_Scn *const section = elf_getscn(b->elf, i);
+		GElf_Shdr header;
+
+		if (!is_needless(&b->sections[i], use) ||
+		    gelf_getshdr(section, &header) == NULL)
+			continue;
+		header.sh_type =
+		    hide ? SHT_NOBITS : b->sections[i].header.sh_type;
+		(void)gelf_update_shdr(section, &header);
+	}
+}
+
 Dwarf *
-lines_begin_dwarf(const struct binary *b)
+lines_begin_dwarf(const struct binary *b, enum dwarf_use use)
 {
 	uint64_t allowed = max_u64(128 << 20,
 	    20 * min_u64(b->size, (uint64_t)b->status.st_blocks * 512));
+	Dwarf *dwarf;
 
 	for (size_t i = 0; i < b->nsections; i++) {
-		const uint64_t size = unpacked_size(b, &b->sections[i]);
+		const uint64_t size = is_needless(&b->sections[i], use) ?
+		    0 :
+		    unpacked_size(b, &b->sections[i]);
 
 		if (size > allowed)
 			return NULL;
 		allowed -= size;
 	}
-	return dwarf_begin_elf(b->elf, DWARF_C_READ, NULL);
+	hide_needless(b, use, true);
+	dwarf = dwarf_begin_elf(b->elf, DWARF_C_READ, NULL);
+	hide_needless(b, use, false);
+	return dwarf;
 }
 
 static void
@@ -141,7 +182,7 @@ attach_shared(struct lines *s, const struct debug_query *query)
 	    (s->shared_file = debugfile_open(name, &id)) == NULL &&
 	    (s->shared_file = debugfile_find(&shared)) == NULL)
 		return false;
-	s->shared = lines_begin_dwarf(s->shared_file);
+	s->shared = lines_begin_dwarf(s->shared_file, DWARF_FOR_LINES);
 	dwarf_setalt(s->dwarf, s->shared);
 	return s->shared != NULL;
 }
@@ -154,7 +195,8 @@ lines_open(const struct binary *b, const struct debug_query *query)
 	size_t header, count = 0;
 	Dwarf_Die die;
 
-	if (s == NULL || (s->dwarf = lines_begin_dwarf(b)) == NULL ||
+	if (s == NULL ||
+	    (s->dwarf = lines_begin_dwarf(b, DWARF_FOR_LINES)) == NULL ||
 	    !attach_shared(s, query)) {
 		lines_close(s);
 		return NULL;

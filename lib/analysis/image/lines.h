@@ -15,8 +15,10 @@ struct lines_place {
 
 struct lines;
 
+enum dwarf_use { DWARF_FOR_LINES, DWARF_FOR_FRAMES };
+
 /* libdw's handle on a file, unless that would unpack to an absurd size. */
-Dwarf *lines_begin_dwarf(const struct binary *binary);
+Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
 
 /* NULL if there is no usable DWARF. The query finds what dwz moved out. */
 struct lines *lines_open(

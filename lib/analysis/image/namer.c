@@ -5,16 +5,45 @@
 #include "analysis/image/naming.h"
 #include "analysis/image/unwind.h"
 #include "analysis/util/failure.h"
+#include "base/clock.h"
 #include "base/record.h"
 
-enum { PRUNE_EVERY = 64 };
+enum { PRUNE_EVERY = 64, HELD_BYTES_MAX = 16 << 20 };
+
+#define HELD_NS_MAX (900 * NS_PER_MS)
 
 struct namer {
 	struct machine *machine;
+	pmc_record_fn *next;
+	void *arg;
+	struct backlog held;
+	uint64_t held_since_ns;
 	struct name_sender sender;
 	struct context context;
 	uint64_t chain[UNWIND_DEPTH_MAX];
 };
+
+static int
+pass_on(void *namer, const struct pmc_record *record)
+{
+	struct namer *const n = namer;
+
+	if (n->held.count == 0 && n->sender.nloads == 0)
+		return n->next(n->arg, record);
+	if (n->held.count == 0)
+		n->held_since_ns = monotonic_ns();
+	return backlog_add(&n->held, record);
+}
+
+static int
+catch_up(struct namer *n, bool wait)
+{
+	if (n->sender.nloads > 0 && naming_collect(&n->sender, wait) < 0)
+		return -1;
+	if (n->sender.nloads > 0 || n->held.count == 0)
+		return 0;
+	return backlog_send(&n->held, n->next, n->arg);
+}
 
 struct namer *
 namer_create(
@@ -28,8 +57,10 @@ namer_create(
 		free(n);
 		return NULL;
 	}
-	n->sender.next = next;
-	n->sender.arg = arg;
+	n->next = next;
+	n->arg = arg;
+	n->sender.next = pass_on;
+	n->sender.arg = n;
 	return n;
 }
 
@@ -42,14 +73,9 @@ namer_free(struct namer *n)
 	for (size_t i = 0; i < n->machine->nimages; i++)
 		naming_free(n->machine->images[i]);
 	machine_free(n->machine);
+	backlog_free(&n->held);
 	context_free(&n->context);
 	free(n);
-}
-
-static int
-pass_on(const struct namer *n, const struct pmc_record *record)
-{
-	return n->sender.next(n->sender.arg, record);
 }
 
 /* Its JIT map can be found only while the process lives. NULL if it cannot. */
@@ -181,8 +207,9 @@ namer_add(void *namer, const struct pmc_record *record)
 	struct namer *const n = namer;
 
 	n->sender.now_ns = max_u64(n->sender.now_ns, record->time_ns);
-	if (n->sender.nloads > 0 &&
-	    naming_collect(&n->sender, record->type == PMC_RECORD_END) < 0)
+	if (catch_up(n,
+		record->type == PMC_RECORD_END ||
+		    n->held.bytes > HELD_BYTES_MAX) < 0)
 		return -1;
 	if (record->type == PMC_RECORD_SAMPLE)
 		return add_sample(n, record);
@@ -196,11 +223,13 @@ namer_add(void *namer, const struct pmc_record *record)
 }
 
 int
-namer_flush(struct namer *n)
+namer_tick(struct namer *n)
 {
 	struct machine *const m = n->machine;
 
-	if (naming_collect(&n->sender, true) < 0)
+	if (catch_up(n,
+		n->held.count > 0 &&
+		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0)
 		return -1;
 	for (size_t i = 0; i < m->nprocesses; i++) {
 		const struct process *p = &m->processes[i];
@@ -214,6 +243,12 @@ namer_flush(struct namer *n)
 	if (m->now % PRUNE_EVERY == 0)
 		context_prune(&n->context);
 	return 0;
+}
+
+int
+namer_flush(struct namer *n)
+{
+	return catch_up(n, true) < 0 ? -1 : namer_tick(n);
 }
 
 static int
@@ -249,14 +284,13 @@ namer_restart(struct namer *n)
 {
 	const struct machine *m = n->machine;
 
-	if (context_replay(&n->context, n->sender.next, n->sender.arg) < 0)
+	if (catch_up(n, true) < 0 ||
+	    context_replay(&n->context, n->next, n->arg) < 0)
 		return -1;
 	for (size_t i = 0; i < m->nprocesses; i++)
 		if (m->processes[i].ended == 0 &&
 		    replay_maps(n, &m->processes[i]) < 0)
 			return -1;
-	if (naming_collect(&n->sender, true) < 0)
-		return -1;
 	for (size_t i = 0; i < m->nimages; i++)
 		naming_free(m->images[i]);
 	return 0;

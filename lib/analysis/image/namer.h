@@ -1,9 +1,9 @@
 /*
  * The stage between a sampler and a log that makes the log self-contained. It
  * unwinds stack copies, completes MAP records with build id, bias and object
- * number, and sends a SYMBOL record for each function that a sample touches:
- * before that sample if the file's symbols are at hand, else once another
- * thread has read them, and by the next namer_flush() at the latest.
+ * number, and sends a SYMBOL record for each function that a sample touches.
+ * While another thread reads a file's symbols, records are held back, so that
+ * samples are passed on together with their names, if not always after them.
  * Every record that it is given is passed on. One thread at a time.
  */
 #ifndef ANALYSIS_NAMER_H
@@ -18,7 +18,12 @@ struct namer *namer_create(
     const struct machine_options *options, pmc_record_fn *next, void *arg);
 /* A pmc_record_fn whose argument is the namer. Fails if next() does. */
 int namer_add(void *namer, const struct pmc_record *record);
-/* Call each second and before END: sends the names that are still owed. */
+/*
+ * Call each second. Sends the JIT names that came late, and frees what is no
+ * longer needed. Waits only for symbols that have been a second in coming.
+ */
+int namer_tick(struct namer *namer);
+/* Likewise, but waits for all and holds nothing back: call before END. */
 int namer_flush(struct namer *namer);
 /*
  * For a new log: sends again the START, EVENT, TRACER, NAME and MAP records

@@ -1,6 +1,7 @@
 #include "analysis/image/space.h"
 
-#include "base/array.h"
+#include <stdlib.h>
+#include <string.h>
 
 struct space *
 space_share(struct space *space)
@@ -16,33 +17,71 @@ space_release(struct space *space, size_t *total)
 	if (space == NULL || --space->users > 0)
 		return;
 	*total -= space->count;
-	free(space->items);
+	free(space->memory);
 	free(space);
 }
 
+/* Gives it an array of its own, with room for two more on either side. */
 static bool
-unshare_space(struct space **space, size_t *total)
+make_room(struct space *s)
+{
+	const size_t side = 2 + s->count / 8;
+	struct mapping *memory;
+
+	if (s->memory != NULL && s->items - s->memory >= 2 &&
+	    s->memory + s->capacity - (s->items + s->count) >= 2)
+		return true;
+	if ((memory = malloc((s->count + 2 * side) * sizeof(*memory))) == NULL)
+		return false;
+	if (s->count > 0)
+		memcpy(memory + side, s->items, s->count * sizeof(*memory));
+	free(s->memory);
+	s->memory = memory;
+	s->items = memory + side;
+	s->capacity = s->count + 2 * side;
+	return true;
+}
+
+static bool
+prepare_change(struct space **space, size_t *total)
 {
 	struct space *const shared = *space, *own;
-	const size_t count = shared != NULL ? shared->count : 0;
 
 	if (shared != NULL && shared->users == 1)
-		return true;
-	own = calloc(1, sizeof(*own));
-	if (own == NULL ||
-	    !ARRAY_RESERVE(own->items, own->capacity, count + 2)) {
+		return make_room(shared);
+	if ((own = calloc(1, sizeof(*own))) == NULL)
+		return false;
+	own->users = 1;
+	if (shared != NULL) {
+		own->items = shared->items;
+		own->count = shared->count;
+	}
+	if (!make_room(own)) {
 		free(own);
 		return false;
 	}
-	if (count > 0)
-		memcpy(own->items, shared->items, count * sizeof(*own->items));
-	own->count = count;
-	own->users = 1;
-	*total += count;
+	*total += own->count;
 	if (shared != NULL)
 		shared->users--;
 	*space = own;
 	return true;
+}
+
+/* Puts `count' pieces in place of [first, last), moving the shorter side. */
+static void
+splice(struct space *s, size_t first, size_t last, const struct mapping *pieces,
+    size_t count)
+{
+	const ptrdiff_t growth = (ptrdiff_t)count - (ptrdiff_t)(last - first);
+
+	if (growth != 0 && first < s->count - last)
+		s->items = memmove(
+		    s->items - growth, s->items, first * sizeof(*pieces));
+	else if (growth != 0)
+		memmove(s->items + first + count, s->items + last,
+		    (s->count - last) * sizeof(*pieces));
+	memcpy(s->items + first, pieces, count * sizeof(*pieces));
+	s->count += (size_t)growth;
 }
 
 /* Compilers of generated code map it page by page; one entry does for a run. */
@@ -68,11 +107,9 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 	size_t first, last, count = 0;
 	struct space *s;
 
-	if (!unshare_space(space, total))
+	if (!prepare_change(space, total))
 		return false;
 	s = *space;
-	if (!ARRAY_RESERVE(s->items, s->capacity, s->count + 2))
-		return false;
 	if (mapping != NULL)
 		middle = *mapping;
 	if (mapping != NULL && mapping->image == NULL)
@@ -92,10 +129,7 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 		pieces[count].offset += middle.end - pieces[count].start;
 		pieces[count++].start = middle.end;
 	}
-	memmove(s->items + first + count, s->items + last,
-	    (s->count - last) * sizeof(*s->items));
-	memcpy(s->items + first, pieces, count * sizeof(*pieces));
-	s->count += count - (last - first);
+	splice(s, first, last, pieces, count);
 	*total += count - (last - first);
 	return true;
 }

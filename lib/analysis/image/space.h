@@ -23,7 +23,11 @@ struct mapping {
 /* Sorted and disjoint. NULL is an empty space. */
 struct space {
 	struct mapping *items;
-	size_t count, capacity, users;
+	size_t count, users;
+	/* There is room on both sides, as mmap() hands out falling addresses.
+	 */
+	struct mapping *memory;
+	size_t capacity;
 };
 
 /* The index of the first mapping that ends after the address. */

@@ -100,6 +100,26 @@ each_function_is_sent_once_by_the_flush(void **state)
 }
 
 static void
+a_tick_passes_on_no_sample_without_its_name(void **state)
+{
+	const uint64_t pc = map_plugin(1, "first", "ticked");
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 0);
+
+	unlink(test_scratch("ticked"));
+	sample(1, pc);
+	notice.u.text.text = "behind the sample";
+	add(notice);
+	do {
+		assert_int_equal(namer_tick(namer), 0);
+		assert_int_equal(
+		    sent[PMC_RECORD_SYMBOL], sent[PMC_RECORD_SAMPLE]);
+		assert_int_equal(
+		    sent[PMC_RECORD_NOTICE], sent[PMC_RECORD_SAMPLE]);
+	} while (sent[PMC_RECORD_SAMPLE] == 0 && usleep(1000) == 0);
+	assert_string_equal(name_at(reader, 1, pc), "first");
+}
+
+static void
 a_new_log_stands_alone(void **state)
 {
 	struct pmc_record name = task_record(PMC_RECORD_NAME, 1, 0);
@@ -227,6 +247,7 @@ main(void)
 		/* First, as cmocka takes SIGBUS back for each later test. */
 		TEST(a_file_cut_short_costs_one_warning),
 		TEST(each_function_is_sent_once_by_the_flush),
+		TEST(a_tick_passes_on_no_sample_without_its_name),
 		TEST(a_new_log_stands_alone),
 		TEST(a_file_written_over_is_a_new_file),
 		TEST(generated_code_is_named_as_it_changes),
