@@ -114,13 +114,17 @@ class CountingCase(Case):
 
     def terminal(self, *args, program=PMCSTAT, rows=24, **environment):
         """Starts pmcstat on a terminal of its own. Gives it and the master."""
+        def take_terminal():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
         master, slave = os.openpty()
         self.addCleanup(os.close, master)
         termios.tcsetwinsize(slave, (rows, 200))
         inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
         process = self.start(program, *args, stdin=slave, stdout=slave, stderr=slave,
                              env={**inherited, "TERM": "xterm", **environment},
-                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+                             preexec_fn=take_terminal)
         os.close(slave)
         return process, master
 

@@ -234,7 +234,7 @@ class Logged(CountingCase):
         self.refused(71, "paranoid", "-W", "-p", "faults", "true", user=True)
 
     def test_counting_beside_sampling(self):
-        [count] = self.counts("-p", "faults", "-n", 10, "-P", "faults", "-O", "log", FAULTS, 3000)
+        [count] = self.counts("-p", "faults", "-N", "-n", 10, "-P", "faults", "-O", "log", FAULTS, 3000)
         self.assertNear(count, 3000)
         samples = self.pmcstat("-R", "log").stdout.count("callchain ")
         self.assertAlmostEqual(samples, count / 10, delta=os.cpu_count())

@@ -42,10 +42,9 @@ class Turns(CountingCase):
         self.assertEqual({line["status"] for line in found}, {"exact"})
 
     def test_a_comparison_allows_for_the_estimates_error(self):
-        line = f"{FAULTS} -n 100 100"
-        exact, rough = (self.totals("--compare", "--repeat", 3, "--counters", n, "-p",
-                                    "faults,minor-faults", line, line, kind="compare")[0]
-                        for n in (2, 1))
+        exact, rough = (self.totals("--compare", "--repeat", 3, "--warmup", 0, "--counters", n,
+                                    "-p", "faults,minor-faults", line, line, kind="compare")[0]
+                        for n, line in ((2, f"{FAULTS} 100"), (1, f"{FAULTS} -n 400 100")))
         self.assertEqual((exact["status"], rough["status"]), ("exact", "scaled"))
         self.assertGreater(rough["high"] - rough["low"], exact["high"] - exact["low"])
 

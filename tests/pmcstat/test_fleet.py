@@ -68,7 +68,8 @@ class Cgroups(Case):
 
     def test_sampling_sees_the_cgroup_alone(self):
         cgroup = self.cgroup()
-        self.pmcstat("--cgroup", cgroup, "-n", 10, "-P", "faults", "-O", "log", "sh", "-c",
+        self.pmcstat("--cgroup", cgroup, "--unwind", "fp", "-n", 10, "-P", "faults", "-O", "log",
+                     "sh", "-c",
                      f"{STEPS} touch=5000; echo $$ >{cgroup}/cgroup.procs; exec {FAULTS} 3000")
         stacks = self.pmcstat("-R", "log", "--folded", "-").stdout
         self.assertNotIn("steps", stacks)
@@ -98,7 +99,7 @@ class Cgroups(Case):
 
 class Prometheus(Case):
     def test_the_file_is_always_whole_and_its_counters_never_fall(self):
-        pmcstat = self.start(PMCSTAT, "--prometheus", "m.prom", "-w", "1ms", "--counters", 1,
+        pmcstat = self.start(PMCSTAT, "-q", "--prometheus", "m.prom", "-w", "1ms", "--counters", 1,
                              "-p", "faults,minor-faults", FAULTS, "-n", 30, 2000)
         seen = {}
         while True:
@@ -110,7 +111,7 @@ class Prometheus(Case):
                 seen[name] = float(value)
             if ended:
                 break
-        self.assertEqual(self.finish(pmcstat).stderr.count("faults"), 0)
+        self.assertEqual(self.finish(pmcstat).stderr, "")
         self.assertEqual(len(seen), 8)
         self.assertEqual(text.count('status="scaled"} 1'), 2)
         self.assertEqual(series(text, "pmc_counting"), [0])

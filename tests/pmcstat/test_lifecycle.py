@@ -89,6 +89,15 @@ class Ending(Case):
         self.assertNear(int(read_terminal(master).split()[-1]), 1000)
         self.assertEqual(pmcstat.wait(), 130)
 
+    def test_a_second_ctrl_c_still_gives_the_results(self):
+        pmcstat, master = self.terminal(*JSON, "sh", "-c",
+                                        "trap 'echo caught' INT; echo ok; while read x; [ -t 0 ]; do :; done")
+        for answer in ("ok", "caught"):
+            read_terminal(master, lambda text: answer in text)
+            os.write(master, b"\x03")
+        self.assertEqual(pmcstat.wait(), 130)
+        self.assertGreater(self.total(), 0)
+
     def test_ctrl_c_leaves_a_target_running(self):
         target = self.ready(self.start(STEPS))
         pmcstat = self.watch("-p", "faults", "-t", target.pid)
@@ -148,7 +157,7 @@ class Pausing(Case):
         self.assertNear(self.total(), 9000)
 
     def test_starting_paused_holds_back_samples_too(self):
-        pmcstat = self.begin("--paused", "-n", 100, "-P", "faults", "-O", "log")
+        pmcstat = self.begin("--paused", "-N", "-n", 100, "-P", "faults", "-O", "log")
         self.step(pmcstat, "touch=4000")
         self.turn(pmcstat, True)
         self.step(pmcstat, "touch=2000")
