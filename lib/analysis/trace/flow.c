@@ -103,9 +103,10 @@ flow_free(struct flow *flow)
 static void
 restart(const struct flow *flow, struct flow_thread *t, bool whole)
 {
-	free(t->frames);
 	*t = (struct flow_thread) { .pid = t->pid,
 		.tid = t->tid,
+		.frames = t->frames,
+		.capacity = t->capacity,
 		.whole = whole,
 		.epoch = flow->epoch,
 		.stack = TABLE_NONE };
@@ -158,6 +159,9 @@ flow_apply(struct flow *flow, const struct pmc_record *r)
 	restart(flow, t,
 	    r->type == PMC_RECORD_EXEC ||
 		(r->type == PMC_RECORD_FORK && r->pid != r->tid));
+	free(t->frames);
+	t->frames = NULL;
+	t->capacity = 0;
 	return 0;
 }
 

@@ -37,7 +37,7 @@ void scene_who_ran(const struct scene *scene, int32_t cpu, uint64_t time_ns,
  */
 enum { SCENE_CODE_MAX = 15 };
 int scene_read_code(struct scene *scene, int32_t pid, uint64_t address,
-    uint64_t until_ns, uint8_t code[SCENE_CODE_MAX]);
+    uint64_t until_ns, uint8_t bytes[SCENE_CODE_MAX]);
 /* The first file whose code could not be read, or NULL. */
 const char *scene_missing_file(const struct scene *scene);
 

@@ -51,7 +51,8 @@ struct spool {
 	struct table by_source;
 };
 
-int spool_add(struct spool *spool, const struct pmc_record *aux);
+/* Takes an AUX record. */
+int spool_add(struct spool *spool, const struct pmc_record *record);
 /* Maps each stream and finds its segments. Nothing may be added afterwards. */
 int spool_seal(struct spool *spool);
 void spool_free(struct spool *spool);

@@ -72,15 +72,15 @@ deliver_and_leave(struct pmc_sampler *s)
 }
 
 int
-pmc_sampler_add(struct pmc_sampler *s, const char *spec,
-    const struct pmc_event_opts *theirs)
+pmc_sampler_add(
+    struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *opts)
 {
-	struct pmc_event_opts opts;
+	struct pmc_event_opts ours;
 
-	if (pmci_struct_in(&opts, sizeof(opts), theirs) < 0 ||
+	if (pmci_struct_in(&ours, sizeof(ours), opts) < 0 ||
 	    enter(s, NOT_IN_CALLBACK) < 0)
 		return -1;
-	return leave(s, pmci_events_add(s, spec, &opts));
+	return leave(s, pmci_events_add(s, spec, &ours));
 }
 
 int

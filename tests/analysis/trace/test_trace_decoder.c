@@ -296,7 +296,7 @@ take_turns(struct feed *feed, struct tracer_model *cpus[2], bool by_switches,
 			(done[1] == count || test_random(&seed) % 2) ?
 		    0 :
 		    1;
-		const int cpu = test_random(&seed) % 2;
+		const int cpu = (int)(test_random(&seed) % 2);
 		const size_t end =
 		    min_u64(done[t] + 1 + test_random(&seed) % 200, count);
 

@@ -1,5 +1,6 @@
 """Traces as a user meets them, and the examples of the sampler."""
 
+import os
 import re
 
 from support import BUILD, Case, data, workload
@@ -44,6 +45,19 @@ class Traces(Case):
         self.assertGreater(self.packets("trace.pmc")[1]["TNT"], 0)
         folded = self.pmcstat("-R", "trace.pmc", "--event", "traced-calls", "--folded", "-")
         self.assertIn("fibonacci", folded.stdout + folded.stderr)
+
+    def test_a_trace_buffer_that_the_kernel_refuses_is_named(self):
+        # This "tracer" is the software PMU's clock, which opens but has no AUX area.
+        pmu = self.dir / "sys/bus/event_source/devices/intel_pt"
+        (pmu / "format").mkdir(parents=True)
+        (pmu / "type").write_text("1\n")
+        (self.dir / "old.pmc").write_text("kept")
+        done = self.pmcstat("--trace", "intel_pt//u", "--trace-size", "65536", "-O", "old.pmc",
+                            "touch", "ran", status=71,
+                            env={**os.environ, "LIBPMC_SYSROOT": str(self.dir)})
+        self.assertIn("cannot map a trace buffer of 64 KiB", done.stderr)
+        self.assertEqual((self.dir / "old.pmc").read_text(), "kept")
+        self.assertFalse((self.dir / "ran").exists())
 
     def test_capture_on_hardware(self):
         done = self.pmcstat("--trace", "intel_pt//u", "-O", "trace.pmc", workload("spin"), "1",

@@ -45,10 +45,10 @@ struct sink {
 	uint64_t disorders;
 };
 
-#define EACH(k, sink, wanted)                                       \
-	for (const struct kept *k = (sink)->records;                \
-	     k != NULL && k < (sink)->records + (sink)->count; k++) \
-		if (k->r.type == (wanted))
+#define EACH(k, sink, wanted)                                             \
+	for (const struct kept *(k) = (sink)->records;                    \
+	     (k) != NULL && (k) < (sink)->records + (sink)->count; (k)++) \
+		if ((k)->r.type == (wanted))
 
 static inline const char *
 text_of(const struct pmc_record *r)
@@ -122,6 +122,7 @@ sink_close(struct sink *sink)
 	pmc_sampler_release(sink->sampler);
 	assert_int_equal(sink->disorders, 0);
 	free(sink->records);
+	sink->records = NULL;
 }
 
 static inline size_t

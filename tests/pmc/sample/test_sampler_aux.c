@@ -102,9 +102,9 @@ write_record(struct rig *rig, uint64_t offset, uint64_t size, uint64_t flags)
 		__atomic_load_n(&rig->page->data_tail, __ATOMIC_ACQUIRE) >=
 	    DATA_BYTES)
 		usleep(50);
-	for (size_t i = 0; i < sizeof(record); i++)
-		rig->data[rig->data_head++ % DATA_BYTES] =
-		    ((const uint8_t *)&record)[i];
+	for (size_t i = 0; i < sizeof(record); i += 8, rig->data_head += 8)
+		memcpy(rig->data + rig->data_head % DATA_BYTES,
+		    (const uint8_t *)&record + i, 8);
 	__atomic_store_n(
 	    &rig->page->data_head, rig->data_head, __ATOMIC_RELEASE);
 }

@@ -218,9 +218,11 @@ test_sampling_starts_at_exec(void **state)
 	assert_null(find_text(&sink, PMC_RECORD_MAP, "test_sampler"));
 	assert_true(exec < find_text(&sink, PMC_RECORD_MAP, ""));
 	EACH (k, &sink, PMC_RECORD_SAMPLE) {
-		assert_true(k > exec);
-		assert_non_null(map_at(&sink, k));
-		own += strcmp(map_at(&sink, k)->text, exec->text) == 0;
+		const struct kept *const map = map_at(&sink, k);
+
+		if (map == NULL || exec == NULL || k < exec)
+			fail_msg("a sample came before its map");
+		own += strcmp(map->text, exec->text) == 0;
 	}
 	assert_true(own >= 300);
 	sink_close(&sink);
