@@ -163,9 +163,11 @@ worker_start(void)
 static inline void
 worker_touch(const struct worker *worker, int pages)
 {
+	char reply;
+
 	assert_int_equal(
 	    write(worker->orders, &pages, sizeof(pages)), sizeof(pages));
-	assert_int_equal(read(worker->replies, &pages, 1), pages > 0);
+	assert_int_equal(read(worker->replies, &reply, 1), pages > 0);
 }
 
 static inline void

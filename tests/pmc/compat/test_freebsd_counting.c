@@ -391,7 +391,7 @@ static void
 nothing_survives_exec(void **state)
 {
 	static const char check[] =
-	    "! ls -l /proc/self/fd/ | grep -e perf_event -e eventpoll -e eventfd";
+	    "! ls -l /proc/self/fd/ 2>&1 | grep -e perf_event -e eventpoll -e eventfd";
 	const pmc_id_t ids[] = { allocated(FAULTS, PMC_MODE_TC, 0, 0),
 		allocated(FAULTS, PMC_MODE_TS, 0, 100) };
 
