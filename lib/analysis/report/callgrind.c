@@ -160,7 +160,7 @@ charge_all(struct grinder *g)
 		g->path[0] = (struct call) { { PROFILE_NONE, PROFILE_NONE },
 			.function = PROFILE_NONE };
 	for (size_t i = 0; ok && i < p->nentries; i++) {
-		ok = charge_entry(g, &p->entries[stops[i].index]);
+		ok = charge_entry(g, stop_entry(p, stops, i));
 		if (ok &&
 		    (i + 1 == p->nentries ||
 			stops[i + 1].part != stops[i].part)) {

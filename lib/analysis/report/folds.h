@@ -56,7 +56,8 @@ struct fold_path {
 	size_t shared; /* outer frames that the stack before had too */
 };
 
-/* False if out of memory. The caller frees the trail. */
+/* To one of stacks->items. False if out of memory. The caller frees the trail.
+ */
 bool fold_path_move(struct fold_path *path, const struct folds *stacks,
     const struct fold *stack);
 

@@ -71,6 +71,8 @@ fold_path_move(struct fold_path *path, const struct folds *stacks,
 	    path->depth > 0 && path->process == stack->process;
 	const size_t root = stack->process != TABLE_NONE;
 
+	if (stacks->items + stacks->count - stack > 8)
+		__builtin_prefetch(&stacks->nodes[stack[8].leaf]);
 	if (!trail_move(&path->trail, stacks->nodes, stack->leaf))
 		return false;
 	path->process = stack->process;

@@ -37,6 +37,17 @@ PRINTF_LIKE(2, 3) static void note(struct composer *c, const char *format, ...)
 static void
 note_losses(struct composer *c, const struct profile_quality *q)
 {
+	/* FreeBSD's logs do not mark these, so 0 would be a guess. */
+	if (c->report->profile->origin == PMC_ORIGIN_FREEBSD &&
+	    q->throttled + q->truncated == 0) {
+		note(c,
+		    "%" PRIu64 " samples: %" PRIu64
+		    " lost, throttled and truncated not recorded, %" PRIu64
+		    " unnamed (%s%%)",
+		    q->samples, q->lost, q->unnamed,
+		    figure_percent(q->unnamed, q->samples, 1).text);
+		return;
+	}
 	note(c,
 	    "%" PRIu64 " samples: %" PRIu64 " lost, %" PRIu64
 	    " throttled, %" PRIu64 " truncated (%s%%), %" PRIu64
@@ -81,6 +92,8 @@ describe_rate(const struct series *series, char *text, size_t size)
 	else if (event->frequency != 0)
 		(void)snprintf(
 		    text, size, " at %" PRIu64 " Hz", event->frequency);
+	else if (event->period == 1)
+		(void)snprintf(text, size, ", one for each event");
 	else if (event->period != 0)
 		(void)snprintf(text, size, ", one in %" PRIu64 " %s",
 		    event->period, event_is_time(event) ? "ns" : "events");
@@ -138,9 +151,6 @@ notes_compose(struct report *report)
 	note_count(&c, q->trace_gaps, "gaps in the trace");
 	note_count(&c, q->unclaimed, "samples of no declared event, left out");
 	note_count(&c, q->filtered, "samples left out by the filters");
-	if (profile->origin == PMC_ORIGIN_FREEBSD)
-		note(&c,
-		    "FreeBSD logs do not mark throttling or truncated stacks");
 	if (q->unfinished)
 		note(&c,
 		    "the recording has no end mark: it was cut, or is still going on");

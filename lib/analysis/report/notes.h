@@ -4,10 +4,7 @@
 
 #include "analysis/report/report.h"
 
-/* The notes that always come first. */
-enum { NOTE_LOSSES, NOTE_TIMES };
-
-/* Fills in report->notes. False if out of memory. */
+/* Fills in report->notes, the losses first. False if out of memory. */
 bool notes_compose(struct report *report);
 
 #endif

@@ -199,8 +199,7 @@ emit_samples(struct encoder *e)
 		return;
 	}
 	for (size_t i = 0; i < p->nentries && !e->top.failed; i++)
-		if (p->entries[stops[i].index].samples != 0)
-			emit_sample(e, &p->entries[stops[i].index]);
+		emit_sample(e, stop_entry(p, stops, i));
 	free(stops);
 }
 

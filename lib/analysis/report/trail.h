@@ -38,4 +38,16 @@ bool stops_sort(struct stop *stops, size_t count);
 /* A profile's entries, each event a part, in order. NULL if out of memory. */
 struct stop *stops_of_entries(const struct profile *profile);
 
+/* The entry of stops[i]. Fetches what later ones will need meanwhile. */
+static inline const struct profile_entry *
+stop_entry(const struct profile *p, const struct stop *stops, size_t i)
+{
+	if (i + 16 < p->nentries) {
+		__builtin_prefetch(&p->entries[stops[i + 16].index]);
+		__builtin_prefetch(
+		    &p->nodes[p->entries[stops[i + 8].index].leaf]);
+	}
+	return &p->entries[stops[i].index];
+}
+
 #endif

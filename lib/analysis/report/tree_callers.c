@@ -6,6 +6,8 @@
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
+enum { AHEAD = 8 }; /* how many members early a node is fetched */
+
 /* A stack, and how far out the walk has come in it. */
 struct member {
 	uint32_t node;
@@ -40,6 +42,10 @@ count_children(struct walker *w, const struct pending *parent, uint32_t depth)
 		struct profile_node node;
 		uint32_t *child;
 
+		if (i + AHEAD < parent->count &&
+		    member[AHEAD].node != PROFILE_NONE)
+			__builtin_prefetch(
+			    &w->stacks->nodes[member[AHEAD].node]);
 		if (member->node == PROFILE_NONE)
 			continue;
 		node = w->stacks->nodes[member->node];

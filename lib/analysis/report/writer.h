@@ -16,7 +16,8 @@ enum { WRITER_SHORT = 32, DECIMAL_DIGITS = 20 };
 struct writer {
 	FILE *stream;
 	size_t used;
-	char block[64 * 1024];
+	char block[16 *
+	    1024]; /* on the stack, which a profiler copies 64 KiB of */
 };
 
 void writer_start(struct writer *w, FILE *stream);

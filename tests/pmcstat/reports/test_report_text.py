@@ -47,7 +47,9 @@ class CallGraph(ReportCase):
         for name in "v3-amd64-forwarding", "v10-amd64-forwarding", "v10-amd64-pf":
             with self.subTest(name):
                 theirs = read_callgraph(data(f"pmclog/{name}.graph.txt").read_text())
-                ours = read_callgraph(self.report(data(f"pmclog/{name}.pmclog"), "-G", "-"))
+                text = self.report(data(f"pmclog/{name}.pmclog"), "-G", "-")
+                self.assertIn("throttled and truncated not recorded", text)
+                ours = read_callgraph(text)
                 self.assertEqual(len(ours), len(theirs))
                 for (heading, lines), (expected, _) in zip(ours, theirs):
                     event, count = re.fullmatch(r"@ (\S+) \[(\d+) samples\]", heading).groups()
