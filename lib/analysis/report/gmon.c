@@ -29,7 +29,8 @@ add_count(struct counts *counts, struct gmon_count wanted)
 	size_t step = 0;
 	uint32_t index;
 
-	while ((index = table_next(&counts->index, key, &step)) != TABLE_NONE) {
+	while (counts->count > 0 &&
+	    (index = table_next(&counts->index, key, &step)) != TABLE_NONE) {
 		struct gmon_count *old = &counts->items[index];
 
 		if (old->to == wanted.to && old->from == wanted.from &&
@@ -276,6 +277,18 @@ begin_object(struct publisher *p, uint32_t object)
 	return 0;
 }
 
+static void
+warn_if_clipped(const char *path, const struct gmon_count *counts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (counts[i].count > GMON_COUNT_MAX) {
+			warning(
+			    "\"%s\" has counts too large for gprof, which are clipped; use -F or --pprof",
+			    path);
+			return;
+		}
+}
+
 /* The counts are those of one object and series. */
 static int
 publish(struct publisher *p, const struct gmon_count *first, size_t count)
@@ -308,6 +321,7 @@ publish(struct publisher *p, const struct gmon_count *first, size_t count)
 	if (asprintf(&path, "%s/%s/%s.gmon", report->options.gmon_dir, folder,
 		p->name) < 0)
 		return fail_no_memory();
+	warn_if_clipped(path, first, count);
 	status = store_at(path, &gmon);
 	free(path);
 	return status;

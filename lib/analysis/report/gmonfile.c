@@ -89,9 +89,7 @@ static void
 put_gnu_range(const struct gmon_file *file, struct writer *out,
     const struct gmon_count *first, const struct gmon_count *end, uint64_t low)
 {
-	/* gprof adds up each bucket in an int. */
-	const uint64_t most =
-	    min_u64(greatest(first, end), INT32_MAX - UINT16_MAX);
+	const uint64_t most = min_u64(greatest(first, end), GMON_COUNT_MAX);
 	const size_t unit = min_u64(strlen(file->unit), GNU_UNIT_BYTES - 1);
 	uint64_t held = 0;
 

@@ -9,6 +9,9 @@
 /* gprof's own unit of text, so that no bucket spans two functions. */
 enum { GMON_BUCKET_BYTES = 2 };
 
+/* gprof adds up each bucket in an int. Greater counts are clipped. */
+enum { GMON_COUNT_MAX = INT32_MAX - UINT16_MAX };
+
 /* An arc, or the bucket that starts at `to'. */
 struct gmon_count {
 	uint32_t series, object;

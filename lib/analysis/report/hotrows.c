@@ -159,7 +159,7 @@ visit_leaf(void *arg, const struct caller *caller)
 	if (l->rows->room == 0 || !is_shown(l->rows, caller->amount))
 		return false;
 	l->leaf = *caller;
-	return true;
+	return l->rows->view->callers;
 }
 
 int

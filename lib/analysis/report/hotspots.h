@@ -7,6 +7,7 @@
 struct hotspots_view {
 	bool tree;       /* paths from the root; otherwise leaves and callers */
 	bool merged;     /* counters of one event are added up */
+	bool callers;    /* beside each leaf */
 	bool skip_links; /* in the tree, a dot for a cheap function */
 	unsigned counter; /* counts round those that have samples */
 	enum leaf_style leaf;

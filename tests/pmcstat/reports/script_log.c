@@ -1,7 +1,7 @@
 /*
  * Turns a script into a pmclog, from standard input to standard output. Each
- * line is TYPE TIME PID TID CPU EVENT and the type's own fields, in the order of
- * fill() below. Numbers are decimal; a string is "x" and its bytes in hex.
+ * line is TYPE TIME PID TID CPU EVENT and the type's own fields, in the order
+ * of fill() below. Numbers are decimal; a string is "x" and its bytes in hex.
  */
 #include <libpmc/log.h>
 #include <stdio.h>
@@ -24,7 +24,8 @@ string(char **at)
 	char *const text = *at + 1, *to = text;
 
 	for (*at += 2; **at > ' '; *at += 2)
-		*to++ = (char)strtoul((char[]) { (*at)[0], (*at)[1], 0 }, NULL, 16);
+		*to++ =
+		    (char)strtoul((char[]) { (*at)[0], (*at)[1], 0 }, NULL, 16);
 	*to = '\0';
 	return text;
 }

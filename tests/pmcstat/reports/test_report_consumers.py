@@ -101,6 +101,8 @@ class Gprof(ConsumerCase):
         log.samples(1, [(None, "/no/such/spin")], weight=200 * MS)
         self.report(log, "-g")
         self.assertRegex(self.gprof("-p"), r" 200000\.00 .*spin_heavy")
+        log.samples(1, [(None, "/no/such/spin")], weight=3600 * 1000 * MS)
+        self.assertIn("clipped", self.pmcstat("-R", self.log(log), "-g").stderr)
 
     def test_map_and_namesakes(self):
         log = begun()

@@ -35,6 +35,9 @@ class Plain(ReportCase):
         text = self.report(simple(), "-T", "-f", "threshold=30")
         self.assertRegex(text, r"memcpy +fill\n\n")
 
+    def test_depth_1_has_no_callers(self):
+        self.assertRegex(self.report(simple(), "-T", "-z1"), r"memcpy *\n")
+
     def test_each_interval_of_a_live_run_has_its_own_samples(self):
         text = self.pmcstat("-T", "-P", "cpu-clock", "-w", 0.05, "--folded", "all", SPIN, 400).stdout
         counts = [int(count) for count in re.findall(r"^PMC: \[cpu-clock\] Samples: (\d+)", text, re.M)]

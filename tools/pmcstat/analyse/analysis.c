@@ -216,8 +216,10 @@ prepare(struct analysis *a, struct builder *builder, struct report *report)
 	progress_begin(&a->progress, "finding names");
 	profile = builder_profile(builder);
 	progress_end(&a->progress);
-	return profile != NULL ? report_prepare(report, profile, &options) :
-				 fail_no_memory();
+	if (profile != NULL)
+		return report_prepare(report, profile, &options);
+	(void)fail_no_memory();
+	return -1;
 }
 
 static void
@@ -237,7 +239,7 @@ warn_of_gaps(const struct profile_quality *quality)
 static int
 write_reports(struct analysis *a)
 {
-	struct report report, baseline = { 0 };
+	struct report report = { 0 }, baseline = { 0 };
 	int status = 0;
 
 	if (prepare(a, a->builder, &report) < 0)

@@ -48,6 +48,7 @@ top_create(const struct analyse_options *options,
 		.builder = builder_create(&unordered),
 		.reporting = *reporting,
 		.view = { .merged = true,
+		    .callers = reporting->depth > 1,
 		    .leaf = reporting->leaf,
 		    .skip_links = options->skip_links,
 		    .threshold = options->has_threshold ? options->threshold :
