@@ -21,7 +21,8 @@ class Turns(CountingCase):
             self.assertLess(line["running_ns"], line["enabled_ns"])
             self.assertTrue(line["raw"] <= line["low"] < line["value"] < line["high"], line)
             self.assertAlmostEqual(line["value"], TRUTH, delta=TRUTH / 3)
-        self.assertEqual(found[2]["value"], found[3]["value"])
+        # A turn can end in the midst of one fault.
+        self.assertAlmostEqual(found[2]["value"], found[3]["value"], delta=TRUTH / 1000)
 
     def test_each_output_marks_them(self):
         args = ["-q", "--counters", 1, "-o", "-", "-p", "faults,minor-faults", *STEADY]
