@@ -53,11 +53,7 @@ pmc_install_manual(3 development)
 pmc_install_manual(7 library)
 
 if(PMC_TOOLS)
-  foreach(tool pmcstat pmccontrol)
-    if(TARGET ${tool})
-      install(TARGETS ${tool} COMPONENT tools)
-    endif()
-  endforeach()
+  install(TARGETS pmcstat pmccontrol COMPONENT tools)
   pmc_install_manual(8 tools)
   install(FILES completions/pmcstat.bash RENAME pmcstat COMPONENT tools
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -65,11 +65,8 @@ endforeach()
 get_directory_property(workloads BUILDSYSTEM_TARGETS)
 list(FILTER workloads INCLUDE REGEX "^workload_")
 add_custom_target(tools_and_workloads)
-foreach(target pmcstat pmccontrol test_support ${workloads})
-  if(TARGET ${target})
-    add_dependencies(tools_and_workloads ${target})
-  endif()
-endforeach()
+add_dependencies(tools_and_workloads pmcstat pmccontrol test_support
+  ${workloads})
 
 # What runs in the emulated guest.
 add_custom_target(guest)

@@ -137,8 +137,7 @@ rotate_if_due(struct recorder *r, const struct pmc_record_times *times)
 	return 0;
 }
 
-/* Opened on the record after the one that closed the last: none is left empty.
- */
+/* On the record after the one that closed the last, so that none is empty. */
 static int
 begin_next_log(struct recorder *r)
 {
@@ -209,7 +208,7 @@ recorder_flush(struct recorder *r)
 {
 	if (r->file == NULL && rotates(r))
 		return 0;
-	if (namer_flush(r->namer) < 0)
+	if (namer_tick(r->namer) < 0)
 		return -1;
 	if (r->file == NULL)
 		return 0;
@@ -221,7 +220,9 @@ recorder_finish(struct recorder *r)
 {
 	const struct pmc_record end = record_blank(PMC_RECORD_END, r->now);
 
-	if (recorder_flush(r) < 0 || (r->file != NULL && close_log(r) < 0))
+	if ((r->file != NULL || !rotates(r)) && namer_flush(r->namer) < 0)
+		return -1;
+	if (r->file != NULL && close_log(r) < 0)
 		return -1;
 	if (r->options.observe == NULL)
 		return 0;

@@ -10,8 +10,7 @@
 struct wait {
 	int32_t pid, tid, cpu;
 	uint64_t since;
-	/* A stack was taken, and the SWITCH that belongs to it is yet to come.
-	 */
+	/* A stack was taken, and its SWITCH is yet to come. */
 	bool leaving;
 	struct pmc_record_sample sample;
 	uint64_t *copy; /* what the sample points to */
@@ -163,8 +162,7 @@ waits_add(void *waits, const struct pmc_record *record)
 	struct waits *const w = waits;
 	const bool ours =
 	    record->event >= w->event && record->event != PMC_RECORD_NO_EVENT;
-	/* An idle CPU waits for nothing, and a thread that is gone has no id.
-	 */
+	/* An idle CPU waits for nothing, and a dead thread has no id. */
 	const bool thread = record->tid > 0;
 	struct wait *wait;
 
