@@ -3,35 +3,33 @@
 #include <errno.h>
 
 #include "analysis/image/unwind.h"
+#include "analysis/profile/clerk.h"
 #include "analysis/profile/events.h"
+#include "analysis/profile/lane.h"
 #include "analysis/profile/names.h"
 #include "analysis/profile/span.h"
 #include "analysis/profile/threads.h"
-#include "analysis/profile/trail.h"
 #include "analysis/util/failure.h"
-#include "base/array.h"
 
-enum { NOTICES_MAX = 256, TRAILS = 16 };
+enum { NOTICES_MAX = 256 };
 
 struct builder {
 	struct machine *machine;
 	struct filter filter;
-	bool keep_order;
 	uint32_t recordings;
 
 	struct events events;
 	struct threads threads;
 	struct places places;
 	struct names names;
-	struct stacks stacks;
+	struct clerk *clerk;
 	struct span span;
 	struct string_pool notices;
 	char *command;
 
 	struct profile profile;
-	size_t order_capacity;
 	uint64_t chain[UNWIND_DEPTH_MAX]; /* of the sample in hand */
-	struct trail *trails[TRAILS];
+	struct lane *lanes[STACK_LANES];
 };
 
 static void
@@ -45,13 +43,14 @@ builder_create(const struct builder_options *options)
 {
 	struct builder *b = calloc(1, sizeof(*b));
 
-	if (b == NULL) {
+	if (b == NULL ||
+	    (b->clerk = clerk_create(options->keep_order)) == NULL ||
+	    (b->machine = machine_create(&options->machine)) == NULL) {
+		builder_free(b);
 		(void)fail_no_memory();
 		return NULL;
 	}
-	b->keep_order = options->keep_order;
-	if (filter_init(&b->filter, &options->filter) < 0 ||
-	    (b->machine = machine_create(&options->machine)) == NULL) {
+	if (filter_init(&b->filter, &options->filter) < 0) {
 		builder_free(b);
 		return NULL;
 	}
@@ -64,31 +63,29 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 {
 	struct profile *p = &b->profile;
 	struct profile_event *totals = &b->events.items[event];
-	struct trail **trail = &b->trails[thread % TRAILS];
+	struct stack_sample sample = { .event = event,
+		.thread = thread,
+		.lane = thread % STACK_LANES,
+		.weight = record->u.sample.weight };
+	struct lane **lane = &b->lanes[sample.lane];
 	const enum marker stackless =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ? MARKER_OFF_CPU :
 							  MARKER_NO_STACK;
-	uint32_t entry;
+	const struct path *path;
 
-	if (*trail == NULL && (*trail = calloc(1, sizeof(**trail))) == NULL)
+	if (*lane == NULL && (*lane = calloc(1, sizeof(**lane))) == NULL)
 		return false;
-	if (!trail_follow(
-		*trail, &b->places, b->machine, record, stackless, &p->quality))
+	if (!lane_follow(
+		*lane, &b->places, b->machine, record, stackless, &p->quality))
 		return false;
-	entry = stacks_entry(&b->stacks, event, thread, &(*trail)->path);
-	if (entry == PROFILE_NONE)
+	path = &(*lane)->path;
+	sample.kept = (uint16_t)path->kept;
+	sample.added = (uint16_t)(path->depth - path->kept);
+	if (!clerk_count(b->clerk, &sample, path->locations + path->kept))
 		return false;
-	if (b->keep_order) {
-		if (!ARRAY_RESERVE(p->order, b->order_capacity, p->norder + 1))
-			return false;
-		p->order[p->norder++] = entry;
-	}
 	p->quality.samples++;
 	totals->samples++;
-	b->stacks.entries[entry].samples++;
-	add_saturating(&totals->weight, record->u.sample.weight);
-	add_saturating(
-	    &b->stacks.entries[entry].weight, record->u.sample.weight);
+	add_saturating(&totals->weight, sample.weight);
 	return true;
 }
 
@@ -239,13 +236,12 @@ count_unnamed(struct builder *b)
 }
 
 static bool
-note_uneven_periods(struct builder *b)
+note_uneven_periods(struct builder *b, const struct stacks *stacks)
 {
 	static const char uneven[] =
 	    "the period varied widely, so shares of samples are not shares of events; record with a fixed period (-n, or perf's -c)";
 
-	return !events_uneven(
-		   &b->events, b->stacks.entries, b->stacks.nentries) ||
+	return !events_uneven(&b->events, stacks->entries, stacks->nentries) ||
 	    add_notice(b, uneven);
 }
 
@@ -253,8 +249,11 @@ const struct profile *
 builder_profile(struct builder *b)
 {
 	struct profile *p = &b->profile;
+	const struct stacks *stacks = NULL;
 
-	if (!names_update(&b->names, &b->places) || !note_uneven_periods(b)) {
+	if (names_update(&b->names, &b->places))
+		stacks = clerk_settle(b->clerk);
+	if (stacks == NULL || !note_uneven_periods(b, stacks)) {
 		(void)fail_no_memory();
 		return NULL;
 	}
@@ -273,10 +272,12 @@ builder_profile(struct builder *b)
 	p->nfunctions = b->names.nfunctions;
 	p->frames = b->names.frames;
 	p->nframes = b->names.nframes;
-	p->nodes = b->stacks.nodes;
-	p->nnodes = b->stacks.nnodes;
-	p->entries = b->stacks.entries;
-	p->nentries = b->stacks.nentries;
+	p->nodes = stacks->nodes;
+	p->nnodes = stacks->nnodes;
+	p->entries = stacks->entries;
+	p->nentries = stacks->nentries;
+	p->order = stacks->order;
+	p->norder = stacks->norder;
 	p->notices = (const char **)b->notices.items;
 	p->nnotices = b->notices.count;
 	count_unnamed(b);
@@ -285,27 +286,29 @@ builder_profile(struct builder *b)
 }
 
 static void
-drop_trails(struct builder *b)
+drop_lanes(struct builder *b)
 {
-	for (size_t i = 0; i < TRAILS; i++) {
-		free(b->trails[i]);
-		b->trails[i] = NULL;
+	for (size_t i = 0; i < STACK_LANES; i++) {
+		free(b->lanes[i]);
+		b->lanes[i] = NULL;
 	}
 }
 
 void
 builder_clear(struct builder *b)
 {
+	struct stacks *stacks = clerk_settle(b->clerk);
+
+	if (stacks != NULL)
+		stacks_free(stacks);
 	for (size_t i = 0; i < b->events.count; i++)
 		b->events.items[i].samples = b->events.items[i].weight = 0;
-	drop_trails(b);
+	drop_lanes(b);
 	threads_clear(&b->threads);
-	stacks_free(&b->stacks);
 	names_free(&b->names);
 	places_free(&b->places);
 	span_clear(&b->span);
 	b->profile.quality = (struct profile_quality) { 0 };
-	b->profile.norder = 0;
 }
 
 void
@@ -313,8 +316,8 @@ builder_free(struct builder *b)
 {
 	if (b == NULL)
 		return;
-	drop_trails(b);
-	stacks_free(&b->stacks);
+	drop_lanes(b);
+	clerk_free(b->clerk);
 	names_free(&b->names);
 	places_free(&b->places);
 	threads_free(&b->threads);
@@ -323,7 +326,6 @@ builder_free(struct builder *b)
 	filter_free(&b->filter);
 	if (b->machine != NULL)
 		machine_free(b->machine);
-	free(b->profile.order);
 	free(b->command);
 	free(b);
 }

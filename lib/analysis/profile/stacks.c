@@ -1,6 +1,7 @@
 #include "analysis/profile/stacks.h"
 
 #include "base/array.h"
+#include "base/macros.h"
 
 /*
  * The new part of a stack is added in one run, so most nodes lie right after
@@ -27,32 +28,29 @@ intern_node(struct stacks *s, uint32_t caller, uint32_t location)
 }
 
 static uint32_t
-intern_path(struct stacks *s, struct path *path)
+intern_stack(struct stacks *s, const struct stack_sample *sample,
+    const uint32_t *locations)
 {
-	uint32_t node;
+	const size_t most = s->nnodes + sample->added;
+	uint32_t **lane = &s->lanes[sample->lane], *to, node;
 
-	if (s->nnodes + path->depth >= PROFILE_NONE ||
-	    !ARRAY_RESERVE(s->nodes, s->node_capacity, s->nnodes + path->depth))
+	if (*lane == NULL)
+		*lane = calloc(STACK_DEPTH_MAX, sizeof(**lane));
+	if (*lane == NULL || most >= PROFILE_NONE ||
+	    !ARRAY_RESERVE(s->nodes, s->node_capacity, most))
 		return PROFILE_NONE;
-	if (path->known > path->depth)
-		path->known = path->depth;
-	node =
-	    path->known > 0 ? path->steps[path->known - 1].node : PROFILE_NONE;
-	for (; path->known < path->depth; path->known++) {
-		struct path_step *step = &path->steps[path->known];
-
-		node = step->node = intern_node(s, node, step->location);
-		if (node == PROFILE_NONE)
+	to = *lane + sample->kept;
+	node = sample->kept > 0 ? to[-1] : PROFILE_NONE;
+	for (size_t i = 0; i < sample->added; i++)
+		if ((node = to[i] = intern_node(s, node, locations[i])) ==
+		    PROFILE_NONE)
 			break;
-	}
 	return node;
 }
 
-uint32_t
-stacks_entry(
-    struct stacks *s, uint32_t event, uint32_t thread, struct path *path)
+static uint32_t
+intern_entry(struct stacks *s, uint32_t event, uint32_t thread, uint32_t leaf)
 {
-	const uint32_t leaf = intern_path(s, path);
 	const uint64_t key = (uint64_t)(thread ^ event << 20) << 32 | leaf;
 	size_t step = 0;
 	uint32_t at;
@@ -73,12 +71,36 @@ stacks_entry(
 	return (uint32_t)s->nentries++;
 }
 
+bool
+stacks_count(struct stacks *s, const struct stack_sample *sample,
+    const uint32_t *locations)
+{
+	const uint32_t at = intern_entry(s, sample->event, sample->thread,
+	    intern_stack(s, sample, locations));
+	struct profile_entry *entry;
+
+	if (at == PROFILE_NONE)
+		return false;
+	if (s->keep_order) {
+		if (!ARRAY_RESERVE(s->order, s->order_capacity, s->norder + 1))
+			return false;
+		s->order[s->norder++] = at;
+	}
+	entry = &s->entries[at];
+	entry->samples++;
+	entry->weight += min_u64(sample->weight, UINT64_MAX - entry->weight);
+	return true;
+}
+
 void
 stacks_free(struct stacks *s)
 {
+	for (size_t i = 0; i < STACK_LANES; i++)
+		free(s->lanes[i]);
+	free(s->order);
 	free(s->nodes);
 	free(s->entries);
 	table_free(&s->node_index);
 	table_free(&s->entry_index);
-	*s = (struct stacks) { 0 };
+	*s = (struct stacks) { .keep_order = s->keep_order };
 }

@@ -6,24 +6,23 @@
 #include "analysis/profile/profile.h"
 #include "base/table.h"
 
-/* With a "[truncated]" root. */
-enum { PATH_DEPTH_MAX = UNWIND_DEPTH_MAX + 1 };
-
-struct path_step {
-	uint32_t location, node;
+enum {
+	STACK_DEPTH_MAX = UNWIND_DEPTH_MAX + 1, /* with "[truncated]" */
+	STACK_LANES = 16
 };
 
 /*
- * A stack, outermost first. Successive stacks of a thread mostly share their
- * outer frames, whose nodes need not be found again.
+ * Successive stacks of a thread mostly share their outer frames, so each is
+ * given as a change to the last one in its lane. No stack is empty.
  */
-struct path {
-	size_t depth;
-	size_t known; /* how many steps have their node */
-	struct path_step steps[PATH_DEPTH_MAX];
+struct stack_sample {
+	uint32_t event, thread, lane;
+	uint16_t kept,
+	    added; /* outer frames of that stack; locations after them */
+	uint64_t weight;
 };
 
-/* A zeroed struct is empty. */
+/* Zeroed, but for `keep_order', it is empty. */
 struct stacks {
 	struct profile_node *nodes;
 	size_t nnodes, node_capacity;
@@ -32,11 +31,17 @@ struct stacks {
 	struct profile_entry *entries;
 	size_t nentries, entry_capacity;
 	struct table entry_index;
+
+	bool keep_order;
+	uint32_t *order;
+	size_t norder, order_capacity;
+
+	uint32_t *lanes[STACK_LANES]; /* the last stack's nodes */
 };
 
-/* The entry for a path of one step or more; PROFILE_NONE if out of memory. */
-uint32_t stacks_entry(
-    struct stacks *stacks, uint32_t event, uint32_t thread, struct path *path);
+/* The locations are outermost first. False if out of memory. */
+bool stacks_count(struct stacks *stacks, const struct stack_sample *sample,
+    const uint32_t *locations);
 /* Leaves it empty. */
 void stacks_free(struct stacks *stacks);
 

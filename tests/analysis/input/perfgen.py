@@ -251,9 +251,9 @@ def excesses():
         return r.pipe()
 
     def repeated(r, count, offsets):
-        """Copies of the last record, with a rising number at each offset."""
+        """Copies of the last record, with a falling number at each offset."""
         record = bytearray(r.records[-1])
-        for i in range(2, count + 2):
+        for i in range(count + 1, 1, -1):
             for offset in offsets:
                 struct.pack_into("<I", record, offset, i)
             r.records.append(bytes(record))

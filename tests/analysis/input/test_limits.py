@@ -3,8 +3,11 @@
 test-tag: plain
 """
 
+import struct
+
 import perfgen
 from reading import Reading
+from support import SOURCE
 
 MESSAGES = {
     "processes": "262144 processes and threads",
@@ -26,6 +29,32 @@ class Limits(Reading):
         for name, contents in perfgen.excesses().items():
             with self.subTest(name):
                 self.assertIn(MESSAGES[name], self.refusal(contents))
+
+    def log_with(self, kind, fields):
+        """A log's first two records, and one of ours in as many pieces as it takes."""
+        log = (SOURCE / "tests/fuzz/corpus/logprofile/plain").read_bytes()
+        second = struct.unpack_from("<H", log)[0]
+        pieces = [log[:second + struct.unpack_from("<H", log, second)[0]]]
+        payload = struct.pack("<4i", 1, 1, 0, 0) + fields
+        for at in range(0, len(payload), 4096):
+            part = payload[at:at + 4096]
+            flags = (at + 4096 < len(payload)) | (at > 0) << 1
+            padding = bytes(-len(part) % 8)
+            pieces.append(struct.pack("<H2s12x4sHBB", 24 + len(part + padding), log[second + 2:second + 4],
+                                      b"LPMC", len(part), kind, flags) + part + padding)
+        return b"".join(pieces)
+
+    def test_a_logs_limits(self):
+        def sample(depth):
+            return self.log_with(3, struct.pack("<QIII", 1, 1, 0, depth) + bytes(8 * depth + 4))
+
+        def notice(size):
+            return self.log_with(15, struct.pack("<I", size) + b"x" * (size - 1) + b"\0")
+
+        self.assertIn("no declared event, left out: 1", self.read(sample(1 << 16)).notes)
+        self.assertIn("xxxx", self.read(notice(1 << 20)).notes)
+        for log in sample((1 << 16) + 1), notice((1 << 20) + 1), notice(17 << 20):
+            self.assertIn("damaged at offset", self.refusal(log))
 
     def test_the_largest_window_and_name_are_read(self):
         r = perfgen.story()

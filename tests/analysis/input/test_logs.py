@@ -2,11 +2,13 @@
 
 import re
 import struct
+from collections import Counter
 
 import perfgen
 from reading import Reading
 from support import data, need, workload
 
+KERNEL = 0xFFFF_FFFF_8020_0000
 FREEBSD = {"v3-amd64-forwarding": 18333, "v10-amd64-forwarding": 5118, "v10-amd64-pf": 3957}
 
 
@@ -18,6 +20,27 @@ class FreeBSD(Reading):
                 report = self.read(path)
                 self.assertEqual((report.samples, report.figure("unnamed")), (samples, samples))
                 self.assertNotIn("truncated", report.warnings)
+
+    def test_a_root_gives_names(self):
+        """The real kernels are not at hand. Ours has one function, over their hottest address."""
+        need("cc")
+        for name in "v3-amd64-forwarding", "v10-amd64-pf":
+            log = data(f"pmclog/{name}.pmclog")
+            leaves = Counter()
+            for stack, count in self.read(log).stacks.items():
+                leaves[int(stack.rsplit(";", 1)[1], 16)] += count
+            start = max((pc for pc in leaves if KERNEL <= pc < KERNEL + (16 << 20)), key=leaves.get)
+            self.store(f""".text
+                .skip {start - KERNEL}
+                .globl hot; .type hot, %function; .size hot, 64
+                hot: .skip 64""".encode(), "kernel.s")
+            (self.dir / "root/boot/kernel").mkdir(parents=True, exist_ok=True)
+            self.command("cc", "-nostdlib", "-static", f"-Wl,-Ttext={KERNEL:#x},-e,hot,--build-id=none",
+                         "kernel.s", "-o", "root/boot/kernel/kernel")
+            named = self.read(log, "-r", "root").stacks
+            with self.subTest(name):
+                self.assertEqual(sum(count for stack, count in named.items() if stack.endswith(";hot")),
+                                 sum(leaves[pc] for pc in range(start, start + 64)))
 
     def test_a_cut_log_loses_one_record(self):
         report = self.read(data("pmclog/v10-amd64-pf.pmclog").read_bytes()[:-1])

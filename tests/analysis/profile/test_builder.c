@@ -1,4 +1,7 @@
-/* Profiles from record streams whose every sample is known. */
+/*
+ * Profiles from record streams whose every sample is known.
+ * test-tag: tsan
+ */
 #include <inttypes.h>
 
 #include "analysis/image/unwind.h"
@@ -162,10 +165,10 @@ line(const struct profile *p, size_t n)
 static void
 random_histories_match_a_model(void **state)
 {
-	enum { PIDS = 5, STEPS = 3000 };
+	enum { PIDS = 5, STEPS = 10000 };
 	static char want[STEPS][LINE_SIZE];
 
-	for (uint64_t round = 1; round <= 10; round++) {
+	for (uint64_t round = 1; round <= 4; round++) {
 		uint32_t object[PIDS + 1] = { [1] = 1 };
 		const char *name[PIDS + 1] = { [1] = "one" };
 		const struct profile *p;
@@ -182,6 +185,8 @@ random_histories_match_a_model(void **state)
 			uint64_t chain[6];
 			char *to = want[count];
 
+			if (step % 4500 == 0)
+				assert_int_equal(profile()->norder, count);
 			if (name[pid] == NULL) {
 				task(PMC_RECORD_FORK, pid, pid, NULL);
 				name[pid] = name[1];

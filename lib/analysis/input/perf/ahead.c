@@ -1,10 +1,8 @@
 #include "analysis/input/perf/ahead.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 
+#include "analysis/util/helper.h"
 #include "base/macros.h"
 
 enum {
@@ -78,29 +76,6 @@ discard(struct ahead *a)
 	free(a);
 }
 
-static bool
-has_second_cpu(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) < 0 ||
-	    CPU_COUNT(&cpus) > 1;
-}
-
-/* Signals stay with the caller's threads. */
-static bool
-start_thread(struct ahead *a)
-{
-	sigset_t all, before;
-	int error;
-
-	(void)sigfillset(&all);
-	(void)pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&a->thread, NULL, fill_slots, a);
-	(void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error == 0;
-}
-
 struct ahead *
 ahead_start(
     struct source *source, struct block_pool *pool, uint64_t from, uint64_t to)
@@ -109,7 +84,7 @@ ahead_start(
 	bool ready = true;
 
 	to = min_u64(to, source->total);
-	if (to < from || to - from < WORTHWHILE_SIZE || !has_second_cpu() ||
+	if (to < from || to - from < WORTHWHILE_SIZE ||
 	    (a = malloc(sizeof(*a))) == NULL)
 		return NULL;
 	*a = (struct ahead) { .source = source,
@@ -120,7 +95,7 @@ ahead_start(
 		.pieces = (to - 1) / PIECE_SIZE - from / PIECE_SIZE + 1 };
 	for (size_t i = 0; ready && i < SLOTS; i++)
 		ready = (a->slots[i].block = block_get(pool)) != NULL;
-	if (ready && start_thread(a))
+	if (ready && helper_start(&a->thread, fill_slots, a))
 		return a;
 	discard(a);
 	return NULL;

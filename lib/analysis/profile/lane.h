@@ -1,15 +1,22 @@
 /* From a sample's addresses to a path of locations. */
-#ifndef ANALYSIS_TRAIL_H
-#define ANALYSIS_TRAIL_H
+#ifndef ANALYSIS_LANE_H
+#define ANALYSIS_LANE_H
 
 #include "analysis/profile/places.h"
 #include "analysis/profile/stacks.h"
+
+/* Locations, outermost first. */
+struct path {
+	size_t depth;
+	size_t kept; /* how many are as they were in the last stack */
+	uint32_t locations[STACK_DEPTH_MAX];
+};
 
 /*
  * A thread's last stack. As far as the next one has the same return addresses
  * in the same address space, its path stands. A zeroed struct is empty.
  */
-struct trail {
+struct lane {
 	uint64_t space;
 	bool truncated;
 	size_t nreturns; /* outermost first, and all of them mapped */
@@ -18,10 +25,10 @@ struct trail {
 };
 
 /*
- * Makes trail->path the sample's, and counts its faults in `quality'. A sample
+ * Makes lane->path the sample's, and counts its faults in `quality'. A sample
  * with no stack is given `stackless'. False if out of memory.
  */
-bool trail_follow(struct trail *trail, struct places *places,
+bool lane_follow(struct lane *lane, struct places *places,
     struct machine *machine, const struct pmc_record *record,
     enum marker stackless, struct profile_quality *quality);
 

@@ -1,4 +1,4 @@
-#include "analysis/profile/trail.h"
+#include "analysis/profile/lane.h"
 
 #include "base/macros.h"
 
@@ -40,10 +40,10 @@ kernel_depth(struct machine *machine, const struct pmc_record *record)
 static void
 add_step(struct path *path, uint32_t location)
 {
-	if (path->known > path->depth &&
-	    path->steps[path->depth].location != location)
-		path->known = path->depth;
-	path->steps[path->depth++].location = location;
+	if (path->kept > path->depth &&
+	    path->locations[path->depth] != location)
+		path->kept = path->depth;
+	path->locations[path->depth++] = location;
 }
 
 static bool
@@ -61,24 +61,24 @@ add_marker(struct path *path, struct places *places, enum marker marker)
  * starts the path, can be reused.
  */
 static bool
-add_frames(struct trail *t, struct places *places,
+add_frames(struct lane *l, struct places *places,
     const struct address_space *space, const uint64_t *chain, size_t depth,
     uint64_t *unmapped)
 {
-	bool remember = t->path.depth == t->truncated;
+	bool remember = l->path.depth == l->truncated;
 
 	if (remember) {
-		const size_t most = t->space == space->key ?
-		    min_u64(t->nreturns, depth - 1) :
+		const size_t most = l->space == space->key ?
+		    min_u64(l->nreturns, depth - 1) :
 		    0;
 		size_t same = 0;
 
 		while (
-		    same < most && t->returns[same] == chain[depth - 1 - same])
+		    same < most && l->returns[same] == chain[depth - 1 - same])
 			same++;
-		t->space = space->key;
-		t->nreturns = same;
-		t->path.depth += same;
+		l->space = space->key;
+		l->nreturns = same;
+		l->path.depth += same;
 		depth -= same;
 	}
 	for (size_t i = depth; i-- > 0;)
@@ -90,17 +90,17 @@ add_frames(struct trail *t, struct places *places,
 
 		if (place == NULL)
 			return false;
-		add_step(&t->path, place->location_plus_1 - 1);
+		add_step(&l->path, place->location_plus_1 - 1);
 		*unmapped += place->unmapped_at != 0;
 		remember = remember && depth > 0 && place->unmapped_at == 0;
 		if (remember)
-			t->returns[t->nreturns++] = chain[depth];
+			l->returns[l->nreturns++] = chain[depth];
 	}
 	return true;
 }
 
 static bool
-add_chain(struct trail *t, struct places *places, struct machine *machine,
+add_chain(struct lane *l, struct places *places, struct machine *machine,
     const struct pmc_record *record, uint64_t *dubious)
 {
 	const uint64_t *chain = record->u.sample.chain;
@@ -111,25 +111,25 @@ add_chain(struct trail *t, struct places *places, struct machine *machine,
 
 	if (depth > kernel) {
 		space = space_of(machine, record->pid);
-		if (!add_frames(t, places, &space, chain + kernel,
+		if (!add_frames(l, places, &space, chain + kernel,
 			depth - kernel, &unmapped))
 			return false;
 	}
 	if (kernel > 0) {
 		space = space_of(machine, -1);
-		if (!add_frames(t, places, &space, chain, kernel, &unmapped))
+		if (!add_frames(l, places, &space, chain, kernel, &unmapped))
 			return false;
 	}
 	/* The leaf is not a caller. */
 	if (unmapped > 0)
 		*dubious += unmapped -
-		    (places->sites[t->path.steps[t->path.depth - 1].location]
+		    (places->sites[l->path.locations[l->path.depth - 1]]
 			    .image == NULL);
 	return true;
 }
 
 bool
-trail_follow(struct trail *t, struct places *places, struct machine *machine,
+lane_follow(struct lane *l, struct places *places, struct machine *machine,
     const struct pmc_record *record, enum marker stackless,
     struct profile_quality *quality)
 {
@@ -137,18 +137,22 @@ trail_follow(struct trail *t, struct places *places, struct machine *machine,
 	const bool truncated = (sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ||
 	    sample->depth > UNWIND_DEPTH_MAX;
 
-	if (truncated != t->truncated || sample->depth == 0)
-		t->nreturns = 0;
-	t->truncated = truncated;
-	t->path.depth = 0;
+	if (truncated != l->truncated || sample->depth == 0)
+		l->nreturns = 0;
+	l->truncated = truncated;
+	l->path.kept = l->path.depth;
+	l->path.depth = 0;
 	if (truncated) {
 		quality->truncated++;
 		quality->overflowed +=
 		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
-		if (!add_marker(&t->path, places, MARKER_TRUNCATED))
+		if (!add_marker(&l->path, places, MARKER_TRUNCATED))
 			return false;
 	}
-	if (sample->depth == 0)
-		return add_marker(&t->path, places, stackless);
-	return add_chain(t, places, machine, record, &quality->dubious_frames);
+	if (sample->depth == 0 ? !add_marker(&l->path, places, stackless) :
+				 !add_chain(l, places, machine, record,
+				     &quality->dubious_frames))
+		return false;
+	l->path.kept = min_u64(l->path.kept, l->path.depth);
+	return true;
 }
