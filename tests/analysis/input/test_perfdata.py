@@ -137,6 +137,13 @@ class Honesty(Reading):
         r.lost_samples(200, 2)
         self.assertEqual(self.read(r.file()).figure("lost"), 7)
 
+    def test_a_lack_of_build_ids_is_stated(self):
+        r = Recording()
+        r.map(1, 5, 0x1000, 0x1000, "/absent")
+        r.sample(2, 5, [0x1000])
+        self.assertIn("no build ids", self.read(r.file()).notes)
+        self.assertNotIn("no build ids", self.read(story().file()).notes)
+
     def test_a_guests_address_gets_no_name_of_the_host(self):
         r = story()
         r.sample(200, 100, [0x400010], mode=g.GUEST_KERNEL)

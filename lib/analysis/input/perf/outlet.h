@@ -11,7 +11,8 @@ enum remark {
 	REMARK_GUEST,
 	REMARK_BRANCH_STACKS,
 	REMARK_FOREIGN_STACKS,
-	REMARK_DISORDER
+	REMARK_DISORDER,
+	REMARK_NO_BUILD_IDS
 };
 
 /* Zeroed, but for its first three members, it has sent nothing. */

@@ -361,7 +361,7 @@ check_ending(const struct reader *r)
 
 	if (layout->killed)
 		warning(
-		    "%s is truncated: perf was killed, or is still recording; using its whole records, which lack build ids",
+		    "%s is truncated: perf was killed, or is still recording; using its whole records",
 		    name);
 	else if (short_of_records)
 		warning("%s is truncated; using its whole records", name);

@@ -100,6 +100,10 @@ convert_map(const struct conversion *v, bool extended)
 		return 0;
 	if (map->build_id_size == 0)
 		about_find_build_id(v->outlet->about, map->path, map);
+	if (record.pid != -1 && map->path[0] == '/') {
+		v->sideband->saw_file = true;
+		v->sideband->saw_build_id |= map->build_id_size != 0;
+	}
 	return send(v, &record);
 }
 
@@ -298,6 +302,10 @@ sideband_finish(struct sideband *s, struct outlet *outlet)
 	struct cursor none = { 0 };
 	const struct conversion v = { s, outlet, NULL, &none, 0 };
 
+	/* perf lists the ids of sampled files alone. */
+	if (s->saw_file && !s->saw_build_id && outlet->about->nfiles == 0 &&
+	    outlet_remark(outlet, REMARK_NO_BUILD_IDS) < 0)
+		return -1;
 	return send_loss(&v, PMC_LOSS_RECORDS,
 	    s->lost_in_all - min_u64(s->lost_in_all, s->lost_as_it_went));
 }

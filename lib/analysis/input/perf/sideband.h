@@ -8,6 +8,7 @@
 struct sideband {
 	struct table pid_by_tid, threads_by_pid; /* of those alive */
 	uint64_t lost_as_it_went, lost_in_all;
+	bool saw_file, saw_build_id;
 	bool keep_processes; /* never say that a whole process has gone */
 };
 
@@ -16,7 +17,7 @@ int sideband_convert(struct sideband *sideband, struct outlet *outlet,
     struct raw_record *raw, const struct stamp *stamp);
 /* A living thread's process, or -1. */
 int32_t sideband_pid(const struct sideband *sideband, int32_t tid);
-/* Sends the losses that only the closing totals tell of. */
+/* Sends what only the end tells: the last losses, or a lack of build ids. */
 int sideband_finish(struct sideband *sideband, struct outlet *outlet);
 void sideband_free(struct sideband *sideband);
 
