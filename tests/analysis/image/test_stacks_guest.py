@@ -5,7 +5,9 @@ import unittest
 import scenes
 from support import guest
 
-SCENES = {**scenes.SCENES,
+# Emulation is slow, and these have nothing that is arm64's own.
+LEFT_OUT = {"not_pie", "last_call", "callback", "deep", "static_signal"}
+SCENES = {**{name: scene for name, scene in scenes.SCENES.items() if name not in LEFT_OUT},
           "kernel": ("paths kernel", "vfs_read", scenes.MAIN + "kernel;[^;]*read;.*;vfs_read")}
 
 
@@ -13,9 +15,9 @@ class Arm64(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.results = guest.run({
-            name: "PATHS_WORK=1500000 pmcstat -q -d -n 200003 -P cpu-cycles -O log -- "
+            name: "PATHS_WORK=1500000 pmcstat -q -d -n 200003 -P cpu-cycles --folded out -- "
                   + command.format(dir="/dir/tests/workloads")
-                  + " >/dev/null && pmcstat -q -R log --folded out && cat out"
+                  + " >/dev/null && cat out"
             for name, (command, _, _) in SCENES.items()
         })
 
