@@ -55,6 +55,9 @@ int pmci_resolve_tracer(struct pmci_draft *draft, const char *name);
 
 /* The same for a name in the events directory of any PMU. */
 int pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name);
+/* And for perf's other spellings of a cache event, such as l1d-load-miss. */
+int pmci_resolve_cache(struct pmci_draft *draft, const char *name);
+/* And for "tsc", and "cycles" where that means it. */
 int pmci_resolve_tsc(struct pmci_draft *draft, const char *name);
 
 /*

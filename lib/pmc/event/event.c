@@ -34,7 +34,8 @@ find(struct pmci_draft *draft)
 	    (found = pmci_resolve_tsc(draft, name)) != 0 ||
 	    (found = pmci_resolve_generic(draft, name)) != 0 ||
 	    (found = pmci_resolve_vendor(draft, name)) != 0 ||
-	    (found = pmci_resolve_sysfs_name(draft, name)) != 0)
+	    (found = pmci_resolve_sysfs_name(draft, name)) != 0 ||
+	    (found = pmci_resolve_cache(draft, name)) != 0)
 		return found;
 	return pmci_unknown_event(name);
 }
@@ -185,7 +186,8 @@ pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
 
 	if (event->anchored && attr->inherit && pid >= 0 &&
 	    (flags & PERF_FLAG_PID_CGROUP) == 0 &&
-	    pmci_uprobe_anchor(event->uprobe, name, pid, attr->inherit_thread) < 0)
+	    pmci_uprobe_anchor(event->uprobe, name, pid, attr->inherit_thread) <
+		0)
 		return -1;
 	fd = pmci_perf_open(name, attr, pid, cpu, group_fd, flags);
 	code = errno;

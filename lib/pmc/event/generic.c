@@ -174,6 +174,55 @@ pmci_resolve_generic(struct pmci_draft *draft, const char *name)
 	return 0;
 }
 
+/* Takes the longest of the words that text starts with. Its index, or -1. */
+static int
+take_word(const char **text, const char (*words)[40], size_t count)
+{
+	const char *best = *text;
+	int index = -1;
+
+	for (size_t i = 0; i < count; i++) {
+		for (const char *word = words[i]; *word != '\0';) {
+			const size_t length = strcspn(word, "|");
+			const char *rest = name_after_n(*text, word, length);
+
+			if (rest != NULL && rest > best &&
+			    (*rest == '\0' || name_fold(*rest) == '-')) {
+				best = rest;
+				index = (int)i;
+			}
+			word += length + (word[length] == '|');
+		}
+	}
+	*text = best + (index >= 0 && *best != '\0');
+	return index;
+}
+
+int
+pmci_resolve_cache(struct pmci_draft *draft, const char *name)
+{
+	static const char units[nitems(caches)][40] = {
+		"L1-dcache|l1-d|l1d|L1-data",
+		"L1-icache|l1-i|l1i|L1-instruction", "LLC",
+		"dTLB|d-tlb|Data-TLB", "iTLB|i-tlb|Instruction-TLB",
+		"branch|bpu|btb|bpc", "node"
+	};
+	static const char operations[][40] = { "load|loads|read",
+		"store|stores|write", "prefetch|prefetches" };
+	static const char results[][40] = { "refs|reference|ops|access",
+		"miss|misses" };
+	const int unit = take_word(&name, units, nitems(units));
+	const int operation = take_word(&name, operations, nitems(operations));
+	const int result = take_word(&name, results, nitems(results));
+	char usual[32];
+
+	if (unit < 0 || (operation < 0 && result < 0) || name[0] != '\0')
+		return 0;
+	(void)snprintf(usual, sizeof(usual), "%s-%s", caches[unit],
+	    outcomes[(operation > 0 ? 2 * operation : 0) + (result == 1)]);
+	return pmci_resolve_generic(draft, usual);
+}
+
 static int
 list_names(const struct pmci_lister *lister, const struct generic *g)
 {

@@ -84,7 +84,8 @@ pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
 	if (draft->event->uprobe == NULL ||
 	    pmci_draft_part(draft, PERF_TYPE_TRACEPOINT, id) == NULL)
 		return -1;
-	if (pmci_draft_name(draft, "%s", name) < 0 || keep_in_place(draft, request.name, id) < 0)
+	if (pmci_draft_name(draft, "%s", name) < 0 ||
+	    keep_in_place(draft, request.name, id) < 0)
 		return -1;
 	return 1;
 }

@@ -207,7 +207,7 @@ add_on_cores(
 }
 
 static int
-add_on_boxes(struct pmci_draft *draft, const struct match *match)
+add_on_boxes(struct pmci_draft *draft, const struct match *match, bool has_pmu)
 {
 	struct pmci_pmus boxes;
 	int result = pmci_pmus_named(&boxes, match->row.pmu);
@@ -218,6 +218,8 @@ add_on_boxes(struct pmci_draft *draft, const struct match *match)
 	free(boxes.items);
 	if (result < 0 || boxes.count > 0)
 		return result < 0 ? -1 : 1;
+	if (!has_pmu)
+		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
 	(void)snprintf(why, sizeof(why),
 	    "needs the %.60s PMU, which this machine does not show",
 	    match->row.pmu);
@@ -236,7 +238,7 @@ add_named(
 	if (found != 0 || (found = pmci_table_find(pmci_cpu_id(), &table)) <= 0)
 		return found;
 	if (look_up(&table, name, NULL, &match))
-		return add_on_boxes(draft, &match);
+		return add_on_boxes(draft, &match, cores->count > 0);
 	if (cores->count == 0 &&
 	    (look_up(&table, name, "cpu_core", &match) ||
 		look_up(&table, name, "cpu_atom", &match)))

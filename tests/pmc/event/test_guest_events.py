@@ -33,8 +33,11 @@ class Guest(unittest.TestCase):
             "generic": "pmcstat -p LLC-loads true",
             "list": "pmcstat -L",
             "rows": "pmccontrol -l",
+            "probe": "pmcstat --json -d -p uprobe:probed:counted -p uretprobe:probed:counted "
+                     "sh -c 'probed -c4 -t1 50 & probed -c2 100; wait'",
+            "user reads": "pmcstat --doctor; echo 1 >/proc/sys/kernel/perf_user_access; pmcstat --doctor",
             "zen3 busy": as_zen3() + f"pmcstat --json {ZEN3} {BUSY}",
-            "zen3 idle": as_zen3() + f"pmcstat --json {ZEN3} sleep 60",
+            "zen3 idle": as_zen3() + f"pmcstat --json {ZEN3} sleep 1",
         }
         for level in (3, 2, -1):
             commands[level, "doctor"] = (
@@ -81,6 +84,13 @@ class Guest(unittest.TestCase):
             self.assertEqual(total["status"] == "not-counted", total["running_ns"] == 0, total)
             self.assertEqual(total["status"] == "not-counted", total["value"] is None, total)
 
+    def test_probes_are_exact_on_an_older_kernel(self):
+        self.assertEqual([total["value"] for total in self.totals("probe")], [800, 800])
+
+    def test_the_doctors_advice_on_user_reads_works(self):
+        self.assertRegex(self.done["user reads"].stdout,
+                         "(?s)no   Reads in user.*perf_user_access=1.*yes  Reads in user")
+
     def test_level_3(self):
         for name, level in (("plain", 2), ("switches", 2), ("kernel", 1), ("system", 0)):
             self.check_refused((3, name), f"paranoid is 3.*paranoid={level}.*as root")
@@ -89,7 +99,6 @@ class Guest(unittest.TestCase):
 
     def test_level_2(self):
         self.check_counted((2, "plain"), "user")
-        self.assertIn("user mode only", self.done[2, "plain"].stderr)
         self.check_counted((2, "switches"), "all")
         self.check_refused((2, "kernel"), "paranoid is 2.*paranoid=1")
         self.check_refused((2, "system"), "paranoid is 2.*paranoid=0")

@@ -162,7 +162,7 @@ static void
 no_pmu(void **state)
 {
 	static const char *const hardware[] = { "cycles", "branches", "r76",
-		"ls_smi_rx", "cpu/event=1/", "ic-misses", "LLC-loads" };
+		"ls_smi_rx", "cpu/event=1/", "LLC-MISSES", "ic-misses", "LLC-loads" };
 	struct pmci_event *event;
 
 	machine_use("no-pmu");

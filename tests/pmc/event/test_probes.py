@@ -1,10 +1,13 @@
 """Uprobes and USDT on the tests' own programs, against the real kernel."""
 
+import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from counting import Counting
 from support import PMCSTAT, need, need_root, workload
@@ -21,6 +24,13 @@ int main() {
     for (int i = 0; i < 12; i++) sink = app::step(sink, i);
 }
 """
+
+
+def keeper_of(pid):
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if re.search(rb"^libpmc-keeper\0.*-:libpmc_\d+_%d/" % pid, path.read_bytes()):
+                return int(path.parent.name)
 
 
 class Probes(Counting):
@@ -86,7 +96,8 @@ class Probes(Counting):
         process = subprocess.Popen(
             [PMCSTAT, "-p", self.entry, self.program, "-w", "10"], start_new_session=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self.addCleanup(process.communicate)
+        self.addCleanup(process.wait)
+        self.addCleanup(process.stdin.close)
         self.assertEqual(process.stdout.readline(), b"ready\n")
         self.assertTrue(self.registered(process.pid))
         return process
@@ -110,6 +121,19 @@ class Probes(Counting):
                     break
                 time.sleep(0.1)
             self.assertFalse(self.registered(process.pid))
+
+    def test_the_next_probe_sweeps_up_after_a_killed_keeper(self):
+        self.need_probes()
+        process = self.start()
+        for _ in range(600):
+            if keeper := keeper_of(process.pid):
+                break
+            time.sleep(0.1)
+        os.kill(keeper, signal.SIGKILL)
+        process.kill()
+        process.wait()
+        self.assertEqual(self.values("-p", self.entry, self.program, "5"), [5])
+        self.assertFalse(self.registered(process.pid))
 
     def test_a_user_is_told_to_be_root(self):
         self.assertIn("sudo", self.refused("-p", self.entry, user=True))

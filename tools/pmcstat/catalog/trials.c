@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <libpmc/catalog.h>
 #include <libpmc/counters.h>
+#include <libpmc/handle.h>
 #include <libpmc/sampler.h>
 #include <link.h>
 #include <sched.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "pmcstat/catalog/catalog.h"
 
 static void PRINTF_LIKE(3, 4)
     decide(struct verdict *v, enum pmc_cause cause, const char *format, ...)
@@ -66,11 +68,13 @@ static void
 count(struct verdict *v, const char *spec, unsigned int how)
 {
 	const struct pmc_target target = target_of((how & WHOLE_CPU) != 0);
+	const struct pmc_event_opts opts = { .size = sizeof(opts),
+		.flags = (how & WHOLE_CPU) != 0 ? PMC_EVENT_SYSTEM : 0 };
 	struct pmc_counters *set = pmc_counters_create(NULL);
 	struct pmc_reading reading;
 	void (*volatile const call)(void) = work;
 
-	if (set == NULL || pmc_counters_add(set, spec, NULL) < 0 ||
+	if (set == NULL || pmc_counters_add(set, spec, &opts) < 0 ||
 	    pmc_counters_attach(set, &target) < 0 ||
 	    pmc_counters_start(set) < 0) {
 		refused(v);
@@ -182,6 +186,46 @@ try_hardware_samples(struct verdict *v)
 		decide(v, PMC_CAUSE_NONE, "precision %u of 3", info.precise);
 }
 
+#ifdef __aarch64__
+static const char allow_user_reads[] = "run `sudo sysctl kernel.perf_user_access=1'";
+#else
+static const char allow_user_reads[] = "as root, write 1 to /sys/bus/event_source/devices/cpu*/rdpmc";
+#endif
+
+static void
+try_user_reads(struct verdict *v)
+{
+	pmc_id_t pmc;
+	uint32_t number;
+
+	if (pmc_init() < 0 ||
+	    pmc_allocate("unhalted-cycles", PMC_MODE_TC, PMC_F_THREAD,
+		PMC_CPU_ANY, &pmc, 0) < 0) {
+		refused(v);
+		return;
+	}
+	v->works = pmc_start(pmc) == 0 && pmc_get_msr(pmc, &number) == 0;
+	if (!v->works)
+		refused(v);
+	if (!v->works && pmc_last_error()->code == ENOSYS) {
+		v->cause = PMC_CAUSE_PRIVILEGE;
+		advise(v, allow_user_reads);
+	}
+	(void)pmc_release(pmc);
+}
+
+static void
+try_topdown(struct verdict *v)
+{
+	struct topdown plan;
+
+	if (topdown_plan(&plan) == 0)
+		count(v, plan.inputs[0].spec, 0);
+	else
+		decide(v, PMC_CAUSE_UNSUPPORTED,
+		    "this machine shows no events for it");
+}
+
 static void
 try_tracer(struct verdict *v)
 {
@@ -286,14 +330,16 @@ const struct trial trials[] = {
 	{ "Context switches", try_switches },
 	{ "Profiles with stacks", try_profiles },
 	{ "Watchpoints", try_watchpoints },
-	{ "Hardware counters", try_hardware },
-	{ "Hardware samples", try_hardware_samples },
-	{ "Hardware traces", try_tracer },
 	{ "Kernel mode", try_kernel },
 	{ "Kernel function names", try_kernel_names },
 	{ "Whole CPUs and cgroups", try_whole_cpus },
-	{ "Energy", try_energy },
 	{ "Tracepoints", try_tracepoints },
 	{ "Uprobes and USDT", try_probes },
+	{ "Hardware counters", try_hardware },
+	{ "Hardware samples", try_hardware_samples },
+	{ "Reads in user space", try_user_reads },
+	{ "Top-down", try_topdown },
+	{ "Hardware traces", try_tracer },
+	{ "Energy", try_energy },
 	{ NULL, NULL },
 };
