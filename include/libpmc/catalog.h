@@ -36,7 +36,7 @@ int pmc_catalog_list(uint32_t kinds, pmc_catalog_fn *each, void *arg);
 
 struct pmc_catalog_cpu {
 	uint32_t size;
-	uint32_t core_types; /* 0 with no PMU; 2 or more on a hybrid CPU */
+	uint32_t core_types;     /* 0 with no PMU; 2 or more on a hybrid CPU */
 	uint32_t general, fixed; /* counters that can be had on every core */
 	uint32_t watchdog;       /* further ones that the NMI watchdog holds */
 	uint32_t imported;       /* nonzero if the table is an imported one */

@@ -11,6 +11,23 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* Scans of Intel's whole table would take most of the fuzzer's time. */
+static void
+import_small_table(const char *cpuid)
+{
+	static const char table[] =
+	    "libpmc-events-1\tsmall\n"
+	    "a.one\tcpu_atom\tevent=0x1,umask=0x1\t\t\t\n"
+	    "a.one\tcpu_core\tevent=0x2,umask=0x1,ldlat=0x4,period=7\t\t\t\n"
+	    "a.two\t\tevent=0x1,umask=0x2\t\t\t\n"
+	    "unc_m\timc\tevent=0x4\t\t\t\n";
+	char name[96];
+
+	mkdir(test_scratch("imports"), 0755);
+	snprintf(name, sizeof(name), "imports/%s.tsv", cpuid);
+	test_write_file(test_scratch(name), table, strlen(table));
+}
+
 static void
 choose_machine(unsigned int index)
 {
@@ -21,6 +38,8 @@ choose_machine(unsigned int index)
 	if (cpuids[index][0] == '\0') {
 		machine_use(names[index]);
 		strcpy(cpuids[index], getenv("LIBPMC_CPUID"));
+		if (cpuids[index][0] == 'G')
+			import_small_table(cpuids[index]);
 	}
 	setenv("LIBPMC_SYSROOT", test_scratch(names[index]), 1);
 	setenv("LIBPMC_CPUID", cpuids[index], 1);

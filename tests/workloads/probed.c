@@ -28,7 +28,8 @@
 #define DTRACE_PROBE1(provider, name, value) (void)0
 #endif
 
-#define SEMAPHORE __attribute__((used, section(".probes"))) volatile unsigned short
+#define SEMAPHORE \
+	__attribute__((used, section(".probes"))) volatile unsigned short
 SEMAPHORE probed_call_semaphore, probed_guarded_semaphore;
 
 long calls;
@@ -60,7 +61,8 @@ work_in_threads(long threads, long stride)
 	pthread_t ids[64];
 
 	for (long i = 0; i < threads; i++)
-		if (pthread_create(&ids[i], NULL, work, (void *)(stride + i)) != 0)
+		if (pthread_create(&ids[i], NULL, work, (void *)(stride + i)) !=
+		    0)
 			errx(1, "cannot start a thread");
 	work((void *)stride);
 	for (long i = 0; i < threads; i++)

@@ -145,11 +145,11 @@ static int
 scan_debug_file(struct search *search)
 {
 	const struct program *program = search->program;
-	struct binary *debug = debugfile_find(&(struct debug_query) {
-	    .build_id = &program->binary->build_id,
-	    .binary = program->binary,
-	    .path = program->path,
-	    .local = true });
+	struct binary *debug = debugfile_find(
+	    &(struct debug_query) { .build_id = &program->binary->build_id,
+		.binary = program->binary,
+		.path = program->path,
+		.local = true });
 	const int result = debug != NULL ? scan(search, debug->elf) : 0;
 
 	binary_close(debug);

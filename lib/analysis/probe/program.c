@@ -29,7 +29,8 @@ program_offset(
 {
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(program->binary->elf, i, &segment) != NULL; i++) {
+	for (int i = 0; gelf_getphdr(program->binary->elf, i, &segment) != NULL;
+	     i++) {
 		if (segment.p_type != PT_LOAD ||
 		    address - segment.p_vaddr >= segment.p_filesz)
 			continue;

@@ -114,7 +114,8 @@ find_sites(
 	if (sites_of_function(sites, program, r->name) < 0)
 		return -1;
 	if (offset == 0 && sites->count > 1)
-		warning("%zu functions are called \"%.200s\"; their calls are added",
+		warning(
+		    "%zu functions are called \"%.200s\"; their calls are added",
 		    sites->count, r->name);
 	if (offset == 0)
 		return 0;

@@ -87,13 +87,15 @@ int
 sites_of_usdt(struct sites *sites, const struct program *program,
     const char *provider, const char *name)
 {
-	const struct section *base = binary_section(program->binary, ".stapsdt.base");
+	const struct section *base =
+	    binary_section(program->binary, ".stapsdt.base");
 	struct search search = { sites, program, provider, name,
 		base != NULL ? base->header.sh_addr : 0, "" };
 
 	sites->count = 0;
 	for (Elf_Scn *section = elf_nextscn(program->binary->elf, NULL);
-	     section != NULL; section = elf_nextscn(program->binary->elf, section)) {
+	     section != NULL;
+	     section = elf_nextscn(program->binary->elf, section)) {
 		GElf_Shdr header;
 
 		if (gelf_getshdr(section, &header) != NULL &&

@@ -178,23 +178,25 @@ pmci_resolve_generic(struct pmci_draft *draft, const char *name)
 static int
 take_word(const char **text, const char (*words)[40], size_t count)
 {
-	const char *best = *text;
+	const char *const at = *text;
+	size_t longest = 0;
 	int index = -1;
 
 	for (size_t i = 0; i < count; i++) {
 		for (const char *word = words[i]; *word != '\0';) {
 			const size_t length = strcspn(word, "|");
-			const char *rest = name_after_n(*text, word, length);
 
-			if (rest != NULL && rest > best &&
-			    (*rest == '\0' || name_fold(*rest) == '-')) {
-				best = rest;
+			if (length > longest &&
+			    name_after_n(at, word, length) != NULL &&
+			    (at[length] == '\0' ||
+				name_fold(at[length]) == '-')) {
+				longest = length;
 				index = (int)i;
 			}
 			word += length + (word[length] == '|');
 		}
 	}
-	*text = best + (index >= 0 && *best != '\0');
+	*text = at + longest + (index >= 0 && at[longest] != '\0');
 	return index;
 }
 

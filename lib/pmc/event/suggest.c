@@ -19,21 +19,32 @@ struct nearest {
 	} best[SUGGESTIONS + 1];
 };
 
-/* Insertions, deletions, replacements and swaps that turn a into b. */
+/* The most edits that a typo of that length is taken to have. */
+static size_t
+edits_allowed(size_t length)
+{
+	return 1 + length / 4;
+}
+
+/*
+ * Insertions, deletions, replacements and swaps that turn a into b, or
+ * LENGTH_MAX as soon as they are known to be too many.
+ */
 static size_t
 edit_distance(const char *a, size_t m, const char *b, size_t n)
 {
+	const size_t allowed = edits_allowed(m);
 	size_t rows[3][LENGTH_MAX];
 
-	if (m > n + m / 4 + 1 || n > m + m / 4 + 1)
-		return LENGTH_MAX; /* too far to be suggested */
+	if (m > n + allowed || n > m + allowed)
+		return LENGTH_MAX;
 	for (size_t j = 0; j <= n; j++)
 		rows[0][j] = j;
 	for (size_t i = 1; i <= m; i++) {
 		const size_t *up = rows[(i - 1) % 3],
 			     *older = rows[(i + 1) % 3];
 		const char c = name_fold(a[i - 1]);
-		size_t *row = rows[i % 3];
+		size_t *row = rows[i % 3], least = i;
 
 		row[0] = i;
 		for (size_t j = 1; j <= n; j++) {
@@ -42,7 +53,10 @@ edit_distance(const char *a, size_t m, const char *b, size_t n)
 			if (i > 1 && j > 1 && c == name_fold(b[j - 2]) &&
 			    name_fold(a[i - 2]) == name_fold(b[j - 1]))
 				row[j] = min_u64(row[j], older[j - 2] + 1);
+			least = min_u64(least, row[j]);
 		}
+		if (least > allowed)
+			return LENGTH_MAX;
 	}
 	return rows[m % 3][n];
 }
@@ -72,7 +86,7 @@ consider(void *arg, const struct pmc_catalog_entry *entry)
 	if (strlen(entry->name) >= LENGTH_MAX)
 		return 0;
 	distance = distance_to(nearest->typed, entry->name);
-	if (distance > 1 + strlen(nearest->typed) / 4)
+	if (distance > edits_allowed(strlen(nearest->typed)))
 		return 0;
 	for (; at > 0 && nearest->best[at - 1].distance > distance; at--)
 		nearest->best[at] = nearest->best[at - 1];

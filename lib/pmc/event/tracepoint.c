@@ -169,10 +169,13 @@ list_group(void *arg, const char *group)
 int
 pmci_list_tracepoints(const struct pmci_lister *lister)
 {
-	struct listing listing = { lister, pmci_tracefs_open("a list"), NULL };
+	struct listing listing = { .lister = lister };
 	int result;
 
-	if (listing.tracefs < 0)
+	/* This kernel's are not those of a machine that a tree describes. */
+	if (pmci_sysfs_is_foreign())
+		return 0;
+	if ((listing.tracefs = pmci_tracefs_open("a list")) < 0)
 		return pmci_refusal_shortage(errno);
 	result =
 	    pmci_each_name_at(listing.tracefs, "events", list_group, &listing);

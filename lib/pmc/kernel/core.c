@@ -181,7 +181,8 @@ discover(void)
 	if (pmci_pmus_core(&pmus) < 0)
 		return;
 	for (size_t i = 0; i < pmus.count && !pmci_sysfs_is_foreign(); i++) {
-		const uint32_t n = largest_group(&pmus.items[i], pmus.count > 1);
+		const uint32_t n =
+		    largest_group(&pmus.items[i], pmus.count > 1);
 
 		if (n > 0 && (fewest == 0 || n < fewest))
 			fewest = n;

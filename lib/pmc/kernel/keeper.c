@@ -59,7 +59,8 @@ pmci_keeper_start(int file, const char *line)
 		become_keeper(ends[1], file, line);
 	code = child < 0 ? errno : EAGAIN;
 	if (child > 0)
-		(void)TEMP_FAILURE_RETRY(waitpid((pid_t)child, &status, __WALL));
+		(void)TEMP_FAILURE_RETRY(
+		    waitpid((pid_t)child, &status, __WALL));
 	(void)pthread_sigmask(SIG_SETMASK, &before, NULL);
 	(void)close(ends[1]);
 	if (child > 0 && status == 0)

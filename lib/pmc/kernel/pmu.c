@@ -41,9 +41,8 @@ load(struct pmci_pmus *pmus, const char *name)
 	if (strcmp(name, "cpu") == 0 ||
 	    pmci_sysfs_cpus(&pmu.cpus, PMCI_PMU_DIR "/cpus", name) == 0)
 		pmu.core = true;
-	else if (pmci_refusal_shortage(errno) < 0)
-		return -1;
-	else if (pmci_sysfs_cpus(&pmu.cpus, PMCI_PMU_DIR "/cpumask", name) == 0)
+	else if (errno == ENOENT &&
+	    pmci_sysfs_cpus(&pmu.cpus, PMCI_PMU_DIR "/cpumask", name) == 0)
 		pmu.shared = true;
 	else if (pmci_refusal_shortage(errno) < 0)
 		return -1;
@@ -127,9 +126,9 @@ load_if_core(void *arg, const char *name)
 int
 pmci_pmus_core(struct pmci_pmus *pmus)
 {
-	static const struct pmci_pmu unlisted = { .name = "cpu",
-		.type = PERF_TYPE_RAW,
-		.core = true };
+	static const struct pmci_pmu unlisted = {
+		.name = "cpu", .type = PERF_TYPE_RAW, .core = true
+	};
 	struct search search = { pmus, NULL, false };
 	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
 		.exclude_kernel = 1 };

@@ -13,8 +13,8 @@
 struct pmci_pmu {
 	char name[64];
 	uint32_t type;
-	bool core;   /* the counters of the CPUs, or of one type of them */
-	bool shared; /* it counts for a package, through one CPU of each */
+	bool core;      /* the counters of the CPUs, or of one type of them */
+	bool shared;    /* it counts for a package, through one CPU of each */
 	cpu_set_t cpus; /* if shared, or one of several core types */
 };
 

@@ -103,8 +103,8 @@ sandboxed(const struct pmci_refusal *r)
 }
 
 static int
-too_paranoid(const struct pmci_refusal *r, int level, int needed,
- const char *otherwise)
+too_paranoid(
+    const struct pmci_refusal *r, int level, int needed, const char *otherwise)
 {
 	static const char *const what[] = { " on whole CPUs", " in the kernel",
 		"" };

@@ -28,7 +28,7 @@ pmci_sysfs_is_foreign(void)
 
 /* A path that is too long becomes "", which does not exist. */
 static void PRINTF_LIKE(2, 0)
-make_path(char path[PATH_MAX], const char *format, va_list args)
+    make_path(char path[PATH_MAX], const char *format, va_list args)
 {
 	const int used = snprintf(path, PATH_MAX, "%s", root());
 

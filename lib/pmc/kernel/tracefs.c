@@ -38,8 +38,8 @@ open_detached(void)
 
 	if (context < 0)
 		return -1;
-	if (syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) ==
-	    0)
+	if (syscall(
+		SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) == 0)
 		fd = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	code = errno;
 	(void)close(context);
@@ -65,10 +65,9 @@ pmci_tracefs_open(const char *name)
 	    "%s needs tracefs, which this user can neither read nor mount",
 	    name);
 	return pmci_remedy("%s",
-	    geteuid() == 0 ?
-		"give the container CAP_SYS_ADMIN, or the host's "
-		"/sys/kernel/tracing" :
-		"run with sudo");
+	    geteuid() == 0 ? "give the container CAP_SYS_ADMIN, or the host's "
+			     "/sys/kernel/tracing" :
+			     "run with sudo");
 }
 
 int64_t

@@ -44,7 +44,8 @@ command(int control, const char *format, ...)
 	va_start(args, format);
 	(void)vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	return TEMP_FAILURE_RETRY(write(control, line, strlen(line))) < 0 ? -1 : 0;
+	return TEMP_FAILURE_RETRY(write(control, line, strlen(line))) < 0 ? -1 :
+									    0;
 }
 
 struct sweep {
@@ -92,7 +93,7 @@ choose_name(struct pmci_uprobe *probe)
 	(void)stat("/proc/self/ns/pid", &namespace);
 	probe->owner = getpid();
 	(void)snprintf(probe->group, sizeof(probe->group), "libpmc_%ju_%d",
-	    (uintmax_t)namespace.st_ino, probe->owner);
+	    (uintmax_t) namespace.st_ino, probe->owner);
 	(void)snprintf(probe->event, sizeof(probe->event), "%s/p%" PRIx64 "_%u",
 	    probe->group, monotonic_ns(), atomic_fetch_add(&serial, 1));
 }
@@ -123,13 +124,13 @@ open_program(const struct pmci_uprobe_request *request)
 	if (fd < 0 && pmci_refusal_shortage(errno) < 0)
 		return -1;
 	if (fd < 0)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "cannot probe %.300s: %s",
-		    request->path, strerror(errno));
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "cannot probe %.300s: %s", request->path, strerror(errno));
 	(void)fstat(fd, &status);
 	for (size_t i = 0; i < request->count; i++)
-		inside &= max_u64(request->sites[i].offset,
-			      request->sites[i].semaphore) <
-		    (uint64_t)status.st_size;
+		inside &=
+		    max_u64(request->sites[i].offset,
+			request->sites[i].semaphore) < (uint64_t)status.st_size;
 	if (S_ISREG(status.st_mode) && inside)
 		return fd;
 	(void)close(fd);
@@ -139,7 +140,8 @@ open_program(const struct pmci_uprobe_request *request)
 				      "it is not a regular file");
 }
 
-/* The file goes by its descriptor, as tracefs cannot take a path with blanks. */
+/* The file goes by its descriptor, as tracefs cannot take a path with blanks.
+ */
 static int
 add_sites(const struct pmci_uprobe *probe,
     const struct pmci_uprobe_request *request, int program)
@@ -170,7 +172,8 @@ install(struct pmci_uprobe *probe, const struct pmci_uprobe_request *request,
 	if (probe->control < 0)
 		return refused(request->name, errno);
 	choose_name(probe);
-	if (pmci_each_name_at(tracefs, "events", remove_if_orphaned, &sweep) < 0)
+	if (pmci_each_name_at(tracefs, "events", remove_if_orphaned, &sweep) <
+	    0)
 		return -1;
 	(void)snprintf(undo, sizeof(undo), "-:%s", probe->event);
 	if ((probe->keeper = pmci_keeper_start(probe->control, undo)) < 0)
@@ -186,8 +189,10 @@ pmci_uprobe_register(
     const struct pmci_uprobe_request *request, uint64_t *tracepoint_id)
 {
 	const int program = open_program(request);
-	const int tracefs = program >= 0 ? pmci_tracefs_open(request->name) : -1;
-	struct pmci_uprobe *probe = tracefs >= 0 ? malloc(sizeof(*probe)) : NULL;
+	const int tracefs =
+	    program >= 0 ? pmci_tracefs_open(request->name) : -1;
+	struct pmci_uprobe *probe =
+	    tracefs >= 0 ? malloc(sizeof(*probe)) : NULL;
 	int64_t id = -1;
 
 	if (probe != NULL) {
@@ -214,7 +219,8 @@ hold(struct pmci_uprobe *probe, const char *name, struct perf_event_attr attr,
 {
 	int fd;
 
-	if (!ARRAY_RESERVE(probe->holders, probe->holders_capacity, probe->nholders + 1))
+	if (!ARRAY_RESERVE(
+		probe->holders, probe->holders_capacity, probe->nholders + 1))
 		return pmci_no_memory();
 	attr.disabled = 1;
 	if ((fd = pmci_perf_open(name, &attr, tid, cpu, -1, 0)) < 0)
@@ -261,7 +267,8 @@ pmci_uprobe_spread(struct pmci_uprobe *probe, const char *name, uint64_t id)
 	const int cpu = sched_getcpu();
 
 	return hold(probe, name,
-	    (struct perf_event_attr) { .type = PERF_TYPE_TRACEPOINT, .config = id },
+	    (struct perf_event_attr) {
+		.type = PERF_TYPE_TRACEPOINT, .config = id },
 	    -1, cpu > 0 ? cpu : 0);
 }
 

@@ -27,7 +27,8 @@ struct pmci_uprobe_request {
 
 struct pmci_uprobe;
 
-/* One tracepoint for all the sites. NULL, with the cause recorded, on failure. */
+/* One tracepoint for all the sites. NULL, with the cause recorded, on failure.
+ */
 struct pmci_uprobe *pmci_uprobe_register(
     const struct pmci_uprobe_request *request, uint64_t *tracepoint_id);
 /*
@@ -42,7 +43,8 @@ struct pmci_uprobe *pmci_uprobe_register(
 bool pmci_uprobe_can_anchor(void);
 int pmci_uprobe_anchor(
     struct pmci_uprobe *probe, const char *name, int tid, bool threads_only);
-int pmci_uprobe_spread(struct pmci_uprobe *probe, const char *name, uint64_t id);
+int pmci_uprobe_spread(
+    struct pmci_uprobe *probe, const char *name, uint64_t id);
 
 /* Takes NULL. A probe that is still open goes once it is closed. */
 void pmci_uprobe_remove(struct pmci_uprobe *probe);

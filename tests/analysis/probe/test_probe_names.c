@@ -11,13 +11,13 @@
 #include "support/check.h"
 
 /* Functions of known sizes, as a compiler might split and clone them. */
-#define FUNCTION(name, size)                                           \
+#define FUNCTION(name, size)                                               \
 	".text\n.type \"" name "\", %function\n\"" name "\": .skip " #size \
 	"\n.size \"" name "\", " #size "\n"
 __asm__(".text\n.balign 16\n" FUNCTION("first", 16) FUNCTION("second", 32)
-	FUNCTION("_ZN2ns3hotEv", 16) FUNCTION("_ZN2ns3hotEv.cold", 16)
-	    FUNCTION("cloned.constprop.0", 16) FUNCTION("cloned.isra.0", 16)
-		FUNCTION("cloned.isra.0.cold", 16) FUNCTION("cloned.part.0", 16));
+	FUNCTION("_ZN2ns3hotEv", 16) FUNCTION("_ZN2ns3hotEv.cold", 16) FUNCTION(
+	    "cloned.constprop.0", 16) FUNCTION("cloned.isra.0", 16)
+	    FUNCTION("cloned.isra.0.cold", 16) FUNCTION("cloned.part.0", 16));
 extern const char first[] __attribute__((visibility("hidden")));
 
 static char self[PATH_MAX];
@@ -37,8 +37,7 @@ find_self(void **state)
 	return realpath("/proc/self/exe", self) == NULL;
 }
 
-static void PRINTF_LIKE(2, 3)
-check(char *text, const char *format, ...)
+static void PRINTF_LIKE(2, 3) check(char *text, const char *format, ...)
 {
 	char wanted[3 * PATH_MAX];
 	va_list args;
@@ -58,14 +57,16 @@ check(char *text, const char *format, ...)
 static void
 specifiers(void **state)
 {
-	check(probe_rewrite_specifier("sched:sched_switch"), "sched:sched_switch");
-	check(probe_rewrite_specifier("uprobe:" SELF ":first"), "uprobe:%s:" HEX, self,
-	    base);
+	check(probe_rewrite_specifier("sched:sched_switch"),
+	    "sched:sched_switch");
+	check(probe_rewrite_specifier("uprobe:" SELF ":first"),
+	    "uprobe:%s:" HEX, self, base);
 	check(probe_rewrite_specifier("URETPROBE:" SELF ":second:u"),
 	    "uretprobe:%s:" HEX, self, base + 16);
 	check(probe_rewrite_specifier("uprobe:" SELF ":second+0x8,usr"),
 	    "uprobe:%s:" HEX ",usr", self, base + 24);
-	check(probe_rewrite_specifier("uprobe:" SELF ":0x40"), "uprobe:%s:0x40", self);
+	check(probe_rewrite_specifier("uprobe:" SELF ":0x40"), "uprobe:%s:0x40",
+	    self);
 }
 
 /* A clone takes whole calls. A part or a cold block follows one. */
@@ -82,16 +83,16 @@ each_call_passes_one_site(void **state)
 	assert_int_equal(min_u64(a, b), base + 80);
 	assert_int_equal(max_u64(a, b), base + 96);
 	free(text);
-	check(probe_rewrite_specifier("uprobe:" SELF ":ns::hot"), "uprobe:%s:" HEX,
-	    self, base + 48);
+	check(probe_rewrite_specifier("uprobe:" SELF ":ns::hot"),
+	    "uprobe:%s:" HEX, self, base + 48);
 }
 
 static void
 filters(void **state)
 {
 	check(probe_rewrite_filter("start > 4096", NULL), "start > 4096");
-	check(probe_rewrite_filter("filter second", SELF), "filter " HEX "/0x20@%s",
-	    base + 16, self);
+	check(probe_rewrite_filter("filter second", SELF),
+	    "filter " HEX "/0x20@%s", base + 16, self);
 	check(probe_rewrite_filter("filter first / second @ " SELF, NULL),
 	    "filter " HEX "/0x30@%s", base, self);
 	check(probe_rewrite_filter(" filter 0x10/64, tracestop first", SELF),
@@ -137,11 +138,11 @@ mistakes(void **state)
 	};
 
 	for (size_t i = 0; i < nitems(specs); i++)
-		check_failed(
-		    specs[i][0], probe_rewrite_specifier(specs[i][0]), specs[i][1]);
+		check_failed(specs[i][0], probe_rewrite_specifier(specs[i][0]),
+		    specs[i][1]);
 	for (size_t i = 0; i < nitems(ranges); i++)
-		check_failed(ranges[i][0], probe_rewrite_filter(ranges[i][0], NULL),
-		    ranges[i][1]);
+		check_failed(ranges[i][0],
+		    probe_rewrite_filter(ranges[i][0], NULL), ranges[i][1]);
 }
 
 static void
@@ -158,14 +159,17 @@ a_damaged_program_gives_sites_or_a_reason(void **state)
 		char *text;
 
 		for (int n = 0; n < 2 * i; n++)
-			copy[test_random(&seed) % size] = (uint8_t)test_random(&seed);
+			copy[test_random(&seed) % size] =
+			    (uint8_t)test_random(&seed);
 		test_write_file(test_scratch("damaged"), copy, size);
 		free(copy);
-		snprintf(spec, sizeof(spec), i % 2 ? "usdt:%s:probed:call" : "uprobe:%s:counted",
+		snprintf(spec, sizeof(spec),
+		    i % 2 ? "usdt:%s:probed:call" : "uprobe:%s:counted",
 		    test_scratch("damaged"));
 		text = probe_rewrite_specifier(spec);
-		assert_true(text != NULL ? strstr(text, ":0x") != NULL :
-					   strstr(failure_text(), "damaged") != NULL);
+		assert_true(text != NULL ?
+			strstr(text, ":0x") != NULL :
+			strstr(failure_text(), "damaged") != NULL);
 		found += text != NULL;
 		free(text);
 	}
@@ -177,8 +181,8 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(specifiers),
-		cmocka_unit_test(each_call_passes_one_site), cmocka_unit_test(filters),
-		cmocka_unit_test(mistakes),
+		cmocka_unit_test(each_call_passes_one_site),
+		cmocka_unit_test(filters), cmocka_unit_test(mistakes),
 		cmocka_unit_test(a_damaged_program_gives_sites_or_a_reason) };
 
 	return cmocka_run_group_tests(tests, find_self, NULL);

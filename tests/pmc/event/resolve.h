@@ -30,8 +30,10 @@ check_failure(const char *what, enum pmc_cause cause, const char *text)
 
 	if (error->cause != cause || errno != error->code ||
 	    (!strstr(error->message, text) && !strstr(error->remedy, text)))
-		fail_msg("%.80s: wanted cause %d and \"%s\", not %d (errno %d): %s",
-		    what, cause, text, error->cause, errno, test_last_pmc_error());
+		fail_msg(
+		    "%.80s: wanted cause %d and \"%s\", not %d (errno %d): %s",
+		    what, cause, text, error->cause, errno,
+		    test_last_pmc_error());
 }
 
 static inline void

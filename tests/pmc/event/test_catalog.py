@@ -53,8 +53,7 @@ class Catalog(Counting):
         self.assertEqual(len(lines), len(set(lines)))
         for name in ("PAGE_FAULT.ALL", "instructions", "ls_smi_rx", "ic-misses", "power/energy-pkg/"):
             self.assertIn("\t" + name, lines)
-        self.assertEqual(self.command(PMCCONTROL, "-L", env=self.env).stdout.splitlines()[:300],
-                         lines[:300])
+        self.assertEqual(self.command(PMCCONTROL, "-L", env=self.env).stdout, listed)
 
     def test_without_a_pmu_hardware_is_described_but_not_offered(self):
         self.on("no-pmu")

@@ -91,8 +91,10 @@ uncore_energy_and_tsc(void **state)
 
 	machine_use("zen3");
 	refuse("LLC-MISSES", NULL, PMC_CAUSE_UNSUPPORTED, "pmcstat -s");
-	refuse("power/energy-pkg/u", system, PMC_CAUSE_UNSUPPORTED, "leave out");
-	refuse("tsc", USE(.sampling = true), PMC_CAUSE_UNSUPPORTED, "not sampled");
+	refuse(
+	    "power/energy-pkg/u", system, PMC_CAUSE_UNSUPPORTED, "leave out");
+	refuse(
+	    "tsc", USE(.sampling = true), PMC_CAUSE_UNSUPPORTED, "not sampled");
 	refuse("dram_channel_data_controller_0", system, PMC_CAUSE_UNSUPPORTED,
 	    "amd_df");
 	need_kernel_mode();
@@ -142,7 +144,8 @@ precision(void **state)
 static void
 tracers(void **state)
 {
-	const struct pmci_event_use *trace = USE(.sampling = true, .trace = true);
+	const struct pmci_event_use *trace =
+	    USE(.sampling = true, .trace = true);
 
 	machine_use("alderlake");
 	check("intel_pt", trace, "8:300e601");
@@ -162,7 +165,8 @@ static void
 no_pmu(void **state)
 {
 	static const char *const hardware[] = { "cycles", "branches", "r76",
-		"ls_smi_rx", "cpu/event=1/", "LLC-MISSES", "ic-misses", "LLC-loads" };
+		"ls_smi_rx", "cpu/event=1/", "LLC-MISSES", "ic-misses",
+		"LLC-loads" };
 	struct pmci_event *event;
 
 	machine_use("no-pmu");
@@ -187,7 +191,8 @@ check_counters(const char *machine, const char *watchdog, int wanted)
 	if (fork() == 0)
 		_exit(pmc_catalog_cpu(&cpu) < 0 ?
 			255 :
-			(int)(cpu.watchdog * 100 + cpu.general * 10 + cpu.fixed));
+			(int)(cpu.watchdog * 100 + cpu.general * 10 +
+			    cpu.fixed));
 	assert_true(wait(&status) > 0);
 	assert_int_equal(WEXITSTATUS(status), wanted);
 }
@@ -228,8 +233,8 @@ whatever_is_listed_resolves(void **state)
 		int count = 0;
 
 		machine_use(machines[i]);
-		assert_pmc(pmc_catalog_list(
-		    PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR | PMC_CATALOG_SYSFS,
+		assert_pmc(pmc_catalog_list(PMC_CATALOG_GENERIC |
+			PMC_CATALOG_VENDOR | PMC_CATALOG_SYSFS,
 		    must_resolve, &count));
 		assert_true(count > 100);
 	}

@@ -10,8 +10,8 @@
 #include "resolve.h"
 
 static void
-refuse_open(const char *spec, int pid, int cpu, enum pmc_cause cause,
-    const char *text)
+refuse_open(
+    const char *spec, int pid, int cpu, enum pmc_cause cause, const char *text)
 {
 	struct pmci_event *event = resolve(spec, USE(.system = pid == -1));
 	struct perf_event_attr attr = event->parts[0].attr;
@@ -49,8 +49,8 @@ paranoid_level(void **state)
 static void
 count_the_parent(void)
 {
-	refuse_open("task-clock", getppid(), -1, PMC_CAUSE_PRIVILEGE,
-	    "another user's");
+	refuse_open(
+	    "task-clock", getppid(), -1, PMC_CAUSE_PRIVILEGE, "another user's");
 }
 
 static void
@@ -65,7 +65,8 @@ static void
 block_perf_event_open(int code)
 {
 	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
+		    offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | code),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
@@ -73,14 +74,16 @@ block_perf_event_open(int code)
 	const struct sock_fprog program = { nitems(rules), rules };
 
 	assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-	assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
+	assert_int_equal(
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
 }
 
 static void
 in_sandboxes(void)
 {
 	block_perf_event_open(EPERM);
-	refuse_open("task-clock", 0, -1, PMC_CAUSE_SANDBOX, "--cap-add PERFMON");
+	refuse_open(
+	    "task-clock", 0, -1, PMC_CAUSE_SANDBOX, "--cap-add PERFMON");
 	refuse("page-faults:k", NULL, PMC_CAUSE_SANDBOX, "seccomp");
 	block_perf_event_open(ENOSYS);
 	refuse_open("page-faults", 0, -1, PMC_CAUSE_SANDBOX, "seccomp");
@@ -107,7 +110,8 @@ descriptor_limit(void **state)
 	refuse("instructions", NULL, PMC_CAUSE_DESCRIPTORS, "ulimit -n");
 	refuse("msr/tsc/", NULL, PMC_CAUSE_DESCRIPTORS, "ulimit -n");
 	if (geteuid() == 0)
-		refuse("sched:sched_switch", NULL, PMC_CAUSE_DESCRIPTORS, "ulimit");
+		refuse("sched:sched_switch", NULL, PMC_CAUSE_DESCRIPTORS,
+		    "ulimit");
 	setrlimit(RLIMIT_NOFILE, &before);
 }
 
@@ -135,8 +139,9 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(paranoid_level),
-		cmocka_unit_test(another_users_process), cmocka_unit_test(sandbox),
-		cmocka_unit_test(descriptor_limit), cmocka_unit_test(absent_targets),
+		cmocka_unit_test(another_users_process),
+		cmocka_unit_test(sandbox), cmocka_unit_test(descriptor_limit),
+		cmocka_unit_test(absent_targets),
 		cmocka_unit_test(too_high_a_rate) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

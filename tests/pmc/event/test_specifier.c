@@ -71,8 +71,10 @@ modes(void **state)
 		const struct perf_event_attr *attr = &event->parts[0].attr;
 
 		assert_int_equal(event->info.scope, cases[i].scope);
-		assert_int_equal(attr->exclude_user, cases[i].scope == PMC_SCOPE_KERNEL);
-		assert_int_equal(attr->exclude_kernel, cases[i].scope == PMC_SCOPE_USER);
+		assert_int_equal(
+		    attr->exclude_user, cases[i].scope == PMC_SCOPE_KERNEL);
+		assert_int_equal(
+		    attr->exclude_kernel, cases[i].scope == PMC_SCOPE_USER);
 		assert_true(attr->exclude_guest && attr->exclude_hv);
 		pmci_event_free(event);
 	}
@@ -121,7 +123,8 @@ mistakes(void **state)
 		{ "cycles:D", PMC_CAUSE_USAGE, "pinning" },
 		{ "cycles,cmask", PMC_CAUSE_USAGE, "needs a number" },
 		{ "cycles,cmask=256", PMC_CAUSE_USAGE, "8 bits" },
-		{ "cycles,cmask=99999999999999999999", PMC_CAUSE_USAGE, "number" },
+		{ "cycles,cmask=99999999999999999999", PMC_CAUSE_USAGE,
+		    "number" },
 		{ "cycles,any", PMC_CAUSE_UNKNOWN_EVENT, "its terms are" },
 		{ "page-faults,edge", PMC_CAUSE_USAGE, "hardware events" },
 		{ "cpu/event=0x76", PMC_CAUSE_USAGE, "closing slash" },
@@ -140,7 +143,8 @@ mistakes(void **state)
 		{ "mem:0x1000:wx", PMC_CAUSE_USAGE, "w, rw or x" },
 		{ "uprobe:/dev/null:main", PMC_CAUSE_USAGE, "file offsets" },
 		{ "uprobe:/dev/null:0x0", PMC_CAUSE_USAGE, "regular file" },
-		{ "uprobe:/proc/self/exe:0xffffffffff", PMC_CAUSE_USAGE, "past" },
+		{ "uprobe:/proc/self/exe:0xffffffffff", PMC_CAUSE_USAGE,
+		    "past" },
 	};
 
 	machine_use("zen3");
@@ -194,11 +198,12 @@ static void
 limits(void **state)
 {
 	machine_use("zen3");
-	pmci_event_free(resolve(repeated("cs", " ", PMCI_SPEC_MAX - 2, ""), NULL));
-	refuse(repeated("cs", " ", PMCI_SPEC_MAX - 1, ""), NULL, PMC_CAUSE_USAGE,
-	    "longer than 16384");
-	refuse(repeated("", "x", PMCI_SPEC_MAX, ""), NULL, PMC_CAUSE_UNKNOWN_EVENT,
-	    "unknown event");
+	pmci_event_free(
+	    resolve(repeated("cs", " ", PMCI_SPEC_MAX - 2, ""), NULL));
+	refuse(repeated("cs", " ", PMCI_SPEC_MAX - 1, ""), NULL,
+	    PMC_CAUSE_USAGE, "longer than 16384");
+	refuse(repeated("", "x", PMCI_SPEC_MAX, ""), NULL,
+	    PMC_CAUSE_UNKNOWN_EVENT, "unknown event");
 	refuse(repeated("cycles", ",edge", 100, ""), NULL, PMC_CAUSE_USAGE,
 	    "too many qualifiers");
 	refuse(repeated("cpu/", "e", 128, "/"), NULL, PMC_CAUSE_USAGE,
@@ -206,7 +211,8 @@ limits(void **state)
 	refuse(repeated("uprobe:/dev/null:0x1", "+0x1", 512, ""), NULL,
 	    PMC_CAUSE_USAGE, "1 to 512");
 	machine_use("alderlake");
-	refuse("intel_pt", USE(.trace = true, .filter = repeated("", "f", 4096, "")),
+	refuse("intel_pt",
+	    USE(.trace = true, .filter = repeated("", "f", 4096, "")),
 	    PMC_CAUSE_USAGE, "longer than 4095");
 }
 
@@ -224,11 +230,13 @@ check_respelt(void *seed, const struct pmc_catalog_entry *entry)
 		if (strchr("._-", *at) != NULL)
 			*at = "._- "[test_random(seed) % 4];
 		else if (test_random(seed) % 2 == 0)
-			*at = (char)(isupper(*at) ? tolower(*at) : toupper(*at));
+			*at =
+			    (char)(isupper(*at) ? tolower(*at) : toupper(*at));
 	}
 	other = resolve(name, use);
 	assert_string_equal(other->info.name, plain->info.name);
-	assert_int_equal(other->parts[0].attr.config, plain->parts[0].attr.config);
+	assert_int_equal(
+	    other->parts[0].attr.config, plain->parts[0].attr.config);
 	pmci_event_free(plain);
 	pmci_event_free(other);
 	return 0;
@@ -258,8 +266,9 @@ random_terms_land_in_their_bits(void **state)
 		struct pmci_event *event;
 		char spec[96];
 
-		snprintf(spec, sizeof(spec), "cpu/umask=%d,event=%#x/,cmask=%d%s%s",
-		    (int)umask, (int)code, (int)cmask, inv ? ",inv" : "",
+		snprintf(spec, sizeof(spec),
+		    "cpu/umask=%d,event=%#x/,cmask=%d%s%s", (int)umask,
+		    (int)code, (int)cmask, inv ? ",inv" : "",
 		    edge ? ", EDGE" : "");
 		event = resolve(spec, NULL);
 		assert_int_equal(event->parts[0].attr.config,
@@ -272,9 +281,10 @@ random_terms_land_in_their_bits(void **state)
 static void
 any_jumble_is_an_event_or_an_explained_error(void **state)
 {
-	static const char *const pieces[] = { "cpu", "/", "/", ",", ":", "=", "u",
-		"p", "event", "0x76", "cycles", "mem:", "r1", " ", "usr", "inv",
-		"SOFT-", ".all", "ls_dispatch", "name", "..", "{", "\xff", "%n" };
+	static const char *const pieces[] = { "cpu", "/", "/", ",", ":", "=",
+		"u", "p", "event", "0x76", "cycles", "mem:", "r1", " ", "usr",
+		"inv", "SOFT-", ".all", "ls_dispatch", "name", "..", "{",
+		"\xff", "%n" };
 	uint64_t seed = 3;
 	int accepted = 0;
 
@@ -284,7 +294,8 @@ any_jumble_is_an_event_or_an_explained_error(void **state)
 		char spec[128] = "";
 
 		for (uint64_t n = 1 + test_random(&seed) % 6; n > 0; n--)
-			strcat(spec, pieces[test_random(&seed) % nitems(pieces)]);
+			strcat(
+			    spec, pieces[test_random(&seed) % nitems(pieces)]);
 		if ((event = pmci_event_resolve(spec, NULL)) == NULL) {
 			assert_int_equal(errno, pmc_last_error()->code);
 			assert_true(pmc_last_error()->remedy[0] != '\0');

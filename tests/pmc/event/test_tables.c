@@ -65,7 +65,8 @@ names_and_indices(void **state)
 	machine_use("zen3");
 	assert_int_equal(pmc_pmu_enabled(), 1);
 	index = pmc_pmu_idx_get_by_event(NULL, "instructions");
-	assert_string_equal(pmc_pmu_event_get_by_idx(NULL, index), "ex_ret_instr");
+	assert_string_equal(
+	    pmc_pmu_event_get_by_idx(NULL, index), "ex_ret_instr");
 	assert_string_equal(pmc_name_of_event(index), "ex_ret_instr");
 	index = pmc_pmu_idx_get_by_event(intel, "LLC_MISSES");
 	assert_string_equal(
@@ -100,7 +101,8 @@ driver_requests(void **state)
 	assert_int_equal(pmc_pmu_pmcallocate("nothing", &request), ENOENT);
 	assert_int_equal(pmc_pmu_pmcallocate("page-faults", &request), ENOENT);
 	machine_use("no-pmu");
-	assert_int_equal(pmc_pmu_pmcallocate("instructions", &request), EOPNOTSUPP);
+	assert_int_equal(
+	    pmc_pmu_pmcallocate("instructions", &request), EOPNOTSUPP);
 }
 
 static bool
@@ -130,12 +132,14 @@ names_of_classes(void **state)
 	assert_false(class_has(PMC_CLASS_SOFT, "mem:0x2000"));
 	pmci_event_free(resolve("mem:0x2000", NULL));
 	assert_true(class_has(PMC_CLASS_SOFT, "mem:0x2000"));
-	assert_int_equal(pmc_event_names_of_class(PMC_CLASS_IAP, &names, &count), -1);
+	assert_int_equal(
+	    pmc_event_names_of_class(PMC_CLASS_IAP, &names, &count), -1);
 	assert_int_equal(errno, EINVAL);
 }
 
 static void
-check_printed(void (*print)(const char *), const char *filter, const char *wanted)
+check_printed(
+    void (*print)(const char *), const char *filter, const char *wanted)
 {
 	const int saved = dup(1), file = creat(test_scratch("out"), 0600);
 	size_t size;
@@ -169,7 +173,8 @@ printing(void **state)
 {
 	machine_use("zen3");
 	check_printed(pmc_pmu_print_counters, "LS_SMI", "\tls_smi_rx\n");
-	check_printed(pmc_pmu_print_counter_desc, "ls_smi", "ls_smi_rx:\tevent=0x2b\n");
+	check_printed(
+	    pmc_pmu_print_counter_desc, "ls_smi", "ls_smi_rx:\tevent=0x2b\n");
 	import("AuthenticAMD-99-1-0",
 	    "libpmc-events-1\tnext\nnovel\t\tevent=0x1\tcache\tShort\tLong\n");
 	check_printed(pmc_pmu_print_counters, NULL, "\tnovel\n");
@@ -195,7 +200,8 @@ an_import_cut_anywhere_is_whole_rows_or_refused(void **state)
 		snprintf(text, size + 1, "%s", whole);
 		import(cpuid, text);
 		if ((event = pmci_event_resolve("a", NULL)) == NULL)
-			check_failure(text, PMC_CAUSE_FORMAT, "--import-events");
+			check_failure(
+			    text, PMC_CAUSE_FORMAT, "--import-events");
 		else
 			assert_int_equal(event->parts[0].attr.config, 0x12);
 		assert_true(event != NULL || size + 1 < sizeof(whole));
@@ -218,7 +224,8 @@ catalog_calls(void **state)
 	int calls = 0;
 
 	machine_use("alderlake");
-	assert_int_equal(pmc_catalog_list(PMC_CATALOG_ALL, stop_at_once, &calls), 7);
+	assert_int_equal(
+	    pmc_catalog_list(PMC_CATALOG_ALL, stop_at_once, &calls), 7);
 	assert_int_equal(pmc_catalog_list(PMC_CATALOG_ALL, NULL, NULL), -1);
 	assert_int_equal(errno, EINVAL);
 	assert_pmc(pmc_catalog_cpu(&cpu));
@@ -235,8 +242,9 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = { TEST(each_cpu_gets_its_table),
-		TEST(tables_are_sorted_with_no_row_twice), TEST(names_and_indices),
-		TEST(driver_requests), TEST(names_of_classes), TEST(printing),
+		TEST(tables_are_sorted_with_no_row_twice),
+		TEST(names_and_indices), TEST(driver_requests),
+		TEST(names_of_classes), TEST(printing),
 		TEST(an_import_cut_anywhere_is_whole_rows_or_refused),
 		TEST(catalog_calls) };
 

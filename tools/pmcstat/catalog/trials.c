@@ -187,9 +187,11 @@ try_hardware_samples(struct verdict *v)
 }
 
 #ifdef __aarch64__
-static const char allow_user_reads[] = "run `sudo sysctl kernel.perf_user_access=1'";
+static const char allow_user_reads[] =
+    "run `sudo sysctl kernel.perf_user_access=1'";
 #else
-static const char allow_user_reads[] = "as root, write 1 to /sys/bus/event_source/devices/cpu*/rdpmc";
+static const char allow_user_reads[] =
+    "as root, write 1 to /sys/bus/event_source/devices/cpu*/rdpmc";
 #endif
 
 static void
