@@ -247,6 +247,18 @@ taken(const struct pmci_refusal *r)
 	return pmci_remedy("stop the other profiler or tracer");
 }
 
+static int
+no_controller(const struct pmci_refusal *r)
+{
+	(void)pmci_fail(r->code, PMC_CAUSE_TARGET,
+	    "cannot measure %s: the cgroup has no perf_event controller, or is gone",
+	    r->name);
+	return pmci_remedy(
+	    "name it under /sys/fs/cgroup/perf_event if that is "
+	    "mounted; otherwise enable any controller, as with "
+	    "`echo +pids >/sys/fs/cgroup/cgroup.subtree_control'");
+}
+
 int
 pmci_refusal_explain(const struct pmci_refusal *r)
 {
@@ -264,6 +276,9 @@ pmci_refusal_explain(const struct pmci_refusal *r)
 		    "cannot measure %s: the directory is no cgroup", r->name);
 		return pmci_remedy("name one under /sys/fs/cgroup");
 	}
+	if (r->cgroup && r->code == ENOENT &&
+	    pmci_perf_try(r->attr, -1, r->cpu) == 0)
+		return no_controller(r);
 	switch (r->code) {
 	case EACCES:
 	case EPERM:

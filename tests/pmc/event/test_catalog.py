@@ -94,7 +94,7 @@ class Catalog(Counting):
 
     def test_import_and_the_generator_agree(self):
         self.write_folder()
-        self.command(sys.executable, SOURCE / "scripts/generate-event-tables", "events", "out")
+        self.command(sys.executable, SOURCE / "scripts/generate-event-tables.py", "events", "out")
         for name, family in (("zen3", "amd"), ("biglittle", "arm")):
             self.on(name)
             self.ask("--import-events", "events")

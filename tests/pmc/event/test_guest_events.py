@@ -36,6 +36,8 @@ class Guest(unittest.TestCase):
             "probe": "pmcstat --json -d -p uprobe:probed:counted -p uretprobe:probed:counted "
                      "sh -c 'probed -c4 -t1 50 & probed -c2 100; wait'",
             "user reads": "pmcstat --doctor; echo 1 >/proc/sys/kernel/perf_user_access; pmcstat --doctor",
+            "cgroup": "mkdir v1; mount -t cgroup -o none,name=bare none v1; mkdir v1/child; "
+                      "pmcstat --cgroup $PWD/v1/child -s page-faults true",
             "zen3 busy": as_zen3() + f"pmcstat --json {ZEN3} {BUSY}",
             "zen3 idle": as_zen3() + f"pmcstat --json {ZEN3} sleep 1",
         }
@@ -90,6 +92,9 @@ class Guest(unittest.TestCase):
     def test_the_doctors_advice_on_user_reads_works(self):
         self.assertRegex(self.done["user reads"].stdout,
                          "(?s)no   Reads in user.*perf_user_access=1.*yes  Reads in user")
+
+    def test_a_cgroup_without_the_controller_is_named(self):
+        self.check_refused("cgroup", "no perf_event controller")
 
     def test_level_3(self):
         for name, level in (("plain", 2), ("switches", 2), ("kernel", 1), ("system", 0)):

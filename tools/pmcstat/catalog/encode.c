@@ -1,5 +1,5 @@
 /*
- * From an event's JSON fields to sysfs terms. scripts/generate-event-tables
+ * From an event's JSON fields to sysfs terms. scripts/generate-event-tables.py
  * does the same for the built-in tables, and a test holds the two together.
  */
 #include <errno.h>

@@ -1,5 +1,5 @@
 /*
- * Written by scripts/generate-event-tables. The names and encodings are those
+ * Written by scripts/generate-event-tables.py. The names and encodings are those
  * that the CPU vendors contributed to Linux's tools/perf/pmu-events.
  */
 E("_0inst_commit", "", "event=0x190", "w")

@@ -1,5 +1,5 @@
 /*
- * Written by scripts/generate-event-tables. The names and encodings are those
+ * Written by scripts/generate-event-tables.py. The names and encodings are those
  * that the CPU vendors contributed to Linux's tools/perf/pmu-events.
  */
 E("arith.div_active", "", "event=0xb0,umask=0x9,cmask=0x1,period=1000003", "HLR")

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Writes libpmc's built-in event tables from Linux's pmu-events folder.
 
-usage: generate-event-tables LINUX/tools/perf/pmu-events [OUTPUT]
+usage: generate-event-tables.py LINUX/tools/perf/pmu-events [OUTPUT]
 
 Only names and encodings are kept. `pmcstat --import-events` makes the same
 conversion for one machine, with descriptions; a test holds the two together.
@@ -43,7 +43,7 @@ FIXED = {"inst_retired.any": 0xC0, "cpu_clk_unhalted.thread": 0x3C,
 
 BANNER = """\
 /*
- * Written by scripts/generate-event-tables. The names and encodings are those
+ * Written by scripts/generate-event-tables.py. The names and encodings are those
  * that the CPU vendors contributed to Linux's tools/perf/pmu-events.
  */
 """
