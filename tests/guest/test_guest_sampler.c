@@ -159,6 +159,53 @@ fault_200(void)
 }
 
 static void
+beget(void)
+{
+	if (fork() == 0) {
+		fault(300);
+		_exit(0);
+	}
+	fault(100);
+	wait(NULL);
+}
+
+/* The guest's kernel is one of those that keep a child's count to themselves.
+ */
+static void
+test_totals_at_exit_are_right_or_absent(void **state)
+{
+	const uint32_t flags = PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS;
+	const struct child child = child_hold(beget);
+	struct sink sink;
+	struct pmc_sampler *const s = sink_open(&sink, 0, 0);
+	uint64_t sums[3] = { 0, 0, 0 }, totals[3] = { 0, 0, 0 };
+
+	add(s, "page-faults:u", flags | PMC_EVENT_DESCENDANTS, 0);
+	add(s, "task-clock", flags | PMC_EVENT_DESCENDANTS, 0);
+	add(s, "task-clock", flags, 0);
+	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS, .id = child.pid)));
+	assert_pmc(pmc_sampler_start(s));
+	child_run(child, s);
+	assert_pmc(pmc_sampler_stop(s));
+	EACH (k, &sink, PMC_RECORD_COUNT) {
+		sums[k->r.event] += k->r.u.count.value;
+		totals[k->r.event]++;
+		if (k->r.event == 0)
+			assert_int_equal(
+			    k->r.u.count.value >= 300, k->r.pid != child.pid);
+	}
+	assert_int_equal(count_of(&sink, PMC_RECORD_SAMPLE), 0);
+	assert_int_equal(totals[0], 2);
+	assert_int_equal(totals[1],
+	    find_text(&sink, PMC_RECORD_NOTICE, "no totals") != NULL ? 0 : 2);
+	assert_int_equal(totals[2], 1);
+	for (size_t i = 0; i < nitems(sums); i++)
+		assert_int_equal(
+		    sums[i], totals[i] > 0 ? reading_of(s, i).value : 0);
+	sink_close(&sink);
+}
+
+static void
 join_cgroup(pid_t pid)
 {
 	char text[16];
@@ -263,6 +310,7 @@ main(void)
 		cmocka_unit_test(test_new_threads_have_values_or_a_notice),
 		cmocka_unit_test(test_groups_that_take_turns_say_so),
 		cmocka_unit_test(test_throttling_is_counted),
+		cmocka_unit_test(test_totals_at_exit_are_right_or_absent),
 		cmocka_unit_test(test_a_cgroup_and_whoever_joins_it),
 		cmocka_unit_test(test_a_cpu_goes_offline_and_comes_back),
 	};

@@ -214,12 +214,32 @@ pmci_counts_take_exit(struct pmc_sampler *s, struct pmci_raw *raw)
 	return add_to_process(s, pid, raw->slot->event, value);
 }
 
-void
-pmci_counts_overrun(struct pmc_sampler *s)
+int
+pmci_counts_take_occurrence(struct pmc_sampler *s, struct pmci_raw *raw)
 {
+	return raw->pid > 0 ? add_to_process(s, raw->pid, raw->slot->event,
+				  cursor_u64(&raw->body)) :
+			      0;
+}
+
+static bool
+carries_counts(const struct pmc_sampler *s, const struct pmci_stream *stream)
+{
+	for (size_t i = 0; stream->kind == PMCI_STREAM_CPU && i < s->nevents;
+	     i++)
+		if (s->events[i]->exits == PMCI_EXITS_SAMPLED)
+			return true;
+	return stream->kind == PMCI_STREAM_EXITS;
+}
+
+void
+pmci_counts_overrun(struct pmc_sampler *s, const struct pmci_stream *stream)
+{
+	if (s->counts == NULL || !carries_counts(s, stream))
+		return;
 	if (!s->counts->overrun)
 		pmci_notice(s,
-		    "threads exited faster than their counts were taken: no more totals are given at exits");
+		    "counts came faster than they were taken: no more totals are given at exits");
 	s->counts->overrun = true;
 }
 

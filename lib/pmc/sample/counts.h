@@ -14,8 +14,11 @@ int pmci_counts_take_switch(
     struct pmc_sampler *s, const struct pmci_raw *raw, size_t n);
 /* The count of a thread that inherited the slot, and has exited. */
 int pmci_counts_take_exit(struct pmc_sampler *s, struct pmci_raw *raw);
-/* Such counts may have been lost. */
-void pmci_counts_overrun(struct pmc_sampler *s);
+/* A sample that stands in for such counts. */
+int pmci_counts_take_occurrence(struct pmc_sampler *s, struct pmci_raw *raw);
+/* The stream may have lost records. */
+void pmci_counts_overrun(
+    struct pmc_sampler *s, const struct pmci_stream *stream);
 
 /* Follows an EXIT record. */
 int pmci_counts_exit(struct pmc_sampler *s, const struct pmc_record *exit);

@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/pmc.h>
 #include <time.h>
 
 #include "base/array.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/exits.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/sample/deliver.h"
@@ -277,6 +279,29 @@ can_inherit_group_values(void)
 	return pmci_perf_try(&attr, 0, -1) != EINVAL;
 }
 
+/* With no children in it, a count is the process's whoever reports what. */
+static int
+choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
+    const struct pmci_group *group)
+{
+	const struct pmci_event *const event = e->event;
+
+	if ((group->flags & PMC_EVENT_DESCENDANTS) == 0 ||
+	    pmci_kernel_reports_exits()) {
+		e->exits = PMCI_EXITS_READ;
+		return 0;
+	}
+	if (event->clock || (event->caps & PMC_CAP_INTERRUPT) == 0 ||
+	    (event->pool != PMCI_POOL_NONE &&
+		event->pool != PMCI_POOL_BREAKPOINT))
+		return remark(s, e,
+		    "there are no totals at exits: this kernel does not report a child's count; leave out descendants, or use Linux 6.19");
+	e->exits = PMCI_EXITS_SAMPLED;
+	e->period = 1;
+	e->sample_type |= PERF_SAMPLE_PERIOD;
+	return 0;
+}
+
 static int
 prepare(struct pmc_sampler *s, struct pmci_sampled *e,
     const struct pmc_event_opts *opts, struct pmci_group *group)
@@ -293,6 +318,9 @@ prepare(struct pmc_sampler *s, struct pmci_sampled *e,
 	}
 	if ((e->flags & (PMC_EVENT_COUNT_ONLY | PMC_EVENT_TRACE)) == 0 &&
 	    set_sampling(s, e, opts) < 0)
+		return -1;
+	if ((e->flags & PMC_EVENT_EXIT_COUNTS) != 0 &&
+	    choose_exit_source(s, e, group) < 0)
 		return -1;
 	if ((e->flags & PMC_EVENT_TRACE) != 0)
 		e->weight =
@@ -442,7 +470,7 @@ pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
 	attr->sample_id_all = 1;
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
-	attr->inherit_stat = (e->flags & PMC_EVENT_EXIT_COUNTS) != 0;
+	attr->inherit_stat = e->exits == PMCI_EXITS_READ;
 	if ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0) {
 		attr->sample_regs_user = pmci_user_registers();
 		attr->sample_stack_user = (uint32_t)s->opts.stack_bytes;

@@ -9,6 +9,8 @@
 
 /* Space goes back to the kernel in steps of this share of a ring. */
 enum { RELEASE_STEPS = 32 };
+/* A PERF_RECORD_LOST, which needs room beside the next record. */
+enum { LOST_BYTES = 24 + PMCI_TRAILER };
 
 /* Finds the time of a stream's next record; false if it has none. */
 static bool
@@ -57,7 +59,7 @@ take_other(struct pmc_sampler *s, struct pmci_raw *raw)
 	case PERF_RECORD_LOST:
 		cursor_skip(&raw->body, sizeof(uint64_t));
 		raw->stream->lost_noted += cursor_u64(&raw->body);
-		raw->stream->was_full = false;
+		pmci_counts_overrun(s, raw->stream);
 		return tell_losses(s, raw->stream, raw->time_ns);
 	case PERF_RECORD_LOST_SAMPLES:
 		return pmci_deliver_loss(s, raw->stream, PMC_LOSS_RECORDS,
@@ -120,23 +122,23 @@ sift_down(struct pmci_stream **heap, size_t n, size_t at)
 	heap[at] = moved;
 }
 
+/* A ring with no room for a few more such records may have lost some. */
 static void
-release(struct pmci_stream *stream, uint64_t at_least)
-{
-	if (stream->ring.data.tail - stream->released < at_least)
-		return;
-	pmci_ring_release(&stream->ring);
-	stream->released = stream->ring.data.tail;
-}
-
-/* Whether one more record like the next would not have fitted. */
-static bool
-is_full(const struct pmci_stream *stream)
+release(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t at_least)
 {
 	const struct pmci_area *const data = &stream->ring.data;
 
-	return data->head - stream->released + 2u * stream->next_size >=
-	    data->size;
+	if (data->tail - stream->released < at_least)
+		return;
+	(void)pmci_ring_refresh(&stream->ring);
+	if (data->head - stream->released + 2u * stream->next_size +
+		LOST_BYTES >=
+	    data->size) {
+		stream->full_at = data->head;
+		pmci_counts_overrun(s, stream);
+	}
+	pmci_ring_release(&stream->ring);
+	stream->released = data->tail;
 }
 
 int
@@ -148,12 +150,8 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 	for (size_t i = 0; i < s->nstreams; i++) {
 		struct pmci_stream *const stream = s->streams[i];
 
-		if (pmci_ring_refresh(&stream->ring) == 0 || !peek(s, stream))
-			continue;
-		stream->was_full = is_full(stream);
-		if (stream->was_full && stream->kind == PMCI_STREAM_EXITS)
-			pmci_counts_overrun(s);
-		s->heap[n++] = stream;
+		if (pmci_ring_refresh(&stream->ring) != 0 && peek(s, stream))
+			s->heap[n++] = stream;
 	}
 	for (size_t i = n / 2; i-- > 0;)
 		sift_down(s->heap, n, i);
@@ -162,14 +160,14 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 
 		if ((rc = take(s, stream)) < 0)
 			break;
-		release(stream, stream->ring.data.size / RELEASE_STEPS);
+		release(s, stream, stream->ring.data.size / RELEASE_STEPS);
 		if (!peek(s, stream))
 			s->heap[0] = s->heap[--n];
 		sift_down(s->heap, n, 0);
 	}
 	/* A child of fork() does not have the rings. */
 	for (size_t i = 0; i < s->nstreams && !pmci_gate_forked(&s->gate); i++)
-		release(s->streams[i], 1);
+		release(s, s->streams[i], 1);
 	return rc;
 }
 
@@ -180,7 +178,9 @@ pmci_merge_losses(struct pmc_sampler *s, uint64_t now)
 	for (size_t i = 0; i < s->nstreams; i++) {
 		struct pmci_stream *const stream = s->streams[i];
 
-		if (stream->was_full && !s->kernel_counts_losses && !s->running)
+		if (stream->full_at != 0 &&
+		    stream->full_at == stream->ring.data.head &&
+		    !s->kernel_counts_losses && !s->running)
 			pmci_notice(s,
 			    "a ring was full at the stop, and what it lost then is not counted: that needs Linux 6.0");
 		if (tell_losses(s, stream, now) < 0)

@@ -119,6 +119,8 @@ pmci_sample_take(struct pmc_sampler *s, struct pmci_raw *raw)
 		return 0;
 	if (e->role == PMCI_ROLE_SWITCHER)
 		return pmci_counts_take_switch(s, raw, take_values(s, raw));
+	if (e->exits == PMCI_EXITS_SAMPLED)
+		return pmci_counts_take_occurrence(s, raw);
 	if (user && pmci_wants_context(s) && pmci_sideband_meet(s, raw) < 0)
 		return -1;
 	record.event = e->index;

@@ -35,6 +35,13 @@ enum pmci_role {
 	PMCI_ROLE_SWITCHER
 };
 
+/* Where a process's total at its exit comes from. */
+enum pmci_exit_source {
+	PMCI_EXITS_NONE,
+	PMCI_EXITS_READ,   /* the kernel's counts */
+	PMCI_EXITS_SAMPLED /* a sample of each occurrence */
+};
+
 struct pmci_sampled {
 	enum pmci_role role;
 	uint32_t index;           /* or PMC_RECORD_NO_EVENT */
@@ -44,8 +51,9 @@ struct pmci_sampled {
 	char *spec, *notice;
 	char *reason; /* why an optional event is unavailable */
 
-	/* What the kernel is asked for. Neither, if it only counts. */
+	/* What the kernel is asked for. Neither, if it takes no samples. */
 	uint64_t period, frequency;
+	enum pmci_exit_source exits;
 	uint64_t sample_type, read_format;
 	uint64_t weight;   /* of a sample that carries none */
 	bool weighs_in_ns; /* although it counts ticks */
@@ -81,7 +89,7 @@ struct pmci_stream {
 
 	/* Losses: by the kernel's records, by its counters, and passed on. */
 	uint64_t lost_noted, lost_counted, lost_retired, lost_told;
-	bool was_full; /* and no record has been written since */
+	uint64_t full_at; /* the head, when the ring was last seen full */
 
 	/* The last report from a tracker, to tell its echoes from others. */
 	uint64_t echo_hash, echo_id;
@@ -197,7 +205,8 @@ pmci_is_system(const struct pmci_attachment *a)
 static inline bool
 pmci_takes_samples(const struct pmci_sampled *e)
 {
-	return e->reason == NULL && (e->period != 0 || e->frequency != 0);
+	return e->reason == NULL && e->exits == PMCI_EXITS_NONE &&
+	    (e->period != 0 || e->frequency != 0);
 }
 
 static inline bool

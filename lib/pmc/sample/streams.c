@@ -29,7 +29,12 @@
 /* A ring should hold this much of a second, and is small below the other. */
 enum { WANTED_MS = 120, ENOUGH_MS = 50 };
 /* Guesses, where the options do not tell. */
-enum { SAMPLE_BYTES = 64, CHAIN_BYTES = 256, UNKNOWN_HZ = 4000 };
+enum {
+	SAMPLE_BYTES = 64,
+	CHAIN_BYTES = 256,
+	UNKNOWN_HZ = 4000,
+	EVERY_EVENT_HZ = 250000
+};
 
 static uint64_t
 page_bytes(void)
@@ -68,7 +73,9 @@ bytes_a_second(const struct pmc_sampler *s, uint64_t *longest)
 		const struct pmci_sampled *const e = s->events[i];
 		uint64_t hz = e->frequency != 0 ? e->frequency : UNKNOWN_HZ;
 
-		if (!pmci_takes_samples(e))
+		if (e->exits == PMCI_EXITS_SAMPLED)
+			hz = EVERY_EVENT_HZ;
+		else if (!pmci_takes_samples(e))
 			continue;
 		if (e->event->clock)
 			hz = NS_PER_SECOND / e->period;
@@ -195,7 +202,8 @@ static bool
 uses_shared_ring(const struct pmci_slot *slot)
 {
 	return slot->event->role != PMCI_ROLE_CALLER ||
-	    pmci_takes_samples(slot->event);
+	    pmci_takes_samples(slot->event) ||
+	    slot->event->exits == PMCI_EXITS_SAMPLED;
 }
 
 static bool
@@ -364,7 +372,7 @@ pmci_streams_route(struct pmc_sampler *s)
 {
 	for (size_t i = 0; i < s->nslots; i++)
 		if (s->slots[i]->stream == NULL &&
-		    (s->slots[i]->event->flags & PMC_EVENT_EXIT_COUNTS) != 0 &&
+		    s->slots[i]->event->exits == PMCI_EXITS_READ &&
 		    route_exits(s, s->slots[i]) < 0)
 			return -1;
 	/* Of all the rings, those that can shrink furthest come last. */

@@ -485,6 +485,46 @@ test_many_short_processes_add_up(void **state)
 	sink_close(&sink);
 }
 
+static void *
+fault_10(void *unused)
+{
+	fault(10);
+	return NULL;
+}
+
+/* More exits, and more faults, than their rings hold. */
+static void
+great_brood(void)
+{
+	pthread_t thread;
+
+	pin(sched_getcpu());
+	for (int i = 0; i < 1200; i++) {
+		pthread_create(&thread, NULL, fault_10, NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
+static void
+test_counts_that_overrun_give_no_low_totals(void **state)
+{
+	const struct child child = child_hold(great_brood);
+	struct sink sink;
+	struct pmc_sampler *const s = sink_open(&sink, 0, 1 << 18);
+
+	add(s, FAULTS,
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_EXIT_COUNTS |
+		PMC_EVENT_DESCENDANTS,
+	    0);
+	assert_pmc(pmc_sampler_attach(s, -1, TARGET(PROCESS, .id = child.pid)));
+	assert_pmc(pmc_sampler_start(s));
+	child_run(child, NULL);
+	assert_pmc(pmc_sampler_stop(s));
+	assert_int_equal(count_of(&sink, PMC_RECORD_COUNT), 0);
+	assert_non_null(find_text(&sink, PMC_RECORD_NOTICE, "no more totals"));
+	sink_close(&sink);
+}
+
 static void
 fault_between_naps(void)
 {
@@ -724,6 +764,7 @@ main(void)
 		cmocka_unit_test(test_group_values_step_by_the_period),
 		cmocka_unit_test(test_each_process_has_its_total_at_exit),
 		cmocka_unit_test(test_many_short_processes_add_up),
+		cmocka_unit_test(test_counts_that_overrun_give_no_low_totals),
 		cmocka_unit_test(test_switches_alternate),
 		cmocka_unit_test(test_slices_add_up_to_the_count),
 		cmocka_unit_test(test_a_user_only_profile_states_the_rest),
