@@ -2,6 +2,7 @@
  * usage: accuracy twin|turns|none EVENT EVENT COMMAND...
  *        accuracy steady ROUNDS
  *        accuracy phases MICROSECONDS
+ *        accuracy gaps FILE
  *
  * `twin' runs a command under three sets at once: the two events always on; the
  * library's turns; and turns of 4 ms. The last two have each event twice, with
@@ -9,7 +10,8 @@
  * truth, our value, low, high and share, and the value from 4 ms turns.
  *
  * `turns' and `none' print the command's seconds with the library's turns, and
- * with the events simply on. `steady' and `phases' are workloads.
+ * with the events simply on. The rest are workloads; `gaps' writes down the
+ * share of its time that it lost to brief interruptions.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -142,6 +144,27 @@ work(uint64_t rounds, uint64_t phase_ns)
 		step(page, now / phase_ns % TURNS != 0);
 }
 
+/* Longer gaps are other processes' doing. */
+static void
+measure_gaps(const char *path)
+{
+	const uint64_t began = monotonic_ns();
+	uint64_t last = began, lost = 0;
+	FILE *out = fopen(path, "we");
+
+	while (last - began < 1500 * NS_PER_MS) {
+		const uint64_t now = monotonic_ns();
+
+		if (now - last > 500 && now - last < 200 * NS_PER_US)
+			lost += now - last;
+		last = now;
+	}
+	if (out == NULL ||
+	    fprintf(out, "%f\n", (double)lost / (double)(last - began)) < 0 ||
+	    fclose(out) != 0)
+		err(1, "%s", path);
+}
+
 int
 main(int argc, char **argv)
 {
@@ -149,6 +172,10 @@ main(int argc, char **argv)
 	int gate;
 	pid_t pid;
 
+	if (argc == 3 && strcmp(argv[1], "gaps") == 0) {
+		measure_gaps(argv[2]);
+		return 0;
+	}
 	if (argc == 3) {
 		const uint64_t number = strtoull(argv[2], NULL, 10);
 		const bool steady = strcmp(argv[1], "steady") == 0;

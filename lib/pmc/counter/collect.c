@@ -15,14 +15,7 @@
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)
 
-enum { HEADER_WORDS = 3, QUICK_TRIES = 16 };
-
-/* Not read(3), at which a thread could be cancelled with the lock held. */
-static inline long
-read_words(int fd, uint64_t *words, size_t count)
-{
-	return syscall(SYS_read, fd, words, count * sizeof(*words));
-}
+enum { QUICK_TRIES = 16 };
 
 /* A group cannot be read while a thread that inherited it is half gone. */
 static long
@@ -37,27 +30,19 @@ read_again(int fd, uint64_t *words, size_t count)
 		if (tries >= QUICK_TRIES)
 			(void)syscall(SYS_nanosleep,
 			    &(struct timespec) { .tv_nsec = 20000 }, NULL);
-		got = read_words(fd, words, count);
+		got = pmci_read_words(fd, words, count);
 	}
 	return got;
-}
-
-static inline uint64_t
-advance(uint64_t *last, uint64_t now)
-{
-	const uint64_t step = now > *last ? now - *last : 0;
-
-	*last += step;
-	return step;
 }
 
 bool
 pmci_cell_read(struct pmci_cell *cell)
 {
-	uint64_t words[HEADER_WORDS];
+	uint64_t words[PMCI_HEADER_WORDS];
 
 	if (cell->fd < 0 ||
-	    read_words(cell->fd, words, HEADER_WORDS) != sizeof(words))
+	    pmci_read_words(cell->fd, words, PMCI_HEADER_WORDS) !=
+		sizeof(words))
 		return false;
 	cell->last = (struct pmci_tally) { words[0], words[1], words[2] };
 	return true;
@@ -83,10 +68,10 @@ collect_bundle(const struct pmc_counters *set, const struct pmci_site *site,
 	const struct pmci_lane *lanes = set->plan.lanes + bundle->lane;
 	struct pmci_cell *cells = site->cells + bundle->lane;
 	const size_t n = bundle->nlanes;
-	const size_t count = HEADER_WORDS + (n > 1 ? n : 0);
-	uint64_t words[HEADER_WORDS + PMCI_LANES_MAX];
-	uint64_t *values = n > 1 ? words + HEADER_WORDS : words;
-	long got = read_words(cells->fd, words, count);
+	const size_t count = PMCI_HEADER_WORDS + (n > 1 ? n : 0);
+	uint64_t words[PMCI_HEADER_WORDS + PMCI_LANES_MAX];
+	uint64_t *values = n > 1 ? words + PMCI_HEADER_WORDS : words;
+	long got = pmci_read_words(cells->fd, words, count);
 
 	if (got < 0 && (got = read_again(cells->fd, words, count)) < 0)
 		return pmci_fail(errno == ECHILD ? EAGAIN : errno, PMC_CAUSE_IO,
@@ -100,7 +85,8 @@ collect_bundle(const struct pmc_counters *set, const struct pmci_site *site,
 	cells->last.enabled = words[1];
 	cells->last.running = words[2];
 	for (size_t i = 0; i < n; i++) {
-		const uint64_t step = advance(&cells[i].last.raw, values[i]);
+		const uint64_t step =
+		    pmci_advance(&cells[i].last.raw, values[i]);
 
 		if (set->running && lanes[i].entry != NULL)
 			lanes[i].entry->total.raw += step;
@@ -112,8 +98,8 @@ static void
 credit_times(const struct pmc_counters *set, const struct pmci_team *team,
     struct pmci_tally *credited, uint64_t enabled, uint64_t running)
 {
-	enabled = advance(&credited->enabled, enabled);
-	running = advance(&credited->running, running);
+	enabled = pmci_advance(&credited->enabled, enabled);
+	running = pmci_advance(&credited->running, running);
 	for (size_t i = 0; set->running && i < team->nmembers; i++) {
 		struct pmci_entry *entry = set->plan.members[team->member + i];
 
@@ -193,8 +179,9 @@ pmci_collect_slot(
 	before = cell->last;
 	if (!pmci_cell_read(cell) || entry == NULL || !set->running)
 		return;
-	entry->total.raw += advance(&before.raw, cell->last.raw);
-	entry->total.running += advance(&before.running, cell->last.running);
+	entry->total.raw += pmci_advance(&before.raw, cell->last.raw);
+	entry->total.running +=
+	    pmci_advance(&before.running, cell->last.running);
 }
 
 int

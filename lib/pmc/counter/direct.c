@@ -150,11 +150,7 @@ pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
 	if (n != 1 || !read_tally(set->direct.events, &tally) ||
 	    tally.running != tally.enabled)
 		return read_several(set, readings, n);
-	*readings = (struct pmc_reading) { .raw = tally.raw,
-		.value = tally.raw,
-		.enabled_ns = tally.enabled,
-		.running_ns = tally.enabled,
-		.share = 1 };
+	*readings = pmci_exact(&tally);
 	return 0;
 }
 

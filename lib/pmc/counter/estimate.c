@@ -70,13 +70,10 @@ pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
 void
 pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
 {
-	*reading = (struct pmc_reading) { .raw = tally->raw,
-		.value = tally->raw,
-		.enabled_ns = tally->enabled,
-		.running_ns = min_u64(tally->running, tally->enabled),
-		.share = 1 };
+	*reading = pmci_exact(tally);
 	if (tally->running >= tally->enabled)
 		return;
+	reading->running_ns = tally->running;
 	reading->share = (double)tally->running / (double)tally->enabled;
 	if (tally->running == 0) {
 		reading->status = PMC_STATUS_NOT_COUNTED;

@@ -27,6 +27,17 @@ struct pmci_slices {
 
 void pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now);
 
+/* The reading of a tally that was running all the time. */
+static inline struct pmc_reading
+pmci_exact(const struct pmci_tally *tally)
+{
+	return (struct pmc_reading) { .raw = tally->raw,
+		.value = tally->raw,
+		.enabled_ns = tally->enabled,
+		.running_ns = tally->enabled,
+		.share = 1 };
+}
+
 /* Fills all of a reading. No enabled time means that nothing happened. */
 void pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading);
 /* Gives a scaled reading its interval, if the strata are enough for one. */

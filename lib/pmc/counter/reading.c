@@ -163,12 +163,73 @@ read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
 	return 0;
 }
 
+void
+pmci_read_prepare(struct pmc_counters *set)
+{
+	const struct pmci_attachment *target = set->targets;
+	const struct pmci_plan *plan = &set->plan;
+	bool lone = target != NULL && target->next == NULL &&
+	    target->pid != 0 && !target->on_exec && target->nsites == 1 &&
+	    plan->nteams == 1 && plan->nbundles == 1 &&
+	    plan->nlanes == set->nentries && !plan->rotates &&
+	    !plan->switches[plan->teams->descendants] &&
+	    !(plan->pins && target->sites->inherits) &&
+	    target->sites->family == NULL;
+
+	for (size_t i = 0; lone && i < set->nentries; i++)
+		lone = plan->lanes[i].entry == &set->entries[i];
+	set->lone = lone ? target->sites : NULL;
+}
+
+/*
+ * One group on one thread, as pmci_collect() and read_entry() would read it.
+ * Each return that follows a system call is mispredicted, so calls cost dearly
+ * here. False if the long way is needed.
+ */
+static inline bool
+read_lone(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
+{
+	struct pmci_site *site = set->lone;
+	const size_t all = set->nentries;
+	const size_t count = PMCI_HEADER_WORDS + (all > 1 ? all : 0);
+	uint64_t words[PMCI_HEADER_WORDS + PMCI_LANES_MAX], enabled, running;
+	const uint64_t *values = all > 1 ? words + PMCI_HEADER_WORDS : words;
+
+	if (pmci_read_words(site->cells->fd, words, count) !=
+	    (long)(count * sizeof(*words)))
+		return false;
+	site->cells->last.enabled = words[1];
+	site->cells->last.running = words[2];
+	enabled = pmci_advance(&site->times->enabled, words[1]);
+	running = pmci_advance(&site->times->running, words[2]);
+	for (size_t i = 0; i < all; i++) {
+		struct pmci_entry *entry = &set->entries[i];
+		struct pmci_tally *total = &entry->total;
+
+		total->raw += pmci_advance(&site->cells[i].last.raw, values[i]);
+		total->enabled += enabled;
+		total->running += running;
+		if (i >= n)
+			continue;
+		if (total->running == total->enabled &&
+		    entry->event->tick_hz == 0)
+			readings[i] = pmci_exact(total);
+		else
+			read_entry(set, entry, false, &readings[i]);
+	}
+	return true;
+}
+
 int
 pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
     size_t n, size_t reading_size)
 {
 	if (pmci_set_enter(set) < 0)
 		return -1;
+	if (set->lone != NULL && set->running && !set->lone->evicted &&
+	    n <= set->nentries && readings != NULL &&
+	    reading_size == sizeof(*readings) && read_lone(set, readings, n))
+		return pthread_mutex_unlock(&set->lock);
 	return pmci_set_leave(
 	    set, read_set(set, readings, n, reading_size, false));
 }

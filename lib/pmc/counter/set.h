@@ -97,6 +97,8 @@ struct pmc_counters {
 	struct pmci_plan_limits limits;
 	struct pmci_plan plan; /* fixed once attached */
 	struct pmci_attachment *targets;
+	struct pmci_site
+	    *lone; /* if its one read gives the whole set as it is */
 
 	struct pmci_rotation rotation;
 	struct pmci_monitor monitor;

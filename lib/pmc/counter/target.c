@@ -12,6 +12,7 @@
 #include "pmc/counter/identity.h"
 #include "pmc/counter/journal.h"
 #include "pmc/counter/monitor.h"
+#include "pmc/counter/reading.h"
 #include "pmc/counter/rotate.h"
 #include "pmc/error/error.h"
 #include "pmc/kernel/cpu.h"
@@ -397,6 +398,7 @@ pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	target->next = set->targets;
 	set->targets = target;
 	pmci_direct_attach(set);
+	pmci_read_prepare(set);
 	set->attached = true;
 	for (size_t i = 0; i < target->nsites; i++) {
 		note_opened(&set->plan, &target->sites[i]);
@@ -437,6 +439,7 @@ detach(struct pmc_counters *set, const struct pmc_target *theirs)
 		pmci_family_update(&target->sites[i]);
 	}
 	*link = target->next;
+	pmci_read_prepare(set);
 	free_target(target);
 	return 0;
 }
