@@ -15,8 +15,7 @@ static bool
 may_have_leaked(const struct pmc_counters *set)
 {
 	PMCI_EACH_SITE (site, set)
-		if (site->waiting || site->cpu >= 0 ||
-		    (site->inherits && set->started))
+		if (site->waiting || site->cpu >= 0 || site->inherits)
 			return true;
 	return false;
 }
@@ -27,17 +26,14 @@ start(struct pmc_counters *set)
 	if (set->running)
 		return 0;
 	if ((!set->attached && pmci_target_attach(set, NULL) < 0) ||
-	    (may_have_leaked(set) && pmci_collect(set) < 0) ||
-	    pmci_monitor_start(set) < 0)
+	    pmci_monitor_start(set) < 0 ||
+	    (may_have_leaked(set) && pmci_collect(set) < 0))
 		return -1;
 	set->started = set->running = true;
 	pmci_direct_resume(set);
 	PMCI_EACH_SITE (site, set)
 		pmci_site_enable(set, site);
-	/* A thread that was being made just then took the old state. */
-	PMCI_EACH_SITE (site, set)
-		if (site->inherits)
-			pmci_site_enable(set, site);
+
 	return 0;
 }
 

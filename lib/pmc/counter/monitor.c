@@ -198,8 +198,8 @@ pmci_monitor_prepare(struct pmc_counters *set)
 {
 	if ((set->plan.rotates || observes(set)) && open_descriptors(set) < 0)
 		return -1;
-	return set->running && !set->monitor.exists ? pmci_monitor_start(set) :
-						      0;
+	/* Rings fill whether or not the set runs. */
+	return set->monitor.exists ? 0 : pmci_monitor_start(set);
 }
 
 int

@@ -5,7 +5,7 @@
 #include "pmc/counter/set.h"
 #include "pmc/kernel/sideband.h"
 
-/* Gets its descriptors, if the set needs one, and starts it if running. */
+/* Starts it, if the set needs one. */
 int pmci_monitor_prepare(struct pmc_counters *set);
 /* Has it drain the rings whenever this one fills up. */
 int pmci_monitor_watch(struct pmc_counters *set, int fd);

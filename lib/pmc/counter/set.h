@@ -25,6 +25,12 @@ struct pmci_site {
 	bool cgroup;
 	bool descendants; /* a thread has a site for each kind of team */
 	bool inherits;
+	/*
+	 * A thread that is being made as its events are enabled stays off for
+	 * good, with all its heirs. So they go on once, while the attach can
+	 * still vouch for them, and stopping only sets their counts aside.
+	 */
+	bool stays_on;
 	bool waiting; /* for its exec */
 	bool evicted; /* a pinned team has lost its counters here */
 

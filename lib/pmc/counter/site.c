@@ -236,56 +236,6 @@ pmci_site_descriptors(
 	return count;
 }
 
-int
-pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
-    struct pmci_refused *refused)
-{
-	const struct pmci_plan *plan = &set->plan;
-	const struct opener o = { set, site, refused };
-
-	*refused = (struct pmci_refused) { 0 };
-	site->clock = (struct pmci_cell) { .fd = -1 };
-	site->cells = calloc(plan->nlanes, sizeof(*site->cells));
-	site->times = calloc(plan->nteams, sizeof(*site->times));
-	if (site->cells == NULL || site->times == NULL) {
-		pmci_site_close(site);
-		return pmci_no_memory();
-	}
-	site->ncells = plan->nlanes;
-	for (size_t i = 0; i < site->ncells; i++)
-		site->cells[i].fd = -1;
-	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
-	    open_slots(&o) == 0 &&
-	    (!needs_clock(plan, site) ||
-		open_dummy(&o, site->cpu, &site->clock) == 0) &&
-	    pmci_journal_feed(set, site) == 0 &&
-	    pmci_family_open(set, site) == 0)
-		return 0;
-	pmci_site_close(site);
-	errno = pmc_last_error()->code;
-	return -1;
-}
-
-void
-pmci_site_close(struct pmci_site *site)
-{
-	pmci_family_close(site);
-	while (site->nfeeds > 0)
-		(void)close(site->feeds[--site->nfeeds]);
-	if (site->clock.fd >= 0)
-		(void)close(site->clock.fd);
-	while (site->ncells > 0)
-		if (site->cells[--site->ncells].fd >= 0)
-			(void)close(site->cells[site->ncells].fd);
-	free(site->feeds);
-	free(site->cells);
-	free(site->times);
-	site->feeds = NULL;
-	site->cells = NULL;
-	site->times = NULL;
-	site->clock.fd = -1;
-}
-
 /* These requests fail only for a bad descriptor. */
 static void
 turn(int fd, bool on)
@@ -355,14 +305,36 @@ turn_teams(
  * The clock goes on last and off first, so that a team with less time than it
  * has really missed some.
  */
+static void
+turn_all_on(const struct pmc_counters *set, const struct pmci_site *site)
+{
+	turn_side_events(&set->plan, site, true);
+	turn_teams(set, site, true);
+	turn(site->clock.fd, true);
+}
+
+/* Even where a site stays on, these would take turns from running sets. */
+static void
+turn_rivals(const struct pmci_plan *plan, const struct pmci_site *site, bool on)
+{
+	for (size_t i = 0; i < plan->nteams; i++)
+		if (plan->teams[i].on && plan->teams[i].mux &&
+		    plan->teams[i].cost.counters > 0)
+			pmci_site_switch(plan, site, &plan->teams[i], on);
+}
+
 void
 pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site)
 {
 	if (site->waiting || site->cells == NULL)
 		return;
-	turn_side_events(&set->plan, site, true);
-	turn_teams(set, site, true);
-	turn(site->clock.fd, true);
+	/* Twice, for a thread that was being made the first time. */
+	for (int i = 0; i < 1 + site->inherits; i++) {
+		if (site->stays_on)
+			turn_rivals(&set->plan, site, true);
+		else
+			turn_all_on(set, site);
+	}
 }
 
 void
@@ -370,7 +342,64 @@ pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site)
 {
 	if (site->cells == NULL)
 		return;
+	if (site->stays_on) {
+		turn_rivals(&set->plan, site, false);
+		return;
+	}
 	turn(site->clock.fd, false);
 	turn_teams(set, site, false);
 	turn_side_events(&set->plan, site, false);
+}
+
+int
+pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
+    struct pmci_refused *refused)
+{
+	const struct pmci_plan *plan = &set->plan;
+	const struct opener o = { set, site, refused };
+
+	*refused = (struct pmci_refused) { 0 };
+	site->clock = (struct pmci_cell) { .fd = -1 };
+	site->cells = calloc(plan->nlanes, sizeof(*site->cells));
+	site->times = calloc(plan->nteams, sizeof(*site->times));
+	if (site->cells == NULL || site->times == NULL) {
+		pmci_site_close(site);
+		return pmci_no_memory();
+	}
+	site->ncells = plan->nlanes;
+	for (size_t i = 0; i < site->ncells; i++)
+		site->cells[i].fd = -1;
+	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
+	    open_slots(&o) == 0 &&
+	    (!needs_clock(plan, site) ||
+		open_dummy(&o, site->cpu, &site->clock) == 0) &&
+	    pmci_journal_feed(set, site) == 0 &&
+	    pmci_family_open(set, site) == 0) {
+		if (site->stays_on && !site->waiting)
+			turn_all_on(set, site);
+		return 0;
+	}
+	pmci_site_close(site);
+	errno = pmc_last_error()->code;
+	return -1;
+}
+
+void
+pmci_site_close(struct pmci_site *site)
+{
+	pmci_family_close(site);
+	while (site->nfeeds > 0)
+		(void)close(site->feeds[--site->nfeeds]);
+	if (site->clock.fd >= 0)
+		(void)close(site->clock.fd);
+	while (site->ncells > 0)
+		if (site->cells[--site->ncells].fd >= 0)
+			(void)close(site->cells[site->ncells].fd);
+	free(site->feeds);
+	free(site->cells);
+	free(site->times);
+	site->feeds = NULL;
+	site->cells = NULL;
+	site->times = NULL;
+	site->clock.fd = -1;
 }

@@ -11,7 +11,7 @@ struct pmci_refused {
 	uint32_t slots;           /* MUX watchpoints that opened before it */
 };
 
-/* The caller sets the fields that say where. It is off, or waits for exec. */
+/* The caller sets the fields that say where. It counts once enabled. */
 int pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
     struct pmci_refused *refused);
 void pmci_site_close(struct pmci_site *site);

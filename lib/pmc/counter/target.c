@@ -110,12 +110,15 @@ is_covered(const struct pmc_counters *set, pid_t pid, bool descendants)
 static struct pmci_site
 task_site(const struct attaching *a, const struct pmci_task *task)
 {
+	const bool inherits =
+	    a->descendants || a->target->kind == PMC_TARGET_PROCESS;
+
 	return (struct pmci_site) { .pid = task->pid,
 		.tid = task->tid,
 		.cpu = -1,
 		.descendants = a->descendants,
-		.inherits =
-		    a->descendants || a->target->kind == PMC_TARGET_PROCESS,
+		.inherits = inherits,
+		.stays_on = inherits && !pmci_by_thread(a->set),
 		.waiting = a->target->on_exec };
 }
 
@@ -435,6 +438,7 @@ detach(struct pmc_counters *set, const struct pmc_target *theirs)
 	pmci_direct_retire(set);
 	for (size_t i = 0; !set->forked && i < target->nsites; i++) {
 		/* A child of ours may hold the descriptors too. */
+		target->sites[i].stays_on = false;
 		pmci_site_disable(set, &target->sites[i]);
 		pmci_family_update(&target->sites[i]);
 	}

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "pmc/error/error.h"
 #include "pmc/kernel/marks.h"
+#include "pmc/kernel/perf.h"
 #include "pmc/kernel/refusal.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/kernel/thread.h"
@@ -85,6 +86,17 @@ open_marked(struct covering *c, const struct pmci_task *task)
 	    &c->marks, task->tid, c->descendants, PMCI_MARK_AFTER);
 }
 
+/* One that ends between two opens can fail the second in other ways. */
+static bool
+is_ending(pid_t tid)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1 };
+
+	return pmci_perf_try(&attr, tid, -1) == ESRCH;
+}
+
 static enum outcome
 open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 {
@@ -101,7 +113,7 @@ open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 		opened.progress.runs == 0 || look_at(task->tid, NULL) != 'S');
 	if ((opened.marked ? open_marked(c, task) :
 			     c->cover->open(c->cover->arg, task)) < 0)
-		return errno == ESRCH ? DONE : FAILED;
+		return errno == ESRCH || is_ending(task->tid) ? DONE : FAILED;
 	c->opened[c->count++] = opened;
 	pmci_marks_drain(&c->marks);
 	return DONE;

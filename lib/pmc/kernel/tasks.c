@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -22,9 +23,13 @@ enum {
 	STAT_BORN = 22
 };
 
+enum { LISTINGS_MAX = 8 };
+
 struct list {
 	struct pmci_task *tasks;
 	size_t count, capacity;
+	size_t listed; /* with the library's own threads */
+	pid_t last;
 };
 
 static bool
@@ -154,20 +159,41 @@ append_entries(struct list *list, const char *path, pid_t pid)
 			break;
 		}
 		id = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (id > 0 && !(self && pmci_thread_is_ours(id)))
+		if (id <= 0)
+			continue;
+		list->listed++;
+		list->last = id;
+		if (!(self && pmci_thread_is_ours(id)))
 			rc = append(list, pid, id);
 	}
 	(void)closedir(directory);
 	return rc;
 }
 
+/*
+ * The kernel cuts a listing short at a thread that ends just then, and may skip
+ * others as it resumes. So listings are joined until one looks whole.
+ */
 static int
 append_threads(struct list *list, pid_t pid)
 {
-	char path[32];
+	char path[32], last_path[48];
 
 	(void)snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	return append_entries(list, path, pid);
+	for (int i = 0; i < LISTINGS_MAX; i++) {
+		struct stat status;
+
+		list->listed = 0;
+		if (append_entries(list, path, pid) < 0)
+			return -1;
+		(void)snprintf(
+		    last_path, sizeof(last_path), "%s/%d", path, list->last);
+		if (stat(path, &status) < 0 ||
+		    (list->listed + 2 >= status.st_nlink &&
+			(list->listed == 1 || access(last_path, F_OK) == 0)))
+			break;
+	}
+	return 0;
 }
 
 /* Maps each process to its children. Few kernels have /proc's own list. */
