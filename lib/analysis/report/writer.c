@@ -7,8 +7,9 @@
 void
 writer_start(struct writer *w, FILE *stream)
 {
-	w->stream = stream;
-	w->used = 0;
+	/* All of it: a profiler's copy of the stack ends at an untouched page.
+	 */
+	*w = (struct writer) { .stream = stream };
 }
 
 FILE *

@@ -189,6 +189,7 @@ class Units(ReportCase):
                          ("@ off-cpu [91000 microseconds]", [(0, 90000, "sleep"), (0, 1000, "lock")]))
         self.assertRegex(self.report(path, "-T", "--event", "off-cpu"), r" 98\.9 app +sleep")
         self.assertIn('"app.gmon" cpu-clock/4 off-cpu/91000\n', self.report(path, "-g", "-M", "-"))
+        self.assertIn("events: cpu_clock_0 off_cpu_1_ns\nsummary: 4 91000008\n", self.report(path, "-F", "-"))
         self.report(path, "--flamegraph", "f.svg")
         self.assertIn("90.000 ms", self.text("f.svg"))
 
