@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "analysis/image/files.h"
 #include "analysis/image/guard.h"
-#include "base/table.h"
+#include "base/macros.h"
 
 enum { SEGMENTS_MAX = 1024, NOTES_MAX = 65536, PERF_BUILD_ID_SIZE = 20 };
 
@@ -135,17 +136,10 @@ read_segments(struct binary *b)
 	return true;
 }
 
-/* The headers and, in every usual layout, the build id. */
-static uint64_t
-fingerprint(const struct binary *b)
-{
-	return hash_bytes(b->bytes, min_u64(b->size, 1024), 0);
-}
-
 static bool
 read_headers(struct binary *b)
 {
-	b->fingerprint = fingerprint(b);
+	memcpy(b->head, b->bytes, min_u64(b->size, sizeof(b->head)));
 	return elf_kind(b->elf) == ELF_K_ELF &&
 	    gelf_getehdr(b->elf, &b->header) != NULL && read_sections(b) &&
 	    read_segments(b);
@@ -265,7 +259,8 @@ binary_close(struct binary *b)
 bool
 binary_is_intact(const struct binary *b)
 {
-	return b->copy != NULL || fingerprint(b) == b->fingerprint;
+	return b->copy != NULL ||
+	    memcmp(b->head, b->bytes, min_u64(b->size, sizeof(b->head))) == 0;
 }
 
 void

@@ -31,7 +31,9 @@ struct binary {
 	void *copy; /* the bytes, if they are not a file's */
 	int guard;
 	struct stat status;
-	uint64_t fingerprint;
+	/* As first read: the headers and, in every usual layout, the build id.
+	 */
+	uint8_t head[1024];
 	GElf_Ehdr header;
 	struct build_id build_id;
 	GElf_Phdr *code; /* the executable segments */

@@ -5,16 +5,12 @@
 #include "analysis/image/lines.h"
 #include "base/array.h"
 
-enum {
-	CACHE_BYTES_MAX = 16 << 20,
-	/* About what libdw keeps of the functions, for each address. */
-	LIBDW_BYTES = 40
-};
+enum { CACHE_BYTES_MAX = 16 << 20, READS_MAX = 128 };
 
 static size_t
 table_bytes(const struct table *t)
 {
-	return t->mask * sizeof(*t->slots) + t->count * LIBDW_BYTES;
+	return t->mask * sizeof(*t->slots);
 }
 
 size_t
@@ -22,7 +18,8 @@ cfi_bytes(const struct cfi *c)
 {
 	if (c == NULL)
 		return 0;
-	return table_bytes(&c->rule_by_address[false]) +
+	return table_bytes(&c->rule_by_block) +
+	    table_bytes(&c->rule_by_address[false]) +
 	    table_bytes(&c->rule_by_address[true]) +
 	    c->rule_capacity * sizeof(*c->rules) +
 	    c->operation_capacity * sizeof(*c->operations);
@@ -35,8 +32,10 @@ cfi_free(struct cfi *c)
 		return;
 	table_free(&c->rule_by_address[false]);
 	table_free(&c->rule_by_address[true]);
+	table_free(&c->rule_by_block);
 	table_free(&c->rule_by_content);
 	table_free(&c->operations_by_content);
+	free(c->frames.sound);
 	free(c->rules);
 	free(c->operations);
 	if (c->eh_frame != NULL)
@@ -66,6 +65,13 @@ eh_frame(struct image *image, uint64_t address)
 {
 	struct cfi *c = image->cfi;
 
+	/* libdw's tree of the entries it has seen soon costs more than the
+	 * index. */
+	if (c->eh_frame != NULL && c->frames.index.size > 0 &&
+	    ++c->reads % READS_MAX == 0) {
+		(void)dwarf_cfi_end(c->eh_frame);
+		c->eh_frame = dwarf_getcfi_elf(image->binary->elf);
+	}
 	return c->eh_frame == NULL || screen_address(&c->frames, address) ?
 	    c->eh_frame :
 	    damaged(image);
@@ -232,22 +238,25 @@ translate(struct cfi *c, Dwarf_Frame *frame, bool x86, struct rule *rule)
 	return true;
 }
 
-static bool
+/* Returns where the rule ends, or 0 if there is none. */
+static uint64_t
 read_from(
     struct image *image, Dwarf_CFI *table, uint64_t address, struct rule *rule)
 {
-	struct cfi *c = image->cfi;
 	Dwarf_Frame *frame;
-	bool found;
+	Dwarf_Addr end = 0;
 
 	if (table == NULL || dwarf_cfi_addrframe(table, address, &frame) != 0)
-		return false;
-	found = translate(
-	    c, frame, image->binary->header.e_machine == EM_X86_64, rule);
-	free(frame);
-	if (!found)
+		return 0;
+	/* libdw's start is too early after a restore_state, but its end is
+	 * right. */
+	if (translate(image->cfi, frame,
+		image->binary->header.e_machine == EM_X86_64, rule))
+		(void)dwarf_frame_info(frame, NULL, &end, NULL);
+	else
 		memset(rule, 0, sizeof(*rule));
-	return found;
+	free(frame);
+	return end;
 }
 
 static void
@@ -259,8 +268,8 @@ read_rule(struct image *image, uint64_t address, bool exact, struct rule *rule)
 	if (image->kind == IMAGE_VDSO &&
 	    rule_for_signal_return(b, address, exact, rule))
 		return;
-	if (!read_from(image, eh_frame(image, address), address, rule) &&
-	    !read_from(image, debug_frame(image), address, rule))
+	if (read_from(image, eh_frame(image, address), address, rule) == 0 &&
+	    read_from(image, debug_frame(image), address, rule) == 0)
 		(void)rule_by_sight(b, address, exact, rule);
 }
 
@@ -279,6 +288,26 @@ keep_rule(struct cfi *c, const struct rule *rule)
 	c->rules[c->nrules] = *rule;
 	(void)table_set(&c->rule_by_content, key, (uint32_t)c->nrules);
 	return (uint32_t)c->nrules++;
+}
+
+/* The rule of the block that holds the address, or CFI_MIXED. */
+static uint32_t
+read_block(struct image *image, uint64_t address)
+{
+	struct cfi *c = image->cfi;
+	const uint64_t block = address / CFI_BLOCK, first = block * CFI_BLOCK;
+	struct rule rule = { .kind = RULE_NONE };
+	uint32_t at = table_get(&c->rule_by_block, block);
+
+	if (at != TABLE_NONE)
+		return at;
+	if (image->kind == IMAGE_VDSO ||
+	    read_from(image, eh_frame(image, first), first, &rule) <
+		first + CFI_BLOCK ||
+	    (at = keep_rule(c, &rule)) == TABLE_NONE)
+		at = CFI_MIXED;
+	(void)table_add(&c->rule_by_block, block, at);
+	return at;
 }
 
 const struct rule *
@@ -304,6 +333,8 @@ cfi_read_rule(struct image *image, uint64_t address, bool exact)
 			return &none;
 		image->cfi->eh_frame = open_eh_frame(image);
 	}
+	if (exact && (at = read_block(image, address)) != CFI_MIXED)
+		return &image->cfi->rules[at];
 	read_rule(image, address, exact, &rule);
 	if ((at = keep_rule(image->cfi, &rule)) == TABLE_NONE)
 		return &none;

@@ -8,9 +8,14 @@
 #include "analysis/image/rule.h"
 #include "analysis/image/screen.h"
 
+/* Most rules hold for long stretches, so they are kept for whole blocks. */
+enum { CFI_BLOCK = 64 };
+#define CFI_MIXED (TABLE_NONE - 1)
+
 struct cfi {
 	/* Apart, the few return addresses stay in the CPU's cache. */
 	struct table rule_by_address[2];
+	struct table rule_by_block; /* for exact addresses; may be CFI_MIXED */
 	struct table rule_by_content, operations_by_content;
 	struct rule *rules; /* few, as most addresses share theirs */
 	struct operation *operations;
@@ -20,6 +25,7 @@ struct cfi {
 	Dwarf_CFI *eh_frame, *debug_frame;
 	Dwarf *dwarf;
 	struct binary *debug_file;
+	unsigned reads;
 	bool debug_frame_opened;
 };
 
@@ -34,10 +40,14 @@ static inline const struct rule *
 cfi_rule(struct image *image, uint64_t address, bool exact)
 {
 	const struct cfi *cfi = image->cfi;
-	const uint32_t at = cfi != NULL ?
-	    table_get(&cfi->rule_by_address[exact], address) :
-	    TABLE_NONE;
+	uint32_t at = CFI_MIXED;
 
+	if (cfi == NULL)
+		return cfi_read_rule(image, address, exact);
+	if (exact)
+		at = table_get(&cfi->rule_by_block, address / CFI_BLOCK);
+	if (at == CFI_MIXED)
+		at = table_get(&cfi->rule_by_address[exact], address);
 	return at != TABLE_NONE ? &cfi->rules[at] :
 				  cfi_read_rule(image, address, exact);
 }

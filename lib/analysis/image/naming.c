@@ -57,9 +57,18 @@ send_once(struct name_sender *s, struct image *image, uint64_t key,
 static int
 send_function(struct name_sender *s, struct image *image, uint64_t address)
 {
+	const struct symbols *symbols = image->symbols;
+	const struct symbol *found = symbols != NULL ?
+	    symbols_find(symbols, address - symbols->slide) :
+	    NULL;
 	char name[SYMBOL_NAME_MAX + 1];
 	struct symbol symbol;
 
+	/* Reading the name from its file is the dear part. */
+	if (found == NULL ||
+	    table_get(&image->naming->sent, found->start + symbols->slide) !=
+		TABLE_NONE)
+		return 0;
 	return image_find_symbol(image, address, &symbol, name) ?
 	    send_once(s, image, symbol.start, &symbol) :
 	    0;

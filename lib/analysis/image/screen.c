@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <stdlib.h>
 
 enum {
 	REGISTER_MAX = 255,
@@ -280,15 +281,32 @@ screen_eh_frame(const struct binary *b, struct frames *f)
 		return false;
 	f->data =
 	    (Elf_Data) { .d_buf = (void *)frames.base, .d_size = frames.size };
-	return f->index.size > 0 || are_all_sound(f);
+	if (f->index.size == 0)
+		return are_all_sound(f);
+	f->sound = calloc(f->index.size / INDEX_ROW / 8 + 1, 1);
+	return f->sound != NULL;
+}
+
+static bool
+screen_row(struct frames *f, size_t row)
+{
+	const Dwarf_Off at =
+	    relative(f->index, row * INDEX_ROW + 4, f->base) - f->address;
+	const uint8_t bit = (uint8_t)(1u << row % 8);
+	Dwarf_CFI_Entry entry;
+	Dwarf_Off next;
+
+	if (!(f->sound[row / 8] & bit) && at < f->data.d_size &&
+	    dwarf_next_cfi(f->ident, &f->data, true, at, &next, &entry) == 0 &&
+	    !dwarf_cfi_cie_p(&entry) && is_sound(f, &entry.fde))
+		f->sound[row / 8] |= bit;
+	return (f->sound[row / 8] & bit) != 0;
 }
 
 bool
 screen_address(struct frames *f, uint64_t address)
 {
 	size_t low = 0, high = f->index.size / INDEX_ROW;
-	Dwarf_CFI_Entry entry;
-	Dwarf_Off at, next;
 
 	/* As libdw does, it stops at the first row that fits, sorted or not. */
 	while (low < high) {
@@ -303,11 +321,7 @@ screen_address(struct frames *f, uint64_t address)
 		if (row + INDEX_ROW < f->index.size &&
 		    address >= relative(f->index, row + INDEX_ROW, f->base))
 			continue;
-		at = relative(f->index, row + 4, f->base) - f->address;
-		return at < f->data.d_size &&
-		    dwarf_next_cfi(
-			f->ident, &f->data, true, at, &next, &entry) == 0 &&
-		    !dwarf_cfi_cie_p(&entry) && is_sound(f, &entry.fde);
+		return screen_row(f, middle);
 	}
 	return true;
 }

@@ -14,6 +14,8 @@ struct frames {
 	/* Rows of a function's start and its entry, each relative to `base'. */
 	struct cursor index;
 	uint64_t base, address;
+	uint8_t *
+	    sound; /* a bit for each row that has passed; the caller frees it */
 };
 
 /*

@@ -223,6 +223,35 @@ only_the_recorded_kernel_gives_names(void **state)
 	check_kernel(&id, text, pc, "");
 }
 
+/* An ordinary program stands for the vmlinux of a kernel that has been moved.
+ */
+static void
+another_kernel_is_named_by_its_file(void **state)
+{
+	const uint64_t slide = 0xffffffff80000000;
+	const uint64_t pc =
+	    slide + landmark(test_workload("paths-fixed"), "burn").address;
+	const char *problem;
+	struct binary *b = binary_open(test_workload("paths-fixed"), &problem);
+	struct pmc_record map =
+	    map_record(-1, slide + b->text_start, 1 << 20, "[kernel.kallsyms]");
+
+	copy_workload("paths-fixed", test_scratch("vmlinux"));
+	map.u.map.build_id_size = b->build_id.size;
+	memcpy(map.u.map.build_id, b->build_id.bytes, b->build_id.size);
+	for (int other_build = 0; other_build <= 1; other_build++) {
+		struct machine *m = machine_create(&(struct machine_options) {
+		    .kernel_dir = test_scratch("") });
+
+		map.u.map.build_id[0] ^= other_build;
+		apply(m, map);
+		assert_string_equal(
+		    name_at(m, -1, pc), other_build ? "" : "burn");
+		machine_free(m);
+	}
+	binary_close(b);
+}
+
 static void
 the_kernel_cache_moves_with_the_kernel(void **state)
 {
@@ -403,6 +432,7 @@ main(void)
 		cmocka_unit_test(logged_names_need_no_file),
 		cmocka_unit_test(replaced_code_keeps_its_name_in_old_samples),
 		cmocka_unit_test(only_the_recorded_kernel_gives_names),
+		cmocka_unit_test(another_kernel_is_named_by_its_file),
 		cmocka_unit_test(the_kernel_cache_moves_with_the_kernel),
 		cmocka_unit_test(modules_end_at_their_next_symbol),
 		cmocka_unit_test(freebsd_s_maps_are_sized_by_their_files),
