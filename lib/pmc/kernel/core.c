@@ -1,6 +1,6 @@
 /* What kind of core PMU this is, and how many counters it has. */
 #include <errno.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pmc.h>
@@ -12,6 +12,7 @@
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/kernel/pmu.h"
+#include "pmc/kernel/refusal.h"
 #include "pmc/kernel/sysfs.h"
 
 enum { COUNTERS_MAX = 32, ARM_INST_RETIRED = 0x08 };
@@ -155,31 +156,33 @@ largest_group(const struct pmci_pmu *pmu, bool hybrid)
 }
 
 /* The watchdog counts cycles, on the fixed counter for them if there is one. */
-static void
+static bool
 deduct_watchdog(struct pmci_core_pmu *core)
 {
-	long long on;
+	long long on = 0;
 
-	if (pmci_sysfs_number(&on, "/proc/sys/kernel/nmi_watchdog") < 0 || !on)
-		return;
-	core->watchdog = 1;
-	if (core->fixed > 0)
+	if (pmci_sysfs_number(&on, "/proc/sys/kernel/nmi_watchdog") < 0)
+		return pmci_refusal_shortage(errno) == 0;
+	core->watchdog = on != 0;
+	if (on && core->fixed > 0)
 		core->fixed--;
-	else if (core->general > 1)
+	else if (on && core->general > 1)
 		core->general--;
+	return true;
 }
 
-static struct pmci_core_pmu found = { .cputype = PMC_CPU_GENERIC,
+static const struct pmci_core_pmu generic = { .cputype = PMC_CPU_GENERIC,
 	.pmc_class = PMC_CLASS_SOFT };
 
-static void
-discover(void)
+/* False if descriptors or memory ran out. */
+static bool
+discover(struct pmci_core_pmu *core)
 {
 	struct pmci_pmus pmus;
 	uint32_t fewest = 0;
 
 	if (pmci_pmus_core(&pmus) < 0)
-		return;
+		return false;
 	for (size_t i = 0; i < pmus.count && !pmci_sysfs_is_foreign(); i++) {
 		const uint32_t n =
 		    largest_group(&pmus.items[i], pmus.count > 1);
@@ -188,21 +191,31 @@ discover(void)
 			fewest = n;
 	}
 	free(pmus.items);
-	if (pmus.count == 0)
-		return;
-	found = nominal();
+	*core = pmus.count > 0 ? nominal() : generic;
 	if (fewest > 0)
-		found.general = fewest;
-	deduct_watchdog(&found);
+		core->general = fewest;
+	return pmus.count == 0 || deduct_watchdog(core);
 }
 
+/* A shortage is not remembered, or a PMU would stay hidden after it. */
 const struct pmci_core_pmu *
 pmci_core_pmu(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	enum { UNKNOWN, WRITING, KNOWN };
+	static _Thread_local struct pmci_core_pmu own;
+	static struct pmci_core_pmu found;
+	static atomic_int state;
 	const int saved = errno;
+	int unknown = UNKNOWN;
 
-	(void)pthread_once(&once, discover);
+	if (atomic_load(&state) == KNOWN)
+		return &found;
+	own = generic;
+	if (discover(&own) &&
+	    atomic_compare_exchange_strong(&state, &unknown, WRITING)) {
+		found = own;
+		atomic_store(&state, KNOWN);
+	}
 	errno = saved;
-	return &found;
+	return atomic_load(&state) == KNOWN ? &found : &own;
 }

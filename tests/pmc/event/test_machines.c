@@ -1,6 +1,7 @@
 /* What the kernel would be asked for on hardware that the tests do not have. */
 #include <libpmc/catalog.h>
 #include <sys/pmc.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -207,6 +208,37 @@ the_watchdog_holds_a_counter(void **state)
 	check_counters("no-pmu", "1", 0);
 }
 
+/* However few descriptors are left, no part or bit is quietly dropped. */
+static void
+short_of_descriptors(void **state)
+{
+	const int lowest = dup(0);
+	struct rlimit before;
+	int refusals = 0;
+
+	close(lowest);
+	machine_use("alderlake");
+	getrlimit(RLIMIT_NOFILE, &before);
+	for (int spare = 0; spare < 3; spare++) {
+		struct pmci_event *event;
+
+		setrlimit(RLIMIT_NOFILE,
+		    &(struct rlimit) { lowest + spare, before.rlim_max });
+		event = pmci_event_resolve("itlb_misses.walk_completed", NULL);
+		if (event == NULL)
+			check_failure(
+			    "few descriptors", PMC_CAUSE_DESCRIPTORS, "ulimit");
+		else
+			check(event->info.spec, NULL, "4:e11@0+8 10:e85@8+4");
+		refusals += event == NULL;
+		pmci_event_free(event);
+	}
+	setrlimit(RLIMIT_NOFILE, &before);
+	assert_in_range(refusals, 1, 2);
+	assert_int_equal(dup(0), lowest);
+	close(lowest);
+}
+
 static int
 must_resolve(void *count, const struct pmc_catalog_entry *entry)
 {
@@ -248,7 +280,7 @@ main(void)
 	const struct CMUnitTest tests[] = { TEST(zen3), TEST(hybrid_intel),
 		TEST(arm_with_two_core_types), TEST(uncore_energy_and_tsc),
 		TEST(precision), TEST(tracers), TEST(no_pmu),
-		TEST(the_watchdog_holds_a_counter),
+		TEST(the_watchdog_holds_a_counter), TEST(short_of_descriptors),
 		TEST(whatever_is_listed_resolves) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
