@@ -337,7 +337,8 @@ test_threads_share_and_change_cpus(void **state)
 static size_t
 after_branch(size_t from)
 {
-	while (branch_at(true_steps()->addresses[from - 1]) != SHORT_JCC)
+	while (branch_at(true_steps()->addresses[from - 1]) != SHORT_JCC &&
+	    branch_at(true_steps()->addresses[from - 1]) != NEAR_JCC)
 		from++;
 	return from;
 }
