@@ -21,6 +21,24 @@ may_have_leaked(const struct pmc_counters *set)
 }
 
 static int
+check_sites(const struct pmc_counters *set)
+{
+	int rc = 0;
+
+	PMCI_EACH_SITE (site, set)
+		rc |= pmci_site_check(site);
+	return rc;
+}
+
+static void
+disable_sites(struct pmc_counters *set)
+{
+	pmci_direct_suspend(set);
+	PMCI_EACH_SITE (site, set)
+		pmci_site_disable(set, site);
+}
+
+static int
 start(struct pmc_counters *set)
 {
 	if (set->running)
@@ -29,11 +47,16 @@ start(struct pmc_counters *set)
 	    pmci_monitor_start(set) < 0 ||
 	    (may_have_leaked(set) && pmci_collect(set) < 0))
 		return -1;
-	set->started = set->running = true;
+
 	pmci_direct_resume(set);
 	PMCI_EACH_SITE (site, set)
 		pmci_site_enable(set, site);
-
+	if (check_sites(set) < 0) {
+		disable_sites(set);
+		(void)check_sites(set);
+		return -1;
+	}
+	set->started = set->running = true;
 	return 0;
 }
 
@@ -42,14 +65,12 @@ stop(struct pmc_counters *set)
 {
 	if (!set->running)
 		return 0;
-	pmci_direct_suspend(set);
-	PMCI_EACH_SITE (site, set)
-		pmci_site_disable(set, site);
+	disable_sites(set);
 	if (pmci_collect(set) < 0)
 		return -1;
 	pmci_rotation_cut(set);
 	set->running = false;
-	return 0;
+	return check_sites(set);
 }
 
 static int

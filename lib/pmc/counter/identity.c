@@ -84,6 +84,17 @@ find_cgroup(struct pmci_attachment *attachment, const char *path)
 }
 
 static int
+cannot_find(const struct pmci_attachment *attachment)
+{
+	if (errno == ENOENT || errno == ESRCH)
+		return pmci_identity_gone(attachment);
+	if (pmci_refusal_shortage(errno) < 0)
+		return -1;
+	return pmci_fail(errno, PMC_CAUSE_IO, "cannot read /proc/%d: %s",
+	    attachment->id, strerror(errno));
+}
+
+static int
 find_task(struct pmci_attachment *attachment)
 {
 	const bool process = attachment->kind == PMC_TARGET_PROCESS;
@@ -100,9 +111,7 @@ find_task(struct pmci_attachment *attachment)
 	}
 	if (!pmci_task_state(attachment->id, &state) ||
 	    (attachment->pid = pmci_task_process(attachment->id)) < 0)
-		return pmci_refusal_shortage(errno) < 0 ?
-		    -1 :
-		    pmci_identity_gone(attachment);
+		return cannot_find(attachment);
 	attachment->identity = state.born;
 	if (!process || attachment->pid == attachment->id)
 		return 0;

@@ -13,6 +13,8 @@
 #define SLICE_MIN_NS (200 * NS_PER_US)
 #define SLICE_MAX_NS (2500 * NS_PER_US)
 enum { AGE_RATIO = 100 };
+/* They grow likewise while it sleeps, to spare the machine. */
+#define SLICE_IDLE_NS (25 * NS_PER_MS)
 
 /* A turn lasts at least this many times as long as it takes to change. */
 enum { EFFORT_RATIO = 10 };
@@ -202,7 +204,15 @@ pmci_rotation_step(struct pmc_counters *set)
 	r->effort = min_u64(now - began, r->effort * 2 + 10 * NS_PER_US);
 	if (last) {
 		pmci_rotation_observe(set);
+		if (r->progress != set->plan.members[0]->total.enabled ||
+		    r->busy == 0)
+			r->busy = now;
+		r->progress = set->plan.members[0]->total.enabled;
 		r->slice = next_slice(set, now - r->began);
+		if (set->opts.slice_us == 0)
+			r->slice = max_u64(r->slice,
+			    min_u64(
+				(now - r->busy) / AGE_RATIO, SLICE_IDLE_NS));
 	}
 	r->due = now + r->slice;
 }

@@ -21,7 +21,7 @@
 	(PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT | PMC_EVENT_DESCENDANTS)
 #define EVENT_FLAGS                                             \
 	(LEADER_FLAGS | PMC_EVENT_MEMBER | PMC_EVENT_OPTIONAL | \
-	    PMC_EVENT_COUNT_ONLY)
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_SYSTEM)
 
 enum { EVENTS_MAX = 4096, SLICE_US_MIN = 50 };
 
@@ -263,7 +263,9 @@ pmc_counters_add(struct pmc_counters *set, const char *spec,
 		return -1;
 	event = pmci_event_resolve(spec,
 	    &(struct pmci_event_use) {
-		.name = ours.name, .filter = ours.filter });
+		.system = (ours.flags & PMC_EVENT_SYSTEM) != 0,
+		.name = ours.name,
+		.filter = ours.filter });
 	if (event != NULL)
 		return pmci_counters_adopt(set, event, ours.flags);
 	if ((ours.flags & PMC_EVENT_OPTIONAL) == 0 ||

@@ -33,6 +33,7 @@ struct pmci_site {
 	bool stays_on;
 	bool waiting; /* for its exec */
 	bool evicted; /* a pinned team has lost its counters here */
+	int error;    /* of the last switch that failed */
 
 	struct pmci_cell *cells; /* by lane */
 	size_t ncells;
@@ -74,11 +75,13 @@ struct pmci_direct {
 };
 
 struct pmci_rotation {
-	size_t cursor;   /* the team that is next to get a turn */
-	uint64_t slice;  /* of this round's turns */
-	uint64_t due;    /* when this turn ends */
-	uint64_t began;  /* when the set started, or its target called exec */
-	uint64_t effort; /* of a change of turn, smoothed */
+	size_t cursor;     /* the team that is next to get a turn */
+	uint64_t slice;    /* of this round's turns */
+	uint64_t due;      /* when this turn ends */
+	uint64_t began;    /* when the set started, or its target called exec */
+	uint64_t effort;   /* of a change of turn, smoothed */
+	uint64_t progress; /* enabled time, when the round began */
+	uint64_t busy;     /* when that last grew */
 	uint64_t random;
 	bool awaited; /* an exec, at the last step */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -106,6 +107,9 @@ open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
 		o->refused->entry = entry;
 		o->refused->in_group =
 		    leader >= 0 && code == EINVAL && opens_alone(site, *attr);
+	} else if (site->cpu < 0 && (code == ESRCH || errno == ESRCH)) {
+		return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
+		    "process or thread %d has ended", site->tid);
 	}
 	errno = code;
 	return -1;
@@ -236,17 +240,30 @@ pmci_site_descriptors(
 	return count;
 }
 
-/* These requests fail only for a bad descriptor. */
 static void
-turn(int fd, bool on)
+turn(struct pmci_site *site, int fd, bool on)
 {
-	if (fd >= 0)
-		(void)ioctl(
-		    fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	if (fd >= 0 &&
+	    ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) <
+		0)
+		site->error = errno;
+}
+
+int
+pmci_site_check(struct pmci_site *site)
+{
+	const int code = site->error;
+
+	site->error = 0;
+	if (code == 0)
+		return 0;
+	return pmci_fail(code,
+	    code == EPERM || code == EACCES ? PMC_CAUSE_SANDBOX : PMC_CAUSE_IO,
+	    "cannot switch a counter on or off: %s", strerror(code));
 }
 
 void
-pmci_site_switch(const struct pmci_plan *plan, const struct pmci_site *site,
+pmci_site_switch(const struct pmci_plan *plan, struct pmci_site *site,
     const struct pmci_team *team, bool on)
 {
 	for (size_t i = 0; site->cells != NULL && i < team->nbundles; i++) {
@@ -254,12 +271,12 @@ pmci_site_switch(const struct pmci_plan *plan, const struct pmci_site *site,
 		    &plan->bundles[team->bundle + i];
 
 		if (bundle->away < 0)
-			turn(site->cells[bundle->lane].fd, on);
+			turn(site, site->cells[bundle->lane].fd, on);
 	}
 }
 
 void
-pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
+pmci_site_aim(const struct pmc_counters *set, struct pmci_site *site,
     size_t lane, bool on)
 {
 	struct perf_event_attr attr;
@@ -267,7 +284,7 @@ pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
 	if (site->cells == NULL || site->cells[lane].fd < 0)
 		return;
 	if (!on || set->plan.lanes[lane].entry == NULL) {
-		turn(site->cells[lane].fd, false);
+		turn(site, site->cells[lane].fd, false);
 		return;
 	}
 	attr = slot_attr(set, site, lane);
@@ -278,19 +295,17 @@ pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
 }
 
 static void
-turn_side_events(
-    const struct pmci_plan *plan, const struct pmci_site *site, bool on)
+turn_side_events(const struct pmci_plan *plan, struct pmci_site *site, bool on)
 {
 	for (size_t i = 0; i < site->nfeeds; i++)
-		turn(site->feeds[i], on);
+		turn(site, site->feeds[i], on);
 	for (size_t i = 0; i < plan->nbundles; i++)
 		if (plan->bundles[i].away >= 0)
-			turn(site->cells[plan->bundles[i].lane].fd, on);
+			turn(site, site->cells[plan->bundles[i].lane].fd, on);
 }
 
 static void
-turn_teams(
-    const struct pmc_counters *set, const struct pmci_site *site, bool on)
+turn_teams(const struct pmc_counters *set, struct pmci_site *site, bool on)
 {
 	const struct pmci_plan *plan = &set->plan;
 
@@ -306,16 +321,16 @@ turn_teams(
  * has really missed some.
  */
 static void
-turn_all_on(const struct pmc_counters *set, const struct pmci_site *site)
+turn_all_on(const struct pmc_counters *set, struct pmci_site *site)
 {
 	turn_side_events(&set->plan, site, true);
 	turn_teams(set, site, true);
-	turn(site->clock.fd, true);
+	turn(site, site->clock.fd, true);
 }
 
 /* Even where a site stays on, these would take turns from running sets. */
 static void
-turn_rivals(const struct pmci_plan *plan, const struct pmci_site *site, bool on)
+turn_rivals(const struct pmci_plan *plan, struct pmci_site *site, bool on)
 {
 	for (size_t i = 0; i < plan->nteams; i++)
 		if (plan->teams[i].on && plan->teams[i].mux &&
@@ -346,7 +361,7 @@ pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site)
 		turn_rivals(&set->plan, site, false);
 		return;
 	}
-	turn(site->clock.fd, false);
+	turn(site, site->clock.fd, false);
 	turn_teams(set, site, false);
 	turn_side_events(&set->plan, site, false);
 }
@@ -377,7 +392,8 @@ pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
 	    pmci_family_open(set, site) == 0) {
 		if (site->stays_on && !site->waiting)
 			turn_all_on(set, site);
-		return 0;
+		if (pmci_site_check(site) == 0)
+			return 0;
 	}
 	pmci_site_close(site);
 	errno = pmc_last_error()->code;

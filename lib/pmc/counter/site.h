@@ -20,11 +20,14 @@ size_t pmci_site_descriptors(
 
 void pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site);
 void pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site);
-void pmci_site_switch(const struct pmci_plan *plan,
-    const struct pmci_site *site, const struct pmci_team *team, bool on);
+void pmci_site_switch(const struct pmci_plan *plan, struct pmci_site *site,
+    const struct pmci_team *team, bool on);
 /* Points a slot at its lane's watchpoint, or at nothing. */
-void pmci_site_aim(const struct pmc_counters *set, const struct pmci_site *site,
+void pmci_site_aim(const struct pmc_counters *set, struct pmci_site *site,
     size_t lane, bool on);
+
+/* Fails if the kernel has refused to switch something since the last call. */
+int pmci_site_check(struct pmci_site *site);
 
 /* An event that counts nothing, but is timed and can carry records. */
 struct perf_event_attr pmci_timer_attr(void);

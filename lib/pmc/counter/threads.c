@@ -8,6 +8,7 @@
 #include "pmc/counter/collect.h"
 #include "pmc/counter/reading.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/exits.h"
 
 /* They are all made first, so that the callback may use the set. */
 struct row {
@@ -86,8 +87,11 @@ read_person(const struct pmc_counters *set, const struct pmci_team *team,
 		tally.raw = person->switches;
 	} else if (!known) {
 		return no_reading(PMC_STATUS_NOT_COUNTED,
-		    "until it ends, it is counted with the thread that it "
-		    "descends from");
+		    pmci_kernel_reports_exits() ?
+			"until it ends, it is counted with the thread that it "
+			"descends from" :
+			"this kernel counts it only with the thread that it "
+			"descends from");
 	}
 	pmci_read_part(set, entry, &tally, &reading);
 	return reading;
