@@ -124,6 +124,14 @@ class Truth(CountingCase):
         self.assertGreater(faults, 1000)
         self.assertGreater(switches, 0)
         self.assertTrue((self.dir / "big.o").exists())
+        self.pmcstat("-d", "-P", "cpu-clock", "-O", "run.pmc", "gcc", "-O2", "-c", "big.c", user=True)
+        self.assertRegex(self.pmcstat("-R", "run.pmc", "-G", "-", user=True).stdout,
+                         r"(?s)^@ cpu-clock \[\d+ samples\]\n.* @ \S+/cc1\n")
+
+    def test_counts_and_a_profile_by_default_if_both_are_asked_for(self):
+        found = self.totals("--folded", "stacks", STEPS, "touch=1000", "loop=100000000")
+        self.assertNear(next(line["value"] for line in found if line["spec"] == "page-faults"), 1000)
+        self.assertIn(";main;take_step", (self.dir / "stacks").read_text())
 
 
 class Attached(CountingCase):

@@ -25,7 +25,7 @@ event_opts(const struct event_request *event)
 {
 	return (struct pmc_event_opts) {
 		.size = sizeof(struct pmc_event_opts),
-		.flags = event->flags |
+		.flags = event->flags | (event->system ? PMC_EVENT_SYSTEM : 0) |
 		    (event->role == GROUP_MEMBER ? PMC_EVENT_MEMBER : 0) |
 		    (event->use == USE_TRACE ? PMC_EVENT_TRACE : 0),
 		.name = event->name,
@@ -47,7 +47,8 @@ event_list_add_one(struct event_list *events, const char *spec,
 	/* Only a probe's path or a PMU's terms can hold a blank. */
 	if (strchr(spec, ' ') != NULL && strpbrk(spec, ":/=") == NULL)
 		return fail(EX_USAGE,
-		    "\"%.200s\" has a blank in it; put commas between events", spec);
+		    "\"%.200s\" has a blank in it; put commas between events",
+		    spec);
 	if (events->count == EVENTS_MAX)
 		return fail(
 		    EX_USAGE, "too many events; name at most %d", EVENTS_MAX);
