@@ -44,12 +44,17 @@ class BesidePerf(Reading):
                if file == str(SPIN[0]) and re.fullmatch(r"main|spin_\w+", name)}
         several = len({event for event, *_ in samples}) > 1
         want, got = Counter(), Counter()
+
+        def known(names):
+            """Start-up code has no frame pointers, so any word may pass for a return address."""
+            return [name if name in own and "spin_run" in names else "" for name in names]
+
         for event, process, frames in samples:
-            want[(*[f"[{event}]"] * several, process, *(n if n in own else "" for n, _ in frames))] += 1
+            want[(*[f"[{event}]"] * several, process, *known([name for name, _ in frames]))] += 1
         for stack, count in ours.stacks.items():
             # perf does not mark a chain that ran into the kernel's limit.
             frames = stack.replace(";[truncated]", "").split(";")
-            got[(*frames[:1 + several], *(n if n in own else "" for n in frames[1 + several:]))] += count
+            got[(*frames[:1 + several], *known(frames[1 + several:]))] += count
         self.assertLessEqual({"spin_heavy", "spin_light", "spin_run"}, own)
         self.assertFalse(got - want or want - got, f"ours alone: {got - want}; perf's: {want - got}")
         return ours
