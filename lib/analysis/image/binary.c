@@ -275,7 +275,7 @@ binary_section(const struct binary *b, const char *name)
 {
 	for (size_t i = 0; i < b->nsections; i++)
 		if (b->sections[i].header.sh_type != SHT_NOBITS &&
-		    strncmp(b->sections[i].name, name, strlen(name) + 1) == 0)
+		    strcmp(b->sections[i].name, name) == 0)
 			return &b->sections[i];
 	return NULL;
 }

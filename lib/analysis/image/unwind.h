@@ -11,7 +11,7 @@ enum { UNWIND_DEPTH_MAX = 4096 };
  * kernel frames and then the user's, held in `chain'; its flags say whether
  * that is whole; the copy is dropped. Any other sample is left alone.
  */
-void unwind_sample(struct machine *machine, struct pmc_record *sample,
+void unwind_sample(struct machine *machine, struct pmc_record *record,
     uint64_t chain[UNWIND_DEPTH_MAX]);
 
 #endif

@@ -40,7 +40,7 @@ change_at_random(
 {
 	static const char *const paths[] = { NULL, "//anon", "/none/a",
 		"/none/b" };
-	const int32_t pid = test_random(seed) % PIDS;
+	const int32_t pid = (int32_t)(test_random(seed) % PIDS);
 	const int32_t other = (pid + 1) % PIDS;
 	const uint64_t kind = test_random(seed) % 20;
 	const uint64_t first = test_random(seed) % PAGES;
@@ -357,14 +357,14 @@ freebsd_s_maps_are_sized_by_their_files(void **state)
 }
 
 static struct pmc_record
-one_more_mapping(uint32_t i)
+one_more_mapping(int32_t i)
 {
 	return map_record(
-	    1, (UINT64_C(1) << 40) - i * 2 * PAGE, PAGE, "/none/a");
+	    1, (UINT64_C(1) << 40) - (uint64_t)i * 2 * PAGE, PAGE, "/none/a");
 }
 
 static struct pmc_record
-one_more_copy(uint32_t i)
+one_more_copy(int32_t i)
 {
 	if (i < 1000)
 		return one_more_mapping(i);
@@ -373,13 +373,13 @@ one_more_copy(uint32_t i)
 }
 
 static struct pmc_record
-one_more_process(uint32_t i)
+one_more_process(int32_t i)
 {
 	return task_record(PMC_RECORD_FORK, i + 2, 1);
 }
 
 static struct pmc_record
-one_more_file(uint32_t i)
+one_more_file(int32_t i)
 {
 	struct pmc_record r = map_record(1, PAGE, PAGE, "/none/a");
 
@@ -388,7 +388,7 @@ one_more_file(uint32_t i)
 }
 
 static struct pmc_record
-one_more_name(uint32_t i)
+one_more_name(int32_t i)
 {
 	return i == 0 ? map_record(1, 0, UINT64_MAX, "//anon") :
 			symbol_record(1, 0, (uint64_t)i << 26, 1 << 26, "vast");
@@ -398,7 +398,7 @@ static void
 input_past_a_limit_is_refused(void **state)
 {
 	static const struct {
-		struct pmc_record (*make)(uint32_t);
+		struct pmc_record (*make)(int32_t);
 		const char *text;
 	} floods[] = { { one_more_mapping, "16384 mappings in one process" },
 		{ one_more_copy, "1048576 mappings at once" },
@@ -410,7 +410,7 @@ input_past_a_limit_is_refused(void **state)
 		struct machine *m = machine_under(NULL);
 		int rc = 0;
 
-		for (uint32_t i = 0; rc == 0 && i < 300000; i++) {
+		for (int32_t i = 0; rc == 0 && i < 300000; i++) {
 			const struct pmc_record r = floods[f].make(i);
 
 			rc = machine_apply(m, &r);
