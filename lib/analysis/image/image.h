@@ -33,7 +33,7 @@ struct image {
 	uint32_t id;
 	enum image_kind kind;
 	char *path;
-	uint64_t identity; /* its key in the machine's index */
+	uint64_t identity; /* its key in the machine's index, or 0 */
 	struct provenance from;
 	uint64_t text_start, text_end; /* of a logged one, whatever the file */
 

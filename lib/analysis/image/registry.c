@@ -186,6 +186,8 @@ machine_image(struct machine *m, const struct process *p,
 		image_free(fresh);
 		return fail_no_memory();
 	}
+	if (known != NULL)
+		known->identity = 0;
 	fresh->identity = identity;
 	keep(m, fresh);
 	*image = fresh;
@@ -206,8 +208,8 @@ machine_reindex(struct machine *m)
 		if (image == NULL)
 			continue;
 		/* One that is left out is merely opened a second time. */
-		if (image->kind != IMAGE_JIT)
-			(void)table_set(&m->image_by_identity, image->identity,
+		if (image->identity != 0)
+			(void)table_add(&m->image_by_identity, image->identity,
 			    (uint32_t)m->nimages);
 		keep(m, image);
 	}

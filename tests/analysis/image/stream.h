@@ -5,6 +5,8 @@
 #include "support/check.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "analysis/image/machine.h"

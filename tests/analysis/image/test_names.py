@@ -7,11 +7,12 @@ import re
 import shutil
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import scenes
 from scenes import MAIN, OUTER
-from support import Case, need, need_root, workload
+from support import PMCSTAT, Case, need, need_root, workload
 
 SUBJECTS = Path(__file__).parent / "subjects"
 SAMPLE = ("-q", "-d", "--frequency", "5000", "-P", "cpu-clock:u")
@@ -244,9 +245,13 @@ class Outliving(Names):
 
     def test_a_program_rebuilt_during_the_recording(self):
         self.rebuild()
-        self.record("sh", "-c", f"./program outer; cat '{workload('paths')}' >next; chmod +x next;"
-                    "mv program old; mv next program; ./program outer")
-        scenes.check(self, self.report(), "burn", MAIN + OUTER)
+        shutil.copy(workload("paths"), self.dir / "next")
+        self.record("sh", "-c", "./program last_call; mv next program; ./program outer")
+        stacks = self.report()
+        scenes.check(self, stacks, "burn", MAIN + OUTER)
+        # The first build may have gone before the recorder could open it.
+        for stack in scenes.holding(stacks, "wrong"):
+            self.assertRegex(stack, "last_call;never_returns;wrong$")
 
     def test_a_program_deleted_before_it_is_attached_to(self):
         with subprocess.Popen([self.program, "vanish", self.program],
@@ -317,8 +322,14 @@ class Namespaces(Names):
         self.rebuild()
         script = (f"exec 3<'{workload('paths')}'; mount -t tmpfs none /tmp; mkdir -p '{self.dir}';"
                   f"cat <&3 >'{self.program}'; chmod +x '{self.program}';"
-                  f"exec '{self.program}' generated inside")
-        self.env["PATHS_WORK"] = "400000000"
-        self.assertEqual(self.record("unshare", "-mpf", "sh", "-c", script).stdout,
-                         "/tmp/perf-1.map\n")
-        scenes.check(self, self.report(), "burn", MAIN + "generated;inside;burn")
+                  f"exec '{self.program}' generated lasting")
+        log, deadline = self.dir / "log", time.monotonic() + 100
+        with subprocess.Popen([PMCSTAT, *SAMPLE, "-O", log, "--", "unshare", "-mpf", "sh", "-c",
+                               script], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              env=self.env) as recorder:
+            # The name alone, not as part of the logged command line.
+            while recorder.poll() is None and time.monotonic() < deadline and not (
+                    log.exists() and re.search(rb"[^ ]lasting", log.read_bytes())):
+                time.sleep(0.05)
+            self.assertEqual(recorder.communicate()[0], b"/tmp/perf-1.map\n")
+        scenes.check(self, self.report(), "burn", MAIN + "generated;lasting;burn")

@@ -6,6 +6,7 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -265,7 +266,8 @@ static const uint8_t code[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d,
 
 /*
  * Runs generated code once for each name, always at one address. The map gets
- * each name before the code runs, or after if it begins with "late".
+ * each name before the code runs, or after if it begins with "late". The
+ * name "lasting" runs until the standard input ends.
  */
 FRAME static void
 generated(void)
@@ -292,7 +294,10 @@ generated(void)
 		fprintf(map, "%lx %zx %s\n", (long)page, sizeof(code), *name);
 		if (!late)
 			fflush(map);
-		((void (*)(void (*)(void)))page)(burn);
+		do
+			((void (*)(void (*)(void)))page)(burn);
+		while (strcmp(*name, "lasting") == 0 &&
+		    poll(&(struct pollfd) { .events = POLLIN }, 1, 0) == 0);
 		fflush(map);
 	}
 }
