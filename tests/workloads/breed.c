@@ -65,6 +65,7 @@ work(void *unused)
 static void *
 relay(void *unused)
 {
+	usleep(300);
 	write_once();
 	if (shared->writes < WRITES)
 		start(relay);

@@ -8,7 +8,8 @@
 #include "pmc/error/error.h"
 #include "pmc/kernel/userpage.h"
 
-#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+/* As relaxed as an atomic load, which on arm64 costs an instruction more. */
+#define LOAD(place) (*(const volatile uint64_t *)&(place))
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
 /* The only lane of an entry, or SIZE_MAX. */
@@ -150,7 +151,7 @@ pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
 	if (n != 1 || !read_tally(set->direct.events, &tally) ||
 	    tally.running != tally.enabled)
 		return read_several(set, readings, n);
-	*readings = pmci_exact(&tally);
+	pmci_exact(&tally, readings);
 	return 0;
 }
 

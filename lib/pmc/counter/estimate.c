@@ -70,7 +70,7 @@ pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
 void
 pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
 {
-	*reading = pmci_exact(tally);
+	pmci_exact(tally, reading);
 	if (tally->running >= tally->enabled)
 		return;
 	reading->running_ns = tally->running;

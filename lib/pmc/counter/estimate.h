@@ -28,14 +28,17 @@ struct pmci_slices {
 void pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now);
 
 /* The reading of a tally that was running all the time. */
-static inline struct pmc_reading
-pmci_exact(const struct pmci_tally *tally)
+static inline void
+pmci_exact(const struct pmci_tally *tally, struct pmc_reading *reading)
 {
-	return (struct pmc_reading) { .raw = tally->raw,
-		.value = tally->raw,
-		.enabled_ns = tally->enabled,
-		.running_ns = tally->enabled,
-		.share = 1 };
+	/* Field by field: a literal would be built on the stack and copied. */
+	reading->status = PMC_STATUS_EXACT;
+	reading->flags = 0;
+	reading->raw = reading->value = tally->raw;
+	reading->low = reading->high = 0;
+	reading->enabled_ns = reading->running_ns = tally->enabled;
+	reading->share = 1;
+	reading->reason = NULL;
 }
 
 /* Fills all of a reading. No enabled time means that nothing happened. */

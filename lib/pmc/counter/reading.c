@@ -213,7 +213,7 @@ read_lone(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
 			continue;
 		if (total->running == total->enabled &&
 		    entry->event->tick_hz == 0)
-			readings[i] = pmci_exact(total);
+			pmci_exact(total, &readings[i]);
 		else
 			read_entry(set, entry, false, &readings[i]);
 	}

@@ -45,13 +45,28 @@ struct covering {
 	struct table known;
 	struct opened *opened;
 	size_t count, capacity;
+	pid_t first_id, last_id; /* given out during this attempt */
+	unsigned wraps;
 };
+
+/* What is known of a thread is no good once its id may have been reused. */
+static bool
+ids_have_come_round(struct covering *c)
+{
+	const pid_t id = pmci_tasks_newest();
+
+	c->wraps += id < c->last_id;
+	c->last_id = id;
+	return c->wraps > (id < c->first_id);
+}
 
 static void
 pause_briefly(struct covering *c)
 {
 	(void)nanosleep(&(struct timespec) { .tv_nsec = 50000 }, NULL);
 	pmci_marks_drain(&c->marks);
+	if (c->marking)
+		(void)ids_have_come_round(c);
 }
 
 /* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
@@ -255,6 +270,8 @@ attempt(struct covering *c, uint64_t deadline)
 	enum outcome outcome = DONE;
 	size_t ntasks;
 
+	c->first_id = c->last_id = c->marking ? pmci_tasks_newest() : 0;
+	c->wraps = 0;
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
 	for (size_t i = 0; outcome == DONE && i < ntasks; i++)
@@ -267,7 +284,9 @@ attempt(struct covering *c, uint64_t deadline)
 		if ((outcome = settle(c)) == DONE)
 			outcome = take_newcomers(c, &doubt);
 		clean = doubt ? 0 : clean + 1;
-		if (outcome == DONE && doubt && monotonic_ns() > deadline)
+		if (outcome == DONE && c->marking &&
+		    (ids_have_come_round(c) ||
+			(doubt && monotonic_ns() > deadline)))
 			outcome = AGAIN;
 	}
 	return outcome;

@@ -11,6 +11,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/thread.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
@@ -106,6 +107,19 @@ pmci_task_process(pid_t tid)
 	    (at = strstr(text, key)) == NULL)
 		return -1;
 	return (pid_t)strtol(at + strlen(key), NULL, 10);
+}
+
+pid_t
+pmci_tasks_newest(void)
+{
+	char text[128];
+	const char *last;
+
+	if (pmci_read_text_at(AT_FDCWD, "/proc/loadavg", text, sizeof(text)) <
+		0 ||
+	    (last = strrchr(text, ' ')) == NULL)
+		return 0;
+	return (pid_t)strtol(last, NULL, 10);
 }
 
 static bool

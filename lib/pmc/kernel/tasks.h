@@ -29,6 +29,9 @@ bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
 /* The process that a thread belongs to, or -1 likewise. */
 pid_t pmci_task_process(pid_t tid);
 
+/* The id that was given to a new task last, or 0 if that is unknown. */
+pid_t pmci_tasks_newest(void);
+
 struct pmci_task_progress {
 	uint64_t cpu_ns; /* up to the last tick */
 	uint64_t runs;   /* times that it was given a CPU */

@@ -94,6 +94,18 @@ struct pmci_userpage_values {
 	uint64_t count, enabled, running;
 };
 
+/* The shift is between 1 and 32. */
+PMCI_INLINE uint64_t
+pmci_cycles_to_ns(const struct perf_event_mmap_page *page, uint64_t cycles)
+{
+	__extension__ const unsigned __int128 product =
+	    (unsigned __int128)cycles * page->time_mult;
+	const unsigned shift = page->time_shift;
+
+	return (uint64_t)product >> (shift & 63) |
+	    (uint64_t)(product >> 64) << (-shift & 63);
+}
+
 /* False if the event is not on a counter that may be read just now. */
 PMCI_INLINE bool
 pmci_userpage_read(
@@ -110,7 +122,7 @@ pmci_userpage_read(
 
 	/* The kernel writes the page only on this CPU, between our steps. */
 	do {
-		__extension__ unsigned __int128 product;
+
 		uint64_t count, since;
 		uint32_t index;
 		unsigned spare;
@@ -124,10 +136,8 @@ pmci_userpage_read(
 		count = pmci_read_register(index - 1) << spare;
 		out->count = (uint64_t)page->offset +
 		    (uint64_t)((int64_t)count >> spare);
-		product = pmci_read_cycles(page);
-		product *= page->time_mult;
 		since = page->time_offset +
-		    (uint64_t)(product >> (page->time_shift & 63));
+		    pmci_cycles_to_ns(page, pmci_read_cycles(page));
 		out->enabled = page->time_enabled + since;
 		out->running = page->time_running + since;
 		__asm__ volatile("" ::: "memory");

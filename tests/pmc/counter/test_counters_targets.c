@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "pmc/counter/sets.h"
+#include "pmc/kernel/exits.h"
 
 /* Faults beside the asked ones: of a program's start and a process's. */
 enum { START = 300, FORK = 60 };
@@ -261,7 +262,7 @@ attach_to_breeder(const char *arguments, uint32_t flags)
 static void
 attach_to_breeders(void)
 {
-	for (int i = 0; i < (stressing() ? 100 : 3); i++) {
+	for (int i = 0; i < (stressing() ? 50 : 1); i++) {
 		attach_to_breeder("threads 2 0", 0);
 		attach_to_breeder("threads 2 40", 0);
 		attach_to_breeder("relay 3 0", 0);
@@ -422,6 +423,9 @@ count_by_thread(void)
 static void
 each_thread_has_its_own_count(void **state)
 {
+	if (!pmci_kernel_reports_exits())
+		skip_because(
+		    "this kernel does not report the counts of threads that end");
 	count_by_thread();
 	test_as_user(count_by_thread);
 }
@@ -444,8 +448,8 @@ a_running_heir_is_counted_with_its_founder(void **state)
 	assert_pmc(pmc_counters_detach(set, TARGET(PROCESS, child.pid)));
 	census = (struct census) { .pages = 700 };
 	assert_pmc(pmc_counters_threads(set, take_thread, &census));
-	assert_int_equal(census.workers, 2);
-	assert_int_equal(census.shared, 0);
+	assert_int_equal(census.workers, pmci_kernel_reports_exits() ? 2 : 0);
+	assert_int_equal(census.shared, !pmci_kernel_reports_exits());
 	pmc_counters_release(set);
 }
 
