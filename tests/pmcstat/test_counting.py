@@ -133,6 +133,12 @@ class Truth(CountingCase):
         self.assertNear(next(line["value"] for line in found if line["spec"] == "page-faults"), 1000)
         self.assertIn(";main;take_step", (self.dir / "stacks").read_text())
 
+    def test_a_piped_report_has_neither_counts_nor_the_commands_output(self):
+        done = self.pmcstat("--summary", "--folded", "-", "sh", "-c",
+                            f"echo noise; {STEPS} loop=100000000")
+        self.assertRegex(done.stdout, r"\A(.*;.* \d+\n)+\Z")
+        self.assertRegex(done.stderr, r"(?s)^noise\n.*Totals for")
+
 
 class Attached(CountingCase):
     def test_by_pid_until_it_exits_with_every_existing_thread(self):

@@ -19,14 +19,13 @@ cannot_write(const struct output *output)
 }
 
 int
-output_open(struct output *output, const char *path, FILE *standard)
+output_open(struct output *output, const char *path)
 {
 	const int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC;
 	struct stat st;
 	int fd;
 
-	*output =
-	    (struct output) { .stream = path == NULL ? standard : stdout };
+	*output = (struct output) { .stream = path == NULL ? stderr : stdout };
 	if (path == NULL || strcmp(path, "-") == 0)
 		return 0;
 	*output = (struct output) { .path = path };

@@ -12,8 +12,8 @@ struct output {
 	bool stale;       /* it holds older text */
 };
 
-/* `path' may be "-" for stdout, or NULL for `standard'. Truncates nothing. */
-int output_open(struct output *output, const char *path, FILE *standard);
+/* `path' may be "-" for stdout, or NULL for stderr. Truncates nothing. */
+int output_open(struct output *output, const char *path);
 /* Set-up has succeeded: older contents go. */
 int output_begin(struct output *output);
 int output_sync(struct output *output);

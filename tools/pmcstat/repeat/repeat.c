@@ -160,7 +160,7 @@ open_trials(struct trials *t)
 	if (gate_check_names(o) < 0 || lineup_make(&t->lineup, o) < 0 ||
 	    launcher_open(&t->launcher) < 0 ||
 	    cgroups_find(&t->cgroups, &o->cgroups) < 0 ||
-	    output_open(&t->output, o->output, stderr) < 0)
+	    output_open(&t->output, o->output) < 0)
 		return -1;
 	t->results.ncommands = t->lineup.count;
 	t->input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);

@@ -36,19 +36,27 @@ has_report_on_output(const struct analyse_options *a)
 	    is_dash(a->folded) || is_dash(a->flamegraph) || is_dash(a->pprof);
 }
 
-/* A log or report on stdout is there to be piped: the command stays out of it.
+/*
+ * What goes to stdout is there to be piped, so the counts and the command stay
+ * out of it. Lines for programs likewise get no statistics among them.
  */
 static int
 open_output(struct run *run)
 {
 	const struct options *o = run->options;
-	const bool log = is_dash(o->recording.log) || is_dash(o->prometheus);
+	const bool taken = is_dash(o->recording.log) || is_dash(o->prometheus);
 	const bool report = has_report_on_output(&o->analyse);
 
-	if (output_open(&run->output, o->output,
-		!log && (report || o->analyse.top) ? stdout : stderr) < 0)
+	if (output_open(&run->output, o->output) < 0)
 		return -1;
-	if (log || (report && run->output.stream == stdout))
+	run->analyse = o->analyse;
+	if (!report && !o->analyse.top)
+		run->analyse.output =
+		    options_for_programs(o) ? stderr : run->output.stream;
+	else
+		run->analyse.output =
+		    o->output == NULL && !taken ? stdout : run->output.stream;
+	if (taken || (report && run->analyse.output == stdout))
 		run->launcher.stdout_fd = STDERR_FILENO;
 	return 0;
 }
@@ -90,8 +98,6 @@ open_recording(struct run *run)
 	if (run->cgroups.count > 0)
 		run->record.cgroup = run->cgroups.items[0].path;
 	if (o->recording.log == NULL || analyse_wants_report(&o->analyse)) {
-		run->analyse = o->analyse;
-		run->analyse.output = run->output.stream;
 		if ((run->analysis = analysis_open(&run->analyse)) == NULL)
 			return -1;
 		run->record.observe = analysis_add;
