@@ -264,6 +264,8 @@ read_rule(struct image *image, uint64_t address, bool exact, struct rule *rule)
 {
 	const struct binary *b = image->binary;
 
+	if (rule_for_goroutine_entry(b, address, exact, rule))
+		return;
 	/* Where arm64's vDSO has CFI for this, it skips a frame. */
 	if (image->kind == IMAGE_VDSO &&
 	    rule_for_signal_return(b, address, exact, rule))

@@ -77,6 +77,23 @@ rule_for_signal_return(
 	return true;
 }
 
+/*
+ * A goroutine's first function seems to return into goexit, whose CFI does not
+ * say that it is the last. It is nop; call; nop, and no call comes before it.
+ */
+bool
+rule_for_goroutine_entry(
+    const struct binary *b, uint64_t address, bool exact, struct rule *rule)
+{
+	if (exact || address % 16 != 0 || b->header.e_machine != EM_X86_64 ||
+	    binary_section(b, ".go.buildinfo") == NULL ||
+	    !CODE_IS(b, address, "\x90\xe8") ||
+	    !CODE_IS(b, address + 6, "\x90") || CODE_IS(b, address - 4, "\xe8"))
+		return false;
+	rule->kind = RULE_OUTERMOST;
+	return true;
+}
+
 static const struct section *
 section_at(const struct binary *b, uint64_t address)
 {

@@ -48,6 +48,8 @@ struct rule {
  */
 bool rule_for_signal_return(const struct binary *binary, uint64_t address,
     bool exact, struct rule *rule);
+bool rule_for_goroutine_entry(const struct binary *binary, uint64_t address,
+    bool exact, struct rule *rule);
 bool rule_by_sight(const struct binary *binary, uint64_t address, bool exact,
     struct rule *rule);
 

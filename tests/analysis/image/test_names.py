@@ -215,6 +215,17 @@ class Sources(Names):
             stack = self.report().most_common(1)[0][0]
             self.assertRegex(stack, r"^_start;.*;shapes::main;<?shapes::Grid>?::fill(;|$)")
 
+    def test_go(self):
+        need("go")
+        if os.uname().machine != "x86_64":
+            self.skipTest("a goroutine's entry is recognised only on x86-64")
+        self.program.unlink()
+        self.command("go", "build", "-o", self.program, SUBJECTS / "shapes.go",
+                     env={**self.env, "GOPROXY": "off", "GOTOOLCHAIN": "local"})
+        self.record(self.program)
+        self.assertRegex(self.report().most_common(1)[0][0],
+                         r"^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.fill$")
+
     def test_node(self):
         need("node")
         script = ("function hot(n) { let s = 0; for (let i = 0; i < n; i++) s ^= i; return s }"
