@@ -3,9 +3,8 @@
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
-static int
-describe(
-    struct metric *metric, const struct count *count, struct outcome *outcomes)
+static bool
+describe(struct metric *metric, const struct count *count, size_t ncommands)
 {
 	*metric = (struct metric) { .event = strdup(count->info.name),
 		.label = strdup(count_name(count)),
@@ -15,11 +14,9 @@ describe(
 		.group = count->request->group,
 		.scope = count->info.scope,
 		.optional = count->request->flags & PMC_EVENT_OPTIONAL,
-		.outcomes = outcomes };
-	if (metric->event == NULL || metric->label == NULL ||
-	    metric->unit == NULL)
-		return fail_no_memory();
-	return 0;
+		.outcomes = calloc(ncommands, sizeof(*metric->outcomes)) };
+	return metric->event != NULL && metric->label != NULL &&
+	    metric->unit != NULL && metric->outcomes != NULL;
 }
 
 static int
@@ -71,14 +68,9 @@ results_add(struct results *results, size_t command,
 		struct metric *metric = &results->metrics[i];
 
 		if (metric->outcomes == NULL) {
-			struct outcome *outcomes =
-			    calloc(results->ncommands, sizeof(*outcomes));
-
-			if (outcomes == NULL)
-				return fail_no_memory();
 			results->nmetrics++;
-			if (describe(metric, count, outcomes) < 0)
-				return -1;
+			if (!describe(metric, count, results->ncommands))
+				return fail_no_memory();
 		}
 		if (add_value(&metric->outcomes[command], count) < 0)
 			return -1;
@@ -101,7 +93,8 @@ results_free(struct results *results)
 	for (size_t i = 0; i < results->nmetrics; i++) {
 		const struct metric *m = &results->metrics[i];
 
-		for (size_t c = 0; c < results->ncommands; c++) {
+		for (size_t c = 0;
+		     m->outcomes != NULL && c < results->ncommands; c++) {
 			free(m->outcomes[c].series.values);
 			free(m->outcomes[c].reason);
 		}
