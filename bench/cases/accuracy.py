@@ -114,7 +114,7 @@ def run() -> Iterator[Row]:
     for phase in (2500, 4000):
         streams = estimate([PROGRAM, "phases", str(phase)], RUNS // 2)
         yield stream_row(f"phases of {phase / 1000:g} ms", sum(streams.values(), []))
-    steady = sum(estimate([PROGRAM, "steady", "150000"], RUNS // 3).values(), [])
+    steady: list[Estimate] = sum(estimate([PROGRAM, "steady", "150000"], RUNS // 3).values(), [])
     bias = statistics.fmean(e.error for e in steady)
     yield Row("Bias on a steady workload", f"{bias:+.2%}", "", f"{coverage(steady):.0%} held",
               "under 0.5%", abs(bias) < 0.005)

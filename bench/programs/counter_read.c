@@ -72,8 +72,10 @@ by_value(const void *a, const void *b)
 static double
 median(uint64_t *times)
 {
+	const size_t middle = BATCHES / 2;
+
 	qsort(times, BATCHES, sizeof(*times), by_value);
-	return (double)times[BATCHES / 2] / READS;
+	return (double)times[middle] / READS;
 }
 
 int

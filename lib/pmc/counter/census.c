@@ -63,7 +63,9 @@ find_person(const struct pmci_census *census, pid_t tid)
 {
 	const uint32_t index = table_get(&census->by_tid, (uint64_t)tid);
 
-	return index == TABLE_NONE ? NULL : &census->people[index];
+	return index >= census->count || census->people == NULL ?
+	    NULL :
+	    &census->people[index];
 }
 
 static int

@@ -441,17 +441,11 @@ pmci_plan_make(struct pmci_plan *plan, struct pmci_entry *entries,
 {
 	struct planner planner = { plan, limits,
 		{ UINT32_MAX, UINT32_MAX, limits->slots } };
-	int rc;
-
-	pmci_plan_free(plan);
 	plan->members = calloc(nentries, sizeof(struct pmci_entry *));
 	plan->teams = calloc(nentries, sizeof(*plan->teams));
-	rc = plan->members == NULL || plan->teams == NULL ?
+	return plan->members == NULL || plan->teams == NULL ?
 	    pmci_no_memory() :
 	    lay_out(&planner, entries, nentries);
-	if (rc < 0)
-		pmci_plan_free(plan);
-	return rc;
 }
 
 void

@@ -94,7 +94,10 @@ struct pmci_plan_limits {
 	bool own_turns;  /* the library rotates the core PMU, not the kernel */
 };
 
-/* The plan points into `entries'. ENOSPC if what must stay whole cannot. */
+/*
+ * Fills a zeroed plan, which points into `entries' and is to be freed even on
+ * failure. ENOSPC if what must stay whole cannot.
+ */
 int pmci_plan_make(struct pmci_plan *plan, struct pmci_entry *entries,
     size_t nentries, const struct pmci_plan_limits *limits);
 void pmci_plan_free(struct pmci_plan *plan);
@@ -111,7 +114,7 @@ pmci_entry_is(const struct pmci_entry *entry, enum pmci_pool pool)
 static inline bool
 pmci_entry_counts_records(const struct pmci_entry *entry)
 {
-	return entry->refusal == NULL &&
+	return entry->refusal == NULL && entry->event != NULL &&
 	    entry->event->source == PMCI_SOURCE_SWITCH_RECORDS;
 }
 

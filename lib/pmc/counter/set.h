@@ -115,12 +115,14 @@ struct pmc_counters {
 	struct pmci_census *censuses[2];  /* likewise */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `site' is declared. */
 #define PMCI_EACH_SITE(site, set)                                           \
 	for (struct pmci_attachment *each_ = (set)->targets; each_ != NULL; \
 	     each_ = each_->next)                                           \
-		for (struct pmci_site *site = each_->sites; /* NOLINT */    \
+		for (struct pmci_site *site = each_->sites;                 \
 		     site != NULL && site < each_->sites + each_->nsites;   \
-		     site++) /* NOLINT */
+		     site++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Takes the lock, or fails if there is no set. */
 int pmci_set_enter(const struct pmc_counters *set);

@@ -305,6 +305,7 @@ try_plan(struct attaching *a)
 
 	a->refused = (struct pmci_refused) { 0 };
 	if (!set->attached) {
+		pmci_plan_free(&set->plan);
 		if (pmci_plan_make(&set->plan, set->entries, set->nentries,
 			&set->limits) < 0)
 			return -1;

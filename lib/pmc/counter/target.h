@@ -5,7 +5,7 @@
 #include "pmc/counter/set.h"
 
 int pmci_target_attach(
-    struct pmc_counters *set, const struct pmc_target *target);
+    struct pmc_counters *set, const struct pmc_target *theirs);
 void pmci_targets_free(struct pmc_counters *set);
 
 #endif

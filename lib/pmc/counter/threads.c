@@ -113,7 +113,8 @@ add_rows(const struct pmc_counters *set, bool descendants,
 	else
 		memcpy(row.name, person->name, sizeof(person->name));
 	if (!ARRAY_RESERVE(
-		rows->items, rows->capacity, rows->count + plan->nmembers))
+		rows->items, rows->capacity, rows->count + plan->nmembers) ||
+	    rows->items == NULL)
 		return pmci_no_memory();
 	for (size_t t = 0; t < plan->nteams; t++) {
 		const struct pmci_team *team = &plan->teams[t];

@@ -30,13 +30,13 @@ enum outcome { FAILED = -1, DONE, AGAIN };
 enum legacy { NOTHING, EVERYTHING, UNKNOWN, ENDED };
 
 struct opened {
-	pid_t tid;
+	struct pmci_task task;
 	bool marked, settled;
 	struct pmci_task_progress progress;
 };
 
 struct covering {
-	pid_t pid;
+	pid_t pid, caller;
 	bool descendants, marking;
 	const struct pmci_cover *cover;
 	struct table wakers; /* were left unmarked, and then ran */
@@ -53,7 +53,7 @@ struct covering {
 static bool
 ids_have_come_round(struct covering *c)
 {
-	const pid_t id = pmci_tasks_newest();
+	const pid_t id = pmci_tasks_load().newest;
 
 	c->wraps += id < c->last_id;
 	c->last_id = id;
@@ -70,22 +70,22 @@ pause_briefly(struct covering *c)
 }
 
 /* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
-static char
-look_at(pid_t tid, struct pmci_task_progress *progress)
+static int
+look_at(const struct pmci_task *task, struct pmci_task_progress *progress)
 {
 	struct pmci_task_state state;
 
-	if (!pmci_task_state(tid, &state))
+	if (!pmci_listed_state(task, &state))
 		return pmci_refusal_shortage(errno) < 0 ? 0 : 'X';
-	if (progress != NULL && !pmci_task_progress(tid, progress))
+	if (progress != NULL && !pmci_task_progress(task->tid, progress))
 		*progress = (struct pmci_task_progress) {
 			.cpu_ns = state.cpu_ticks * CLONE_NS / 2
 		};
-	return state.state == 'Z' ? (char)'X' : state.state;
+	return state.state == 'Z' ? 'X' : state.state;
 }
 
 static bool
-may_be_cloning(char state)
+may_be_cloning(int state)
 {
 	return state == 'R' || state == 'D';
 }
@@ -115,8 +115,8 @@ is_ending(pid_t tid)
 static enum outcome
 open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 {
-	struct opened opened = { .tid = task->tid,
-		.settled = task->tid == gettid() };
+	struct opened opened = { .task = *task,
+		.settled = task->tid == c->caller };
 
 	if (!table_set(&c->known, (uint64_t)task->tid, 0) ||
 	    !ARRAY_RESERVE(c->opened, c->capacity, c->count + 1))
@@ -125,7 +125,7 @@ open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 	    (surely_mark ||
 		table_get(&c->wakers, (uint64_t)task->tid) != TABLE_NONE ||
 		!pmci_task_progress(task->tid, &opened.progress) ||
-		opened.progress.runs == 0 || look_at(task->tid, NULL) != 'S');
+		opened.progress.runs == 0 || look_at(task, NULL) != 'S');
 	if ((opened.marked ? open_marked(c, task) :
 			     c->cover->open(c->cover->arg, task)) < 0)
 		return errno == ESRCH || is_ending(task->tid) ? DONE : FAILED;
@@ -143,7 +143,10 @@ settle(struct covering *c)
 {
 	const uint64_t began = monotonic_ns();
 	uint64_t *from = calloc(c->count + 1, sizeof(*from));
-	size_t left = 1;
+	/* If nothing else on the machine can run, there is no need to ask each.
+	 */
+	size_t left =
+	    c->count <= MARK_ALL_MAX || pmci_tasks_load().runnable != 1;
 
 	if (from == NULL)
 		return pmci_no_memory();
@@ -154,13 +157,13 @@ settle(struct covering *c)
 		for (size_t i = 0; i < c->count; i++) {
 			struct opened *o = &c->opened[i];
 			struct pmci_task_progress now = { 0 };
-			char state;
+			int state;
 
 			if (o->settled)
 				continue;
-			state = look_at(o->tid, NULL);
+			state = look_at(&o->task, NULL);
 			if (may_be_cloning(state))
-				state = look_at(o->tid, &now);
+				state = look_at(&o->task, &now);
 			if (state == 0) {
 				free(from);
 				return FAILED;
@@ -183,13 +186,14 @@ settle(struct covering *c)
 
 /* One with only some of the events can be neither used nor mended. */
 static enum legacy
-legacy_of(struct covering *c, pid_t tid)
+legacy_of(struct covering *c, const struct pmci_task *task)
 {
+	const pid_t tid = task->tid;
 	const uint64_t began = monotonic_ns();
 
 	while (pmci_marks_seen(&c->marks, tid) != PMCI_MARK_AFTER) {
 		struct pmci_task_progress progress = { 0 };
-		const char state = look_at(tid, &progress);
+		const int state = look_at(task, &progress);
 		const enum pmci_mark mark = pmci_marks_seen(&c->marks, tid);
 		const bool ran = progress.cpu_ns > 0 || state == 'S';
 
@@ -220,11 +224,11 @@ unmarked_have_slept(struct covering *c)
 		struct pmci_task_progress now;
 
 		if (o->marked ||
-		    (pmci_task_progress(o->tid, &now) &&
+		    (pmci_task_progress(o->task.tid, &now) &&
 			now.runs == o->progress.runs))
 			continue;
 		/* Without memory, it will only be caught out again. */
-		(void)table_set(&c->wakers, (uint64_t)o->tid, 0);
+		(void)table_set(&c->wakers, (uint64_t)o->task.tid, 0);
 		slept = false;
 	}
 	return slept;
@@ -246,7 +250,7 @@ take_newcomers(struct covering *c, bool *doubt)
 
 		if (table_get(&c->known, (uint64_t)tasks[i].tid) != TABLE_NONE)
 			continue;
-		legacy = c->marking ? legacy_of(c, tasks[i].tid) : UNKNOWN;
+		legacy = c->marking ? legacy_of(c, &tasks[i]) : UNKNOWN;
 		*doubt |= legacy != EVERYTHING;
 		if (legacy == UNKNOWN)
 			outcome = AGAIN;
@@ -270,7 +274,7 @@ attempt(struct covering *c, uint64_t deadline)
 	enum outcome outcome = DONE;
 	size_t ntasks;
 
-	c->first_id = c->last_id = c->marking ? pmci_tasks_newest() : 0;
+	c->first_id = c->last_id = c->marking ? pmci_tasks_load().newest : 0;
 	c->wraps = 0;
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
@@ -295,9 +299,10 @@ attempt(struct covering *c, uint64_t deadline)
 int
 pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 {
-	struct covering c = {
-		.pid = pid, .descendants = descendants, .cover = cover
-	};
+	struct covering c = { .pid = pid,
+		.caller = gettid(),
+		.descendants = descendants,
+		.cover = cover };
 	const uint64_t deadline = monotonic_ns() + PATIENCE_NS;
 	enum outcome outcome = AGAIN;
 	int invalid = 0;

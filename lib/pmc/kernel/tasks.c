@@ -34,14 +34,14 @@ struct list {
 };
 
 static bool
-read_task_file(pid_t tid, const char *name, char *text, size_t size)
+read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
 {
 	char path[64];
 	ssize_t got;
 	int fd;
 
 	(void)snprintf(
-	    path, sizeof(path), "/proc/%d/task/%d/%s", tid, tid, name);
+	    path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
 	if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
 		return false;
 	got = TEMP_FAILURE_RETRY(read(fd, text, size - 1));
@@ -57,10 +57,16 @@ read_task_file(pid_t tid, const char *name, char *text, size_t size)
 bool
 pmci_task_state(pid_t tid, struct pmci_task_state *state)
 {
+	return pmci_listed_state(&(struct pmci_task) { tid, tid }, state);
+}
+
+bool
+pmci_listed_state(const struct pmci_task *task, struct pmci_task_state *state)
+{
 	uint64_t field[STAT_BORN + 1];
 	char text[1024], *name, *at;
 
-	if (!read_task_file(tid, "stat", text, sizeof(text)))
+	if (!read_task_file(task->pid, task->tid, "stat", text, sizeof(text)))
 		return false;
 	/* The name may itself hold brackets and spaces. */
 	name = strchr(text, '(');
@@ -88,7 +94,7 @@ pmci_task_progress(pid_t tid, struct pmci_task_progress *progress)
 {
 	char text[96], *at;
 
-	if (!read_task_file(tid, "schedstat", text, sizeof(text)))
+	if (!read_task_file(tid, tid, "schedstat", text, sizeof(text)))
 		return false;
 	progress->cpu_ns = strtoull(text, &at, 10);
 	(void)strtoull(at, &at, 10);
@@ -103,23 +109,28 @@ pmci_task_process(pid_t tid)
 	char text[512];
 	const char *at;
 
-	if (!read_task_file(tid, "status", text, sizeof(text)) ||
+	if (!read_task_file(tid, tid, "status", text, sizeof(text)) ||
 	    (at = strstr(text, key)) == NULL)
 		return -1;
 	return (pid_t)strtol(at + strlen(key), NULL, 10);
 }
 
-pid_t
-pmci_tasks_newest(void)
+struct pmci_tasks_load
+pmci_tasks_load(void)
 {
-	char text[128];
-	const char *last;
+	struct pmci_tasks_load load = { 0 };
+	char text[128], *last, *slash;
 
 	if (pmci_read_text_at(AT_FDCWD, "/proc/loadavg", text, sizeof(text)) <
 		0 ||
-	    (last = strrchr(text, ' ')) == NULL)
-		return 0;
-	return (pid_t)strtol(last, NULL, 10);
+	    (slash = strchr(text, '/')) == NULL ||
+	    (last = strchr(slash, ' ')) == NULL)
+		return load;
+	load.newest = (pid_t)strtol(last, NULL, 10);
+	*slash = '\0';
+	if ((last = strrchr(text, ' ')) != NULL)
+		load.runnable = strtoul(last, NULL, 10);
+	return load;
 }
 
 static bool

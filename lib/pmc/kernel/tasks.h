@@ -26,11 +26,19 @@ struct pmci_task_state {
 
 /* False, with errno set and no failure recorded, if it cannot be read. */
 bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
+/* The same, but quicker for a thread that has just been listed. */
+bool pmci_listed_state(
+    const struct pmci_task *task, struct pmci_task_state *state);
 /* The process that a thread belongs to, or -1 likewise. */
 pid_t pmci_task_process(pid_t tid);
 
-/* The id that was given to a new task last, or 0 if that is unknown. */
-pid_t pmci_tasks_newest(void);
+/* Of the whole machine, just now. Zeros if unknown. */
+struct pmci_tasks_load {
+	unsigned long runnable;
+	pid_t newest; /* the id that was given out last */
+};
+
+struct pmci_tasks_load pmci_tasks_load(void);
 
 struct pmci_task_progress {
 	uint64_t cpu_ns; /* up to the last tick */
