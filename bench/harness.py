@@ -79,7 +79,7 @@ def race_brief(commands: Sequence[Command], rounds: int) -> list[float]:
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
 
     def once(command: Command) -> float:
-        argv = [shutil.which(command[0]) or str(command[0]), *map(str, command[1:])]
+        argv = [shutil.which(str(command[0])) or str(command[0]), *map(str, command[1:])]
         begun = time.perf_counter()
         _, status = os.waitpid(os.posix_spawn(argv[0], argv, os.environ, file_actions=quiet), 0)
         if status != 0:

@@ -45,9 +45,12 @@ class Interface(Case):
 
     def test_each_header_stands_alone_in_c_and_cxx(self):
         need("g++")
+        users = [self.dir / f"user{number}" for number in range(len(HEADERS))]
+        for user, header in zip(users, HEADERS):
+            user.write_text(f'#include "{header}"\n')
         for compiler, language, standard in (("gcc", "c", "c11"), ("g++", "c++", "c++11")):
             self.command(compiler, f"-std={standard}", "-Wall", "-Wextra", "-Werror", "-x", language,
-                         "-fsyntax-only", "-I", SOURCE / "include", *HEADERS)
+                         "-fsyntax-only", "-I", SOURCE / "include", *users)
 
     def test_abi_only_grows(self):
         need("abidiff")
