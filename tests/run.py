@@ -25,7 +25,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-TIME_LIMIT = 600
+TIME_LIMIT = 300
 
 
 class CmockaStyle(unittest.TestResult):

@@ -8,10 +8,17 @@
 #include "pmc/counter/monitor.h"
 #include "pmc/counter/site.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/perf.h"
 #include "pmc/kernel/tasks.h"
 
 /* The first few families are the likeliest to grow, and get larger rings. */
 enum { BAND_BYTES = 64 * 1024, LARGE_BYTES = 32 * 1024, LARGE_FAMILIES = 8 };
+
+/* Where heirs tell their part of one copy of an event. */
+struct outlet {
+	struct pmci_ring ring;
+	size_t figure;
+};
 
 struct pmci_family {
 	struct pmci_census *census;
@@ -19,11 +26,17 @@ struct pmci_family {
 	int *feeds;
 	size_t nfeeds;
 	/*
-	 * By figure. Threads that end at once are kept from writing at once
-	 * only by their event's own lock, so no two events can share a ring.
+	 * Not inherited, so that the kernel never swaps the founder's events
+	 * with an heir's. They are listed in another order, and inherit_stat
+	 * would pair them wrongly.
 	 */
-	struct pmci_ring *rings;
-	size_t nfigures, nrings;
+	int anchor;
+	/*
+	 * Threads that end at once are kept from writing at once only by their
+	 * event's own lock, so no two events can share a ring.
+	 */
+	struct outlet *outlets;
+	size_t noutlets, capacity, nfigures;
 };
 
 /* Records wait here, to be taken in order of time. */
@@ -91,7 +104,7 @@ note_record(void *arg, const struct perf_event_header *record)
 			words[1], words[2] };
 		news.founder = source->family->founder;
 		news.figure = source->figure;
-		news.expected = source->family->nrings;
+		news.expected = source->family->noutlets;
 	} else if (record->type == PERF_RECORD_FORK) {
 		news.parent_pid = ids[1];
 		news.tid = ids[2];
@@ -147,7 +160,7 @@ take_figure(
 	if (person->figures == NULL)
 		person->figures = calloc(nfigures, sizeof(*person->figures));
 	if (person->figures != NULL) {
-		person->figures[news->figure] = news->tally;
+		pmci_tally_join(&person->figures[news->figure], &news->tally);
 		person->told++;
 	}
 }
@@ -190,14 +203,11 @@ pmci_census_drain(struct pmc_counters *set)
 	PMCI_EACH_SITE (site, set) {
 		const struct pmci_family *family = site->family;
 
-		for (size_t i = 0; family != NULL && family->nrings > 0 &&
-		     i < family->nfigures;
-		     i++)
-			if (family->rings[i].page != NULL)
-				(void)pmci_sideband_drain_ring(
-				    &family->rings[i], note_record,
-				    &(struct source) {
-					family->census, family, i });
+		for (size_t i = 0; family != NULL && i < family->noutlets; i++)
+			(void)pmci_sideband_drain_ring(&family->outlets[i].ring,
+			    note_record,
+			    &(struct source) { family->census, family,
+				family->outlets[i].figure });
 	}
 	for (size_t i = 0; i < nitems(set->censuses); i++) {
 		struct pmci_census *census = set->censuses[i];
@@ -225,47 +235,48 @@ pmci_census_switch(
 	person->switches++;
 }
 
-static int
-figure_fd(const struct pmci_site *site, size_t figure)
+static void
+close_outlets(struct pmci_family *family)
 {
-	return figure < site->ncells ? site->cells[figure].fd : site->clock.fd;
+	while (family->noutlets > 0)
+		pmci_ring_unmap(&family->outlets[--family->noutlets].ring);
 }
 
-static void
-unmap_rings(struct pmci_family *family)
+static int
+open_outlet(
+    struct pmc_counters *set, struct pmci_family *family, size_t figure, int fd)
 {
-	for (size_t i = 0; family->rings != NULL && i < family->nfigures; i++)
-		pmci_ring_unmap(&family->rings[i]);
-	family->nrings = 0;
+	const uint64_t bytes = max_u64((uint64_t)getpagesize(),
+	    family->founder < LARGE_FAMILIES ? LARGE_BYTES : 0);
+	struct outlet outlet = { .figure = figure };
+
+	if (!ARRAY_RESERVE(
+		family->outlets, family->capacity, family->noutlets + 1))
+		return pmci_no_memory();
+	if (pmci_ring_map(&outlet.ring, fd, bytes) < 0)
+		return -1;
+	family->outlets[family->noutlets++] = outlet;
+	return pmci_monitor_watch(set, fd);
 }
 
 /* Without locked memory for these, heirs are counted with their founder. */
 static int
-map_rings(struct pmc_counters *set, const struct pmci_site *site)
+open_outlets(struct pmc_counters *set, const struct pmci_site *site)
 {
-	struct pmci_family *family = site->family;
-	const uint64_t bytes = max_u64((uint64_t)getpagesize(),
-	    family->founder < LARGE_FAMILIES ? LARGE_BYTES : 0);
+	for (size_t i = 0; i < site->family->nfigures; i++) {
+		const struct pmci_cell *cell =
+		    i < site->ncells ? &site->cells[i] : &site->clock;
 
-	family->rings = calloc(family->nfigures, sizeof(*family->rings));
-	if (family->rings == NULL)
-		return pmci_no_memory();
-	for (size_t i = 0; i < family->nfigures; i++) {
-		const int fd = figure_fd(site, i);
-
-		if (fd < 0)
-			continue;
-		if (pmci_sideband_tap(&family->rings[i], fd, site->tid, bytes) <
-		    0) {
-			unmap_rings(family);
+		for (size_t copy = 0; copy < pmci_cell_copies(cell); copy++) {
+			if (open_outlet(set, site->family, i,
+				pmci_cell_fd(cell, copy)) == 0)
+				continue;
+			close_outlets(site->family);
 			return pmc_last_error()->cause ==
 				PMC_CAUSE_LOCKED_MEMORY ?
 			    0 :
 			    -1;
 		}
-		if (pmci_monitor_watch(set, fd) < 0)
-			return -1;
-		family->nrings++;
 	}
 	return 0;
 }
@@ -277,6 +288,10 @@ follow_heirs(struct pmc_counters *set, const struct pmci_site *site)
 	struct pmci_sideband *band = &family->census->band;
 	struct perf_event_attr attr = pmci_timer_attr();
 
+	family->anchor = pmci_perf_open(
+	    set->plan.members[0]->info.name, &attr, site->tid, -1, -1, 0);
+	if (family->anchor < 0)
+		return -1;
 	if (band->count == 0 &&
 	    pmci_monitor_open_band(set, band, BAND_BYTES) < 0)
 		return -1;
@@ -289,7 +304,7 @@ follow_heirs(struct pmc_counters *set, const struct pmci_site *site)
 	if (pmci_sideband_feed(band, &attr, site->tid, family->feeds) < 0)
 		return -1;
 	family->nfeeds = band->count;
-	return map_rings(set, site);
+	return open_outlets(set, site);
 }
 
 static int
@@ -326,6 +341,7 @@ pmci_family_open(struct pmc_counters *set, struct pmci_site *site)
 	    (site->family = calloc(1, sizeof(*site->family))) == NULL)
 		return pmci_no_memory();
 	site->family->census = *census;
+	site->family->anchor = -1;
 	site->family->nfigures = site->ncells + 1;
 	if (found(site->family, site) < 0)
 		return -1;
@@ -353,10 +369,12 @@ pmci_family_close(struct pmci_site *site)
 
 	if (family == NULL)
 		return;
-	unmap_rings(family);
+	close_outlets(family);
+	if (family->anchor >= 0)
+		(void)close(family->anchor);
 	while (family->nfeeds > 0)
 		(void)close(family->feeds[--family->nfeeds]);
-	free(family->rings);
+	free(family->outlets);
 	free(family->feeds);
 	free(family);
 	site->family = NULL;
@@ -366,8 +384,9 @@ size_t
 pmci_family_descriptors(
     const struct pmc_counters *set, const struct pmci_site *site)
 {
-	return pmci_by_thread(set) && site->inherits ? pmci_sideband_width() :
-						       0;
+	return pmci_by_thread(set) && site->inherits ?
+	    pmci_sideband_width() + 1 :
+	    0;
 }
 
 void

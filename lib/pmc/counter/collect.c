@@ -2,51 +2,14 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/clock.h"
+#include "base/macros.h"
 #include "pmc/counter/census.h"
 #include "pmc/counter/direct.h"
 #include "pmc/counter/hotplug.h"
 #include "pmc/counter/journal.h"
 #include "pmc/counter/site.h"
 #include "pmc/error/error.h"
-
-#define PATIENCE_NS (10 * NS_PER_SECOND)
-
-enum { QUICK_TRIES = 16 };
-
-/* A group cannot be read while a thread that inherited it is half gone. */
-static long
-read_again(int fd, uint64_t *words, size_t count)
-{
-	const uint64_t began = monotonic_ns();
-	long got = -1;
-
-	for (int tries = 0; got < 0 && (errno == ECHILD || errno == EINTR) &&
-	     monotonic_ns() - began < PATIENCE_NS;
-	     tries++) {
-		if (tries >= QUICK_TRIES)
-			(void)syscall(SYS_nanosleep,
-			    &(struct timespec) { .tv_nsec = 20000 }, NULL);
-		got = pmci_read_words(fd, words, count);
-	}
-	return got;
-}
-
-bool
-pmci_cell_read(struct pmci_cell *cell)
-{
-	uint64_t words[PMCI_HEADER_WORDS];
-
-	if (cell->fd < 0 ||
-	    pmci_read_words(cell->fd, words, PMCI_HEADER_WORDS) !=
-		sizeof(words))
-		return false;
-	cell->last = (struct pmci_tally) { words[0], words[1], words[2] };
-	return true;
-}
 
 /* A CPU that goes offline breaks its groups up. */
 static void
@@ -71,9 +34,9 @@ collect_bundle(const struct pmc_counters *set, const struct pmci_site *site,
 	const size_t count = PMCI_HEADER_WORDS + (n > 1 ? n : 0);
 	uint64_t words[PMCI_HEADER_WORDS + PMCI_LANES_MAX];
 	uint64_t *values = n > 1 ? words + PMCI_HEADER_WORDS : words;
-	long got = pmci_read_words(cells->fd, words, count);
+	const long got = pmci_cell_words(cells, words, count);
 
-	if (got < 0 && (got = read_again(cells->fd, words, count)) < 0)
+	if (got < 0)
 		return pmci_fail(errno == ECHILD ? EAGAIN : errno, PMC_CAUSE_IO,
 		    "cannot read a counter: %s",
 		    errno == ECHILD ? "its threads end too fast" :

@@ -9,11 +9,8 @@
 #ifndef PMCI_COUNTER_PLAN_H
 #define PMCI_COUNTER_PLAN_H
 
-#include "pmc/counter/estimate.h"
+#include "pmc/counter/cell.h"
 #include "pmc/event/event.h"
-
-/* Keeps a bundle's read on the stack. */
-enum { PMCI_LANES_MAX = 256 };
 
 struct pmci_entry {
 	struct pmci_event *event; /* NULL if an optional one is unknown here */

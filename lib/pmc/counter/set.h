@@ -12,12 +12,6 @@
 #include "pmc/counter/plan.h"
 #include "pmc/kernel/ring.h"
 
-/* One descriptor, and what it read last. */
-struct pmci_cell {
-	int fd; /* -1 if the lane is not open at this site */
-	struct pmci_tally last;
-};
-
 /* A thread with all that inherit from it, or a CPU. */
 struct pmci_site {
 	pid_t pid, tid; /* tid is -1 on a CPU, or the cgroup's descriptor */

@@ -18,7 +18,38 @@ struct opener {
 	struct pmc_counters *set;
 	struct pmci_site *site;
 	struct pmci_refused *refused;
+	cpu_set_t cpus; /* if its events have a copy for each */
 };
+
+/* Ends the CPUs that an event is opened on. */
+enum { NO_MORE = CPU_SETSIZE };
+/* A quarter of the smallest ring. */
+enum { EXITS_WAKEUP_BYTES = 1024 };
+
+static bool
+has_copies(const struct pmc_counters *set, const struct pmci_site *site)
+{
+	return site->inherits && pmci_by_thread(set);
+}
+
+static int
+next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
+{
+	if (!has_copies(o->set, o->site))
+		return NO_MORE;
+	while (++cpu < NO_MORE)
+		if (CPU_ISSET((size_t)cpu, &o->cpus) &&
+		    (only == NULL || CPU_ISSET((size_t)cpu, only)))
+			break;
+	return cpu;
+}
+
+static int
+first_cpu(const struct opener *o, const cpu_set_t *only)
+{
+	return has_copies(o->set, o->site) ? next_cpu(o, only, -1) :
+					     o->site->cpu;
+}
 
 struct perf_event_attr
 pmci_timer_attr(void)
@@ -40,6 +71,16 @@ pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr)
 	attr->inherit_thread = site->inherits && !site->descendants;
 }
 
+static void
+report_exits(const struct pmc_counters *set, const struct pmci_site *site,
+    struct perf_event_attr *attr)
+{
+	if (!has_copies(set, site))
+		return;
+	attr->inherit_stat = attr->watermark = 1;
+	attr->wakeup_watermark = EXITS_WAKEUP_BYTES;
+}
+
 static unsigned long
 open_flags(const struct pmci_site *site)
 {
@@ -54,7 +95,7 @@ lane_attr(const struct pmc_counters *set, const struct pmci_site *site,
 
 	pmci_site_attr(site, &attr);
 	attr.read_format = TIMES;
-	attr.inherit_stat = site->inherits && pmci_by_thread(set);
+	report_exits(set, site, &attr);
 	if (site->cpu >= 0 && entry->event->tick_hz != 0)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	if ((set->opts.flags & PMC_COUNTERS_USER_READ) != 0 && site->cpu < 0 &&
@@ -68,12 +109,23 @@ open_dummy(const struct opener *o, int cpu, struct pmci_cell *cell)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 	struct perf_event_attr attr = pmci_timer_attr();
+	int fd;
 
 	pmci_site_attr(o->site, &attr);
-	attr.inherit_stat = o->site->inherits && pmci_by_thread(o->set);
-	cell->fd = pmci_perf_open(plan->members[0]->info.name, &attr,
-	    o->site->tid, cpu, -1, open_flags(o->site));
-	return cell->fd < 0 ? -1 : 0;
+	report_exits(o->set, o->site, &attr);
+	fd = pmci_perf_open(plan->members[0]->info.name, &attr, o->site->tid,
+	    cpu, -1, open_flags(o->site));
+	return fd < 0 ? -1 : pmci_cell_add(cell, fd);
+}
+
+static int
+open_clock(const struct opener *o)
+{
+	for (int cpu = first_cpu(o, NULL); cpu != NO_MORE;
+	     cpu = next_cpu(o, NULL, cpu))
+		if (open_dummy(o, cpu, &o->site->clock) < 0)
+			return -1;
+	return 0;
 }
 
 static bool
@@ -88,20 +140,16 @@ opens_alone(const struct pmci_site *site, struct perf_event_attr attr)
 }
 
 static int
-open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
-    struct perf_event_attr *attr, int leader)
+open_copy(const struct opener *o, struct pmci_entry *entry,
+    struct perf_event_attr *attr, int cpu, int leader)
 {
 	const struct pmci_site *site = o->site;
 	const int fd = pmci_event_open(
-	    entry->event, attr, site->tid, site->cpu, leader, open_flags(site));
+	    entry->event, attr, site->tid, cpu, leader, open_flags(site));
 	const int code = errno;
 
-	site->cells[lane].fd = fd;
-	if (fd >= 0) {
-		o->refused->slots += (entry->flags & PMC_EVENT_MUX) != 0 &&
-		    entry->event->pool == PMCI_POOL_BREAKPOINT;
-		return 0;
-	}
+	if (fd >= 0)
+		return fd;
 	/* If not even a dummy opens, the target is at fault. */
 	if (code != ESRCH && opens_alone(site, pmci_timer_attr())) {
 		o->refused->entry = entry;
@@ -113,6 +161,30 @@ open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
 	}
 	errno = code;
 	return -1;
+}
+
+/* `bundle' is NULL for a slot. */
+static int
+open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
+    struct perf_event_attr *attr, const struct pmci_bundle *bundle)
+{
+	const cpu_set_t *only = bundle != NULL ? bundle->cpus : NULL;
+	struct pmci_cell *cells = o->site->cells;
+
+	for (int cpu = first_cpu(o, only); cpu != NO_MORE;
+	     cpu = next_cpu(o, only, cpu)) {
+		const int leader = bundle == NULL || bundle->lane == lane ?
+		    -1 :
+		    pmci_cell_fd(
+			&cells[bundle->lane], pmci_cell_copies(&cells[lane]));
+		const int fd = open_copy(o, entry, attr, cpu, leader);
+
+		if (fd < 0 || pmci_cell_add(&cells[lane], fd) < 0)
+			return -1;
+	}
+	o->refused->slots += (entry->flags & PMC_EVENT_MUX) != 0 &&
+	    entry->event->pool == PMCI_POOL_BREAKPOINT;
+	return 0;
 }
 
 static bool
@@ -128,10 +200,9 @@ static int
 open_bundle(const struct opener *o, const struct pmci_team *team,
     const struct pmci_bundle *bundle)
 {
-	struct pmci_cell *leader = &o->site->cells[bundle->lane];
-
 	if (bundle->away >= 0)
-		return open_dummy(o, bundle->away, leader);
+		return open_dummy(
+		    o, bundle->away, &o->site->cells[bundle->lane]);
 	for (size_t i = 0; i < bundle->nlanes; i++) {
 		const struct pmci_lane *lane =
 		    &o->set->plan.lanes[bundle->lane + i];
@@ -143,8 +214,8 @@ open_bundle(const struct opener *o, const struct pmci_team *team,
 		attr.pinned = i == 0 && team->pinned;
 		if (i == 0 && bundle->nlanes > 1)
 			attr.read_format |= PERF_FORMAT_GROUP;
-		if (open_lane(o, bundle->lane + i, lane->entry, &attr,
-			i == 0 ? -1 : leader->fd) < 0)
+		if (open_lane(o, bundle->lane + i, lane->entry, &attr, bundle) <
+		    0)
 			return -1;
 	}
 	return 0;
@@ -205,7 +276,7 @@ open_slots(const struct opener *o)
 
 		attr.enable_on_exec &= plan->lanes[i].entry != NULL;
 		if (open_lane(o, i, (struct pmci_entry *)plan->slot_model,
-			&attr, -1) < 0)
+			&attr, NULL) < 0)
 			return -1;
 	}
 	return 0;
@@ -222,9 +293,7 @@ pmci_site_descriptors(
     const struct pmc_counters *set, const struct pmci_site *site)
 {
 	const struct pmci_plan *plan = &set->plan;
-	size_t count = (size_t)needs_clock(plan, site) + (site->cpu >= 0) +
-	    pmci_journal_descriptors(set, site) +
-	    pmci_family_descriptors(set, site);
+	size_t count = needs_clock(plan, site);
 
 	if (has_slots(plan, site))
 		count += plan->nslots;
@@ -237,16 +306,19 @@ pmci_site_descriptors(
 			    belongs_at(&bundle[b], site))
 				count += bundle[b].nlanes;
 	}
-	return count;
+	if (has_copies(set, site))
+		count *= pmci_sideband_width();
+	return count + (site->cpu >= 0) + pmci_journal_descriptors(set, site) +
+	    pmci_family_descriptors(set, site);
 }
 
 static void
-turn(struct pmci_site *site, int fd, bool on)
+turn(struct pmci_site *site, const struct pmci_cell *cell, bool on)
 {
-	if (fd >= 0 &&
-	    ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) <
-		0)
-		site->error = errno;
+	const int code = pmci_cell_switch(cell, on);
+
+	if (code != 0)
+		site->error = code;
 }
 
 int
@@ -271,7 +343,7 @@ pmci_site_switch(const struct pmci_plan *plan, struct pmci_site *site,
 		    &plan->bundles[team->bundle + i];
 
 		if (bundle->away < 0)
-			turn(site, site->cells[bundle->lane].fd, on);
+			turn(site, &site->cells[bundle->lane], on);
 	}
 }
 
@@ -284,24 +356,25 @@ pmci_site_aim(const struct pmc_counters *set, struct pmci_site *site,
 	if (site->cells == NULL || site->cells[lane].fd < 0)
 		return;
 	if (!on || set->plan.lanes[lane].entry == NULL) {
-		turn(site, site->cells[lane].fd, false);
+		turn(site, &site->cells[lane], false);
 		return;
 	}
 	attr = slot_attr(set, site, lane);
 	attr.disabled = 0;
 	/* If this fails the slot stays off, and the times say so. */
-	(void)ioctl(
-	    site->cells[lane].fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
+	for (size_t i = 0; i < pmci_cell_copies(&site->cells[lane]); i++)
+		(void)ioctl(pmci_cell_fd(&site->cells[lane], i),
+		    PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
 }
 
 static void
 turn_side_events(const struct pmci_plan *plan, struct pmci_site *site, bool on)
 {
 	for (size_t i = 0; i < site->nfeeds; i++)
-		turn(site, site->feeds[i], on);
+		turn(site, &(struct pmci_cell) { .fd = site->feeds[i] }, on);
 	for (size_t i = 0; i < plan->nbundles; i++)
 		if (plan->bundles[i].away >= 0)
-			turn(site, site->cells[plan->bundles[i].lane].fd, on);
+			turn(site, &site->cells[plan->bundles[i].lane], on);
 }
 
 static void
@@ -325,7 +398,7 @@ turn_all_on(const struct pmc_counters *set, struct pmci_site *site)
 {
 	turn_side_events(&set->plan, site, true);
 	turn_teams(set, site, true);
-	turn(site, site->clock.fd, true);
+	turn(site, &site->clock, true);
 }
 
 /* Even where a site stays on, these would take turns from running sets. */
@@ -361,7 +434,7 @@ pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site)
 		turn_rivals(&set->plan, site, false);
 		return;
 	}
-	turn(site, site->clock.fd, false);
+	turn(site, &site->clock, false);
 	turn_teams(set, site, false);
 	turn_side_events(&set->plan, site, false);
 }
@@ -371,8 +444,10 @@ pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
     struct pmci_refused *refused)
 {
 	const struct pmci_plan *plan = &set->plan;
-	const struct opener o = { set, site, refused };
+	struct opener o = { .set = set, .site = site, .refused = refused };
 
+	if (has_copies(set, site))
+		pmci_sideband_cpus(&o.cpus);
 	*refused = (struct pmci_refused) { 0 };
 	site->clock = (struct pmci_cell) { .fd = -1 };
 	site->cells = calloc(plan->nlanes, sizeof(*site->cells));
@@ -386,8 +461,7 @@ pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
 		site->cells[i].fd = -1;
 	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
 	    open_slots(&o) == 0 &&
-	    (!needs_clock(plan, site) ||
-		open_dummy(&o, site->cpu, &site->clock) == 0) &&
+	    (!needs_clock(plan, site) || open_clock(&o) == 0) &&
 	    pmci_journal_feed(set, site) == 0 &&
 	    pmci_family_open(set, site) == 0) {
 		if (site->stays_on && !site->waiting)
@@ -406,16 +480,13 @@ pmci_site_close(struct pmci_site *site)
 	pmci_family_close(site);
 	while (site->nfeeds > 0)
 		(void)close(site->feeds[--site->nfeeds]);
-	if (site->clock.fd >= 0)
-		(void)close(site->clock.fd);
+	pmci_cell_close(&site->clock);
 	while (site->ncells > 0)
-		if (site->cells[--site->ncells].fd >= 0)
-			(void)close(site->cells[site->ncells].fd);
+		pmci_cell_close(&site->cells[--site->ncells]);
 	free(site->feeds);
 	free(site->cells);
 	free(site->times);
 	site->feeds = NULL;
 	site->cells = NULL;
 	site->times = NULL;
-	site->clock.fd = -1;
 }

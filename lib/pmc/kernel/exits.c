@@ -1,7 +1,7 @@
 #include "pmc/kernel/exits.h"
 
+#include <sched.h>
 #include <stdatomic.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "pmc/kernel/perf.h"
@@ -44,24 +44,24 @@ try_it(void *answer)
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.exclude_kernel = 1 };
-	const int holder = pmci_perf_open_quietly(&attr, 0, -1, -1, 0);
+	/* With one that is not inherited, the threads cannot swap events. */
+	const int anchor = pmci_perf_open_quietly(&attr, 0, -1, -1, 0);
 	struct pmci_ring ring = { 0 };
 	int fd;
 
+	/* Only an inherited event that is tied to a CPU can have a ring. */
 	attr.inherit = attr.inherit_stat = 1;
-	fd = pmci_perf_open_quietly(&attr, 0, -1, -1, 0);
-	if (holder >= 0 && fd >= 0 &&
-	    pmci_ring_map(&ring, holder, (uint64_t)sysconf(_SC_PAGESIZE)) ==
-		0 &&
-	    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, holder) == 0 &&
+	fd = pmci_perf_open_quietly(&attr, 0, sched_getcpu(), -1, 0);
+	if (anchor >= 0 && fd >= 0 &&
+	    pmci_ring_map(&ring, fd, (uint64_t)sysconf(_SC_PAGESIZE)) == 0 &&
 	    outlive_a_thread())
 		*(enum answer *)answer =
 		    pmci_ring_refresh(&ring) > 0 ? YES : NO;
 	pmci_ring_unmap(&ring);
 	if (fd >= 0)
 		(void)close(fd);
-	if (holder >= 0)
-		(void)close(holder);
+	if (anchor >= 0)
+		(void)close(anchor);
 	return NULL;
 }
 

@@ -13,6 +13,9 @@ pmci_perf_open_quietly(struct perf_event_attr *attr, int pid, int cpu,
     int group_fd, unsigned long flags)
 {
 	attr->size = sizeof(*attr);
+	/* Newer kernels refuse a user callchain that may have kernel frames. */
+	if ((attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0)
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
 	return (int)TEMP_FAILURE_RETRY(syscall(SYS_perf_event_open, attr, pid,
 	    cpu, group_fd, flags | PERF_FLAG_FD_CLOEXEC));
 }

@@ -16,9 +16,8 @@
 /* The longest is a read of a full group; most are under a hundred bytes. */
 enum { RECORD_MAX = 2560, FULL_MARGIN = 256 };
 
-/* Offline CPUs too: they may come back. */
-static void
-find_cpus(cpu_set_t *cpus)
+void
+pmci_sideband_cpus(cpu_set_t *cpus)
 {
 	const long configured = sysconf(_SC_NPROCESSORS_CONF);
 
@@ -35,25 +34,25 @@ pmci_sideband_width(void)
 {
 	cpu_set_t cpus;
 
-	find_cpus(&cpus);
+	pmci_sideband_cpus(&cpus);
 	return (size_t)CPU_COUNT(&cpus);
 }
 
 /* An event that does nothing but own a ring. */
 static int
-open_holder(pid_t tid, int cpu, uint64_t bytes)
+open_holder(int cpu, uint64_t bytes)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
 		.disabled = 1,
 		.exclude_kernel = 1,
 		.exclude_hv = 1,
-		.use_clockid = cpu >= 0,
+		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 		.watermark = 1,
 		.wakeup_watermark = (uint32_t)(bytes / 8) };
 
-	return pmci_perf_open(NAME, &attr, tid, cpu, -1, 0);
+	return pmci_perf_open(NAME, &attr, 0, cpu, -1, 0);
 }
 
 static int
@@ -63,20 +62,6 @@ redirect(int fd, int holder)
 		return 0;
 	return pmci_fail(errno, PMC_CAUSE_IO, "cannot collect %s: %s", NAME,
 	    strerror(errno));
-}
-
-/* An inherited event cannot be mapped itself. The mapping keeps the holder. */
-int
-pmci_sideband_tap(struct pmci_ring *ring, int fd, pid_t tid, uint64_t bytes)
-{
-	const int holder = open_holder(tid, -1, bytes);
-	int rc = holder < 0 ? -1 : pmci_ring_map(ring, holder, bytes);
-
-	if (rc == 0 && (rc = redirect(fd, holder)) < 0)
-		pmci_ring_unmap(ring);
-	if (holder >= 0)
-		(void)close(holder);
-	return rc;
 }
 
 static int
@@ -104,7 +89,7 @@ open_rings(struct pmci_sideband *band, const cpu_set_t *cpus, uint64_t bytes)
 		if (!CPU_ISSET((size_t)cpu, cpus))
 			continue;
 		one->cpu = cpu;
-		if ((one->fd = open_holder(0, cpu, bytes)) < 0)
+		if ((one->fd = open_holder(cpu, bytes)) < 0)
 			return -1;
 		band->count++;
 	}
@@ -120,7 +105,7 @@ pmci_sideband_open(struct pmci_sideband *band, uint64_t bytes)
 {
 	cpu_set_t cpus;
 
-	find_cpus(&cpus);
+	pmci_sideband_cpus(&cpus);
 	*band = (struct pmci_sideband) {
 		.cpus = calloc((size_t)CPU_COUNT(&cpus), sizeof(*band->cpus))
 	};

@@ -2,6 +2,8 @@
 #ifndef PMCI_KERNEL_SIDEBAND_H
 #define PMCI_KERNEL_SIDEBAND_H
 
+#include <sched.h>
+
 #include "pmc/kernel/ring.h"
 
 struct pmci_sideband_cpu {
@@ -15,7 +17,9 @@ struct pmci_sideband {
 	size_t count;
 };
 
-/* How many rings one has. */
+/* The CPUs that have a ring. Offline ones too: they may come back. */
+void pmci_sideband_cpus(cpu_set_t *cpus);
+/* How many they are. */
 size_t pmci_sideband_width(void);
 /* The rings shrink to fit the locked-memory limit. */
 int pmci_sideband_open(struct pmci_sideband *band, uint64_t bytes);
@@ -23,9 +27,6 @@ void pmci_sideband_close(struct pmci_sideband *band);
 /* Opens an event on a thread for each ring, or none. The caller closes them. */
 int pmci_sideband_feed(const struct pmci_sideband *band,
     struct perf_event_attr *attr, pid_t tid, int *fds);
-/* Gives an event of a thread, which its heirs inherit, a ring of its own. */
-int pmci_sideband_tap(
-    struct pmci_ring *ring, int fd, pid_t tid, uint64_t bytes);
 /* False if a ring was full, so that records may be missing. */
 bool pmci_sideband_drain(
     struct pmci_sideband *band, pmci_ring_fn *each, void *arg);
