@@ -5,6 +5,7 @@
  * learn what each newcomer has.
  */
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -24,7 +25,9 @@
 #define PATIENCE_NS (30 * NS_PER_SECOND)
 
 /* With more threads than this, those that are asleep are not marked. */
-enum { MARK_ALL_MAX = 16, INVALID_TRIES = 3 };
+enum { MARK_ALL_MAX = 16 };
+/* Threads with some of the events that keep coming are handing them down. */
+enum { PARTIAL_ROUNDS_MAX = 4 };
 
 enum outcome { FAILED = -1, DONE, AGAIN };
 enum legacy { NOTHING, EVERYTHING, UNKNOWN, ENDED };
@@ -45,9 +48,22 @@ struct covering {
 	struct table known;
 	struct opened *opened;
 	size_t count, capacity;
-	pid_t first_id, last_id; /* given out during this attempt */
-	unsigned wraps;
+	pid_t last_id; /* given out on the machine, at the last look */
+	pid_t horizon; /* the next of the listed threads' ids to come round */
+	bool wrapped;
+	unsigned partials; /* rounds in which one with some events ended */
 };
+
+static void
+watch_ids(struct covering *c, const struct pmci_task *tasks, size_t ntasks)
+{
+	c->last_id = pmci_tasks_load().newest;
+	c->horizon = INT_MAX;
+	c->wrapped = false;
+	for (size_t i = 0; i < ntasks; i++)
+		if (tasks[i].tid > c->last_id && tasks[i].tid < c->horizon)
+			c->horizon = tasks[i].tid;
+}
 
 /* What is known of a thread is no good once its id may have been reused. */
 static bool
@@ -55,9 +71,9 @@ ids_have_come_round(struct covering *c)
 {
 	const pid_t id = pmci_tasks_load().newest;
 
-	c->wraps += id < c->last_id;
+	c->wrapped |= id < c->last_id || id >= c->horizon;
 	c->last_id = id;
-	return c->wraps > (id < c->first_id);
+	return c->wrapped;
 }
 
 static void
@@ -112,6 +128,24 @@ is_ending(pid_t tid)
 	return pmci_perf_try(&attr, tid, -1) == ESRCH;
 }
 
+/*
+ * A group is refused a member if its thread has swapped the leader away to a
+ * new one, which a mark prevents.
+ */
+static enum outcome
+after_refusal(struct covering *c, const struct opened *opened)
+{
+	const int code = errno;
+
+	if (code == ESRCH || is_ending(opened->task.tid))
+		return DONE;
+	if ((code != EINVAL && code != ENODEV) || opened->marked)
+		return FAILED;
+	return table_set(&c->wakers, (uint64_t)opened->task.tid, 0) ?
+	    AGAIN :
+	    pmci_no_memory();
+}
+
 static enum outcome
 open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 {
@@ -128,7 +162,7 @@ open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
 		opened.progress.runs == 0 || look_at(task, NULL) != 'S');
 	if ((opened.marked ? open_marked(c, task) :
 			     c->cover->open(c->cover->arg, task)) < 0)
-		return errno == ESRCH || is_ending(task->tid) ? DONE : FAILED;
+		return after_refusal(c, &opened);
 	c->opened[c->count++] = opened;
 	pmci_marks_drain(&c->marks);
 	return DONE;
@@ -242,6 +276,7 @@ take_newcomers(struct covering *c, bool *doubt)
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
 	size_t ntasks, bare = 0;
+	bool partial = false;
 
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
@@ -252,6 +287,9 @@ take_newcomers(struct covering *c, bool *doubt)
 			continue;
 		legacy = c->marking ? legacy_of(c, &tasks[i]) : UNKNOWN;
 		*doubt |= legacy != EVERYTHING;
+		partial |= legacy == ENDED &&
+		    pmci_marks_seen(&c->marks, tasks[i].tid) ==
+			PMCI_MARK_BEFORE;
 		if (legacy == UNKNOWN)
 			outcome = AGAIN;
 		else if (legacy == NOTHING)
@@ -259,7 +297,9 @@ take_newcomers(struct covering *c, bool *doubt)
 		else if (!table_set(&c->known, (uint64_t)tasks[i].tid, 0))
 			outcome = pmci_no_memory();
 	}
-	if (outcome == DONE && *doubt && !unmarked_have_slept(c))
+	c->partials += partial;
+	if (outcome == DONE && *doubt &&
+	    (c->partials > PARTIAL_ROUNDS_MAX || !unmarked_have_slept(c)))
 		outcome = AGAIN;
 	for (size_t i = 0; outcome == DONE && i < bare; i++)
 		outcome = open_task(c, &tasks[i], true);
@@ -274,10 +314,11 @@ attempt(struct covering *c, uint64_t deadline)
 	enum outcome outcome = DONE;
 	size_t ntasks;
 
-	c->first_id = c->last_id = c->marking ? pmci_tasks_load().newest : 0;
-	c->wraps = 0;
+	c->partials = 0;
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
+	if (c->marking)
+		watch_ids(c, tasks, ntasks);
 	for (size_t i = 0; outcome == DONE && i < ntasks; i++)
 		outcome = open_task(c, &tasks[i], ntasks <= MARK_ALL_MAX);
 	free(tasks);
@@ -305,7 +346,6 @@ pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 		.cover = cover };
 	const uint64_t deadline = monotonic_ns() + PATIENCE_NS;
 	enum outcome outcome = AGAIN;
-	int invalid = 0;
 
 	if ((pid == 0 || pid == getpid()) && pmci_thread_prepare() < 0)
 		return -1;
@@ -316,11 +356,6 @@ pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 		pmci_marks_clear(&c.marks);
 		table_free(&c.known);
 		c.count = 0;
-		/* A group is refused a member if a new thread has its leader.
-		 */
-		if (outcome == FAILED && pmc_last_error()->code == EINVAL &&
-		    ++invalid < INVALID_TRIES)
-			outcome = AGAIN;
 		if (outcome == AGAIN && monotonic_ns() > deadline)
 			outcome = pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
 			    "process %d starts threads too fast to attach to",
