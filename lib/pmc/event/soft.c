@@ -104,7 +104,7 @@ add_software(struct pmci_draft *draft, uint64_t config, enum pmci_modes modes)
 	return pmci_draft_part(draft, PERF_TYPE_SOFTWARE, config) ? 1 : -1;
 }
 
-/* With both parts, reads and writes add up to PAGE_FAULT.ALL. */
+/* Like PAGE_FAULT.ALL, these have both modes unless one is asked for. */
 static int
 add_faults(struct pmci_draft *draft)
 {

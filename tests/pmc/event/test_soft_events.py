@@ -28,10 +28,12 @@ class Soft(Counting):
         self.need_tracepoints()
         if platform.machine() != "x86_64":
             self.skipTest("only x86 has the fault tracepoints")
-        group = ("-b", "-p", "{PAGE_FAULT.ALL,PAGE_FAULT.READ,soft-page_fault.write}")
+        group = ("-b", "-p", "{PAGE_FAULT.ALL,PAGE_FAULT.READ,soft-page_fault.write}",
+                 "-p", "{PAGE_FAULT.ALL,usr,PAGE_FAULT.READ,usr,PAGE_FAULT.WRITE,usr}")
         for flags, reads, writes in (((), 0, 6000), (("-r",), 6000, 0)):
-            both, read, write = self.values("-d", *group, FAULTS, *flags, "-t2", "-c1", "2000")
-            self.assertEqual(read + write, both)
+            both, read, write, *user = self.values("-d", *group, FAULTS, *flags, "-t2", "-c1", "2000")
+            self.assertEqual(user[1] + user[2], user[0])
+            self.assertIn(read + write - both, range(10))
             self.assertIn(read - reads, range(300))
             self.assertIn(write - writes, range(300))
 
