@@ -529,6 +529,8 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		/* First: under TSan, its parent must have no threads. */
+		cmocka_unit_test(exit_finishes_the_log),
 		cmocka_unit_test(needs_a_log),
 		cmocka_unit_test(user_records),
 		cmocka_unit_test(samples_a_child),
@@ -540,7 +542,6 @@ main(void)
 		cmocka_unit_test(declares_a_dynamic_event),
 		cmocka_unit_test(logs_to_pipes_and_sockets),
 		cmocka_unit_test(reports_a_failed_log),
-		cmocka_unit_test(exit_finishes_the_log),
 		cmocka_unit_test(a_child_leaves_the_log_alone),
 		cmocka_unit_test(a_stalled_reader_blocks_nobody),
 	};
