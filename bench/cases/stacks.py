@@ -5,23 +5,17 @@ import re
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import programs
 from harness import PMCSTAT, WORK, Command, Row, Skip, measure, need
 
 HERTZ = "2000"
+PERFS_HERTZ = "1993"  # so that two timers on one run do not keep in step
 SCALE = 3
 # The outermost frames of a whole stack. Without libc's debug file, clone has no name.
-ENTRY = re.compile(r"_start|_dl_start_user|(__GI_)?_*clone3?|thread_start")
-
-
-@dataclass
-class Stacks:
-    samples: int = 0
-    whole: int = 0
-    leaves: Counter[str] = field(default_factory=Counter)
+# perf 6.1 stops just short of _start in a program that is not PIE, which is let pass.
+ENTRY = re.compile(r"_start|_dl_start_user|__libc_start_call_main|(__GI_)?_*clone3?|thread_start")
 
 
 def output_of(*command: str | Path) -> str:
@@ -29,9 +23,12 @@ def output_of(*command: str | Path) -> str:
                           check=True).stdout
 
 
+def recorder(log: str) -> Command:
+    return [PMCSTAT, "-q", "-d", "--frequency", HERTZ, "-P", "cpu-clock", "-O", log, "--"]
+
+
 def record_ours(log: str, command: Command) -> int:
-    measure([PMCSTAT, "-q", "-d", "--frequency", HERTZ, "-P", "cpu-clock", "-O", log, "--",
-             *command])
+    measure([*recorder(log), *command])
     return (WORK / log).stat().st_size
 
 
@@ -67,18 +64,20 @@ def our_leaves(log: str) -> Counter[str]:
     return leaves
 
 
-def perfs_stacks(log: str) -> Stacks:
-    stacks = Stacks()
+def perfs_census(log: str) -> tuple[int, int]:
+    """Samples; those with a whole stack."""
     text = output_of("perf", "script", "-i", log, "--no-inline", "--max-stack", "4096",
                      "-F", "tid,ip,sym")
-    for sample in text.split("\n\n"):
-        frames = re.findall(r"^\t *[0-9a-f]+ (.*)$", sample, re.M)
-        if sample.strip():
-            stacks.samples += 1
-        if frames:
-            stacks.leaves[comparable(frames[0])] += 1
-            stacks.whole += any(ENTRY.fullmatch(frame) for frame in frames[-2:])
-    return stacks
+    stacks = [re.findall(r"^\t *[0-9a-f]+ (.*)$", sample, re.M)
+              for sample in text.split("\n\n") if sample.strip()]
+    return len(stacks), sum(any(map(ENTRY.fullmatch, frames[-2:])) for frames in stacks)
+
+
+def perfs_leaves(log: str) -> Counter[str]:
+    """Without the first process, which is pmcstat."""
+    text = output_of("perf", "script", "-i", log, "-F", "pid,ip,sym")
+    samples = re.findall(r"^ *(\d+) +[0-9a-f]+ (.*)$", text, re.M)
+    return Counter(comparable(name) for pid, name in samples if pid != samples[0][0])
 
 
 def agreeing(ours: Counter[str], perfs: Counter[str]) -> int:
@@ -96,21 +95,29 @@ def size_row(work: str, ours: float, perfs: float, factor: int) -> Row:
                f"at most 1/{factor}", ours * factor <= perfs)
 
 
+def hottest_row(name: str, command: Command) -> Row:
+    """Both sample the same run, since two runs differ by more than sampling error."""
+    measure(["perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", PERFS_HERTZ,
+             "-o", "both.data", "--", *recorder("both.pmc"), *command])
+    ours, perfs = our_leaves("both.pmc"), perfs_leaves("both.data")
+    agree = agreeing(ours, perfs)
+    return Row(f"Ten hottest functions: {name}", f"{ours.total()} samples",
+               f"perf {perfs.total()} samples", f"{agree} agree", "10", agree == 10)
+
+
 def compare(name: str, command: Command) -> Iterator[Row]:
     size = record_ours("stacks.pmc", command)
     packed = record_ours("stacks.pmc.zst", command) / census("stacks.pmc.zst")[0]
     perfs_size = record_perfs("stacks.data", command)
     perfs_packed = record_perfs("packed.data", command, "-z") / census("packed.data")[0]
     samples, whole, deep = census("stacks.pmc")
-    perfs = perfs_stacks("stacks.data")
-    share, perfs_share = whole / (samples - deep), perfs.whole / perfs.samples
-    agree = agreeing(our_leaves("stacks.pmc"), perfs.leaves)
+    perfs_samples, perfs_whole = perfs_census("stacks.data")
+    share, perfs_share = whole / (samples - deep), perfs_whole / perfs_samples
     yield Row(f"Whole stacks, of those that fit: {name}", f"{share:.2%}",
               f"perf {perfs_share:.2%}", f"{deep / samples:.2%} do not fit",
               "at least 99%, and perf's", share >= 0.99 and whole / samples >= perfs_share)
-    yield Row(f"Ten hottest functions: {name}", f"{samples} samples",
-              f"perf {perfs.samples} samples", f"{agree} agree", "10", agree == 10)
-    yield size_row(f"Bytes a sample: {name}", size / samples, perfs_size / perfs.samples, 15)
+    yield hottest_row(name, command)
+    yield size_row(f"Bytes a sample: {name}", size / samples, perfs_size / perfs_samples, 15)
     yield size_row(f"Compressed bytes a sample: {name}", packed, perfs_packed, 8)
     for log in "stacks.pmc", "stacks.pmc.zst", "stacks.data", "packed.data":
         (WORK / log).unlink()

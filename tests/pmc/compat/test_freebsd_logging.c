@@ -495,6 +495,8 @@ exit_finishes_the_log(void **state)
 {
 	struct tally t;
 
+	/* The first call makes the folder, which the child must share. */
+	(void)test_scratch("exit");
 	in_child(exit_while_sampling);
 	t = read_file("exit");
 	assert_samples(t.samples[0], PAGES, PERIOD);

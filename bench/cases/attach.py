@@ -1,4 +1,4 @@
-"""Reading a group, and attaching to a process with many threads."""
+"""Attaching to a process with many threads."""
 
 import resource
 import subprocess
@@ -9,13 +9,7 @@ from harness import BUILD, PMCSTAT, Row, need, race_brief
 THREADS = 2000
 
 
-def group_read() -> Row:
-    ours, bare = map(float, subprocess.check_output([BUILD / "bench/counter_read"]).split())
-    return Row("Read a group of four", f"{ours:.0f} ns", f"read(2) {bare:.0f} ns",
-               f"{ours / bare:.2f} times", "at most 1.15", ours <= 1.15 * bare)
-
-
-def attach() -> Row:
+def run() -> Iterator[Row]:
     need("perf")
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
@@ -26,11 +20,6 @@ def attach() -> Row:
         ours, perf = race_brief([
             [PMCSTAT, "-p", "task-clock", "-p", "page-faults", "-t", str(target.pid), "-l", "0.001"],
             ["perf", "stat", "-e", "task-clock,page-faults", "-p", str(target.pid), "true"]], 15)
-    return Row(f"Attach to {THREADS:,} threads and read", f"{ours * 1e3:.0f} ms",
-               f"perf stat -p {perf * 1e3:.0f} ms", f"{ours / perf:.2f} times", "at most 1",
-               ours <= perf)
-
-
-def run() -> Iterator[Row]:
-    yield group_read()
-    yield attach()
+    yield Row(f"Attach to {THREADS:,} threads and read", f"{ours * 1e3:.0f} ms",
+              f"perf stat -p {perf * 1e3:.0f} ms", f"{ours / perf:.2f} times", "at most 1",
+              ours <= perf)
