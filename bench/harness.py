@@ -39,6 +39,7 @@ class Cost:
     wall: float  # seconds
     cpu: float  # seconds, with the children that it waited for
     megabytes: float  # the largest resident size among them
+    errors: str = ""  # its standard error
 
 
 def need(*programs: str) -> None:
@@ -60,7 +61,7 @@ def measure(command: Command) -> Cost:
         if done.returncode != 0:
             raise RuntimeError(f"{command} failed: {done.stderr[-2000:]}")
         user, system, kilobytes = map(float, usage.read().split())
-    return Cost(wall, user + system, kilobytes * 1024 / 1e6)
+    return Cost(wall, user + system, kilobytes * 1024 / 1e6, done.stderr)
 
 
 def race(commands: Sequence[Command], rounds: int) -> list[Cost]:

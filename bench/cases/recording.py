@@ -20,7 +20,8 @@ class Run:
     wall: float  # the target's
     recorder_cpu: float
     recorder_megabytes: float
-    lost: int
+    lost: int  # to a full ring
+    dropped: int  # by the kernel, with room in the ring; known only for ours
 
 
 def ours(hertz: int) -> Command:
@@ -36,25 +37,26 @@ def output_of(command: Command) -> str:
                           stderr=subprocess.STDOUT).stdout
 
 
-def take_losses() -> int:
+def take_losses(errors: str) -> tuple[int, int]:
     """Of whichever recording was just made, which is then removed."""
-    lost = 0
+    lost = dropped = 0
     if (WORK / "cost.pmc").exists():
         report = output_of([PMCSTAT, "-R", "cost.pmc", "--folded", os.devnull])
-        lost = sum(int(n.replace(",", "")) for n in re.findall(r"at least ([\d,]+)", report)[:1])
+        lost = sum(map(int, re.findall(r"at least (\d+) records were lost", errors)))
+        dropped = int(re.findall(r"samples: (?:at least )?(\d+) lost", report)[0]) - lost
     elif (WORK / "cost.data").exists():
         report = output_of(["perf", "script", "-i", "cost.data", "-G", "-F", "tid",
                             "--show-lost-events"])
         lost = sum(map(int, re.findall(r"PERF_RECORD_LOST lost (\d+)", report)))
     for name in ("cost.pmc", "cost.data"):
         (WORK / name).unlink(missing_ok=True)
-    return lost
+    return lost, dropped
 
 
 def record(recorder: Command, copies: int, work: Command) -> Run:
     whole = measure([*recorder, TARGET, "cost.txt", str(copies), *work])
     wall, cpu, kilobytes = map(float, (WORK / "cost.txt").read_text().split())
-    return Run(wall, whole.cpu - cpu, kilobytes * 1024 / 1e6, take_losses())
+    return Run(wall, whole.cpu - cpu, kilobytes * 1024 / 1e6, *take_losses(whole.errors))
 
 
 def compete(recorders: list[Command], copies: int, work: Command, rounds: int) -> list[list[Run]]:
@@ -64,8 +66,9 @@ def compete(recorders: list[Command], copies: int, work: Command, rounds: int) -
 
 def losses(work: str, mine: list[Run], theirs: list[Run]) -> Row:
     lost = sum(run.lost for run in mine)
-    return Row(f"{work}: records lost in {len(mine)} runs", str(lost),
-               f"perf {sum(run.lost for run in theirs)}", "", "none", lost == 0)
+    return Row(f"{work}: records lost to a full ring in {len(mine)} runs", str(lost),
+               f"perf {sum(run.lost for run in theirs)}",
+               f"the kernel dropped {sum(run.dropped for run in mine)} more", "none", lost == 0)
 
 
 def start_up() -> Iterator[Row]:

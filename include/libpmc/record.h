@@ -125,7 +125,7 @@ struct pmc_record_task {
 };
 
 enum pmc_loss {
-	PMC_LOSS_RECORDS = 0,   /* a ring or buffer was full */
+	PMC_LOSS_RECORDS = 0,   /* as a rule, a ring was full */
 	PMC_LOSS_THROTTLED = 1, /* times that the kernel paused sampling */
 	PMC_LOSS_TRACE = 2      /* gaps in a trace */
 };

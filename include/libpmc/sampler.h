@@ -41,6 +41,8 @@ struct pmc_sampler_stats {
 	uint64_t samples, lost, throttled;
 	uint64_t aux_bytes, aux_gaps;
 	uint64_t ring_bytes; /* as mapped, after any shrinking */
+	uint64_t
+	    dropped; /* of those lost, by the kernel while rings had room */
 };
 
 struct pmc_sampler;

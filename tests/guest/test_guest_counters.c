@@ -134,6 +134,24 @@ the_kernels_turns_give_bounds_too(void **state)
 }
 
 static void
+counts_by_thread_know_what_they_missed(void **state)
+{
+	struct pmc_counters *set, *rival;
+
+	need_guest();
+	add_group(set = new_set(PMC_COUNTERS_PER_THREAD, 0), 2, 0);
+	assert_in_range(
+	    count_loop(set, 10000000), 10000000, 10000000 + 2 * AROUND);
+	pmc_counters_release(set);
+
+	add_group(set = new_set(PMC_COUNTERS_PER_THREAD, 0), 4, MUX);
+	add_group(rival = new_set(0, 0), 4, MUX);
+	assert_pmc(pmc_counters_start(rival));
+	assert_estimates(set, 4, 0);
+	pmc_counters_release(rival);
+}
+
+static void
 an_oversized_group_is_split_or_refused(void **state)
 {
 	struct pmc_counters *set;
@@ -359,6 +377,7 @@ main(void)
 		cmocka_unit_test(instructions_are_exact),
 		cmocka_unit_test(eight_events_share_six_counters),
 		cmocka_unit_test(the_kernels_turns_give_bounds_too),
+		cmocka_unit_test(counts_by_thread_know_what_they_missed),
 		cmocka_unit_test(an_oversized_group_is_split_or_refused),
 		cmocka_unit_test(pinned_counters_starve_the_rest),
 		cmocka_unit_test(a_lost_counter_is_never_exact),

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/macros.h"
 #include "pmc/error/error.h"
 
 #define PATIENCE_NS (10 * NS_PER_SECOND)
@@ -44,11 +43,10 @@ pmci_cell_close(struct pmci_cell *cell)
 int
 pmci_cell_switch(const struct pmci_cell *cell, bool on)
 {
-	const size_t copies = pmci_cell_copies(cell);
 	int code = 0;
 
-	for (size_t i = 0; i < copies; i++)
-		if (ioctl(pmci_cell_fd(cell, on ? i : copies - 1 - i),
+	for (size_t i = 0; i < pmci_cell_copies(cell); i++)
+		if (ioctl(pmci_cell_fd(cell, i),
 			on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 			0) < 0)
 			code = errno;
@@ -58,13 +56,9 @@ pmci_cell_switch(const struct pmci_cell *cell, bool on)
 void
 pmci_tally_join(struct pmci_tally *whole, const struct pmci_tally *copy)
 {
-	const uint64_t shortest = whole->enabled == 0 ?
-	    copy->enabled :
-	    min_u64(whole->enabled, copy->enabled);
-
 	whole->raw += copy->raw;
 	whole->running += copy->running;
-	whole->enabled = max_u64(shortest, whole->running);
+	whole->enabled = whole->running;
 }
 
 /* A group cannot be read while a thread that inherited it is half gone. */
@@ -112,12 +106,12 @@ long
 pmci_cell_words(const struct pmci_cell *cell, uint64_t *words, size_t count)
 {
 	const long size = (long)(count * sizeof(*words));
-	long got = read_copy(pmci_cell_fd(cell, cell->nmore), words, count);
+	long got = read_copy(cell->fd, words, count);
 
-	for (size_t i = cell->nmore; got == size && i > 0; i--) {
+	for (size_t i = 0; got == size && i < cell->nmore; i++) {
 		uint64_t copy[PMCI_HEADER_WORDS + PMCI_LANES_MAX];
 
-		got = read_copy(pmci_cell_fd(cell, i - 1), copy, count);
+		got = read_copy(cell->more[i], copy, count);
 		if (got == size)
 			join_words(words, copy, count);
 	}

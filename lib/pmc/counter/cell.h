@@ -3,9 +3,8 @@
  * by thread: an inherited event can have a ring only if it is tied to a CPU, so
  * there it has a copy for each.
  *
- * Copies go on in order, and go off and are read in reverse. The last one's
- * enabled time then lies within that of all the others, and an event that was
- * never multiplexed has run for no less.
+ * A copy's enabled time can lack the time that an heir spent on other CPUs. So
+ * only running times are added up, and the site's clock tells the rest.
  */
 #ifndef PMCI_COUNTER_CELL_H
 #define PMCI_COUNTER_CELL_H
@@ -52,7 +51,7 @@ void pmci_cell_close(struct pmci_cell *cell);
 /* Returns 0, or the errno of a copy that would not switch. */
 int pmci_cell_switch(const struct pmci_cell *cell, bool on);
 
-/* Adds the figures of another copy to those of the ones before. */
+/* Adds a copy's count and running time, and makes that the enabled time. */
 void pmci_tally_join(struct pmci_tally *whole, const struct pmci_tally *copy);
 /*
  * Reads the copies as if they were one: a group if `count' is more than the

@@ -83,6 +83,7 @@ collect_team(struct pmc_counters *set, struct pmci_site *site, size_t index)
 {
 	const struct pmci_team *team = &set->plan.teams[index];
 	uint64_t enabled = 0, running = 0, away = 0, copies = 0;
+	const bool copied = pmci_site_has_copies(set, site);
 	bool lost = false;
 
 	for (size_t i = 0; i < team->nbundles; i++) {
@@ -112,7 +113,9 @@ collect_team(struct pmc_counters *set, struct pmci_site *site, size_t index)
 		site->evicted = true;
 		(void)pmci_cell_read(&site->clock);
 	}
-	if (team->pinned || team->rotates) {
+	if (copied)
+		enabled = running + away;
+	if (team->pinned || team->rotates || copied) {
 		const uint64_t whole = site->clock.last.enabled *
 		    (team->nbundles == 0 ? 1 : copies);
 

@@ -26,16 +26,10 @@ enum { NO_MORE = CPU_SETSIZE };
 /* A quarter of the smallest ring. */
 enum { EXITS_WAKEUP_BYTES = 1024 };
 
-static bool
-has_copies(const struct pmc_counters *set, const struct pmci_site *site)
-{
-	return site->inherits && pmci_by_thread(set);
-}
-
 static int
 next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
 {
-	if (!has_copies(o->set, o->site))
+	if (!pmci_site_has_copies(o->set, o->site))
 		return NO_MORE;
 	while (++cpu < NO_MORE)
 		if (CPU_ISSET((size_t)cpu, &o->cpus) &&
@@ -47,8 +41,8 @@ next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
 static int
 first_cpu(const struct opener *o, const cpu_set_t *only)
 {
-	return has_copies(o->set, o->site) ? next_cpu(o, only, -1) :
-					     o->site->cpu;
+	return pmci_site_has_copies(o->set, o->site) ? next_cpu(o, only, -1) :
+						       o->site->cpu;
 }
 
 struct perf_event_attr
@@ -75,7 +69,7 @@ static void
 report_exits(const struct pmc_counters *set, const struct pmci_site *site,
     struct perf_event_attr *attr)
 {
-	if (!has_copies(set, site))
+	if (!pmci_site_has_copies(set, site))
 		return;
 	attr->inherit_stat = attr->watermark = 1;
 	attr->wakeup_watermark = EXITS_WAKEUP_BYTES;
@@ -283,9 +277,10 @@ open_slots(const struct opener *o)
 }
 
 static bool
-needs_clock(const struct pmci_plan *plan, const struct pmci_site *site)
+needs_clock(const struct pmc_counters *set, const struct pmci_site *site)
 {
-	return plan->pins || plan->rotates || site->waiting;
+	return set->plan.pins || set->plan.rotates || site->waiting ||
+	    pmci_site_has_copies(set, site);
 }
 
 size_t
@@ -293,7 +288,7 @@ pmci_site_descriptors(
     const struct pmc_counters *set, const struct pmci_site *site)
 {
 	const struct pmci_plan *plan = &set->plan;
-	size_t count = needs_clock(plan, site);
+	size_t count = needs_clock(set, site);
 
 	if (has_slots(plan, site))
 		count += plan->nslots;
@@ -306,7 +301,7 @@ pmci_site_descriptors(
 			    belongs_at(&bundle[b], site))
 				count += bundle[b].nlanes;
 	}
-	if (has_copies(set, site))
+	if (pmci_site_has_copies(set, site))
 		count *= pmci_sideband_width();
 	return count + (site->cpu >= 0) + pmci_journal_descriptors(set, site) +
 	    pmci_family_descriptors(set, site);
@@ -446,7 +441,7 @@ pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
 	const struct pmci_plan *plan = &set->plan;
 	struct opener o = { .set = set, .site = site, .refused = refused };
 
-	if (has_copies(set, site))
+	if (pmci_site_has_copies(set, site))
 		pmci_sideband_cpus(&o.cpus);
 	*refused = (struct pmci_refused) { 0 };
 	site->clock = (struct pmci_cell) { .fd = -1 };
@@ -461,7 +456,7 @@ pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
 		site->cells[i].fd = -1;
 	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
 	    open_slots(&o) == 0 &&
-	    (!needs_clock(plan, site) || open_clock(&o) == 0) &&
+	    (!needs_clock(set, site) || open_clock(&o) == 0) &&
 	    pmci_journal_feed(set, site) == 0 &&
 	    pmci_family_open(set, site) == 0) {
 		if (site->stays_on && !site->waiting)

@@ -34,6 +34,15 @@ struct perf_event_attr pmci_timer_attr(void);
 /* Sets how an event follows new threads and waits for exec; leaves it off. */
 void pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr);
 
+/* Whether its events have a copy for each CPU. */
+static inline bool
+pmci_site_has_copies(
+    const struct pmc_counters *set, const struct pmci_site *site)
+{
+	return site->inherits &&
+	    (set->opts.flags & PMC_COUNTERS_PER_THREAD) != 0;
+}
+
 static inline bool
 pmci_site_has(const struct pmci_site *site, const struct pmci_team *team)
 {

@@ -53,9 +53,7 @@ tally_of(const struct pmci_plan *plan, const struct pmci_team *team,
 			if (plan->lanes[bundle->lane + i].entry == entry)
 				tally.raw += leader[i].raw;
 	}
-	if (team->pinned || team->rotates)
-		tally.enabled =
-		    max_u64(tally.enabled, figures[plan->nlanes].enabled);
+	tally.enabled = max_u64(tally.enabled, figures[plan->nlanes].enabled);
 	tally.enabled -= min_u64(tally.enabled, away);
 	return tally;
 }

@@ -48,6 +48,8 @@ tell_losses(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t time_ns)
 	if (known <= told)
 		return 0;
 	stream->lost_told = known;
+	if (stream->full_at == 0 && stream->lost_noted == 0)
+		s->stats.dropped += known - told;
 	return pmci_deliver_loss(
 	    s, stream, PMC_LOSS_RECORDS, known - told, time_ns);
 }

@@ -237,6 +237,9 @@ recording_service(struct recording *r)
 	return r->latest != 0 ? recorder_flush(r->recorder) : 0;
 }
 
+/* One in this many. Reports state even fewer. */
+enum { DROPS_WORTH_A_WARNING = 200 };
+
 /* Live reports state their own losses. */
 static void
 warn_of_losses(const struct recording *r)
@@ -246,10 +249,14 @@ warn_of_losses(const struct recording *r)
 	if (r->options->observe != NULL ||
 	    pmc_sampler_get_stats(r->sampler, &stats) < 0)
 		return;
-	if (stats.lost > 0)
+	if (stats.lost > stats.dropped)
 		warning(
 		    "at least %llu records were lost, as they came faster than the log took them; sample less often, or use --unwind fp",
-		    (unsigned long long)stats.lost);
+		    (unsigned long long)(stats.lost - stats.dropped));
+	if (stats.dropped > stats.samples / DROPS_WORTH_A_WARNING)
+		warning(
+		    "the kernel dropped %llu records although it had room for them",
+		    (unsigned long long)stats.dropped);
 	if (stats.throttled > 0)
 		warning(
 		    "the kernel throttled sampling %llu times; sample less often",
