@@ -52,11 +52,26 @@ class Interface(Case):
             self.command(compiler, f"-std={standard}", "-Wall", "-Wextra", "-Werror", "-x", language,
                          "-fsyntax-only", "-I", SOURCE / "include", *users)
 
-    def test_abi_only_grows(self):
+    def recorded_abi(self):
         need("abidiff")
         recorded = SOURCE / f"lib/pmc/libpmc-{platform.machine()}.abi"
         if not recorded.exists():
             raise unittest.SkipTest(f"no ABI is recorded for {platform.machine()}")
-        done = self.command("abidiff", "--no-added-syms", "--drop-private-types", "--headers-dir2",
-                            SOURCE / "include", recorded, LIBRARY, status=None)
+        return recorded
+
+    def abidiff(self, recorded):
+        return self.command("abidiff", "--no-added-syms", "--exported-interfaces-only", "--suppressions",
+                            SOURCE / "lib/pmc/libpmc.abignore", recorded, LIBRARY, status=None)
+
+    def test_abi_is_as_recorded(self):
+        done = self.abidiff(self.recorded_abi())
         self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_a_moved_member_is_caught(self):
+        text = self.recorded_abi().read_text()
+        for name in "pmc_reading", "pmc_sampler_stats", "pmc_record_lost", "pmclog_ev_callchain":
+            moved, count = re.subn(rf"(<class-decl name='{name}' size.*?layout-offset-in-bits=')0'",
+                                   r"\g<1>8'", text, count=1, flags=re.S)
+            self.assertEqual(count, 1)
+            (self.dir / "moved.abi").write_text(moved)
+            self.assertIn(name, self.abidiff(self.dir / "moved.abi").stdout)
