@@ -1,6 +1,7 @@
 /* FreeBSD's calls on a CPU that goes offline and comes back. */
 /* test-tag: smp */
-#include "pmc/compat/guest.h"
+#include "guest/guest.h"
+#include "pmc/compat/freebsd.h"
 
 static void
 set_online(const char *text)

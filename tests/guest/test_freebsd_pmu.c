@@ -4,7 +4,8 @@
 #include <pmclog.h>
 #include <pthread.h>
 
-#include "pmc/compat/guest.h"
+#include "guest/guest.h"
+#include "pmc/compat/freebsd.h"
 
 #define INSTRUCTIONS "instructions,usr"
 #define TURNS UINT64_C(50000000)

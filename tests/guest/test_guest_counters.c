@@ -2,6 +2,7 @@
  * Counting on a PMU. The guest's has six general counters, and its counts are
  * exact. What needs those, or changes the machine, runs only there.
  */
+#include "guest/guest.h"
 #include "pmc/counter/counter.h"
 #include "pmc/counter/sets.h"
 #include "pmc/kernel/cpu.h"
@@ -11,20 +12,6 @@
 
 /* Instructions of the calls around a loop. */
 enum { AROUND = 2000 };
-
-static void
-need_pmu(void)
-{
-	if (pmci_core_pmu()->general == 0)
-		skip_because("this machine has no PMU");
-}
-
-static void
-need_guest(void)
-{
-	if (getenv("PMU_GUEST") == NULL)
-		skip_because("this needs the emulated guest");
-}
 
 static void
 put(const char *path, const char *text)
@@ -59,9 +46,9 @@ count_loop(struct pmc_counters *set, uint64_t instructions)
 static void
 instructions_are_exact(void **state)
 {
-	const bool exact = getenv("PMU_GUEST") != NULL;
+	const bool exact = in_guest();
 
-	need_pmu();
+	need_counters();
 	for (int whole = 0; whole < 2; whole++) {
 		struct pmc_counters *set = set_of(INSTRUCTIONS, 0);
 		uint64_t around;
@@ -323,7 +310,7 @@ a_user_read_agrees_with_the_kernel(void **state)
 	struct pmc_counters *set;
 	uint64_t direct;
 
-	need_pmu();
+	need_counters();
 	assert_pmc(
 	    add(set = new_set(PMC_COUNTERS_USER_READ, 0), INSTRUCTIONS, 0));
 	start_on(set, TARGET(THREAD, 0));

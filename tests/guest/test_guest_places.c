@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/stat.h>
 
+#include "guest/guest.h"
 #include "pmc/counter/counter.h"
 #include "pmc/counter/sets.h"
 
@@ -10,13 +11,6 @@
 #define CGROUP_PATH "/sys/fs/cgroup/counted"
 
 enum { SLACK = 200 };
-
-static void
-need_guest(void)
-{
-	if (getenv("PMU_GUEST") == NULL)
-		skip_because("CPUs and cgroups are changed only in the guest");
-}
 
 static void
 put(const char *path, const char *text)

@@ -3,25 +3,11 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "guest/guest.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/sample/sink.h"
 
 enum { PERIOD = 100000 };
-
-static void
-need_pmu(void)
-{
-	if (pmci_core_pmu()->general == 0)
-		skip_because("this machine has no PMU");
-}
-
-static void
-need_guest(void)
-{
-	if (getenv("PMU_GUEST") == NULL)
-		skip_because(
-		    "CPUs, cgroups and sysctls are changed only in the guest");
-}
 
 static void
 set(const char *path, const char *text)
@@ -43,13 +29,13 @@ loop(void *turns)
 static void
 test_group_values_at_each_overflow(void **state)
 {
-	const bool exact = getenv("PMU_GUEST") != NULL;
+	const bool exact = in_guest();
 	uint64_t last[CPU_SETSIZE][2] = { { 0 } };
 	struct pmc_sampler *s;
 	struct sink sink;
 	size_t in_loop = 0;
 
-	need_pmu();
+	need_counters();
 	s = sink_open(&sink, 0, 0);
 	add(s, "unhalted-cycles:u",
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_CALLCHAIN, PERIOD);

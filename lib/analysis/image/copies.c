@@ -36,8 +36,10 @@ pack_record(struct packing *p, struct pmc_record *r)
 	case PMC_RECORD_SAMPLE:
 		s->chain = pack(p, s->chain, s->depth * sizeof(*s->chain));
 		s->values = pack(p, s->values, s->nvalues * sizeof(*s->values));
-		s->regs = NULL;
-		s->stack = NULL;
+		s->regs = pack(p, s->regs,
+		    (size_t)__builtin_popcountll(s->regs_mask) *
+			sizeof(*s->regs));
+		s->stack = pack(p, s->stack, s->stack_size);
 		break;
 	case PMC_RECORD_START:
 		pack_text(p, &r->u.start.cpuid);
@@ -49,6 +51,7 @@ pack_record(struct packing *p, struct pmc_record *r)
 		pack_text(p, &r->u.event.unit);
 		break;
 	case PMC_RECORD_MAP:
+	case PMC_RECORD_UNMAP:
 		pack_text(p, &r->u.map.path);
 		break;
 	case PMC_RECORD_SYMBOL:

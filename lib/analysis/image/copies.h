@@ -5,8 +5,8 @@
 #include <libpmc/record.h>
 
 /*
- * One allocation that holds all that the record points to, but for a stack copy
- * and its registers. Adds its size to *bytes. NULL if out of memory.
+ * One allocation that holds all that the record points to. Adds its size to
+ * *bytes. NULL if out of memory.
  */
 struct pmc_record *record_copy(const struct pmc_record *record, size_t *bytes);
 

@@ -8,17 +8,19 @@
 #include "analysis/util/failure.h"
 #include "base/record.h"
 
+enum { HELD_MEGABYTES_MAX = 160 };
+
 struct trace_decoder {
 	struct machine_options options;
 	pmc_record_fn *next;
 	void *arg;
 	struct tracers tracers;
 	bool holding, excused;
-	struct held held;
+	struct backlog held;
 	struct spool spool;
 	/* The START record, for a machine that is made after it was passed on.
 	 */
-	struct held start;
+	struct backlog start;
 };
 
 struct trace_decoder *
@@ -68,7 +70,7 @@ trace_decoder_finish(struct trace_decoder *d)
 	scene = scene_create(&d->options, &d->held, d->next, d->arg);
 	rc = scene != NULL ? play(d, scene) : -1;
 	scene_free(scene);
-	held_free(&d->held);
+	backlog_free(&d->held);
 	spool_free(&d->spool);
 	d->holding = false;
 	return rc;
@@ -80,15 +82,31 @@ take_start(struct trace_decoder *d, const struct pmc_record *record)
 	if (trace_decoder_finish(d) < 0)
 		return -1;
 	tracers_start(&d->tracers, &record->u.start);
-	held_free(&d->start);
-	return held_add(&d->start, record);
+	backlog_free(&d->start);
+	return backlog_add(&d->start, record);
+}
+
+/* The trace's own bytes wait in the spool. */
+static int
+hold(struct trace_decoder *d, const struct pmc_record *record)
+{
+	struct pmc_record bare = *record;
+
+	if (bare.type == PMC_RECORD_AUX) {
+		bare.u.aux.data = NULL;
+		bare.u.aux.size = 0;
+	}
+	if (d->held.bytes > (size_t)HELD_MEGABYTES_MAX << 20)
+		return fail(EX_DATAERR,
+		    "more than %d MiB of other records come with the trace; trace for a shorter time, or sample less beside it",
+		    HELD_MEGABYTES_MAX);
+	return backlog_add(&d->held, &bare);
 }
 
 static int
 pass_on(struct trace_decoder *d, const struct pmc_record *record)
 {
-	return d->holding ? held_add(&d->held, record) :
-			    d->next(d->arg, record);
+	return d->holding ? hold(d, record) : d->next(d->arg, record);
 }
 
 static int
@@ -132,8 +150,8 @@ trace_decoder_free(struct trace_decoder *d)
 	if (d == NULL)
 		return;
 	tracers_free(&d->tracers);
-	held_free(&d->held);
-	held_free(&d->start);
+	backlog_free(&d->held);
+	backlog_free(&d->start);
 	spool_free(&d->spool);
 	free(d);
 }

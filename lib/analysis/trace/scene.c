@@ -25,7 +25,7 @@ struct turn {
 struct scene {
 	pmc_record_fn *next;
 	void *arg;
-	const struct held *held;
+	const struct backlog *held;
 	size_t passed;
 	uint64_t now, flushed_at;
 	struct machine *machine;
@@ -66,7 +66,7 @@ list_turns(struct scene *s)
 }
 
 struct scene *
-scene_create(const struct machine_options *options, const struct held *held,
+scene_create(const struct machine_options *options, const struct backlog *held,
     pmc_record_fn *next, void *arg)
 {
 	struct scene *const s = calloc(1, sizeof(*s));

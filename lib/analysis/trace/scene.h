@@ -5,14 +5,14 @@
 #ifndef ANALYSIS_TRACE_SCENE_H
 #define ANALYSIS_TRACE_SCENE_H
 
+#include "analysis/image/copies.h"
 #include "analysis/image/machine.h"
 #include "analysis/trace/flow.h"
-#include "analysis/trace/held.h"
 
 struct scene;
 
 struct scene *scene_create(const struct machine_options *options,
-    const struct held *held, pmc_record_fn *next, void *arg);
+    const struct backlog *held, pmc_record_fn *next, void *arg);
 void scene_free(struct scene *scene);
 struct flow *scene_flow(struct scene *scene);
 

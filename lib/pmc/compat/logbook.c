@@ -1,6 +1,5 @@
 #include "pmc/compat/logbook.h"
 
-#include <elf.h>
 #include <libpmc/log.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,14 +15,6 @@
 #include "pmc/error/error.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/log/writer.h"
-
-#if defined(__x86_64__)
-#define MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define MACHINE EM_AARCH64
-#else
-#define MACHINE EM_NONE
-#endif
 
 /* With this much unwritten, samples are dropped; with twice, every record. */
 enum { QUEUED_MAX = 8 << 20 };
@@ -82,7 +73,7 @@ put_start(void)
 	(void)gethostname(host, sizeof(host) - 1);
 	record.u.start =
 	    (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
-		    .machine = MACHINE,
+		    .machine = PMCI_ELF_MACHINE,
 		    .cputype = cpu->pm_cputype,
 		    .ncpu = cpu->pm_ncpu,
 		    .wall_ns = clock_ns(CLOCK_REALTIME),

@@ -2,8 +2,17 @@
 #ifndef PMCI_KERNEL_CPU_H
 #define PMCI_KERNEL_CPU_H
 
+#include <elf.h>
 #include <sched.h>
 #include <stdint.h>
+
+#if defined(__x86_64__)
+#define PMCI_ELF_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define PMCI_ELF_MACHINE EM_AARCH64
+#else
+#define PMCI_ELF_MACHINE EM_NONE
+#endif
 
 /* The highest possible CPU number, plus one. */
 int pmci_cpu_count(void);

@@ -1,6 +1,5 @@
 #include "pmc/sample/describe.h"
 
-#include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
@@ -17,14 +16,6 @@
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/tracer.h"
 
-#if defined(__x86_64__)
-#define MACHINE EM_X86_64
-#elif defined(__aarch64__)
-#define MACHINE EM_AARCH64
-#else
-#define MACHINE EM_NONE
-#endif
-
 struct describing {
 	struct pmc_sampler *sampler;
 	pid_t pid;
@@ -39,7 +30,7 @@ describe_start(struct pmc_sampler *s, uint64_t time_ns)
 
 	record.u.start =
 	    (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
-		    .machine = MACHINE,
+		    .machine = PMCI_ELF_MACHINE,
 		    .cputype = pmci_core_pmu()->cputype,
 		    .ncpu = (uint32_t)pmci_cpu_count(),
 		    .cpuid = pmci_cpu_id(),

@@ -1,8 +1,21 @@
 /* For tests that change the machine, which only the emulated guest allows. */
-#ifndef TEST_FREEBSD_GUEST_H
-#define TEST_FREEBSD_GUEST_H
+#ifndef TEST_GUEST_H
+#define TEST_GUEST_H
 
-#include "pmc/compat/freebsd.h"
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pmc/kernel/cpu.h"
+#include "support/check.h"
+
+static inline void
+need_counters(void)
+{
+	if (pmci_core_pmu()->general == 0)
+		skip_because("this machine has no PMU");
+}
 
 static inline bool
 in_guest(void)
