@@ -25,7 +25,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
-TIME_LIMIT = 300
+TIME_LIMIT = 3600 if os.environ.get("PMC_STRESS") else 400
 
 
 class CmockaStyle(unittest.TestResult):

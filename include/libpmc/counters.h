@@ -25,6 +25,8 @@ enum pmc_status {
 
 #define PMC_READING_BOUNDED 0x1u /* low and high are a 95% interval */
 #define PMC_READING_SPLIT 0x2u   /* its group was split, so is not atomic */
+#define PMC_READING_BIASED 0x4u  /* turns changed the target's speed */
+#define PMC_READING_HEIRS 0x8u   /* a thread's, with others that it started */
 
 struct pmc_reading {
 	uint32_t status; /* enum pmc_status */

@@ -192,6 +192,12 @@ class Attached(CountingCase):
 
 
 class Threads(CountingCase):
+    def setUp(self):
+        super().setUp()
+        done = self.pmcstat("--per-thread", "--json", "-p", "faults", STEPS, "thread=1")
+        if "this kernel counts it only" in done.stderr:
+            self.skipTest("this kernel does not report the counts of threads that end")
+
     def test_each_thread_has_its_own_count_and_name(self):
         need_user()
         for user in (False, True):
@@ -202,6 +208,22 @@ class Threads(CountingCase):
             for line, pages in zip(threads, (1000, 2000, 4000)):
                 self.assertNear(line["value"], pages)
             self.assertEqual(sum(line["value"] for line in threads), values(out)[0])
+
+    def test_a_thread_that_calls_exec_stays_one_thread(self):
+        for command in ([], ["sh", "-c", '"$@"; :', "sh"]):
+            out = self.pmcstat("--per-thread", "--json", "-o", "-", "-d", "-p", "faults",
+                               *command, STEPS, "touch=1000", "usurp=3000").stdout
+            threads = sorted(lines(out, "thread"), key=lambda line: line["value"])[-2:]
+            self.assertEqual([line["thread"] for line in threads], ["steps", "exe"])
+            for line, pages in zip(threads, (1000, 3000)):
+                self.assertNear(line["value"], pages)
+
+    def test_a_count_that_includes_running_threads_says_so(self):
+        args = ["--per-thread", "-o", "-", "-d", "-p", "faults", "sh", "-c", "sleep 1 >&- 2>&- &"]
+        self.assertIn("NAME+N includes", self.pmcstat(*args).stdout)
+        founder, heir = lines(self.pmcstat("--json", *args).stdout, "thread")
+        self.assertEqual((founder["thread"], heir["status"]), ("sh+1", "not-counted"))
+        self.assertIn("includes threads", founder["reason"])
 
     def test_a_child_has_only_the_events_that_follow_descendants(self):
         text = self.pmcstat("--per-thread", "-p", "minor-faults", "-d", "-p", "faults",

@@ -51,18 +51,23 @@ class Turns(CountingCase):
 
 
 class Watchpoints(CountingCase):
-    def watched(self, count, times):
+    def watched(self, count, times, form="{}", first=0):
         if platform.machine() != "x86_64":
             raise unittest.SkipTest("the number of watchpoints is known only on x86")
         need_user()
-        events = ",".join(f"mem:{0x10000000 + 8 * i:#x}/8:w" for i in range(count))
-        return self.totals("-p", events, STEPS, f"store={times}", user=True)
+        events = ",".join(f"mem:{0x10000000 + 8 * i:#x}/8:w" for i in range(first, first + count))
+        return self.totals("-p", form.format(events), STEPS, f"store={times}", user=True)
 
     def test_four_are_exact(self):
         self.assertEqual([(line["status"], line["value"]) for line in self.watched(4, 500)],
                          [("exact", 500)] * 4)
 
     def test_a_fifth_takes_turns(self):
-        for line in self.watched(5, 10000):
+        for line in self.watched(5, 10000) + self.watched(5, 10000, "{{{}}}"):
             self.assertEqual(line["status"], "scaled")
             self.assertAlmostEqual(line["value"], 10000, delta=3000)
+
+    def test_unequal_turns_give_a_warning_and_no_interval(self):
+        for line in self.watched(5, 10000, first=5)[:3]:
+            self.assertEqual((line["status"], line["low"]), ("scaled", None))
+            self.assertIn("may be far off", line["reason"])

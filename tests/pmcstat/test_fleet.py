@@ -130,6 +130,10 @@ class Prometheus(Case):
         self.assertEqual(len(series(text, "pmc_events_total")), 1)
         self.assertNotIn("noise", text)
 
+    def test_standard_output_keeps_its_place_in_a_file(self):
+        self.command("sh", "-c", '(echo before; "$0" --prometheus - -p faults true; echo after) >out', PMCSTAT)
+        self.assertRegex((self.dir / "out").read_text(), r"(?s)\Abefore\n# HELP .*\d\nafter\n\Z")
+
     def test_a_directory_that_goes_away_is_outlived(self):
         (self.dir / "d").mkdir()
         pmcstat = self.ready(self.start(PMCSTAT, "--prometheus", "d/m.prom", "-w", "2ms",

@@ -101,6 +101,12 @@ class Compare(CountingCase):
         done = self.pmcstat("--compare", "echo", "none-such", "echo", "none-such", status=127)
         self.assertIn("with its arguments, in quotes", done.stderr)
 
+    def test_a_run_cannot_be_paused(self):
+        done = self.pmcstat("--repeat", 2, "--json", "-o", "-", "-d", "-p", "faults",
+                            "sh", "-c", f"kill -USR1 $PPID; sleep 0.05; {FAULTS} 2000")
+        self.assertIn("do not pause", done.stderr)
+        self.assertGreater(lines(done.stdout, "repeat")[0]["min"], 2000)
+
     def test_labels_stay_text(self):
         odd = ': "a,b" \x1b[m'
         args = ["--compare", "--repeat", 2, "-o", "-", "-p", "faults", "echo noise", odd]

@@ -54,6 +54,8 @@ REFUSED = {
     "--repeat 3 -P cs RUN": "-P cannot be used with --repeat",
     "--repeat 3 --threshold 5 RUN": "--threshold needs --compare",
     "--compare --threshold cycles=5 -p cs true true": "is not counted",
+    "--compare true true --threshold 2": "options first",
+    "-r 5 RUN": "use --repeat",
     "--warmup 1 RUN": "needs --repeat or --compare",
     "--cgroup / -t 1": "cannot be used with --cgroup",
     "--rotate-time 1 -P cs RUN": r"needs a log \(-O\)",

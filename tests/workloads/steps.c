@@ -8,6 +8,7 @@
  *   thread=N   take N page faults in a new thread named "worker"
  *   name=TEXT  take this name
  *   exec       become a new copy of the program, which reads standard input
+ *   usurp=N    in a new thread, become a copy that takes N page faults
  *   exit=N     exit with status N
  */
 #include <err.h>
@@ -73,6 +74,16 @@ worker(void *pages)
 	return NULL;
 }
 
+static void *
+usurper(void *pages)
+{
+	char step[32];
+
+	snprintf(step, sizeof(step), "touch=%zu", *(size_t *)pages);
+	execl("/proc/self/exe", "steps", step, NULL);
+	err(2, "exec");
+}
+
 static void
 take_step(char *text)
 {
@@ -92,8 +103,9 @@ take_step(char *text)
 		exit((int)n);
 	else if (strcmp(verb, "exec") == 0)
 		execl("/proc/self/exe", "steps", NULL);
-	else if (strcmp(verb, "thread") != 0 ||
-	    pthread_create(&thread, NULL, worker, &n) != 0 ||
+	else if ((strcmp(verb, "thread") != 0 && strcmp(verb, "usurp") != 0) ||
+	    pthread_create(
+		&thread, NULL, verb[0] == 'u' ? usurper : worker, &n) != 0 ||
 	    pthread_join(thread, NULL) != 0)
 		errx(2, "cannot %s", verb);
 }

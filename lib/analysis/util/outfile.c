@@ -48,6 +48,17 @@ open_temporary(struct outfile *file, mode_t mode, const struct stat *older)
 	return fd;
 }
 
+/* Opened anew, it would have a position and permissions of its own. */
+static int
+open_in_place(const char *path)
+{
+	if (strcmp(path, "/dev/stdout") == 0)
+		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (strcmp(path, "/dev/stderr") == 0)
+		return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
 static int
 open_with_mode(struct outfile *file, const char *path, mode_t mode)
 {
@@ -61,9 +72,10 @@ open_with_mode(struct outfile *file, const char *path, mode_t mode)
 
 	*file = (struct outfile) { 0 };
 	file->path = exists && !in_place ? realpath(path, NULL) : strdup(path);
-	if (file->path == NULL || (exists && access(path, W_OK) != 0))
+	if (file->path == NULL ||
+	    (exists && !in_place && access(path, W_OK) != 0))
 		return give_up(file, path);
-	fd = in_place ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) :
+	fd = in_place ? open_in_place(path) :
 			open_temporary(file, mode, exists ? &st : NULL);
 	if (fd < 0)
 		return give_up(file, path);

@@ -43,6 +43,7 @@ struct pmci_family {
 struct pmci_news {
 	uint64_t time;
 	uint32_t type, founder;
+	bool exec;
 	pid_t pid, tid, parent_pid, parent_tid;
 	char name[16];
 	size_t figure, expected;
@@ -87,7 +88,7 @@ note_record(void *arg, const struct perf_event_header *record)
 	const struct source *source = arg;
 	struct pmci_census *census = source->census;
 	const char *body = (const char *)(record + 1);
-	struct pmci_news news = { .type = record->type, .time = UINT64_MAX };
+	struct pmci_news news = { .type = record->type };
 	int32_t ids[4];
 	uint64_t words[4];
 
@@ -97,7 +98,7 @@ note_record(void *arg, const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_READ && source->family != NULL) {
 		/* A group's has a count first, and its leader's value next. */
 		const bool group = record->size >
-		    2 * sizeof(uint64_t) + sizeof(struct pmci_tally);
+		    3 * sizeof(uint64_t) + sizeof(struct pmci_tally);
 
 		memcpy(words, body + 8, (group ? 4 : 3) * sizeof(*words));
 		news.tally = (struct pmci_tally) { words[group ? 3 : 0],
@@ -105,17 +106,18 @@ note_record(void *arg, const struct perf_event_header *record)
 		news.founder = source->family->founder;
 		news.figure = source->figure;
 		news.expected = source->family->noutlets;
-	} else if (record->type == PERF_RECORD_FORK) {
+	} else if (record->type == PERF_RECORD_FORK ||
+	    record->type == PERF_RECORD_EXIT) {
 		news.parent_pid = ids[1];
 		news.tid = ids[2];
 		news.parent_tid = ids[3];
 	} else if (record->type == PERF_RECORD_COMM) {
 		(void)snprintf(news.name, sizeof(news.name), "%.15s", body + 8);
+		news.exec = (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
 	} else {
 		return 0;
 	}
-	if (record->type != PERF_RECORD_READ)
-		memcpy(&news.time, (const char *)record + record->size - 8, 8);
+	memcpy(&news.time, (const char *)record + record->size - 8, 8);
 	if (!ARRAY_RESERVE(
 		census->news, census->news_capacity, census->nnews + 1))
 		census->lost = true;
@@ -165,6 +167,33 @@ take_figure(
 	}
 }
 
+/* A thread that calls exec takes over the id of its process's first. */
+static struct pmci_person *
+find_successor(struct pmci_census *census, pid_t pid)
+{
+	for (size_t i = census->count; i-- > 0;) {
+		struct pmci_person *person = &census->people[i];
+
+		if (person->pid != pid || person->ended || person->withdrawn)
+			continue;
+		/* The key is there, so this allocates nothing. */
+		(void)table_set(&census->by_tid, (uint64_t)pid, (uint32_t)i);
+		return person;
+	}
+	return NULL;
+}
+
+static void
+take_name(struct pmci_census *census, const struct pmci_news *news)
+{
+	struct pmci_person *person = find_person(census, news->tid);
+
+	if (person != NULL && person->ended && news->exec)
+		person = find_successor(census, news->pid);
+	if (person != NULL)
+		memcpy(person->name, news->name, sizeof(person->name));
+}
+
 static int
 by_time(const void *a, const void *b)
 {
@@ -187,9 +216,11 @@ take_news(struct pmci_census *census, bool descendants, size_t nfigures)
 		else if (news->type == PERF_RECORD_FORK &&
 		    (descendants || news->pid == news->parent_pid))
 			take_birth(census, news);
-		else if (news->type == PERF_RECORD_COMM &&
+		else if (news->type == PERF_RECORD_COMM)
+			take_name(census, news);
+		else if (news->type == PERF_RECORD_EXIT &&
 		    (person = find_person(census, news->tid)) != NULL)
-			memcpy(person->name, news->name, sizeof(person->name));
+			person->ended = true;
 	}
 	census->nnews = 0;
 }

@@ -17,6 +17,7 @@ struct pmci_person {
 	char name[16];
 	uint32_t founder; /* the index of its family's, or TABLE_NONE */
 	bool withdrawn;   /* its site was closed again while attaching */
+	bool ended;
 	uint64_t switches;
 	size_t told, expected; /* records of its figures */
 	struct pmci_tally *figures;

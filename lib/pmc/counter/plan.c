@@ -246,6 +246,9 @@ add_kin(const struct planner *p, size_t member, size_t n)
 	for (size_t at = 0, size; at < n; at += size) {
 		for (size = 1; at + size < n && !kin[at + size]->apart; size++)
 			continue;
+		/* Unequal pieces would slow the target unequally. */
+		if (cost_of(kin, n).slots > p->room.slots)
+			size = 1;
 		while (size > 1 && !fits(kin + at, size, &p->room))
 			size--;
 		if (kin[at]->event->nparts > PMCI_LANES_MAX)

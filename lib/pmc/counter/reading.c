@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/drag.h"
 #include "pmc/error/error.h"
 
 static bool
@@ -104,6 +105,8 @@ pmci_read_part(const struct pmc_counters *set, const struct pmci_entry *entry,
     const struct pmci_tally *part, struct pmc_reading *reading)
 {
 	pmci_estimate(part, reading);
+	if (reading->status == PMC_STATUS_SCALED && pmci_turns_drag(&set->plan))
+		reading->flags |= PMC_READING_BIASED;
 	finish(set, entry, 0, reading);
 }
 
@@ -124,8 +127,10 @@ read_entry(const struct pmc_counters *set, struct pmci_entry *entry,
 	pmci_estimate(&tally, reading);
 	if (guessed > 0 && pmci_entry_counts_records(entry))
 		discount(guessed, reading);
+	if (reading->status == PMC_STATUS_SCALED && pmci_turns_drag(&set->plan))
+		reading->flags |= PMC_READING_BIASED;
 	/* What was missed by accident is no random sample. */
-	if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
+	else if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
 	    !entry->evicted && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0)
 		pmci_estimate_bounds(
 		    interval ? &entry->slices.interval : &entry->slices.whole,

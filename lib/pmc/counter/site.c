@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "pmc/counter/census.h"
@@ -71,7 +72,10 @@ report_exits(const struct pmc_counters *set, const struct pmci_site *site,
 {
 	if (!pmci_site_has_copies(set, site))
 		return;
-	attr->inherit_stat = attr->watermark = 1;
+	attr->inherit_stat = attr->sample_id_all = attr->use_clockid = 1;
+	attr->sample_type = PERF_SAMPLE_TIME;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->watermark = 1;
 	attr->wakeup_watermark = EXITS_WAKEUP_BYTES;
 }
 

@@ -261,7 +261,8 @@ resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
 		return -1;
 	e->info = e->event->info;
 	if (e->event->source == PMCI_SOURCE_SWITCH_RECORDS)
-		return needs_kernel("counting context switches in a sampler");
+		return needs_kernel(
+		    "logging or sampling context switches, unlike counting them,");
 	if ((e->flags & PMC_EVENT_SWITCH_COUNTS) != 0 &&
 	    pmci_perf_access(true) != 0)
 		return needs_kernel("a count at each context switch");

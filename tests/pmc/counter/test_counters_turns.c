@@ -181,14 +181,24 @@ watch_all(uint32_t flags)
 	return set;
 }
 
+static uint64_t
+least_raw(struct pmc_counters *set, size_t first, size_t n)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (size_t i = first; i < n; i++)
+		least = min_u64(least, total(set, i).raw);
+	return least;
+}
+
 /* The last is never written, so any count of its belongs to another. */
 static void *
 write_watched(void *set)
 {
 	uintptr_t rounds = 0;
 
-	for (; !(total(set, WATCHED - 1).flags & PMC_READING_BOUNDED) ||
-	     !all_bounded(set, 1, WATCHED - 1);
+	for (; total(set, WATCHED - 1).running_ns == 0 ||
+	     least_raw(set, 1, WATCHED - 1) < 500;
 	     rounds += 50)
 		for (int n = 0; n < 50; n++)
 			for (int i = 0; i < WATCHED - 1; i++)
@@ -222,7 +232,8 @@ watchpoints_take_turns(void **state)
 		assert_in_range(total(set, i).raw, 500, (uintptr_t)rounds);
 	}
 	assert_int_equal(total(set, WATCHED - 1).value, 0);
-	assert_true(total(set, WATCHED - 1).high > 0);
+	/* Its turns were the quickest, and so did the most work. */
+	assert_int_equal(total(set, 1).flags, PMC_READING_BIASED);
 	pmc_counters_release(set);
 }
 

@@ -40,6 +40,18 @@ count_reason(const struct count *count)
 					       "it never had a counter";
 }
 
+const char *
+count_caveat(const struct count *count)
+{
+	if (!count_has_value(count))
+		return count_reason(count);
+	if (count->reading.flags & PMC_READING_HEIRS)
+		return "it includes threads whose own counts are not known";
+	if (count->reading.flags & PMC_READING_BIASED)
+		return "it may be far off: counting slowed the target more in some turns than in others";
+	return NULL;
+}
+
 int
 reason_length(const char *reason, bool optional)
 {

@@ -50,7 +50,10 @@ const char *status_words(uint32_t status);
 const char *scope_name(uint32_t scope);
 /* Why it has no value; NULL if it has one. */
 const char *count_reason(const struct count *count);
-/* How much of it people are shown: no remedy for what they did not ask for. */
+/* Why it has no value, or what is wrong with the one that it has; or NULL. */
+const char *count_caveat(const struct count *count);
+/* How much of a reason people are shown: no remedy for what they did not ask
+ * for. */
 int reason_length(const char *reason, bool optional);
 /* As typed, unless another event is being counted in its place. */
 const char *count_name(const struct count *count);

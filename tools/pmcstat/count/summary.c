@@ -118,6 +118,10 @@ add_trust(struct grid *grid, const struct count *count)
 		grid_add(grid, GRID_LEFT, "(%s to %s; measured %.1f%%%s)",
 		    amount(count, r->low).text, amount(count, r->high).text,
 		    percent, split);
+	else if (r->flags & PMC_READING_BIASED)
+		grid_add(grid, GRID_LEFT,
+		    "(may be far off: counting slows the target; measured %.1f%%%s)",
+		    percent, split);
 	else if (r->status == PMC_STATUS_SCALED)
 		grid_add(grid, GRID_LEFT,
 		    "(too few turns for bounds; measured %.1f%%%s)", percent,
@@ -203,6 +207,20 @@ add_thread(struct grid *grid, const struct count_list *totals,
 	return c;
 }
 
+static void
+explain_heirs(FILE *out, const struct count_list *threads)
+{
+	for (size_t i = 0; i < threads->count; i++) {
+		if ((threads->items[i].reading.flags & PMC_READING_HEIRS) == 0)
+			continue;
+		(void)fputs(
+		    "\nNAME+N includes N threads that descend from it and are `not counted'. Linux\n"
+		    "tells a new thread's own count only when it ends, and some kernels never do.\n",
+		    out);
+		return;
+	}
+}
+
 int
 summary_print_threads(FILE *out, const struct count_list *totals,
     const struct count_list *threads)
@@ -220,5 +238,8 @@ summary_print_threads(FILE *out, const struct count_list *totals,
 	grid_end_row(&grid);
 	for (const struct count *c = threads->items; c < end;)
 		c = add_thread(&grid, totals, c, end);
-	return grid_print(&grid, out);
+	if (grid_print(&grid, out) < 0)
+		return -1;
+	explain_heirs(out, threads);
+	return 0;
 }

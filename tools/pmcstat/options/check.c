@@ -95,6 +95,15 @@ check_reading(const struct parser *p)
 	return apply(p, rules, nitems(rules));
 }
 
+static bool
+has_option_among(char *const *commands)
+{
+	for (; commands != NULL && *commands != NULL; commands++)
+		if (**commands == '-')
+			return true;
+	return false;
+}
+
 static int
 check_repeating(const struct parser *p, const struct kinds *k)
 {
@@ -104,6 +113,8 @@ check_repeating(const struct parser *p, const struct kinds *k)
 		{ CODES(OPT_COMPARE),
 		    o->command == NULL || o->command[1] == NULL,
 		    "needs two or more commands, each in quotes" },
+		{ CODES(OPT_COMPARE), has_option_among(o->command),
+		    "takes its options first, and then each command, with its arguments, in quotes" },
 		{ CODES(OPT_REPEAT), o->command == NULL, "needs a command" },
 		{ CODES(OPT_REPEAT), compare && o->runs < 2,
 		    "must be at least 2 for a comparison" },
@@ -182,6 +193,11 @@ check_outputs(const struct parser *p, const struct kinds *k)
 	const struct rule rules[] = {
 		{ CODES('e'), !given['g'],
 		    "widens the buckets of -g; to name an event, use -p or -P" },
+		{ CODES('r'),
+		    !analysing && given['r'] && o->analyse.root[0] != '\0' &&
+			o->analyse.root[strspn(
+			    o->analyse.root, "0123456789")] == '\0',
+		    "names the root of a report's files; to run a command several times, use --repeat" },
 		{ CODES('D'), !given['g'], "needs -g" },
 		{ CODES('M'), !given['g'] && !given['R'], "needs -g or -R" },
 		{ CODES('T'), given['l'] != 0, "cannot be used with -l" },

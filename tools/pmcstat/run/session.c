@@ -178,11 +178,17 @@ begin(struct session *s)
 static int
 take_signals(struct session *s)
 {
+	const bool whole_runs = s->parts->options->action == ACTION_REPEAT ||
+	    s->parts->options->action == ACTION_COMPARE;
 	struct caught caught;
 
 	while (signals_next(&s->parts->launcher->signals, &caught)) {
 		if (caught.number == SIGCHLD) {
 			command_poll(&s->command);
+		} else if (whole_runs &&
+		    (caught.number == SIGUSR1 || caught.number == SIGUSR2)) {
+			warning(
+			    "--repeat and --compare count whole runs, and do not pause");
 		} else if (caught.number == SIGUSR1) {
 			s->start_at = NEVER;
 			if (suspend(s) < 0)
