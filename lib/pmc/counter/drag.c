@@ -17,7 +17,7 @@ hit_ns(const struct pmci_event *event)
 		return 1000;
 	if (event->nparts > 0 &&
 	    event->parts[0].attr.type == PERF_TYPE_TRACEPOINT)
-		return 100;
+		return 200;
 	return 0;
 }
 
