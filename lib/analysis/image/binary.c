@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "analysis/image/files.h"
@@ -178,7 +179,7 @@ binary_new(void)
 
 	(void)pthread_once(&once, start_libelf);
 	if (b != NULL)
-		b->guard = -1;
+		b->guard = b->fd = -1;
 	return b;
 }
 
@@ -203,6 +204,16 @@ map_file(struct binary *b, int fd)
 	return read_headers(b) ? NULL : "its ELF headers are damaged";
 }
 
+/* Half of the descriptors are left for events, logs and reports. */
+static bool
+can_spare(int fd)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	    (rlim_t)fd < limit.rlim_cur / 2;
+}
+
 struct binary *
 binary_open(const char *path, const char **problem)
 {
@@ -211,7 +222,10 @@ binary_open(const char *path, const char **problem)
 
 	if (fd >= 0) {
 		*problem = map_file(b, fd);
-		(void)close(fd);
+		if (b->build_id.size == 0 && can_spare(fd))
+			b->fd = fd;
+		else
+			(void)close(fd);
 		if (*problem == NULL)
 			return b;
 	} else if (errno == ENOENT || errno == ENOTDIR) {
@@ -250,6 +264,8 @@ binary_close(struct binary *b)
 		return;
 	guard_release(b->guard);
 	(void)elf_end(b->elf);
+	if (b->fd >= 0)
+		(void)close(b->fd);
 	free(b->copy);
 	free(b->code);
 	free(b->sections);
@@ -257,10 +273,38 @@ binary_close(struct binary *b)
 }
 
 bool
-binary_is_intact(const struct binary *b)
+binary_looks_intact(const struct binary *b)
 {
 	return b->copy != NULL ||
 	    memcmp(b->head, b->bytes, min_u64(b->size, sizeof(b->head))) == 0;
+}
+
+static bool
+is_unwritten(const struct binary *b, struct stat *now)
+{
+	return fstat(b->fd, now) == 0 && now->st_size == b->status.st_size &&
+	    modified_ns(now) == modified_ns(&b->status);
+}
+
+bool
+binary_is_intact(const struct binary *b)
+{
+	struct stat now;
+
+	return binary_looks_intact(b) && (b->fd < 0 || is_unwritten(b, &now));
+}
+
+bool
+binary_is_current(const struct binary *b)
+{
+	struct stat now;
+
+	if (!binary_looks_intact(b))
+		return false;
+	if (b->build_id.size != 0 || b->copy != NULL)
+		return true;
+	return b->fd >= 0 && is_unwritten(b, &now) &&
+	    changed_ns(&now) <= changed_ns(&b->status);
 }
 
 void

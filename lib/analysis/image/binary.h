@@ -1,6 +1,6 @@
 /*
- * An ELF file, mapped, with no descriptor kept. All but `elf' is fixed once it
- * is open, so another thread may read the sections' bytes.
+ * An ELF file, mapped. All but `elf' is fixed once it is open, so another
+ * thread may read the sections' bytes.
  */
 #ifndef ANALYSIS_BINARY_H
 #define ANALYSIS_BINARY_H
@@ -30,6 +30,7 @@ struct binary {
 	size_t size;
 	void *copy; /* the bytes, if they are not a file's */
 	int guard;
+	int fd; /* kept to watch a file that has no build id; or -1 */
 	struct stat status;
 	/* As first read: the headers and, in every usual layout, the build id.
 	 */
@@ -50,6 +51,10 @@ void binary_close(struct binary *binary);
 
 /* False once the file has been overwritten in place. */
 bool binary_is_intact(const struct binary *binary);
+/* Makes no system call, and so can miss a new build that has no build id. */
+bool binary_looks_intact(const struct binary *binary);
+/* Stricter: whether opening the file again would surely give the same. */
+bool binary_is_current(const struct binary *binary);
 /* Gives back the resident pages; they return when next read. */
 void binary_rest(const struct binary *binary);
 

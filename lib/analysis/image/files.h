@@ -30,4 +30,18 @@ modified_ns(const struct stat *status)
 	    (uint64_t)status->st_mtim.tv_nsec;
 }
 
+/*
+ * The latest that its contents can have changed: `cp -p' sets the time of
+ * modification back, but not this. 0 if it is deleted, which also counts as a
+ * change.
+ */
+static inline uint64_t
+changed_ns(const struct stat *status)
+{
+	if (status->st_nlink == 0)
+		return 0;
+	return (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND +
+	    (uint64_t)status->st_ctim.tv_nsec;
+}
+
 #endif

@@ -42,6 +42,16 @@ image_root(const struct image *image, char buffer[PATH_MAX])
 	return buffer;
 }
 
+/* A time in the future is from a wrong clock, and tells nothing. */
+static bool
+changed_since(const struct stat *status, uint64_t wall_ns)
+{
+	const uint64_t now = clock_ns(CLOCK_REALTIME);
+
+	return (modified_ns(status) > wall_ns && modified_ns(status) <= now) ||
+	    (changed_ns(status) > wall_ns && changed_ns(status) <= now);
+}
+
 /* Why a file is not the one that was mapped, or NULL. */
 static const char *
 mismatch(const struct image *image, const struct binary *b, bool vouched)
@@ -61,8 +71,7 @@ mismatch(const struct image *image, const struct binary *b, bool vouched)
 	/* Overlays renumber devices, and the upper bits of inodes. */
 	if ((from->inode != 0 &&
 		(uint32_t)from->inode != (uint32_t)b->status.st_ino) ||
-	    (from->wall_ns != 0 && modified_ns(&b->status) > from->wall_ns &&
-		modified_ns(&b->status) <= clock_ns(CLOCK_REALTIME)))
+	    (from->wall_ns != 0 && changed_since(&b->status, from->wall_ns)))
 		return "it has no recorded build id, and has changed since; give -r a root that holds the recorded file";
 	return NULL;
 }
@@ -272,7 +281,7 @@ image_read_code(
 	const struct binary *b = image_binary(image);
 	struct cursor code;
 
-	if (b == NULL || !binary_is_intact(b))
+	if (b == NULL || !binary_looks_intact(b))
 		return 0;
 	code = binary_code(b, address - image->slide);
 	size = min_u64(size, code.size);

@@ -149,7 +149,7 @@ is_outdated(const struct machine *m, const struct image *image)
 {
 	return m->commons.options.live && image->kind == IMAGE_FILE &&
 	    image->opened &&
-	    (image->binary == NULL || !binary_is_intact(image->binary));
+	    (image->binary == NULL || !binary_is_current(image->binary));
 }
 
 int

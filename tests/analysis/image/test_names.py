@@ -264,6 +264,29 @@ class Outliving(Names):
         for stack in scenes.holding(stacks, "wrong"):
             self.assertRegex(stack, "last_call;never_returns;wrong$")
 
+    def twins(self):
+        """Two builds with no build id, alike in size, headers and time of modification."""
+        need("gcc")
+        (self.dir / "twin.c").write_text(
+            "volatile long v; __attribute__((noinline)) void F(void) { while (v < 30000000) v++; }"
+            "int main(void) { F(); return 0; }")
+        for name in "early", "later":
+            self.command("gcc", "-O1", f"-DF={name}", "-Wl,--build-id=none", "-o", name, "twin.c")
+            os.utime(self.dir / name, (10**9, 10**9))
+
+    def test_a_program_with_no_build_id_overwritten_during_the_recording(self):
+        self.twins()
+        # Each is run as its own process name, and stays until the log has its function.
+        script = ("for f in early later; do $0 $f program; ln -sf program run-$f; ./run-$f;"
+                  " for i in $(seq 100); do grep -qaP \"\\x00$f\\x00\" log && break; sleep 0.1; done; done")
+        for copy in "cp", "cp -p":
+            with self.subTest(copy):
+                self.record("sh", "-c", script, copy)
+                self.report()
+                self.assertEqual(set(re.findall(r"(?m)^run-(\w+);.*;(early|later) \d+$",
+                                                (self.dir / "folded").read_text())),
+                                 {("early", "early"), ("later", "later")})
+
     def test_a_program_deleted_before_it_is_attached_to(self):
         with subprocess.Popen([self.program, "vanish", self.program],
                               stdout=subprocess.PIPE) as target:
