@@ -85,6 +85,9 @@ try_file(struct image *image, const char *path, bool vouched)
 
 	if (b != NULL && (problem = mismatch(image, b, vouched)) == NULL) {
 		image->binary = b;
+		image->unchecked = !vouched &&
+		    image->from.origin == PMC_ORIGIN_PERF &&
+		    image->from.build_id.size == 0;
 		return true;
 	}
 	binary_close(b);

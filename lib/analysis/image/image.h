@@ -40,6 +40,7 @@ struct image {
 	bool logged; /* a namer has put its sampled functions in the stream */
 	bool placed; /* its addresses are ELF addresses, not file offsets */
 	bool opened, warned, lines_opened, asked_servers;
+	bool unchecked;      /* its binary may be another build than perf saw */
 	const char *problem; /* why there is no binary */
 	struct binary *binary;
 	uint64_t slide; /* a Linux kernel's addresses less its file's */

@@ -15,6 +15,12 @@ struct machine_options {
 	bool inlines, lines;    /* what image_describe() looks up */
 };
 
+/*
+ * A MAP flag that no log holds, for a recording that has no dates: `bias' is a
+ * time, since 1970, by which the file had been mapped. Never with PMC_MAP_BIAS.
+ */
+#define MAP_FLAG_MAPPED_BY 0x80000000u
+
 struct machine;
 /* A mapped file, the kernel, a module, or one process's generated code. */
 struct image;
@@ -29,6 +35,12 @@ int machine_apply(struct machine *machine, const struct pmc_record *record);
  * the first means the same at the second: a key for caching look-ups.
  */
 uint64_t machine_space_key(struct machine *machine, int32_t pid);
+
+/*
+ * Walks the files that were read for a perf.data with no build id to check them
+ * by. *at starts as 0. Returns a path, or NULL after the last.
+ */
+const char *machine_next_unchecked(const struct machine *machine, size_t *at);
 
 struct place {
 	struct image *image; /* lives as long as the machine */

@@ -127,7 +127,9 @@ image_of_map(
 	memcpy(from->build_id.bytes, map->build_id, from->build_id.size);
 	from->device = map->device;
 	from->inode = map->inode;
-	if (m->wall_offset_ns != 0)
+	if ((map->flags & MAP_FLAG_MAPPED_BY) != 0)
+		from->wall_ns = map->bias;
+	else if (m->wall_offset_ns != 0)
 		from->wall_ns =
 		    record->time_ns + m->wall_offset_ns + CLOCK_SLACK_NS;
 	image->logged = map->object != 0;
@@ -192,6 +194,18 @@ machine_image(struct machine *m, const struct process *p,
 	keep(m, fresh);
 	*image = fresh;
 	return 0;
+}
+
+const char *
+machine_next_unchecked(const struct machine *m, size_t *at)
+{
+	while (*at < m->nimages) {
+		const struct image *image = m->images[(*at)++];
+
+		if (image->unchecked)
+			return image->path;
+	}
+	return NULL;
 }
 
 void

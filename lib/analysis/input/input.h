@@ -4,6 +4,10 @@
 
 #include <libpmc/record.h>
 
+/* The text of a NOTICE that covers every file of its recording. */
+#define NOTICE_NO_BUILD_IDS \
+	"perf recorded no build ids, so names hold only if no binary was overwritten since; --buildid-mmap records them"
+
 struct pmclog_ev;
 
 struct input_options {

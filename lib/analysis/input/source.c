@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/image/files.h"
 #include "analysis/util/failure.h"
 
 enum { PIECE_SIZE = 128 << 10, PROGRESS_STEP = 1 << 20 };
@@ -132,6 +133,7 @@ source_open(struct source *s, int fd, const struct input_options *options)
 	if (S_ISREG(status.st_mode) && origin >= 0 && origin < status.st_size) {
 		s->seekable = true;
 		s->origin = (uint64_t)origin;
+		s->written_ns = modified_ns(&status);
 		s->total = (uint64_t)(status.st_size - origin);
 	}
 	if (read_head(s) < 0)

@@ -16,8 +16,9 @@ struct source {
 	const struct input_options *options;
 	uint64_t done, total; /* of the descriptor; total is 0 if unknown */
 	uint64_t reported;
-	bool seekable;   /* a plain file, which source_read_at() can read */
-	uint64_t origin; /* where in that file the input starts */
+	bool seekable;       /* a plain file, which source_read_at() can read */
+	uint64_t origin;     /* where in that file the input starts */
+	uint64_t written_ns; /* when that file was last written; or 0 */
 
 	/* The input's first bytes, and how many of them have been handed on. */
 	uint8_t head[SOURCE_HEAD_SIZE];

@@ -1,8 +1,11 @@
 #include "analysis/profile/builder.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "analysis/image/unwind.h"
+#include "analysis/input/input.h"
 #include "analysis/profile/clerk.h"
 #include "analysis/profile/events.h"
 #include "analysis/profile/lane.h"
@@ -245,6 +248,26 @@ note_uneven_periods(struct builder *b, const struct stacks *stacks)
 	    add_notice(b, uneven);
 }
 
+static bool
+note_unchecked_files(struct builder *b)
+{
+	char text[PATH_MAX + 128];
+	const char *path;
+	size_t at = 0;
+
+	for (size_t i = 0; i < b->notices.count; i++)
+		if (strcmp(b->notices.items[i], NOTICE_NO_BUILD_IDS) == 0)
+			return true;
+	while ((path = machine_next_unchecked(b->machine, &at)) != NULL) {
+		(void)snprintf(text, sizeof(text),
+		    "%.*s has no recorded build id, so its names hold only if it was not overwritten since it ran",
+		    PATH_MAX, path);
+		if (!add_notice(b, text))
+			return false;
+	}
+	return true;
+}
+
 const struct profile *
 builder_profile(struct builder *b)
 {
@@ -253,7 +276,8 @@ builder_profile(struct builder *b)
 
 	if (names_update(&b->names, &b->places))
 		stacks = clerk_settle(b->clerk);
-	if (stacks == NULL || !note_uneven_periods(b, stacks)) {
+	if (stacks == NULL || !note_uneven_periods(b, stacks) ||
+	    !note_unchecked_files(b)) {
 		(void)fail_no_memory();
 		return NULL;
 	}

@@ -311,6 +311,25 @@ class Outliving(Names):
         shutil.copy(self.program, copy)
         self.assert_unnamed("-r", "root")
 
+    def test_perf_data_refuses_a_newer_file_with_no_build_id(self):
+        self.build("-Wl,--build-id=none")
+        self.perf_record()
+        self.assert_named()
+        need("objcopy")
+        self.command("objcopy", "--redefine-sym", "burn=wrong", self.program, "next")
+        time.sleep(0.02)  # File times are coarse.
+        self.program.write_bytes((self.dir / "next").read_bytes())
+        self.assert_unnamed()
+        self.assertEqual(len(self.warnings), 1, self.warnings)
+        self.assertIn("has changed since", self.warnings[0])
+
+    def test_perf_data_notes_each_file_with_no_build_id(self):
+        self.build("-Wl,--build-id=none")
+        self.perf_record()
+        for options, noted in ([], True), (["-r", "/"], False):
+            notes = self.pmcstat("-R", "log", *options, "--folded", "-", env=self.env).stderr
+            self.assertEqual(f"{self.program} has no recorded build id" in notes, noted, notes)
+
     def test_what_is_no_regular_file_is_not_opened(self):
         self.perf_record()
         for make in os.mkfifo, os.mkdir, lambda path: os.symlink("/dev/zero", path):

@@ -15,6 +15,7 @@ struct about {
 	char *host, *cpuid, *command;
 	uint32_t machine, ncpu;
 	uint64_t wall_ns, clock_ns; /* one moment on two clocks, or 0 */
+	uint64_t written_ns;        /* since 1970: no record is later; or 0 */
 
 	struct known_file *files;
 	size_t nfiles, file_capacity, path_bytes;

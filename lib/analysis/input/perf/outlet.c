@@ -1,5 +1,7 @@
 #include "analysis/input/perf/outlet.h"
 
+#include "analysis/input/input.h"
+
 static int
 pass(struct outlet *o, const struct pmc_record *record)
 {
@@ -68,8 +70,7 @@ outlet_remark(struct outlet *o, enum remark remark)
 		    "stack copies in the other byte order are not unwound",
 		[REMARK_DISORDER] =
 		    "the recording was too far out of order to sort in memory, so some samples may be wrongly named; read it from an uncompressed file",
-		[REMARK_NO_BUILD_IDS] =
-		    "perf recorded no build ids, so names hold only if no binary was overwritten since; --buildid-mmap records them",
+		[REMARK_NO_BUILD_IDS] = NOTICE_NO_BUILD_IDS,
 	};
 	struct pmc_record record;
 

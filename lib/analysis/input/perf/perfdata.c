@@ -401,6 +401,7 @@ perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg)
 		return fail_no_memory();
 	r->source = source;
 	r->about.name = source->name;
+	r->about.written_ns = source->written_ns;
 	r->outlet = (struct outlet) {
 		.about = &r->about, .deliver = deliver, .arg = arg
 	};

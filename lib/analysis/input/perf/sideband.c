@@ -2,6 +2,7 @@
 
 #include <sys/sysmacros.h>
 
+#include "analysis/image/machine.h"
 #include "analysis/util/failure.h"
 
 enum {
@@ -103,6 +104,10 @@ convert_map(const struct conversion *v, bool extended)
 	if (record.pid != -1 && map->path[0] == '/') {
 		v->sideband->saw_file = true;
 		v->sideband->saw_build_id |= map->build_id_size != 0;
+		if (map->build_id_size == 0) {
+			map->flags |= MAP_FLAG_MAPPED_BY;
+			map->bias = v->outlet->about->written_ns;
+		}
 	}
 	return send(v, &record);
 }
