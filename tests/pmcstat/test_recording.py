@@ -7,7 +7,9 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 from support import PMCSTAT, Case, need, need_root, workload
 
@@ -20,6 +22,12 @@ UNTIL_TOLD = ("sh", "-c", f"while [ -d $PWD -a ! -e stop ]; do {SPIN} 50 || exit
 
 def weight_of(folded, name=""):
     return sum(int(line.rsplit(" ", 1)[1]) for line in folded.splitlines() if name in line)
+
+
+def times_of(notes):
+    """The wall and CPU time, in seconds."""
+    found = re.search(r"wall time ([\d.]+) (m?s), CPU time ([\d.]+) (m?s)", notes)
+    return [float(found[i]) / (1000 if found[i + 1] == "ms" else 1) for i in (1, 3)]
 
 
 class RecordingCase(Case):
@@ -196,3 +204,29 @@ class OffCpu(RecordingCase):
         self.assertAlmostEqual(weight_of(report.stdout, "naps;") / sum(took), 1.1, delta=0.15)
         if "nap_long" not in report.stdout:
             self.assertIn("off-cpu time is by thread", report.stderr)
+
+    def attached(self, *command, state):
+        """Half a second of a process that is in that state: its shares off and on the CPU, and the report."""
+        target = subprocess.Popen(command, cwd=self.dir)
+        self.addCleanup(target.wait)
+        self.addCleanup(target.kill)
+        stat = Path(f"/proc/{target.pid}/stat")
+        self.wait_for(lambda: f") {state} " in stat.read_text(), "the target")
+        self.pmcstat("--off-cpu", "-t", target.pid, "-l", 0.5, "-O", "run.pmc")
+        report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
+        wall, cpu = times_of(report.stderr)
+        return weight_of(report.stdout) / 1e6 / wall, cpu / wall, report.stdout
+
+    def test_a_thread_that_waits_throughout(self):
+        waiting, _, folded = self.attached("sleep", "600", state="S")
+        self.assertAlmostEqual(waiting, 1, delta=0.2)
+        self.assertRegex(folded, r"(?m)^sleep;\[off-cpu\] \d+$")
+
+    def test_the_first_wait_of_a_thread_that_wakes(self):
+        waiting, running, _ = self.attached(
+            sys.executable, "-Sc", "import time\nwhile True: time.sleep(0.4)", state="S")
+        self.assertAlmostEqual(waiting + running, 1, delta=0.2)
+
+    def test_a_running_thread_is_not_taken_to_wait(self):
+        waiting, running, _ = self.attached("sh", "-c", "while :; do :; done", state="R")
+        self.assertAlmostEqual(waiting + running, 1, delta=0.2)

@@ -1,7 +1,9 @@
 #include "analysis/record/waits.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "analysis/image/files.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
 #include "base/record.h"
@@ -12,6 +14,8 @@ struct wait {
 	uint64_t since;
 	/* A stack was taken, and its SWITCH is yet to come. */
 	bool leaving;
+	/* It may be on a CPU, so this is a wait only if it is switched in. */
+	bool doubtful;
 	struct pmc_record_sample sample;
 	uint64_t *copy; /* what the sample points to */
 };
@@ -193,12 +197,47 @@ waits_add(void *waits, const struct pmc_record *record)
 	return w->next(w->arg, record);
 }
 
+/* The letter that ps(1) shows; NUL if the thread is gone. */
+static char
+thread_state(int32_t pid, int32_t tid)
+{
+	char path[64], text[256];
+	const char *name_end;
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, tid);
+	if (kernel_file_read(path, text, sizeof(text)) < 0 ||
+	    (name_end = strrchr(text, ')')) == NULL || name_end[1] != ' ')
+		return '\0';
+	return name_end[2];
+}
+
+/* If the thread's first switch is outwards, begin() drops this wait. */
+int
+waits_adopt(struct waits *w, const struct pmc_record *name)
+{
+	struct wait *wait;
+	char state;
+
+	if (name->tid <= 0 || find(w, name->tid) != NULL)
+		return 0;
+	state = thread_state(name->pid, name->tid);
+	if ((wait = begin(w, name)) == NULL)
+		return fail_no_memory();
+	wait->doubtful = state == '\0' || strchr("RZX", state) != NULL;
+	return 0;
+}
+
 int
 waits_end(struct waits *w, uint64_t time_ns)
 {
-	while (w->count > 0)
-		if (end(w, &w->waits[w->count - 1], time_ns) < 0)
+	while (w->count > 0) {
+		struct wait *const wait = &w->waits[w->count - 1];
+
+		if (wait->doubtful)
+			forget(w, wait);
+		else if (end(w, wait, time_ns) < 0)
 			return -1;
+	}
 	return 0;
 }
 

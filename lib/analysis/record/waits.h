@@ -18,6 +18,11 @@ struct waits;
 struct waits *waits_create(uint32_t event, pmc_record_fn *next, void *arg);
 /* A pmc_record_fn whose argument is the stage. */
 int waits_add(void *waits, const struct pmc_record *record);
+/*
+ * Begins a wait, with no stack, for the thread of a NAME record that describes
+ * it as sampling starts. Its switches must already be reported.
+ */
+int waits_adopt(struct waits *waits, const struct pmc_record *name);
 /* Ends the waits that are still going on, as sampling has stopped. */
 int waits_end(struct waits *waits, uint64_t time_ns);
 void waits_free(struct waits *waits);

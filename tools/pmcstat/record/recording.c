@@ -25,7 +25,8 @@ struct recording {
 	uint64_t flush_due;
 	uint64_t latest; /* of the records' times */
 	bool running;
-	bool failed; /* one of our stages has recorded why */
+	bool adopting; /* NAME records are of threads that may be waiting */
+	bool failed;   /* one of our stages has recorded why */
 };
 
 static int
@@ -39,21 +40,44 @@ pass_on(struct recording *r, const struct pmc_record *record)
 	return r->failed ? -1 : 0;
 }
 
+/* A thread that is not followed itself may be running where we do not look. */
+static bool
+follows_threads(const struct recording *r)
+{
+	for (size_t i = 0; i < r->options->nevents; i++)
+		if (r->options->events[i].system)
+			return false;
+	return true;
+}
+
+static int
+pass_notice(struct recording *r, uint64_t time_ns, const char *text)
+{
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, time_ns);
+
+	notice.u.text.text = text;
+	return pass_on(r, &notice);
+}
+
 static int
 take_start(struct recording *r, const struct pmc_record *record)
 {
 	struct pmc_record start = *record;
-	struct pmc_record notice =
-	    record_blank(PMC_RECORD_NOTICE, record->time_ns);
 
 	start.u.start.command = r->command;
 	if (pass_on(r, &start) < 0)
 		return -1;
-	if (r->waits == NULL || r->plan.wait_stacks)
+	if (r->waits == NULL)
 		return 0;
-	notice.u.text.text =
-	    "off-cpu time is by thread: stacks need CAP_PERFMON, or perf_event_paranoid 1 or less";
-	return pass_on(r, &notice);
+	if (!follows_threads(r) &&
+	    pass_notice(r, record->time_ns,
+		"off-cpu time leaves out waits that began before the recording; -t PID without -S counts them") <
+		0)
+		return -1;
+	if (r->plan.wait_stacks)
+		return 0;
+	return pass_notice(r, record->time_ns,
+	    "off-cpu time is by thread: stacks need CAP_PERFMON, or perf_event_paranoid 1 or less");
 }
 
 /* Live reports repeat every notice. One about an event reads "NAME: text". */
@@ -70,11 +94,16 @@ warn_of_notice(const struct recording *r, const char *text)
 static int
 take(void *recording, const struct pmc_record *record)
 {
+	struct recording *const r = recording;
+
 	if (record->type == PMC_RECORD_START)
-		return take_start(recording, record);
+		return take_start(r, record);
 	if (record->type == PMC_RECORD_NOTICE)
-		warn_of_notice(recording, record->u.text.text);
-	return pass_on(recording, record);
+		warn_of_notice(r, record->u.text.text);
+	if (record->type == PMC_RECORD_NAME && r->adopting &&
+	    waits_adopt(r->waits, record) < 0)
+		r->failed = true;
+	return pass_on(r, record);
 }
 
 /* A sampler's call also fails when a stage behind it does. */
@@ -183,9 +212,15 @@ recording_attach(struct recording *r, const struct pmc_target *target)
 int
 recording_start(struct recording *r)
 {
+	int rc;
+
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
-	return checked(r, pmc_sampler_start(r->sampler));
+	/* As it starts, the sampler names each thread that is already there. */
+	r->adopting = r->waits != NULL && follows_threads(r);
+	rc = pmc_sampler_start(r->sampler);
+	r->adopting = false;
+	return checked(r, rc);
 }
 
 int
