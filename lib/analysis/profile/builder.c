@@ -62,14 +62,14 @@ builder_create(const struct builder_options *options)
 
 static bool
 count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
-    uint32_t thread)
+    uint32_t thread, uint64_t weight)
 {
 	struct profile *p = &b->profile;
 	struct profile_event *totals = &b->events.items[event];
 	struct stack_sample sample = { .event = event,
 		.thread = thread,
 		.lane = thread % STACK_LANES,
-		.weight = record->u.sample.weight };
+		.weight = weight };
 	struct lane **lane = &b->lanes[sample.lane];
 	const enum marker stackless =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ? MARKER_OFF_CPU :
@@ -92,11 +92,25 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	return true;
 }
 
+/* A wait, which ends at its record's time, is cut to the part in the range. */
+static bool
+clip_to_range(
+    const struct builder *b, uint32_t event, uint64_t time_ns, uint64_t *weight)
+{
+	const uint64_t elapsed = span_elapsed(&b->span, time_ns);
+
+	if ((b->events.items[event].flags & PMC_DECLARED_OFF_CPU) == 0)
+		return filter_keeps_time(&b->filter, elapsed);
+	*weight = filter_overlap(&b->filter, elapsed, *weight);
+	return *weight > 0;
+}
+
 static int
 add_sample(struct builder *b, const struct pmc_record *record)
 {
 	const uint32_t event = events_find(&b->events, record->event);
 	uint32_t thread = THREAD_FILTERED;
+	uint64_t weight = record->u.sample.weight;
 	struct pmc_record unwound;
 
 	if (event == PROFILE_NONE) {
@@ -105,8 +119,8 @@ add_sample(struct builder *b, const struct pmc_record *record)
 	}
 	if (b->events.states[event].kept &&
 	    filter_keeps_cpu(&b->filter, record->cpu) &&
-	    filter_keeps_time(
-		&b->filter, span_elapsed(&b->span, record->time_ns)))
+	    (!b->filter.by_time ||
+		clip_to_range(b, event, record->time_ns, &weight)))
 		thread = threads_find(
 		    &b->threads, &b->filter, record->pid, record->tid);
 	if (thread == THREAD_FILTERED) {
@@ -120,7 +134,9 @@ add_sample(struct builder *b, const struct pmc_record *record)
 		unwind_sample(b->machine, &unwound, b->chain);
 		record = &unwound;
 	}
-	return count_sample(b, record, event, thread) ? 0 : fail_no_memory();
+	return count_sample(b, record, event, thread, weight) ?
+	    0 :
+	    fail_no_memory();
 }
 
 /* The first recording describes the profile. */

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "analysis/util/failure.h"
+#include "base/macros.h"
 
 static int
 task_filter_init(struct task_filter *filter, const char *text, const char *what)
@@ -49,6 +50,7 @@ filter_init(struct filter *filter, const struct profile_filter *wanted)
 {
 	filter->from_ns = wanted->from_ns;
 	filter->to_ns = wanted->to_ns != 0 ? wanted->to_ns : UINT64_MAX;
+	filter->by_time = wanted->from_ns != 0 || wanted->to_ns != 0;
 	filter->by_cpu = wanted->cpus != NULL;
 	if (wanted->cpus != NULL)
 		filter->cpus = *wanted->cpus;
@@ -117,4 +119,15 @@ bool
 filter_keeps_time(const struct filter *filter, uint64_t elapsed_ns)
 {
 	return elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns;
+}
+
+uint64_t
+filter_overlap(
+    const struct filter *filter, uint64_t elapsed_ns, uint64_t length_ns)
+{
+	const uint64_t from = max_u64(
+	    filter->from_ns, elapsed_ns - min_u64(elapsed_ns, length_ns));
+	const uint64_t to = min_u64(filter->to_ns, elapsed_ns);
+
+	return to - min_u64(to, from);
 }

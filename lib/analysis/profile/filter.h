@@ -16,7 +16,7 @@ struct task_filter {
 struct filter {
 	struct task_filter process, thread;
 	char *event;
-	bool by_cpu;
+	bool by_cpu, by_time;
 	cpu_set_t cpus;
 	uint64_t from_ns, to_ns;
 };
@@ -30,5 +30,8 @@ bool filter_keeps_thread(
 bool filter_keeps_event(const struct filter *filter, const char *name);
 bool filter_keeps_cpu(const struct filter *filter, int32_t cpu);
 bool filter_keeps_time(const struct filter *filter, uint64_t elapsed_ns);
+/* How much it keeps of a stretch of time that ends at `elapsed_ns'. */
+uint64_t filter_overlap(
+    const struct filter *filter, uint64_t elapsed_ns, uint64_t length_ns);
 
 #endif
