@@ -104,6 +104,21 @@ class Faults(RecordingCase):
             self.assertGreaterEqual(weight_of(self.folded(log)), seen)
             self.stop_target()
 
+    def test_a_pause_is_no_part_of_a_cut_logs_wall_time(self):
+        began = time.monotonic()
+        recorder = self.start(*SAMPLE, "-O", "run.pmc", *UNTIL_TOLD)
+        self.wait_for(lambda: self.holds_named_samples("run.pmc"), "a flush")
+        recorder.send_signal(signal.SIGUSR1)
+        time.sleep(2)
+        seen = weight_of(self.folded("run.pmc"))
+        recorder.send_signal(signal.SIGUSR2)
+        self.wait_for(lambda: weight_of(self.folded("run.pmc")) > seen, "another flush")
+        recorder.kill()
+        recorder.wait()
+        took = time.monotonic() - began
+        self.assertLess(times_of(self.pmcstat("-R", "run.pmc", "--folded", "-").stderr)[0], took - 1)
+        self.stop_target()
+
     def test_every_log_opens_after_a_kill_at_any_moment(self):
         chance = random.Random(1)
         for turn in range(200 if STRESS else 6):

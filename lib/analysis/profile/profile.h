@@ -89,7 +89,8 @@ struct profile_quality {
 	uint64_t dubious_frames;        /* callers in no known object */
 	uint64_t execs;
 	uint64_t wall_ns, cpu_ns, unsampled_ns;
-	bool unfinished; /* the recording was cut, or is still going on */
+	uint64_t cpu_wall_ns; /* the wall time that the last two are of */
+	bool unfinished;      /* the recording was cut, or is still going on */
 };
 
 struct profile {

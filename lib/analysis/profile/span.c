@@ -13,30 +13,46 @@ add_since(uint64_t total, uint64_t now, uint64_t then)
 	return now < PMC_TIME_UNKNOWN - total ? total + now : PMC_TIME_UNKNOWN;
 }
 
-static struct pmc_record_times
+static struct span_times
 recording_times(const struct recording_span *r)
 {
-	struct pmc_record_times times = { PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN,
-		PMC_TIME_UNKNOWN };
+	struct span_times times = { PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN,
+		PMC_TIME_UNKNOWN, 0 };
 
 	if (r->stated)
-		times = r->totals;
-	if (times.wall_ns == PMC_TIME_UNKNOWN && r->latest_ns > r->start_ns)
-		times.wall_ns = r->latest_ns - r->start_ns;
+		times = (struct span_times) { r->totals.wall_ns,
+			r->totals.cpu_ns, r->totals.unsampled_ns, 0 };
+	if (times.wall_ns == PMC_TIME_UNKNOWN) {
+		if (r->latest_ns > r->start_ns)
+			times.wall_ns = r->latest_ns - r->start_ns;
+		if (r->stated)
+			times.cpu_wall_ns =
+			    (r->ended ? r->latest_ns : r->stated_ns) -
+			    r->start_ns;
+		return times;
+	}
+	times.cpu_wall_ns = times.wall_ns;
+	/* Totals come once a second, so an unfinished log runs past its last.
+	 */
+	if (!r->ended)
+		times.wall_ns =
+		    add_since(times.wall_ns, r->latest_ns, r->stated_ns);
 	return times;
 }
 
-static struct pmc_record_times
+static struct span_times
 all_times(const struct span *s)
 {
-	const struct pmc_record_times now = recording_times(&s->current);
-	const struct pmc_record_times *then = &s->current.cleared;
+	const struct span_times now = recording_times(&s->current);
+	const struct span_times *then = &s->current.cleared;
 
-	return (struct pmc_record_times) {
+	return (struct span_times) {
 		add_since(s->earlier.wall_ns, now.wall_ns, then->wall_ns),
 		add_since(s->earlier.cpu_ns, now.cpu_ns, then->cpu_ns),
 		add_since(s->earlier.unsampled_ns, now.unsampled_ns,
 		    then->unsampled_ns),
+		add_since(
+		    s->earlier.cpu_wall_ns, now.cpu_wall_ns, then->cpu_wall_ns),
 	};
 }
 
@@ -64,6 +80,7 @@ span_apply(struct span *s, const struct pmc_record *record)
 	} else if (record->type == PMC_RECORD_TIMES) {
 		r->totals = record->u.times;
 		r->stated = true;
+		r->stated_ns = max_u64(r->latest_ns, record->time_ns);
 	}
 	if (r->start_ns == 0)
 		r->start_ns = record->time_ns;
@@ -79,18 +96,19 @@ span_elapsed(const struct span *s, uint64_t time_ns)
 void
 span_report(const struct span *s, struct profile_quality *quality)
 {
-	const struct pmc_record_times times = all_times(s);
+	const struct span_times times = all_times(s);
 
 	quality->wall_ns = times.wall_ns;
 	quality->cpu_ns = times.cpu_ns;
 	quality->unsampled_ns = times.unsampled_ns;
+	quality->cpu_wall_ns = times.cpu_wall_ns;
 	quality->unfinished = s->earlier_unfinished || !s->current.ended;
 }
 
 void
 span_clear(struct span *s)
 {
-	s->earlier = (struct pmc_record_times) { 0, 0, 0 };
+	s->earlier = (struct span_times) { 0 };
 	s->earlier_unfinished = false;
 	s->current.cleared = recording_times(&s->current);
 }

@@ -6,17 +6,23 @@
 
 #include "analysis/profile/profile.h"
 
+/* As in struct profile_quality. */
+struct span_times {
+	uint64_t wall_ns, cpu_ns, unsampled_ns, cpu_wall_ns;
+};
+
 struct recording_span {
 	bool begun, ended, stated;
-	uint64_t start_ns, latest_ns;    /* 0 until a record has a time */
-	struct pmc_record_times totals;  /* if `stated' */
-	struct pmc_record_times cleared; /* the part that was forgotten */
+	uint64_t start_ns, latest_ns;   /* 0 until a record has a time */
+	uint64_t stated_ns;             /* the time of `totals' */
+	struct pmc_record_times totals; /* if `stated' */
+	struct span_times cleared;      /* the part that was forgotten */
 };
 
 /* A zeroed struct is empty. */
 struct span {
 	struct recording_span current;
-	struct pmc_record_times earlier;
+	struct span_times earlier;
 	bool earlier_unfinished;
 };
 

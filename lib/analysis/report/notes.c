@@ -69,13 +69,20 @@ note_times(struct composer *c, const struct profile_quality *q)
 {
 	const struct figure wall = time_if_known(q->wall_ns);
 	const struct figure cpu = time_if_known(q->cpu_ns);
+	char stretch[sizeof(cpu.text) + 48] = "";
 
+	if (q->cpu_ns != PMC_TIME_UNKNOWN && q->cpu_wall_ns != q->wall_ns)
+		(void)snprintf(stretch, sizeof(stretch),
+		    " in the %s up to its last reading",
+		    time_if_known(q->cpu_wall_ns).text);
 	if (q->unsampled_ns == 0 || q->unsampled_ns == PMC_TIME_UNKNOWN)
-		note(c, "wall time %s, CPU time %s", wall.text, cpu.text);
+		note(c, "wall time %s, CPU time %s%s", wall.text, cpu.text,
+		    stretch);
 	else
 		note(c,
-		    "wall time %s, CPU time %s, of which %s could not be sampled",
-		    wall.text, cpu.text, figure_time(q->unsampled_ns).text);
+		    "wall time %s, CPU time %s%s, of which %s could not be sampled",
+		    wall.text, cpu.text, stretch,
+		    figure_time(q->unsampled_ns).text);
 }
 
 static void

@@ -440,7 +440,9 @@ recordings_merge_without_mixing_their_numbers(void **state)
 	assert_true(p->nevents == 2 && p->nobjects == 2 && p->nfunctions == 3);
 	assert_true(
 	    p->events[0].samples == 2 && p->events[0].frequency == 1000);
-	assert_true(p->quality.wall_ns == 150 && p->quality.cpu_ns == 120);
+	assert_true(p->quality.cpu_wall_ns == 150 && p->quality.cpu_ns == 120);
+	/* The second has no end, and a record after its totals. */
+	assert_int_equal(p->quality.wall_ns, 151);
 	assert_true(p->quality.lost == 3 && p->quality.unfinished);
 	assert_int_equal(p->nnotices, 0);
 

@@ -71,6 +71,10 @@ class Log:
     def write(self, path, wall=2000 * MS, cpu=1500 * MS):
         self.record(TIMES, wall, cpu)
         self.record(END)
+        return self.write_cut(path)
+
+    def write_cut(self, path):
+        """With no closing totals."""
         with open(path, "wb") as out:
             subprocess.run([workload("script_log")], input="\n".join([*self.lines, ""]).encode(),
                            stdout=out, check=True)

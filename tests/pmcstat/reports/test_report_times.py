@@ -1,6 +1,6 @@
 """Ranges of time, and the times that reports state."""
 
-from scripted import MS, OFF_CPU, ReportCase, begun
+from scripted import MS, OFF_CPU, TIMES, ReportCase, begun
 
 
 class Ranges(ReportCase):
@@ -12,3 +12,17 @@ class Ranges(ReportCase):
         for span, ms in (("0.2:0.4", 200), ("1.09:", 10), (":0.15", 50), ("0.05:2", 1000),
                          (":0.1", 0), ("1.1:", 0)):
             self.assertEqual(self.folded(path, "--time", span)["app;nap"], ms * 1000, span)
+
+
+class Unfinished(ReportCase):
+    def test_wall_time_runs_to_the_last_record(self):
+        log = begun()
+        log.samples(1000, "work")
+        log.record(TIMES, 1000 * MS, 990 * MS)
+        log.samples(481, "work")
+        path = log.write_cut(self.dir / "log")
+        content = path.read_bytes()
+        # Into the last sample, and so before the end that the writer adds.
+        path.write_bytes(content[:content.rindex(b"\x28\x00\x10\xee") + 8])
+        self.assertIn("wall time 1.480 s, CPU time 0.990 s in the 1.000 s up to its last reading",
+                      self.pmcstat("-R", path, "--folded", "-").stderr)

@@ -23,7 +23,8 @@ struct recording {
 	char *command;
 	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
-	uint64_t latest; /* of the records' times */
+	uint64_t latest;         /* of the records' times */
+	struct pmc_record times; /* the latest TIMES, if its type is that */
 	bool running;
 	bool adopting; /* NAME records are of threads that may be waiting */
 	bool failed;   /* one of our stages has recorded why */
@@ -100,6 +101,8 @@ take(void *recording, const struct pmc_record *record)
 		return take_start(r, record);
 	if (record->type == PMC_RECORD_NOTICE)
 		warn_of_notice(r, record->u.text.text);
+	if (record->type == PMC_RECORD_TIMES)
+		r->times = *record;
 	if (record->type == PMC_RECORD_NAME && r->adopting &&
 	    waits_adopt(r->waits, record) < 0)
 		r->failed = true;
@@ -209,11 +212,23 @@ recording_attach(struct recording *r, const struct pmc_target *target)
 	return plan_attach(&r->plan, r->sampler, target);
 }
 
+/* A reader takes the time since the last totals for recording time. */
+static int
+mark_end_of_pause(struct recording *r)
+{
+	if (r->running || r->times.type != PMC_RECORD_TIMES)
+		return 0;
+	r->times.time_ns = monotonic_ns();
+	return pass_on(r, &r->times);
+}
+
 int
 recording_start(struct recording *r)
 {
 	int rc;
 
+	if (mark_end_of_pause(r) < 0)
+		return -1;
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
 	/* As it starts, the sampler names each thread that is already there. */
