@@ -103,6 +103,11 @@ span_report(const struct span *s, struct profile_quality *quality)
 	quality->unsampled_ns = times.unsampled_ns;
 	quality->cpu_wall_ns = times.cpu_wall_ns;
 	quality->unfinished = s->earlier_unfinished || !s->current.ended;
+	/* A total that has not been stated again is unknown, not unchanged. */
+	if (s->was_cleared && times.wall_ns == 0)
+		quality->wall_ns = PMC_TIME_UNKNOWN;
+	if (s->was_cleared && times.cpu_wall_ns == 0)
+		quality->cpu_ns = quality->unsampled_ns = PMC_TIME_UNKNOWN;
 }
 
 void
@@ -110,5 +115,6 @@ span_clear(struct span *s)
 {
 	s->earlier = (struct span_times) { 0 };
 	s->earlier_unfinished = false;
+	s->was_cleared = true;
 	s->current.cleared = recording_times(&s->current);
 }

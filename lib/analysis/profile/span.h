@@ -23,7 +23,7 @@ struct recording_span {
 struct span {
 	struct recording_span current;
 	struct span_times earlier;
-	bool earlier_unfinished;
+	bool earlier_unfinished, was_cleared;
 };
 
 void span_apply(struct span *span, const struct pmc_record *record);

@@ -1,5 +1,7 @@
 """Ranges of time, and the times that reports state."""
 
+import re
+
 from scripted import MS, OFF_CPU, TIMES, ReportCase, begun
 
 
@@ -26,3 +28,16 @@ class Unfinished(ReportCase):
         path.write_bytes(content[:content.rindex(b"\x28\x00\x10\xee") + 8])
         self.assertIn("wall time 1.480 s, CPU time 0.990 s in the 1.000 s up to its last reading",
                       self.pmcstat("-R", path, "--folded", "-").stderr)
+
+
+class Frames(ReportCase):
+    def test_each_states_its_own_times(self):
+        for command in ("sleep", "2.5"), ("timeout", "2.5", "sh", "-c", "while :; do :; done"):
+            text = self.pmcstat("-T", "-d", "-P", "cpu-clock", "-w", 0.4, *command, status=None).stdout
+            frames = re.findall(r"wall time ([\d.]+) (m?s), CPU time (.*)", text)
+            self.assertEqual(len(frames), text.count("\n---\n"))
+            self.assertGreater(len(frames), 1)
+            for wall, unit, _ in frames[:-1]:
+                self.assertGreaterEqual(float(wall) / (1000 if unit == "ms" else 1), 0.4)
+            for *_, cpu in frames:
+                self.assertRegex(cpu, r"^not recorded$|^[\d.]+ m?s in the (?!0\.000)[\d.]+ m?s up to")

@@ -52,6 +52,8 @@ analyse_logs(
 	a = analysis_open(options);
 	if (a == NULL)
 		return -1;
+	if (a->top != NULL)
+		top_expect_log(a->top);
 	for (size_t i = 0; status == 0 && i < n; i++)
 		status = read_log(a, names[i]);
 	if (status == 0 && a->top != NULL)

@@ -26,6 +26,8 @@ struct top {
 	struct screen *screen; /* NULL off a terminal */
 	unsigned row;
 	uint64_t interval_ns, due_ns, first_look_ns;
+	uint64_t since_ns; /* when the samples in hand began to gather */
+	bool from_log, cleared;
 	bool started, paused, accumulate, ended, quit;
 	bool fresh;      /* samples have come since the last refresh */
 	bool mode_asked; /* the last key was `c' */
@@ -70,6 +72,12 @@ top_add(struct top *top, const struct pmc_record *record)
 	return builder_add(top->builder, record);
 }
 
+void
+top_expect_log(struct top *top)
+{
+	top->from_log = true;
+}
+
 int
 top_fd(const struct top *top)
 {
@@ -80,11 +88,17 @@ static int
 take_look(struct top *top)
 {
 	const struct profile *profile = builder_profile(top->builder);
+	struct profile frame;
 	struct report report;
 
 	if (profile == NULL)
 		return fail_no_memory();
-	if (report_prepare(&report, profile, &top->reporting) < 0)
+	frame = *profile;
+	/* An idle target sends no records to tell the time by. */
+	if (!top->from_log && top->started &&
+	    (top->cleared || frame.quality.unfinished))
+		frame.quality.wall_ns = monotonic_ns() - top->since_ns;
+	if (report_prepare(&report, &frame, &top->reporting) < 0)
 		return -1;
 	hotspots_free(top->shown);
 	top->shown =
@@ -222,6 +236,7 @@ start(struct top *top)
 	const uint64_t now = monotonic_ns();
 
 	top->started = true;
+	top->since_ns = now;
 	top->due_ns = now + top->interval_ns;
 	top->screen = screen_open(top->output);
 	if (top->screen == NULL)
@@ -243,8 +258,11 @@ refresh_if_due(struct top *top)
 		top->first_look_ns = 0;
 		if (!top->paused && take_look(top) < 0)
 			return -1;
-		if (!top->accumulate)
+		if (!top->accumulate) {
 			builder_clear(top->builder);
+			top->since_ns = now;
+			top->cleared = true;
+		}
 		top->fresh = false;
 		return !top->paused;
 	}

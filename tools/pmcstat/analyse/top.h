@@ -13,6 +13,8 @@ struct top *top_create(const struct analyse_options *options,
     const struct builder_options *building,
     const struct report_options *reporting);
 int top_add(struct top *top, const struct pmc_record *record);
+/* Says that the records are not live, so that our clock is not theirs. */
+void top_expect_log(struct top *top);
 /* These two are as analysis_fd() and analysis_service(). */
 int top_fd(const struct top *top);
 int top_service(struct top *top);
