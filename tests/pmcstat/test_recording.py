@@ -104,6 +104,16 @@ class Faults(RecordingCase):
             self.assertGreaterEqual(weight_of(self.folded(log)), seen)
             self.stop_target()
 
+    def test_zstd_recovers_a_killed_recorders_log_to_a_pipe(self):
+        need("zstd")
+        recorder = self.start(*SAMPLE, "-O", "run.pmc.zst", *UNTIL_TOLD)
+        self.wait_for(lambda: self.holds_named_samples("run.pmc.zst"), "a flush")
+        recorder.kill()
+        recorder.wait()
+        self.stop_target()
+        self.command("sh", "-c", "zstd -dc run.pmc.zst > run.pmc", status=None)
+        self.assertEqual(self.folded("run.pmc"), self.folded("run.pmc.zst"))
+
     def test_a_pause_is_no_part_of_a_cut_logs_wall_time(self):
         began = time.monotonic()
         recorder = self.start(*SAMPLE, "-O", "run.pmc", *UNTIL_TOLD)
