@@ -14,8 +14,10 @@ SCENES = {**{name: scene for name, scene in scenes.SCENES.items() if name not in
 class Arm64(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
+        # glibc 2.36's rules for lazy binding leave out what the PLT pushed, which cuts a stack.
         cls.results = guest.run({
-            name: "PATHS_WORK=1500000 pmcstat -q -d -n 200003 -P cpu-cycles --folded out -- "
+            name: "LD_BIND_NOW=1 PATHS_WORK=1500000"
+                  " pmcstat -q -d -n 200003 -P cpu-cycles --folded out -- "
                   + command.format(dir="/dir/tests/workloads")
                   + " >/dev/null && cat out"
             for name, (command, _, _) in SCENES.items()
