@@ -89,6 +89,11 @@ threads_and_forks(void **state)
 	for (uintptr_t i = 0; i < THREADS; i++)
 		assert_int_equal(
 		    pthread_create(&threads[i], NULL, work, (void *)i), 0);
+#ifdef __SANITIZE_ADDRESS__
+	/* A child would inherit any lock of ASan's that another thread held. */
+	while (busy > 0)
+		usleep(20000);
+#endif
 	do {
 		in_child(work_in_child);
 		usleep(20000);
