@@ -244,6 +244,12 @@ children(void)
 		if (fork() == 0) {
 			char less[32];
 
+			/*
+			 * On arm64 the kernel may be unable to copy a page
+			 * until the child has touched it. The arguments lie
+			 * just above the outermost frames.
+			 */
+			__asm__ volatile("" : : "r"(arguments[0]));
 			work /= 10;
 			outer();
 			snprintf(less, sizeof(less), "%ld", work);
