@@ -7,14 +7,15 @@
 /* The lightest turn, as a share of the heaviest, where all are alike. */
 #define ALIKE 0.9
 
-/* About the least that a hit costs. */
+/*
+ * What a hit costs where it is dear: in a VM, a debug exception may exit to the
+ * host. Dearer hits come less often, so a low guess would miss the worst cases.
+ */
 static double
 hit_ns(const struct pmci_event *event)
 {
-	if (event->pool == PMCI_POOL_BREAKPOINT)
-		return 2000;
-	if (event->uprobe != NULL)
-		return 1000;
+	if (event->pool == PMCI_POOL_BREAKPOINT || event->uprobe != NULL)
+		return 15000;
 	if (event->nparts > 0 &&
 	    event->parts[0].attr.type == PERF_TYPE_TRACEPOINT)
 		return 200;
