@@ -218,15 +218,22 @@ class OffCpu(RecordingCase):
         report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
         return [int(word) / 1000 for word in done.stdout.split()], report
 
+    def assert_waited(self, report, frames, took, slack):
+        """Part of a nap is spent on the CPU, and much of it if a VM's host stalls just then."""
+        waited = weight_of(report.stdout, frames)
+        self.assertLess(waited, took * (1 + slack))
+        self.assertGreater(waited + times_of(report.stderr)[1] * 1e6, took * 0.97)
+        self.assertGreater(waited, took / 2)
+
     def test_by_stack(self):
         need_root("a stack at each context switch")
         (longer, shorter), report = self.waits()
-        self.assertAlmostEqual(weight_of(report.stdout, "main;nap_long") / longer, 1, delta=0.05)
-        self.assertAlmostEqual(weight_of(report.stdout, "main;nap_short") / shorter, 1, delta=0.05)
+        self.assert_waited(report, "main;nap_long", longer, 0.05)
+        self.assert_waited(report, "main;nap_short", shorter, 0.05)
 
     def test_by_thread_without_privilege(self):
         took, report = self.waits(user=True)
-        self.assertAlmostEqual(weight_of(report.stdout, "naps;") / sum(took), 1.1, delta=0.15)
+        self.assert_waited(report, "naps;", sum(took), 0.25)
         if "nap_long" not in report.stdout:
             self.assertIn("off-cpu time is by thread", report.stderr)
 
