@@ -136,7 +136,11 @@ class Ending(Case):
 class Pausing(Case):
     def turn(self, pmcstat, on):
         pmcstat.send_signal(signal.SIGUSR2 if on else signal.SIGUSR1)
-        self.wait_for_state(on)
+        # Where the state does not change, only a later refresh shows that the signal
+        # was taken. Else the next could overtake it.
+        for _ in range(2):
+            (self.dir / "m.prom").unlink(missing_ok=True)
+            self.wait_for_state(on)
 
     def wait_for_state(self, on):
         metrics = self.dir / "m.prom"
