@@ -42,14 +42,8 @@ clerk_create(bool keep_order)
 static bool
 count_batch(struct stacks *stacks, const struct batch *batch)
 {
-	const uint32_t *locations = batch->locations;
-
-	for (size_t i = 0; i < batch->nsamples; i++) {
-		if (!stacks_count(stacks, &batch->samples[i], locations))
-			return false;
-		locations += batch->samples[i].added;
-	}
-	return true;
+	return stacks_count(
+	    stacks, batch->samples, batch->nsamples, batch->locations);
 }
 
 static void *

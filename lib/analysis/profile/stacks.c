@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/macros.h"
 
+enum { RUN_SAMPLES = 32 };
+
 /*
  * The new part of a stack is added in one run, so most nodes lie right after
  * their caller. Leaving those out of the index keeps it in the cache.
@@ -48,15 +50,19 @@ intern_stack(struct stacks *s, const struct stack_sample *sample,
 	return node;
 }
 
+static uint64_t
+entry_key(uint32_t event, uint32_t thread, uint32_t leaf)
+{
+	return (uint64_t)(thread ^ event << 20) << 32 | leaf;
+}
+
 static uint32_t
 intern_entry(struct stacks *s, uint32_t event, uint32_t thread, uint32_t leaf)
 {
-	const uint64_t key = (uint64_t)(thread ^ event << 20) << 32 | leaf;
+	const uint64_t key = entry_key(event, thread, leaf);
 	size_t step = 0;
 	uint32_t at;
 
-	if (leaf == PROFILE_NONE)
-		return PROFILE_NONE;
 	while ((at = table_next(&s->entry_index, key, &step)) != TABLE_NONE)
 		if (s->entries[at].thread == thread &&
 		    s->entries[at].event == event)
@@ -71,12 +77,11 @@ intern_entry(struct stacks *s, uint32_t event, uint32_t thread, uint32_t leaf)
 	return (uint32_t)s->nentries++;
 }
 
-bool
-stacks_count(struct stacks *s, const struct stack_sample *sample,
-    const uint32_t *locations)
+static bool
+count_leaf(struct stacks *s, const struct stack_sample *sample, uint32_t leaf)
 {
-	const uint32_t at = intern_entry(s, sample->event, sample->thread,
-	    intern_stack(s, sample, locations));
+	const uint32_t at =
+	    intern_entry(s, sample->event, sample->thread, leaf);
 	struct profile_entry *entry;
 
 	if (at == PROFILE_NONE)
@@ -89,6 +94,31 @@ stacks_count(struct stacks *s, const struct stack_sample *sample,
 	entry = &s->entries[at];
 	entry->samples++;
 	entry->weight += min_u64(sample->weight, UINT64_MAX - entry->weight);
+	return true;
+}
+
+/* Finds a run's leaves first, so that their entries are fetched meanwhile. */
+bool
+stacks_count(struct stacks *s, const struct stack_sample *samples, size_t count,
+    const uint32_t *locations)
+{
+	uint32_t leaves[RUN_SAMPLES];
+
+	for (size_t run; count > 0; samples += run, count -= run) {
+		run = min_u64(count, RUN_SAMPLES);
+		for (size_t i = 0; i < run; i++) {
+			leaves[i] = intern_stack(s, &samples[i], locations);
+			if (leaves[i] == PROFILE_NONE)
+				return false;
+			locations += samples[i].added;
+			table_prefetch(&s->entry_index,
+			    entry_key(samples[i].event, samples[i].thread,
+				leaves[i]));
+		}
+		for (size_t i = 0; i < run; i++)
+			if (!count_leaf(s, &samples[i], leaves[i]))
+				return false;
+	}
 	return true;
 }
 

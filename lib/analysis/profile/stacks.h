@@ -39,9 +39,12 @@ struct stacks {
 	uint32_t *lanes[STACK_LANES]; /* the last stack's nodes */
 };
 
-/* The locations are outermost first. False if out of memory. */
-bool stacks_count(struct stacks *stacks, const struct stack_sample *sample,
-    const uint32_t *locations);
+/*
+ * `locations' has each sample's in turn, outermost first. False if out of
+ * memory.
+ */
+bool stacks_count(struct stacks *stacks, const struct stack_sample *samples,
+    size_t count, const uint32_t *locations);
 /* Leaves it empty. */
 void stacks_free(struct stacks *stacks);
 

@@ -114,6 +114,17 @@ put_chain(struct chain *c, const struct profile *profile,
 	return true;
 }
 
+/* The leaf of sample i. Fetches what later ones will need meanwhile. */
+static uint32_t
+leaf_in_order(const struct profile *p, size_t i)
+{
+	if (i + 16 < p->norder) {
+		__builtin_prefetch(&p->entries[p->order[i + 16]]);
+		__builtin_prefetch(&p->nodes[p->entries[p->order[i + 8]].leaf]);
+	}
+	return p->entries[p->order[i]].leaf;
+}
+
 static int
 list_samples(const struct profile *profile, bool chains, struct writer *out)
 {
@@ -123,7 +134,7 @@ list_samples(const struct profile *profile, bool chains, struct writer *out)
 	    profile, chains ? describe_frames : describe_leaf, &lines);
 
 	for (size_t i = 0; ok && i < profile->norder; i++) {
-		const uint32_t leaf = profile->entries[profile->order[i]].leaf;
+		const uint32_t leaf = leaf_in_order(profile, i);
 		const size_t *start =
 		    &lines.starts[profile->nodes[leaf].location];
 
