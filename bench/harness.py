@@ -51,6 +51,8 @@ def need(*programs: str) -> None:
 def measure(command: Command) -> Cost:
     """Runs a command once in WORK, discarding its output."""
     need("time")
+    # Replacing the last command's report would be charged to this one.
+    (WORK / "out").unlink(missing_ok=True)
     with tempfile.NamedTemporaryFile("r") as usage:
         # A child of ours would inherit our own peak size; one of time(1)'s does not.
         begun = time.perf_counter()

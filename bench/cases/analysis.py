@@ -12,6 +12,7 @@ from harness import PMCSTAT, SOURCE, WORK, Command, Cost, Row, measure, need, ra
 SAMPLES = 130_000
 FREQUENCY = "10000"
 ROUNDS = 3
+REPORT_ROUNDS = 11
 REPORTS: list[Command] = [
     ["--folded", "out"], ["-G", "out"], ["-F", "out"], ["--pprof", "out"],
     ["--flamegraph", "out.html"], ["--flamegraph", "out.svg"], ["-g", "-D", "."], ["-T"],
@@ -67,11 +68,13 @@ def stack_copies() -> Iterator[Row]:
     else:
         yield Row(work, "", "samply import", "skipped: samply is not installed", "1.5 times", None)
 
-    samples = record("ours.pmc", [PMCSTAT, "--frequency", FREQUENCY, "-P", "cpu-clock", "-O", "ours.pmc"])
-    costs = race([[PMCSTAT, "-R", "ours.pmc", *report] for report in REPORTS], ROUNDS)
+    logged = record("ours.pmc", [PMCSTAT, "--frequency", FREQUENCY, "-P", "cpu-clock", "-O", "ours.pmc"])
+    # The two recordings differ in length, and perf's time follows its samples.
+    scaled = Cost(script.wall * logged / samples, script.cpu * logged / samples, script.megabytes)
+    costs = race([[PMCSTAT, "-R", "ours.pmc", *report] for report in REPORTS], REPORT_ROUNDS)
     for report, cost in zip(REPORTS, costs):
-        yield versus(f"Our log of {samples:,} samples to `{' '.join(map(str, report))}`", cost,
-                     "perf script", script, 40, 60)
+        yield versus(f"Our log of {logged:,} samples to `{' '.join(map(str, report))}`", cost,
+                     "perf script", scaled, 40, 60)
 
 
 def frame_pointers() -> Iterator[Row]:
