@@ -11,7 +11,10 @@ struct clerk;
 
 /* NULL if out of memory. */
 struct clerk *clerk_create(bool keep_order);
-/* Like stacks_count(). A failure may show only in a later call, and sticks. */
+/*
+ * Like stacks_count(), for one sample. A failure may show only in a later call,
+ * and sticks.
+ */
 bool clerk_count(struct clerk *clerk, const struct stack_sample *sample,
     const uint32_t *locations);
 /*
