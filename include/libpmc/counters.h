@@ -27,6 +27,10 @@ enum pmc_status {
 #define PMC_READING_SPLIT 0x2u   /* its group was split, so is not atomic */
 #define PMC_READING_BIASED 0x4u  /* turns changed the target's speed */
 #define PMC_READING_HEIRS 0x8u   /* a thread's, with others that it started */
+/* Part of the target was missed, so the value is a lower bound. */
+#define PMC_READING_INCOMPLETE 0x10u
+/* The estimate does not fit in 64 bits, and the value is UINT64_MAX. */
+#define PMC_READING_OVERFLOW 0x20u
 
 struct pmc_reading {
 	uint32_t status; /* enum pmc_status */
@@ -36,7 +40,7 @@ struct pmc_reading {
 	uint64_t low, high;
 	uint64_t enabled_ns, running_ns;
 	double share;       /* of the time that was measured, 0 to 1 */
-	const char *reason; /* why there is no value, else NULL */
+	const char *reason; /* why it is missing or incomplete, or NULL */
 };
 
 /* Turns a raw count and its two times into value, status and share. */
