@@ -2,7 +2,6 @@
 #include "base/array.h"
 #include "base/record.h"
 #include "pmc/log/parser.h"
-#include "pmc/log/schema.h"
 
 struct piece {
 	uint8_t kind, flags;
@@ -127,6 +126,18 @@ take_field(struct cursor *c, struct pmc_record *r, struct pmci_field f,
 	}
 }
 
+void
+pmci_extension_take_fields(struct cursor *c, struct pmc_record *r,
+    const struct pmci_field *fields, uint64_t *room)
+{
+	const uint32_t required = pmci_log_required_fields(r->type);
+
+	for (uint32_t i = 0; fields[i].kind != PMCI_FIELD_END &&
+	     (i < required || cursor_left(c) > 0);
+	     i++)
+		take_field(c, r, fields[i], &room);
+}
+
 /* Users of a record may rely on these; only some strings may be NULL. */
 static void
 normalise(struct pmc_record *r)
@@ -158,7 +169,6 @@ take_record(
 	struct pmci_assembly *a = &p->assembly;
 	struct cursor *c = &whole->payload;
 	struct pmc_record *r = &p->record;
-	uint64_t *room;
 
 	if (whole->kind == LOG_EXTENSION_FORMAT)
 		return check_format(p, *c);
@@ -166,16 +176,14 @@ take_record(
 		return PMCI_NOTHING;
 	if (whole->kind == PMC_RECORD_SAMPLE &&
 	    !ARRAY_RESERVE(
-		a->words, a->words_capacity, c->size / sizeof(*room)))
+		a->words, a->words_capacity, c->size / sizeof(*a->words)))
 		return pmci_parser_no_memory(p);
-	room = a->words;
 	*r = record_blank(whole->kind, f->stamp);
 	r->pid = (int32_t)cursor_u32(c);
 	r->tid = (int32_t)cursor_u32(c);
 	r->cpu = (int32_t)cursor_u32(c);
 	r->event = cursor_u32(c);
-	for (; field->kind != PMCI_FIELD_END; field++)
-		take_field(c, r, *field, &room);
+	pmci_extension_take_fields(c, r, field, a->words);
 	if (c->failed)
 		return pmci_parser_damaged(
 		    p, "an extension of type %u is malformed", r->type);

@@ -12,6 +12,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "pmc/log/format.h"
+#include "pmc/log/schema.h"
 
 /* One whole pmclog record, still in the producer's layout. */
 struct pmci_frame {
@@ -120,6 +121,9 @@ frame_is_extension(const struct pmci_parser *p, const struct pmci_frame *f)
 
 /* Refuses a format that is too new; looks at nothing else. */
 int pmci_extension_check(struct pmci_parser *p, const struct pmci_frame *f);
+/* Fills the zeroed body of `r'. `room' has space for a sample's words. */
+void pmci_extension_take_fields(struct cursor *c, struct pmc_record *r,
+    const struct pmci_field *fields, uint64_t *room);
 /* These fill p->record. The second reads p->event. */
 enum pmci_outcome pmci_extension_read(
     struct pmci_parser *p, struct pmci_frame *f);

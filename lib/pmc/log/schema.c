@@ -21,9 +21,9 @@
 	    U64(task.interpreter_base), U64(task.program_bias),      \
 	    STRING(task.name), STRING(task.path)
 
-enum { FIELDS_MAX = 11 };
+enum { FIELDS_MAX = 16 };
 
-static const struct pmci_field schemas[PMC_RECORD_END + 1][FIELDS_MAX] = {
+static const struct pmci_field schemas[][FIELDS_MAX] = {
 	[PMC_RECORD_START] = { U32(start.origin), U32(start.machine),
 	    U32(start.cputype), U32(start.ncpu), U64(start.wall_ns),
 	    STRING(start.cpuid), STRING(start.host), STRING(start.command) },
@@ -53,10 +53,39 @@ static const struct pmci_field schemas[PMC_RECORD_END + 1][FIELDS_MAX] = {
 	[PMC_RECORD_TRACER] = { STRING(text.text) },
 	[PMC_RECORD_AUX] = { U64(aux.offset), U32(aux.flags),
 	    FIELD(AUX_DATA, aux) },
+	[PMC_RECORD_END] = { { PMCI_FIELD_END, 0 } },
 };
+
+/* Never changes. The fields of a type that came later are all optional. */
+static const uint8_t fields_in_1_0[] = { [PMC_RECORD_START] = 8,
+	[PMC_RECORD_EVENT] = 8,
+	[PMC_RECORD_SAMPLE] = 5,
+	[PMC_RECORD_MAP] = 10,
+	[PMC_RECORD_UNMAP] = 2,
+	[PMC_RECORD_FORK] = 7,
+	[PMC_RECORD_EXEC] = 7,
+	[PMC_RECORD_NAME] = 7,
+	[PMC_RECORD_EXIT] = 7,
+	[PMC_RECORD_LOST] = 2,
+	[PMC_RECORD_SWITCH] = 1,
+	[PMC_RECORD_COUNT] = 2,
+	[PMC_RECORD_SYMBOL] = 4,
+	[PMC_RECORD_TIMES] = 3,
+	[PMC_RECORD_NOTICE] = 1,
+	[PMC_RECORD_USER] = 1,
+	[PMC_RECORD_ATTACH] = 7,
+	[PMC_RECORD_DETACH] = 7,
+	[PMC_RECORD_TRACER] = 1,
+	[PMC_RECORD_AUX] = 3 };
 
 const struct pmci_field *
 pmci_log_schema(uint32_t type)
 {
 	return type > 0 && type < nitems(schemas) ? schemas[type] : NULL;
+}
+
+uint32_t
+pmci_log_required_fields(uint32_t type)
+{
+	return type < nitems(fields_in_1_0) ? fields_in_1_0[type] : 0;
 }

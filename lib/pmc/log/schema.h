@@ -22,5 +22,10 @@ struct pmci_field {
 
 /* The fields after pid, tid, cpu and event; NULL for an unknown type. */
 const struct pmci_field *pmci_log_schema(uint32_t type);
+/*
+ * How many of a type's fields release 1.0 wrote. A payload may end before any
+ * later field, which is then zero.
+ */
+uint32_t pmci_log_required_fields(uint32_t type);
 
 #endif

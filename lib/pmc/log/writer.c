@@ -7,6 +7,9 @@
 #include "pmc/error/error.h"
 #include "pmc/log/schema.h"
 
+/* So a caller's record of any release is as large as ours. */
+_Static_assert(sizeof(struct pmc_record) == 160, "the record's size is fixed");
+
 struct pmc_log {
 	bool begun;
 	bool keys_are_handles;

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "pmc/log/format.h"
+#include "pmc/log/parser.h"
 #include "records.h"
 
 struct bytes {
@@ -103,6 +103,30 @@ the_first_format_still_opens(void **state)
 	golden.data = test_read_file(GOLDEN_LOG, &golden.size);
 	assert_int_equal(read_in_pieces(golden, golden.size, all.at), all.n);
 	free(golden.data);
+}
+
+/* A later release's LOST, with one more field, read from payloads of each age.
+ */
+static void
+a_field_can_be_added(void **state)
+{
+	const size_t added = offsetof(struct pmc_record, u.reserved[2]);
+	const struct pmci_field grown[] = { pmci_log_schema(PMC_RECORD_LOST)[0],
+		pmci_log_schema(PMC_RECORD_LOST)[1], { PMCI_FIELD_U64, added },
+		{ 0 } };
+	const uint32_t payload[] = { 1, 12, 0, 34, 0 };
+
+	for (size_t size = 0; size <= sizeof(payload); size += 4) {
+		struct pmc_record r = record_blank(PMC_RECORD_LOST, 0);
+		struct cursor c = cursor_over(payload, size);
+
+		pmci_extension_take_fields(&c, &r, grown, NULL);
+		assert_int_equal(c.failed, size != 12 && size != 20);
+		if (c.failed)
+			continue;
+		assert_int_equal(r.u.lost.count, 12);
+		assert_int_equal(r.u.reserved[2], size == 20 ? 34 : 0);
+	}
 }
 
 static void
@@ -473,6 +497,7 @@ main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_type_comes_back_in_pieces_of_any_size),
 		cmocka_unit_test(the_first_format_still_opens),
+		cmocka_unit_test(a_field_can_be_added),
 		cmocka_unit_test(freebsd_programs_see_only_their_types),
 		cmocka_unit_test(
 		    every_byte_is_in_a_record_that_freebsd_accepts),
