@@ -40,6 +40,11 @@ int pmc_log_release(struct pmc_log *log);
 /* A FreeBSD log's addresses have this size, whatever its records suggest. */
 #define PMCLOG_F_WORD32 0x2u
 #define PMCLOG_F_WORD64 0x4u
+/*
+ * pmclog_read_record() gives only what matches its checksum, and goes on past
+ * damage with LOST and NOTICE records. Feed 0 bytes at the end of the input.
+ */
+#define PMCLOG_F_SKIP_DAMAGE 0x8u
 
 int pmclog_configure(void *cookie, uint32_t flags);
 

@@ -16,7 +16,7 @@ digest(void *arg, const void *data, size_t size)
 }
 
 static uint64_t
-parse(const uint8_t *data, size_t size, size_t piece)
+parse(const uint8_t *data, size_t size, size_t piece, uint32_t flags)
 {
 	uint64_t hash = 0;
 	struct pmc_log *log = pmc_log_create(
@@ -28,14 +28,15 @@ parse(const uint8_t *data, size_t size, size_t piece)
 	const struct pmc_record *record;
 	struct pmclog_ev ev;
 
-	for (size_t at = 0; at < size; at += piece) {
-		const int n = (int)(piece < size - at ? piece : size - at);
-
-		(void)pmclog_feed(events, (char *)data + at, n);
+	(void)pmclog_configure(records, flags);
+	/* The last piece is empty. */
+	for (size_t at = 0, n = 1; n > 0; at += n) {
+		n = piece < size - at ? piece : size - at;
+		(void)pmclog_feed(events, (char *)data + at, (int)n);
 		while (
 		    pmclog_read(events, &ev) == 0 || ev.pl_state == PMCLOG_EOF)
 			continue;
-		(void)pmclog_feed(records, (char *)data + at, n);
+		(void)pmclog_feed(records, (char *)data + at, (int)n);
 		while (pmclog_read_record(records, &record) == PMCLOG_OK)
 			(void)pmc_log_write(log, record);
 	}
@@ -48,7 +49,10 @@ parse(const uint8_t *data, size_t size, size_t piece)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	if (parse(data, size, size) != parse(data, size, 1 + size % 61))
-		abort();
+	for (uint32_t flags = 0; flags <= PMCLOG_F_SKIP_DAMAGE;
+	     flags += PMCLOG_F_SKIP_DAMAGE)
+		if (parse(data, size, size, flags) !=
+		    parse(data, size, 1 + size % 61, flags))
+			abort();
 	return 0;
 }

@@ -15,7 +15,7 @@ struct logfile {
 	void *parser;
 	pmc_record_fn *deliver;
 	void *arg;
-	bool native, freebsd, ended;
+	bool native, freebsd, begun, ended;
 };
 
 bool
@@ -67,6 +67,7 @@ deliver_whole_records(struct logfile *log)
 		if (record->type == PMC_RECORD_START) {
 			log->freebsd =
 			    record->u.start.origin == PMC_ORIGIN_FREEBSD;
+			log->begun = true;
 			log->ended = false;
 		} else if (record->type == PMC_RECORD_END) {
 			log->ended = true;
@@ -94,19 +95,44 @@ check_ending(const struct logfile *log)
 	return log->freebsd ? log->deliver(log->arg, &notice) : 0;
 }
 
+/* An empty piece tells the parser that the input has ended. */
+static int
+deliver_piece(struct logfile *log, char *piece, size_t size)
+{
+	if (pmclog_feed(log->parser, piece, (int)size) < 0)
+		return fail_from_pmc(EX_SOFTWARE);
+	return log->native ? deliver_whole_events(log) :
+			     deliver_whole_records(log);
+}
+
+/* zstd cannot go on past damage, but the records before it are of use. */
+static int
+report_unpacking_failure(const struct logfile *log)
+{
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 0);
+
+	if (!log->begun || !source_is_damaged(log->source))
+		return -1;
+	warning("%s; using the records before that", failure_text());
+	notice.u.text.text =
+	    "the log's compressed data is damaged: the samples after that are left out";
+	return log->deliver(log->arg, &notice);
+}
+
 static int
 read_pieces(struct logfile *log, char *piece)
 {
 	ssize_t got;
 
-	while ((got = source_read(log->source, piece, PIECE_SIZE)) > 0) {
-		if (pmclog_feed(log->parser, piece, (int)got) < 0)
-			return fail_from_pmc(EX_SOFTWARE);
-		if ((log->native ? deliver_whole_events(log) :
-				   deliver_whole_records(log)) < 0)
+	if (!log->native)
+		(void)pmclog_configure(log->parser, PMCLOG_F_SKIP_DAMAGE);
+	do {
+		if ((got = source_read(log->source, piece, PIECE_SIZE)) < 0)
+			return report_unpacking_failure(log);
+		if (deliver_piece(log, piece, (size_t)got) < 0)
 			return -1;
-	}
-	return got < 0 ? -1 : check_ending(log);
+	} while (got > 0);
+	return check_ending(log);
 }
 
 int

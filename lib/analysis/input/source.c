@@ -168,6 +168,12 @@ source_was_cut(const struct source *s)
 	return s->zstd != NULL && unzstd_in_frame(s->zstd);
 }
 
+bool
+source_is_damaged(const struct source *s)
+{
+	return s->zstd != NULL && unzstd_is_damaged(s->zstd);
+}
+
 static int
 fail_to_spool(const struct source *s, const char *folder)
 {

@@ -38,6 +38,8 @@ void source_close(struct source *source);
 ssize_t source_read(struct source *source, void *buffer, size_t size);
 /* Whether the end came in the middle of a zstd frame. */
 bool source_was_cut(const struct source *source);
+/* Whether a read failed because zstd found its data damaged. */
+bool source_is_damaged(const struct source *source);
 
 /* Makes an unread source seekable, through a temporary file if need be. */
 int source_make_seekable(struct source *source);

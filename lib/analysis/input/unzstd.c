@@ -12,7 +12,7 @@ struct unzstd {
 	ZSTD_inBuffer in;
 	const char *name;
 	uint64_t before; /* the bytes of earlier pieces */
-	bool in_frame;
+	bool in_frame, damaged;
 };
 
 struct unzstd *
@@ -47,7 +47,7 @@ unzstd_feed(struct unzstd *z, const void *data, size_t size)
 }
 
 static int
-explain(const struct unzstd *z, size_t result)
+explain(struct unzstd *z, size_t result)
 {
 	switch (ZSTD_getErrorCode(result)) {
 	case ZSTD_error_memory_allocation:
@@ -57,6 +57,7 @@ explain(const struct unzstd *z, size_t result)
 		    "%s is compressed with a window above the limit of %d MiB; a .zst file can be unpacked with `zstd -d --long=31'",
 		    z->name, 1 << (UNZSTD_WINDOW_LOG_MAX - 20));
 	default:
+		z->damaged = true;
 		return fail(EX_DATAERR,
 		    "%s: the compressed data is damaged after offset %" PRIu64
 		    ": %s",
@@ -87,4 +88,10 @@ bool
 unzstd_in_frame(const struct unzstd *z)
 {
 	return z->in_frame;
+}
+
+bool
+unzstd_is_damaged(const struct unzstd *z)
+{
+	return z->damaged;
 }

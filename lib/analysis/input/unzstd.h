@@ -20,5 +20,6 @@ void unzstd_feed(struct unzstd *z, const void *data, size_t size);
 /* Returns how many bytes it gave, 0 if it needs another piece, or -1. */
 ssize_t unzstd_read(struct unzstd *z, void *buffer, size_t size);
 bool unzstd_in_frame(const struct unzstd *z);
+bool unzstd_is_damaged(const struct unzstd *z);
 
 #endif

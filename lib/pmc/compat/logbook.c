@@ -30,6 +30,7 @@ static struct {
 	size_t spooled;              /* unwritten, when last looked at */
 	uint64_t dropped;            /* and not yet reported */
 	uint64_t sources;
+	struct pmci_block_counts counts;
 } logbook;
 
 static int
@@ -110,6 +111,8 @@ pmci_logbook_open(int fd)
 		return -1;
 	}
 	pmci_log_keys_are_handles(logbook.encoder);
+	pmci_log_omit_checksums(logbook.encoder);
+	logbook.counts = (struct pmci_block_counts) { 0 };
 	logbook.configured = true;
 	logbook.error = 0;
 	logbook.spooled = logbook.dropped = logbook.sources = 0;
@@ -289,6 +292,20 @@ report_dropped(void)
 	put(&record, 0, 0);
 }
 
+/* Frees `records'. Checksums come last, as records are sorted once encoded. */
+static void
+write_in_blocks(uint8_t *records, size_t size)
+{
+	uint8_t *blocks = malloc(pmci_blocks_bound(size));
+
+	if (blocks == NULL)
+		pmci_spool_fail(logbook.spool, ENOMEM);
+	else
+		pmci_spool_put(logbook.spool, blocks,
+		    pmci_blocks_write(&logbook.counts, records, size, blocks));
+	free(records);
+}
+
 void
 pmci_logbook_advance(uint64_t time)
 {
@@ -302,7 +319,7 @@ pmci_logbook_advance(uint64_t time)
 	if (!pmci_backlog_take(&logbook.backlog, time, &data, &size))
 		pmci_spool_fail(logbook.spool, ENOMEM);
 	else if (data != NULL)
-		pmci_spool_put(logbook.spool, data, size);
+		write_in_blocks(data, size);
 	logbook.horizon =
 	    max_u64(logbook.horizon, min_u64(time, monotonic_ns()));
 	logbook.spooled = pmci_spool_pending(logbook.spool);

@@ -11,6 +11,17 @@ is_32_bit(uint32_t cputype)
 		cputype <= PMC_CPU_ARMV7_CORTEX_A17);
 }
 
+void
+pmci_dialect_set_ours(struct pmci_dialect *d)
+{
+	*d = (struct pmci_dialect) { .swap = d->swap,
+		.ours = true,
+		.word_known = true,
+		.word = sizeof(uint64_t),
+		.major = LOG_FREEBSD_VERSION >> 24,
+		.tsc_hz = NS_PER_SECOND };
+}
+
 int
 pmci_dialect_reset(struct pmci_parser *p, const uint8_t *data, uint32_t size)
 {

@@ -29,6 +29,7 @@ close_piece(struct extension *x, uint8_t more)
 	at[2] = x->kind;
 	at[3] = x->flags | more;
 	pmci_output_end(x->out, PMCLOG_TYPE_USERDATA);
+	x->out->in_extension = more != 0;
 	x->flags = LOG_PIECE_CONTINUES;
 }
 

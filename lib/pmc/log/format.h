@@ -3,6 +3,7 @@
 #define PMCI_LOG_FORMAT_H
 
 #include <libpmc/record.h>
+#include <pmclog.h>
 #include <stdint.h>
 
 #define LOG_FREEBSD_VERSION 0x0A000000u
@@ -13,6 +14,8 @@
 
 enum {
 	LOG_OLD_HEADER = 12,
+	LOG_OLD_INITIALIZE = 2, /* its type */
+	LOG_OLD_INITIALIZE_SIZE = 20,
 	LOG_HEADER = 16,
 	LOG_RECORD_MAX = 4128,
 	LOG_PATH_MAX = 1024, /* FreeBSD's, with the NUL */
@@ -22,16 +25,28 @@ enum {
 
 /* An extension is one or more pieces, each a long USERDATA record. */
 enum {
+	LOG_PIECE_KIND = 22, /* its offset; the flags follow */
 	LOG_PIECE_HEADER = 24,
 	LOG_PIECE_MAX = LOG_RECORD_MAX - LOG_PIECE_HEADER,
 	LOG_PIECE_MORE = 0x1,      /* another piece follows */
 	LOG_PIECE_CONTINUES = 0x2, /* it is not the first */
-	LOG_EXTENSION_FORMAT = 0,  /* other kinds are pmc_record_types */
+	LOG_EXTENSION_FORMAT = 0,
+	LOG_EXTENSION_BLOCK = 255, /* other kinds are pmc_record_types */
 	LOG_STRING_MAX = 1 << 20,
 	LOG_WORDS_MAX = 1 << 16, /* of a chain, or of a group's values */
 	LOG_AUX_MAX = 16 << 20,
 	LOG_EXTENSION_MAX = LOG_AUX_MAX + 4096
 };
+
+/* A block ends with the record or extension that brings it to the target. */
+enum {
+	LOG_BLOCK_HEADER = 92,
+	LOG_BLOCK_TARGET = 32 << 10,
+	LOG_BLOCK_MAX = 17 << 20
+};
+#define LOG_BLOCK_FIRST_WORD                                                \
+	(PMCLOG_HEADER_MAGIC << 24 | (uint32_t)PMCLOG_TYPE_USERDATA << 16 | \
+	    LOG_BLOCK_HEADER)
 
 /* Our use of a CALLCHAIN's cpuflags. Its spare word holds the weight. */
 enum {

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "pmc/error/error.h"
 #include "pmc/log/parser.h"
 
@@ -9,9 +10,7 @@ enum {
 	READ_SIZE = 128 * 1024,
 	PAGE_ALIGNMENT = 4096,
 	FIRST_WORD = 4,
-	PREAMBLE_BLOCK = 8,
-	OLD_INITIALIZE = 2,
-	OLD_INITIALIZE_SIZE = 20
+	PREAMBLE_BLOCK = 8
 };
 
 /* What FreeBSD's pmc(8) puts before its records. */
@@ -47,8 +46,26 @@ refill(struct pmci_framer *in)
 	return got > 0 ? PMCLOG_OK : PMCLOG_EOF;
 }
 
-static enum pmclog_state
-gather(struct pmci_framer *in, size_t size, const uint8_t **data)
+/* Moves the next n bytes of input to the end of those that are held. */
+static bool
+hold(struct pmci_framer *in, size_t n)
+{
+	if (in->hold_start > 0)
+		memmove(in->hold, in->hold + in->hold_start, in->held);
+	in->hold_start = 0;
+	if (!ARRAY_RESERVE(in->hold, in->hold_capacity, in->held + n)) {
+		(void)pmci_no_memory();
+		return false;
+	}
+	memcpy(in->hold + in->held, in->next, n);
+	in->held += n;
+	in->next += n;
+	in->left -= n;
+	return true;
+}
+
+enum pmclog_state
+pmci_input_gather(struct pmci_framer *in, size_t size, const uint8_t **data)
 {
 	while (in->held < size) {
 		const enum pmclog_state state =
@@ -61,35 +78,18 @@ gather(struct pmci_framer *in, size_t size, const uint8_t **data)
 			*data = in->next;
 			return PMCLOG_OK;
 		}
-		memcpy(in->hold + in->held, in->next, n);
-		in->held += n;
-		in->next += n;
-		in->left -= n;
+		if (!hold(in, n))
+			return PMCLOG_ERROR;
 	}
-	*data = in->hold;
+	*data = in->hold + in->hold_start;
 	return PMCLOG_OK;
 }
 
-/* Shows the next `size' bytes in one piece, without consuming them. */
-static inline enum pmclog_state
-peek(struct pmci_framer *in, size_t size, const uint8_t **data)
+uint8_t *
+pmci_input_writable(struct pmci_framer *in, size_t size)
 {
-	if (in->held > 0 || in->left < size)
-		return gather(in, size, data);
-	*data = in->next;
-	return PMCLOG_OK;
-}
-
-/* `size' is that of the last peek, which was also the longest. */
-static void
-consume(struct pmci_framer *in, size_t size)
-{
-	if (in->held == 0) {
-		in->next += size;
-		in->left -= size;
-	}
-	in->held = 0;
-	in->end += size;
+	return in->held > 0 || hold(in, size) ? in->hold + in->hold_start :
+						NULL;
 }
 
 static enum pmclog_state
@@ -100,7 +100,8 @@ skip_preamble(struct pmci_framer *in)
 		    min_u64(in->skip, LOG_RECORD_MAX) :
 		    PREAMBLE_BLOCK;
 		const uint8_t *data = NULL;
-		const enum pmclog_state state = peek(in, size, &data);
+		const enum pmclog_state state =
+		    pmci_input_peek(in, size, &data);
 
 		if (state != PMCLOG_OK)
 			return state;
@@ -110,14 +111,13 @@ skip_preamble(struct pmci_framer *in)
 			in->in_preamble = data[0] != 0;
 			in->skip = (size_t)(data[2] | data[3] << 8);
 		}
-		consume(in, size);
+		pmci_input_consume(in, size);
 	}
 	return PMCLOG_OK;
 }
 
-/* Passes any preamble, and takes the byte order from the first record. */
-static enum pmclog_state
-begin(struct pmci_parser *p)
+enum pmclog_state
+pmci_input_begin(struct pmci_parser *p)
 {
 	struct pmci_framer *in = &p->framer;
 	const uint8_t *data = NULL;
@@ -126,7 +126,8 @@ begin(struct pmci_parser *p)
 
 	for (;;) {
 		if ((state = skip_preamble(in)) != PMCLOG_OK ||
-		    (state = peek(in, FIRST_WORD, &data)) != PMCLOG_OK)
+		    (state = pmci_input_peek(in, FIRST_WORD, &data)) !=
+			PMCLOG_OK)
 			return state;
 		if (in->end > 0 ||
 		    memcmp(data, preamble_magic, FIRST_WORD) != 0)
@@ -163,14 +164,14 @@ settle_type(struct pmci_parser *p, struct pmci_frame *f, uint32_t type)
 {
 	/* Logs may be joined end to end, so either INITIALIZE can come next. */
 	const bool old_start =
-	    type == OLD_INITIALIZE && f->size == OLD_INITIALIZE_SIZE;
+	    type == LOG_OLD_INITIALIZE && f->size == LOG_OLD_INITIALIZE_SIZE;
 
 	if (old_start || type == PMCLOG_TYPE_INITIALIZE) {
 		f->type = PMCLOG_TYPE_INITIALIZE;
 		p->dialect.old = old_start;
 		return pmci_dialect_reset(p, f->data, f->size);
 	}
-	if (p->dialect.old && type < OLD_INITIALIZE) {
+	if (p->dialect.old && type < LOG_OLD_INITIALIZE) {
 		f->type = type + 1;
 		return 0;
 	}
@@ -190,10 +191,8 @@ pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f)
 	enum pmclog_state state;
 	uint32_t header;
 
-	if (!in->begun && (state = begin(p)) != PMCLOG_OK)
-		return state;
 	in->offset = in->end;
-	if ((state = peek(in, FIRST_WORD, &f->data)) != PMCLOG_OK)
+	if ((state = pmci_input_peek(in, FIRST_WORD, &f->data)) != PMCLOG_OK)
 		return state;
 	memcpy(&header, f->data, sizeof(header));
 	if (p->dialect.swap)
@@ -201,9 +200,9 @@ pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f)
 	if (check_header(p, header) < 0)
 		return PMCLOG_ERROR;
 	f->size = PMCLOG_HEADER_TO_LENGTH(header);
-	if ((state = peek(in, f->size, &f->data)) != PMCLOG_OK)
+	if ((state = pmci_input_peek(in, f->size, &f->data)) != PMCLOG_OK)
 		return state;
-	consume(in, f->size);
+	pmci_input_consume(in, f->size);
 	if (settle_type(p, f, PMCLOG_HEADER_TO_TYPE(header)) < 0)
 		return PMCLOG_ERROR;
 	f->body = (struct cursor) { .base = f->data,

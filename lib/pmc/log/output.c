@@ -5,7 +5,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "pmc/error/error.h"
+
+enum { BUFFER_SIZE = 2 * LOG_BLOCK_TARGET };
 
 /* Returns 0 or an errno. */
 static int
@@ -52,6 +55,32 @@ write_quietly(int fd, const uint8_t *data, size_t size)
 	return error;
 }
 
+bool
+pmci_output_init(struct pmci_output *out, const struct pmc_log_opts *to)
+{
+	*out = (struct pmci_output) { .to = *to };
+	return ARRAY_RESERVE(out->buffer, out->capacity, BUFFER_SIZE);
+}
+
+void
+pmci_output_free(struct pmci_output *out)
+{
+	free(out->buffer);
+	free(out->blocks);
+}
+
+/* Returns 0 or an errno. */
+static int
+store(const struct pmci_output *out, const uint8_t *data, size_t size)
+{
+	if (out->to.write == NULL)
+		return write_quietly(out->to.fd, data, size);
+	errno = 0;
+	if (out->to.write(out->to.arg, data, size) >= 0)
+		return 0;
+	return errno != 0 ? errno : EIO;
+}
+
 static void
 drain(struct pmci_output *out)
 {
@@ -60,11 +89,15 @@ drain(struct pmci_output *out)
 	out->used = 0;
 	if (size == 0 || out->error != 0)
 		return;
-	errno = 0;
-	if (out->to.write == NULL)
-		out->error = write_quietly(out->to.fd, out->buffer, size);
-	else if (out->to.write(out->to.arg, out->buffer, size) < 0)
-		out->error = errno != 0 ? errno : EIO;
+	if (out->unchecked)
+		out->error = store(out, out->buffer, size);
+	else if (!ARRAY_RESERVE(out->blocks, out->blocks_capacity,
+		     pmci_blocks_bound(size)))
+		out->error = ENOMEM;
+	else
+		out->error = store(out, out->blocks,
+		    pmci_blocks_write(
+			&out->counts, out->buffer, size, out->blocks));
 }
 
 int
@@ -92,7 +125,12 @@ pmci_output_flush(struct pmci_output *out)
 void
 pmci_output_begin(struct pmci_output *out, uint32_t spare, uint64_t time)
 {
-	if (sizeof(out->buffer) - out->used < LOG_RECORD_MAX)
+	const size_t need = out->used + LOG_RECORD_MAX;
+
+	if (out->in_extension && out->error == 0 &&
+	    !ARRAY_RESERVE(out->buffer, out->capacity, need))
+		out->error = ENOMEM;
+	if (need > (out->in_extension ? out->capacity : BUFFER_SIZE))
 		drain(out);
 	out->begun = out->used;
 	output_u32(out, 0);

@@ -6,14 +6,23 @@
 #include <pmclog.h>
 #include <string.h>
 
-#include "pmc/log/format.h"
+#include "pmc/log/block.h"
 
 struct pmci_output {
 	struct pmc_log_opts to;
 	int error; /* the first errno, after which records are discarded */
-	size_t begun, used; /* of the open record, and of the buffer */
-	uint8_t buffer[64 * 1024];
+	bool
+	    unchecked; /* whoever stores the records divides them into blocks */
+	bool in_extension; /* its next piece must join it in the buffer */
+	struct pmci_block_counts counts;
+	uint8_t *buffer, *blocks; /* the records; and as they are stored */
+	size_t begun, used;       /* of the open record, and of the buffer */
+	size_t capacity, blocks_capacity;
 };
+
+/* Returns false if memory runs out. */
+bool pmci_output_init(struct pmci_output *out, const struct pmc_log_opts *to);
+void pmci_output_free(struct pmci_output *out);
 
 /* Returns -1, with the cause recorded, if any write has failed. */
 int pmci_output_check(const struct pmci_output *out);

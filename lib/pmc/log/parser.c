@@ -38,6 +38,7 @@ pmclog_close(void *cookie)
 	free(p->assembly.bytes);
 	free(p->assembly.words);
 	free(p->framer.buffer);
+	free(p->framer.hold);
 	free(p);
 }
 
@@ -53,7 +54,9 @@ pmclog_configure(void *cookie, uint32_t flags)
 	const uint32_t words = PMCLOG_F_WORD32 | PMCLOG_F_WORD64;
 	struct pmci_parser *p = cookie;
 
-	if (p == NULL || (flags & ~(words | PMCLOG_F_EXTENSIONS)) != 0 ||
+	if (p == NULL ||
+	    (flags & ~(words | PMCLOG_F_EXTENSIONS | PMCLOG_F_SKIP_DAMAGE)) !=
+		0 ||
 	    (flags & words) == words)
 		return misuse("the parser is NULL, or the flags are wrong");
 	p->options = flags;
@@ -78,6 +81,7 @@ pmclog_feed(void *cookie, char *data, int len)
 		return misuse("the parser has not finished its earlier data");
 	p->framer.next = (const uint8_t *)data;
 	p->framer.left = (size_t)len;
+	p->framer.ended = len == 0;
 	return 0;
 }
 
@@ -110,6 +114,7 @@ pmci_parser_damaged(struct pmci_parser *p, const char *format, ...)
 	(void)snprintf(p->damage, sizeof(p->damage),
 	    "the log is damaged at offset %ju: %s", (uintmax_t)p->framer.offset,
 	    what);
+	p->recoverable = true;
 	return repeat_damage(p);
 }
 
@@ -138,10 +143,13 @@ pmci_parser_no_memory(struct pmci_parser *p)
 static enum pmclog_state
 next_frame(struct pmci_parser *p, struct pmci_frame *f)
 {
-	if (p->damage[0] == '\0')
-		return pmci_frame_next(p, f);
-	(void)repeat_damage(p);
-	return PMCLOG_ERROR;
+	enum pmclog_state state = PMCLOG_ERROR;
+
+	if (p->damage[0] == '\0' || p->verifier.searching)
+		state = pmci_verified_frame_next(p, f);
+	if (state == PMCLOG_ERROR && p->damage[0] != '\0')
+		(void)repeat_damage(p);
+	return state;
 }
 
 /*
@@ -211,10 +219,11 @@ pmclog_read(void *cookie, struct pmclog_ev *ev)
 {
 	struct pmci_parser *p = cookie;
 
-	if (p == NULL || ev == NULL) {
+	if (p == NULL || ev == NULL || (p->options & PMCLOG_F_SKIP_DAMAGE)) {
 		if (ev != NULL)
 			ev->pl_state = PMCLOG_ERROR;
-		return misuse("the parser or the event is NULL");
+		return misuse(
+		    "the parser or the event is NULL, or the parser skips damage, which only pmclog_read_record() can report");
 	}
 	ev->pl_state = read_event(p, ev);
 	ev->pl_count = p->count;
@@ -246,16 +255,18 @@ pmclog_read_record(void *cookie, const struct pmc_record **record)
 		return PMCLOG_ERROR;
 	}
 	*record = NULL;
-	while (outcome == PMCI_NOTHING) {
+	while (outcome != PMCI_RECORD && !pmci_verifier_report(p)) {
 		struct pmci_frame f;
 		const enum pmclog_state state = next_frame(p, &f);
 
-		if (state != PMCLOG_OK)
+		if (p->verifier.notice[0] != '\0')
+			continue;
+		if (state != PMCLOG_OK && state != PMCLOG_ERROR)
 			return (int)state;
-		outcome = make_record(p, &f);
+		outcome = state == PMCLOG_OK ? make_record(p, &f) : PMCI_FAILED;
+		if (outcome == PMCI_FAILED && !pmci_verifier_recover(p))
+			return PMCLOG_ERROR;
 	}
-	if (outcome == PMCI_FAILED)
-		return PMCLOG_ERROR;
 	*record = &p->record;
 	return PMCLOG_OK;
 }

@@ -11,7 +11,7 @@
 #include "base/cursor.h"
 #include "base/macros.h"
 #include "base/table.h"
-#include "pmc/log/format.h"
+#include "pmc/log/block.h"
 #include "pmc/log/schema.h"
 
 /* One whole pmclog record, still in the producer's layout. */
@@ -42,8 +42,23 @@ struct pmci_framer {
 	uint64_t end;    /* of the frame last returned */
 	bool in_preamble, begun;
 	size_t skip; /* bytes of preamble to pass over */
-	size_t held; /* bytes of a frame that came in several parts */
-	_Alignas(8) uint8_t hold[LOG_RECORD_MAX];
+	bool ended;  /* the caller has no more to feed */
+	/* Input that came in several parts, and goes before `next'. */
+	uint8_t *hold;
+	size_t hold_start, held, hold_capacity;
+};
+
+struct pmci_verifier {
+	bool has_blocks; /* the current log has had a BLOCK extension */
+	bool searching;  /* for the next block, after damage */
+	bool skipped;    /* records have been left out */
+	uint64_t block_start, block_end, time; /* of the latest block */
+	uint64_t checked_end;             /* block_end, if checked at once */
+	uint64_t log_start, damage_start; /* logs may be joined end to end */
+	struct pmci_checksum want, got;
+	struct pmci_block_counts counts; /* up to block_end */
+	uint32_t lost;                   /* samples, to be reported */
+	char notice[200], reported[200];
 };
 
 /* An extension's pieces so far. */
@@ -68,6 +83,7 @@ struct pmci_parser {
 	size_t count;
 	char damage[200]; /* why parsing has ended for good, or empty */
 	char remedy[100];
+	bool recoverable; /* the damage may be local */
 
 	/* Past its first `dirty' addresses, `clean's pl_pc was left zeroed. */
 	const struct pmclog_ev *clean;
@@ -84,6 +100,7 @@ struct pmci_parser {
 	struct pmc_record record;
 	struct pmclog_ev event; /* what `record' points into */
 	struct pmci_framer framer;
+	struct pmci_verifier verifier;
 };
 
 /* What came of turning a frame into a record. */
@@ -96,11 +113,54 @@ int pmci_parser_too_new(struct pmci_parser *p, const char *format, ...)
     PRINTF_LIKE(2, 3);
 int pmci_parser_no_memory(struct pmci_parser *p);
 
+/* Passes any preamble, and takes the byte order from the first record. */
+enum pmclog_state pmci_input_begin(struct pmci_parser *p);
+enum pmclog_state pmci_input_gather(
+    struct pmci_framer *in, size_t size, const uint8_t **data);
+
+/* Shows the next `size' bytes in one piece, without consuming them. */
+static inline enum pmclog_state
+pmci_input_peek(struct pmci_framer *in, size_t size, const uint8_t **data)
+{
+	if (in->held > 0 || in->left < size)
+		return pmci_input_gather(in, size, data);
+	*data = in->next;
+	return PMCLOG_OK;
+}
+
+/* Passes bytes that a peek has shown. */
+static inline void
+pmci_input_consume(struct pmci_framer *in, size_t size)
+{
+	if (in->held == 0) {
+		in->next += size;
+		in->left -= size;
+	} else {
+		in->hold_start += size;
+		in->held -= size;
+	}
+	in->end += size;
+}
+
+/* Bytes that a peek has shown, to be changed; NULL if memory runs out. */
+uint8_t *pmci_input_writable(struct pmci_framer *in, size_t size);
+
 enum pmclog_state pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f);
+/*
+ * The next frame that is not a BLOCK extension. Fills no frame, whatever it
+ * returns, if there is damage for pmci_verifier_report() to report first.
+ */
+enum pmclog_state pmci_verified_frame_next(
+    struct pmci_parser *p, struct pmci_frame *f);
+/* After damage: whether reading will go on from the next block. */
+bool pmci_verifier_recover(struct pmci_parser *p);
+/* Fills p->record with a LOST or NOTICE record, if one is due. */
+bool pmci_verifier_report(struct pmci_parser *p);
 
 /* Settles the address size, if this frame shows it. */
 void pmci_dialect_learn_word(
     struct pmci_dialect *d, const struct pmci_frame *f);
+void pmci_dialect_set_ours(struct pmci_dialect *d);
 /* Takes the dialect from an INITIALIZE frame, of either generation. */
 int pmci_dialect_reset(
     struct pmci_parser *p, const uint8_t *data, uint32_t size);

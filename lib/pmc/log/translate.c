@@ -46,11 +46,11 @@ our_sample(struct pmci_parser *p, const struct pmci_frame *f)
 
 	if (cc->pl_cpuflags & LOG_CC_SHADOW)
 		return PMCI_NOTHING;
-	if (event == NULL || cc->pl_npc == 0)
+	if ((event == NULL && !p->verifier.skipped) || cc->pl_npc == 0)
 		return pmci_parser_damaged(
 		    p, "a sample has no address, or no declared event");
 	start_sample(&p->record, cc, f->stamp);
-	p->record.event = event->key;
+	p->record.event = event != NULL ? event->key : PMC_RECORD_NO_EVENT;
 	s->weight = f->spare;
 	s->flags |= cc->pl_cpuflags >> LOG_CC_FLAGS_SHIFT & LOG_CC_FLAGS;
 	s->kernel_depth = kernel == LOG_CC_KERNEL_UNKNOWN || kernel > s->depth ?

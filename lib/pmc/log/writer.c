@@ -31,11 +31,12 @@ pmc_log_create(const struct pmc_log_opts *opts)
 		    "a log needs a descriptor or a write function");
 		return NULL;
 	}
-	if ((log = calloc(1, sizeof(*log))) == NULL) {
+	if ((log = calloc(1, sizeof(*log))) == NULL ||
+	    !pmci_output_init(&log->out, &to)) {
+		free(log);
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	log->out.to = to;
 	return log;
 }
 
@@ -43,6 +44,12 @@ void
 pmci_log_keys_are_handles(struct pmc_log *log)
 {
 	log->keys_are_handles = true;
+}
+
+void
+pmci_log_omit_checksums(struct pmc_log *log)
+{
+	log->out.unchecked = true;
 }
 
 /* The row counts events; past 256 the count carries into the CPU field. */
@@ -203,6 +210,7 @@ pmci_log_discard(struct pmc_log *log)
 		return;
 	table_free(&log->pmcids);
 	table_free(&log->numbers);
+	pmci_output_free(&log->out);
 	free(log);
 }
 

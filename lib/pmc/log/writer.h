@@ -8,6 +8,9 @@
 
 /* From now on, records' event keys are pmc(3) handles, to be logged as such. */
 void pmci_log_keys_are_handles(struct pmc_log *log);
+/* For a caller that reorders the records, and then calls pmci_blocks_write().
+ */
+void pmci_log_omit_checksums(struct pmc_log *log);
 /* Frees the log and writes nothing more. */
 void pmci_log_discard(struct pmc_log *log);
 

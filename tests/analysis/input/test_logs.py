@@ -1,5 +1,6 @@
 """Real logs, FreeBSD's and ours: whole, cut, damaged and merged."""
 
+import random
 import re
 import struct
 from collections import Counter
@@ -80,10 +81,39 @@ class Ours(Reading):
         self.command("zstd", "-q", "--long=27", log, "-o", "packed")
         self.assertEqual(self.read(self.dir / "packed").stacks, self.read(log).stacks)
 
-    def test_damage_and_the_future(self):
+    def test_a_flipped_bit_changes_no_report(self):
+        log = self.record("a.pmc").read_bytes()
+        whole = self.read(log)
+        chance = random.Random(1)
+        for _ in range(40):
+            bit = chance.randrange(8 * 160, 8 * len(log))
+            flipped = bytearray(log)
+            flipped[bit // 8] ^= 1 << bit % 8
+            report = self.read(bytes(flipped))
+            self.assertEqual(report.stacks, whole.stacks, bit)
+            self.assertIn("damaged", report.notes)
+
+    def record_faults(self, name):
+        self.pmcstat("-n", "1", "-P", "page-faults", "--unwind", "fp", "-O", name, workload("faults"), "20000")
+        return (self.dir / name).read_bytes()
+
+    def test_a_zeroed_sector_costs_only_its_blocks(self):
+        log = self.record_faults("a.pmc")
+        whole, middle = self.read(log), len(log) // 2
+        report = self.read(log[:middle] + bytes(4096) + log[middle + 4096:])
+        self.assertRegex(report.notes, r"damaged from offset \d+ to \d+")
+        self.assertEqual(report.samples + report.figure("lost"), whole.samples + whole.figure("lost"))
+        self.assertGreater(report.samples, 0.85 * whole.samples)
+
+    def test_damaged_compression_keeps_what_came_before(self):
+        log = self.record_faults("a.zst")
+        report = self.read(log[:-4] + bytes(4))
+        self.assertIn("compressed data is damaged", report.notes)
+        self.assertGreater(report.samples, 0.85 * self.read(log).samples)
+
+    def test_the_future(self):
         log = self.record("a.pmc").read_bytes()
         second = struct.unpack_from("<H", log)[0]
-        self.assertIn(f"offset {second}", self.refusal(log[:second] + bytes(4) + log[second + 4:]))
         future = bytearray(log)
         struct.pack_into("<I", future, second + 24, 99)
         self.assertTrue(re.search("format version 99.*newer release", self.refusal(future)))

@@ -6,6 +6,7 @@
 #define TEST_LOG_RECORDS_H
 
 #include <libpmc/log.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/record.h"
@@ -114,6 +115,38 @@ every_record(struct records *all)
 	add_record(all, PMC_RECORD_EXIT, 70, none)->u.task.flags =
 	    PMC_TASK_PROCESS;
 	add_record(all, PMC_RECORD_END, -1, none);
+}
+
+struct bytes {
+	char *data;
+	size_t size;
+};
+
+static inline int
+append(void *arg, const void *data, size_t size)
+{
+	struct bytes *to = arg;
+	char *grown = realloc(to->data, to->size + size);
+
+	assert_non_null(grown);
+	memcpy(grown + to->size, data, size);
+	*to = (struct bytes) { grown, to->size + size };
+	return 0;
+}
+
+static inline struct bytes
+encode(const struct pmc_record *records, size_t n)
+{
+	struct bytes bytes = { 0 };
+	struct pmc_log *log = pmc_log_create(
+	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
+		.write = append,
+		.arg = &bytes });
+
+	for (size_t i = 0; i < n; i++)
+		assert_pmc(pmc_log_write(log, &records[i]));
+	assert_pmc(pmc_log_release(log));
+	return bytes;
 }
 
 /* Compares what two pointers lead to, then makes the pointers equal. */

@@ -9,39 +9,28 @@
 #include "pmc/log/parser.h"
 #include "records.h"
 
-struct bytes {
-	char *data;
-	size_t size;
-};
-
 static struct records all;
 static struct bytes whole;
 
-static int
-append(void *arg, const void *data, size_t size)
-{
-	struct bytes *to = arg;
-	char *grown = realloc(to->data, to->size + size);
-
-	assert_non_null(grown);
-	memcpy(grown + to->size, data, size);
-	*to = (struct bytes) { grown, to->size + size };
-	return 0;
-}
-
+/* As release 1.0 wrote it, so that a test can change its bytes. */
 static struct bytes
-encode(const struct pmc_record *records, size_t n)
+without_checksums(struct bytes bytes)
 {
-	struct bytes bytes = { 0 };
-	struct pmc_log *log = pmc_log_create(
-	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
-		.write = append,
-		.arg = &bytes });
+	size_t kept = 0;
 
-	for (size_t i = 0; i < n; i++)
-		assert_pmc(pmc_log_write(log, &records[i]));
-	assert_pmc(pmc_log_release(log));
-	return bytes;
+	for (size_t at = 0, size; at < bytes.size; at += size) {
+		uint32_t word;
+
+		memcpy(&word, bytes.data + at, sizeof(word));
+		size = PMCLOG_HEADER_TO_LENGTH(word);
+		if (word == LOG_BLOCK_FIRST_WORD &&
+		    (uint8_t)bytes.data[at + LOG_PIECE_KIND] ==
+			LOG_EXTENSION_BLOCK)
+			continue;
+		memmove(bytes.data + kept, bytes.data + at, size);
+		kept += size;
+	}
+	return (struct bytes) { bytes.data, kept };
 }
 
 static void *
@@ -93,6 +82,18 @@ every_type_comes_back_in_pieces_of_any_size(void **state)
 {
 	for (size_t piece = 1; piece < 2 * whole.size; piece += 1 + piece / 4)
 		assert_int_equal(read_in_pieces(whole, piece, all.at), all.n);
+}
+
+static void
+checksums_are_optional(void **state)
+{
+	struct bytes golden, bare = without_checksums(encode(all.at, all.n));
+
+	assert_int_equal(read_in_pieces(bare, bare.size, all.at), all.n);
+	golden.data = test_read_file(CHECKSUMS_LOG, &golden.size);
+	assert_int_equal(read_in_pieces(golden, golden.size, all.at), all.n);
+	free(golden.data);
+	free(bare.data);
 }
 
 static void
@@ -196,7 +197,7 @@ every_byte_is_in_a_record_that_freebsd_accepts(void **state)
 		assert_in_range(ev.pl_len, 16,
 		    ev.pl_type == PMCLOG_TYPE_MAP_IN ? 32 + 1024 : 4128);
 	}
-	assert_int_equal(total + 16, whole.size);
+	assert_int_equal(total + 16 + LOG_BLOCK_HEADER, whole.size);
 	pmclog_close(parser);
 }
 
@@ -279,14 +280,15 @@ damage_and_the_future_are_named(void **state)
 static void
 random_damage_always_ends(void **state)
 {
-	struct bytes copy = { malloc(whole.size), whole.size };
+	struct bytes bare = without_checksums(encode(all.at, all.n));
+	struct bytes copy = { malloc(bare.size), bare.size };
 	uint64_t seed = 1;
 	size_t refused = 0, n;
 
 	for (int round = 0; round < 3000; round++) {
 		void *parser = parser_over(copy);
 
-		memcpy(copy.data, whole.data, whole.size);
+		memcpy(copy.data, bare.data, bare.size);
 		for (int i = 0; i < 8; i++)
 			copy.data[test_random(&seed) % copy.size] =
 			    (char)test_random(&seed);
@@ -295,6 +297,7 @@ random_damage_always_ends(void **state)
 	}
 	assert_in_range(refused, 100, 2900);
 	free(copy.data);
+	free(bare.data);
 }
 
 static void
@@ -318,6 +321,7 @@ long_traces_are_split_and_longer_records_refused(void **state)
 	assert_int_equal(read_in_pieces(bytes, 1 << 16, parts), 2);
 
 	/* The first piece, and then the second again and again. */
+	bytes = without_checksums(bytes);
 	n = 112 + (uint8_t)bytes.data[112] + LOG_RECORD_MAX;
 	endless = (struct bytes) { bytes.data + n, LOG_RECORD_MAX };
 	parser = parser_over((struct bytes) { bytes.data, n });
@@ -375,7 +379,8 @@ the_number_of_events_is_limited(void **state)
 	pmclog_close(parser);
 
 	/* One more, under a pmcid that no other has. */
-	last = encode(&event, 1);
+	bytes = without_checksums(bytes);
+	last = without_checksums(encode(&event, 1));
 	n = first_record(last);
 	memset(last.data + n + 4, 0x77, 4);
 	append(&bytes, last.data + n, last.size - n);
@@ -406,6 +411,7 @@ chains_and_strings_are_limited(void **state)
 	sample.u.sample.depth = LOG_WORDS_MAX;
 	bytes = encode(&sample, 1);
 	assert_int_equal(read_in_pieces(bytes, 1 << 16, &sample), 1);
+	bytes = without_checksums(bytes);
 	/* The depth follows the common fields, the weight and two words. */
 	memcpy(bytes.data + first_record(bytes) + LOG_PIECE_HEADER + 32,
 	    &too_deep, 4);
@@ -497,6 +503,7 @@ main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_type_comes_back_in_pieces_of_any_size),
 		cmocka_unit_test(the_first_format_still_opens),
+		cmocka_unit_test(checksums_are_optional),
 		cmocka_unit_test(a_field_can_be_added),
 		cmocka_unit_test(freebsd_programs_see_only_their_types),
 		cmocka_unit_test(
