@@ -11,30 +11,54 @@ word_at(const uint8_t *data, bool swap)
 	return swap ? __builtin_bswap32(word) : word;
 }
 
-static inline void
-add_words(
-    struct pmci_checksum *sum, const uint8_t *data, size_t size, bool swap)
-{
-	uint64_t a = sum->a, b = sum->b, c = sum->c;
+typedef uint64_t pair __attribute__((vector_size(16)));
 
-#pragma GCC unroll 4
-	for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
-		a += word_at(data + at, swap);
-		b += a;
-		c += b;
+/*
+ * Adds n words, a multiple of 4, with vector instructions: every fourth word
+ * goes to the same three sums, and the twelve are combined at the end.
+ */
+static void
+add_by_fours(struct pmci_checksum *sum, const uint8_t *data, uint64_t n)
+{
+	const bool little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+	pair a[2] = { 0 }, b[2] = { 0 }, c[2] = { 0 };
+
+#pragma GCC unroll 2
+	for (uint64_t i = 0; i < n; i += 4) {
+		pair words;
+
+		memcpy(&words, data + i * sizeof(uint32_t), sizeof(words));
+		a[0] += little ? words & UINT32_MAX : words >> 32;
+		a[1] += little ? words >> 32 : words & UINT32_MAX;
+		b[0] += a[0];
+		b[1] += a[1];
+		c[0] += b[0];
+		c[1] += b[1];
 	}
-	*sum = (struct pmci_checksum) { a, b, c };
+	sum->c += n * sum->b + n * (n + 1) / 2 * sum->a;
+	sum->b += n * sum->a;
+	for (uint64_t i = 0; i < 4; i++) {
+		const uint64_t ai = a[i % 2][i / 2], bi = b[i % 2][i / 2];
+
+		sum->a += ai;
+		sum->b += 4 * bi - i * ai;
+		sum->c += 16 * c[i % 2][i / 2] - (6 + 4 * i) * bi +
+		    i * (i - 1) / 2 * ai;
+	}
 }
 
 void
 pmci_checksum_add(
     struct pmci_checksum *sum, const uint8_t *data, size_t size, bool swap)
 {
-	/* Two loops, so that neither tests the byte order. */
-	if (swap)
-		add_words(sum, data, size, true);
-	else
-		add_words(sum, data, size, false);
+	size_t at = swap ? 0 : size - size % sizeof(pair);
+
+	add_by_fours(sum, data, at / sizeof(uint32_t));
+	for (; at < size; at += sizeof(uint32_t)) {
+		sum->a += word_at(data + at, swap);
+		sum->b += sum->a;
+		sum->c += sum->b;
+	}
 }
 
 int

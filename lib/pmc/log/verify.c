@@ -28,6 +28,18 @@ input_has_ended(const struct pmci_parser *p, enum pmclog_state state)
 	    (state == PMCLOG_REQUIRE_DATA && p->framer.ended);
 }
 
+/* `data' has the BLOCK extension and all of its records. */
+static bool
+matches(const struct pmci_parser *p, const struct pmci_block *block,
+    const uint8_t *data)
+{
+	struct pmci_checksum got = { 0 };
+
+	pmci_checksum_add(
+	    &got, data + LOG_BLOCK_HEADER, block->length, p->dialect.swap);
+	return pmci_checksum_compare(&got, &block->sum) == 0;
+}
+
 /* Passes the BLOCK extension. Unless `checked', its records are summed. */
 static void
 enter_block(struct pmci_parser *p, const struct pmci_block *block, bool checked)
@@ -139,7 +151,6 @@ check_block(
 {
 	struct pmci_framer *in = &p->framer;
 	const size_t size = LOG_BLOCK_HEADER + (size_t)block->length;
-	struct pmci_checksum got = { 0 };
 	const uint8_t *data = NULL;
 	const enum pmclog_state state = pmci_input_peek(in, size, &data);
 	uint8_t *copy;
@@ -147,11 +158,7 @@ check_block(
 	if (state != PMCLOG_OK && !input_has_ended(p, state))
 		return state;
 	/* The last block of a cut log cannot be checked, but is still read. */
-	if (state == PMCLOG_OK)
-		pmci_checksum_add(&got, data + LOG_BLOCK_HEADER, block->length,
-		    p->dialect.swap);
-	if (state == PMCLOG_OK &&
-	    pmci_checksum_compare(&got, &block->sum) > 0) {
+	if (state == PMCLOG_OK && !matches(p, block, data)) {
 		if ((copy = pmci_input_writable(in, size)) == NULL)
 			return PMCLOG_ERROR;
 		repaired = pmci_checksum_repair(copy + LOG_BLOCK_HEADER,
@@ -232,7 +239,10 @@ next_block(struct pmci_parser *p, bool *is_record)
 	if (repaired >= 0 && (p->options & PMCLOG_F_SKIP_DAMAGE))
 		return check_block(p, &block, repaired > 0);
 	if (repaired == 0 && p->dialect.ours) {
-		enter_block(p, &block, false);
+		const bool at_hand = p->framer.held == 0 &&
+		    p->framer.left - LOG_BLOCK_HEADER >= block.length;
+
+		enter_block(p, &block, at_hand && matches(p, &block, data));
 		return PMCLOG_OK;
 	}
 	*is_record = repaired < 0 && !v->has_blocks &&
