@@ -1,5 +1,4 @@
 /* Reading and writing the values of PMCs and groups. */
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -8,6 +7,7 @@
 #include "pmc/compat/owner.h"
 #include "pmc/compat/shortcut.h"
 #include "pmc/counter/counter.h"
+#include "pmc/counter/estimate.h"
 #include "pmc/error/error.h"
 
 static int
@@ -137,7 +137,8 @@ read_estimate(pmc_id_t id, struct pmc_reading *result)
 		result->running_ns + unit->running_before, result,
 		sizeof(*result)) < 0)
 		return -1;
-	result->flags |= readings[pmc->index].flags & PMC_READING_SPLIT;
+	result->flags |= readings[pmc->index].flags &
+	    (PMC_READING_SPLIT | PMC_READING_BIASED);
 	return 0;
 }
 
@@ -147,14 +148,12 @@ pmc_read_estimate(
 {
 	struct pmc_reading ours;
 
-	if (reading == NULL || reading_size < sizeof(ours))
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "the reading is NULL, or its size is too small");
+	if (pmci_reading_check(reading, reading_size) < 0)
+		return -1;
 	pmci_owner_enter();
 	if (pmci_owner_leave(read_estimate(pmc, &ours)) < 0)
 		return -1;
-	memset(reading, 0, reading_size);
-	*reading = ours;
+	pmci_reading_out(reading, reading_size, &ours);
 	return 0;
 }
 

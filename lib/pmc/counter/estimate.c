@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/macros.h"
 #include "pmc/error/error.h"
@@ -67,6 +66,16 @@ pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
 	slices->closed = *now;
 }
 
+/* Whether raw * enabled / running is 2^64 or more. */
+static bool
+overflows(const struct pmci_tally *tally)
+{
+	__extension__ const unsigned __int128 product =
+	    (unsigned __int128)tally->raw * tally->enabled;
+
+	return product >> 64 >= tally->running;
+}
+
 void
 pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
 {
@@ -84,6 +93,10 @@ pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
 	reading->status = PMC_STATUS_SCALED;
 	reading->value =
 	    mul_div_u64(tally->raw, tally->enabled, tally->running);
+	if (reading->value == UINT64_MAX && overflows(tally)) {
+		reading->flags |= PMC_READING_OVERFLOW;
+		reading->reason = "the estimate does not fit in 64 bits";
+	}
 }
 
 static uint64_t
@@ -103,6 +116,7 @@ pmci_estimate_bounds(
 	double uneven, edges, error;
 
 	if (reading->status != PMC_STATUS_SCALED ||
+	    (reading->flags & PMC_READING_OVERFLOW) != 0 ||
 	    spread->strata < STRATA_MIN ||
 	    spread->enabled < (double)reading->enabled_ns / 2)
 		return;
@@ -125,7 +139,7 @@ pmci_reading_check(const void *readings, size_t reading_size)
 	if (readings == NULL)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
-	if (reading_size >= sizeof(struct pmc_reading) &&
+	if (reading_size >= PMCI_READING_SIZE_1_0 &&
 	    reading_size <= READING_MAX)
 		return 0;
 	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -137,10 +151,7 @@ void
 pmci_reading_out(
     void *theirs, size_t reading_size, const struct pmc_reading *ours)
 {
-	memcpy(theirs, ours, sizeof(*ours));
-	if (reading_size > sizeof(*ours))
-		memset((char *)theirs + sizeof(*ours), 0,
-		    reading_size - sizeof(*ours));
+	pmci_copy_out(theirs, reading_size, ours, sizeof(*ours));
 }
 
 int

@@ -47,8 +47,13 @@ void pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading);
 void pmci_estimate_bounds(
     const struct pmci_spread *spread, struct pmc_reading *reading);
 
-/* Checks the size that a caller gives for a reading. */
+/* sizeof(struct pmc_reading) in release 1.0. Later fields go after these. */
+#define PMCI_READING_SIZE_1_0 \
+	(offsetof(struct pmc_reading, reason) + sizeof(const char *))
+
+/* Accepts the size of a reading of any release, earlier or later. */
 int pmci_reading_check(const void *readings, size_t reading_size);
+/* Fills a caller's reading, whose size has passed pmci_reading_check(). */
 void pmci_reading_out(
     void *theirs, size_t reading_size, const struct pmc_reading *ours);
 

@@ -64,7 +64,8 @@ convert_to_ticks(const struct pmci_entry *entry, uint64_t before,
 	reading->raw = raw;
 	if (reading->status == PMC_STATUS_EXACT)
 		reading->value = raw;
-	if (reading->status != PMC_STATUS_SCALED)
+	if (reading->status != PMC_STATUS_SCALED ||
+	    (reading->flags & PMC_READING_OVERFLOW) != 0)
 		return;
 	reading->value = max_u64(raw, to_ticks(entry, reading->value));
 	if ((reading->flags & PMC_READING_BOUNDED) != 0) {

@@ -103,6 +103,16 @@ pmci_struct_in(void *ours, size_t our_size, const void *theirs)
 	return 0;
 }
 
+void
+pmci_copy_out(
+    void *theirs, size_t their_size, const void *ours, size_t our_size)
+{
+	const size_t common = their_size < our_size ? their_size : our_size;
+
+	memcpy(theirs, ours, common);
+	memset((char *)theirs + common, 0, their_size - common);
+}
+
 int
 pmci_struct_out(void *theirs, const void *ours, size_t our_size)
 {
@@ -114,8 +124,7 @@ pmci_struct_out(void *theirs, const void *ours, size_t our_size)
 		    EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
 	if (struct_size(theirs, &size) < 0)
 		return -1;
-	memset((char *)theirs + skip, 0, size - skip);
-	memcpy((char *)theirs + skip, (const char *)ours + skip,
-	    (size < our_size ? size : our_size) - skip);
+	pmci_copy_out((char *)theirs + skip, size - skip,
+	    (const char *)ours + skip, our_size - skip);
 	return 0;
 }

@@ -22,5 +22,8 @@ int pmci_no_memory(void);
 int pmci_struct_in(void *ours, size_t our_size, const void *theirs);
 /* The reverse: fills as much as the caller's struct has room for. */
 int pmci_struct_out(void *theirs, const void *ours, size_t our_size);
+/* Copies as much as both structs hold, and zeroes the rest of the caller's. */
+void pmci_copy_out(
+    void *theirs, size_t their_size, const void *ours, size_t our_size);
 
 #endif

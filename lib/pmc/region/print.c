@@ -106,6 +106,8 @@ reading_cell(struct printer *p, const struct pmc_reading *reading, bool time)
 	format_number(number, sizeof(number), reading->value, time);
 	if (reading->status == PMC_STATUS_EXACT) {
 		cell(p, 0, number);
+	} else if (reading->flags & PMC_READING_OVERFLOW) {
+		cell(p, 0, "overflow");
 	} else if (reading->status == PMC_STATUS_SCALED) {
 		(void)snprintf(text, sizeof(text), "~%s (%u%%)", number,
 		    (unsigned)(100 * reading->share));

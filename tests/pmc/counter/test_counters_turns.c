@@ -4,6 +4,7 @@
 #include "pmc/counter/drag.h"
 #include "pmc/counter/estimate.h"
 #include "pmc/counter/sets.h"
+#include "pmc/error/error.h"
 
 enum { WATCHED = 7 };
 
@@ -22,7 +23,7 @@ scaling_uses_128_bits(void **state)
 		{ 0, 200, 50, 0, PMC_STATUS_SCALED },
 		{ (1ULL << 60) + 1, 3ULL << 60, 1ULL << 60, (3ULL << 60) + 3,
 		    PMC_STATUS_SCALED },
-		{ UINT64_MAX, 2, 1, UINT64_MAX, PMC_STATUS_SCALED },
+		{ UINT64_MAX / 3, 3, 1, UINT64_MAX, PMC_STATUS_SCALED },
 		{ 700, 200, 0, 0, PMC_STATUS_NOT_COUNTED },
 		{ 0, 0, 0, 0, PMC_STATUS_NOT_COUNTED },
 	};
@@ -38,6 +39,53 @@ scaling_uses_128_bits(void **state)
 		assert_int_equal(r.flags, 0);
 	}
 	assert_fails(pmc_estimate(1, 1, 1, NULL, sizeof(r)), EINVAL);
+}
+
+static void
+an_estimate_past_64_bits_is_marked(void **state)
+{
+	const struct pmci_spread strata = {
+		.strata = 100, .enabled = 2, .running = 1
+	};
+	struct pmc_reading r;
+
+	assert_pmc(pmc_estimate(1ULL << 63, 2, 1, &r, sizeof(r)));
+	pmci_estimate_bounds(&strata, &r);
+	assert_int_equal(r.status, PMC_STATUS_SCALED);
+	assert_int_equal(r.flags, PMC_READING_OVERFLOW);
+	assert_int_equal(r.value, UINT64_MAX);
+	assert_non_null(r.reason);
+}
+
+static void
+a_reading_can_grow(void **state)
+{
+	struct grown {
+		struct pmc_reading reading;
+		uint64_t added;
+	} theirs[2], ours = { .reading.value = 7, .added = 9 };
+	struct pmc_counters *set = set_of("page-faults", 0);
+
+	assert_int_equal(PMCI_READING_SIZE_1_0, 72);
+	assert_fails(pmc_estimate(1, 1, 1, &theirs->reading, 71), EINVAL);
+
+	/* An old caller of a later library. */
+	memset(theirs, 0xff, sizeof(theirs));
+	pmci_copy_out(theirs, PMCI_READING_SIZE_1_0, &ours, sizeof(ours));
+	assert_int_equal(theirs[0].reading.value, 7);
+	assert_int_equal(theirs[0].added, UINT64_MAX);
+
+	/* A later caller of this library. */
+	assert_pmc(add(set, "page-faults", MEMBER));
+	assert_pmc(pmc_counters_start(set));
+	fault(100);
+	assert_pmc(
+	    pmc_counters_read(set, &theirs->reading, 2, sizeof(*theirs)));
+	for (size_t i = 0; i < 2; i++) {
+		assert_exact(theirs[i].reading, 100, 300);
+		assert_int_equal(theirs[i].added, 0);
+	}
+	pmc_counters_release(set);
 }
 
 /* A stream with bursts, of which one millisecond in each four is seen. */
@@ -333,6 +381,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(scaling_uses_128_bits),
+		cmocka_unit_test(an_estimate_past_64_bits_is_marked),
+		cmocka_unit_test(a_reading_can_grow),
 		cmocka_unit_test(bounds_hold_the_truth),
 		cmocka_unit_test(a_limit_makes_groups_take_turns),
 		cmocka_unit_test(an_oversized_group_is_split_or_refused),

@@ -45,6 +45,8 @@ count_caveat(const struct count *count)
 {
 	if (!count_has_value(count))
 		return count_reason(count);
+	if (count->reading.flags & PMC_READING_OVERFLOW)
+		return "it is larger than shown: it does not fit in 64 bits";
 	if (count->reading.flags & PMC_READING_HEIRS)
 		return "it includes threads whose own counts are not known";
 	if (count->reading.flags & PMC_READING_BIASED)
@@ -91,18 +93,26 @@ is_bounded(const struct pmc_reading *reading)
 	    (reading->flags & PMC_READING_BOUNDED);
 }
 
+static uint64_t
+saturating_add(uint64_t a, uint64_t b)
+{
+	return a + min_u64(b, UINT64_MAX - a);
+}
+
 /* Bounds add up in full, as the CPUs' errors may well be related. */
 static void
 add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
 {
-	const bool bounded = is_bounded(sum) && is_bounded(more);
+	const bool overflows = more->value > UINT64_MAX - sum->value;
+	const bool bounded = is_bounded(sum) && is_bounded(more) && !overflows;
 
-	sum->low = bound(sum, sum->low) + bound(more, more->low);
-	sum->high = bound(sum, sum->high) + bound(more, more->high);
+	sum->low = saturating_add(bound(sum, sum->low), bound(more, more->low));
+	sum->high =
+	    saturating_add(bound(sum, sum->high), bound(more, more->high));
 	sum->flags = ((sum->flags | more->flags) & ~PMC_READING_BOUNDED) |
 	    (bounded ? PMC_READING_BOUNDED : 0);
-	sum->raw += more->raw;
-	sum->value += more->value;
+	sum->raw = saturating_add(sum->raw, more->raw);
+	sum->value = saturating_add(sum->value, more->value);
 	sum->enabled_ns += more->enabled_ns;
 	sum->running_ns += more->running_ns;
 	if (sum->enabled_ns > 0)
@@ -110,6 +120,10 @@ add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
 	if (more->status > sum->status) {
 		sum->status = more->status;
 		sum->reason = more->reason;
+	}
+	if (overflows && sum->status <= PMC_STATUS_SCALED) {
+		sum->status = PMC_STATUS_SCALED;
+		sum->flags |= PMC_READING_OVERFLOW;
 	}
 }
 
