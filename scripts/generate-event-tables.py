@@ -27,6 +27,8 @@ X86_MODELS = """
 """.split()
 # The vendor's number in a key, its name, and its families.
 X86_VENDORS = [(1, "GenuineIntel", [6]), (2, "AuthenticAMD", [23, 25, 26])]
+# Linux 6.12's map gives Zen 5 all of family 26, whose other models are Zen 6.
+NARROWER = {"amdzen5": "AuthenticAMD-26-[12467]?[[:xdigit:]]"}
 
 TERMS = {
     "UMask": "umask", "CounterMask": "cmask", "Invert": "inv", "EdgeDetect": "edge",
@@ -103,7 +105,8 @@ def table(folder: Path, standard: dict[str, Event]) -> list[Row]:
 def mapfile(arch: Path) -> list[tuple[str, str]]:
     """Each CPU id pattern, with its folder."""
     lines = (arch / "mapfile.csv").read_text().splitlines()[1:]
-    return [(row[0], row[2]) for row in csv.reader(lines) if row and row[0][0] != "#"]
+    return [(NARROWER.get(row[2], row[0]), row[2])
+            for row in csv.reader(lines) if row and row[0][0] != "#"]
 
 
 def x86_keys(arch: Path) -> Iterator[tuple[int, str]]:

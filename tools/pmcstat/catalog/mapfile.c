@@ -57,6 +57,16 @@ matches(const char *pattern, const char *cpuid)
 	return found;
 }
 
+/* Linux 6.12's map gives Zen 5 all of family 26, whose other models are Zen 6.
+ */
+static const char *
+narrowed(const char *pattern)
+{
+	return strcmp(pattern, "AuthenticAMD-26-[[:xdigit:]]+") == 0 ?
+	    "AuthenticAMD-26-[12467]?[[:xdigit:]]" :
+	    pattern;
+}
+
 /* Each line is "PATTERN,VERSION,FOLDER,TYPE". */
 static int
 look_up(const char *arch, const char *cpuid, char model[PATH_MAX])
@@ -75,7 +85,7 @@ look_up(const char *arch, const char *cpuid, char model[PATH_MAX])
 
 		(void)strsep(&rest, ",");
 		found = rest != NULL && pattern[0] != '#' &&
-		    matches(pattern, cpuid) &&
+		    matches(narrowed(pattern), cpuid) &&
 		    join(model, arch, strsep(&rest, ",\r\n"));
 	}
 	(void)fclose(map);
