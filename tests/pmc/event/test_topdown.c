@@ -16,6 +16,8 @@ static const struct core {
 	{ "skylakex", "GenuineIntel-6-55-7", "1", 8, 2,
 	    { 100, 160, 180, 5, 200, 360, 10, 160 } },
 	{ "gracemont", "GenuineIntel-6-BE-0", "0", 5, 1, { 100, 200, 50, 100, 150 } },
+	{ "gracemont", "GenuineIntel-6-96-1", "1", 6, 2,
+	    { 100, 160, 40, 200, 160, 240 } },
 }, *core;
 
 static void

@@ -54,20 +54,19 @@ plan_zen(struct topdown *plan, double width)
 
 /* Cores that count each share in slots. Linux gives the events one name. */
 static void
-plan_direct(
-    struct topdown *plan, const char *pmu, const char *leader, double width)
+plan_direct(struct topdown *plan, const char *pmu, const char *leader,
+    double width, bool one_group)
 {
 	lead(plan, pmu, leader);
 	follow(plan, pmu, "topdown-retiring", width, WEIGHTS(1, 0, 0, 0));
 	follow(plan, pmu, "topdown-bad-spec", width, WEIGHTS(0, 1, 0, 0));
+	if (!one_group)
+		lead(plan, pmu, leader);
 	follow(plan, pmu, "topdown-fe-bound", width, WEIGHTS(0, 0, 1, 0));
 	follow(plan, pmu, "topdown-be-bound", width, WEIGHTS(0, 0, 0, 1));
 }
 
-/*
- * The five events need the fixed counter for cycles. Where the watchdog holds
- * it, two groups of four each have all the inputs of two shares.
- */
+/* Each of two groups has all the inputs of two shares. */
 static void
 plan_skylake(struct topdown *plan, bool one_group)
 {
@@ -123,13 +122,19 @@ choose(struct topdown *plan, const struct pmc_catalog_cpu *cpu)
 		{ "skylakex", SKYLAKE, 4 },
 		{ "cascadelakex", SKYLAKE, 4 },
 	};
+	/*
+	 * With four general counters, a group of five needs the fixed counter
+	 * for cycles, which the watchdog may hold.
+	 */
+	const bool one_group = cpu->watchdog == 0 || cpu->general > 4;
 
 	if (has_event("cpu/slots/")) {
-		plan_direct(plan, "cpu", "slots", 1);
+		plan_direct(plan, "cpu", "slots", 1, true);
 	} else if (has_event("cpu_core/slots/")) {
-		plan_direct(plan, "cpu_core", "slots", 1);
-		plan->notice =
-		    "the shares are of time on the performance cores";
+		plan_direct(plan, "cpu_core", "slots", 1, true);
+		if (cpu->core_types > 1)
+			plan->notice =
+			    "the shares are of time on the performance cores";
 	}
 	for (size_t i = 0; plan->count == 0 && i < nitems(cores); i++) {
 		if (strcmp(cpu->table, cores[i].table) != 0)
@@ -137,10 +142,10 @@ choose(struct topdown *plan, const struct pmc_catalog_cpu *cpu)
 		if (cores[i].method == ZEN)
 			plan_zen(plan, cores[i].width);
 		else if (cores[i].method == ATOM)
-			plan_direct(plan, "cpu", "cpu-cycles", cores[i].width);
+			plan_direct(plan, "cpu", "cpu-cycles", cores[i].width,
+			    one_group);
 		else
-			plan_skylake(
-			    plan, cpu->watchdog == 0 || cpu->general > 4);
+			plan_skylake(plan, one_group);
 	}
 	return plan->count > 0;
 }
