@@ -177,6 +177,30 @@ bad_filter(const struct pmci_event *event, bool tracepoint, int code)
 		"than the tracer has");
 }
 
+/* Opens with less asked. On failure, `attr' and errno stay as they were. */
+static int
+reopen(const struct pmci_event *event, struct perf_event_attr *attr, int pid,
+    int cpu, int group_fd, unsigned long flags)
+{
+	const int code = errno;
+	struct perf_event_attr less = *attr;
+	int fd = -1;
+
+	if (event->automatic_precision && less.precise_ip != 0) {
+		less.precise_ip = 0;
+		fd = pmci_perf_open_quietly(&less, pid, cpu, group_fd, flags);
+	}
+	if (fd < 0 && (less.exclude_guest || less.exclude_hv)) {
+		less.exclude_guest = 0;
+		less.exclude_hv = 0;
+		fd = pmci_perf_open_quietly(&less, pid, cpu, group_fd, flags);
+	}
+	if (fd >= 0)
+		*attr = less;
+	errno = code;
+	return fd;
+}
+
 int
 pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
     int pid, int cpu, int group_fd, unsigned long flags)
@@ -190,19 +214,8 @@ pmci_event_open(const struct pmci_event *event, struct perf_event_attr *attr,
 		0)
 		return -1;
 	fd = pmci_perf_open(name, attr, pid, cpu, group_fd, flags);
-	code = errno;
-	if (fd < 0 && (code == EINVAL || code == EOPNOTSUPP) &&
-	    (attr->exclude_guest || attr->exclude_hv)) {
-		struct perf_event_attr lenient = *attr;
-
-		lenient.exclude_guest = 0;
-		lenient.exclude_hv = 0;
-		fd =
-		    pmci_perf_open_quietly(&lenient, pid, cpu, group_fd, flags);
-		if (fd >= 0)
-			*attr = lenient;
-		errno = code;
-	}
+	if (fd < 0 && (errno == EINVAL || errno == EOPNOTSUPP))
+		fd = reopen(event, attr, pid, cpu, group_fd, flags);
 	if (fd < 0 || event->filter == NULL ||
 	    ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) == 0)
 		return fd;

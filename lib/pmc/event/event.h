@@ -13,6 +13,7 @@ struct pmci_event_use {
 	bool sampling;
 	bool system;        /* on a CPU or cgroup, not a task */
 	bool trace;         /* the specifier must name an AUX PMU */
+	bool stack_copy;    /* samples hold the user's registers and stack */
 	const char *name;   /* replaces the event's own; may be NULL */
 	const char *filter; /* may be NULL */
 };
@@ -55,6 +56,8 @@ struct pmci_event {
 	uint32_t tick_hz;
 	/* It stands in for a hardware event: sample at the default rate. */
 	bool stand_in;
+	/* The library chose precise_ip, and may lower it at an open. */
+	bool automatic_precision;
 	uint64_t default_period;    /* the table's, or 0 */
 	char *filter;               /* or NULL */
 	struct pmci_uprobe *uprobe; /* registered while the event lasts */
@@ -73,9 +76,10 @@ void pmci_event_free(struct pmci_event *event);
 
 /*
  * Opens one part, close-on-exec, with `attr' a copy of the part's that the
- * caller has completed. Applies the filter, and retries without exclude_guest
- * and exclude_hv. Returns the descriptor, or -1 with the kernel's errno and
- * with its cause and remedy recorded.
+ * caller has completed. Applies the filter. Retries without exclude_guest and
+ * exclude_hv, or without a precise_ip that the library chose, and then leaves
+ * in `attr' what opened. Returns the descriptor, or -1 with the kernel's errno
+ * and with its cause and remedy recorded.
  */
 int pmci_event_open(const struct pmci_event *event,
     struct perf_event_attr *attr, int pid, int cpu, int group_fd,

@@ -6,31 +6,36 @@
 #include "pmc/event/draft.h"
 #include "pmc/event/list.h"
 #include "pmc/event/name.h"
+#include "pmc/event/table.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/kernel/refusal.h"
 #include "pmc/kernel/sysfs.h"
 
-/* In the order of enum perf_hw_id. */
+/*
+ * In the order of enum perf_hw_id. `on_arm' has the names in sysfs of the
+ * events that Arm's and Apple's drivers choose for each, the preferred one
+ * first.
+ */
 static const struct {
-	char name[24], others[64], description[48];
-	uint8_t arm_code;
+	char name[24], others[64], description[48], on_arm[32];
 } hardware[] = {
 	{ "cycles", "cpu-cycles|unhalted-cycles|unhalted-core-cycles",
-	    "Core cycles while not halted", 0x11 },
-	{ "instructions", "", "Instructions retired", 0x08 },
+	    "Core cycles while not halted", "cpu_cycles|cycles" },
+	{ "instructions", "", "Instructions retired",
+	    "inst_retired|instructions" },
 	{ "cache-references", "", "Accesses to a cache, usually the last level",
-	    0x04 },
-	{ "cache-misses", "", "Misses in that cache", 0x03 },
+	    "l1d_cache" },
+	{ "cache-misses", "", "Misses in that cache", "l1d_cache_refill" },
 	{ "branches", "branch-instructions|branch-instruction-retired",
-	    "Branches retired", 0x21 },
+	    "Branches retired", "br_retired|pc_write_retired" },
 	{ "branch-misses", "branch-mispredicts|branch-misses-retired",
-	    "Branches mispredicted", 0x22 },
-	{ "bus-cycles", "", "Bus cycles", 0x1d },
+	    "Branches mispredicted", "br_mis_pred" },
+	{ "bus-cycles", "", "Bus cycles", "bus_cycles" },
 	{ "stalled-cycles-frontend", "idle-cycles-frontend",
-	    "Cycles with nothing to issue", 0x23 },
+	    "Cycles with nothing to issue", "stall_frontend" },
 	{ "stalled-cycles-backend", "idle-cycles-backend",
-	    "Cycles in which nothing could be issued", 0x24 },
-	{ "ref-cycles", "", "Cycles at the nominal frequency", 0 },
+	    "Cycles in which nothing could be issued", "stall_backend" },
+	{ "ref-cycles", "", "Cycles at the nominal frequency", "" },
 };
 
 /* Likewise for enum perf_hw_cache_id, and its operations. */
@@ -43,10 +48,9 @@ enum { GENERICS = nitems(hardware) + nitems(caches) * nitems(outcomes) };
 
 struct generic {
 	char name[32];
-	const char *others, *description;
+	const char *others, *description, *on_arm;
 	uint32_t type;
 	uint64_t config;
-	uint8_t arm_code;
 };
 
 static struct generic
@@ -54,8 +58,9 @@ generic_at(size_t index)
 {
 	const size_t cache = (index - nitems(hardware)) / nitems(outcomes);
 	const size_t outcome = (index - nitems(hardware)) % nitems(outcomes);
-	struct generic g = { "", "", "Generic cache event", PERF_TYPE_HW_CACHE,
-		cache | outcome / 2 << 8 | outcome % 2 << 16, 0 };
+	struct generic g = { "", "", "Generic cache event", "",
+		PERF_TYPE_HW_CACHE,
+		cache | outcome / 2 << 8 | outcome % 2 << 16 };
 
 	if (index >= nitems(hardware)) {
 		(void)snprintf(g.name, sizeof(g.name), "%s-%s", caches[cache],
@@ -63,8 +68,8 @@ generic_at(size_t index)
 		return g;
 	}
 	g = (struct generic) { "", hardware[index].others,
-		hardware[index].description, PERF_TYPE_HARDWARE, index,
-		hardware[index].arm_code };
+		hardware[index].description, hardware[index].on_arm,
+		PERF_TYPE_HARDWARE, index };
 	memcpy(g.name, hardware[index].name, sizeof(hardware[index].name));
 	return g;
 }
@@ -76,28 +81,54 @@ is_universal(const struct generic *g)
 	    g->config <= PERF_COUNT_HW_INSTRUCTIONS;
 }
 
-/* False if the kernel says that this core type has no such event. */
 static bool
+is_refused(const struct perf_event_attr *attr)
+{
+	const int code = pmci_perf_try(attr, 0, -1);
+
+	return code == ENOENT || code == EINVAL || code == EOPNOTSUPP;
+}
+
+/*
+ * An Arm core opens any raw code, and reads 0 for one that it lacks, so only a
+ * code that its driver lists will do. Returns as encode() does.
+ */
+static int
+encode_as_listed(
+    const char *names, const struct pmci_pmu *pmu, struct perf_event_attr *attr)
+{
+	while (*names != '\0') {
+		const size_t length = strcspn(names, "|");
+		char text[64];
+
+		if (pmci_sysfs_text(text, sizeof(text),
+			PMCI_PMU_DIR "/events/%.*s", pmu->name, (int)length,
+			names) == 0) {
+			attr->type = pmu->type;
+			attr->config = pmci_encoding_term(text, "event");
+			return 1;
+		}
+		if (pmci_refusal_shortage(errno) < 0)
+			return -1;
+		names += length + (names[length] == '|');
+	}
+	return 0;
+}
+
+/* 1; or 0 if this core type has no such event; or -1 with the cause recorded.
+ */
+static int
 encode(const struct generic *g, const struct pmci_pmu *pmu, bool hybrid,
     struct perf_event_attr *attr)
 {
-	int code;
-
-	*attr = (struct perf_event_attr) {
-		.type = g->type, .config = g->config, .exclude_kernel = 1
-	};
+	*attr = pmci_pmu_generic(pmu, hybrid, g->type, g->config);
 	/* Arm's driver takes a PMU's type in `config' only from Linux 6.6. */
-	if (hybrid && g->arm_code != 0 &&
-	    pmci_cpu_vendor() == PMCI_VENDOR_ARM) {
-		attr->type = pmu->type;
-		attr->config = g->arm_code;
-	} else if (hybrid) {
-		attr->config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-	}
-	if (is_universal(g) || pmci_sysfs_is_foreign())
-		return true;
-	code = pmci_perf_try(attr, 0, -1);
-	return code != ENOENT && code != EINVAL && code != EOPNOTSUPP;
+	if (hybrid && g->on_arm[0] != '\0' &&
+	    pmci_cpu_vendor() == PMCI_VENDOR_ARM)
+		return pmci_sysfs_is_foreign() || is_refused(attr) ?
+		    encode_as_listed(g->on_arm, pmu, attr) :
+		    1;
+	return is_universal(g) || pmci_sysfs_is_foreign() || !is_refused(attr);
 }
 
 /* cmask and its like go into a raw code, which sysfs has under these names. */
@@ -119,10 +150,12 @@ add_parts(struct pmci_draft *draft, const struct generic *g,
 
 	for (size_t i = 0; i < cores->count; i++) {
 		struct perf_event_attr attr;
+		const int has = encode(g, &cores->items[i], hybrid, &attr);
 
-		if (!encode(g, &cores->items[i], hybrid, &attr))
+		if (has == 0)
 			continue;
-		if (pmci_draft_on_pmu(draft, &cores->items[i], hybrid,
+		if (has < 0 ||
+		    pmci_draft_on_pmu(draft, &cores->items[i], hybrid,
 			raw ? sysfs_name(g) : "") < 0)
 			return -1;
 		if (!raw) {
@@ -248,10 +281,12 @@ pmci_list_generic(const struct pmci_lister *lister)
 	for (size_t i = 0; result == 0 && i < GENERICS; i++) {
 		const struct generic g = generic_at(i);
 		struct perf_event_attr attr;
+		int has = cores.count == 0;
 
-		if (cores.count == 0 ||
-		    encode(&g, &cores.items[0], cores.count > 1, &attr))
-			result = list_names(lister, &g);
+		for (size_t c = 0; has == 0 && c < cores.count; c++)
+			has =
+			    encode(&g, &cores.items[c], cores.count > 1, &attr);
+		result = has > 0 ? list_names(lister, &g) : has;
 	}
 	free(cores.items);
 	return result;

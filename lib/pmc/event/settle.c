@@ -1,9 +1,13 @@
 /* The modes and the precision that an event gets, given who is asking. */
 #include <sys/pmc.h>
+#include <unistd.h>
 
 #include "pmc/event/draft.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/kernel/refusal.h"
+
+/* Since Goldmont Plus and Golden Cove, level 3 is on one counter alone. */
+enum { AUTOMATIC_PRECISION_MAX = 2, INTEL_LOAD_LATENCY = 0x01cd };
 
 static enum pmc_scope
 scope_asked(const struct pmci_spec *spec)
@@ -127,26 +131,57 @@ settle_modes(struct pmci_draft *draft)
 	}
 }
 
-static bool
-opens_with_precision(const struct pmci_event_part *part, uint32_t level)
+/* How many copies of the part, up to two, the kernel takes in one group. */
+static int
+copies_that_fit(const struct pmci_event_part *part, uint32_t level)
 {
 	struct perf_event_attr attr = part->attr;
+	int leader, member;
 
 	attr.precise_ip = level & 3;
-	attr.sample_period = 1000003;
+	attr.sample_period = PMCI_TRIAL_PERIOD;
 	attr.sample_type = PERF_SAMPLE_IP;
-	return pmci_perf_try(&attr, 0, -1) == 0;
+	attr.disabled = 1;
+	if ((leader = pmci_perf_open_quietly(&attr, 0, -1, -1, 0)) < 0)
+		return 0;
+	if ((member = pmci_perf_open_quietly(&attr, 0, -1, leader, 0)) >= 0)
+		(void)close(member);
+	(void)close(leader);
+	return member >= 0 ? 2 : 1;
 }
 
-/* The highest level at which every part opens. */
-static uint32_t
-best_precision(const struct pmci_event *event)
+/*
+ * Precision must not confine an event to one counter, where it would starve the
+ * next precise event. Silvermont and Goldmont have PEBS on one counter only.
+ */
+static bool
+suits(const struct pmci_event_part *part, uint32_t level)
 {
-	uint32_t level = PMCI_PRECISE_MAX;
+	const int copies = copies_that_fit(part, level);
 
+	return copies == 2 || (copies == 1 && copies_that_fit(part, 0) < 2);
+}
+
+/* The load latency facility is part of PEBS, and is off without it. */
+static bool
+needs_pebs(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_RAW &&
+	    (attr->config & 0xffff) == INTEL_LOAD_LATENCY;
+}
+
+static uint32_t
+automatic_precision(const struct pmci_draft *draft)
+{
+	const struct pmci_event *event = draft->event;
+	uint32_t level = AUTOMATIC_PRECISION_MAX;
+
+	/* On AMD, a precise event is another one: IBS stands in for it. */
+	if (event->info.pmc_class != PMC_CLASS_IAP ||
+	    (draft->use->stack_copy && !needs_pebs(&event->parts[0].attr)))
+		return 0;
 	for (size_t i = 0; i < event->nparts; i++)
-		while (
-		    level > 0 && !opens_with_precision(&event->parts[i], level))
+		while (level > 0 && !suits(&event->parts[i], level))
 			level--;
 	return level;
 }
@@ -166,8 +201,10 @@ settle_precision(struct pmci_draft *draft)
 		    0 :
 		    pmci_draft_notice(
 			draft, "not precise: Arm's counters cannot be");
+	event->automatic_precision =
+	    asked < 0 && !needs_pebs(&event->parts[0].attr);
 	event->info.precise =
-	    asked >= 0 ? (uint32_t)asked : best_precision(event);
+	    asked >= 0 ? (uint32_t)asked : automatic_precision(draft);
 	for (size_t i = 0; i < event->nparts; i++)
 		event->parts[i].attr.precise_ip = event->info.precise & 3;
 	if (event->info.precise > 0)
@@ -175,8 +212,26 @@ settle_precision(struct pmci_draft *draft)
 	return 0;
 }
 
+/*
+ * PEBS and IBS give the address of the sampled instruction, with a stack
+ * pointer and a stack from some time after it.
+ */
+static int
+note_mismatched_stack(struct pmci_draft *draft)
+{
+	if (!draft->use->stack_copy ||
+	    (draft->event->caps & PMC_CAP_PRECISE) == 0)
+		return 0;
+	return pmci_draft_notice(draft,
+	    "a precise sample's address is older than its copy of the stack, "
+	    "so some stacks may be cut or have false callers%s",
+	    draft->spec.precise > 0 ? "; leave out :p to avoid that" : "");
+}
+
 int
 pmci_draft_settle(struct pmci_draft *draft)
 {
-	return settle_modes(draft) < 0 ? -1 : settle_precision(draft);
+	if (settle_modes(draft) < 0 || settle_precision(draft) < 0)
+		return -1;
+	return note_mismatched_stack(draft);
 }

@@ -79,7 +79,20 @@ is_for(const struct pmci_row *row, const char *core)
 	if (core == NULL)
 		return row->pmu[0] != '\0' &&
 		    name_after(row->pmu, "cpu_") == NULL;
-	return row->pmu[0] == '\0' || strcmp(row->pmu, core) == 0;
+	/* An older kernel, or a hypervisor, shows large cores as a plain "cpu".
+	 */
+	return row->pmu[0] == '\0' || strcmp(row->pmu, core) == 0 ||
+	    (strcmp(core, "cpu") == 0 && strcmp(row->pmu, "cpu_core") == 0);
+}
+
+/* Whether the row is for a type of core that is not among these. */
+static bool
+is_for_absent_cores(const struct pmci_row *row, const struct pmci_pmus *cores)
+{
+	for (size_t i = 0; i < cores->count; i++)
+		if (is_for(row, cores->items[i].name))
+			return false;
+	return cores->count > 0 && !is_for(row, NULL);
 }
 
 /* Whether the encoding is an event and a unit mask, with no further twist. */
@@ -96,7 +109,10 @@ is_plain(const char *encoding)
 	return true;
 }
 
-/* NAME.all: the union of NAME's unit masks, if they share one event code. */
+/*
+ * NAME.all: the union of NAME's unit masks, if they share one event code. That
+ * is for AMD alone: Intel's masks are often numbers, whose union means nothing.
+ */
 static bool
 unite(const struct pmci_table *table, const char *name, const char *core,
     struct match *match)
@@ -140,7 +156,8 @@ look_up(const struct pmci_table *table, const char *name, const char *core,
 		    match->name, sizeof(match->name), "%s", match->row.name);
 		return true;
 	}
-	return unite(table, name, core, match);
+	return pmci_cpu_vendor() == PMCI_VENDOR_AMD &&
+	    unite(table, name, core, match);
 }
 
 static int
@@ -187,11 +204,7 @@ add_on_cores(
 		pmci_cpu_id_of(&pmu->cpus, cpuid);
 		if ((found = pmci_table_find(cpuid, &table)) < 0)
 			return -1;
-		/* A hybrid CPU with its small cores off has a plain "cpu". */
-		if (found == 0 ||
-		    (!look_up(&table, name, pmu->name, &match) &&
-			(strcmp(pmu->name, "cpu") != 0 ||
-			    !look_up(&table, name, "cpu_core", &match))))
+		if (found == 0 || !look_up(&table, name, pmu->name, &match))
 			continue;
 		if (arm_lacks(pmu, &match.row))
 			lacking = true;
@@ -239,11 +252,14 @@ add_named(
 		return found;
 	if (look_up(&table, name, NULL, &match))
 		return add_on_boxes(draft, &match, cores->count > 0);
-	if (cores->count == 0 &&
-	    (look_up(&table, name, "cpu_core", &match) ||
-		look_up(&table, name, "cpu_atom", &match)))
+	if (!look_up(&table, name, "cpu_core", &match) &&
+	    !look_up(&table, name, "cpu_atom", &match))
+		return 0;
+	if (cores->count == 0)
 		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
-	return 0;
+	return pmci_draft_unsupported(draft,
+	    "is for a type of core that this machine lacks, or has turned off",
+	    "pmcstat -L lists the events of those that it has");
 }
 
 static int
@@ -289,7 +305,8 @@ pmci_resolve_vendor(struct pmci_draft *draft, const char *name)
 
 static int
 list_table(const struct pmci_lister *lister, const struct pmci_table *table,
-    const struct pmci_pmu *core, const struct pmci_table *listed)
+    const struct pmci_pmus *cores, const struct pmci_pmu *core,
+    const struct pmci_table *listed)
 {
 	const char *previous = "";
 	int result = 0;
@@ -297,6 +314,7 @@ list_table(const struct pmci_lister *lister, const struct pmci_table *table,
 	for (struct pmci_row row = { 0 };
 	     result == 0 && pmci_table_next(table, &row);) {
 		if (strcmp(row.name, previous) == 0 ||
+		    is_for_absent_cores(&row, cores) ||
 		    (core != NULL && arm_lacks(core, &row)) ||
 		    (listed->rows != NULL &&
 			pmci_table_seek(
@@ -355,7 +373,8 @@ pmci_list_vendor(const struct pmci_lister *lister)
 		    list_aliases(lister, &table, core) :
 		    0;
 		if (result == 0 && table.name != listed.name)
-			result = list_table(lister, &table, core, &listed);
+			result =
+			    list_table(lister, &table, &cores, core, &listed);
 		listed = table;
 	}
 	free(cores.items);

@@ -15,7 +15,9 @@
 #include "pmc/kernel/refusal.h"
 #include "pmc/kernel/sysfs.h"
 
-enum { COUNTERS_MAX = 32, ARM_INST_RETIRED = 0x08 };
+enum { COUNTERS_MAX = 32 };
+/* A raw code that Arm's and Apple's drivers put on any general counter. */
+enum { ARM_ORDINARY_EVENT = 0x03 };
 
 /* Later models take the last type, whose programming model they share. */
 static uint32_t
@@ -93,6 +95,14 @@ pmci_core_class(void)
 	}
 }
 
+bool
+pmci_is_topdown_metric(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_RAW &&
+	    (attr->config & ~UINT64_C(0x700)) == 0x8000 &&
+	    pmci_core_class() == PMC_CLASS_IAP;
+}
+
 /* What such a CPU has when the counters cannot be tried. */
 static struct pmci_core_pmu
 nominal(void)
@@ -132,18 +142,15 @@ largest_group(const struct pmci_pmu *pmu, bool hybrid)
 		.config = PERF_COUNT_SW_DUMMY,
 		.disabled = 1,
 		.exclude_kernel = 1 };
-	struct perf_event_attr member = { .type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-		.exclude_kernel = 1 };
+	struct perf_event_attr member = pmci_pmu_generic(
+	    pmu, hybrid, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
 	int fds[1 + COUNTERS_MAX];
 	uint32_t opened = 0;
 	bool full;
 
 	if (pmci_cpu_vendor() == PMCI_VENDOR_ARM) {
 		member.type = pmu->type;
-		member.config = ARM_INST_RETIRED;
-	} else if (hybrid) {
-		member.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+		member.config = ARM_ORDINARY_EVENT;
 	}
 	while (opened < nitems(fds) &&
 	    (fds[opened] = pmci_perf_open_quietly(opened ? &member : &leader, 0,

@@ -3,7 +3,9 @@
 #define PMCI_KERNEL_CPU_H
 
 #include <elf.h>
+#include <linux/perf_event.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #if defined(__x86_64__)
@@ -51,5 +53,7 @@ struct pmci_core_pmu {
 const struct pmci_core_pmu *pmci_core_pmu(void);
 /* Its pmc_class, were there a PMU. This tries nothing. */
 uint32_t pmci_core_class(void);
+/* Intel's top-down metrics are fields of one register, not counters. */
+bool pmci_is_topdown_metric(const struct perf_event_attr *attr);
 
 #endif

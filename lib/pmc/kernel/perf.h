@@ -5,6 +5,9 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
+/* A period for trial opens, which no driver finds too short. */
+enum { PMCI_TRIAL_PERIOD = 1 << 20 };
+
 /*
  * Opens close-on-exec; sets attr->size. Returns the descriptor, or -1 with the
  * kernel's errno and with a cause and remedy that call the event `name'.

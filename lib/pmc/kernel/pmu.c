@@ -46,6 +46,9 @@ load(struct pmci_pmus *pmus, const char *name)
 		pmu.shared = true;
 	else if (pmci_refusal_shortage(errno) < 0)
 		return -1;
+	/* A hybrid model has a PMU for each type of core, even one it lacks. */
+	if (pmu.core && strcmp(name, "cpu") != 0 && CPU_COUNT(&pmu.cpus) == 0)
+		return 0;
 	return append(pmus, &pmu);
 }
 
@@ -130,8 +133,8 @@ pmci_pmus_core(struct pmci_pmus *pmus)
 		.name = "cpu", .type = PERF_TYPE_RAW, .core = true
 	};
 	struct search search = { pmus, NULL, false };
-	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
-		.exclude_kernel = 1 };
+	const struct perf_event_attr cycles = pmci_pmu_generic(
+	    &unlisted, false, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 
 	if (scan(&search, load_if_core) < 0)
 		return -1;
@@ -140,4 +143,19 @@ pmci_pmus_core(struct pmci_pmus *pmus)
 	    pmci_perf_try(&cycles, 0, -1) == 0)
 		return append(pmus, &unlisted);
 	return 0;
+}
+
+struct perf_event_attr
+pmci_pmu_generic(
+    const struct pmci_pmu *pmu, bool hybrid, uint32_t type, uint64_t config)
+{
+	/* With no PMU named, x86 takes cpu_core, whether it has CPUs or not. */
+	if (hybrid ||
+	    (strncmp(pmu->name, "cpu_", 4) == 0 && pmu->type != PERF_TYPE_RAW))
+		config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+	/* Apple's driver refuses an event that does not exclude guests. */
+	return (struct perf_event_attr) { .type = type,
+		.config = config,
+		.exclude_kernel = 1,
+		.exclude_guest = 1 };
 }

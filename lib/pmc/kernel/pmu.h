@@ -2,6 +2,7 @@
 #ifndef PMCI_KERNEL_PMU_H
 #define PMCI_KERNEL_PMU_H
 
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,7 +32,17 @@ bool pmci_pmu_is(const char *name, const char *family);
  * The caller frees pmus->items.
  */
 int pmci_pmus_named(struct pmci_pmus *pmus, const char *name);
-/* One for each type of core, the fastest first on x86. None without a PMU. */
+/*
+ * One for each type of core that the machine has, the fastest first on x86.
+ * None without a PMU.
+ */
 int pmci_pmus_core(struct pmci_pmus *pmus);
+
+/*
+ * An event of PERF_TYPE_HARDWARE or PERF_TYPE_HW_CACHE on one type of core, in
+ * the modes that any user can try. `hybrid' says that there are other types.
+ */
+struct perf_event_attr pmci_pmu_generic(
+    const struct pmci_pmu *pmu, bool hybrid, uint32_t type, uint64_t config);
 
 #endif

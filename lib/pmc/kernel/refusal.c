@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "pmc/error/error.h"
+#include "pmc/kernel/cpu.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/kernel/pmu.h"
 #include "pmc/kernel/sysfs.h"
@@ -159,6 +160,34 @@ denied(const struct pmci_refusal *r)
 	return pmci_remedy("run as that user, or with CAP_PERFMON");
 }
 
+/* Whether the kernel takes `attr' for the same target, outside any group. */
+static bool
+opens_as(const struct pmci_refusal *r, struct perf_event_attr attr)
+{
+	return pmci_perf_try(&attr, r->cgroup ? -1 : r->pid, r->cpu) == 0;
+}
+
+static bool
+is_too_precise(const struct pmci_refusal *r)
+{
+	struct perf_event_attr imprecise = *r->attr;
+
+	imprecise.precise_ip = 0;
+	return r->attr->precise_ip != 0 && opens_as(r, imprecise);
+}
+
+static int
+too_precise(const struct pmci_refusal *r)
+{
+	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
+	    "this machine cannot sample %s so precisely", r->name);
+	return pmci_remedy("leave out the :p modifier%s",
+	    pmci_cpu_vendor() != PMCI_VENDOR_AMD ?
+		"" :
+		"; on AMD it means IBS, which samples only cycles, in user "
+		"and kernel mode together, with CAP_PERFMON");
+}
+
 static int
 unsupported(const struct pmci_refusal *r)
 {
@@ -170,13 +199,12 @@ unsupported(const struct pmci_refusal *r)
 		if (cores.count == 0)
 			return pmci_refusal_no_pmu(r->code, r->name);
 	}
+	if (is_too_precise(r))
+		return too_precise(r);
 	if (r->code == EOPNOTSUPP && sampling) {
 		(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
-		    "this machine cannot sample %s%s", r->name,
-		    r->attr->precise_ip ? " so precisely" : "");
-		return pmci_remedy("%s",
-		    r->attr->precise_ip ? "leave out the :p modifier" :
-					  "count it, or sample cpu-clock");
+		    "this machine cannot sample %s", r->name);
+		return pmci_remedy("count it, or sample cpu-clock");
 	}
 	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
 	    "this CPU or kernel does not support %s", r->name);
@@ -194,6 +222,27 @@ opens_alone(const struct pmci_refusal *r)
 	return !r->cgroup && pmci_perf_try(&plain, r->pid, r->cpu) == 0;
 }
 
+static bool
+is_period_too_short(const struct pmci_refusal *r)
+{
+	struct perf_event_attr longer = *r->attr;
+
+	longer.sample_period = PMCI_TRIAL_PERIOD;
+	return !r->attr->freq && r->attr->sample_period != 0 &&
+	    r->attr->sample_period < PMCI_TRIAL_PERIOD &&
+	    !opens_as(r, *r->attr) && opens_as(r, longer);
+}
+
+static int
+needs_slots(const struct pmci_refusal *r)
+{
+	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
+	    "%s can only be counted, and only in a group that starts with slots",
+	    r->name);
+	return pmci_remedy(
+	    "use pmcstat --topdown, or count '{slots,%s}'", r->name);
+}
+
 static int
 invalid(const struct pmci_refusal *r)
 {
@@ -209,10 +258,19 @@ invalid(const struct pmci_refusal *r)
 		return pmci_remedy("sample less often, or raise the sysctl "
 				   "kernel.perf_event_max_sample_rate");
 	}
+	if (pmci_is_topdown_metric(r->attr))
+		return needs_slots(r);
+	if (is_period_too_short(r)) {
+		(void)pmci_fail(r->code, PMC_CAUSE_USAGE,
+		    "a period of %llu is too short for %s",
+		    r->attr->sample_period, r->name);
+		return pmci_remedy("sample less often%s",
+		    r->attr->precise_ip != 0 ? ", or less precisely" : "");
+	}
 	if (r->member && r->attr->type != PERF_TYPE_SOFTWARE &&
 	    r->attr->type != PERF_TYPE_TRACEPOINT &&
 	    r->attr->type != PERF_TYPE_BREAKPOINT && !r->attr->pinned &&
-	    pmci_perf_try(r->attr, r->cgroup ? -1 : r->pid, r->cpu) == 0) {
+	    opens_as(r, *r->attr)) {
 		(void)pmci_fail(r->code, PMC_CAUSE_NO_COUNTER,
 		    "no counter is left for %s in its group", r->name);
 		return pmci_remedy("split the group, or let it be multiplexed");
@@ -229,6 +287,14 @@ invalid(const struct pmci_refusal *r)
 		    r->name);
 		return pmci_remedy("ask for less in each sample, or use a "
 				   "newer kernel");
+	}
+	/* Such is IBS before Linux 6.2. */
+	if (!r->member && !r->cgroup && r->pid >= 0 && r->cpu >= 0 &&
+	    pmci_perf_try(r->attr, -1, r->cpu) == 0) {
+		(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
+		    "this kernel has %s for whole CPUs, not for a process",
+		    r->name);
+		return pmci_remedy("use pmcstat -S or -s, or PMC_EVENT_SYSTEM");
 	}
 	return unsupported(r);
 }

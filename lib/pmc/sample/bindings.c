@@ -62,6 +62,7 @@ open_slot(struct pmc_sampler *s, struct pmci_binding *b, struct pmci_sampled *e,
 	    pmci_perf_open(e->info.name, &attr, target, b->cpu, leader, flags);
 	if (slot->fd < 0)
 		return -1;
+	e->info.precise = (uint32_t)min_u64(e->info.precise, attr.precise_ip);
 	if (register_slot(s, slot) < 0) {
 		(void)close(slot->fd);
 		return -1;

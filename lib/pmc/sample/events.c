@@ -253,6 +253,7 @@ resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
 		.sampling = (e->flags & PMC_EVENT_COUNT_ONLY) == 0,
 		.system = (e->flags & PMC_EVENT_SYSTEM) != 0,
 		.trace = (e->flags & PMC_EVENT_TRACE) != 0,
+		.stack_copy = (e->flags & PMC_EVENT_STACK_COPY) != 0,
 		.name = opts->name,
 		.filter = opts->filter
 	};

@@ -75,12 +75,56 @@ hybrid_intel(void **state)
 }
 
 static void
+hybrid_intel_without_small_cores(void **state)
+{
+	struct pmci_event *event;
+
+	machine_use("alderlake");
+	machine_put("/sys/bus/event_source/devices/cpu_atom/cpus", "\n");
+	check("instructions", NULL, "0:1");
+	check("ocr.demand_data_rd.any_response", NULL, "4:12a:10001");
+	event = resolve("ld_blocks.store_forward:u", NULL);
+	assert_null(event->info.notice);
+	pmci_event_free(event);
+	refuse("topdown_be_bound.all", NULL, PMC_CAUSE_UNSUPPORTED,
+	    "type of core");
+	machine_put("/sys/bus/event_source/devices/cpu_atom/cpus", "8-11");
+}
+
+static void
+unit_masks_are_united_on_amd_alone(void **state)
+{
+	machine_use("alderlake");
+	check("uops_retired.all", NULL, "10:c2@8+4");
+	refuse("br_inst_retired.all", NULL, PMC_CAUSE_UNKNOWN_EVENT,
+	    "br_inst_retired.");
+}
+
+static void
+zen6_does_not_get_the_table_of_zen5(void **state)
+{
+	machine_use("zen3");
+	setenv("LIBPMC_CPUID", "AuthenticAMD-26-44-0", 1);
+	check("ex_ret_ops", NULL, "4:c1");
+	setenv("LIBPMC_CPUID", "AuthenticAMD-26-50-0", 1);
+	refuse("ex_ret_ops", NULL, PMC_CAUSE_UNKNOWN_EVENT, "--import-events");
+}
+
+static void
 arm_with_two_core_types(void **state)
 {
 	machine_use("biglittle");
 	check("instructions", NULL, "8:8@0+4 9:8@4+4");
 	check("dc-misses", NULL, "8:3@0+4 9:3@4+4");
 	check("br_immed_retired", NULL, "8:d@0+4");
+	refuse("branches", NULL, PMC_CAUSE_UNSUPPORTED, "this CPU");
+	machine_put(
+	    "/sys/bus/event_source/devices/armv8_cortex_a55/events/pc_write_retired",
+	    "event=0x000c");
+	machine_put(
+	    "/sys/bus/event_source/devices/armv8_cortex_a76/events/br_retired",
+	    "event=0x0021");
+	check("branches", NULL, "8:c@0+4 9:21@4+4");
 	refuse("ll_cache_rd", NULL, PMC_CAUSE_UNSUPPORTED, "not implemented");
 }
 
@@ -135,7 +179,15 @@ precision(void **state)
 	/* Software events stand in for a PMU that opens at every level. */
 	machine_put("/sys/bus/event_source/devices/cpu/type", "1");
 	event = resolve("r2:u", sampling);
-	assert_int_equal(event->info.precise, 3);
+	assert_int_equal(event->info.precise, 2);
+	pmci_event_free(event);
+	event = resolve("r2:u", USE(.sampling = true, .stack_copy = true));
+	assert_int_equal(event->parts[0].attr.precise_ip, 0);
+	assert_null(event->info.notice);
+	pmci_event_free(event);
+	event = resolve("r2:up", USE(.sampling = true, .stack_copy = true));
+	assert_int_equal(event->parts[0].attr.precise_ip, 1);
+	assert_non_null(strstr(event->info.notice, "false callers"));
 	pmci_event_free(event);
 	event = resolve("rfff:u", sampling);
 	assert_int_equal(event->info.precise, 0);
@@ -278,6 +330,9 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = { TEST(zen3), TEST(hybrid_intel),
+		TEST(hybrid_intel_without_small_cores),
+		TEST(unit_masks_are_united_on_amd_alone),
+		TEST(zen6_does_not_get_the_table_of_zen5),
 		TEST(arm_with_two_core_types), TEST(uncore_energy_and_tsc),
 		TEST(precision), TEST(tracers), TEST(no_pmu),
 		TEST(the_watchdog_holds_a_counter), TEST(short_of_descriptors),
