@@ -138,6 +138,18 @@ def jobs_for(build, patterns, wanted_tag):
             yield build, path, True
 
 
+def keep_signals_from_tests():
+    """Lets the tests start with no signal ignored or blocked, even under nohup or `&`.
+
+    exec(2) keeps an ignored signal but resets a handler, so an idle handler
+    protects this process alone.
+    """
+    for number in signal.valid_signals():
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-b", "--build", action="append", type=Path)
@@ -148,6 +160,7 @@ def main():
     args = parser.parse_args()
     if args.module:
         return (run_in_guest if args.module.suffix == ".c" else run_module)(args.module)
+    keep_signals_from_tests()
     builds = [build.resolve() for build in args.build or [TESTS.parent / "build"]]
     jobs = [job for build in builds for job in jobs_for(build, args.patterns, args.tag)]
     with ThreadPoolExecutor(args.jobs) as pool:
