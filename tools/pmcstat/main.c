@@ -6,11 +6,13 @@
 
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
+#include "analysis/util/overwrite.h"
 #include "pmcstat/options/help.h"
 #include "pmcstat/output/message.h"
 #include "pmcstat/repeat/repeat.h"
 #include "pmcstat/run/measure.h"
 #include "pmcstat/run/prepare.h"
+#include "pmcstat/target/program.h"
 
 /* The actions that measure nothing, and only print. */
 static int
@@ -58,13 +60,24 @@ print_to_output(struct options *o)
 	return -1;
 }
 
+/* A script with no #! line shows by nothing else that it is a program. */
+static int
+protect_command(const struct options *o)
+{
+	char path[PATH_MAX];
+
+	if (o->command == NULL || !program_find(o->command[0], path))
+		return 0;
+	return overwrite_declare("the command", path, FILE_INPUT);
+}
+
 /* The status to exit with, or -1. */
 static int
 act(struct options *o)
 {
 	if (!options_are_live(o))
 		return print_to_output(o);
-	if (prepare_events(o) < 0)
+	if (protect_command(o) < 0 || prepare_events(o) < 0)
 		return -1;
 	return o->action == ACTION_MEASURE ? measure(o) : repeat(o);
 }
@@ -91,8 +104,6 @@ main(int argc, char **argv)
 	(void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	warning_set_handler(message_warning);
 	status = options_parse(&options, argc, argv);
-	if (options.verbosity == 0)
-		warning_set_handler(NULL);
 	if (status == 0)
 		status = act(&options);
 	if (status < 0) {

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/overwrite.h"
 
 /* Each 0 stands for a digit. */
 static const char stamp_shape[] = "-00000000T000000.000Z";
@@ -71,6 +73,20 @@ newest_first(const struct dirent **a, const struct dirent **b)
 	return strcmp((*b)->d_name, (*a)->d_name);
 }
 
+/* `folder' is empty, or ends in a slash. */
+static void
+remove_log(const char *folder, const char *name)
+{
+	char path[PATH_MAX + NAME_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s%s", folder, name);
+	if (overwrite_check("--rotate-keep", path) < 0)
+		warning("an old log is kept: %s", failure_text());
+	else if (unlink(path) != 0)
+		warning("cannot remove the old log \"%s\": %s", name,
+		    strerror(errno));
+}
+
 void
 series_prune(const char *series, uint32_t keep)
 {
@@ -93,9 +109,8 @@ series_prune(const char *series, uint32_t keep)
 		if (is_member(series, name)) {
 			if (keep > 0)
 				keep--;
-			else if (unlinkat(directory, name, 0) != 0)
-				warning("cannot remove the old log \"%s\": %s",
-				    name, strerror(errno));
+			else
+				remove_log(path, name);
 		}
 		free(entries[i]);
 	}

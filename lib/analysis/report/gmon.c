@@ -10,6 +10,7 @@
 #include "analysis/report/sites.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
+#include "analysis/util/overwrite.h"
 #include "analysis/util/text.h"
 #include "base/array.h"
 
@@ -245,7 +246,8 @@ store_at(char *path, const struct gmon_file *gmon)
 		    "cannot make \"%s\": %s; choose another directory with -D",
 		    path, strerror(errno));
 	*slash = '/';
-	if (check_kind(path, S_IFREG) < 0 || outfile_open(&file, path) < 0)
+	if (check_kind(path, S_IFREG) < 0 || overwrite_check("-g", path) < 0 ||
+	    outfile_open(&file, path) < 0)
 		return -1;
 	writer_start(&out, file.stream);
 	gmon_write(gmon, &out);

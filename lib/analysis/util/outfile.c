@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/overwrite.h"
 #include "base/clock.h"
 
 static int
@@ -65,12 +66,13 @@ open_with_mode(struct outfile *file, const char *path, mode_t mode)
 	struct stat st;
 	const bool exists = stat(path, &st) == 0;
 	/* /dev/stdout may lead to a regular file that the shell holds open. */
-	const bool in_place = exists &&
-	    (!S_ISREG(st.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
-		strncmp(path, "/dev/fd/", 8) == 0);
+	const bool in_place =
+	    exists && (!S_ISREG(st.st_mode) || names_descriptor(path));
 	int fd;
 
 	*file = (struct outfile) { 0 };
+	if (!in_place && overwrite_check_contents(path) < 0)
+		return -1;
 	file->path = exists && !in_place ? realpath(path, NULL) : strdup(path);
 	if (file->path == NULL ||
 	    (exists && !in_place && access(path, W_OK) != 0))
@@ -96,7 +98,11 @@ outfile_open(struct outfile *file, const char *path)
 int
 outfile_open_private(struct outfile *file, const char *path)
 {
-	return open_with_mode(file, path, 0600);
+	if (open_with_mode(file, path, 0600) < 0)
+		return -1;
+	if (file->temporary != NULL)
+		overwrite_lock(fileno(file->stream));
+	return 0;
 }
 
 int
@@ -105,6 +111,12 @@ outfile_commit(struct outfile *file)
 	FILE *const stream = file->stream;
 	const bool failed = ferror(stream) != 0;
 
+	/* The name may have been taken since it was opened. */
+	if (file->temporary != NULL &&
+	    overwrite_check_contents(file->path) < 0) {
+		outfile_discard(file);
+		return -1;
+	}
 	file->stream = NULL;
 	if (fclose(stream) != 0 || failed ||
 	    (file->temporary != NULL &&

@@ -9,8 +9,9 @@ struct outfile {
 	char *path, *temporary; /* a device or pipe has no temporary */
 };
 
+/* Refuses what overwrite_check_contents() does, and so does the commit. */
 int outfile_open(struct outfile *file, const char *path);
-/* Likewise, for a file that only its owner may read. */
+/* Opens a log: only its owner may read it, and it has overwrite_lock(). */
 int outfile_open_private(struct outfile *file, const char *path);
 /* Both close the stream. A failed commit leaves the older file in place. */
 int outfile_commit(struct outfile *file);

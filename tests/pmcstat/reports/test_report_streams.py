@@ -119,7 +119,7 @@ class Outputs(ReportCase):
 
     def test_refusals(self):
         before = self.log(simple()).read_bytes()
-        for args, words in (("-G log", "would replace the log"), ("-G out -F out", "both write"),
+        for args, words in (("-G log", "an input is never replaced"), ("-G out -F out", "both write"),
                             ("-g -D log", "not a directory"), ("--baseline log -G -", "--flamegraph"),
                             ("-T -f depth=1", "threshold=PERCENT"), ("-G - --time 3:1", "is empty"),
                             ("-G - --time soon", "FROM:TO")):

@@ -48,13 +48,11 @@ struct analyse_options {
 	const char *thread;      /* --thread and -i */
 	const char *event;       /* --event */
 	const cpu_set_t *cpus;   /* -c, with -R */
-	uint64_t from_ns, to_ns; /* set by analyse_parse_time() */
+	uint64_t from_ns, to_ns; /* --time */
 };
 
 /* Takes the argument of -f: threshold=PERCENT or skiplink=0|1. */
 int analyse_parse_option(struct analyse_options *options, const char *text);
-/* Takes the argument of --time: FROM:TO in seconds, either of them optional. */
-int analyse_parse_time(struct analyse_options *options, const char *text);
 /* False if the output would be the plain dump. */
 bool analyse_wants_report(const struct analyse_options *options);
 

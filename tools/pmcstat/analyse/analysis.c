@@ -48,19 +48,9 @@ report_options(const struct analyse_options *o)
 	return options;
 }
 
-static bool
-has_filter(const struct analyse_options *o)
-{
-	return o->process != NULL || o->thread != NULL || o->event != NULL ||
-	    o->cpus != NULL || o->from_ns != 0 || o->to_ns != 0;
-}
-
 static int
 open_dump(struct analysis *a)
 {
-	if (has_filter(a->options))
-		warning("the plain dump shows every record; filters apply to "
-			"reports, such as -G and --folded");
 	a->dump = malloc(sizeof(*a->dump));
 	if (a->dump == NULL)
 		return fail_no_memory();
@@ -75,8 +65,6 @@ read_baseline(struct analysis *a, struct builder_options options)
 		.progress = &a->progress };
 	int status;
 
-	if (outputs_spare(a->options, a->options->baseline) < 0)
-		return -1;
 	options.keep_order = false;
 	a->baseline = builder_create(&options);
 	if (a->baseline == NULL)

@@ -46,9 +46,6 @@ analyse_logs(
 	struct analysis *a;
 	int status = 0;
 
-	for (size_t i = 0; i < n; i++)
-		if (outputs_spare(options, names[i]) < 0)
-			return -1;
 	a = analysis_open(options);
 	if (a == NULL)
 		return -1;

@@ -49,33 +49,6 @@ analyse_parse_option(struct analyse_options *options, const char *text)
 	    text);
 }
 
-int
-analyse_parse_time(struct analyse_options *options, const char *text)
-{
-	uint64_t from = 0, to = 0;
-	const char *at = text[0] == ':' ? text : parse_decimal(text, &from);
-	bool bounded = false;
-
-	if (at != NULL && *at == ':') {
-		bounded = at[1] != '\0';
-		at = bounded ? parse_decimal(at + 1, &to) : at + 1;
-	} else {
-		at = NULL;
-	}
-	if (at == NULL || *at != '\0')
-		return fail(EX_USAGE,
-		    "bad time range \"%s\"; give FROM:TO in seconds since the "
-		    "start, such as 1.5:3, 2: or :10",
-		    text);
-	if (bounded && to <= from)
-		return fail(EX_USAGE,
-		    "the time range \"%s\" is empty; put the earlier time first",
-		    text);
-	options->from_ns = from;
-	options->to_ns = to;
-	return 0;
-}
-
 bool
 analyse_wants_report(const struct analyse_options *options)
 {

@@ -8,6 +8,7 @@
 
 #include "analysis/report/relay.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/overwrite.h"
 
 static bool
 is_stream(const char *name)
@@ -64,33 +65,6 @@ outputs_wanted(const struct analyse_options *options)
 	return false;
 }
 
-static bool
-same_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	if (is_stream(a) || is_stream(b))
-		return false;
-	if (stat(a, &x) != 0 || stat(b, &y) != 0)
-		return strcmp(a, b) == 0;
-	return S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
-	    x.st_ino == y.st_ino;
-}
-
-int
-outputs_spare(const struct analyse_options *options, const char *log)
-{
-	for (size_t i = 0; i < nitems(kinds); i++) {
-		const char *name = name_of(options, &kinds[i]);
-
-		if (name != NULL && same_file(name, log))
-			return fail(EX_USAGE,
-			    "%s would replace the log \"%s\"; name another file",
-			    kinds[i].option, log);
-	}
-	return 0;
-}
-
 static int
 check_directory(const char *path)
 {
@@ -117,14 +91,6 @@ check_output(struct outputs *outputs, size_t index, const char *name)
 		return fail(EX_USAGE,
 		    "%s has an empty file name; give one, or -",
 		    kinds[index].option);
-	for (size_t i = 0; i < index; i++) {
-		const char *other = name_of(options, &kinds[i]);
-
-		if (other != NULL && same_file(name, other))
-			return fail(EX_USAGE,
-			    "%s and %s both write \"%s\"; give each its own file",
-			    kinds[i].option, kinds[index].option, name);
-	}
 	if (is_stream(name)) {
 		if (kinds[index].write == report_pprof &&
 		    isatty(fileno(options->output)))
@@ -177,7 +143,9 @@ write_output(struct outputs *outputs, size_t index, const char *name,
 	FILE *relayed;
 	int status;
 
-	if (to_file && file->stream == NULL && outfile_open(file, name) < 0)
+	if (to_file && file->stream == NULL &&
+	    (overwrite_check(kind->option, name) < 0 ||
+		outfile_open(file, name) < 0))
 		return -1;
 	relayed = relay_open(to_file ? file->stream : outputs->options->output);
 	if (relayed == NULL)

@@ -16,8 +16,6 @@ struct outputs {
 };
 
 bool outputs_wanted(const struct analyse_options *options);
-/* Fails if a report would replace this log. */
-int outputs_spare(const struct analyse_options *options, const char *log);
 
 /* Checks that each can be written. Needs outputs_close(), even if it fails. */
 int outputs_open(

@@ -1,4 +1,7 @@
-/* Refuses options that contradict each other, or would do nothing. */
+/*
+ * Refuses options that contradict each other. One that would do nothing is
+ * refused too, or gets a warning if a released version accepted it.
+ */
 #include <string.h>
 
 #include "analysis/util/failure.h"
@@ -7,6 +10,9 @@
 /* Each list of codes ends with 0. */
 #define CODES(...) ((const int[]) { __VA_ARGS__, 0 })
 #define EVENT_OPTIONS 'p', 'P', 's', 'S', OPT_TRACE
+#define FILTER_OPTIONS 'i', OPT_PROCESS, OPT_THREAD, OPT_EVENT, OPT_TIME
+/* The reports that -A and -I change. */
+#define LEAF_REPORTS 'G', 'T', OPT_FOLDED, OPT_FLAMEGRAPH
 #define REPORT_OPTIONS                                                       \
 	'G', 'F', 'g', 'T', 'm', 'a', OPT_FOLDED, OPT_FLAMEGRAPH, OPT_PPROF, \
 	    OPT_PACKETS
@@ -14,14 +20,14 @@
 
 /* The kinds of event that were asked for. */
 struct kinds {
-	bool process, system, counted, sampled, traced, recorded;
+	bool process, system, counted, sampled, traced, recorded, callchains;
 	bool only_counted; /* some event is counted and not logged */
 };
 
-/* None of `codes' may be given while `refused' holds. */
+/* None of `codes' should be given while `holds' is true. */
 struct rule {
 	const int *codes;
-	bool refused;
+	bool holds;
 	const char *why;
 };
 
@@ -37,7 +43,7 @@ static int
 apply(const struct parser *p, const struct rule *rules, size_t count)
 {
 	for (const struct rule *r = rules; r < rules + count; r++) {
-		const int code = r->refused ? first_given(p, r->codes) : 0;
+		const int code = r->holds ? first_given(p, r->codes) : 0;
 
 		if (code != 0)
 			return fail(
@@ -75,6 +81,7 @@ kinds_of(const struct options *o)
 		k.counted |= event->use == USE_COUNT;
 		k.sampled |= event->use == USE_SAMPLE;
 		k.traced |= event->use == USE_TRACE;
+		k.callchains |= (event->flags & PMC_EVENT_CALLCHAIN) != 0;
 		k.recorded |= event_is_recorded(event);
 		k.only_counted |= !event_is_recorded(event);
 	}
@@ -183,6 +190,13 @@ check_events(const struct parser *p, const struct kinds *k)
 	return apply(p, rules, nitems(rules));
 }
 
+static bool
+is_number(const char *text)
+{
+	return text != NULL && text[0] != '\0' &&
+	    text[strspn(text, "0123456789")] == '\0';
+}
+
 static int
 check_outputs(const struct parser *p, const struct kinds *k)
 {
@@ -193,10 +207,7 @@ check_outputs(const struct parser *p, const struct kinds *k)
 	const struct rule rules[] = {
 		{ CODES('e'), !given['g'],
 		    "widens the buckets of -g; to name an event, use -p or -P" },
-		{ CODES('r'),
-		    !analysing && given['r'] && o->analyse.root[0] != '\0' &&
-			o->analyse.root[strspn(
-			    o->analyse.root, "0123456789")] == '\0',
+		{ CODES('r'), !analysing && is_number(o->analyse.root),
 		    "names the root of a report's files; to run a command several times, use --repeat" },
 		{ CODES('D'), !given['g'], "needs -g" },
 		{ CODES('M'), !given['g'] && !given['R'], "needs -g or -R" },
@@ -223,19 +234,171 @@ check_outputs(const struct parser *p, const struct kinds *k)
 	return apply(p, rules, nitems(rules));
 }
 
-/* A toggle after the last event is a mistake, unless it turns -d off again. */
-static void
-warn_of_idle_toggles(const struct parser *p)
+static bool
+any_given(const struct parser *p, const int *codes)
 {
-	const int *codes =
-	    CODES('C', 'c', 'd', 'E', 'W', 'N', 'U', 'n', OPT_FREQUENCY);
+	return first_given(p, codes) != 0;
+}
 
-	for (; p->last_event > 0 && *codes != 0; codes++)
-		if (p->given[*codes] > p->last_event &&
-		    (*codes != 'd' || (p->next.flags & PMC_EVENT_DESCENDANTS)))
+static bool
+is_among(int code, const int *codes)
+{
+	while (*codes != 0 && *codes != code)
+		codes++;
+	return *codes != 0;
+}
+
+void
+parser_note_override(struct parser *p, int code)
+{
+	const int *rates = CODES('n', OPT_FREQUENCY);
+
+	if (p->given[code] &&
+	    (is_among(code,
+		 CODES('l', 'w', 'z', OPT_COUNTERS, OPT_DELAY, OPT_REPEAT,
+		     OPT_TIME, OPT_TRACE_SIZE, OPT_UNWIND, OPT_WARMUP,
+		     ROTATE_OPTIONS)) ||
+		(code == 'c' && p->given[code] > p->last_event)))
+		p->overridden_by[code] = code;
+	for (const int *rate = rates; *rate != 0; rate++)
+		if (is_among(code, rates) && p->given[*rate] > p->last_event)
+			p->overridden_by[*rate] = code;
+}
+
+/* A setting that no event of its kind follows, unless it only undoes another.
+ */
+static void
+warn_of_idle_settings(const struct parser *p)
+{
+	const struct event_request *next = &p->next;
+	const struct {
+		int code;
+		bool in_force;
+		const int *events;
+	} settings[] = {
+		{ 'C', next->cumulative, CODES('p', 's') },
+		{ 'c', CPU_COUNT(&next->cpus) > 0, CODES('s', 'S') },
+		{ 'd', (next->flags & PMC_EVENT_DESCENDANTS) != 0,
+		    CODES('p', 'P', OPT_TRACE) },
+		{ 'E', (next->flags & PMC_EVENT_EXIT_COUNTS) != 0, CODES('p') },
+		{ 'W', (next->flags & PMC_EVENT_SWITCH_COUNTS) != 0,
+		    CODES('p') },
+		{ 'N', (next->flags & PMC_EVENT_CALLCHAIN) == 0,
+		    CODES('P', 'S') },
+		{ 'n', next->period != 0, CODES('P', 'S') },
+		{ OPT_FREQUENCY, next->frequency != 0, CODES('P', 'S') },
+	};
+
+	for (size_t i = 0; p->last_event > 0 && i < nitems(settings); i++) {
+		const int code = settings[i].code;
+		bool idle = settings[i].in_force ||
+		    (code != 'd' && p->given[code] > p->last_event);
+
+		for (const int *event = settings[i].events; *event != 0;
+		     event++)
+			idle &= p->given[*event] < p->given[code];
+		if (idle)
 			warning("%s has no effect here; put it before the "
 				"events that it is meant for",
-			    option_name(*codes).text);
+			    option_name(code).text);
+	}
+	for (int code = 1; code < OPT_END; code++)
+		if (p->overridden_by[code] != 0)
+			warning("%s has no effect where a later %s replaces it",
+			    option_name(code).text,
+			    option_name(p->overridden_by[code]).text);
+}
+
+static void
+warn_of_idle_options(const struct parser *p, const struct kinds *k)
+{
+	const struct options *o = p->options;
+	const int *given = p->given;
+	const bool reading = o->action == ACTION_ANALYSE;
+	const bool leaves = any_given(p, CODES(LEAF_REPORTS));
+	const bool lines = leaves || any_given(p, CODES('F', 'a', OPT_PPROF));
+	const bool profile = lines || any_given(p, CODES('g', 'm', 'M'));
+	const bool prints_counts = k->counted &&
+	    (o->prometheus == NULL || o->format_named || o->per_thread ||
+		o->topdown);
+	const bool refreshes =
+	    o->prometheus != NULL && strcmp(o->prometheus, "-") != 0;
+	const struct rule rules[] = {
+		{ CODES('U'), true,
+		    "on Linux, where a kernel stack always goes on into user code" },
+		{ CODES('b'), reading, "with -R" },
+		{ CODES(FILTER_OPTIONS, 'k', 'r'), !profile,
+		    "without a report, such as -G or --folded" },
+		{ CODES('c'), reading && !profile,
+		    "without a report, such as -G or --folded" },
+		{ CODES('A', 'I'), !leaves,
+		    "without -G, -T, --folded or --flamegraph" },
+		{ CODES(OPT_LINES), !lines,
+		    "without a report that has lines, such as -G or --folded" },
+		{ CODES(OPT_INLINE), !lines && !given['m'],
+		    "without a report that names frames, such as -G or --folded" },
+		{ CODES('z'), !any_given(p, CODES('G', 'g', 'T')),
+		    "without -G, -g or -T" },
+		{ CODES('f'), !given['T'], "without -T" },
+		{ CODES('w'), !prints_counts && !refreshes && !given['T'],
+		    "without printed counts, -T or a file for --prometheus" },
+		{ CODES('C'),
+		    !prints_counts || given['T'] ||
+			(o->format != FORMAT_TABLE &&
+			    !(options_for_programs(o) && given['w'])),
+		    "outside the table, and --json or --csv with -w" },
+		{ CODES('o'),
+		    !prints_counts && !reading &&
+			!analyse_wants_report(&o->analyse) &&
+			(given['O'] || !k->recorded),
+		    "where nothing is printed; add --summary or a report" },
+		{ CODES(OPT_UNWIND), !k->callchains && !given[OPT_OFF_CPU],
+		    "after -N, which turns call chains off" },
+		{ CODES(OPT_PACKETS), !reading && !k->traced,
+		    "without --trace or -R" },
+	};
+
+	for (const struct rule *r = rules; r < rules + nitems(rules); r++)
+		for (const int *code = r->codes; r->holds && *code != 0; code++)
+			if (given[*code])
+				warning("%s has no effect %s",
+				    option_name(*code).text, r->why);
+	warn_of_idle_settings(p);
+}
+
+/* Options that mean something else to perf(1). */
+static void
+warn_of_perf_habits(const struct options *o)
+{
+	const char *calltree = o->analyse.calltree;
+
+	if (is_number(calltree))
+		warning("-F names a callgrind file, here \"%s\"; for that many "
+			"samples a second, use --frequency %s",
+		    calltree, calltree);
+	for (size_t i = 0; i < o->events.count; i++)
+		if (is_number(o->events.items[i].typed))
+			warning(
+			    "\"%s\" is taken for an event; to measure that process, use -t %s",
+			    o->events.items[i].typed, o->events.items[i].typed);
+}
+
+/* -L, -u, --import-events and --doctor take next to no other option. */
+static int
+check_catalog(const struct parser *p, int mode)
+{
+	const struct options *o = p->options;
+
+	for (int code = 1; code < OPT_END; code++)
+		if (p->given[code] && !is_among(code, CODES(mode, 'o', 'q')) &&
+		    (mode != OPT_DOCTOR ||
+			!is_among(code, CODES(OPT_JSON, OPT_VERIFY))))
+			warning("%s has no effect with %s",
+			    option_name(code).text, option_name(mode).text);
+	if (o->command != NULL)
+		warning("\"%s\" has no effect with %s, which runs no command",
+		    o->command[0], option_name(mode).text);
+	return parser_check_files(p);
 }
 
 int
@@ -243,11 +406,15 @@ parser_check(const struct parser *p)
 {
 	struct options *o = p->options;
 	const struct kinds k = kinds_of(o);
+	const int *catalog = CODES('L', 'u', OPT_IMPORT_EVENTS, OPT_DOCTOR);
 
-	if (at_most_one(p, CODES('L', 'u', OPT_IMPORT_EVENTS, OPT_DOCTOR)) < 0)
+	if (at_most_one(p, catalog) < 0)
 		return -1;
-	if (!options_are_live(o) && o->action != ACTION_ANALYSE)
-		return 0;
+	if (p->given[OPT_VERIFY] && !p->given[OPT_DOCTOR])
+		return fail(EX_USAGE, "--verify needs --doctor");
+	if (any_given(p, catalog))
+		return check_catalog(p, first_given(p, catalog));
+	warn_of_perf_habits(o);
 	if (o->events.count == 0 && !p->given['R'] && !o->default_events &&
 	    o->action == ACTION_MEASURE) {
 		o->wants_usage = true;
@@ -260,9 +427,8 @@ parser_check(const struct parser *p)
 	    ((o->action == ACTION_REPEAT || o->action == ACTION_COMPARE) &&
 		check_repeating(p, &k) < 0) ||
 	    check_targets(p, &k) < 0 || check_events(p, &k) < 0 ||
-	    check_outputs(p, &k) < 0 || parser_check_files(o) < 0)
+	    check_outputs(p, &k) < 0 || parser_check_files(p) < 0)
 		return -1;
-	if (o->verbosity > 0)
-		warn_of_idle_toggles(p);
+	warn_of_idle_options(p, &k);
 	return 0;
 }

@@ -76,6 +76,9 @@ add_default_events(struct parser *p)
 	const bool counts = !samples || o->format_named || o->per_thread ||
 	    o->topdown || o->prometheus != NULL;
 
+	if (p->given['d'] && (p->next.flags & PMC_EVENT_DESCENDANTS) == 0)
+		warning("-d has no effect: the default events always include "
+			"descendants; name events with -p or -P");
 	if (o->cgroups.count == 0 && has_target(o))
 		p->next.flags |= PMC_EVENT_DESCENDANTS;
 	if (counts && add_default_counts(p) < 0)

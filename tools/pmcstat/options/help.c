@@ -36,7 +36,7 @@ static const char *const sections[] = {
 	"  -n COUNT               take a sample every COUNT events\n"
 	"  --frequency HZ         take HZ samples a second (about 1000)\n"
 	"  -N *                   take no call chains\n"
-	"  -U *                   follow kernel stacks on into user code\n"
+	"  -U                     no effect: kernel stacks always go on into user code\n"
 	"  --filter EXPR          filter the next tracepoint or tracer\n"
 	"  -b                     allow groups (they always are)\n",
 

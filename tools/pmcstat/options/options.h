@@ -94,7 +94,10 @@ struct options {
 	cpu_set_t analysed_cpus;
 };
 
-/* Whatever the result, the options are to be freed. They point into argv. */
+/*
+ * Whatever the result, the options are to be freed. They point into argv.
+ * Declares the files to overwrite.h, and under -q turns warnings off.
+ */
 int options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 

@@ -202,7 +202,8 @@ take_value(struct parser *p, int code, char *arg)
 	case OPT_UNWIND:
 		return take_unwind(o, arg);
 	case OPT_TIME:
-		return analyse_parse_time(&o->analyse, arg);
+		return value_time_range(
+		    "--time", arg, &o->analyse.from_ns, &o->analyse.to_ns);
 	case 'f':
 		if (!analyse_wants_report(&o->analyse))
 			return fail(EX_USAGE,
@@ -315,10 +316,13 @@ options_parse(struct options *options, int argc, char **argv)
 			    code == OPT_VERSION ? ACTION_VERSION : ACTION_HELP;
 			return 0;
 		}
+		parser_note_override(&p, code);
 		p.given[code] = ++position;
 		if (take_option(&p, code, optarg) < 0)
 			return -1;
 	}
+	if (options->verbosity == 0)
+		warning_set_handler(NULL);
 	if (optind < argc)
 		options->command = argv + optind;
 	if (parser_fill_defaults(&p) < 0)

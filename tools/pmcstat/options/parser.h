@@ -10,6 +10,8 @@ struct parser {
 	/* The position of each option's last use, from 1; or 0. */
 	int given[OPT_END];
 	int last_event; /* likewise, of any option that names an event */
+	/* For each option, a later one that cancelled it unused; or 0. */
+	int overridden_by[OPT_END];
 	/* The toggles and settings in force. */
 	struct event_request next;
 };
@@ -21,6 +23,8 @@ int parser_add_events(
 int parser_fill_defaults(struct parser *p);
 /* Refuses options that contradict each other, or would do nothing. */
 int parser_check(const struct parser *p);
-int parser_check_files(const struct options *options);
+int parser_check_files(const struct parser *p);
+/* Called before an option is taken: notes an earlier one that it cancels. */
+void parser_note_override(struct parser *p, int code);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -75,7 +77,32 @@ value_duration(
 	if (value < (may_be_zero ? 0 : 1))
 		return illegal(option, text,
 		    "a positive number of seconds, or a time such as 250ms or 10m");
-	*ns = (uint64_t)value;
+	*ns = (uint64_t)llround(value);
+	return 0;
+}
+
+int
+value_time_range(
+    const char *option, const char *text, uint64_t *from_ns, uint64_t *to_ns)
+{
+	const char *to = strchr(text, ':');
+	char from[64];
+
+	*from_ns = *to_ns = 0;
+	if (to == NULL ||
+	    snprintf(from, sizeof(from), "%.*s", (int)(to - text), text) >=
+		(int)sizeof(from) ||
+	    (from[0] != '\0' &&
+		value_duration(option, from, true, from_ns) < 0) ||
+	    (to[1] != '\0' && value_duration(option, to + 1, true, to_ns) < 0))
+		return fail(EX_USAGE,
+		    "bad time range \"%s\"; give FROM:TO, as times since the "
+		    "start, such as 1.5:3, 500ms:2s, 2m: or :10",
+		    text);
+	if (to[1] != '\0' && *to_ns <= *from_ns)
+		return fail(EX_USAGE,
+		    "the time range \"%s\" is empty; put the earlier time first",
+		    text);
 	return 0;
 }
 

@@ -11,6 +11,9 @@ int value_number(const char *option, const char *text, uint64_t least,
 /* Seconds with any fraction, or with a unit: ms, s, m, h or d. */
 int value_duration(
     const char *option, const char *text, bool may_be_zero, uint64_t *ns);
+/* FROM:TO, each a duration; one that is left out is 0. */
+int value_time_range(
+    const char *option, const char *text, uint64_t *from_ns, uint64_t *to_ns);
 /* Bytes, with k, M or G for the powers of 1024. */
 int value_size(const char *option, const char *text, uint64_t *bytes);
 int value_percent(const char *option, const char *text, double *percent);

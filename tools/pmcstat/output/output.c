@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/overwrite.h"
 
 static int
 cannot_write(const struct output *output)
@@ -35,8 +36,7 @@ output_open(struct output *output, const char *path)
 		return cannot_write(output);
 	/* /dev/stdout may lead to a file that the shell is appending to. */
 	output->stale = !output->created && fstat(fd, &st) == 0 &&
-	    S_ISREG(st.st_mode) && strncmp(path, "/dev/std", 8) != 0 &&
-	    strncmp(path, "/dev/fd/", 8) != 0;
+	    S_ISREG(st.st_mode) && !names_descriptor(path);
 	if ((output->stream = fdopen(fd, "a")) == NULL) {
 		(void)close(fd);
 		return fail_no_memory();
