@@ -45,7 +45,7 @@ machine_use(const char *name)
 		}
 		snprintf(path, sizeof(path),
 		    "/sys/bus/event_source/devices/%s/%s", pmu, file);
-		machine_put(file[0] == '/' ? file : path, line);
+		machine_put(file[0] == '/' ? file : path, line ? line : "");
 	}
 	free(text);
 }
