@@ -78,6 +78,8 @@ enum pmc_target_kind {
 
 /* The target is waiting to exec; starting takes effect at that exec. */
 #define PMC_TARGET_ON_EXEC 0x1u
+/* For samplers alone: if the CPU is offline, start when it comes online. */
+#define PMC_TARGET_MAY_BE_OFFLINE 0x2u
 
 struct pmc_target {
 	uint32_t size;

@@ -59,9 +59,11 @@ a_cpu_goes_offline_and_comes_back(void **state)
 	/* Nobody knows when it came back. */
 	assert_pmc(pmc_counters_read_interval(set, r, 2, sizeof(*r)));
 	assert_int_not_equal(r[0].status, PMC_STATUS_EXACT);
+	assert_non_null(strstr(r[0].reason, "CPU 1 came online, and up to "));
 	fault_on(1, 2000);
 	assert_pmc(pmc_counters_read_interval(set, r, 2, sizeof(*r)));
 	assert_exact(r[1], 2000, 2000 + SLACK);
+	assert_null(r[1].reason);
 	assert_int_equal(total(set, 1).status, PMC_STATUS_SCALED);
 	assert_exact(total(own, 0), 3700, 3700 + SLACK);
 	pmc_counters_release(set);

@@ -87,6 +87,7 @@ open_counters(struct pmci_unit *unit)
 
 	if ((unit->counters = pmc_counters_create(&opts)) == NULL)
 		return -1;
+	pmci_counters_need_whole_targets(unit->counters);
 	return add_counters(
 	    unit->counters, unit->members, unit->nmembers, leader_flags(unit));
 }

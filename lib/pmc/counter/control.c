@@ -88,7 +88,11 @@ reset(struct pmc_counters *set)
 		entry->guessed = entry->guessed_mark = 0;
 		entry->slices = (struct pmci_slices) { 0 };
 	}
-
+	set->incomplete = NULL;
+	for (const struct pmci_attachment *t = set->targets; t != NULL;
+	     t = t->next)
+		if (t->incomplete != NULL)
+			set->incomplete = t->incomplete;
 	if (set->running)
 		pmci_direct_resume(set);
 	return 0;

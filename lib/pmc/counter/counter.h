@@ -15,6 +15,12 @@ int pmci_counters_adopt(
     struct pmc_counters *set, struct pmci_event *event, uint32_t flags);
 
 /*
+ * For a new set whose readers see no status: an attach that may have missed
+ * some threads then fails with EAGAIN.
+ */
+void pmci_counters_need_whole_targets(struct pmc_counters *set);
+
+/*
  * The operand of rdpmc, for a started PMC_COUNTERS_USER_READ set that counts
  * the calling thread. ENOSYS where user space cannot read the counter.
  */

@@ -133,6 +133,18 @@ pmci_estimate_bounds(
 	reading->flags |= PMC_READING_BOUNDED;
 }
 
+void
+pmci_reading_incomplete(struct pmc_reading *reading, const char *reason)
+{
+	if (reading->status > PMC_STATUS_SCALED)
+		return;
+	reading->status = PMC_STATUS_SCALED;
+	reading->flags &= ~PMC_READING_BOUNDED;
+	reading->flags |= PMC_READING_INCOMPLETE;
+	reading->low = reading->high = 0;
+	reading->reason = reason;
+}
+
 int
 pmci_reading_check(const void *readings, size_t reading_size)
 {

@@ -47,6 +47,9 @@ void pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading);
 void pmci_estimate_bounds(
     const struct pmci_spread *spread, struct pmc_reading *reading);
 
+/* Marks a reading that has a value as having missed part of its target. */
+void pmci_reading_incomplete(struct pmc_reading *reading, const char *reason);
+
 /* sizeof(struct pmc_reading) in release 1.0. Later fields go after these. */
 #define PMCI_READING_SIZE_1_0 \
 	(offsetof(struct pmc_reading, reason) + sizeof(const char *))

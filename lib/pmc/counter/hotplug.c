@@ -1,6 +1,8 @@
 #include "pmc/counter/hotplug.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +16,7 @@ struct pmci_pulse {
 	struct pmci_cell cell;
 	uint64_t checked; /* when the CPU's state was last known */
 	double load;      /* enabled time by elapsed time, in the last life */
+	bool refused;     /* it is online, but its events would not open */
 };
 
 static int
@@ -85,6 +88,40 @@ has_died(struct pmci_pulse *pulse, uint64_t now)
 	return true;
 }
 
+static int
+record_gap(struct pmc_counters *set, int cpu, uint64_t ns)
+{
+	struct pmci_cpu_gap *gap = malloc(sizeof(*gap));
+	char others[32] = "";
+
+	if (gap == NULL)
+		return pmci_no_memory();
+	*gap = (struct pmci_cpu_gap) { set->gaps, 1, ns, "" };
+	if (set->gaps != NULL) {
+		gap->count += set->gaps->count;
+		gap->total_ns += set->gaps->total_ns;
+		(void)snprintf(
+		    others, sizeof(others), " (gap %" PRIu64 ")", gap->count);
+	}
+	(void)snprintf(gap->reason, sizeof(gap->reason),
+	    "CPU %d came online%s, and up to %" PRIu64 " ms%s went uncounted",
+	    cpu, others, gap->total_ns / NS_PER_MS + 1,
+	    set->gaps != NULL ? " in all" : "");
+	set->gaps = gap;
+	return 0;
+}
+
+void
+pmci_hotplug_free(struct pmc_counters *set)
+{
+	while (set->gaps != NULL) {
+		struct pmci_cpu_gap *gap = set->gaps;
+
+		set->gaps = gap->earlier;
+		free(gap);
+	}
+}
+
 /* The CPU came back at some time in the gap, so its counts are estimates. */
 static void
 credit_gap(struct pmc_counters *set, const struct pmci_site *site, uint64_t gap)
@@ -108,6 +145,7 @@ pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site)
 	struct pmci_pulse *pulse = site->pulse;
 	const uint64_t now = monotonic_ns();
 	struct pmci_refused refused;
+	int rc = 0;
 
 	if (site->cells != NULL && has_died(pulse, now)) {
 		if (pmci_collect_site(set, site) < 0)
@@ -123,8 +161,16 @@ pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site)
 		if (set->running) {
 			pmci_site_enable(set, site);
 			credit_gap(set, site, now - pulse->checked);
+			/* One that will not open is tried at every read. */
+			if (!pulse->refused)
+				rc = record_gap(
+				    set, site->cpu, now - pulse->checked);
 		}
+		pulse->refused = site->cells == NULL;
+		if (pulse->refused && set->running)
+			set->incomplete =
+			    "a CPU came online, and could not be counted";
 	}
 	pulse->checked = now;
-	return 0;
+	return rc;
 }

@@ -14,5 +14,6 @@ int pmci_hotplug_open(struct pmc_counters *set, struct pmci_site *site,
 void pmci_hotplug_close(struct pmci_site *site);
 /* Call after collecting from the site. */
 int pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site);
+void pmci_hotplug_free(struct pmc_counters *set);
 
 #endif

@@ -136,7 +136,12 @@ read_entry(const struct pmc_counters *set, struct pmci_entry *entry,
 		pmci_estimate_bounds(
 		    interval ? &entry->slices.interval : &entry->slices.whole,
 		    reading);
+	if (guessed > 0 && set->gaps != NULL &&
+	    reading->status != PMC_STATUS_EXACT)
+		reading->reason = set->gaps->reason;
 	finish(set, entry, before, reading);
+	if (set->incomplete != NULL)
+		pmci_reading_incomplete(reading, set->incomplete);
 	if (interval) {
 		entry->mark = entry->total;
 		entry->guessed_mark = entry->guessed;
@@ -175,8 +180,8 @@ pmci_read_prepare(struct pmc_counters *set)
 	const struct pmci_attachment *target = set->targets;
 	const struct pmci_plan *plan = &set->plan;
 	bool lone = target != NULL && target->next == NULL &&
-	    target->pid != 0 && !target->on_exec && target->nsites == 1 &&
-	    plan->nteams == 1 && plan->nbundles == 1 &&
+	    set->incomplete == NULL && target->pid != 0 && !target->on_exec &&
+	    target->nsites == 1 && plan->nteams == 1 && plan->nbundles == 1 &&
 	    plan->nlanes == set->nentries && !plan->rotates &&
 	    !plan->switches[plan->teams->descendants] &&
 	    !(plan->pins && target->sites->inherits) &&

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "pmc/counter/census.h"
 #include "pmc/counter/direct.h"
+#include "pmc/counter/hotplug.h"
 #include "pmc/counter/journal.h"
 #include "pmc/counter/monitor.h"
 #include "pmc/counter/target.h"
@@ -124,6 +125,12 @@ pmc_counters_create(const struct pmc_counters_opts *opts)
 	sets = set;
 	pthread_mutex_unlock(&sets_lock);
 	return set;
+}
+
+void
+pmci_counters_need_whole_targets(struct pmc_counters *set)
+{
+	set->needs_whole_targets = true;
 }
 
 bool
@@ -303,6 +310,7 @@ pmc_counters_release(struct pmc_counters *set)
 	pthread_mutex_unlock(&sets_lock);
 	pmci_direct_free(set);
 	pmci_targets_free(set);
+	pmci_hotplug_free(set);
 	pmci_journals_free(set);
 	pmci_census_free(set);
 	pmci_plan_free(&set->plan);

@@ -47,8 +47,9 @@ struct pmci_attachment {
 	int32_t id;    /* never 0 for the caller */
 	pid_t pid;     /* 0 unless it is a process or a thread */
 	bool on_exec;
-	int fd;            /* a pidfd, the cgroup's directory, or -1 */
-	uint64_t identity; /* when a task was born; a cgroup's inode */
+	const char *incomplete; /* why it is counted only in part, or NULL */
+	int fd;                 /* a pidfd, the cgroup's directory, or -1 */
+	uint64_t identity;      /* when a task was born; a cgroup's inode */
 	struct pmci_claim claim;
 	struct pmci_site *sites;
 	size_t nsites, capacity;
@@ -87,6 +88,13 @@ struct pmci_monitor {
 	uint64_t period, due;
 };
 
+/* A CPU came online unnoticed. Kept, as readings point to the text. */
+struct pmci_cpu_gap {
+	struct pmci_cpu_gap *earlier;
+	uint64_t count, total_ns; /* with the earlier ones */
+	char reason[104];
+};
+
 struct pmc_counters {
 	struct pmci_direct direct;
 	pthread_mutex_t lock;
@@ -102,6 +110,11 @@ struct pmc_counters {
 	struct pmci_attachment *targets;
 	struct pmci_site
 	    *lone; /* if its one read gives the whole set as it is */
+
+	/* Why some target is counted only in part, or NULL. */
+	const char *incomplete;
+	bool needs_whole_targets;  /* such a target is refused instead */
+	struct pmci_cpu_gap *gaps; /* the latest first */
 
 	struct pmci_rotation rotation;
 	struct pmci_monitor monitor;

@@ -161,9 +161,10 @@ open_waiting(struct attaching *a)
 static int
 open_tasks(struct attaching *a, bool descendants)
 {
-	const struct pmci_attachment *target = a->target;
+	struct pmci_attachment *target = a->target;
 	const struct pmci_task task = { target->pid, target->id };
 	const struct pmci_cover cover = { open_task, undo_tasks, a };
+	int rc;
 
 	if (!a->set->plan.reaches[descendants] ||
 	    is_covered(a->set, target->pid, descendants))
@@ -176,10 +177,20 @@ open_tasks(struct attaching *a, bool descendants)
 			return -1;
 		return open_task(a, &task);
 	}
-	if ((target->on_exec ?
-		    open_waiting(a) :
-		    pmci_tasks_cover(target->pid, descendants, &cover)) < 0)
+	rc = target->on_exec ?
+	    open_waiting(a) :
+	    pmci_tasks_cover(target->pid, descendants, &cover);
+	if (rc < 0)
 		return -1;
+	if (rc > 0 && a->set->needs_whole_targets) {
+		(void)pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
+		    "process %d starts threads too fast for all to be counted",
+		    target->pid);
+		return pmci_remedy("try again, or stop it during the attach");
+	}
+	if (rc > 0)
+		target->incomplete =
+		    "threads that started during the attach may be missed";
 	/* The number may have passed to another process meanwhile. */
 	if (target->nsites == a->kept || !pmci_identity_alive(target))
 		return pmci_identity_gone(target);
@@ -304,6 +315,7 @@ try_plan(struct attaching *a)
 	struct pmci_attachment *target = a->target;
 
 	a->refused = (struct pmci_refused) { 0 };
+	target->incomplete = NULL;
 	if (!set->attached) {
 		pmci_plan_free(&set->plan);
 		if (pmci_plan_make(&set->plan, set->entries, set->nentries,
@@ -401,6 +413,8 @@ pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	}
 	target->next = set->targets;
 	set->targets = target;
+	if (target->incomplete != NULL)
+		set->incomplete = target->incomplete;
 	pmci_direct_attach(set);
 	pmci_read_prepare(set);
 	set->attached = true;
