@@ -34,6 +34,8 @@ rate_of(const struct event *event)
 	 */
 	if (event->pmu == NULL || is_sampling(event))
 		return 1;
+	if (loops_per_iteration(event) != 0)
+		return 0;
 	if ((found = find_rate(settings()->rates, event->hw.code)) != NULL)
 		return found->rate;
 	if (settings()->flat)
@@ -141,6 +143,13 @@ counts_now(struct event *event)
 	return modelled(event, read_real(event));
 }
 
+uint64_t
+counts_value(struct event *event)
+{
+	return rate_of(event) == 0 ? event->mark.value :
+				     counts_now(event).value;
+}
+
 void
 counts_mark(struct event *leader)
 {
@@ -153,6 +162,13 @@ counts_mark(struct event *leader)
 		list[i]->mark = modelled(list[i], real);
 		list[i]->real_mark = real;
 	}
+}
+
+void
+counts_add(struct event *event, double occurrences)
+{
+	event->mark.value +=
+	    (uint64_t)(occurrences * event->leader->share * error_of(event));
 }
 
 void

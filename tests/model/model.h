@@ -107,7 +107,7 @@ struct event {
 	struct tally real_mark, mark;
 
 	struct perf_event_mmap_page *page;
-	bool page_fresh;
+	unsigned register_reads;
 };
 
 /* settings.c */
@@ -124,7 +124,7 @@ struct settings {
 	const char *root, *log;
 	struct pmu pmus[PMUS_MAX];
 	size_t npmus;
-	bool hybrid, watchdog, rdpmc, faults, flat;
+	bool hybrid, watchdog, rdpmc, faults, flat, loops;
 	unsigned taken;
 	enum wrong wrong;
 	double factor;
@@ -193,11 +193,17 @@ double rate_of(const struct event *event);
 /* The knob's factor if it makes this kind of result wrong, else 1. */
 double wrong_factor(const struct event *event, enum wrong kind);
 struct tally counts_now(struct event *event);
+uint64_t counts_value(struct event *event);
 /* To be called before the group's share or state changes. */
 void counts_mark(struct event *leader);
+/* Counts occurrences that the stand-in does not see. */
+void counts_add(struct event *event, double occurrences);
 void counts_reset(struct event *event, bool whole_group);
 /* As read(2), but with a negated errno. */
 long counts_read(struct event *event, void *buffer, size_t size);
+
+/* loops.c: 0 for an event that the stand-in counts. */
+double loops_per_iteration(const struct event *event);
 
 /* userpage.c */
 void *userpage_map(struct event *event);

@@ -92,6 +92,7 @@ load(void)
 	loaded.rdpmc = is_set("PMU_MODEL_RDPMC");
 	loaded.faults = is_set("PMU_MODEL_FAULTS");
 	loaded.flat = is_set("PMU_MODEL_FLAT");
+	loaded.loops = is_set("PMU_MODEL_LOOPS");
 	loaded.taken = (unsigned)strtoul(text("PMU_MODEL_TAKEN"), NULL, 0);
 	loaded.factor = strtod(text("PMU_MODEL_FACTOR"), NULL);
 	loaded.wrong_code = strtoull(text("PMU_MODEL_WRONG_CODE"), NULL, 0);

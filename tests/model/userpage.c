@@ -76,7 +76,7 @@ packed_metrics(struct event *leader)
 static uint64_t
 register_of(struct event *e)
 {
-	const uint64_t count = (uint64_t)((double)counts_now(e).value *
+	const uint64_t count = (uint64_t)((double)counts_value(e) *
 	    wrong_factor(e, WRONG_USER_READ));
 
 	if (e->hw.metric)
@@ -93,7 +93,9 @@ register_of(struct event *e)
 
 /*
  * Every other read finds the page rewritten, as after a context switch. That
- * brings its times up to date, and tries the reader's loop.
+ * brings its times up to date, and tries the reader's loop. An event that needs
+ * no stand-in is left alone for longer, so that its reads make next to no
+ * read(2).
  */
 static bool
 read_register(uint32_t number, uint64_t *value)
@@ -107,10 +109,10 @@ read_register(uint32_t number, uint64_t *value)
 		    e->page->index == number + 1)
 			break;
 	if (e != NULL) {
-		if ((e->page_fresh = !e->page_fresh))
-			userpage_update(e);
-		else if (e->page->lock < 16)
+		if (e->register_reads == 0)
 			log_action("rdpmc", e);
+		if (e->register_reads++ % (rate_of(e) != 0 ? 2 : 16) == 0)
+			userpage_update(e);
 		*value = register_of(e);
 	}
 	events_unlock();

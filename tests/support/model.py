@@ -77,7 +77,7 @@ def _link_real_pmus(root, types):
 
 
 def environment(machine, *, watchdog=None, taken=0, rdpmc=True, faults=False, flat=False,
-                rates=None, wrong="", factor=1.25, wrong_code=0, files=None):
+                loops=False, rates=None, wrong="", factor=1.25, wrong_code=0, files=None):
     """The whole environment for a program that is to run on the machine.
 
     watchdog    the NMI watchdog holds a counter; by default it does on x86
@@ -85,6 +85,7 @@ def environment(machine, *, watchdog=None, taken=0, rdpmc=True, faults=False, fl
     rdpmc       user space may read the counters
     faults      page faults stand in for the counts, and not CPU time
     flat        every event occurs once for each of those, as a sampled one always does
+    loops       instructions and branches are those of the loops that loops.c describes
     rates       {code: events for each of those}, in place of the model's own
     wrong       what is `factor` times too great: "all" counts, those read as a "group",
                 "multiplexed" ones, each "user-read", or the number of samples ("sampling")
@@ -115,7 +116,7 @@ def environment(machine, *, watchdog=None, taken=0, rdpmc=True, faults=False, fl
     knobs = {
         "ROOT": root, "LOG": root / "log", "WATCHDOG": int(watchdog), "TAKEN": taken,
         "RDPMC": int(rdpmc), "FAULTS": int(faults), "FLAT": int(flat), "WRONG": wrong,
-        "FACTOR": factor, "WRONG_CODE": wrong_code,
+        "LOOPS": int(loops), "FACTOR": factor, "WRONG_CODE": wrong_code,
         "RATES": "".join(f"{code} {rate};" for code, rate in (rates or {}).items()),
         "PMUS": "".join("{} {} {} {} {};".format(driver, types[pmu], *places[pmu])
                         for pmu, driver in drivers.items()),
@@ -127,6 +128,6 @@ def environment(machine, *, watchdog=None, taken=0, rdpmc=True, faults=False, fl
 
 
 def log(env, action="open"):
-    """What the model saw so far: each "open", "evict" or first few "rdpmc"."""
+    """What the model saw so far: each "open", "evict" or event's first "rdpmc"."""
     lines = map(json.loads, Path(env["PMU_MODEL_LOG"]).read_text().splitlines())
     return [SimpleNamespace(**line) for line in lines if line["action"] == action]
