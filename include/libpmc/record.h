@@ -159,10 +159,20 @@ struct pmc_record_symbol {
 
 #define PMC_TIME_UNKNOWN UINT64_MAX
 
+/* What the kernel's own accounting shows a measurement to have missed. */
+enum pmc_gap {
+	PMC_GAP_CHILDREN = 0,  /* ns of descendants that were not followed */
+	PMC_GAP_ESCAPED = 1,   /* ns of targets that had no events on them */
+	PMC_GAP_UNSAMPLED = 2, /* ns in a clock's scope, yet in no sample */
+	PMC_GAP_CPUS = 3,      /* ns on CPUs that had no events on them */
+	PMC_GAP_OUTLIVING = 4  /* processes that the command left running */
+};
+
 /* Totals since START. A later record replaces an earlier one. */
 struct pmc_record_times {
 	uint64_t wall_ns, cpu_ns;
 	uint64_t unsampled_ns; /* CPU time outside the samples' scope */
+	uint64_t gaps[8];      /* by enum pmc_gap; 0 if none was found */
 };
 
 /* TRACER and NOTICE. */

@@ -5,6 +5,7 @@
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 
+#include <libpmc/record.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -78,6 +79,8 @@ struct profile_entry {
 };
 
 /* What the profile lacks. Times may be PMC_TIME_UNKNOWN. */
+#define GAP_CAUSES (PMC_GAP_OUTLIVING + 1)
+
 struct profile_quality {
 	uint64_t samples; /* in the profile */
 	uint64_t lost, throttled, trace_gaps;
@@ -89,8 +92,9 @@ struct profile_quality {
 	uint64_t dubious_frames;        /* callers in no known object */
 	uint64_t execs;
 	uint64_t wall_ns, cpu_ns, unsampled_ns;
-	uint64_t cpu_wall_ns; /* the wall time that the last two are of */
-	bool unfinished;      /* the recording was cut, or is still going on */
+	uint64_t cpu_wall_ns;      /* the wall time that the last two are of */
+	uint64_t gaps[GAP_CAUSES]; /* as in pmc_record_times */
+	bool unfinished; /* the recording was cut, or is still going on */
 };
 
 struct profile {

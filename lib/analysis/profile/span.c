@@ -1,5 +1,7 @@
 #include "analysis/profile/span.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 
 /* total + (now - then), unknown if `total' or `now' is. */
@@ -17,11 +19,12 @@ static struct span_times
 recording_times(const struct recording_span *r)
 {
 	struct span_times times = { PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN,
-		PMC_TIME_UNKNOWN, 0 };
+		PMC_TIME_UNKNOWN, 0, { 0 } };
 
 	if (r->stated)
 		times = (struct span_times) { r->totals.wall_ns,
-			r->totals.cpu_ns, r->totals.unsampled_ns, 0 };
+			r->totals.cpu_ns, r->totals.unsampled_ns, 0, { 0 } };
+	memcpy(times.gaps, r->totals.gaps, sizeof(times.gaps));
 	if (times.wall_ns == PMC_TIME_UNKNOWN) {
 		if (r->latest_ns > r->start_ns)
 			times.wall_ns = r->latest_ns - r->start_ns;
@@ -45,15 +48,19 @@ all_times(const struct span *s)
 {
 	const struct span_times now = recording_times(&s->current);
 	const struct span_times *then = &s->current.cleared;
-
-	return (struct span_times) {
-		add_since(s->earlier.wall_ns, now.wall_ns, then->wall_ns),
+	struct span_times all = { add_since(s->earlier.wall_ns, now.wall_ns,
+				      then->wall_ns),
 		add_since(s->earlier.cpu_ns, now.cpu_ns, then->cpu_ns),
 		add_since(s->earlier.unsampled_ns, now.unsampled_ns,
 		    then->unsampled_ns),
 		add_since(
 		    s->earlier.cpu_wall_ns, now.cpu_wall_ns, then->cpu_wall_ns),
-	};
+		{ 0 } };
+
+	for (size_t i = 0; i < nitems(all.gaps); i++)
+		all.gaps[i] =
+		    add_since(s->earlier.gaps[i], now.gaps[i], then->gaps[i]);
+	return all;
 }
 
 static void
@@ -102,6 +109,7 @@ span_report(const struct span *s, struct profile_quality *quality)
 	quality->cpu_ns = times.cpu_ns;
 	quality->unsampled_ns = times.unsampled_ns;
 	quality->cpu_wall_ns = times.cpu_wall_ns;
+	memcpy(quality->gaps, times.gaps, sizeof(quality->gaps));
 	quality->unfinished = s->earlier_unfinished || !s->current.ended;
 	/* A total that has not been stated again is unknown, not unchanged. */
 	if (s->was_cleared && times.wall_ns == 0)

@@ -9,6 +9,7 @@
 /* As in struct profile_quality. */
 struct span_times {
 	uint64_t wall_ns, cpu_ns, unsampled_ns, cpu_wall_ns;
+	uint64_t gaps[GAP_CAUSES];
 };
 
 struct recording_span {

@@ -86,7 +86,9 @@ write_failure(const struct logfile *file)
 		return fail_from_pmc(EX_OSERR);
 	if (file->error == ENOSPC || file->error == EDQUOT ||
 	    file->error == EFBIG)
-		remedy = "make room, or compress it by naming it *.zst";
+		remedy = file->zstd != NULL ?
+		    "make room, or sample less often" :
+		    "make room, or compress it by naming it *.zst";
 	else if (file->error == EPIPE || file->error == ECONNRESET)
 		remedy = "keep its reader running to the end";
 	return fail(EX_OSERR,

@@ -57,6 +57,9 @@ log_rebased(struct recorder *r, const struct pmc_record *record)
 		times->cpu_ns = since(times->cpu_ns, r->before.cpu_ns);
 		times->unsampled_ns =
 		    since(times->unsampled_ns, r->before.unsampled_ns);
+		for (size_t i = 0; i < nitems(times->gaps); i++)
+			times->gaps[i] =
+			    since(times->gaps[i], r->before.gaps[i]);
 	}
 	return logfile_add(r->file, &copy);
 }

@@ -143,6 +143,7 @@ take_switch(struct waits *w, const struct pmc_record *record)
 		return wait != NULL ? end(w, wait, record->time_ns) : 0;
 	if (wait != NULL && wait->leaving) {
 		wait->leaving = false;
+		wait->since = record->time_ns;
 		return 0;
 	}
 	return begin(w, record) != NULL ? 0 : fail_no_memory();

@@ -4,6 +4,7 @@
 #include <libpmc/event.h>
 #include <stdarg.h>
 
+#include "analysis/report/gaps.h"
 #include "analysis/util/text.h"
 #include "base/array.h"
 
@@ -151,6 +152,10 @@ notes_compose(struct report *report)
 
 	note_losses(&c, q);
 	note_times(&c, q);
+	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
+		if (q->gaps[cause] != 0)
+			note(
+			    &c, "%s", gap_describe(cause, q->gaps[cause]).text);
 	for (size_t i = 0; i < report->nseries; i++)
 		note_series(&c, &report->series[i]);
 	note_count(&c, q->overflowed,

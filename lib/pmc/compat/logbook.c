@@ -163,7 +163,7 @@ admit(struct pmci_unit *unit)
 	/* One sampler's times are not the whole log's: take them back. */
 	record = record_blank(PMC_RECORD_TIMES, monotonic_ns());
 	record.u.times = (struct pmc_record_times) { PMC_TIME_UNKNOWN,
-		PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN };
+		PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN, { 0 } };
 	put(&record, 0, 0);
 }
 

@@ -6,21 +6,31 @@
 #include "base/array.h"
 
 const char *
-status_name(uint32_t status)
+status_name(enum count_status status)
 {
-	static const char *const names[] = { [PMC_STATUS_EXACT] = "exact",
-		[PMC_STATUS_SCALED] = "scaled",
-		[PMC_STATUS_NOT_COUNTED] = "not-counted",
-		[PMC_STATUS_UNAVAILABLE] = "unavailable" };
+	static const char *const names[] = { [COUNT_EXACT] = "exact",
+		[COUNT_SCALED] = "scaled",
+		[COUNT_INCOMPLETE] = "incomplete",
+		[COUNT_OVERFLOW] = "overflow",
+		[COUNT_NOT_COUNTED] = "not-counted",
+		[COUNT_UNAVAILABLE] = "unavailable" };
 
-	return names[min_u64(status, PMC_STATUS_UNAVAILABLE)];
+	return names[status];
 }
 
 const char *
-status_words(uint32_t status)
+status_words(enum count_status status)
 {
-	return status == PMC_STATUS_NOT_COUNTED ? "not counted" :
-						  status_name(status);
+	return status == COUNT_NOT_COUNTED ? "not counted" :
+					     status_name(status);
+}
+
+const char *
+status_mark(enum count_status status)
+{
+	if (status == COUNT_INCOMPLETE)
+		return ">";
+	return status == COUNT_SCALED ? "~" : "";
 }
 
 const char *
@@ -36,6 +46,8 @@ count_reason(const struct count *count)
 {
 	if (count_has_value(count))
 		return NULL;
+	if (count_status(count) == COUNT_OVERFLOW)
+		return "it does not fit in 64 bits";
 	return count->reading.reason != NULL ? count->reading.reason :
 					       "it never had a counter";
 }
@@ -45,8 +57,10 @@ count_caveat(const struct count *count)
 {
 	if (!count_has_value(count))
 		return count_reason(count);
-	if (count->reading.flags & PMC_READING_OVERFLOW)
-		return "it is larger than shown: it does not fit in 64 bits";
+	if (count_status(count) == COUNT_INCOMPLETE)
+		return count->reading.reason != NULL ?
+		    count->reading.reason :
+		    "part of its target was missed";
 	if (count->reading.flags & PMC_READING_HEIRS)
 		return "it includes threads whose own counts are not known";
 	if (count->reading.flags & PMC_READING_BIASED)
@@ -55,8 +69,10 @@ count_caveat(const struct count *count)
 }
 
 int
-reason_length(const char *reason, bool optional)
+reason_length(enum count_status status, const char *reason, bool optional)
 {
+	if (status == COUNT_INCOMPLETE)
+		return (int)strcspn(reason, ":;");
 	return (int)strcspn(reason, optional ? ";" : "");
 }
 
@@ -117,6 +133,8 @@ add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
 	sum->running_ns += more->running_ns;
 	if (sum->enabled_ns > 0)
 		sum->share = (double)sum->running_ns / (double)sum->enabled_ns;
+	if (sum->reason == NULL)
+		sum->reason = more->reason;
 	if (more->status > sum->status) {
 		sum->status = more->status;
 		sum->reason = more->reason;

@@ -23,17 +23,50 @@ struct count_list {
 	size_t count, capacity;
 };
 
+/* A reading's status, with its flags taken in. Each is worse than the last. */
+enum count_status {
+	COUNT_EXACT,
+	COUNT_SCALED,
+	COUNT_INCOMPLETE,
+	COUNT_OVERFLOW,
+	COUNT_NOT_COUNTED,
+	COUNT_UNAVAILABLE
+};
+
+static inline enum count_status
+count_status(const struct count *count)
+{
+	const struct pmc_reading *const r = &count->reading;
+
+	if (r->status >= PMC_STATUS_NOT_COUNTED)
+		return r->status == PMC_STATUS_NOT_COUNTED ? COUNT_NOT_COUNTED :
+							     COUNT_UNAVAILABLE;
+	if (r->flags & PMC_READING_OVERFLOW)
+		return COUNT_OVERFLOW;
+	if (r->flags & PMC_READING_INCOMPLETE)
+		return COUNT_INCOMPLETE;
+	return r->status == PMC_STATUS_EXACT ? COUNT_EXACT : COUNT_SCALED;
+}
+
+/* Whether its value was scaled up from part of the time. */
+static inline bool
+count_is_estimate(const struct count *count)
+{
+	return count_status(count) == COUNT_SCALED ||
+	    (count_status(count) == COUNT_INCOMPLETE &&
+		count->reading.running_ns < count->reading.enabled_ns);
+}
+
 static inline bool
 count_has_value(const struct count *count)
 {
-	return count->reading.status == PMC_STATUS_EXACT ||
-	    count->reading.status == PMC_STATUS_SCALED;
+	return count_status(count) <= COUNT_INCOMPLETE;
 }
 
 static inline bool
 count_has_bounds(const struct count *count)
 {
-	return count->reading.status == PMC_STATUS_SCALED &&
+	return count_status(count) == COUNT_SCALED &&
 	    (count->reading.flags & PMC_READING_BOUNDED);
 }
 
@@ -44,17 +77,19 @@ count_in_unit(const struct count *count, uint64_t value)
 	return (double)value * (count->info.scale > 0 ? count->info.scale : 1);
 }
 
-const char *status_name(uint32_t status);
+const char *status_name(enum count_status status);
 /* The same, for people. */
-const char *status_words(uint32_t status);
+const char *status_words(enum count_status status);
+/* What goes before a value: "~" for an estimate, ">" for a lower bound. */
+const char *status_mark(enum count_status status);
 const char *scope_name(uint32_t scope);
 /* Why it has no value; NULL if it has one. */
 const char *count_reason(const struct count *count);
 /* Why it has no value, or what is wrong with the one that it has; or NULL. */
 const char *count_caveat(const struct count *count);
 /* How much of a reason people are shown: no remedy for what they did not ask
- * for. */
-int reason_length(const char *reason, bool optional);
+ * for, and no cause for a gap, which is stated on its own. */
+int reason_length(enum count_status status, const char *reason, bool optional);
 /* As typed, unless another event is being counted in its place. */
 const char *count_name(const struct count *count);
 

@@ -1,5 +1,7 @@
 #include "pmcstat/count/display.h"
 
+#include <string.h>
+
 #include "analysis/util/failure.h"
 #include "pmcstat/count/lines.h"
 #include "pmcstat/count/notices.h"
@@ -9,14 +11,15 @@
 #define DEFAULT_PERIOD_NS (5 * NS_PER_SECOND)
 
 int
-display_open(
-    struct display *display, struct counting *counting, struct output *output)
+display_open(struct display *display, struct counting *counting,
+    const struct accounting *accounting, struct output *output)
 {
 	const struct options *o = counting->options;
 
 	*display = (struct display) { .options = o,
 		.counting = counting,
 		.output = output,
+		.completeness = { .options = o, .accounting = accounting },
 		.fields = { output->stream, .csv = o->format == FORMAT_CSV } };
 	display->prints = counting->totals.count > 0 &&
 	    (o->prometheus == NULL || o->format_named || o->per_thread ||
@@ -103,6 +106,7 @@ print_interval(struct display *d, struct moment now)
 
 	if (counting_read_intervals(c) < 0)
 		return -1;
+	completeness_mark_interval(&d->completeness, &c->intervals);
 	d->measured_ns = now.measured_ns;
 	if (d->options->format == FORMAT_SUMMARY) {
 		(void)fprintf(
@@ -120,6 +124,8 @@ int
 display_tick(struct display *display, struct moment now)
 {
 	if (counting_read_totals(display->counting) < 0 ||
+	    completeness_check(
+		&display->completeness, &display->counting->totals) < 0 ||
 	    (display->intervals && print_interval(display, now) < 0))
 		return -1;
 	refresh_metrics(display, now);
@@ -152,6 +158,7 @@ print_totals(struct display *d, struct moment now)
 
 	if (d->options->per_thread && counting_read_threads(d->counting) < 0)
 		return -1;
+	completeness_mark_threads(&d->completeness, &d->counting->threads);
 	if (d->options->topdown && count_list_sum(&c->totals, &d->sums) < 0)
 		return -1;
 	if (d->options->format == FORMAT_SUMMARY)
@@ -163,13 +170,44 @@ print_totals(struct display *d, struct moment now)
 	return 0;
 }
 
+void
+display_add_recording(
+    struct display *display, const uint64_t *gaps, bool reported)
+{
+	memcpy(display->recording_gaps, gaps, sizeof(display->recording_gaps));
+	display->recording_reported = reported;
+}
+
+/* The summary and the lines give each count's reason beside it. */
+static int
+read_last_totals(struct display *d)
+{
+	if (counting_read_totals(d->counting) < 0)
+		return -1;
+	if (!d->prints || d->options->format == FORMAT_TABLE)
+		notices_say_incomplete(&d->counting->totals);
+	return completeness_check(&d->completeness, &d->counting->totals);
+}
+
+static void
+say_gaps(struct display *d)
+{
+	uint64_t gaps[GAP_CAUSES];
+
+	for (size_t i = 0; i < GAP_CAUSES; i++)
+		gaps[i] =
+		    max_u64(d->completeness.gaps[i], d->recording_gaps[i]);
+	notices_say_gaps(d->options, &d->fields, gaps,
+	    d->recording_reported ? d->recording_gaps : NULL);
+}
+
 int
 display_end(struct display *display, struct moment now)
 {
 	const bool table = display->options->format == FORMAT_TABLE;
 
 	say_notices(display, true);
-	if (counting_read_totals(display->counting) < 0 ||
+	if (read_last_totals(display) < 0 ||
 	    (display->prints && (display->intervals || table) &&
 		print_interval(display, now) < 0) ||
 	    (display->prints && !table && print_totals(display, now) < 0) ||
@@ -177,6 +215,7 @@ display_end(struct display *display, struct moment now)
 		prometheus_write(
 		    &display->metrics, &display->counting->totals, false) < 0))
 		return -1;
+	say_gaps(display);
 	return output_sync(display->output);
 }
 
@@ -185,5 +224,6 @@ display_close(struct display *display)
 {
 	table_close(&display->table);
 	prometheus_close(&display->metrics);
+	completeness_free(&display->completeness);
 	count_list_free(&display->sums);
 }

@@ -2,6 +2,7 @@
 #ifndef PMCSTAT_DISPLAY_H
 #define PMCSTAT_DISPLAY_H
 
+#include "pmcstat/count/completeness.h"
 #include "pmcstat/count/counting.h"
 #include "pmcstat/count/prometheus.h"
 #include "pmcstat/count/table.h"
@@ -19,7 +20,10 @@ struct display {
 	struct prometheus metrics;
 	bool metrics_failing;
 	struct count_list sums;
-	uint64_t measured_ns; /* at the last tick */
+	struct completeness completeness;
+	uint64_t recording_gaps[GAP_CAUSES];
+	bool recording_reported; /* a live report has stated those */
+	uint64_t measured_ns;    /* at the last tick */
 };
 
 struct moment {
@@ -29,12 +33,15 @@ struct moment {
 };
 
 /* Whatever the result, it is to be closed. */
-int display_open(
-    struct display *display, struct counting *counting, struct output *output);
+int display_open(struct display *display, struct counting *counting,
+    const struct accounting *accounting, struct output *output);
 /* How often display_tick() is wanted; 0 for never. */
 uint64_t display_period_ns(const struct display *display);
 int display_begin(struct display *display, struct moment now);
 int display_tick(struct display *display, struct moment now);
+/* Gives it a recording's gaps, to state with its own at the end. */
+void display_add_recording(
+    struct display *display, const uint64_t *gaps, bool reported);
 int display_end(struct display *display, struct moment now);
 void display_close(struct display *display);
 

@@ -15,7 +15,7 @@ put_reading(struct fields *f, const struct count *count, bool is_count)
 	const enum presence bounded =
 	    or_null(is_count && (exact || count_has_bounds(count)));
 
-	field_text(f, "status", status_name(r->status));
+	field_text(f, "status", status_name(count_status(count)));
 	field_u64(f, "raw",
 	    or_null(is_count && r->status != PMC_STATUS_UNAVAILABLE), r->raw);
 	field_u64(
@@ -67,6 +67,30 @@ lines_print(struct fields *fields, const char *type,
 		fields_line(fields, put_count,
 		    &(struct count_line) {
 			type, &list->items[i], time_ns, NULL });
+}
+
+struct gap_line {
+	enum pmc_gap cause;
+	uint64_t size;
+};
+
+static void
+put_gap(struct fields *f, const void *item)
+{
+	const struct gap_line *line = item;
+	const bool processes = line->cause == PMC_GAP_OUTLIVING;
+
+	field_text(f, "type", "gap");
+	field_text(f, "cause", gap_name(line->cause));
+	field_u64(f, "cpu_ns", or_null(!processes), line->size);
+	field_u64(f, "processes", or_absent(processes), line->size);
+	field_text(f, "reason", gap_describe(line->cause, line->size).text);
+}
+
+void
+lines_print_gap(struct fields *fields, enum pmc_gap cause, uint64_t size)
+{
+	fields_line(fields, put_gap, &(struct gap_line) { cause, size });
 }
 
 void

@@ -2,6 +2,7 @@
 #ifndef PMCSTAT_LINES_H
 #define PMCSTAT_LINES_H
 
+#include "analysis/report/gaps.h"
 #include "pmcstat/count/count.h"
 #include "pmcstat/output/fields.h"
 
@@ -12,5 +13,8 @@ void lines_print(struct fields *fields, const char *type,
 /* A top-down share, in the same columns. Of its reading, the status counts. */
 void lines_print_share(
     struct fields *fields, const struct count *count, double share);
+
+/* For JSON only, as it has fields of its own. */
+void lines_print_gap(struct fields *fields, enum pmc_gap cause, uint64_t size);
 
 #endif

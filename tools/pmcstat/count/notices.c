@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/util/failure.h"
+#include "pmcstat/count/lines.h"
 #include "pmcstat/output/message.h"
 
 static bool
@@ -51,4 +53,39 @@ notices_say(const struct options *options, const struct output *output,
 	if (options->lacks_hardware)
 		message_note("no hardware counters here, so no cycles or "
 			     "instructions; see pmcstat --doctor");
+}
+
+void
+notices_say_gaps(const struct options *options, struct fields *fields,
+    const uint64_t *gaps, const uint64_t *reported)
+{
+	const bool quiet =
+	    fields->out == stderr && options_for_programs(options);
+
+	/* A warning follows the counts, wherever they went. */
+	(void)fflush(fields->out);
+	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++) {
+		if (gaps[cause] == 0)
+			continue;
+		if (options->format == FORMAT_JSON)
+			lines_print_gap(fields, cause, gaps[cause]);
+		if (!quiet && (reported == NULL || reported[cause] == 0))
+			warning("%s", gap_describe(cause, gaps[cause]).text);
+	}
+}
+
+void
+notices_say_incomplete(const struct count_list *counts)
+{
+	const char *said = "";
+
+	for (size_t i = 0; i < counts->count; i++) {
+		const struct count *const count = &counts->items[i];
+
+		if (count_status(count) != COUNT_INCOMPLETE ||
+		    strcmp(count_caveat(count), said) == 0)
+			continue;
+		said = count_caveat(count);
+		warning("the counts are incomplete: %s", said);
+	}
 }

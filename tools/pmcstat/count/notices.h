@@ -3,10 +3,20 @@
 #define PMCSTAT_NOTICES_H
 
 #include "pmcstat/count/count.h"
+#include "pmcstat/output/fields.h"
 #include "pmcstat/output/output.h"
 
 /* Says each thing once, with the events that it concerns. */
 void notices_say(const struct options *options, const struct output *output,
     const struct count_list *counts);
+
+/*
+ * States each gap, by enum pmc_gap: as a JSON line, and as a warning unless
+ * that would spoil lines for programs or `reported' has the same gap.
+ */
+void notices_say_gaps(const struct options *options, struct fields *fields,
+    const uint64_t *gaps, const uint64_t *reported);
+/* Warns of what libpmc found incomplete, for outputs with no room for why. */
+void notices_say_incomplete(const struct count_list *counts);
 
 #endif

@@ -123,10 +123,11 @@ put_metric(struct writer *w, enum metric metric, const struct count *count,
 		end_with_seconds(
 		    w, metric == ENABLED ? r->enabled_ns : r->running_ns);
 	} else if (metric == STATUS) {
-		for (uint32_t s = 0; s <= PMC_STATUS_UNAVAILABLE; s++) {
+		for (enum count_status s = 0; s <= COUNT_UNAVAILABLE; s++) {
 			begin_count(w, metric, count);
 			put_label(w, ",status", status_name(s));
-			(void)fprintf(w->out, "} %d\n", s == r->status);
+			(void)fprintf(
+			    w->out, "} %d\n", s == count_status(count));
 		}
 	}
 }

@@ -5,7 +5,8 @@
 #include "pmcstat/output/grid.h"
 
 struct slots {
-	uint32_t status;
+	enum count_status status;
+	const char *reason;
 	double shares[TOPDOWN_SHARES];
 };
 
@@ -20,7 +21,7 @@ compute(
     const struct options *o, const struct count_list *sums, const char *cgroup)
 {
 	struct pmc_reading readings[TOPDOWN_INPUTS_MAX] = { { 0 } };
-	struct slots slots = { .status = PMC_STATUS_EXACT };
+	struct slots slots = { .status = COUNT_EXACT };
 
 	for (size_t i = 0; i < sums->count; i++) {
 		const struct count *count = &sums->items[i];
@@ -29,11 +30,14 @@ compute(
 		if (index < o->topdown_first || count->cgroup != cgroup)
 			continue;
 		readings[index - o->topdown_first] = count->reading;
-		if (count->reading.status != PMC_STATUS_EXACT)
-			slots.status = PMC_STATUS_SCALED;
+		if (count_status(count) > slots.status)
+			slots = (struct slots) { .status = count_status(count),
+				.reason = count_caveat(count) };
 	}
-	if (!topdown_compute(&o->topdown_plan, readings, slots.shares))
-		slots.status = PMC_STATUS_NOT_COUNTED;
+	if (slots.status > COUNT_INCOMPLETE ||
+	    !topdown_compute(&o->topdown_plan, readings, slots.shares))
+		slots = (struct slots) { .status = COUNT_NOT_COUNTED,
+			.reason = "one of its inputs was not counted" };
 	return slots;
 }
 
@@ -47,11 +51,11 @@ print_slots(FILE *out, const char *cgroup, const struct slots *slots)
 	text_put(out, cgroup != NULL ? cgroup : "", NULL);
 	(void)fputs(":\n", out);
 	for (enum topdown_share s = 0; s < TOPDOWN_SHARES; s++) {
-		if (slots->status == PMC_STATUS_NOT_COUNTED)
+		if (slots->status == COUNT_NOT_COUNTED)
 			grid_add(&grid, GRID_RIGHT, "not counted");
 		else
 			grid_add(&grid, GRID_RIGHT, "%s%.1f%%",
-			    slots->status == PMC_STATUS_SCALED ? "~" : "",
+			    slots->status != COUNT_EXACT ? "~" : "",
 			    100 * slots->shares[s]);
 		grid_add(&grid, GRID_LEFT, "%s", topdown_name(s));
 		grid_end_row(&grid);
@@ -87,8 +91,13 @@ slots_print_lines(struct fields *fields, const struct options *options,
 		if (!is_first_input(options, &count))
 			continue;
 		slots = compute(options, sums, count.cgroup);
-		count.reading.status = slots.status;
-		count.reading.reason = "one of its inputs was not counted";
+		if (slots.status == COUNT_NOT_COUNTED)
+			count.reading.status = PMC_STATUS_NOT_COUNTED;
+		else if (slots.status != COUNT_EXACT)
+			count.reading.status = PMC_STATUS_SCALED;
+		if (slots.status == COUNT_INCOMPLETE)
+			count.reading.flags |= PMC_READING_INCOMPLETE;
+		count.reading.reason = slots.reason;
 		for (enum topdown_share s = 0; s < TOPDOWN_SHARES; s++) {
 			count.info.name = topdown_name(s);
 			lines_print_share(fields, &count, slots.shares[s]);

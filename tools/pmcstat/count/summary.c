@@ -86,11 +86,11 @@ add_value(struct grid *grid, const struct count *count)
 {
 	if (count_has_value(count))
 		grid_add(grid, GRID_RIGHT, "%s%s",
-		    count->reading.status == PMC_STATUS_SCALED ? "~" : "",
+		    status_mark(count_status(count)),
 		    amount(count, count->reading.value).text);
 	else
-		grid_add(grid, GRID_RIGHT, "%s",
-		    status_words(count->reading.status));
+		grid_add(
+		    grid, GRID_RIGHT, "%s", status_words(count_status(count)));
 	if (count->reading.status != PMC_STATUS_EXACT)
 		grid_colour(grid, COLOUR_YELLOW);
 }
@@ -114,7 +114,11 @@ add_trust(struct grid *grid, const struct count *count)
 	const double percent = fmin(100 * r->share, 99.9);
 	const char *split = r->flags & PMC_READING_SPLIT ? "; group split" : "";
 
-	if (count_has_bounds(count))
+	if (count_status(count) == COUNT_INCOMPLETE)
+		grid_add(grid, GRID_LEFT, "(incomplete: %.*s)",
+		    reason_length(COUNT_INCOMPLETE, count_caveat(count), false),
+		    count_caveat(count));
+	else if (count_has_bounds(count))
 		grid_add(grid, GRID_LEFT, "(%s to %s; measured %.1f%%%s)",
 		    amount(count, r->low).text, amount(count, r->high).text,
 		    percent, split);
@@ -136,8 +140,8 @@ add_remarks(struct grid *grid, const struct count_list *list,
 
 	if (reason != NULL) {
 		grid_add(grid, GRID_FREE, "(%.*s)",
-		    reason_length(
-			reason, count->request->flags & PMC_EVENT_OPTIONAL),
+		    reason_length(count_status(count), reason,
+			count->request->flags & PMC_EVENT_OPTIONAL),
 		    reason);
 		return;
 	}

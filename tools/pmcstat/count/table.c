@@ -114,6 +114,8 @@ print_cell(FILE *out, int width, const struct count *count)
 
 	if (count->reading.status == PMC_STATUS_UNAVAILABLE)
 		marker = "<unavailable>";
+	else if (count_status(count) == COUNT_OVERFLOW)
+		marker = "<overflow>";
 	else if (count->request->role != GROUP_ALONE &&
 	    count->reading.enabled_ns == 0 && count->reading.raw == 0)
 		marker = "<not enabled>";
@@ -128,9 +130,11 @@ print_cell(FILE *out, int width, const struct count *count)
 
 /* Below 100 whenever the value is an estimate, however close it came. */
 static double
-percent_measured(const struct pmc_reading *reading)
+percent_measured(const struct count *count)
 {
-	if (reading->status == PMC_STATUS_SCALED)
+	const struct pmc_reading *const reading = &count->reading;
+
+	if (count_is_estimate(count) || count_status(count) == COUNT_OVERFLOW)
 		return fmin(100 * reading->share, 99.9);
 	return reading->status == PMC_STATUS_NOT_COUNTED &&
 		reading->enabled_ns > 0 ?
@@ -151,7 +155,7 @@ table_print_row(
 		const struct count *count = &row->items[i];
 
 		if (ends_group(row, i) && !table->columns[i].share &&
-		    count->reading.status == PMC_STATUS_SCALED) {
+		    count_is_estimate(count)) {
 			add_share(table->columns, row->count, i);
 			table->rows = 0;
 		}
@@ -165,7 +169,7 @@ table_print_row(
 
 		print_cell(
 		    out, table->columns[i].width + (i == 0 ? 2 : 0), count);
-		least = fmin(least, percent_measured(&count->reading));
+		least = fmin(least, percent_measured(count));
 		if (table->columns[i].share && least < 100)
 			(void)fprintf(out, " %6.1f%%", least);
 		else if (table->columns[i].share)

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/record.h"
 #include "pmcstat/record/plan.h"
+#include "pmcstat/record/recording_gaps.h"
 
 /* Half the promised second, which leaves time to drain and to name. */
 static const uint64_t flush_every_ns = NS_PER_SECOND / 2;
@@ -18,6 +19,7 @@ struct recording {
 	const struct recording_options *options;
 	struct pmc_sampler *sampler;
 	struct plan plan;
+	struct recording_gaps gaps;
 	struct waits *waits; /* only with --off-cpu */
 	struct recorder *recorder;
 	char *command;
@@ -101,8 +103,12 @@ take(void *recording, const struct pmc_record *record)
 		return take_start(r, record);
 	if (record->type == PMC_RECORD_NOTICE)
 		warn_of_notice(r, record->u.text.text);
-	if (record->type == PMC_RECORD_TIMES)
+	recording_gaps_add(&r->gaps, record);
+	if (record->type == PMC_RECORD_TIMES) {
 		r->times = *record;
+		recording_gaps_find(&r->gaps, &r->times.u.times);
+		return pass_on(r, &r->times);
+	}
 	if (record->type == PMC_RECORD_NAME && r->adopting &&
 	    waits_adopt(r->waits, record) < 0)
 		r->failed = true;
@@ -200,6 +206,7 @@ recording_open(const struct recording_options *options)
 		return NULL;
 	}
 	r->options = options;
+	recording_gaps_init(&r->gaps, options);
 	if (set_up(r) == 0)
 		return r;
 	recording_free(r);
@@ -316,6 +323,26 @@ warn_of_losses(const struct recording *r)
 		    (unsigned long long)stats.aux_gaps);
 }
 
+/* These are known only after the last totals, which are therefore repeated. */
+static int
+log_outliving(struct recording *r)
+{
+	const uint64_t outliving = r->options->accounting->outliving;
+
+	if (outliving == 0 || !r->gaps.processes ||
+	    r->times.type != PMC_RECORD_TIMES)
+		return 0;
+	r->times.time_ns = r->latest;
+	r->times.u.times.gaps[PMC_GAP_OUTLIVING] = outliving;
+	return pass_on(r, &r->times);
+}
+
+const uint64_t *
+recording_missed(const struct recording *r)
+{
+	return r->times.u.times.gaps;
+}
+
 int
 recording_finish(struct recording *r)
 {
@@ -323,7 +350,8 @@ recording_finish(struct recording *r)
 	 */
 	if (r->latest == 0 && !r->running && recording_start(r) < 0)
 		return -1;
-	if (recording_pause(r) < 0 || recorder_finish(r->recorder) < 0)
+	if (recording_pause(r) < 0 || log_outliving(r) < 0 ||
+	    recorder_finish(r->recorder) < 0)
 		return -1;
 	warn_of_losses(r);
 	return 0;

@@ -19,8 +19,11 @@ struct recording_event {
 	 */
 	struct pmc_event_opts opts;
 	bool system;    /* on `cpus' or the cgroup, not on the processes */
+	bool all_cpus;  /* none was named */
 	cpu_set_t cpus; /* not empty, if system */
 };
+
+struct accounting;
 
 enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
 
@@ -38,7 +41,8 @@ struct recording_options {
 	uint64_t rotate_ns, rotate_bytes;
 	uint32_t rotate_keep; /* 0 keeps every log */
 
-	pmc_record_fn *observe; /* also gets each record; may be NULL */
+	struct accounting *accounting; /* to check the totals against */
+	pmc_record_fn *observe;        /* also gets each record; may be NULL */
 	void *observe_arg;
 };
 
@@ -65,6 +69,8 @@ int recording_service(struct recording *recording);
 
 /* Delivers what is left, closes the log and warns of losses. */
 int recording_finish(struct recording *recording);
+/* What it has missed, by enum pmc_gap. */
+const uint64_t *recording_missed(const struct recording *recording);
 /* Without recording_finish() first, leaves the log as at its last flush. */
 void recording_free(struct recording *recording);
 

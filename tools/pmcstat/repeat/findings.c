@@ -19,9 +19,11 @@ find(struct finding *f, const struct options *options, size_t command)
 {
 	const struct outcome *before = &f->metric->outcomes[0];
 	const struct outcome *after = &f->metric->outcomes[command];
+	const struct outcome *worse =
+	    after->status > before->status ? after : before;
 
-	f->status = (uint32_t)max_u64(before->status, after->status);
-	f->reason = before->reason != NULL ? before->reason : after->reason;
+	f->status = worse->status;
+	f->reason = worse->reason;
 	f->limit = gate_limit(options, f->metric);
 	if (f->reason != NULL)
 		return 0;
@@ -98,8 +100,8 @@ amount(const struct finding *f, double value)
 static void
 add_mean(struct grid *grid, const struct finding *f, const struct spread *s)
 {
-	grid_add(grid, GRID_RIGHT, "%s%s",
-	    f->status == PMC_STATUS_SCALED ? "~" : "", amount(f, s->mean).text);
+	grid_add(grid, GRID_RIGHT, "%s%s", status_mark(f->status),
+	    amount(f, s->mean).text);
 	if (s->mean > 0 && !isnan(s->deviation))
 		grid_add(
 		    grid, GRID_RIGHT, "%.1f%%", 100 * s->deviation / s->mean);
@@ -165,7 +167,8 @@ add_finding(struct grid *grid, const struct finding *f, bool with_cgroup)
 	if (f->reason != NULL) {
 		grid_add(grid, GRID_RIGHT, "%s", status_words(f->status));
 		grid_add(grid, GRID_FREE, "(%.*s)",
-		    reason_length(f->reason, m->optional), f->reason);
+		    reason_length(f->status, f->reason, m->optional),
+		    f->reason);
 	} else if (f->baseline != NULL) {
 		add_change(grid, f);
 	} else {

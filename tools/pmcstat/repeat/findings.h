@@ -11,7 +11,7 @@ struct finding {
 	const char *command,
 	    *baseline; /* the baseline is NULL under --repeat */
 	size_t runs;
-	uint32_t status;
+	enum count_status status;
 	const char *reason; /* if not NULL, there are no figures */
 	struct spread spread, baseline_spread;
 	struct change change;

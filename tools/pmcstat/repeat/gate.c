@@ -45,7 +45,7 @@ gate_limit(const struct options *options, const struct metric *metric)
 
 		if (threshold->event_length == 0 && general &&
 		    !(metric->optional &&
-			metric->outcomes[0].status == PMC_STATUS_UNAVAILABLE))
+			metric->outcomes[0].status == COUNT_UNAVAILABLE))
 			limit = threshold->percent;
 		else if (names(threshold, metric->spec))
 			own = threshold->percent;

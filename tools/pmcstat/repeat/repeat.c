@@ -21,6 +21,7 @@ struct trials {
 	struct lineup lineup;
 	struct results results;
 	struct count_list sums;
+	uint64_t gaps[GAP_CAUSES]; /* the largest in any run */
 	off_t
 	    input_offset; /* of standard input, or -1 if it cannot be sought */
 	size_t done;      /* runs, warm-up included */
@@ -57,23 +58,38 @@ hide_progress(const struct trials *t)
 }
 
 static int
-take_counts(struct trials *t, struct counting *counting, size_t command,
+add_run(struct trials *t, const struct session_parts *parts, size_t command,
+    uint64_t elapsed_ns)
+{
+	struct count_list *const totals = &parts->counting->totals;
+	struct completeness completeness = { .options = t->options,
+		.accounting = parts->accounting };
+	int rc = 0;
+
+	if (counting_read_totals(parts->counting) < 0 ||
+	    completeness_check(&completeness, totals) < 0 ||
+	    count_list_sum(totals, &t->sums) < 0 ||
+	    results_add(&t->results, command, &t->sums, elapsed_ns) < 0)
+		rc = -1;
+	for (size_t i = 0; i < GAP_CAUSES; i++)
+		t->gaps[i] = max_u64(t->gaps[i], completeness.gaps[i]);
+	completeness_free(&completeness);
+	return rc;
+}
+
+static int
+take_counts(struct trials *t, const struct session_parts *parts, size_t command,
     const struct session_result *result, bool warming)
 {
 	if (t->done++ == 0) {
 		hide_progress(t);
-		notices_say(t->options, &t->output, &counting->totals);
+		notices_say(t->options, &t->output, &parts->counting->totals);
 	}
 	if (result->end.measured_ns == 0)
 		return fail(EX_USAGE, "'%s' ended before --delay had passed",
 		    t->lineup.items[command].line);
-	if (warming)
-		return 0;
-	if (counting_read_totals(counting) < 0 ||
-	    count_list_sum(&counting->totals, &t->sums) < 0)
-		return -1;
-	return results_add(
-	    &t->results, command, &t->sums, result->end.measured_ns);
+	return warming ? 0 :
+			 add_run(t, parts, command, result->end.measured_ns);
 }
 
 static int
@@ -82,11 +98,13 @@ run_once(struct trials *t, size_t command, bool warming)
 	const struct contender *contender = &t->lineup.items[command];
 	struct targets none = { 0 };
 	struct counting counting;
+	struct accounting accounting = { 0 };
 	const struct session_parts parts = { .options = t->options,
 		.launcher = &t->launcher,
 		.cgroups = &t->cgroups,
 		.targets = &none,
 		.counting = &counting,
+		.accounting = &accounting,
 		.command = contender->argv };
 	struct session_result result = { 0 };
 	int rc = counting_open(&counting, t->options, &t->cgroups);
@@ -108,7 +126,8 @@ run_once(struct trials *t, size_t command, bool warming)
 			"; put each command, with its arguments, in quotes" :
 			"");
 	if (rc == 0 && t->stop_signal == 0)
-		rc = take_counts(t, &counting, command, &result, warming);
+		rc = take_counts(t, &parts, command, &result, warming);
+	accounting_close(&accounting);
 	counting_close(&counting);
 	return rc;
 }
@@ -144,8 +163,11 @@ report(struct trials *t)
 	results_trim(&t->results);
 	if (output_begin(&t->output) < 0 ||
 	    findings_print(
-		t->output.stream, t->options, &t->lineup, &t->results) < 0 ||
-	    output_sync(&t->output) < 0)
+		t->output.stream, t->options, &t->lineup, &t->results) < 0)
+		return -1;
+	notices_say_gaps(t->options,
+	    &(struct fields) { .out = t->output.stream }, t->gaps, NULL);
+	if (output_sync(&t->output) < 0)
 		return -1;
 	if (t->stop_signal != 0)
 		return interrupted;

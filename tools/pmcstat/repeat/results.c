@@ -25,11 +25,14 @@ add_value(struct outcome *outcome, const struct count *count)
 	const struct pmc_reading *r = &count->reading;
 	struct series *s = &outcome->series;
 
-	if (r->status > outcome->status)
-		outcome->status = r->status;
-	if (!count_has_value(count) && outcome->reason == NULL &&
-	    (outcome->reason = strdup(count_reason(count))) == NULL)
-		return fail_no_memory();
+	if (count_status(count) > outcome->status) {
+		outcome->status = count_status(count);
+		free(outcome->reason);
+		outcome->reason = NULL;
+		if (outcome->status >= COUNT_INCOMPLETE &&
+		    (outcome->reason = strdup(count_caveat(count))) == NULL)
+			return fail_no_memory();
+	}
 	if (!ARRAY_RESERVE(s->values, outcome->capacity, s->count + 1))
 		return fail_no_memory();
 	s->values[s->count++] = count_in_unit(count, r->value);

@@ -9,8 +9,8 @@
 struct outcome {
 	struct series series;
 	size_t capacity;
-	uint32_t status; /* the worst among the runs */
-	char *reason;    /* why a run had no value, or NULL */
+	enum count_status status; /* the worst among the runs */
+	char *reason; /* why a run had no value or an incomplete one, or NULL */
 };
 
 /* An event, or the elapsed time. */

@@ -14,6 +14,7 @@ struct run {
 	struct cgroups cgroups;
 	struct targets targets;
 	struct counting counting;
+	struct accounting accounting;
 	struct display display;
 	struct analyse_options analyse;
 	struct analysis *analysis;
@@ -70,12 +71,14 @@ list_recorded(struct run *run)
 	run->recorded = calloc(events->count, sizeof(*run->recorded));
 	if (run->recorded == NULL)
 		return fail_no_memory();
+	run->record.accounting = &run->accounting;
 	run->record.events = run->recorded;
 	for (size_t i = 0; i < events->count; i++) {
 		const struct event_request *event = &events->items[i];
 		struct recording_event recorded = { .spec = event->spec,
 			.opts = event_opts(event),
 			.system = event->system,
+			.all_cpus = event->all_cpus,
 			.cpus = event->cpus };
 
 		if (event->use == USE_COUNT)
@@ -117,7 +120,8 @@ open_run(struct run *run)
 	    cgroups_find(&run->cgroups, &o->cgroups) < 0 ||
 	    open_output(run) < 0 ||
 	    counting_open(&run->counting, o, &run->cgroups) < 0 ||
-	    display_open(&run->display, &run->counting, &run->output) < 0)
+	    display_open(&run->display, &run->counting, &run->accounting,
+		&run->output) < 0)
 		return -1;
 	return open_recording(run);
 }
@@ -131,6 +135,7 @@ close_run(struct run *run)
 	free(run->recorded);
 	display_close(&run->display);
 	counting_close(&run->counting);
+	accounting_close(&run->accounting);
 	output_close(&run->output);
 	cgroups_free(&run->cgroups);
 	targets_free(&run->targets);
@@ -159,6 +164,7 @@ run_and_report(struct run *run)
 		.cgroups = &run->cgroups,
 		.targets = &run->targets,
 		.counting = &run->counting,
+		.accounting = &run->accounting,
 		.output = &run->output,
 		.display = &run->display,
 		.recording = run->recording,
@@ -174,6 +180,9 @@ run_and_report(struct run *run)
 		note(&first, recording_finish(run->recording));
 	if (run->analysis != NULL)
 		note(&first, analysis_finish(run->analysis));
+	if (run->recording != NULL)
+		display_add_recording(&run->display,
+		    recording_missed(run->recording), run->analysis != NULL);
 	note(&first, display_end(&run->display, result.end));
 	if (first.status != 0)
 		return fail(first.status, "%s", first.text);

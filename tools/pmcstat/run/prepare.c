@@ -137,7 +137,8 @@ settle_cpus(struct event_request *event, cpu_set_t *online)
 {
 	if (CPU_COUNT(online) == 0 && read_online_cpus(online) < 0)
 		return -1;
-	if (CPU_COUNT(&event->cpus) == 0)
+	event->all_cpus = CPU_COUNT(&event->cpus) == 0;
+	if (event->all_cpus)
 		event->cpus = *online;
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &event->cpus) && !CPU_ISSET(cpu, online))

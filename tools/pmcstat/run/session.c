@@ -47,6 +47,7 @@ resume(struct session *s)
 		return -1;
 	if (counting_start(p->counting) < 0)
 		return -1;
+	accounting_resume(p->accounting);
 	s->resumed_at = monotonic_ns();
 	s->measuring = true;
 	if (p->options->limit_ns != 0 && s->limit_at == NEVER)
@@ -63,6 +64,7 @@ suspend(struct session *s)
 		return 0;
 	s->measuring = false;
 	s->measured_ns += monotonic_ns() - s->resumed_at;
+	accounting_suspend(p->accounting);
 	if (counting_stop(p->counting) < 0)
 		return -1;
 	return p->recording != NULL ? recording_pause(p->recording) : 0;
@@ -129,6 +131,7 @@ attach_command(struct session *s, uint32_t flags)
 
 	for (size_t i = 0; i < events->count; i++)
 		measured |= !events->items[i].system;
+	accounting_expect_command(p->accounting);
 	if ((measured && program_check_measurable(p->command[0]) < 0) ||
 	    command_hold(&s->command, p->launcher, p->command) < 0)
 		return -1;
@@ -140,6 +143,32 @@ attach_command(struct session *s, uint32_t flags)
 	return -1;
 }
 
+/* After the attach, or the clean-up process of a probe would be adopted. */
+static int
+watch_targets(const struct session *s)
+{
+	const struct session_parts *p = s->parts;
+	const struct event_list *events = &p->options->events;
+	bool processes = false, cpus = false;
+
+	for (size_t i = 0; i < events->count; i++)
+		*(events->items[i].system ? &cpus : &processes) = true;
+	if (p->command != NULL)
+		accounting_watch_command(
+		    p->accounting, s->command.pid, processes);
+	for (size_t i = 0; processes && i < p->targets->count; i++)
+		if (accounting_watch_process(
+			p->accounting, p->targets->items[i].pid) < 0)
+			return -1;
+	for (size_t i = 0; i < p->cgroups->count; i++)
+		if (accounting_watch_cgroup(
+			p->accounting, p->cgroups->items[i].path) < 0)
+			return -1;
+	return cpus && p->cgroups->count == 0 ?
+	    accounting_watch_cpus(p->accounting) :
+	    0;
+}
+
 static int
 set_up(struct session *s)
 {
@@ -149,7 +178,8 @@ set_up(struct session *s)
 	if (p->command != NULL &&
 	    attach_command(s, at_once ? PMC_TARGET_ON_EXEC : 0) < 0)
 		return -1;
-	if (attach_targets(p) < 0 || counting_describe(p->counting) < 0)
+	if (attach_targets(p) < 0 || counting_describe(p->counting) < 0 ||
+	    watch_targets(s) < 0)
 		return -1;
 	signals_catch_stops(&p->launcher->signals);
 	if (at_once && resume(s) < 0)
@@ -157,6 +187,7 @@ set_up(struct session *s)
 	s->began_at = at_once ? s->resumed_at : monotonic_ns();
 	if (p->options->delay_ns != 0)
 		s->start_at = s->began_at + p->options->delay_ns;
+	accounting_release_command(p->accounting);
 	return p->command != NULL ? command_release(&s->command) : 0;
 }
 
@@ -184,7 +215,7 @@ take_signals(struct session *s)
 
 	while (signals_next(&s->parts->launcher->signals, &caught)) {
 		if (caught.number == SIGCHLD) {
-			command_poll(&s->command);
+			command_poll(&s->command, s->parts->accounting);
 		} else if (whole_runs &&
 		    (caught.number == SIGUSR1 || caught.number == SIGUSR2)) {
 			warning(
@@ -220,7 +251,7 @@ quit(struct session *s)
 	s->start_at = s->tick_at = s->limit_at = NEVER;
 	if (suspend(s) < 0)
 		return -1;
-	command_poll(&s->command);
+	command_poll(&s->command, s->parts->accounting);
 	s->terminated = s->command.state == COMMAND_RUNNING;
 	command_signal(&s->command, (struct caught) { .number = SIGTERM });
 	s->grace_at = monotonic_ns() + GRACE_NS;
@@ -244,6 +275,7 @@ take_deadlines(struct session *s, uint64_t now)
 	/* The last row is due as well; a sliver after this one is of no use. */
 	if (s->limit_at - now < period / 100)
 		return 0;
+	accounting_refresh(p->accounting);
 	return display_tick(p->display, moment_at(s, now));
 }
 
@@ -302,6 +334,7 @@ wait_for_work(const struct session *s, uint64_t now)
 	if (watching &&
 	    (p->cgroups->count > 0 || (p->targets->count > 0 && fds[1] < 0)))
 		wait = min_u64(wait, WATCH_PERIOD_NS);
+	wait = min_u64(wait, excess(accounting_due_at(p->accounting), now));
 	timeout.tv_sec = (time_t)min_u64(wait / NS_PER_SECOND, INT32_MAX);
 	timeout.tv_nsec = (long)(wait % NS_PER_SECOND);
 	if (ppoll(entries, nitems(entries), &timeout, NULL) < 0 &&
@@ -318,6 +351,8 @@ loop(struct session *s)
 			return -1;
 		if (s->command.state == COMMAND_ENDED)
 			break;
+		if (monotonic_ns() >= accounting_due_at(s->parts->accounting))
+			accounting_refresh(s->parts->accounting);
 		if (take_deadlines(s, monotonic_ns()) < 0 ||
 		    take_records(s) < 0)
 			return -1;
@@ -344,19 +379,26 @@ session_run(const struct session_parts *parts, struct session_result *result)
 		.limit_at = NEVER,
 		.grace_at = NEVER };
 	int rc = set_up(&s);
+	bool ran_to_its_end;
 
 	*result = (struct session_result) { .began = rc == 0 };
 	if (rc < 0) {
 		command_cancel(&s.command);
 		return -1;
 	}
-	if (begin(&s) < 0 || loop(&s) < 0 || suspend(&s) < 0)
+	if (begin(&s) < 0 || loop(&s) < 0)
 		rc = -1;
-	command_poll(&s.command);
+	ran_to_its_end = s.measuring && s.stop_signal == 0 &&
+	    s.command.state == COMMAND_ENDED;
+	if (rc == 0)
+		rc = suspend(&s);
+	command_poll(&s.command, parts->accounting);
+	result->end = moment_at(&s, monotonic_ns());
+	if (ran_to_its_end)
+		accounting_find_outliving(parts->accounting);
 	if (s.command.state == COMMAND_RUNNING)
 		warning("\"%s\" (process %d) is still running, unmeasured",
 		    s.command.name, s.command.pid);
-	result->end = moment_at(&s, monotonic_ns());
 	result->stop_signal = s.stop_signal;
 	result->status = exit_status(&s);
 	return rc;

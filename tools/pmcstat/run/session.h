@@ -13,6 +13,7 @@ struct session_parts {
 	const struct cgroups *cgroups;
 	struct targets *targets;
 	struct counting *counting;
+	struct accounting *accounting; /* zeroed */
 	struct output *output;
 	struct display *display;
 	struct recording *recording;

@@ -82,16 +82,21 @@ command_hold(
 }
 
 static void
-reap(struct command *command, int flags)
+note_end(struct command *command, int status)
 {
-	int status;
-
-	if (TEMP_FAILURE_RETRY(waitpid(command->pid, &status, flags)) <= 0)
-		return;
 	command->state = COMMAND_ENDED;
 	command->status = WIFSIGNALED(status) ?
 	    STATUS_SIGNAL + WTERMSIG(status) :
 	    WEXITSTATUS(status);
+}
+
+static void
+reap(struct command *command)
+{
+	int status;
+
+	if (TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0)) > 0)
+		note_end(command, status);
 }
 
 int
@@ -107,7 +112,7 @@ command_release(struct command *command)
 	command->state = COMMAND_RUNNING;
 	if (cause == 0)
 		return 0;
-	reap(command, 0);
+	reap(command);
 	return fail(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
 	    "cannot run \"%s\": %s%s", command->name, strerror(cause),
 	    cause == ENOENT && strchr(command->name, ' ') != NULL ?
@@ -132,14 +137,17 @@ command_cancel(struct command *command)
 		return;
 	(void)kill(command->pid, SIGKILL);
 	(void)close(command->gate);
-	reap(command, 0);
+	reap(command);
 }
 
 void
-command_poll(struct command *command)
+command_poll(struct command *command, struct accounting *accounting)
 {
-	if (command->state == COMMAND_RUNNING)
-		reap(command, WNOHANG);
+	int status;
+
+	if (command->state == COMMAND_RUNNING &&
+	    accounting_reap(accounting, &status))
+		note_end(command, status);
 }
 
 void

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "pmcstat/target/signals.h"
+#include "pmcstat/totals/accounting.h"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };
 
@@ -42,8 +43,8 @@ int command_release(struct command *command);
 bool command_died_held(const struct command *command);
 /* Ends a command that is still held; otherwise does nothing. */
 void command_cancel(struct command *command);
-/* Notes the command's end, if it has ended. Never waits. */
-void command_poll(struct command *command);
+/* Notes the command's end, if it has ended, and its orphans'. Never waits. */
+void command_poll(struct command *command, struct accounting *accounting);
 void command_signal(const struct command *command, struct caught caught);
 
 #endif

@@ -1,0 +1,28 @@
+/* Checks a recording against the kernel's accounting, at each TIMES record. */
+#ifndef PMCSTAT_RECORDING_GAPS_H
+#define PMCSTAT_RECORDING_GAPS_H
+
+#include "pmcstat/record/recording.h"
+#include "pmcstat/totals/check.h"
+
+struct recording_gaps {
+	const struct recording_options *options;
+	bool processes;                      /* are the target of some event */
+	bool descendants, lacks_descendants; /* one such event does; one not */
+	cpu_set_t cpus;                      /* that the others should cover */
+	uint32_t clock_event; /* the first that samples processes by time */
+	struct clock_samples clock;
+	bool throttled;
+	uint64_t escaped_ns, cpus_ns; /* the largest so far */
+};
+
+void recording_gaps_init(
+    struct recording_gaps *gaps, const struct recording_options *options);
+/* Takes each of the sampler's records. */
+void recording_gaps_add(
+    struct recording_gaps *gaps, const struct pmc_record *record);
+/* Fills in the gaps of the sampler's totals. */
+void recording_gaps_find(
+    struct recording_gaps *gaps, struct pmc_record_times *times);
+
+#endif
