@@ -9,6 +9,7 @@
 #include "pmc/counter/counter.h"
 #include "pmc/error/error.h"
 #include "pmc/event/event.h"
+#include "pmc/event/name.h"
 #include "pmc/kernel/perf.h"
 
 #undef pmc_allocate
@@ -53,6 +54,9 @@ objection(enum pmc_mode mode, uint32_t flags, int cpu, uint64_t count)
 static bool
 is_in_doubt(const struct pmci_pmc *pmc)
 {
+	/* The trial is a count, and IBS cannot count. */
+	if (pmc->pmc_class == PMC_CLASS_IBS)
+		return false;
 	return PMC_IS_SYSTEM_MODE(pmc->mode) || pmc->scarce ||
 	    pmci_perf_access(false) != 0;
 }
@@ -172,13 +176,29 @@ allocate(const char *spec, enum pmc_mode mode, uint32_t flags, int cpu,
 	return 0;
 }
 
+/*
+ * To FreeBSD, a name that needs an absent PMU is unknown. But it knows `cycles'
+ * on any machine, as the time stamp counter, which cannot be sampled.
+ */
+static bool
+samples_cycles_without_pmu(const char *spec, enum pmc_mode mode)
+{
+	return pmc_last_error()->cause == PMC_CAUSE_NO_PMU &&
+	    PMC_IS_SAMPLING_MODE(mode) &&
+	    name_is_n("cycles", spec, strcspn(spec, ",:"));
+}
+
 int
 pmc_allocate(const char *ctrspec, enum pmc_mode mode, uint32_t flags, int cpu,
     pmc_id_t *pmcid, uint64_t count)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(
-	    allocate(ctrspec, mode, flags, cpu, pmcid, count));
+	if (pmci_owner_leave(
+		allocate(ctrspec, mode, flags, cpu, pmcid, count)) == 0)
+		return 0;
+	return samples_cycles_without_pmu(ctrspec, mode) ?
+	    pmci_recode(EOPNOTSUPP) :
+	    -1;
 }
 
 int

@@ -47,19 +47,14 @@ withhold(const struct pmc_counters *set, const struct pmci_entry *entry,
 			.reason = reason };
 }
 
-static uint64_t
-to_ticks(const struct pmci_entry *entry, uint64_t ns)
-{
-	return mul_div_u64(ns, entry->event->tick_hz, NS_PER_SECOND);
-}
-
 /* What came before is carried over, so that intervals add up to the total. */
 static void
-convert_to_ticks(const struct pmci_entry *entry, uint64_t before,
+convert(const struct pmci_entry *entry, uint64_t before,
     struct pmc_reading *reading)
 {
 	const uint64_t raw =
-	    to_ticks(entry, before + reading->raw) - to_ticks(entry, before);
+	    pmci_event_convert(entry->event, before + reading->raw) -
+	    pmci_event_convert(entry->event, before);
 
 	reading->raw = raw;
 	if (reading->status == PMC_STATUS_EXACT)
@@ -67,10 +62,12 @@ convert_to_ticks(const struct pmci_entry *entry, uint64_t before,
 	if (reading->status != PMC_STATUS_SCALED ||
 	    (reading->flags & PMC_READING_OVERFLOW) != 0)
 		return;
-	reading->value = max_u64(raw, to_ticks(entry, reading->value));
+	reading->value =
+	    max_u64(raw, pmci_event_convert(entry->event, reading->value));
 	if ((reading->flags & PMC_READING_BOUNDED) != 0) {
-		reading->low = to_ticks(entry, reading->low);
-		reading->high = to_ticks(entry, reading->high) + 1;
+		reading->low = pmci_event_convert(entry->event, reading->low);
+		reading->high =
+		    pmci_event_convert(entry->event, reading->high) + 1;
 	}
 }
 
@@ -92,8 +89,8 @@ static void
 finish(const struct pmc_counters *set, const struct pmci_entry *entry,
     uint64_t before, struct pmc_reading *reading)
 {
-	if (entry->event != NULL && entry->event->tick_hz != 0)
-		convert_to_ticks(entry, before, reading);
+	if (entry->event != NULL && pmci_event_is_converted(entry->event))
+		convert(entry, before, reading);
 	if (reading->enabled_ns == 0 || reading->status != PMC_STATUS_EXACT ||
 	    set->forked)
 		withhold(set, entry, reading);
@@ -223,7 +220,7 @@ read_lone(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
 		if (i >= n)
 			continue;
 		if (total->running == total->enabled &&
-		    entry->event->tick_hz == 0)
+		    !pmci_event_is_converted(entry->event))
 			pmci_exact(total, &readings[i]);
 		else
 			read_entry(set, entry, false, &readings[i]);

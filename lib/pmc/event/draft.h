@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "pmc/event/event.h"
 #include "pmc/event/spec.h"
+#include "pmc/event/table.h"
 #include "pmc/kernel/pmu.h"
 
 /* How an event relates to user and kernel mode. */
@@ -16,6 +17,9 @@ enum pmci_modes {
 	PMCI_MODES_BOTH,   /* its PMU cannot tell them apart */
 	PMCI_MODES_CHOSEN  /* its parts were picked to suit the qualifiers */
 };
+
+/* IBS has no room for the low four bits of a period. */
+enum { PMCI_IBS_PERIOD_STEP = 16 };
 
 struct pmci_draft {
 	struct pmci_spec spec;
@@ -47,6 +51,8 @@ int pmci_draft_unsupported(
 int pmci_resolve_soft(struct pmci_draft *draft, const char *name);
 int pmci_resolve_generic(struct pmci_draft *draft, const char *name);
 int pmci_resolve_vendor(struct pmci_draft *draft, const char *name);
+int pmci_resolve_ibs(struct pmci_draft *draft, const char *name);
+int pmci_resolve_rapl(struct pmci_draft *draft, const char *name);
 int pmci_resolve_sysfs(struct pmci_draft *draft, const char *name);
 int pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name);
 int pmci_resolve_uprobe(struct pmci_draft *draft, const char *name);
@@ -73,6 +79,12 @@ int pmci_draft_terms(
 /* Tells the user if the event misses some of the core types. */
 int pmci_draft_note_cores(
     struct pmci_draft *draft, const struct pmci_pmus *cores);
+/*
+ * An Arm core opens any code, and reads 0 for one that it lacks. Whether its
+ * driver shows that it lacks this one; and the failure to record then.
+ */
+bool pmci_core_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row);
+int pmci_draft_unimplemented(const struct pmci_draft *draft);
 bool pmci_is_tracer(const char *pmu);
 
 /* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such.

@@ -32,6 +32,8 @@ find(struct pmci_draft *draft)
 	    (found = pmci_resolve_sysfs(draft, name)) != 0 ||
 	    (found = pmci_resolve_tracepoint(draft, name)) != 0 ||
 	    (found = pmci_resolve_tsc(draft, name)) != 0 ||
+	    (found = pmci_resolve_ibs(draft, name)) != 0 ||
+	    (found = pmci_resolve_rapl(draft, name)) != 0 ||
 	    (found = pmci_resolve_generic(draft, name)) != 0 ||
 	    (found = pmci_resolve_vendor(draft, name)) != 0 ||
 	    (found = pmci_resolve_sysfs_name(draft, name)) != 0 ||
@@ -62,6 +64,11 @@ check_use(const struct pmci_draft *draft)
 		return pmci_draft_unsupported(draft,
 		    "can be counted but not sampled",
 		    "count it, or sample cpu-clock");
+	if (!draft->use->sampling &&
+	    draft->event->info.pmc_class == PMC_CLASS_IBS)
+		return pmci_draft_unsupported(draft,
+		    "can be sampled but not counted",
+		    "sample it: pmcstat -S or -P");
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/macros.h"
+
 /* How the event will be used, which can change what its name means. */
 struct pmci_event_use {
 	bool sampling;
@@ -54,6 +56,10 @@ struct pmci_event {
 	bool clock;    /* the kernel counts it in nanoseconds of CPU time */
 	/* Nonzero: its value is nanoseconds * tick_hz / 1e9. */
 	uint32_t tick_hz;
+	/* Nonzero: its value is in microjoules, and the kernel's is not. */
+	uint64_t counts_per_joule;
+	/* Nonzero: the driver rounds a period down to a multiple of this. */
+	uint32_t period_step;
 	/* It stands in for a hardware event: sample at the default rate. */
 	bool stand_in;
 	/* The library chose precise_ip, and may lower it at an open. */
@@ -65,6 +71,24 @@ struct pmci_event {
 	size_t nparts;
 	struct pmci_event_part *parts;
 };
+
+/* Whether its value is in another unit than the kernel's count. */
+static inline bool
+pmci_event_is_converted(const struct pmci_event *event)
+{
+	return event->tick_hz != 0 || event->counts_per_joule != 0;
+}
+
+/* Its value, given the kernel's count. */
+static inline uint64_t
+pmci_event_convert(const struct pmci_event *event, uint64_t count)
+{
+	if (event->tick_hz != 0)
+		return mul_div_u64(count, event->tick_hz, NS_PER_SECOND);
+	if (event->counts_per_joule != 0)
+		return mul_div_u64(count, 1000000, event->counts_per_joule);
+	return count;
+}
 
 /*
  * Settles the name, scope and precision that this user can have here. On

@@ -251,6 +251,16 @@ add_soft_names(struct names *names)
 }
 
 static bool
+add_each_name(struct names *names, const char *(*name_at)(size_t))
+{
+	bool ok = true;
+
+	for (size_t i = 0; ok && name_at(i) != NULL; i++)
+		ok = add_name(names, name_at(i));
+	return ok;
+}
+
+static bool
 add_core_names(struct names *names, const struct pmci_table *table)
 {
 	bool ok = true;
@@ -278,6 +288,10 @@ pmc_event_names_of_class(
 		ok = add_soft_names(&names);
 	else if (cl == PMC_CLASS_TSC)
 		ok = add_name(&names, "TSC");
+	else if (cl == PMC_CLASS_IBS)
+		ok = add_each_name(&names, pmci_ibs_name);
+	else if (cl == PMC_CLASS_RAPL)
+		ok = add_each_name(&names, pmci_rapl_name);
 	else if (cl != PMC_CLASS_IAP && (uint32_t)cl == pmci_core_class() &&
 	    table_of(NULL, &table))
 		ok = add_core_names(&names, &table);

@@ -122,13 +122,18 @@ encode(const struct generic *g, const struct pmci_pmu *pmu, bool hybrid,
     struct perf_event_attr *attr)
 {
 	*attr = pmci_pmu_generic(pmu, hybrid, g->type, g->config);
-	/* Arm's driver takes a PMU's type in `config' only from Linux 6.6. */
-	if (hybrid && g->on_arm[0] != '\0' &&
-	    pmci_cpu_vendor() == PMCI_VENDOR_ARM)
-		return pmci_sysfs_is_foreign() || is_refused(attr) ?
-		    encode_as_listed(g->on_arm, pmu, attr) :
-		    1;
-	return is_universal(g) || pmci_sysfs_is_foreign() || !is_refused(attr);
+	if (g->on_arm[0] == '\0' || pmci_cpu_vendor() != PMCI_VENDOR_ARM)
+		return is_universal(g) || pmci_sysfs_is_foreign() ||
+		    !is_refused(attr);
+	if (!hybrid && (is_universal(g) || pmci_sysfs_is_foreign()))
+		return 1;
+	/*
+	 * Arm's driver takes a PMU's type in `config' only from Linux 6.6, and
+	 * older ones know no `branches' on a core with br_retired alone.
+	 */
+	return pmci_sysfs_is_foreign() || is_refused(attr) ?
+	    encode_as_listed(g->on_arm, pmu, attr) :
+	    1;
 }
 
 /* cmask and its like go into a raw code, which sysfs has under these names. */
@@ -138,6 +143,18 @@ sysfs_name(const struct generic *g)
 	if (name_is(g->name, "cycles"))
 		return "cpu-cycles";
 	return name_is(g->name, "branches") ? "branch-instructions" : g->name;
+}
+
+/*
+ * How many core types must have the event. Arm's types mostly lack one or
+ * another of the basic events, and a part of those would pass for the whole.
+ */
+static size_t
+types_needed(const struct generic *g, const struct pmci_pmus *cores)
+{
+	return g->on_arm[0] != '\0' && pmci_cpu_vendor() == PMCI_VENDOR_ARM ?
+	    cores->count :
+	    1;
 }
 
 static int
@@ -168,6 +185,10 @@ add_parts(struct pmci_draft *draft, const struct generic *g,
 		return pmci_draft_unsupported(draft,
 		    "is not an event that this CPU has",
 		    "pmcstat -L lists those that it does");
+	if (event->nparts < types_needed(g, cores))
+		return pmci_draft_unsupported(draft,
+		    "is not an event that every type of core here has",
+		    "count one type's event as PMU/NAME/; pmcstat -L lists them");
 	if (pmci_draft_name(draft, "%s", g->name) < 0 ||
 	    pmci_draft_note_cores(draft, cores) < 0)
 		return -1;
@@ -280,13 +301,19 @@ pmci_list_generic(const struct pmci_lister *lister)
 
 	for (size_t i = 0; result == 0 && i < GENERICS; i++) {
 		const struct generic g = generic_at(i);
-		struct perf_event_attr attr;
-		int has = cores.count == 0;
+		size_t types = 0;
 
-		for (size_t c = 0; has == 0 && c < cores.count; c++)
-			has =
+		for (size_t c = 0; result == 0 && c < cores.count; c++) {
+			struct perf_event_attr attr;
+			const int has =
 			    encode(&g, &cores.items[c], cores.count > 1, &attr);
-		result = has > 0 ? list_names(lister, &g) : has;
+
+			types += has > 0;
+			result = has < 0 ? -1 : 0;
+		}
+		if (result == 0 &&
+		    (cores.count == 0 || types >= types_needed(&g, &cores)))
+			result = list_names(lister, &g);
 	}
 	free(cores.items);
 	return result;

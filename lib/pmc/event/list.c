@@ -35,6 +35,10 @@ pmc_catalog_list(uint32_t kinds, pmc_catalog_fn *each, void *arg)
 		result = pmci_list_vendor(&lister);
 	if (result == 0 && (kinds & PMC_CATALOG_SYSFS) != 0)
 		result = pmci_list_sysfs(&lister);
+	if (result == 0 && (kinds & PMC_CATALOG_SYSFS) != 0)
+		result = pmci_list_ibs(&lister);
+	if (result == 0 && (kinds & PMC_CATALOG_SYSFS) != 0)
+		result = pmci_list_rapl(&lister);
 	if (result == 0 && (kinds & PMC_CATALOG_TRACER) != 0)
 		result = pmci_list_tracers(&lister);
 	if (result == 0 && (kinds & PMC_CATALOG_TRACEPOINT) != 0)

@@ -209,6 +209,8 @@ settle_precision(struct pmci_draft *draft)
 		event->parts[i].attr.precise_ip = event->info.precise & 3;
 	if (event->info.precise > 0)
 		event->caps |= PMC_CAP_PRECISE;
+	if (event->info.precise > 0 && event->info.pmc_class == PMC_CLASS_K8)
+		event->period_step = PMCI_IBS_PERIOD_STEP;
 	return 0;
 }
 
@@ -228,10 +230,42 @@ note_mismatched_stack(struct pmci_draft *draft)
 	    draft->spec.precise > 0 ? "; leave out :p to avoid that" : "");
 }
 
+/* The kernel takes these requests for any event, and mostly ignores them. */
+static int
+note_ignored_modifiers(struct pmci_draft *draft)
+{
+	const struct pmci_event *event = draft->event;
+
+	if (draft->spec.no_idle && draft->use->system &&
+	    !(event->clock && draft->use->sampling) &&
+	    pmci_draft_notice(draft,
+		"idle time is included: :I is only for sampled clocks") < 0)
+		return -1;
+	if (draft->spec.guest && !draft->spec.host && !draft->use->trace &&
+	    event->pool != PMCI_POOL_CORE)
+		return pmci_draft_notice(draft,
+		    "the host is included: :G is only for the core's counters");
+	return 0;
+}
+
+static int
+note_missing_pebs(struct pmci_draft *draft)
+{
+	const struct pmci_event *event = draft->event;
+
+	if (event->info.pmc_class != PMC_CLASS_IAP || event->info.precise > 0 ||
+	    !needs_pebs(&event->parts[0].attr))
+		return 0;
+	return pmci_draft_notice(draft,
+	    "load latency is measured only for precise samples, so this may "
+	    "miss any or all of the loads");
+}
+
 int
 pmci_draft_settle(struct pmci_draft *draft)
 {
-	if (settle_modes(draft) < 0 || settle_precision(draft) < 0)
+	if (settle_modes(draft) < 0 || settle_precision(draft) < 0 ||
+	    note_ignored_modifiers(draft) < 0 || note_missing_pebs(draft) < 0)
 		return -1;
 	return note_mismatched_stack(draft);
 }

@@ -125,6 +125,9 @@ apply_qualifier(struct pmci_spec *spec, char *text)
 		{ "any|anythread", "any", "1" },
 		{ "rsp|offcore_rsp", "offcore_rsp", "" },
 		{ "ldlat", "ldlat", "" },
+		{ "l3miss", "l3missonly", "1" },
+		{ "randomize", "rand_en", "1" },
+		{ "opcount", "cnt_ctl", "1" },
 	};
 	const char *key = pmci_trim(strsep(&text, "="));
 

@@ -139,6 +139,33 @@ keep_if_wanted(void *arg, const char *name)
 	return 1;
 }
 
+/* The common events that every Arm driver lists where the core has them. */
+static bool
+is_listed_by_arm(uint64_t code)
+{
+	return code < 0x40 || (code >= 0x4000 && code <= 0x400b) ||
+	    (code >= 0x4020 && code <= 0x4026);
+}
+
+bool
+pmci_core_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row)
+{
+	char text[64];
+
+	return pmci_cpu_vendor() == PMCI_VENDOR_ARM && pmu->core &&
+	    is_listed_by_arm(pmci_encoding_term(row->encoding, "event")) &&
+	    pmci_sysfs_text(text, sizeof(text), PMCI_PMU_DIR "/events/%s",
+		pmu->name, row->name) < 0 &&
+	    errno == ENOENT;
+}
+
+int
+pmci_draft_unimplemented(const struct pmci_draft *draft)
+{
+	return pmci_draft_unsupported(draft, "is not implemented by this CPU",
+	    "pmcstat -L lists the events that are");
+}
+
 /* An event of the PMU's own, or of the CPU's table: cpu_atom/NAME/. */
 static int
 apply_named(struct encoder e, const char *name)
@@ -163,7 +190,9 @@ apply_named(struct encoder e, const char *name)
 	while (found > 0 && pmci_table_seek(&table, name, &row))
 		if (row.pmu[0] == '\0' ? e.pmu->core :
 					 pmci_pmu_is(e.pmu->name, row.pmu))
-			return apply(e, row.encoding);
+			return pmci_core_lacks(e.pmu, &row) ?
+			    pmci_draft_unimplemented(e.draft) :
+			    apply(e, row.encoding);
 	return unknown_term(&e, name);
 }
 
@@ -252,6 +281,7 @@ describe_other(struct pmci_event *event, const struct pmci_pmu *pmu)
 	event->caps = PMC_CAP_READ | PMC_CAP_WRITE;
 	if (name_after(pmu->name, "ibs_") != NULL) {
 		event->info.pmc_class = PMC_CLASS_IBS;
+		event->period_step = PMCI_IBS_PERIOD_STEP;
 		event->caps |= PMC_CAP_INTERRUPT | PMC_CAP_PRECISE;
 	} else if (name_after(pmu->name, "power") != NULL) {
 		event->info.pmc_class = PMC_CLASS_RAPL;

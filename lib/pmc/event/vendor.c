@@ -10,9 +10,8 @@
 #include "pmc/event/name.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/refusal.h"
-#include "pmc/kernel/sysfs.h"
 
-enum { NAME_MAX_LENGTH = 128, ARM_COMMON_EVENTS = 0x40 };
+enum { NAME_MAX_LENGTH = 128 };
 
 /* The first four resolve as generic events; here they serve pmc_pmu_*(). */
 static const struct alias {
@@ -172,22 +171,6 @@ add_match(struct pmci_draft *draft, const struct pmci_pmu *pmu, bool hybrid,
 	return pmci_draft_on_pmu(draft, pmu, hybrid, match->row.encoding);
 }
 
-/*
- * An Arm core opens any code, and reads 0 for one that it lacks. Of the common
- * events, its driver lists just those that the core implements.
- */
-static bool
-arm_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row)
-{
-	char text[64];
-
-	return pmci_cpu_vendor() == PMCI_VENDOR_ARM &&
-	    pmci_encoding_term(row->encoding, "event") < ARM_COMMON_EVENTS &&
-	    pmci_sysfs_text(text, sizeof(text), PMCI_PMU_DIR "/events/%s",
-		pmu->name, row->name) < 0 &&
-	    errno == ENOENT;
-}
-
 static int
 add_on_cores(
     struct pmci_draft *draft, const char *name, const struct pmci_pmus *cores)
@@ -206,17 +189,14 @@ add_on_cores(
 			return -1;
 		if (found == 0 || !look_up(&table, name, pmu->name, &match))
 			continue;
-		if (arm_lacks(pmu, &match.row))
+		if (pmci_core_lacks(pmu, &match.row))
 			lacking = true;
 		else if (add_match(draft, pmu, cores->count > 1, &match) < 0)
 			return -1;
 	}
 	if (draft->event->nparts > 0)
 		return pmci_draft_note_cores(draft, cores) < 0 ? -1 : 1;
-	return !lacking ?
-	    0 :
-	    pmci_draft_unsupported(draft, "is not implemented by this CPU",
-		"pmcstat -L lists the events that are");
+	return lacking ? pmci_draft_unimplemented(draft) : 0;
 }
 
 static int
@@ -315,7 +295,7 @@ list_table(const struct pmci_lister *lister, const struct pmci_table *table,
 	     result == 0 && pmci_table_next(table, &row);) {
 		if (strcmp(row.name, previous) == 0 ||
 		    is_for_absent_cores(&row, cores) ||
-		    (core != NULL && arm_lacks(core, &row)) ||
+		    (core != NULL && pmci_core_lacks(core, &row)) ||
 		    (listed->rows != NULL &&
 			pmci_table_seek(
 			    listed, row.name, &(struct pmci_row) { 0 })))
@@ -344,7 +324,7 @@ list_aliases(const struct pmci_lister *lister, const struct pmci_table *table,
 		for (struct pmci_row row = { 0 };
 		     pmci_table_next(table, &row);) {
 			if (!name_among(row.name, names) ||
-			    (core != NULL && arm_lacks(core, &row)))
+			    (core != NULL && pmci_core_lacks(core, &row)))
 				continue;
 			result = pmci_list_one(
 			    lister, PMC_CATALOG_VENDOR, name, row.name);

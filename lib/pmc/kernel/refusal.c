@@ -132,11 +132,20 @@ needs_root(const struct pmci_refusal *r)
 	return pmci_remedy("run with sudo, or with CAP_SYS_ADMIN");
 }
 
+/* Intel's `any' bit counts the core's other thread too, whatever it runs. */
+static bool
+counts_both_threads(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_RAW && (attr->config >> 21 & 1) != 0 &&
+	    pmci_cpu_vendor() == PMCI_VENDOR_INTEL;
+}
+
 static int
 denied(const struct pmci_refusal *r)
 {
 	const int level = pmci_perf_paranoid(), basic = pmci_perf_access(false);
-	const bool whole_cpu = r->pid == -1 || r->cgroup;
+	const bool whole_cpu =
+	    r->pid == -1 || r->cgroup || counts_both_threads(r->attr);
 	const int needed = whole_cpu ? 0 : r->attr->exclude_kernel ? 2 : 1;
 	const bool admin = has_capability(CAP_SYS_ADMIN);
 
@@ -233,6 +242,21 @@ is_period_too_short(const struct pmci_refusal *r)
 	    !opens_as(r, *r->attr) && opens_as(r, longer);
 }
 
+/* These are the newest attributes that the library cannot do without. */
+static bool
+is_kernel_too_old(const struct pmci_refusal *r)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.inherit = 1,
+		.inherit_thread = r->attr->inherit_thread,
+		.build_id = r->attr->build_id };
+
+	return (attr.inherit_thread || attr.build_id) &&
+	    pmci_perf_try(&attr, 0, -1) == EINVAL;
+}
+
 static int
 needs_slots(const struct pmci_refusal *r)
 {
@@ -257,6 +281,11 @@ invalid(const struct pmci_refusal *r)
 		    r->name, r->attr->sample_freq, rate);
 		return pmci_remedy("sample less often, or raise the sysctl "
 				   "kernel.perf_event_max_sample_rate");
+	}
+	if (is_kernel_too_old(r)) {
+		(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
+		    "cannot measure %s: this kernel is too old", r->name);
+		return pmci_remedy("use Linux 5.15 or later");
 	}
 	if (pmci_is_topdown_metric(r->attr))
 		return needs_slots(r);

@@ -126,6 +126,11 @@ arm_with_two_core_types(void **state)
 	    "event=0x0021");
 	check("branches", NULL, "8:c@0+4 9:21@4+4");
 	refuse("ll_cache_rd", NULL, PMC_CAUSE_UNSUPPORTED, "not implemented");
+	refuse(
+	    "cpu/ll_cache_rd/", NULL, PMC_CAUSE_UNSUPPORTED, "not implemented");
+	machine_use("graviton3");
+	refuse("stall_backend_mem", NULL, PMC_CAUSE_UNSUPPORTED,
+	    "not implemented");
 }
 
 static void
@@ -192,6 +197,27 @@ precision(void **state)
 	event = resolve("rfff:u", sampling);
 	assert_int_equal(event->info.precise, 0);
 	pmci_event_free(event);
+}
+
+static void
+check_notice(
+    const char *spec, const struct pmci_event_use *use, const char *text)
+{
+	struct pmci_event *event = resolve(spec, use);
+
+	if (event->info.notice == NULL ||
+	    strstr(event->info.notice, text) == NULL)
+		fail_msg("%s has no notice with \"%s\"", spec, text);
+	pmci_event_free(event);
+}
+
+static void
+what_the_kernel_ignores_is_said(void **state)
+{
+	machine_use("alderlake");
+	check_notice("instructions:uI", USE(.system = true), "idle time");
+	check_notice("page-faults:uG", NULL, "the host");
+	check_notice("mem_trans_retired.load_latency_gt_4:u", NULL, "precise");
 }
 
 static void
@@ -294,8 +320,9 @@ short_of_descriptors(void **state)
 static int
 must_resolve(void *count, const struct pmc_catalog_entry *entry)
 {
-	struct pmci_event *event =
-	    pmci_event_resolve(entry->name, USE(.system = true));
+	struct pmci_event *event = pmci_event_resolve(entry->name,
+	    USE(.system = true,
+		.sampling = strncmp(entry->name, "ibs-", 4) == 0));
 	const struct pmc_error *error = pmc_last_error();
 
 	/* The machines have only some of their uncore PMUs. */
@@ -334,9 +361,9 @@ main(void)
 		TEST(unit_masks_are_united_on_amd_alone),
 		TEST(zen6_does_not_get_the_table_of_zen5),
 		TEST(arm_with_two_core_types), TEST(uncore_energy_and_tsc),
-		TEST(precision), TEST(tracers), TEST(no_pmu),
-		TEST(the_watchdog_holds_a_counter), TEST(short_of_descriptors),
-		TEST(whatever_is_listed_resolves) };
+		TEST(precision), TEST(what_the_kernel_ignores_is_said),
+		TEST(tracers), TEST(no_pmu), TEST(the_watchdog_holds_a_counter),
+		TEST(short_of_descriptors), TEST(whatever_is_listed_resolves) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,8 @@ static bool
 is_qualifier(const char *at)
 {
 	static const char *const words[] = { "usr", "user", "os", "kernel",
-		"inv", "invert", "edge", "any", "anythread" };
+		"inv", "invert", "edge", "any", "anythread", "l3miss",
+		"randomize", "opcount" };
 	const size_t length = strspn(at, WORD);
 	const char next = *skip(at + length, BLANKS);
 

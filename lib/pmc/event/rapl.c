@@ -1,0 +1,119 @@
+/* FreeBSD's names for the RAPL energy counters, which read in microjoules. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "pmc/error/error.h"
+#include "pmc/event/draft.h"
+#include "pmc/event/list.h"
+#include "pmc/event/name.h"
+#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/sysfs.h"
+
+static const struct domain {
+	char name[20], description[48];
+	struct source {
+		char pmu[12], event[16];
+	} sources[2]; /* Intel's, then AMD's where that differs */
+} domains[] = {
+	{ "rapl-energy-pkg", "Microjoules that the package used",
+	    { { "power", "energy-pkg" } } },
+	{ "rapl-energy-cores", "Microjoules that the cores used",
+	    { { "power", "energy-cores" }, { "power_core", "energy-core" } } },
+	{ "rapl-energy-dram", "Microjoules that the memory used",
+	    { { "power", "energy-ram" } } },
+};
+
+/* 1, or 0 if the machine has no such counter, or -1 with the cause recorded. */
+static int
+find_source(const struct domain *domain, const struct source **found)
+{
+	for (size_t i = 0; i < nitems(domain->sources); i++) {
+		const struct source *source = *found = &domain->sources[i];
+		char encoding[64];
+
+		if (source->pmu[0] == '\0')
+			break;
+		if (pmci_sysfs_text(encoding, sizeof(encoding),
+			PMCI_PMU_DIR "/events/%s", source->pmu,
+			source->event) == 0)
+			return 1;
+		if (pmci_refusal_shortage(errno) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+absent(const struct pmci_draft *draft)
+{
+	return pmci_draft_unsupported(draft,
+	    "needs a RAPL energy counter that this machine does not have",
+	    "pmcstat -u energy lists those that it has; they need the rapl "
+	    "module, and virtual machines mostly have none");
+}
+
+/* sysfs gives the joules in one of the kernel's counts: a power of two. */
+static int
+use_microjoules(struct pmci_draft *draft)
+{
+	const double per_joule = 1 / draft->event->info.scale;
+
+	if (!(per_joule >= 1 && per_joule < 0x1p63) ||
+	    strcmp(draft->event->info.unit, "Joules") != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_FORMAT,
+		    "sysfs gives %s no scale in joules", draft->spec.name);
+	draft->event->counts_per_joule = (uint64_t)(per_joule + 0.5);
+	return pmci_draft_unit(draft, "uJ", 1);
+}
+
+static int
+add_domain(struct pmci_draft *draft, const struct domain *domain)
+{
+	const struct source *source;
+	struct pmci_pmus pmus;
+	int result;
+
+	if (draft->spec.terms[0] != '\0')
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "%s takes no qualifiers", domain->name);
+	if ((result = find_source(domain, &source)) <= 0)
+		return result < 0 ? -1 : absent(draft);
+	if (pmci_draft_name(draft, "%s", domain->name) < 0 ||
+	    pmci_pmus_named(&pmus, source->pmu) < 0)
+		return -1;
+	result = pmus.count > 0 ?
+	    pmci_draft_on_pmu(draft, &pmus.items[0], false, source->event) :
+	    absent(draft);
+	free(pmus.items);
+	return result < 0 ? -1 : use_microjoules(draft);
+}
+
+int
+pmci_resolve_rapl(struct pmci_draft *draft, const char *name)
+{
+	for (size_t i = 0; i < nitems(domains); i++)
+		if (name_is(name, domains[i].name))
+			return add_domain(draft, &domains[i]) < 0 ? -1 : 1;
+	return 0;
+}
+
+const char *
+pmci_rapl_name(size_t index)
+{
+	return index < nitems(domains) ? domains[index].name : NULL;
+}
+
+int
+pmci_list_rapl(const struct pmci_lister *lister)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < nitems(domains); i++) {
+		const struct source *source;
+
+		if ((result = find_source(&domains[i], &source)) > 0)
+			result = pmci_list_one(lister, PMC_CATALOG_SYSFS,
+			    domains[i].name, domains[i].description);
+	}
+	return result;
+}
