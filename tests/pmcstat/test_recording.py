@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+from counts import FAULTS, START_UP
 from support import PMCSTAT, Case, need, need_root, workload
 
 STRESS = os.environ.get("PMC_STRESS") == "1"
@@ -155,8 +156,14 @@ class Faults(RecordingCase):
         done = self.pmcstat(
             *SAMPLE, "-O", "run.pmc", SPIN, 800, status=71,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40000, 40000)))
-        self.assertIn("File too large", done.stderr)
+        self.assertRegex(done.stderr, r"File too large.*naming it \*.zst")
         self.assertIn("spin_heavy", self.folded("run.pmc"))
+
+    def test_a_compressed_log_is_not_told_to_be_compressed(self):
+        done = self.pmcstat(
+            *SAMPLE, "-O", "run.pmc.zst", SPIN, 100, status=71,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
+        self.assertIn("File too large; make room, or sample less often", done.stderr)
 
     def test_closed_pipe(self):
         with open(self.dir / "errors", "w") as errors:
@@ -170,14 +177,15 @@ class Faults(RecordingCase):
         self.assertIn("spin_heavy", self.folded("head.pmc"))
 
     def test_stalled_reader_loses_samples_and_never_blocks_the_target(self):
-        recorder = self.start("--frequency", 10000, *SAMPLE, "-O", "-", "sh", "-c",
-                              f"{SPIN} 2000; : >done", stdout=subprocess.PIPE)
+        recorder = self.start("-d", "-n", 1, "-P", "page-faults", "-O", "-", "sh", "-c",
+                              f"{FAULTS} 50000; : >done", stdout=subprocess.PIPE)
         self.wait_for((self.dir / "done").exists, "the target to finish")
         (self.dir / "run.pmc").write_bytes(recorder.communicate()[0])
         self.assertEqual(recorder.returncode, 0)
         done = self.pmcstat("-R", "run.pmc", "--folded", "-")
         lost = int(re.search(r"at least (\d+)", done.stderr)[1])
-        self.assertAlmostEqual(weight_of(done.stdout) + lost, 20000, delta=4000)
+        self.assertGreater(lost, 0)
+        self.assertIn(weight_of(done.stdout) + lost, range(50000, 50000 + 2 * START_UP))
 
 
 class Rotation(RecordingCase):
@@ -218,47 +226,54 @@ class OffCpu(RecordingCase):
         report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
         return [int(word) / 1000 for word in done.stdout.split()], report
 
-    def assert_waited(self, report, frames, took, slack):
-        """Part of a nap is spent on the CPU, and much of it if a VM's host stalls just then."""
-        waited = weight_of(report.stdout, frames)
-        self.assertLess(waited, took * (1 + slack))
-        self.assertGreater(waited + times_of(report.stderr)[1] * 1e6, took * 0.97)
-        self.assertGreater(waited, took / 2)
+    def assert_whole(self, report, waited, took):
+        """What of the naps is not waiting is CPU time, which is stated to a microsecond or 1%."""
+        self.assertGreater(waited + times_of(report.stderr)[1] * 1.01e6 + 20, took)
 
     def test_by_stack(self):
         need_root("a stack at each context switch")
-        (longer, shorter), report = self.waits()
-        self.assert_waited(report, "main;nap_long", longer, 0.05)
-        self.assert_waited(report, "main;nap_short", shorter, 0.05)
+        took, report = self.waits()
+        for name, length in zip(("nap_long", "nap_short"), took):
+            asleep = "\n".join(line for line in report.stdout.splitlines() if "nanosleep" in line)
+            self.assertLessEqual(weight_of(asleep, f"main;{name}"), length + 20)
+        self.assert_whole(report, weight_of(report.stdout, "main;nap_"), sum(took))
 
     def test_by_thread_without_privilege(self):
         took, report = self.waits(user=True)
-        self.assert_waited(report, "naps;", sum(took), 0.25)
+        waited = weight_of(report.stdout, "naps;")
+        self.assert_whole(report, waited, sum(took))
+        wall, cpu = times_of(report.stderr)
+        self.assertLess(waited / 1e6 + cpu, wall * 1.02)
         if "nap_long" not in report.stdout:
             self.assertIn("off-cpu time is by thread", report.stderr)
 
     def attached(self, *command, state):
-        """Half a second of a process that is in that state: its shares off and on the CPU, and the report."""
+        """Two seconds of a process that is in that state: its shares off and on the CPU, and the report."""
         target = subprocess.Popen(command, cwd=self.dir)
         self.addCleanup(target.wait)
         self.addCleanup(target.kill)
         stat = Path(f"/proc/{target.pid}/stat")
         self.wait_for(lambda: f") {state} " in stat.read_text(), "the target")
-        self.pmcstat("--off-cpu", "-t", target.pid, "-l", 0.5, "-O", "run.pmc")
+        self.pmcstat("--off-cpu", "-t", target.pid, "-l", 2, "-O", "run.pmc")
         report = self.pmcstat("-R", "run.pmc", "--event", "off-cpu", "--folded", "-")
         wall, cpu = times_of(report.stderr)
         return weight_of(report.stdout) / 1e6 / wall, cpu / wall, report.stdout
 
     def test_a_thread_that_waits_throughout(self):
         waiting, _, folded = self.attached("sleep", "600", state="S")
-        self.assertAlmostEqual(waiting, 1, delta=0.2)
+        self.assertAlmostEqual(waiting, 1, delta=0.02)
         self.assertRegex(folded, r"(?m)^sleep;\[off-cpu\] \d+$")
 
     def test_the_first_wait_of_a_thread_that_wakes(self):
         waiting, running, _ = self.attached(
-            sys.executable, "-Sc", "import time\nwhile True: time.sleep(0.4)", state="S")
-        self.assertAlmostEqual(waiting + running, 1, delta=0.2)
+            sys.executable, "-Sc", "import time\nwhile True: time.sleep(1.5)", state="S")
+        self.assertAlmostEqual(waiting + running, 1, delta=0.02)
+
+    def test_no_time_counts_twice_in_a_thread_that_switches_often(self):
+        waiting, running, _ = self.attached(
+            sys.executable, "-Sc", "import time\nwhile True: time.sleep(1e-5)", state="S")
+        self.assertAlmostEqual(waiting + running, 1, delta=0.02)
 
     def test_a_running_thread_is_not_taken_to_wait(self):
         waiting, running, _ = self.attached("sh", "-c", "while :; do :; done", state="R")
-        self.assertAlmostEqual(waiting + running, 1, delta=0.2)
+        self.assertAlmostEqual(waiting + running, 1, delta=0.02)

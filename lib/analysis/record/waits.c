@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/image/files.h"
+#include "analysis/record/switch_overlap.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
 #include "base/record.h"
@@ -27,6 +28,8 @@ struct waits {
 	struct wait *waits;
 	size_t count, capacity;
 	struct table by_tid;
+	struct switch_overlap overlap;
+	uint64_t began_ns; /* earlier time is no part of the recording */
 };
 
 struct waits *
@@ -116,9 +119,11 @@ keep_stack(struct waits *w, const struct pmc_record *record)
 	return 0;
 }
 
+/* Delivers, at `time_ns', a wait that lasted until `until_ns'. */
 static int
-end(struct waits *w, struct wait *wait, uint64_t time_ns)
+end(struct waits *w, struct wait *wait, uint64_t until_ns, uint64_t time_ns)
 {
+	const uint64_t since = max_u64(wait->since, w->began_ns);
 	struct pmc_record record = record_blank(PMC_RECORD_SAMPLE, time_ns);
 	int rc = 0;
 
@@ -127,9 +132,13 @@ end(struct waits *w, struct wait *wait, uint64_t time_ns)
 	record.cpu = wait->cpu;
 	record.event = w->event;
 	record.u.sample = wait->sample;
-	record.u.sample.weight = time_ns - wait->since;
-	if (time_ns > wait->since)
+	if (until_ns > since) {
+		const uint64_t length = until_ns - since;
+
+		record.u.sample.weight =
+		    length - min_u64(w->overlap.ns, length - 1);
 		rc = w->next(w->arg, &record);
+	}
 	forget(w, wait);
 	return rc;
 }
@@ -140,7 +149,9 @@ take_switch(struct waits *w, const struct pmc_record *record)
 	struct wait *const wait = find(w, record->tid);
 
 	if ((record->u.switched.flags & PMC_SWITCH_OUT) == 0)
-		return wait != NULL ? end(w, wait, record->time_ns) : 0;
+		return wait != NULL ?
+		    end(w, wait, record->time_ns, record->time_ns) :
+		    0;
 	if (wait != NULL && wait->leaving) {
 		wait->leaving = false;
 		wait->since = record->time_ns;
@@ -171,6 +182,7 @@ waits_add(void *waits, const struct pmc_record *record)
 	const bool thread = record->tid > 0;
 	struct wait *wait;
 
+	switch_overlap_add(&w->overlap, record);
 	switch (record->type) {
 	case PMC_RECORD_START:
 		if (w->next(w->arg, record) < 0)
@@ -228,15 +240,28 @@ waits_adopt(struct waits *w, const struct pmc_record *name)
 	return 0;
 }
 
-int
-waits_end(struct waits *w, uint64_t time_ns)
+void
+waits_begin(struct waits *w, uint64_t time_ns)
 {
+	w->began_ns = time_ns;
+}
+
+void
+waits_set_clock(struct waits *w, uint64_t time_ns, uint64_t clock_ns)
+{
+	switch_overlap_set_clock(&w->overlap, time_ns, clock_ns);
+}
+
+int
+waits_end(struct waits *w, uint64_t length_ns, uint64_t time_ns)
+{
+	switch_overlap_pause(&w->overlap);
 	while (w->count > 0) {
 		struct wait *const wait = &w->waits[w->count - 1];
 
 		if (wait->doubtful)
 			forget(w, wait);
-		else if (end(w, wait, time_ns) < 0)
+		else if (end(w, wait, w->began_ns + length_ns, time_ns) < 0)
 			return -1;
 	}
 	return 0;

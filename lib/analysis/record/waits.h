@@ -23,8 +23,18 @@ int waits_add(void *waits, const struct pmc_record *record);
  * it as sampling starts. Its switches must already be reported.
  */
 int waits_adopt(struct waits *waits, const struct pmc_record *name);
-/* Ends the waits that are still going on, as sampling has stopped. */
-int waits_end(struct waits *waits, uint64_t time_ns);
+/* Says when sampling began, which is after the threads were described. */
+void waits_begin(struct waits *waits, uint64_t time_ns);
+/*
+ * Gives the threads' CPU time so far, read before the records up to `time_ns'
+ * are added. From these readings, waits lose the part that is CPU time too.
+ */
+void waits_set_clock(struct waits *waits, uint64_t time_ns, uint64_t clock_ns);
+/*
+ * Ends the waits that are still going on, as sampling has stopped `length_ns'
+ * after it began. Their samples get the time `time_ns'.
+ */
+int waits_end(struct waits *waits, uint64_t length_ns, uint64_t time_ns);
 void waits_free(struct waits *waits);
 
 #endif

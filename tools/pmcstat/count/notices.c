@@ -82,10 +82,11 @@ notices_say_incomplete(const struct count_list *counts)
 	for (size_t i = 0; i < counts->count; i++) {
 		const struct count *const count = &counts->items[i];
 
-		if (count_status(count) != COUNT_INCOMPLETE ||
-		    strcmp(count_caveat(count), said) == 0)
+		if (!count_has_value(count) || count->reading.reason == NULL ||
+		    strcmp(count->reading.reason, said) == 0)
 			continue;
-		said = count_caveat(count);
-		warning("the counts are incomplete: %s", said);
+		said = count->reading.reason;
+		warning("some counts are %s: %s",
+		    status_words(count_status(count)), said);
 	}
 }

@@ -16,7 +16,7 @@ void notices_say(const struct options *options, const struct output *output,
  */
 void notices_say_gaps(const struct options *options, struct fields *fields,
     const uint64_t *gaps, const uint64_t *reported);
-/* Warns of what libpmc found incomplete, for outputs with no room for why. */
+/* Warns of what libpmc says the counts missed, where no output has room. */
 void notices_say_incomplete(const struct count_list *counts);
 
 #endif

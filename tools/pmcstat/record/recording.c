@@ -25,8 +25,10 @@ struct recording {
 	char *command;
 	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
-	uint64_t latest;         /* of the records' times */
-	struct pmc_record times; /* the latest TIMES, if its type is that */
+	uint64_t clock_due, clock_every_ns; /* for waits_set_clock() */
+	uint64_t latest;                    /* of the records' times */
+	struct pmc_record times;  /* the latest TIMES, if its type is that */
+	uint64_t earlier_wall_ns; /* from before the last start */
 	bool running;
 	bool adopting; /* NAME records are of threads that may be waiting */
 	bool failed;   /* one of our stages has recorded why */
@@ -242,6 +244,9 @@ recording_start(struct recording *r)
 	r->adopting = r->waits != NULL && follows_threads(r);
 	rc = pmc_sampler_start(r->sampler);
 	r->adopting = false;
+	r->earlier_wall_ns = r->times.u.times.wall_ns;
+	if (r->waits != NULL)
+		waits_begin(r->waits, monotonic_ns());
 	return checked(r, rc);
 }
 
@@ -256,7 +261,10 @@ recording_pause(struct recording *r)
 		return -1;
 	if (checked(r, pmc_sampler_stop(r->sampler)) < 0)
 		return -1;
-	return r->waits != NULL ? waits_end(r->waits, r->latest) : 0;
+	if (r->waits == NULL)
+		return 0;
+	return waits_end(r->waits,
+	    excess(r->times.u.times.wall_ns, r->earlier_wall_ns), r->latest);
 }
 
 int
@@ -281,9 +289,33 @@ recording_timeout_ms(const struct recording *r)
 	return (int)((left + NS_PER_MS - 1) / NS_PER_MS);
 }
 
+/* Often at first, so that few waits pass before the overlap is known. */
+static void
+read_clock_for_waits(struct recording *r)
+{
+	const uint64_t before = monotonic_ns();
+	const uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct pmc_reading reading;
+
+	if (!r->running || r->waits == NULL || before < r->clock_due ||
+	    !follows_threads(r) ||
+	    pmc_sampler_read(r->sampler, &reading, 1, sizeof(reading)) < 0 ||
+	    reading.status > PMC_STATUS_SCALED)
+		return;
+	/* If we were preempted, the reading may be of a much later time. */
+	if (monotonic_ns() - before >
+	    clock_ns(CLOCK_THREAD_CPUTIME_ID) - used + 100 * NS_PER_US)
+		return;
+	waits_set_clock(r->waits, before, reading.enabled_ns);
+	r->clock_every_ns =
+	    min_u64(r->clock_every_ns + 10 * NS_PER_MS, NS_PER_SECOND);
+	r->clock_due = before + r->clock_every_ns;
+}
+
 int
 recording_service(struct recording *r)
 {
+	read_clock_for_waits(r);
 	if (r->running && checked(r, pmc_sampler_poll(r->sampler, 0)) < 0)
 		return -1;
 	if (monotonic_ns() < r->flush_due)
