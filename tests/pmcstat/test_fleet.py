@@ -10,7 +10,7 @@ import urllib.request
 from pathlib import Path
 
 from counts import BETWEEN_STEPS, FAULTS, PARANOID, STEPS, CountingCase, lines, values, wait_until
-from support import PMCSTAT, SOURCE, need, need_root
+from support import PMCSTAT, ROOT, SOURCE, need, need_root
 
 UNIT = SOURCE / "examples/systemd/pmcstat@.service"
 
@@ -68,13 +68,22 @@ class Cgroups(Case):
 
     def test_sampling_sees_the_cgroup_alone(self):
         cgroup = self.cgroup()
-        self.pmcstat("--cgroup", cgroup, "--unwind", "fp", "-n", 10, "-P", "faults", "-O", "log",
+        self.pmcstat("--cgroup", cgroup, "-n", 10, "-P", "faults", "-O", "log",
                      "sh", "-c",
                      f"{STEPS} touch=5000; echo $$ >{cgroup}/cgroup.procs; exec {FAULTS} 3000")
-        stacks = self.pmcstat("-R", "log", "--folded", "-").stdout
+        report = self.pmcstat("-R", "log", "--folded", "-")
+        stacks, lost = report.stdout, re.search(r"at least (\d+)", report.stderr)
         self.assertNotIn("steps", stacks)
         ours = sum(map(int, re.findall(r"^faults;.*touch_pages (\d+)$", stacks, re.M)))
-        self.assertAlmostEqual(ours, 300, delta=1 + os.cpu_count())
+        # Each CPU keeps part of a period, and a lost sample may be of the start-up.
+        self.assertLessEqual(ours, 301 + os.cpu_count())
+        self.assertGreaterEqual(ours + (int(lost[1]) if lost else 0), 299 - os.cpu_count())
+
+    def test_the_totals_agree_with_the_cgroups_own(self):
+        cgroup = self.cgroup()
+        done = self.pmcstat("--json", "--cgroup", cgroup, "-p", "task-clock", "sh", "-c",
+                            f"echo $$ >{cgroup}/cgroup.procs; {FAULTS} -c 4 -s 200 10000")
+        self.assertEqual((lines(done.stderr)[0]["status"], lines(done.stderr, "gap")), ("exact", []))
 
     def test_the_run_ends_when_the_cgroup_is_removed(self):
         cgroup = self.cgroup()
@@ -99,7 +108,7 @@ class Cgroups(Case):
 
 class Prometheus(Case):
     def test_the_file_is_always_whole_and_its_counters_never_fall(self):
-        pmcstat = self.start(PMCSTAT, "-q", "--prometheus", "m.prom", "-w", "1ms", "--counters", 1,
+        pmcstat = self.start(PMCSTAT, "--prometheus", "m.prom", "-w", "1ms", "--counters", 1,
                              "-p", "faults,minor-faults", FAULTS, "-n", 30, 2000)
         seen = {}
         while True:
@@ -111,7 +120,9 @@ class Prometheus(Case):
                 seen[name] = float(value)
             if ended:
                 break
-        self.assertEqual(self.finish(pmcstat).stderr, "")
+        # Whoever may not count the kernel is told so; nothing else is said.
+        said = self.finish(pmcstat).stderr.splitlines()
+        self.assertEqual([line for line in said if ROOT or not re.search("NOTE: .*user", line)], [])
         self.assertEqual(len(seen), 8)
         self.assertEqual(text.count('status="scaled"} 1'), 2)
         self.assertEqual(series(text, "pmc_counting"), [0])
