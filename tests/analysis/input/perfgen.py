@@ -139,15 +139,15 @@ class Recording:
             self.words(value, member.id) + lost for value, member in zip(values, self.events))
 
     def sample(self, time, pid, user=(), kernel=(), tid=None, cpu=0, event=0, period=1, values=(),
-               stack=b"", mode=None, id=None):
-        """Chains are innermost first."""
+               stack=b"", mode=None, id=None, ip=None):
+        """Chains are innermost first. A precise sample's `ip' is not their first word."""
         e = self.events[event]
         id = self.words(id or e.id)
         chain = [*([CONTEXT_KERNEL, *kernel] if kernel else []), *([CONTEXT_USER, *user] if user else [])]
         registers = [0] * 20
         registers[6:9] = 0x7000, 0x7000, user[0] if user else 0
         self.add(9, self.fields(
-            e, (IDENTIFIER, id), (IP, self.words(chain[1])), (TID, self.pack("ii", pid, tid or pid)),
+            e, (IDENTIFIER, id), (IP, self.words(ip or chain[1])), (TID, self.pack("ii", pid, tid or pid)),
             (TIME, self.words(time)), (ADDR, self.words(0xADD)), (ID, id), (STREAM_ID, id),
             (CPU, self.pack("iI", cpu, 0)), (PERIOD, self.words(period)),
             (READ, self.readings(e, values)), (CALLCHAIN, self.words(len(chain), *chain)),

@@ -70,6 +70,8 @@ outlet_remark(struct outlet *o, enum remark remark)
 		    "stack copies in the other byte order are not unwound",
 		[REMARK_DISORDER] =
 		    "the recording was too far out of order to sort in memory, so some samples may be wrongly named; read it from an uncompressed file",
+		[REMARK_LOST_MAPS] =
+		    "perf lost records, and maps may be among them, so names after the first loss may be wrong; record with a larger buffer (perf record -m)",
 		[REMARK_NO_BUILD_IDS] = NOTICE_NO_BUILD_IDS,
 	};
 	struct pmc_record record;

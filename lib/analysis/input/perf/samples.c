@@ -227,6 +227,33 @@ send_for_each_counter(struct samples *s, struct outlet *outlet,
 	return 0;
 }
 
+/*
+ * The chain's first word in the sample's own mode is where the interrupt came,
+ * which is past the address of a precise sample. That may even be in the other
+ * mode: kernel frames above a sample in user mode are the skid's alone.
+ */
+static void
+place_leaf(uint64_t *chain, struct pmc_record_sample *sample, uint64_t ip)
+{
+	const bool user = (sample->flags & PMC_SAMPLE_USER) != 0;
+
+	if (ip == 0 && sample->depth != 0)
+		return;
+	if (user && sample->kernel_depth != 0) {
+		sample->depth -= sample->kernel_depth;
+		memmove(chain, chain + sample->kernel_depth,
+		    sample->depth * sizeof(*chain));
+		sample->kernel_depth = 0;
+	} else if (!user && sample->kernel_depth == 0) {
+		memmove(chain + 1, chain, sample->depth * sizeof(*chain));
+		sample->depth++;
+		sample->kernel_depth = 1;
+	}
+	if (sample->depth == 0)
+		sample->depth = 1;
+	chain[0] = ip;
+}
+
 int
 samples_convert(struct samples *s, struct outlet *outlet,
     struct raw_record *raw, const struct stamp *stamp)
@@ -256,10 +283,7 @@ samples_convert(struct samples *s, struct outlet *outlet,
 	}
 	if (c->failed)
 		return 0;
-	if (sample->depth == 0) {
-		s->chain[sample->depth++] = stamp->ip;
-		sample->kernel_depth = user ? 0 : 1;
-	}
+	place_leaf(s->chain, sample, stamp->ip);
 	if (own_up(s, outlet, raw, attr, sample) < 0)
 		return -1;
 	if (readings.values.size > 0 &&

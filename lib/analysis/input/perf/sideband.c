@@ -215,6 +215,15 @@ send_loss(const struct conversion *v, enum pmc_loss kind, uint64_t count)
 	return count == 0 ? 0 : send(v, &record);
 }
 
+/* A full ring drops records of every type. */
+static int
+send_ring_loss(const struct conversion *v, uint64_t count)
+{
+	if (count != 0 && outlet_remark(v->outlet, REMARK_LOST_MAPS) < 0)
+		return -1;
+	return send_loss(v, PMC_LOSS_RECORDS, count);
+}
+
 static int
 convert_lost_records(const struct conversion *v)
 {
@@ -225,7 +234,7 @@ convert_lost_records(const struct conversion *v)
 	v->sideband->lost_as_it_went += count;
 	/* A new thread may have been among them. */
 	v->sideband->keep_processes = true;
-	return send_loss(v, PMC_LOSS_RECORDS, count);
+	return send_ring_loss(v, count);
 }
 
 /*
@@ -311,8 +320,8 @@ sideband_finish(struct sideband *s, struct outlet *outlet)
 	if (s->saw_file && !s->saw_build_id && outlet->about->nfiles == 0 &&
 	    outlet_remark(outlet, REMARK_NO_BUILD_IDS) < 0)
 		return -1;
-	return send_loss(&v, PMC_LOSS_RECORDS,
-	    s->lost_in_all - min_u64(s->lost_in_all, s->lost_as_it_went));
+	return send_ring_loss(
+	    &v, s->lost_in_all - min_u64(s->lost_in_all, s->lost_as_it_went));
 }
 
 void
