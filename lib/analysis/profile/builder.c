@@ -71,15 +71,16 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 		.lane = thread % STACK_LANES,
 		.weight = weight };
 	struct lane **lane = &b->lanes[sample.lane];
-	const enum marker stackless =
-	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ? MARKER_OFF_CPU :
-							  MARKER_NO_STACK;
+	const struct profile_thread *waiter =
+	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ?
+	    &b->threads.items[thread] :
+	    NULL;
 	const struct path *path;
 
 	if (*lane == NULL && (*lane = calloc(1, sizeof(**lane))) == NULL)
 		return false;
 	if (!lane_follow(
-		*lane, &b->places, b->machine, record, stackless, &p->quality))
+		*lane, &b->places, b->machine, record, waiter, &p->quality))
 		return false;
 	path = &(*lane)->path;
 	sample.kept = (uint16_t)path->kept;
@@ -87,7 +88,10 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	if (!clerk_count(b->clerk, &sample, path->locations + path->kept))
 		return false;
 	p->quality.samples++;
-	totals->samples++;
+	if (totals->samples++ == 0)
+		totals->min_weight = totals->max_weight = weight;
+	totals->min_weight = min_u64(totals->min_weight, weight);
+	totals->max_weight = max_u64(totals->max_weight, weight);
 	add_saturating(&totals->weight, sample.weight);
 	return true;
 }
@@ -143,7 +147,7 @@ add_sample(struct builder *b, const struct pmc_record *record)
 static bool
 begin_recording(struct builder *b, const struct pmc_record_start *start)
 {
-	events_begin_recording(&b->events);
+	events_begin_recording(&b->events, start->origin);
 	if (b->recordings++ > 0)
 		return true;
 	b->profile.origin = start->origin;
@@ -255,16 +259,6 @@ count_unnamed(struct builder *b)
 }
 
 static bool
-note_uneven_periods(struct builder *b, const struct stacks *stacks)
-{
-	static const char uneven[] =
-	    "the period varied widely, so shares of samples are not shares of events; record with a fixed period (-n, or perf's -c)";
-
-	return !events_uneven(&b->events, stacks->entries, stacks->nentries) ||
-	    add_notice(b, uneven);
-}
-
-static bool
 note_unchecked_files(struct builder *b)
 {
 	char text[PATH_MAX + 128];
@@ -292,8 +286,7 @@ builder_profile(struct builder *b)
 
 	if (names_update(&b->names, &b->places))
 		stacks = clerk_settle(b->clerk);
-	if (stacks == NULL || !note_uneven_periods(b, stacks) ||
-	    !note_unchecked_files(b)) {
+	if (stacks == NULL || !note_unchecked_files(b)) {
 		(void)fail_no_memory();
 		return NULL;
 	}

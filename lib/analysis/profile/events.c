@@ -7,8 +7,9 @@
 #include "base/array.h"
 
 void
-events_begin_recording(struct events *e)
+events_begin_recording(struct events *e, uint32_t origin)
 {
+	e->origin = origin;
 	table_free(&e->by_key);
 	for (size_t i = 0; i < e->count; i++)
 		e->states[i].declared = false;
@@ -21,14 +22,10 @@ same_event(const struct profile_event *a, const struct profile_event *b)
 	    ((a->flags ^ b->flags) & ~PMC_DECLARED_SYSTEM) == 0;
 }
 
-/* Keeps only what is true of both recordings. Weights add up regardless. */
+/* Keeps only what is true of both. Weights add up regardless. */
 static void
-merge_event(struct events *e, struct profile_event *into,
-    const struct profile_event *other)
+merge_event(struct profile_event *into, const struct profile_event *other)
 {
-	e->mixed_rates |= into->period != other->period ||
-	    into->frequency != other->frequency;
-	e->mixed_scopes |= into->scope != other->scope;
 	if (into->period != other->period)
 		into->period = 0;
 	if (into->frequency != other->frequency)
@@ -43,7 +40,12 @@ place_event(struct events *e, const struct profile_event *event, uint32_t *at)
 	for (*at = 0; *at < e->count; ++*at) {
 		if (!e->states[*at].declared &&
 		    same_event(&e->items[*at], event)) {
-			merge_event(e, &e->items[*at], event);
+			struct profile_event *into = &e->items[*at];
+
+			e->mixed_rates |= into->period != event->period ||
+			    into->frequency != event->frequency;
+			e->mixed_scopes |= into->scope != event->scope;
+			merge_event(into, event);
 			return 0;
 		}
 	}
@@ -58,6 +60,53 @@ place_event(struct events *e, const struct profile_event *event, uint32_t *at)
 	return 0;
 }
 
+/*
+ * On a hybrid machine perf opens an event once for each core type, and calls
+ * them cpu_core/cycles/P and cpu_atom/cycles/P. Gives the name that it uses
+ * elsewhere, cycles:P. A raw code has none, as it may differ between types.
+ */
+static bool
+find_common_name(const char *name, char *common, size_t size)
+{
+	static const char *const core_pmus[] = { "cpu_", "armv", "apple_" };
+	const char *terms = strchr(name, '/'), *end = strrchr(name, '/');
+	bool core = false;
+	size_t first;
+
+	for (size_t i = 0; i < nitems(core_pmus); i++)
+		core |= strncmp(name, core_pmus[i], strlen(core_pmus[i])) == 0;
+	if (!core || terms++ == end)
+		return false;
+	first = strcspn(terms, "=,:/");
+	if (first == 0 || terms[first] == '=' ||
+	    (terms[0] == 'r' &&
+		strspn(terms + 1, "0123456789abcdefABCDEFx") == first - 1))
+		return false;
+	return (size_t)snprintf(common, size, "%.*s%s%s", (int)(end - terms),
+		   terms, end[1] != '\0' ? ":" : "", end + 1) < size;
+}
+
+/* Adds the event to the same one of another core type; else PROFILE_NONE. */
+static uint32_t
+join_core_types(struct events *e, const struct profile_event *event,
+    const struct event_state *state)
+{
+	if (state->common_name == NULL || !state->kept)
+		return PROFILE_NONE;
+	for (uint32_t i = 0; i < e->count; i++) {
+		struct profile_event *into = &e->items[i];
+
+		if (e->states[i].common_name != state->common_name ||
+		    !e->states[i].kept || into->name == event->name ||
+		    into->scope != event->scope)
+			continue;
+		into->name = state->common_name;
+		merge_event(into, event);
+		return i;
+	}
+	return PROFILE_NONE;
+}
+
 int
 events_declare(struct events *e, const struct filter *filter,
     const struct pmc_record *record)
@@ -69,7 +118,8 @@ events_declare(struct events *e, const struct filter *filter,
 		.scope = declared->scope,
 		.precise = declared->precise };
 	uint32_t at = events_find(e, record->event);
-	char number[32];
+	struct event_state state = { .declared = true };
+	char number[32], common[256];
 
 	(void)snprintf(number, sizeof(number), "0x%" PRIx32, record->event);
 	event.name = string_pool_add(
@@ -80,36 +130,19 @@ events_declare(struct events *e, const struct filter *filter,
 		return fail_no_memory();
 	if (at != PROFILE_NONE && same_event(&e->items[at], &event))
 		return 0;
-	if (place_event(e, &event, &at) < 0)
-		return -1;
-	e->states[at] = (struct event_state) { .declared = true,
-		.kept = filter_keeps_event(filter, event.name) };
-	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
-}
-
-bool
-events_uneven(
-    struct events *e, const struct profile_entry *entries, size_t count)
-{
-	const uint32_t weighed = PMC_DECLARED_OFF_CPU | PMC_DECLARED_TRACE;
-	const double most_misplaced = 0.25;
-
-	for (size_t i = 0; i < e->count; i++)
-		e->states[i].misplaced = 0;
-	for (size_t i = 0; i < count; i++) {
-		const struct profile_event *event = &e->items[entries[i].event];
-		double excess,
-		    *misplaced = &e->states[entries[i].event].misplaced;
-
-		if (event->frequency == 0 || event->weight == 0 ||
-		    (event->flags & weighed) != 0)
-			continue;
-		excess = (double)entries[i].samples / (double)event->samples -
-		    (double)entries[i].weight / (double)event->weight;
-		if (excess > 0 && (*misplaced += excess) > most_misplaced)
-			return true;
+	state.kept = filter_keeps_event(filter, event.name);
+	if (e->origin == PMC_ORIGIN_PERF &&
+	    find_common_name(event.name, common, sizeof(common))) {
+		state.common_name = string_pool_add(&e->strings, common);
+		if (state.common_name == NULL)
+			return fail_no_memory();
+		state.kept |= filter_keeps_event(filter, common);
 	}
-	return false;
+	at = join_core_types(e, &event, &state);
+	if (at == PROFILE_NONE && place_event(e, &event, &at) < 0)
+		return -1;
+	e->states[at] = state;
+	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
 }
 
 void

@@ -8,9 +8,9 @@
 enum { PROFILE_EVENTS_MAX = 16384 };
 
 struct event_state {
-	bool declared;    /* by the current recording */
-	bool kept;        /* by the filter */
-	double misplaced; /* the share by which samples and weights disagree */
+	bool declared;           /* by the current recording */
+	bool kept;               /* by the filter */
+	const char *common_name; /* its name without its core PMU, or NULL */
 };
 
 /* A zeroed struct is empty. */
@@ -20,18 +20,13 @@ struct events {
 	size_t count, capacity, state_capacity;
 	struct table by_key;
 	struct string_pool strings;
+	uint32_t origin;                /* of the current recording */
 	bool mixed_rates, mixed_scopes; /* within a shared event */
 };
 
-void events_begin_recording(struct events *events);
+void events_begin_recording(struct events *events, uint32_t origin);
 int events_declare(struct events *events, const struct filter *filter,
     const struct pmc_record *record);
-/*
- * Whether counts of samples mislead. To hold a frequency the kernel varies the
- * period, and widely for an event that comes in bursts.
- */
-bool events_uneven(
-    struct events *events, const struct profile_entry *entries, size_t count);
 void events_free(struct events *events);
 
 /* The event that the current recording calls `key', or PROFILE_NONE. */

@@ -55,6 +55,21 @@ add_marker(struct path *path, struct places *places, enum marker marker)
 	return location != PROFILE_NONE;
 }
 
+/* A wait with no stack can still be told apart by its thread. */
+static bool
+add_stackless(struct path *path, struct places *places,
+    const struct profile_thread *waiter)
+{
+	uint32_t location;
+
+	if (waiter == NULL)
+		return add_marker(path, places, MARKER_NO_STACK);
+	location = places_thread(places, waiter);
+	add_step(path, location);
+	return location != PROFILE_NONE &&
+	    add_marker(path, places, MARKER_OFF_CPU);
+}
+
 /*
  * Appends one mode's frames, outermost first. The innermost is where that mode
  * was interrupted; the rest are return addresses. Only the first mode, which
@@ -130,7 +145,7 @@ add_chain(struct lane *l, struct places *places, struct machine *machine,
 
 bool
 lane_follow(struct lane *l, struct places *places, struct machine *machine,
-    const struct pmc_record *record, enum marker stackless,
+    const struct pmc_record *record, const struct profile_thread *waiter,
     struct profile_quality *quality)
 {
 	const struct pmc_record_sample *sample = &record->u.sample;
@@ -149,7 +164,7 @@ lane_follow(struct lane *l, struct places *places, struct machine *machine,
 		if (!add_marker(&l->path, places, MARKER_TRUNCATED))
 			return false;
 	}
-	if (sample->depth == 0 ? !add_marker(&l->path, places, stackless) :
+	if (sample->depth == 0 ? !add_stackless(&l->path, places, waiter) :
 				 !add_chain(l, places, machine, record,
 				     &quality->dubious_frames))
 		return false;

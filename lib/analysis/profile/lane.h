@@ -25,11 +25,11 @@ struct lane {
 };
 
 /*
- * Makes lane->path the sample's, and counts its faults in `quality'. A sample
- * with no stack is given `stackless'. False if out of memory.
+ * Makes lane->path the sample's, and counts its faults in `quality'. `waiter'
+ * is the thread of a sample of off-CPU time, or NULL. False if out of memory.
  */
 bool lane_follow(struct lane *lane, struct places *places,
     struct machine *machine, const struct pmc_record *record,
-    enum marker stackless, struct profile_quality *quality);
+    const struct profile_thread *waiter, struct profile_quality *quality);
 
 #endif

@@ -1,5 +1,6 @@
 #include "analysis/profile/places.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/array.h"
@@ -112,6 +113,28 @@ places_marker(struct places *p, enum marker marker)
 }
 
 uint32_t
+places_thread(struct places *p, const struct profile_thread *thread)
+{
+	char text[256];
+	const char *name;
+	uint32_t at;
+
+	(void)snprintf(text, sizeof(text),
+	    PROFILE_THREAD_PREFIX "%.200s %" PRId32 "]", thread->name,
+	    thread->tid);
+	if ((name = string_pool_add(&p->strings, text)) == NULL)
+		return PROFILE_NONE;
+	if ((at = table_get(&p->thread_by_name, (uintptr_t)name)) != TABLE_NONE)
+		return at;
+	at = append(p, (struct profile_location) { .mapping = PROFILE_NONE },
+	    (struct site) { .marker = name });
+	if (at == PROFILE_NONE ||
+	    !table_add(&p->thread_by_name, (uintptr_t)name, at))
+		return PROFILE_NONE;
+	return at;
+}
+
+uint32_t
 places_add(struct places *p, const struct address_space *space, uint64_t pc,
     bool returns)
 {
@@ -152,6 +175,7 @@ places_free(struct places *p)
 	free(p->mappings);
 	free(p->objects);
 	table_free(&p->index);
+	table_free(&p->thread_by_name);
 	table_free(&p->mapping_index);
 	table_free(&p->object_index);
 	table_free(&p->object_by_image);

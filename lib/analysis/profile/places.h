@@ -40,6 +40,7 @@ struct places {
 	size_t count, capacity, site_capacity;
 	struct table index;
 	uint32_t marker_plus_1[MARKER_COUNT];
+	struct table thread_by_name; /* keyed by the pooled name's address */
 
 	struct profile_mapping *mappings;
 	size_t nmappings, mapping_capacity;
@@ -57,6 +58,8 @@ struct places {
 
 /* These return a location, or PROFILE_NONE if out of memory. */
 uint32_t places_marker(struct places *places, enum marker marker);
+uint32_t places_thread(
+    struct places *places, const struct profile_thread *thread);
 uint32_t places_add(struct places *places, const struct address_space *space,
     uint64_t pc, bool returns);
 

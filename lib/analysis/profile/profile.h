@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #define PROFILE_NONE UINT32_MAX
+#define PROFILE_THREAD_PREFIX "[thread "
 
 /* One for each declared counter, in that order: FreeBSD has one per CPU. */
 struct profile_event {
@@ -19,6 +20,7 @@ struct profile_event {
 	uint32_t flags; /* PMC_DECLARED_* */
 	uint32_t scope, precise;
 	uint64_t samples, weight;
+	uint64_t min_weight, max_weight; /* of one sample, if there are any */
 };
 
 /* A thread appears again if it execs or is renamed between its samples. */
@@ -42,8 +44,9 @@ struct profile_mapping {
 /*
  * An address with no symbol is a function of its own, called "0x...". The root
  * of a cut stack is one called "[truncated]", and a sample with no stack is in
- * "[off-cpu]" or "[unknown]". A function that was only seen inlined has no
- * extent: for offsets, use a location's last frame.
+ * "[unknown]", or in "[off-cpu]" called by "[thread NAME TID]". A function that
+ * was only seen inlined has no extent: for offsets, use a location's last
+ * frame.
  */
 struct profile_function {
 	const char *name, *linkage_name;

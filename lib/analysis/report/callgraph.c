@@ -7,7 +7,7 @@ enum { COUNT_WIDTH = 12 };
 
 struct printer {
 	struct writer *out;
-	const struct profile_event *event;
+	const struct series *series;
 	unsigned depth;
 	const char *object; /* of the line before */
 	bool in_tree;
@@ -39,13 +39,33 @@ put_count(struct printer *p, uint64_t amount)
 		memset(p->count, ' ', sizeof(p->count));
 		memcpy(p->count, "%  [", end);
 		end += format_decimal(
-		    p->count + end, event_shown(p->event, amount));
+		    p->count + end, series_shown(p->series, amount));
 		p->count[end] = ']';
 		p->count_size =
 		    max_u64(end + strlen("] "), strlen("% ") + COUNT_WIDTH);
 		p->amount = amount;
 	}
 	put_short(p->out, p->count, p->count_size);
+}
+
+/*
+ * Readers take one word as the name. So a blank is dropped where punctuation
+ * parts the words anyway, and is an underscore elsewhere.
+ */
+static void
+put_name(struct writer *out, const struct label *label)
+{
+	const char *text = label->text, *const end = text + label->length,
+		   *blank;
+
+	while ((blank = memchr(text, ' ', (size_t)(end - text))) != NULL) {
+		put_bytes(out, text, (size_t)(blank - text));
+		if (blank == text ||
+		    (blank[-1] != ',' && blank[1] != '>' && blank[1] != '('))
+			put_char(out, '_');
+		text = blank + 1;
+	}
+	put_bytes(out, text, (size_t)(end - text));
 }
 
 static bool
@@ -63,7 +83,7 @@ print_caller(void *arg, const struct caller *caller)
 		put_share(p->out, caller->amount, caller->parent_amount);
 	put_count(p, caller->amount);
 	put_blanks(p->out, caller->depth);
-	put_bytes(p->out, label->text, label->length);
+	put_name(p->out, label);
 	if (label->object != NULL &&
 	    (caller->depth == 0 || label->object != p->object)) {
 		put_string(p->out, " @ ");
@@ -80,19 +100,17 @@ print_section(const struct report *report, const struct folds *stacks,
     uint32_t index, struct writer *out)
 {
 	const struct profile_event *event = &report->profile->events[index];
+	const struct series *series = series_of_event(report, index);
 	struct printer printer = {
-		.out = out, .event = event, .depth = report->options.depth
+		.out = out, .series = series, .depth = report->options.depth
 	};
 	const struct tree_scope scope = { index,
-		.weighed = event_is_weighed(event) };
+		.weighed = series_is_weighed(series) };
 
-	if (event->samples == 0)
-		return 0;
-	put_format(out, "@ %s [%" PRIu64 " %s]\n\n",
-	    report->series[report->series_of[index]].title,
-	    event_shown(
-		event, event_amount(event, event->samples, event->weight)),
-	    event_unit(event));
+	put_format(out, "@ %s [%" PRIu64 " %s]\n\n", series->title,
+	    series_shown(
+		series, series_amount(series, event->samples, event->weight)),
+	    series_unit(series));
 	if (tree_callers(stacks, &scope, print_caller, &printer) < 0)
 		return -1;
 	put_char(out, '\n');
@@ -112,7 +130,9 @@ report_callgraph(const struct report *report, struct writer *out)
 	if (status == 0)
 		status = folds_seal(&stacks);
 	for (size_t i = report->profile->nevents; status == 0 && i-- > 0;)
-		status = print_section(report, &stacks, (uint32_t)i, out);
+		if (report->profile->events[i].samples != 0)
+			status =
+			    print_section(report, &stacks, (uint32_t)i, out);
 	folds_free(&stacks);
 	return status;
 }

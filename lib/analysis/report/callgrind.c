@@ -135,8 +135,9 @@ static bool
 charge_entry(struct grinder *g, const struct profile_entry *entry)
 {
 	const struct profile *p = g->profile;
-	const uint64_t amount = event_amount(
-	    &p->events[entry->event], entry->samples, entry->weight);
+	const uint64_t amount =
+	    series_amount(series_of_event(g->report, entry->event),
+		entry->samples, entry->weight);
 	struct call *leaf;
 
 	if (!trail_move(&g->trail, p->nodes, entry->leaf) ||
@@ -300,7 +301,7 @@ put_header(const struct grinder *g)
 	for (size_t i = 0; i < p->nevents; i++)
 		if (has_column(g, i)) {
 			put_column_name(out, p->events[i].name, i);
-			if ((p->events[i].flags & PMC_DECLARED_OFF_CPU) != 0)
+			if (series_amount_is_ns(series_of_event(g->report, i)))
 				put_string(out, "_ns");
 		}
 	put_string(out,
@@ -308,8 +309,8 @@ put_header(const struct grinder *g)
 	for (size_t i = 0; i < p->nevents; i++)
 		if (has_column(g, i))
 			put_format(out, " %" PRIu64,
-			    event_amount(&p->events[i], p->events[i].samples,
-				p->events[i].weight));
+			    series_amount(series_of_event(g->report, i),
+				p->events[i].samples, p->events[i].weight));
 	put_char(out, '\n');
 }
 

@@ -153,7 +153,9 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 		.group_of = report->series_of,
 		.leaf = report->options.leaf,
 		.lines = report->options.lines,
-		.process_root = true };
+		.process_root = true,
+		/* Two runs have the same names, but not the same ids. */
+		.no_tids = report->baseline != NULL };
 
 	*flame =
 	    (struct flame) { .stacks.labels.by_name = report->baseline != NULL,

@@ -23,7 +23,7 @@ choose_layout(const struct report *report)
 		if (series->samples == 0)
 			continue;
 		sampled++;
-		if ((series->event->flags & PMC_DECLARED_OFF_CPU) != 0)
+		if (series_amount_is_ns(series))
 			layout.microseconds = true;
 	}
 	layout.event_roots = sampled > 1;
@@ -76,7 +76,7 @@ put_line(const struct series *series, struct layout layout,
 	put_decimal(out,
 	    layout.microseconds && event_is_time(series->event) ?
 		nearest_microsecond(stack->weight) :
-		event_amount(series->event, stack->samples, stack->weight));
+		series_amount(series, stack->samples, stack->weight));
 	put_char(out, '\n');
 }
 

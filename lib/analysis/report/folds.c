@@ -34,6 +34,14 @@ label_function(
 	    object != NULL ? object->path : NULL, kind);
 }
 
+static bool
+names_thread(const struct profile_function *function)
+{
+	return function->object == PROFILE_NONE &&
+	    strncmp(function->name, PROFILE_THREAD_PREFIX,
+		strlen(PROFILE_THREAD_PREFIX)) == 0;
+}
+
 static uint32_t
 label_new_frame(struct adder *a, const struct profile_frame *frame)
 {
@@ -41,11 +49,18 @@ label_new_frame(struct adder *a, const struct profile_frame *frame)
 	    &a->source->profile->functions[frame->function];
 	uint32_t label;
 	char *text;
+	int length;
 
-	if (!a->source->lines || frame->file == NULL)
+	if (a->source->no_tids && names_thread(function))
+		length = asprintf(&text, "%.*s]",
+		    (int)(strrchr(function->name, ' ') - function->name),
+		    function->name);
+	else if (a->source->lines && frame->file != NULL)
+		length = asprintf(&text, "%s (%s:%" PRIu32 ")", function->name,
+		    path_base(frame->file), frame->line);
+	else
 		return label_function(a, function, function->name);
-	if (asprintf(&text, "%s (%s:%" PRIu32 ")", function->name,
-		path_base(frame->file), frame->line) < 0)
+	if (length < 0)
 		return TABLE_NONE;
 	label = label_function(a, function, text);
 	free(text);
@@ -159,6 +174,13 @@ add_nodes(struct adder *a)
 	for (size_t i = 0; i < p->nnodes; i++) {
 		const struct profile_node node = p->nodes[i];
 
+		/* The only thread needs no frame to tell it apart. */
+		if (p->nthreads == 1 && node.caller == PROFILE_NONE &&
+		    names_thread(
+			location_function(p, &p->locations[node.location]))) {
+			a->node_of[i] = PROFILE_NONE;
+			continue;
+		}
 		a->node_of[i] = add_location(a,
 		    node.caller != PROFILE_NONE ? a->node_of[node.caller] :
 						  PROFILE_NONE,

@@ -37,6 +37,7 @@ struct folds_source {
 	enum leaf_style leaf;
 	bool lines;        /* add file and line to the names */
 	bool process_root; /* put the process's name under each stack */
+	bool no_tids;      /* take the ids out of frames that name a thread */
 	bool baseline;
 	const char *process_from, *process_to; /* one to rename, or NULL */
 };

@@ -90,8 +90,8 @@ count_entry(struct counts *counts, const struct report *report,
 					       report->series_of[entry->event],
 		.object = leaf->object,
 		.to = leaf->address - leaf->address % GMON_BUCKET_BYTES,
-		.count = event_amount(
-		    &p->events[entry->event], entry->samples, entry->weight) };
+		.count = series_amount(series_of_event(report, entry->event),
+		    entry->samples, entry->weight) };
 	uint32_t node = entry->leaf;
 
 	for (unsigned depth = 1; depth < report->options.depth &&
@@ -145,6 +145,35 @@ compare_counts(const void *left, const void *right)
 				compare_u64(a->from, b->from);
 }
 
+/*
+ * Sums of periods soon pass what gprof can hold, so they are given in units of
+ * 10 to this power. The mean period stays at 10 units or more.
+ */
+static unsigned
+unit_exponent(const struct series *series)
+{
+	const uint64_t most = max_u64(1 << 24, 100 * series->samples);
+	unsigned exponent = 0;
+
+	if (!series_period_varies(series))
+		return 0;
+	for (uint64_t total = series_shown(series, series->weight);
+	     total > most; total /= 10)
+		exponent++;
+	return exponent;
+}
+
+static uint64_t
+in_gmon_units(const struct series *series, uint64_t amount)
+{
+	uint64_t unit = 1;
+
+	for (unsigned i = unit_exponent(series); i > 0; i--)
+		unit *= 10;
+	amount = series_shown(series, amount);
+	return amount / unit + (amount % unit > (unit - 1) / 2);
+}
+
 static bool
 count_all(struct counts *counts, const struct report *report)
 {
@@ -162,8 +191,8 @@ count_all(struct counts *counts, const struct report *report)
 	for (size_t i = 0; i < counts->count; i++) {
 		struct gmon_count *count = &counts->items[i];
 
-		count->count = event_shown(
-		    report->series[count->series].event, count->count);
+		count->count =
+		    in_gmon_units(&report->series[count->series], count->count);
 	}
 	if (counts->count > 0)
 		qsort(counts->items, counts->count, sizeof(*counts->items),
@@ -299,13 +328,17 @@ publish(struct publisher *p, const struct gmon_count *first, size_t count)
 	const struct profile_object *object =
 	    &report->profile->objects[first->object];
 	const char *folder = p->folders.items[first->series].text;
+	const struct series *series = &report->series[first->series];
+	char unit[32];
 	struct gmon_file gmon = { .buckets = first,
 		.text_start = object->text_start,
 		.text_end = object->text_end,
-		.unit = event_unit(report->series[first->series].event),
+		.unit = series_unit(series),
 		.narrow_addresses = report->profile->machine == EM_386 ||
 		    report->profile->machine == EM_ARM,
-		.wide = report->options.gmon_wide };
+		/* Only that layout can say that it does not count samples. */
+		.wide =
+		    report->options.gmon_wide || series_period_varies(series) };
 	uint64_t total = 0;
 	char *path;
 	int status;
@@ -315,6 +348,12 @@ publish(struct publisher *p, const struct gmon_count *first, size_t count)
 		total += first[gmon.nbuckets].count;
 	if (gmon.nbuckets == 0)
 		return 0;
+	if (unit_exponent(series) != 0) {
+		(void)snprintf(unit, sizeof(unit), "1e%u %s",
+		    unit_exponent(series),
+		    series_amount_is_ns(series) ? "us" : gmon.unit);
+		gmon.unit = unit;
+	}
 	gmon.arcs = first + gmon.nbuckets;
 	gmon.narcs = count - gmon.nbuckets;
 	if (first->object != p->object && begin_object(p, first->object) < 0)

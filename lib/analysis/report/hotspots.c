@@ -25,12 +25,12 @@ struct hotspots {
 };
 
 static void
-count_entries(struct hotspots *h, const struct profile *profile)
+count_entries(struct hotspots *h, const struct report *report)
 {
+	const struct profile *profile = report->profile;
+
 	for (size_t i = 0; i < profile->nentries; i++) {
 		const struct profile_entry *entry = &profile->entries[i];
-		const struct profile_event *event =
-		    &profile->events[entry->event];
 		const uint32_t series = h->series_of[entry->event];
 		struct site_cursor cursor = sites_of(profile, entry);
 		struct site leaf;
@@ -48,9 +48,10 @@ count_entries(struct hotspots *h, const struct profile *profile)
 
 			tally->samples += entry->samples;
 			tally->unresolved += named ? 0 : entry->samples;
-			tally->amount +=
-			    event_amount(event, entry->samples, entry->weight);
-			tally->weighed = event_is_weighed(event);
+			tally->amount += series_amount(&report->series[series],
+			    entry->samples, entry->weight);
+			tally->weighed =
+			    series_is_weighed(&report->series[series]);
 		}
 		h->samples += entry->samples;
 	}
@@ -95,7 +96,7 @@ fill(struct hotspots *h, const struct report *report, bool any_view,
 	h->nseries = report->nseries;
 	if (!copy_texts(h, report))
 		return fail_no_memory();
-	count_entries(h, report->profile);
+	count_entries(h, report);
 	for (unsigned style = 0; style < LEAF_STYLES; style++) {
 		const struct folds_source source = { .profile = report->profile,
 			.leaf = (enum leaf_style)style,

@@ -114,39 +114,68 @@ put_chain(struct chain *c, const struct profile *profile,
 	return true;
 }
 
-/* The leaf of sample i. Fetches what later ones will need meanwhile. */
-static uint32_t
-leaf_in_order(const struct profile *p, size_t i)
+/* The entry of sample i. Fetches what later ones will need meanwhile. */
+static const struct profile_entry *
+entry_in_order(const struct profile *p, size_t i)
 {
 	if (i + 16 < p->norder) {
 		__builtin_prefetch(&p->entries[p->order[i + 16]]);
 		__builtin_prefetch(&p->nodes[p->entries[p->order[i + 8]].leaf]);
 	}
-	return p->entries[p->order[i]].leaf;
+	return &p->entries[p->order[i]];
+}
+
+/*
+ * Readers count what is listed. So where the period varies, a sample is listed
+ * once for each mean period in its weight, and the rest is carried to the next.
+ */
+static uint64_t
+times_listed(const struct report *report, const struct profile_entry *entry,
+    double *carried)
+{
+	const struct series *series = series_of_event(report, entry->event);
+	double *carry = &carried[report->series_of[entry->event]];
+	uint64_t times;
+
+	if (!series_period_varies(series))
+		return 1;
+	*carry += (double)entry->weight / (double)entry->samples *
+	    (double)series->samples / (double)series->weight;
+	times = *carry < 0.5 ? 0 : (uint64_t)(*carry + 0.5);
+	*carry -= (double)times;
+	return times;
 }
 
 static int
-list_samples(const struct profile *profile, bool chains, struct writer *out)
+list_samples(const struct report *report, bool chains, struct writer *out)
 {
+	const struct profile *profile = report->profile;
+	double *carried = calloc(report->nseries + 1, sizeof(*carried));
 	struct lines lines = { 0 };
 	struct chain chain = { 0 };
-	bool ok = describe_all(
-	    profile, chains ? describe_frames : describe_leaf, &lines);
+	bool ok = carried != NULL &&
+	    describe_all(
+		profile, chains ? describe_frames : describe_leaf, &lines);
 
 	for (size_t i = 0; ok && i < profile->norder; i++) {
-		const uint32_t leaf = leaf_in_order(profile, i);
+		const struct profile_entry *entry = entry_in_order(profile, i);
+		const uint32_t leaf = entry->leaf;
 		const size_t *start =
 		    &lines.starts[profile->nodes[leaf].location];
 
-		if (chains)
-			ok = put_chain(&chain, profile, &lines, leaf, out);
-		else
-			put_bytes(
-			    out, lines.text + start[0], start[1] - start[0]);
+		for (uint64_t n = times_listed(report, entry, carried);
+		     ok && n > 0; n--)
+			if (chains)
+				ok = put_chain(
+				    &chain, profile, &lines, leaf, out);
+			else
+				put_bytes(out, lines.text + start[0],
+				    start[1] - start[0]);
 	}
 	trail_free(&chain.trail);
 	free(chain.text);
 	free(chain.sizes);
+	free(carried);
 	free(lines.text);
 	free(lines.starts);
 	return ok ? 0 : fail_no_memory();
@@ -155,11 +184,11 @@ list_samples(const struct profile *profile, bool chains, struct writer *out)
 int
 report_leaves(const struct report *report, struct writer *out)
 {
-	return list_samples(report->profile, false, out);
+	return list_samples(report, false, out);
 }
 
 int
 report_chains(const struct report *report, struct writer *out)
 {
-	return list_samples(report->profile, true, out);
+	return list_samples(report, true, out);
 }

@@ -137,6 +137,19 @@ note_series(struct composer *c, const struct series *series)
 }
 
 static void
+note_periods(struct composer *c, const struct series *series)
+{
+	if (series_period_varies(series))
+		note(c,
+		    "%s: the period varied from %" PRIu64 " to %" PRIu64
+		    " %s, so reports add up periods, not samples: %" PRIu64
+		    " in all",
+		    series->title, series->min_weight, series->max_weight,
+		    event_is_time(series->event) ? "ns" : "events",
+		    series->weight);
+}
+
+static void
 note_count(struct composer *c, uint64_t count, const char *what)
 {
 	if (count != 0)
@@ -156,8 +169,10 @@ notes_compose(struct report *report)
 		if (q->gaps[cause] != 0)
 			note(
 			    &c, "%s", gap_describe(cause, q->gaps[cause]).text);
-	for (size_t i = 0; i < report->nseries; i++)
+	for (size_t i = 0; i < report->nseries; i++) {
 		note_series(&c, &report->series[i]);
+		note_periods(&c, &report->series[i]);
+	}
 	note_count(&c, q->overflowed,
 	    "stacks truncated for being deeper than the kernel's copy");
 	note_count(&c, q->trace_gaps, "gaps in the trace");

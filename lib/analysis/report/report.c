@@ -58,6 +58,19 @@ find_series(struct report *report, struct table *by_name,
 	return table_add(by_name, key, index) ? index : TABLE_NONE;
 }
 
+static void
+add_to_series(struct series *series, const struct profile_event *event)
+{
+	if (event->samples == 0)
+		return;
+	series->min_weight = series->samples == 0 ?
+	    event->min_weight :
+	    min_u64(series->min_weight, event->min_weight);
+	series->max_weight = max_u64(series->max_weight, event->max_weight);
+	series->samples += event->samples;
+	series->weight += min_u64(event->weight, UINT64_MAX - series->weight);
+}
+
 static bool
 gather_series(struct report *report)
 {
@@ -77,8 +90,7 @@ gather_series(struct report *report)
 		if (index == TABLE_NONE)
 			break;
 		report->series_of[i] = index;
-		report->series[index].samples += event->samples;
-		report->series[index].weight += event->weight;
+		add_to_series(&report->series[index], event);
 	}
 	table_free(&by_name);
 	return i == profile->nevents;

@@ -12,6 +12,7 @@ struct series {
 	const struct profile_event *event; /* the first of them */
 	char *title;                       /* unique, and inert as text */
 	uint64_t samples, weight;
+	uint64_t min_weight, max_weight; /* of one sample */
 };
 
 /* What stands for the innermost frame. */
@@ -55,12 +56,41 @@ event_is_time(const struct profile_event *event)
 	    (event->unit != NULL && strcmp(event->unit, "ns") == 0);
 }
 
-/* What a report with one number adds up: the samples, or their weight. */
-static inline uint64_t
-event_amount(
-    const struct profile_event *event, uint64_t samples, uint64_t weight)
+/*
+ * Whether its samples stand for unequal numbers of events, as when the kernel
+ * varies the period to hold a frequency. A weight of 0 was not recorded.
+ */
+static inline bool
+series_period_varies(const struct series *series)
 {
-	return event_is_weighed(event) ? weight : samples;
+	return !event_is_weighed(series->event) && series->min_weight != 0 &&
+	    series->min_weight != series->max_weight;
+}
+
+/* Whether a report with one number adds up weights rather than samples. */
+static inline bool
+series_is_weighed(const struct series *series)
+{
+	return event_is_weighed(series->event) || series_period_varies(series);
+}
+
+static inline uint64_t
+series_amount(const struct series *series, uint64_t samples, uint64_t weight)
+{
+	return series_is_weighed(series) ? weight : samples;
+}
+
+static inline bool
+series_amount_is_ns(const struct series *series)
+{
+	return series_is_weighed(series) && event_is_time(series->event);
+}
+
+/* The event must be one that is sampled. */
+static inline const struct series *
+series_of_event(const struct report *report, size_t event)
+{
+	return &report->series[report->series_of[event]];
 }
 
 static inline uint64_t
@@ -69,13 +99,12 @@ nearest_microsecond(uint64_t ns)
 	return ns / NS_PER_US + (ns % NS_PER_US >= NS_PER_US / 2);
 }
 
-/* A sum of amounts, in the unit that event_unit() names. */
+/* A sum of amounts, in the unit that series_unit() names. */
 static inline uint64_t
-event_shown(const struct profile_event *event, uint64_t amount)
+series_shown(const struct series *series, uint64_t amount)
 {
-	return (event->flags & PMC_DECLARED_OFF_CPU) != 0 ?
-	    nearest_microsecond(amount) :
-	    amount;
+	return series_amount_is_ns(series) ? nearest_microsecond(amount) :
+					     amount;
 }
 
 /* What its weights count, where that is not time. Never the log's own text. */
@@ -90,11 +119,12 @@ event_counts(const struct profile_event *event)
 }
 
 static inline const char *
-event_unit(const struct profile_event *event)
+series_unit(const struct series *series)
 {
-	if ((event->flags & PMC_DECLARED_OFF_CPU) != 0)
+	if (series_amount_is_ns(series))
 		return "microseconds";
-	return event_is_weighed(event) ? event_counts(event) : "samples";
+	return series_is_weighed(series) ? event_counts(series->event) :
+					   "samples";
 }
 
 /* Each note on a line of its own, after the prefix. */

@@ -70,9 +70,16 @@ class Ours(Reading):
         self.assertRegex(merged.notes, r"wall time \d.*, CPU time \d")
         self.assertEqual(self.read(first.read_bytes() * 2).samples, 2 * self.read(first).samples)
 
-        foreign = self.store(perfgen.story().file(), "perf.data")
-        mixed = self.read(first, "-R", foreign)
-        self.assertEqual(mixed.stacks, self.read(first).stacks + self.read(foreign).stacks)
+        # At different rates, times are added up instead: here in microseconds.
+        foreign = perfgen.Recording(perfgen.Event(period=5_000_000))
+        foreign.name(1, 5, "p")
+        foreign.sample(2, 5, [0x10], period=5_000_000)
+        alone = self.read(first)
+        mixed = self.read(first, "-R", self.store(foreign.file(), "perf.data"))
+        self.assertEqual(mixed.stacks.pop("p;0x10"), 5000)
+        self.assertEqual(mixed.stacks.keys(), alone.stacks.keys())
+        for stack, samples in alone.stacks.items():
+            self.assertAlmostEqual(mixed.stacks[stack], 1000 * samples, delta=10 * samples)
         self.assertIn("different rates", mixed.notes)
 
     def test_packed_by_zstd_itself(self):

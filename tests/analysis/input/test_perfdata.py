@@ -65,6 +65,61 @@ class Forms(Reading):
                 self.assertIn("no declared event, left out: 1", report.notes)
             self.assertEqual(self.read(r.file(), "--event", "TWO").stacks, {"p;0x10": 2})
 
+    def test_a_precise_samples_leaf_is_its_address_and_not_the_skid(self):
+        kernel = 0xFFFF_FFFF_8100_0040
+        for sample, stack in [
+            (dict(user=[0x18, 0x100], ip=0x10), "p;0x100;0x10"),
+            (dict(user=[0x18, 0x100], kernel=[kernel + 8], ip=kernel), f"p;0x100;0x18;{KERNEL}"),
+            (dict(user=[0x18, 0x100], kernel=[kernel], ip=0x10, mode=g.USER), "p;0x100;0x10"),
+            (dict(user=[0x18, 0x100], ip=kernel, mode=g.KERNEL), f"p;0x100;0x18;{KERNEL}"),
+        ]:
+            r = Recording()
+            r.name(1, 5, "p")
+            r.sample(2, 5, **sample)
+            with self.subTest(sample):
+                self.assertEqual(self.read(r.file()).stacks, {stack: 1})
+
+    def test_a_loss_that_may_hold_maps_puts_the_names_in_doubt(self):
+        for lose, doubted in [
+            (lambda r: None, False),
+            (lambda r: r.lost(3, 2), True),
+            (lambda r: r.lost_samples(0, 2), True),  # perf's closing total for a ring
+            (lambda r: r.lost_samples(3, 2), False),  # dropped by the hardware
+        ]:
+            r = Recording(Event(read_format=g.READ_ID | g.READ_LOST))
+            r.sample(2, 5, [0x10])
+            lose(r)
+            r.sample(4, 5, [0x10])
+            self.assertEqual("may be wrong" in self.read(r.file()).notes, doubted)
+
+    def hybrid(self, *names):
+        """One sample of the first event, two of the second, and so on."""
+        r = Recording(*(Event(name, 1 + i, type=0, sample_type=g.USUAL | g.ID)
+                        for i, name in enumerate(names)))
+        r.name(1, 5, "p")
+        for i in range(len(names)):
+            for _ in range(i + 1):
+                r.sample(2, 5, [0x10], event=i)
+        return r
+
+    def test_an_event_on_several_core_types_is_one_profile(self):
+        r = self.hybrid("cpu_atom/cycles/P", "cpu_core/cycles/P", "cpu_lowpower/cycles/P")
+        for contents in r.file(), r.pipe():
+            for options in [], ["--event", "cycles"], ["--event", "cycles:P"]:
+                report = self.read(contents, "-G", "graph", "--pprof", "pprof", *options)
+                self.assertEqual(report.stacks, {"p;0x10": 6})
+                self.assertEqual(re.findall("@.*", (self.dir / "graph").read_text()), ["@ cycles:P [6 samples]"])
+                self.assertNotIn(b"cpu_", gzip.decompress((self.dir / "pprof").read_bytes()))
+            self.assertEqual(self.read(contents, "--event", "cpu_core/cycles/P").stacks, {"p;0x10": 2})
+        self.assertEqual(self.read(r.file(), "-R", "input").stacks, {"p;0x10": 12})
+
+    def test_what_only_looks_like_one_event_stays_apart(self):
+        for names in [("cpu_atom/cycles/", "cpu_core/instructions/"), ("cpu_atom/cycles/u", "cpu_core/cycles/k"),
+                      ("cpu_atom/event=0xc2/", "cpu_core/event=0xc2/"), ("cpu_atom/r1c2/", "cpu_core/r1c2/"),
+                      ("uncore_imc_0/clockticks/", "uncore_cha_0/clockticks/")]:
+            self.assertEqual(self.read(self.hybrid(*names).file()).stacks,
+                             {f"[{names[0]}];p;0x10": 1, f"[{names[1]}];p;0x10": 2})
+
     def test_a_leaders_sample_counts_for_members_that_moved(self):
         grouped = {"sample_type": g.USUAL | g.READ | g.ID, "read_format": g.READ_ID | g.READ_GROUP}
         r = Recording(Event("leader", 1, **grouped), Event("member", 2, **grouped))
@@ -208,7 +263,8 @@ class Elsewhere(Reading):
             path = data(f"perf/perf.data.{name}")
             with self.subTest(name):
                 report = self.read(path, "-r", self.dir)
-                self.assertEqual(report.samples, samples)
+                periods = re.findall(r"not samples: (\d+) in all", report.notes)
+                self.assertEqual(report.samples, sum(map(int, periods)) or samples)
                 self.assertRegex(report.notes, rf"#samples/total +{samples}\n")
                 self.assertNotIn("truncated", report.warnings)
 

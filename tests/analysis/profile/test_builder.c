@@ -321,7 +321,7 @@ what_is_missing_is_counted(void **state)
 }
 
 static void
-uneven_periods_are_noted(void **state)
+the_range_of_periods_is_kept(void **state)
 {
 	struct pmc_record r;
 
@@ -330,11 +330,12 @@ uneven_periods_are_noted(void **state)
 	r = sample(1, 1, &(uint64_t) { TEXT + 0x108 }, 1);
 	r.u.sample.weight = 12;
 	add(r);
-	assert_int_equal(profile()->nnotices, 0);
 	r.u.sample.weight = 1000;
 	add(r);
-	assert_int_equal(profile()->nnotices, 1);
-	assert_non_null(strstr(profile()->notices[0], "period varied"));
+	r.u.sample.weight = 3;
+	add(r);
+	assert_int_equal(profile()->events[0].min_weight, 3);
+	assert_int_equal(profile()->events[0].max_weight, 1000);
 }
 
 static void
@@ -507,7 +508,7 @@ main(void)
 		cmocka_unit_test(a_return_address_is_named_by_its_call),
 		cmocka_unit_test(repeats_take_no_room),
 		cmocka_unit_test(what_is_missing_is_counted),
-		cmocka_unit_test(uneven_periods_are_noted),
+		cmocka_unit_test(the_range_of_periods_is_kept),
 		cmocka_unit_test(a_stack_past_the_limit_is_marked),
 		cmocka_unit_test(filters_keep_what_they_name),
 		cmocka_unit_test(a_bad_pattern_is_named),

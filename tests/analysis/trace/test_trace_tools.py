@@ -2,10 +2,16 @@
 
 import os
 import re
+import unittest
 
 from support import BUILD, Case, data, workload
 
 EXAMPLES = BUILD / "examples"
+
+
+def need_intel_pt():
+    if not os.path.exists("/sys/bus/event_source/devices/intel_pt"):
+        raise unittest.SkipTest("this machine has no Intel PT")
 
 
 class Traces(Case):
@@ -26,7 +32,7 @@ class Traces(Case):
 
     def test_real_trace_without_its_binaries_invents_nothing(self):
         done = self.pmcstat("-R", data("perf/perf.data.intel_pt-4.14"), "-G", "-")
-        self.assertIn("[15 samples]", done.stdout)
+        self.assertIn("cycles: 15 samples", done.stdout)
         self.assertNotIn("traced-", done.stdout)
         self.assertRegex(done.stdout + done.stderr, "code that cannot be read|has no libipt")
 
@@ -35,13 +41,17 @@ class Traces(Case):
         done = self.pmcstat("-R", "plain.pmc", "--packets", status=65)
         self.assertIn("no trace", done.stderr)
 
-    def test_tracer_example(self):
-        done = self.command(EXAMPLES / "tracer", "intel_pt//u", "trace.pmc", status=None)
-        if done.returncode != 0:
-            self.assertIn("no intel_pt tracer", done.stderr)
-            self.assertIn("Intel CPUs", done.stderr)
-            self.assertFalse((self.dir / "trace.pmc").exists())
-            return
+    def test_tracer_example_says_what_it_needs(self):
+        (self.dir / "sys/bus/event_source/devices").mkdir(parents=True)
+        done = self.command(EXAMPLES / "tracer", "intel_pt//u", "trace.pmc", status=1,
+                            env={**os.environ, "LIBPMC_SYSROOT": str(self.dir)})
+        self.assertIn("no intel_pt tracer", done.stderr)
+        self.assertIn("Intel CPUs", done.stderr)
+        self.assertFalse((self.dir / "trace.pmc").exists())
+
+    def test_tracer_example_on_hardware(self):
+        need_intel_pt()
+        self.command(EXAMPLES / "tracer", "intel_pt//u", "trace.pmc")
         self.assertGreater(self.packets("trace.pmc")[1]["TNT"], 0)
         folded = self.pmcstat("-R", "trace.pmc", "--event", "traced-calls", "--folded", "-")
         self.assertIn("fibonacci", folded.stdout + folded.stderr)
@@ -60,11 +70,8 @@ class Traces(Case):
         self.assertFalse((self.dir / "ran").exists())
 
     def test_capture_on_hardware(self):
-        done = self.pmcstat("--trace", "intel_pt//u", "-O", "trace.pmc", workload("spin"), "1",
-                            status=None)
-        if "no intel_pt tracer" in done.stderr:
-            self.skipTest("this machine has no Intel PT")
-        self.assertEqual(done.returncode, 0, done.stderr)
+        need_intel_pt()
+        self.pmcstat("--trace", "intel_pt//u", "-O", "trace.pmc", workload("spin"), "1")
         self.packets("trace.pmc")
         folded = self.pmcstat("-R", "trace.pmc", "--event", "traced-calls", "--folded", "-")
         self.assertIn("spin_run;spin_heavy", folded.stdout + folded.stderr)

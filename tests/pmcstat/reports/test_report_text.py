@@ -220,7 +220,8 @@ class HostileNames(ReportCase):
         self.assertEqual({len(stack) for stack in stacks}, {3})
         self.assertEqual({stack[2] for stack in stacks}, names)
         [(_, lines)] = read_callgraph(self.report(self.path, "-G", "-"))
-        self.assertEqual({name for depth, _, name in lines if depth == 0}, names)
+        self.assertEqual({name for depth, _, name in lines if depth == 0},
+                         {name.replace(" ", "_") for name in names})
 
     def test_each_stays_one_field(self):
         self.assertEqual([len(line.split()) for line in self.report(self.path, "-m", "-").splitlines()],
