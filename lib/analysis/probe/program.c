@@ -1,5 +1,7 @@
 #include "analysis/probe/program.h"
 
+#include <unistd.h>
+
 #include "analysis/util/failure.h"
 
 int
@@ -38,6 +40,23 @@ program_offset(
 		return true;
 	}
 	return false;
+}
+
+bool
+program_maps_twice(const struct program *program, uint64_t offset)
+{
+	const uint64_t page = (uint64_t)getpagesize();
+	GElf_Phdr segment;
+	int count = 0;
+
+	for (int i = 0; gelf_getphdr(program->binary->elf, i, &segment) != NULL;
+	     i++)
+		count += segment.p_type == PT_LOAD &&
+		    (segment.p_flags & PF_W) != 0 && segment.p_filesz != 0 &&
+		    offset / page >= segment.p_offset / page &&
+		    offset / page <=
+			(segment.p_offset + segment.p_filesz - 1) / page;
+	return count > 1;
 }
 
 int

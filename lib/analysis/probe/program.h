@@ -36,6 +36,8 @@ void program_close(struct program *program);
 /* False if the file holds no byte for that address. */
 bool program_offset(
     const struct program *program, uint64_t address, uint64_t *offset);
+/* Whether two writable segments map the page that holds this offset. */
+bool program_maps_twice(const struct program *program, uint64_t offset);
 
 int sites_add(struct sites *sites, struct site site, const char *name);
 /* Every function of that name, mangled or not. Finding none is a failure. */

@@ -99,6 +99,26 @@ cut_offset(char *name)
 	return offset;
 }
 
+/*
+ * As a file is loaded, the kernel raises a semaphore in the first writable
+ * mapping of its page. lld often ends the RELRO segment in that page.
+ */
+static int
+find_usdt_sites(
+    struct sites *sites, const struct program *program, const struct request *r)
+{
+	if (sites_of_usdt(sites, program, r->provider, r->name) < 0)
+		return -1;
+	if (sites->items[0].semaphore != 0 &&
+	    program_maps_twice(program, sites->items[0].semaphore))
+		warning(
+		    "%.100s:%.100s may count too little or nothing: the kernel "
+		    "cannot raise its semaphore in a process that starts "
+		    "later; link with -z separate-loadable-segments",
+		    r->provider, r->name);
+	return 0;
+}
+
 static int
 find_sites(
     struct sites *sites, const struct program *program, const struct request *r)
@@ -106,7 +126,7 @@ find_sites(
 	uint64_t offset;
 
 	if (r->kind == USDT)
-		return sites_of_usdt(sites, program, r->provider, r->name);
+		return find_usdt_sites(sites, program, r);
 	offset = cut_offset(r->name);
 	if (offset != 0 && r->kind == RETURN)
 		return fail(EX_USAGE,

@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from counting import Counting
+from counting import Counting, parse_totals
 from support import PMCSTAT, need, need_root, workload
 
 SOURCE = r"""
@@ -23,6 +23,13 @@ int main() {
     for (int i = 0; i < 30; i++) sink = app::step(sink) + shared(i);
     for (int i = 0; i < 12; i++) sink = app::step(sink, i);
 }
+"""
+
+GUARDED = """
+#define _SDT_HAS_SEMAPHORES 1
+#include <sys/sdt.h>
+__attribute__((section(".probes"))) volatile unsigned short app_guarded_semaphore;
+int main(void) { if (app_guarded_semaphore) DTRACE_PROBE(app, guarded); }
 """
 
 
@@ -61,6 +68,18 @@ class Probes(Counting):
                              self.program, "1000")
         self.assertEqual([total["value"] for total in totals], [1000, 1000, 2000, 1000])
         self.assertEqual([total["event"] for total in totals], specs)
+
+    def test_a_semaphore_that_the_kernel_cannot_raise_draws_a_warning(self):
+        self.need_probes()
+        need("ld.lld")
+        for layout, warned in [("noseparate-code", True), ("separate-loadable-segments", False)]:
+            self.command("cc", "-fuse-ld=lld", f"-Wl,-z,{layout}", "-o", layout, "-xc", "-",
+                         input=GUARDED)
+            said = self.pmcstat("--json", "-p", f"usdt:./{layout}:app:guarded",
+                                f"./{layout}").stderr
+            self.assertEqual("its semaphore" in said, warned, said)
+            if not warned:
+                self.assertEqual(parse_totals(said)[0]["value"], 1)
 
     def test_threads_and_children_are_counted_exactly(self):
         self.need_probes()
