@@ -283,9 +283,65 @@ test_a_cpu_goes_offline_and_comes_back(void **state)
 	assert_int_equal(by_event[1], 300);
 	assert_int_equal(by_event[2], 200);
 	assert_true(reading_of(s, 0).value >= 300);
+	assert_int_equal(reading_of(s, 0).status, PMC_STATUS_SCALED);
+	assert_int_equal(reading_of(s, 1).status, PMC_STATUS_EXACT);
 	assert_non_null(
 	    find_text(&sink, PMC_RECORD_NOTICE, "CPU 1 went offline"));
 	sink_close(&sink);
+}
+
+/* It comes online before the start, or during the run. */
+static void
+sample_a_late_cpu(bool before_start)
+{
+	static const char online[] = "/sys/devices/system/cpu/cpu1/online";
+	size_t by_event[3] = { 0, 0, 0 };
+	struct pmc_sampler *s;
+	struct sink sink;
+
+	pin(0);
+	set(online, "0");
+	s = sink_open(&sink, PMC_SAMPLER_CONTEXT, 0);
+	for (int i = 0; i < 3; i++)
+		add(s, "page-faults:u", 0, 1);
+	assert_fails(pmc_sampler_attach(s, 0, TARGET(CPU, .id = 1)), ENODEV,
+	    PMC_CAUSE_TARGET);
+	assert_pmc(pmc_sampler_attach(
+	    s, 0, TARGET(CPU, .id = 1, .flags = PMC_TARGET_MAY_BE_OFFLINE)));
+	assert_pmc(
+	    pmc_sampler_attach(s, 1, TARGET(CGROUP, .path = "/sys/fs/cgroup")));
+	assert_pmc(pmc_sampler_attach(s, 2, TARGET(PROCESS)));
+	if (before_start)
+		set(online, "1");
+	assert_pmc(pmc_sampler_start(s));
+	if (!before_start) {
+		set(online, "1");
+		wait_and_poll(s, 500);
+	}
+	pin(1);
+	fault(100);
+	assert_pmc(pmc_sampler_stop(s));
+	EACH (k, &sink, PMC_RECORD_SAMPLE)
+		by_event[k->r.event] += is_touch(k->chain[0]) && k->r.cpu == 1;
+	for (size_t i = 0; i < 3; i++) {
+		assert_int_equal(by_event[i], 100);
+		assert_int_equal(reading_of(s, i).status,
+		    before_start || i == 2 ? PMC_STATUS_EXACT :
+					     PMC_STATUS_SCALED);
+	}
+	assert_int_equal(
+	    reading_of(s, 1).flags, before_start ? 0 : PMC_READING_INCOMPLETE);
+	assert_int_equal(before_start,
+	    find_text(&sink, PMC_RECORD_NOTICE, "CPU 1 came online") == NULL);
+	sink_close(&sink);
+}
+
+static void
+test_a_cpu_that_was_offline_at_the_attach(void **state)
+{
+	need_guest();
+	sample_a_late_cpu(false);
+	sample_a_late_cpu(true);
 }
 
 int
@@ -299,6 +355,7 @@ main(void)
 		cmocka_unit_test(test_totals_at_exit_are_right_or_absent),
 		cmocka_unit_test(test_a_cgroup_and_whoever_joins_it),
 		cmocka_unit_test(test_a_cpu_goes_offline_and_comes_back),
+		cmocka_unit_test(test_a_cpu_that_was_offline_at_the_attach),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,8 @@
  * Events are opened on one thread at a time, so a thread that is born meanwhile
  * may have inherited all, some or none of them. The first attempt hopes that
  * none is born. Later ones mark the threads that might make others, and so
- * learn what each newcomer has.
+ * learn what each newcomer has. When time is up, the last attempt takes the
+ * threads of one listing and vouches for no others.
  */
 #include <errno.h>
 #include <limits.h>
@@ -22,7 +23,13 @@
 /* How long to wait for a thread to get a CPU, and for one to end or unblock. */
 #define RUN_PATIENCE_NS (2 * NS_PER_SECOND)
 #define END_PATIENCE_NS (20 * NS_PER_MS)
-#define PATIENCE_NS (30 * NS_PER_SECOND)
+/*
+ * How long to go on trying. On a busy machine the caller gets longer, up to the
+ * last figure, until it has had that much CPU time.
+ */
+#define PATIENCE_NS (1000 * NS_PER_MS)
+#define PATIENCE_CPU_NS (250 * NS_PER_MS)
+#define BUSY_PATIENCE_NS (10 * NS_PER_SECOND)
 
 /* With more threads than this, those that are asleep are not marked. */
 enum { MARK_ALL_MAX = 16 };
@@ -42,6 +49,7 @@ struct covering {
 	pid_t pid, caller;
 	bool descendants, marking;
 	const struct pmci_cover *cover;
+	uint64_t began, began_cpu;
 	struct table wakers; /* were left unmarked, and then ran */
 
 	struct pmci_marks marks;
@@ -53,6 +61,17 @@ struct covering {
 	bool wrapped;
 	unsigned partials; /* rounds in which one with some events ended */
 };
+
+static bool
+time_is_up(const struct covering *c)
+{
+	const uint64_t waited = monotonic_ns() - c->began;
+
+	return waited > BUSY_PATIENCE_NS ||
+	    (waited > PATIENCE_NS &&
+		clock_ns(CLOCK_THREAD_CPUTIME_ID) - c->began_cpu >
+		    PATIENCE_CPU_NS);
+}
 
 static void
 watch_ids(struct covering *c, const struct pmci_task *tasks, size_t ntasks)
@@ -211,11 +230,13 @@ settle(struct covering *c)
 						     END_PATIENCE_NS);
 			left += !o->settled;
 		}
+		if (left > 0 && c->marking && time_is_up(c))
+			break;
 		if (left > 0)
 			pause_briefly(c);
 	}
 	free(from);
-	return DONE;
+	return left > 0 ? AGAIN : DONE;
 }
 
 /* One with only some of the events can be neither used nor mended. */
@@ -235,7 +256,7 @@ legacy_of(struct covering *c, const struct pmci_task *task)
 			break;
 		if (state == 'X')
 			return ENDED;
-		if (state == 0 || c->marks.lost ||
+		if (state == 0 || c->marks.lost || time_is_up(c) ||
 		    monotonic_ns() - began > (ran && state != 'R' ?
 						     END_PATIENCE_NS :
 						     RUN_PATIENCE_NS / 8))
@@ -298,17 +319,20 @@ take_newcomers(struct covering *c, bool *doubt)
 			outcome = pmci_no_memory();
 	}
 	c->partials += partial;
-	if (outcome == DONE && *doubt &&
-	    (c->partials > PARTIAL_ROUNDS_MAX || !unmarked_have_slept(c)))
+	if (outcome == DONE && *doubt && c->partials > PARTIAL_ROUNDS_MAX)
 		outcome = AGAIN;
 	for (size_t i = 0; outcome == DONE && i < bare; i++)
 		outcome = open_task(c, &tasks[i], true);
+	/* Last, since short threads would end while every sleeper is checked.
+	 */
+	if (outcome == DONE && *doubt && !unmarked_have_slept(c))
+		outcome = AGAIN;
 	free(tasks);
 	return outcome;
 }
 
 static enum outcome
-attempt(struct covering *c, uint64_t deadline)
+attempt(struct covering *c)
 {
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
@@ -330,10 +354,27 @@ attempt(struct covering *c, uint64_t deadline)
 			outcome = take_newcomers(c, &doubt);
 		clean = doubt ? 0 : clean + 1;
 		if (outcome == DONE && c->marking &&
-		    (ids_have_come_round(c) ||
-			(doubt && monotonic_ns() > deadline)))
+		    (ids_have_come_round(c) || (doubt && time_is_up(c))))
 			outcome = AGAIN;
 	}
+	return outcome;
+}
+
+/* All were listed before any event was opened, so none has inherited one. */
+static enum outcome
+last_attempt(struct covering *c)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks;
+
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	/* The newest are the likeliest to end soon. */
+	for (size_t i = ntasks; outcome != FAILED && i-- > 0;)
+		if ((outcome = open_task(c, &tasks[i], false)) == AGAIN)
+			outcome = open_task(c, &tasks[i], true);
+	free(tasks);
 	return outcome;
 }
 
@@ -343,27 +384,26 @@ pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 	struct covering c = { .pid = pid,
 		.caller = gettid(),
 		.descendants = descendants,
-		.cover = cover };
-	const uint64_t deadline = monotonic_ns() + PATIENCE_NS;
+		.cover = cover,
+		.began = monotonic_ns(),
+		.began_cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 	enum outcome outcome = AGAIN;
+	bool last = false;
 
 	if ((pid == 0 || pid == getpid()) && pmci_thread_prepare() < 0)
 		return -1;
 	for (; outcome == AGAIN; c.marking = true) {
-		outcome = attempt(&c, deadline);
+		last = c.marking && time_is_up(&c);
+		outcome = last ? last_attempt(&c) : attempt(&c);
 		if (outcome != DONE)
 			cover->undo(cover->arg);
 		pmci_marks_clear(&c.marks);
 		table_free(&c.known);
 		c.count = 0;
-		if (outcome == AGAIN && monotonic_ns() > deadline)
-			outcome = pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
-			    "process %d starts threads too fast to attach to",
-			    pid);
 	}
 	table_free(&c.wakers);
 	free(c.opened);
 	if (outcome == FAILED)
 		errno = pmc_last_error()->code;
-	return outcome;
+	return outcome == DONE && last ? PMCI_COVER_INCOMPLETE : outcome;
 }

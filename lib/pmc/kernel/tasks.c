@@ -133,8 +133,8 @@ pmci_tasks_load(void)
 	return load;
 }
 
-static bool
-is_gone(int error)
+bool
+pmci_task_is_gone(int error)
 {
 	return error == ENOENT || error == ESRCH;
 }
@@ -172,14 +172,14 @@ append_entries(struct list *list, const char *path, pid_t pid)
 	int rc = 0;
 
 	if (directory == NULL)
-		return is_gone(errno) ? 0 : cannot_read(path);
+		return pmci_task_is_gone(errno) ? 0 : cannot_read(path);
 	while (rc == 0) {
 		const struct dirent *entry;
 		pid_t id;
 
 		errno = 0;
 		if ((entry = readdir(directory)) == NULL) {
-			if (errno != 0 && !is_gone(errno))
+			if (errno != 0 && !pmci_task_is_gone(errno))
 				rc = cannot_read(path);
 			break;
 		}
@@ -236,7 +236,7 @@ find_children(struct table *children)
 			if (!table_add(children, (uint64_t)state.parent,
 				(uint32_t)pid))
 				rc = pmci_no_memory();
-		} else if (!is_gone(errno) && errno != EACCES &&
+		} else if (!pmci_task_is_gone(errno) && errno != EACCES &&
 		    errno != EPERM) {
 			rc = cannot_read("/proc");
 		}

@@ -29,6 +29,8 @@ bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
 /* The same, but quicker for a thread that has just been listed. */
 bool pmci_listed_state(
     const struct pmci_task *task, struct pmci_task_state *state);
+/* Whether such an errno means that the task is gone, not merely unreadable. */
+bool pmci_task_is_gone(int error);
 /* The process that a thread belongs to, or -1 likewise. */
 pid_t pmci_task_process(pid_t tid);
 
@@ -56,12 +58,27 @@ struct pmci_cover {
 	void *arg;
 };
 
+enum { PMCI_COVER_INCOMPLETE = 1 };
+
 /*
  * Opens events so that each thread is covered exactly once, by its own or by
  * an inherited one, although threads come and go meanwhile. On failure nothing
- * is left open.
+ * is left open. If they come and go too fast for that to be proved in about a
+ * second, it returns PMCI_COVER_INCOMPLETE: no thread is covered twice, but
+ * those that were started during the call, and their descendants, may be
+ * missed.
  */
 int pmci_tasks_cover(
     pid_t pid, bool descendants, const struct pmci_cover *cover);
+
+/*
+ * A clone(2) that overlaps PERF_EVENT_IOC_ENABLE or DISABLE gives the new
+ * thread the old state, which it hands down. After such an ioctl on inheriting
+ * events, this waits out the clones in progress and calls repeat() to make it
+ * again. `newest' is pmci_tasks_load().newest from before the first ioctl.
+ * Keeps errno.
+ */
+void pmci_tasks_repeat_ioctl(pid_t pid, bool descendants, pid_t newest,
+    void (*repeat)(void *arg), void *arg);
 
 #endif

@@ -2,13 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "pmc/error/error.h"
 #include "pmc/kernel/cpu.h"
+#include "pmc/kernel/refusal.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/sample/bindings.h"
 #include "pmc/sample/events.h"
+#include "pmc/sample/hotplug.h"
 
 /* Ends a walk up the parents that pid reuse has bent into a loop. */
 enum { MAX_ANCESTORS = 4096 };
@@ -25,10 +28,16 @@ pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
 	if (pmci_struct_in(ours, sizeof(*ours), theirs) < 0)
 		return -1;
 	if (ours->kind > PMC_TARGET_CGROUP ||
-	    (ours->flags & ~PMC_TARGET_ON_EXEC) != 0)
+	    (ours->flags & ~(PMC_TARGET_ON_EXEC | PMC_TARGET_MAY_BE_OFFLINE)) !=
+		0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "unknown kind of target, or unknown flags");
-	if (ours->kind >= PMC_TARGET_CPU && ours->flags != 0)
+	if (ours->kind != PMC_TARGET_CPU &&
+	    (ours->flags & PMC_TARGET_MAY_BE_OFFLINE) != 0)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "only a CPU can be offline");
+	if (ours->kind >= PMC_TARGET_CPU &&
+	    (ours->flags & PMC_TARGET_ON_EXEC) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "only a process or thread can start at its exec");
 	if (ours->kind == PMC_TARGET_CGROUP) {
@@ -48,11 +57,21 @@ pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
 }
 
 static bool
+is_cgroup(const struct pmci_attachment *a, const char *path)
+{
+	struct stat ours, theirs;
+
+	return strcmp(a->path, path) == 0 ||
+	    (fstat(a->cgroup_fd, &ours) == 0 && stat(path, &theirs) == 0 &&
+		ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
+}
+
+static bool
 aims_at(const struct pmci_attachment *a, uint32_t kind, int32_t id,
     const char *path)
 {
 	return a->kind == kind && a->id == id &&
-	    (path == NULL || strcmp(a->path, path) == 0);
+	    (path == NULL || is_cgroup(a, path));
 }
 
 struct pmci_attachment *
@@ -68,12 +87,21 @@ pmci_attachment_find(
 	return a;
 }
 
+/* A process may have been named by any of its threads. */
+static pid_t
+task_of(const struct pmci_attachment *a)
+{
+	return a->kind == PMC_TARGET_PROCESS ? a->pid : a->id;
+}
+
 static bool
 is_alive(const struct pmci_attachment *a)
 {
 	struct pmci_task_state state;
 
-	if (!pmci_task_state(a->id, &state) || state.born != a->born)
+	if (!pmci_task_state(task_of(a), &state))
+		return !pmci_task_is_gone(errno);
+	if (state.born != a->born)
 		return false;
 	/* A leader that has exited stays a zombie until its threads have. */
 	return (state.state != 'Z' && state.state != 'X') ||
@@ -119,13 +147,17 @@ static int
 open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
 {
 	for (int cpu = 0; cpu < o->sampler->ncpus; cpu++) {
-		if (!CPU_ISSET((size_t)cpu, &o->sampler->present))
-			continue;
-		if (pmci_binding_open(
-			o->sampler, o->attachment, pid, tid, cpu) < 0 &&
-		    (CPU_ISSET((size_t)cpu, &o->online) ||
-			(errno != ENODEV && errno != ENOENT)))
-			return -1;
+		if (CPU_ISSET((size_t)cpu, &o->sampler->present) ||
+		    CPU_ISSET((size_t)cpu, &o->online)) {
+			if (pmci_binding_open(
+				o->sampler, o->attachment, pid, tid, cpu) == 0)
+				continue;
+			if (CPU_ISSET((size_t)cpu, &o->online) ||
+			    (errno != ENODEV && errno != ENOENT))
+				return -1;
+		}
+		if (tid >= 0)
+			CPU_SET((size_t)cpu, &o->attachment->left_out);
 	}
 	return 0;
 }
@@ -171,7 +203,7 @@ open_tasks(struct opening *o)
 	struct pmci_task_state state;
 
 	a->pid = pmci_task_process(a->id);
-	if (a->pid < 0 || !pmci_task_state(a->id, &state)) {
+	if (a->pid < 0 || !pmci_task_state(task_of(a), &state)) {
 		if (errno != EMFILE && errno != ENFILE)
 			return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
 			    "there is no %s %d", noun, a->id);
@@ -181,10 +213,17 @@ open_tasks(struct opening *o)
 		return pmci_remedy("raise the limit (ulimit -n)");
 	}
 	a->born = state.born;
+	if (!is_alive(a))
+		return pmci_fail(
+		    ESRCH, PMC_CAUSE_TARGET, "%s %d has exited", noun, a->id);
 	/* Children from before an exec are not the new program's. */
-	if (a->kind == PMC_TARGET_PROCESS)
-		return pmci_tasks_cover(
+	if (a->kind == PMC_TARGET_PROCESS) {
+		const int rc = pmci_tasks_cover(
 		    a->pid, a->descendants && !a->on_exec, &cover);
+
+		a->incomplete = rc == PMCI_COVER_INCOMPLETE;
+		return rc < 0 ? -1 : 0;
+	}
 	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)
 		return -1;
 	return open_task(o, &(struct pmci_task) { a->pid, a->id });
@@ -197,26 +236,43 @@ open_cgroup(const struct opening *o)
 
 	a->cgroup_fd = open(a->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (a->cgroup_fd < 0)
-		return pmci_fail(errno, PMC_CAUSE_TARGET,
-		    "cannot open cgroup %.200s: %s", a->path, strerror(errno));
-	return open_on_cpus(o, -1, -1);
+		return pmci_refusal_shortage(errno) < 0 ?
+		    -1 :
+		    pmci_fail(errno, PMC_CAUSE_TARGET,
+			"cannot open cgroup %.200s: %s", a->path,
+			strerror(errno));
+	if (open_on_cpus(o, -1, -1) == 0)
+		return 0;
+	if (errno != EBADF)
+		return -1;
+	(void)pmci_fail(
+	    EINVAL, PMC_CAUSE_TARGET, "%.200s is not a cgroup", a->path);
+	return pmci_remedy("name a directory under /sys/fs/cgroup");
 }
 
 static int
-open_bindings(struct pmc_sampler *s, struct pmci_attachment *a)
+open_bindings(
+    struct pmc_sampler *s, struct pmci_attachment *a, bool may_be_offline)
 {
 	struct opening o = { .sampler = s, .attachment = a };
 
 	if (pmci_cpu_online(&o.online) < 0)
 		return -1;
-	if (a->kind == PMC_TARGET_CGROUP)
-		return open_cgroup(&o);
-	if (a->kind != PMC_TARGET_CPU)
+	if (!pmci_is_system(a))
 		return open_tasks(&o);
 	if (a->id >= s->ncpus)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_TARGET, "there is no CPU %d", a->id);
-	return pmci_binding_open(s, a, -1, -1, a->id);
+	pmci_hotplug_watch(s, a);
+	if (a->kind == PMC_TARGET_CGROUP)
+		return open_cgroup(&o);
+	if (pmci_binding_open(s, a, -1, -1, a->id) == 0)
+		return 0;
+	/* Its events are opened when it comes online. */
+	return may_be_offline && !CPU_ISSET((size_t)a->id, &o.online) &&
+		(errno == ENODEV || errno == ENOENT) ?
+	    0 :
+	    -1;
 }
 
 static int
@@ -238,7 +294,8 @@ add_attachment(struct pmc_sampler *s, int group,
 	s->attachments = a;
 	if (target->path != NULL && (a->path = strdup(target->path)) == NULL)
 		(void)pmci_no_memory();
-	else if (open_bindings(s, a) == 0)
+	else if (open_bindings(s, a,
+		     (target->flags & PMC_TARGET_MAY_BE_OFFLINE) != 0) == 0)
 		return 0;
 	pmci_attachment_close(s, a);
 	return -1;
@@ -311,6 +368,26 @@ pmci_attachment_disable(const struct pmci_attachment *a)
 {
 	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
 		(void)pmci_binding_enable(b, false);
+}
+
+static void
+enable_again(void *attachment)
+{
+	(void)pmci_attachment_enable(attachment);
+}
+
+static void
+disable_again(void *attachment)
+{
+	pmci_attachment_disable(attachment);
+}
+
+void
+pmci_attachment_confirm(struct pmci_attachment *a, bool enabled, pid_t newest)
+{
+	if (pmci_inherits(a) && a->bindings != NULL)
+		pmci_tasks_repeat_ioctl(a->pid, a->descendants, newest,
+		    enabled ? enable_again : disable_again, a);
 }
 
 bool

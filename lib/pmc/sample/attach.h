@@ -15,6 +15,12 @@ int pmci_attach(
 void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
 int pmci_attachment_enable(const struct pmci_attachment *a);
 void pmci_attachment_disable(const struct pmci_attachment *a);
+/*
+ * Follows either of those, for threads that were being born just then. `newest'
+ * is pmci_tasks_load().newest from before.
+ */
+void pmci_attachment_confirm(
+    struct pmci_attachment *a, bool enabled, pid_t newest);
 /* Whether a newer tracker, which follows descendants, has taken its place. */
 bool pmci_tracker_is_outgrown(
     const struct pmc_sampler *s, const struct pmci_attachment *tracker);

@@ -18,11 +18,12 @@ aim(const struct pmc_sampler *s, const struct pmci_binding *b,
 	const struct pmci_group *const group =
 	    a->group != PMCI_TRACKER_GROUP ? &s->groups[a->group] : NULL;
 
-	if (a->kind == PMC_TARGET_PROCESS || a->descendants) {
+	if (pmci_inherits(a)) {
 		attr->inherit = group == NULL || !group->no_inherit;
 		attr->inherit_thread = attr->inherit && !a->descendants;
 	}
-	if (b->nslots > 0)
+	/* A member writes side-band records even while its leader is off. */
+	if (b->nslots > 0 && group != NULL)
 		return;
 	attr->disabled = 1;
 	attr->enable_on_exec = a->on_exec;
@@ -68,20 +69,23 @@ open_slot(struct pmc_sampler *s, struct pmci_binding *b, struct pmci_sampled *e,
 		return -1;
 	}
 	b->nslots++;
+	e->in_attach |= !e->opened;
+	e->opened = true;
 	return 0;
 }
 
-/* An optional event that the kernel refuses is left out from now on. */
+/* An optional event that is refused and has never opened is left out. */
 static int
 excuse(struct pmci_sampled *e)
 {
 	const struct pmc_error *const error = pmc_last_error();
 
-	if ((e->flags & PMC_EVENT_OPTIONAL) == 0 ||
+	if ((e->flags & PMC_EVENT_OPTIONAL) == 0 || e->opened ||
 	    error->cause == PMC_CAUSE_TARGET ||
 	    error->cause == PMC_CAUSE_DESCRIPTORS ||
 	    error->cause == PMC_CAUSE_MEMORY)
 		return -1;
+	e->in_attach = true;
 	e->reason = strdup(error->message);
 	return e->reason != NULL ? 0 : pmci_no_memory();
 }
@@ -108,10 +112,16 @@ open_slots(struct pmc_sampler *s, struct pmci_binding *b)
 	const struct pmci_attachment *const a = b->attachment;
 	const struct pmci_group *group;
 
-	if (a->group == PMCI_TRACKER_GROUP)
-		return open_slot(s, b,
-		    pmci_is_system(a) ? &s->cpu_tracker : &s->task_tracker,
-		    none);
+	if (a->group == PMCI_TRACKER_GROUP) {
+		struct pmci_sampled *const tracker =
+		    pmci_is_system(a) ? &s->cpu_tracker : &s->task_tracker;
+
+		if (open_slot(s, b, tracker, none) < 0)
+			return -1;
+		return pmci_tracker_is_split(s, tracker) ?
+		    open_slot(s, b, &s->map_tracker, none) :
+		    0;
+	}
 	group = &s->groups[a->group];
 	for (size_t i = 0; i < group->count; i++)
 		if (open_event(s, b, s->events[group->first + i]) < 0)
@@ -124,7 +134,7 @@ open_slots(struct pmc_sampler *s, struct pmci_binding *b)
 static size_t
 most_slots(const struct pmc_sampler *s, int group)
 {
-	size_t n = 1; /* the tracker or the switcher */
+	size_t n = 2; /* the trackers, or the switcher */
 
 	for (size_t i = 0;
 	     group != PMCI_TRACKER_GROUP && i < s->groups[group].count; i++) {
@@ -188,9 +198,11 @@ pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link)
 int
 pmci_binding_enable(const struct pmci_binding *b, bool enable)
 {
+	const bool tracker = b->attachment->group == PMCI_TRACKER_GROUP;
+
 	if (ioctl(b->slots[0].fd,
 		enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-		0) == 0)
+		tracker ? PERF_IOC_FLAG_GROUP : 0) == 0)
 		return 0;
 	return pmci_fail(errno, PMC_CAUSE_SANDBOX, "cannot %s %s: %s",
 	    enable ? "start" : "stop", b->slots[0].event->info.name,

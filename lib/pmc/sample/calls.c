@@ -3,10 +3,12 @@
 #include <limits.h>
 
 #include "base/clock.h"
+#include "pmc/counter/estimate.h"
 #include "pmc/error/error.h"
 #include "pmc/sample/attach.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/events.h"
+#include "pmc/sample/hotplug.h"
 #include "pmc/sample/lifetime.h"
 #include "pmc/sample/run.h"
 #include "pmc/sample/totals.h"
@@ -140,6 +142,13 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 		rc = pmci_run_join(s, before);
 	while (rc < 0 && s->attachments != before)
 		pmci_attachment_close(s, s->attachments);
+	pmci_events_end_attach(s, rc < 0);
+	for (const struct pmci_attachment *a = s->attachments; a != before;
+	     a = a->next)
+		if (a->incomplete)
+			pmci_notice(s,
+			    "process %d starts threads too fast to attach to all: those that began during the attach, and any that they start, may be missed",
+			    a->pid);
 	drop_trackers(s, pmci_tracker_is_outgrown);
 	return rc;
 }
@@ -292,17 +301,21 @@ pmc_sampler_read(struct pmc_sampler *s, struct pmc_reading *readings, size_t n,
 {
 	if (enter(s, ANYWHERE) < 0)
 		return -1;
-	if (readings == NULL || n > s->nevents ||
-	    reading_size < sizeof(*readings))
+	if (pmci_reading_check(readings, reading_size) < 0)
+		return leave(s, -1);
+	if (n > s->nevents)
 		return leave(s,
 		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-			"readings need room of their own size, for at most %zu events",
-			s->nevents));
+			"the sampler has only %zu events", s->nevents));
+	pmci_hotplug_look(s);
 	pmci_totals_gather(s);
-	memset(readings, 0, n * reading_size);
-	for (size_t i = 0; i < n; i++)
-		pmci_totals_reading(s->events[i],
-		    (void *)((char *)readings + i * reading_size));
+	for (size_t i = 0; i < n; i++) {
+		struct pmc_reading reading;
+
+		pmci_totals_reading(s->events[i], &reading);
+		pmci_reading_out((char *)readings + i * reading_size,
+		    reading_size, &reading);
+	}
 	return leave(s, 0);
 }
 

@@ -5,6 +5,7 @@
  */
 #include "pmc/sample/counts.h"
 
+#include <errno.h>
 #include <poll.h>
 
 #include "base/array.h"
@@ -355,8 +356,9 @@ pmci_counts_look(struct pmc_sampler *s)
 		struct pmci_task_state state;
 
 		leaver->gone = leaver->gone ||
-		    !pmci_task_state(leaver->pid, &state) ||
-		    (state.state == 'Z' && state.threads == 1);
+		    (pmci_task_state(leaver->pid, &state) ?
+			    state.state == 'Z' && state.threads == 1 :
+			    pmci_task_is_gone(errno));
 	}
 }
 

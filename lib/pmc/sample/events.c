@@ -96,6 +96,7 @@ pmci_events_init(struct pmc_sampler *s)
 	s->max_stack = (uint32_t)depth;
 	s->task_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a process's maps");
 	s->cpu_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a CPU's tasks");
+	s->map_tracker = blank_event(s, PMCI_ROLE_TRACKER, "maps and tasks");
 	s->switcher = blank_event(s, PMCI_ROLE_SWITCHER, "context switches");
 	s->switcher.period = 1;
 	read_group_at_samples(&s->switcher);
@@ -392,6 +393,21 @@ pmci_events_add(
 }
 
 void
+pmci_events_end_attach(struct pmc_sampler *s, bool failed)
+{
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+
+		if (failed && e->in_attach) {
+			free(e->reason);
+			e->reason = NULL;
+			e->opened = false;
+		}
+		e->in_attach = false;
+	}
+}
+
+void
 pmci_events_free(struct pmc_sampler *s)
 {
 	for (size_t i = 0; i < s->nevents; i++)
@@ -440,6 +456,23 @@ needs_switches_for_trace(
 		(s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0);
 }
 
+static bool
+reports_switches(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	return tracker != &s->map_tracker &&
+	    ((s->opts.flags & PMC_SAMPLER_SWITCHES) != 0 ||
+		needs_switches_for_trace(s, tracker));
+}
+
+bool
+pmci_tracker_is_split(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	return pmci_wants_context(s) && s->kernel_counts_losses &&
+	    (tracker->period != 0 || reports_switches(s, tracker));
+}
+
 static void
 tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
     struct perf_event_attr *attr)
@@ -450,10 +483,11 @@ tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
 		attr->exclude_kernel = e->info.scope == PMC_SCOPE_USER;
 		attr->exclude_user = e->info.scope == PMC_SCOPE_KERNEL;
 	}
+	attr->context_switch = reports_switches(s, e);
+	if (pmci_tracker_is_split(s, e))
+		return;
 	attr->task = attr->comm = attr->comm_exec = 1;
 	attr->mmap = attr->mmap2 = attr->build_id = pmci_wants_context(s);
-	attr->context_switch = (s->opts.flags & PMC_SAMPLER_SWITCHES) != 0 ||
-	    needs_switches_for_trace(s, e);
 }
 
 void

@@ -25,5 +25,13 @@ struct perf_event_attr pmci_dummy_attr(void);
 
 /* The registers that come with a stack copy; 0 if none can be taken. */
 uint64_t pmci_user_registers(void);
+/*
+ * Whether the tracker leaves maps and tasks to the map tracker. The kernel
+ * counts losses by event, so lost samples and switches then cost no names.
+ */
+bool pmci_tracker_is_split(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker);
+/* Ends an attach. If it failed, what it learnt of the events is forgotten. */
+void pmci_events_end_attach(struct pmc_sampler *s, bool failed);
 
 #endif

@@ -1,8 +1,11 @@
 #include "pmc/sample/hotplug.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "pmc/kernel/cpu.h"
 #include "pmc/kernel/perf.h"
 #include "pmc/sample/bindings.h"
 #include "pmc/sample/deliver.h"
@@ -17,39 +20,124 @@ is_on_cpu(const struct pmci_attachment *a, int cpu)
 	    (a->kind == PMC_TARGET_CPU && a->id == cpu);
 }
 
+static bool
+is_wanted(const struct pmc_sampler *s, int cpu)
+{
+	const struct pmci_attachment *a = s->attachments;
+
+	while (a != NULL && !is_on_cpu(a, cpu))
+		a = a->next;
+	return a != NULL;
+}
+
+/* Fails with ENODEV if the CPU is offline. */
 static int
-open_sentinel(int cpu)
+open_sentinel(struct pmci_cpu *cpu, int number)
 {
 	struct perf_event_attr attr = pmci_dummy_attr();
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
-	return pmci_perf_open_quietly(&attr, -1, cpu, -1, 0);
+	cpu->watched_at = monotonic_ns();
+	cpu->sentinel = pmci_perf_open_quietly(&attr, -1, number, -1, 0);
+	return cpu->sentinel;
 }
 
-/* The time of an event that the kernel has ended stands still. */
+/* The time of an event that the kernel has ended stands still, at *lived. */
 static bool
-has_stopped(int sentinel)
+has_stopped(int sentinel, uint64_t *lived)
 {
 	uint64_t first[2], second[2];
 
-	return read(sentinel, first, sizeof(first)) == sizeof(first) &&
-	    read(sentinel, second, sizeof(second)) == sizeof(second) &&
-	    first[1] == second[1];
+	if (read(sentinel, first, sizeof(first)) != sizeof(first) ||
+	    read(sentinel, second, sizeof(second)) != sizeof(second))
+		return false;
+	*lived = first[1];
+	return first[1] == second[1];
 }
 
 void
-pmci_hotplug_watch(struct pmc_sampler *s)
+pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a)
 {
+	for (int i = 0; i < s->ncpus; i++) {
+		struct pmci_cpu *const cpu = &s->cpus[i];
+
+		if (cpu->sentinel >= 0 || cpu->offline || !is_on_cpu(a, i))
+			continue;
+		cpu->offline = open_sentinel(cpu, i) < 0 && errno == ENODEV;
+		cpu->seen_at = cpu->watched_at;
+	}
+}
+
+/* How much of a gap a cgroup spent on the CPU is unknown. */
+static void
+miss(struct pmc_sampler *s, int number, uint64_t now)
+{
+	struct pmci_cpu *const cpu = &s->cpus[number];
+	const uint64_t gap =
+	    now - min_u64(now, max_u64(cpu->seen_at, s->started_at));
+
+	if (!s->running)
+		return;
+	cpu->missed_ns += gap;
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next)
+		if (a->kind == PMC_TARGET_CGROUP)
+			pmci_totals_miss(s, a, 0,
+			    "a CPU was not measured at once when it came online");
+		else if (is_on_cpu(a, number))
+			pmci_totals_miss(s, a, gap, NULL);
+}
+
+static void
+look_at(struct pmc_sampler *s, int number)
+{
+	struct pmci_cpu *const cpu = &s->cpus[number];
+	const uint64_t now = monotonic_ns();
+	uint64_t lived;
+
+	if (cpu->sentinel >= 0 && has_stopped(cpu->sentinel, &lived)) {
+		(void)close(cpu->sentinel);
+		cpu->sentinel = -1;
+		cpu->offline = true;
+		cpu->seen_at = max_u64(
+		    cpu->seen_at, min_u64(cpu->watched_at + lived, now - 1));
+		if (s->running && is_wanted(s, number))
+			pmci_notice(s,
+			    "CPU %d went offline; it is not measured until shortly after it is back",
+			    number);
+	}
+	if (cpu->offline &&
+	    (cpu->sentinel >= 0 || open_sentinel(cpu, number) >= 0 ||
+		errno != ENODEV))
+		miss(s, number, now);
+	cpu->seen_at = now;
+}
+
+/* Events that are opened now would not reach the threads that inherited. */
+static void
+look_for_left_out(struct pmc_sampler *s)
+{
+	cpu_set_t online, missed;
+	bool known = false;
+
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next) {
-		for (int i = 0; pmci_is_system(a) && i < s->ncpus; i++) {
-			struct pmci_cpu *const cpu = &s->cpus[i];
-
-			if (cpu->sentinel >= 0 || cpu->offline ||
-			    !is_on_cpu(a, i))
+		if (CPU_COUNT(&a->left_out) == 0)
+			continue;
+		if (!known && pmci_cpu_online(&online) < 0)
+			return;
+		known = true;
+		CPU_AND(&missed, &online, &a->left_out);
+		if (CPU_COUNT(&missed) == 0)
+			continue;
+		pmci_totals_miss(s, a, 0, "it is not measured on a new CPU");
+		for (size_t i = 0; i < (size_t)s->ncpus; i++) {
+			if (!CPU_ISSET(i, &missed) || s->cpus[i].told_left_out)
 				continue;
-			cpu->sentinel = open_sentinel(i);
-			cpu->offline = cpu->sentinel < 0 && errno == ENODEV;
+			s->cpus[i].told_left_out = true;
+			pmci_notice(s,
+			    "CPU %zu came online, and processes that were attached before that are not measured on it",
+			    i);
 		}
 	}
 }
@@ -57,18 +145,31 @@ pmci_hotplug_watch(struct pmc_sampler *s)
 void
 pmci_hotplug_look(struct pmc_sampler *s)
 {
-	for (int i = 0; i < s->ncpus; i++) {
-		struct pmci_cpu *const cpu = &s->cpus[i];
+	if (s->running)
+		look_for_left_out(s);
+	for (int i = 0; i < s->ncpus; i++)
+		look_at(s, i);
+}
 
-		if (cpu->sentinel < 0 || !has_stopped(cpu->sentinel))
-			continue;
-		(void)close(cpu->sentinel);
-		cpu->sentinel = -1;
-		cpu->offline = true;
+static void
+tell_of_gap(struct pmc_sampler *s, int number)
+{
+	struct pmci_cpu *const cpu = &s->cpus[number];
+
+	if (cpu->missed_ns > 0 && is_wanted(s, number))
 		pmci_notice(s,
-		    "CPU %d went offline; it is not measured until shortly after it is back",
-		    i);
-	}
+		    "CPU %d came online, and up to %" PRIu64
+		    " ms of its time was not measured",
+		    number, (cpu->missed_ns + NS_PER_MS - 1) / NS_PER_MS);
+	cpu->missed_ns = 0;
+}
+
+void
+pmci_hotplug_stop(struct pmc_sampler *s)
+{
+	pmci_hotplug_look(s);
+	for (int i = 0; i < s->ncpus; i++)
+		tell_of_gap(s, i);
 }
 
 static int
@@ -80,28 +181,43 @@ reopen(struct pmc_sampler *s, struct pmci_attachment *a, int cpu)
 			pmci_binding_close(s, link);
 		else
 			link = &(*link)->next;
-	if (pmci_binding_open(s, a, -1, -1, cpu) < 0 ||
-	    pmci_streams_route(s) < 0)
+	if (pmci_binding_open(s, a, -1, -1, cpu) < 0)
+		return -1;
+	if (!s->running)
+		return 0;
+	if (pmci_streams_route(s) < 0)
 		return -1;
 	if (a->bindings != NULL && a->bindings->cpu == cpu)
 		return pmci_binding_enable(a->bindings, true);
 	return 0;
 }
 
-void
+bool
 pmci_hotplug_recover(struct pmc_sampler *s)
 {
+	bool any = false;
+
 	for (int i = 0; i < s->ncpus; i++) {
 		struct pmci_cpu *const cpu = &s->cpus[i];
 
-		if (!cpu->offline || (cpu->sentinel = open_sentinel(i)) < 0)
+		if (!cpu->offline || cpu->sentinel < 0)
 			continue;
-		cpu->offline = false;
 		for (struct pmci_attachment *a = s->attachments; a != NULL;
-		     a = a->next)
-			if (is_on_cpu(a, i) && reopen(s, a, i) < 0)
-				pmci_notice(s,
-				    "CPU %d is back, but is not measured: %s",
-				    i, pmc_last_error()->message);
+		     a = a->next) {
+			if (!is_on_cpu(a, i))
+				continue;
+			any = true;
+			if (reopen(s, a, i) == 0)
+				continue;
+			pmci_notice(s,
+			    "CPU %d is back, but is not measured: %s", i,
+			    pmc_last_error()->message);
+			pmci_totals_miss(s, a, 0,
+			    "a CPU that came online could not be measured");
+		}
+		miss(s, i, monotonic_ns());
+		cpu->offline = false;
+		tell_of_gap(s, i);
 	}
+	return any;
 }

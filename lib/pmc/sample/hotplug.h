@@ -7,11 +7,19 @@
 
 #include "pmc/sample/sampler.h"
 
-/* Starts to watch each CPU that has, or should have, such events. */
-void pmci_hotplug_watch(struct pmc_sampler *s);
-/* Finds the CPUs that have gone since the last call. Merge after this. */
+/* Watches the CPUs of such an attachment. Call it before opening events. */
+void pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a);
+/*
+ * Finds the CPUs that have gone or come since the last call, and adds to the
+ * totals the time that was missed on those that have come.
+ */
 void pmci_hotplug_look(struct pmc_sampler *s);
-/* Opens the events again on those that are back. */
-void pmci_hotplug_recover(struct pmc_sampler *s);
+/* The last look of a run, with a notice for each gap that is still open. */
+void pmci_hotplug_stop(struct pmc_sampler *s);
+/*
+ * Opens the events on the CPUs that the last look found online again, and tells
+ * whether there were any. Merge first: the old events' records are dropped.
+ */
+bool pmci_hotplug_recover(struct pmc_sampler *s);
 
 #endif

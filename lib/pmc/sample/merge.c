@@ -1,9 +1,12 @@
 #include "pmc/sample/merge.h"
 
+#include <limits.h>
+
 #include "pmc/sample/aux.h"
 #include "pmc/sample/counts.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/raw.h"
+#include "pmc/sample/resync.h"
 #include "pmc/sample/sample.h"
 #include "pmc/sample/sideband.h"
 
@@ -11,6 +14,8 @@
 enum { RELEASE_STEPS = 32 };
 /* A PERF_RECORD_LOST, which needs room beside the next record. */
 enum { LOST_BYTES = 24 + PMCI_TRAILER };
+/* The longest side-band record, a map's, with that. */
+enum { SIDEBAND_BYTES = 72 + PATH_MAX + PMCI_TRAILER + LOST_BYTES };
 
 /* Finds the time of a stream's next record; false if it has none. */
 static bool
@@ -79,6 +84,17 @@ take_other(struct pmc_sampler *s, struct pmci_raw *raw)
 }
 
 static int
+take_raw(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	if (s->resync.lost_until != 0 && raw->slot != NULL &&
+	    pmci_resync_meet(s, raw) < 0)
+		return -1;
+	if (raw->type != PERF_RECORD_SAMPLE)
+		return take_other(s, raw);
+	return raw->slot != NULL ? pmci_sample_take(s, raw) : 0;
+}
+
+static int
 take(struct pmc_sampler *s, struct pmci_stream *stream)
 {
 	const size_t size = stream->next_size;
@@ -98,7 +114,7 @@ take(struct pmc_sampler *s, struct pmci_stream *stream)
 		raw.tid = (pid_t)cursor_u32(&c);
 		raw.body = cursor_over(
 		    bytes + PMCI_SAMPLE_HEAD, size - PMCI_SAMPLE_HEAD);
-		return raw.slot != NULL ? pmci_sample_take(s, &raw) : 0;
+		return take_raw(s, &raw);
 	}
 	raw.body = cursor_over(bytes + c.off, size - c.off - PMCI_TRAILER);
 	cursor_skip(&c, raw.body.size);
@@ -106,7 +122,7 @@ take(struct pmc_sampler *s, struct pmci_stream *stream)
 	raw.tid = (pid_t)cursor_u32(&c);
 	cursor_skip(&c, sizeof(uint64_t));
 	raw.slot = pmci_slot_find(s, cursor_u64(&c));
-	return take_other(s, &raw);
+	return take_raw(s, &raw);
 }
 
 static void
@@ -129,18 +145,38 @@ static void
 release(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t at_least)
 {
 	const struct pmci_area *const data = &stream->ring.data;
+	const uint64_t tight = stream->released + data->size -
+	    min_u64(SIDEBAND_BYTES, data->size / 2);
 
 	if (data->tail - stream->released < at_least)
 		return;
+	/* It could have filled up at any time until the space was released. */
+	pmci_ring_release(&stream->ring);
 	(void)pmci_ring_refresh(&stream->ring);
+	if (data->head >= tight && stream->tight_at == 0 &&
+	    stream->kind == PMCI_STREAM_CPU && pmci_wants_context(s))
+		stream->tight_at = tight;
 	if (data->head - stream->released + 2u * stream->next_size +
 		LOST_BYTES >=
 	    data->size) {
 		stream->full_at = data->head;
 		pmci_counts_overrun(s, stream);
 	}
-	pmci_ring_release(&stream->ring);
 	stream->released = data->tail;
+}
+
+/*
+ * The kernel's LOST record comes only when there is room again, by which time
+ * other rings have delivered samples that the lost records bear on. So this
+ * looks as soon as the merge reaches the point where room ran short.
+ */
+static int
+check_sideband(struct pmc_sampler *s, struct pmci_stream *stream)
+{
+	if (stream->tight_at == 0 || stream->ring.data.tail < stream->tight_at)
+		return 0;
+	stream->tight_at = 0;
+	return pmci_resync_check(s, stream, stream->next_time);
 }
 
 int
@@ -163,6 +199,8 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 		if ((rc = take(s, stream)) < 0)
 			break;
 		release(s, stream, stream->ring.data.size / RELEASE_STEPS);
+		if ((rc = check_sideband(s, stream)) < 0)
+			break;
 		if (!peek(s, stream))
 			s->heap[0] = s->heap[--n];
 		sift_down(s->heap, n, 0);

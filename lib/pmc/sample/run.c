@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "pmc/kernel/sysfs.h"
+#include "pmc/kernel/tasks.h"
 #include "pmc/sample/attach.h"
 #include "pmc/sample/aux.h"
 #include "pmc/sample/counts.h"
@@ -16,6 +17,7 @@
 #include "pmc/sample/describe.h"
 #include "pmc/sample/hotplug.h"
 #include "pmc/sample/merge.h"
+#include "pmc/sample/resync.h"
 #include "pmc/sample/streams.h"
 #include "pmc/sample/totals.h"
 #include "pmc/sample/tracer.h"
@@ -84,15 +86,24 @@ clock_offset(void)
 	return seconds * (int64_t)NS_PER_SECOND + strtoll(at, NULL, 10);
 }
 
+static bool
+starts_now(const struct pmci_attachment *a, bool trackers)
+{
+	return !a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers;
+}
+
 static int
 enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool trackers)
 {
-	for (const struct pmci_attachment *a = s->attachments; a != end;
-	     a = a->next)
-		if (!a->on_exec &&
-		    (a->group == PMCI_TRACKER_GROUP) == trackers &&
-		    pmci_attachment_enable(a) < 0)
+	const pid_t newest = pmci_tasks_load().newest;
+	struct pmci_attachment *a;
+
+	for (a = s->attachments; a != end; a = a->next)
+		if (starts_now(a, trackers) && pmci_attachment_enable(a) < 0)
 			return -1;
+	for (a = s->attachments; a != end; a = a->next)
+		if (starts_now(a, trackers))
+			pmci_attachment_confirm(a, true, newest);
 	return 0;
 }
 
@@ -107,7 +118,6 @@ begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
 	const struct pmci_tracked before = pmci_totals_tracked(s);
 	const uint64_t now = monotonic_ns();
 
-	pmci_hotplug_watch(s);
 	if (enable(s, end, true) < 0)
 		return -1;
 	if (pmci_describe_recording(s, now) < 0 ||
@@ -133,6 +143,8 @@ prepare(struct pmc_sampler *s)
 int
 pmci_run_start(struct pmc_sampler *s)
 {
+	pmci_hotplug_look(s);
+	pmci_hotplug_recover(s);
 	if (prepare(s) < 0)
 		return -1;
 	s->failure = 0;
@@ -169,14 +181,20 @@ pmci_run_join(struct pmc_sampler *s, const struct pmci_attachment *end)
 void
 pmci_run_stop(struct pmc_sampler *s)
 {
+	pid_t newest;
+
 	if (!s->running)
 		return;
+	newest = pmci_tasks_load().newest;
 	for (int trackers = 0; trackers <= 1; trackers++)
 		for (const struct pmci_attachment *a = s->attachments;
 		     a != NULL; a = a->next)
 			if ((a->group == PMCI_TRACKER_GROUP) == trackers)
 				pmci_attachment_disable(a);
 	s->wall_ns += monotonic_ns() - s->started_at;
+	pmci_hotplug_stop(s);
+	for (struct pmci_attachment *a = s->attachments; a != NULL; a = a->next)
+		pmci_attachment_confirm(a, false, newest);
 	s->running = false;
 	s->stop_wanted = true;
 	pmci_run_wake(s);
@@ -185,6 +203,7 @@ pmci_run_stop(struct pmc_sampler *s)
 void
 pmci_run_reset(struct pmc_sampler *s)
 {
+	pmci_hotplug_look(s);
 	s->reset_at = s->started_at = monotonic_ns();
 	s->wall_ns = 0;
 	pmci_totals_reset(s);
@@ -196,9 +215,15 @@ pmci_run_reset(struct pmc_sampler *s)
 static int
 drain(struct pmc_sampler *s, uint64_t *now)
 {
+	struct pmci_exited exited = pmci_resync_find_exits(s);
+	int rc;
+
 	pmci_counts_look(s);
 	*now = monotonic_ns();
-	return pmci_merge(s, *now) < 0 ? -1 : pmci_counts_deliver(s);
+	rc = pmci_merge(s, *now);
+	if (pmci_resync_finish(s, exited) < 0 || rc < 0)
+		return -1;
+	return pmci_counts_deliver(s);
 }
 
 static int
@@ -215,10 +240,11 @@ finish(struct pmc_sampler *s)
 	uint64_t now;
 
 	s->stop_wanted = false;
-	pmci_hotplug_look(s);
 	/* The second finds the totals of processes that the first saw exit. */
-	if (drain(s, &now) < 0 || (s->counts != NULL && drain(s, &now) < 0))
+	if (drain(s, &now) < 0 ||
+	    ((s->counts != NULL || s->resync.exits_due) && drain(s, &now) < 0))
 		return -1;
+	pmci_resync_notice(s);
 	pmci_totals_gather(s);
 	pmci_totals_notice_starved(s);
 	return take_stock(s, now);
@@ -241,8 +267,11 @@ carry_on(struct pmc_sampler *s)
 		pmci_totals_gather(s);
 	if (drain(s, &now) < 0)
 		return -1;
-	if (hotplug && s->running)
-		pmci_hotplug_recover(s);
+	/* No tracker saw what was mapped on a CPU that came back. */
+	if (hotplug && s->running && pmci_hotplug_recover(s) &&
+	    (pmci_resync_begin(s, now) < 0 ||
+		pmci_resync_finish(s, (struct pmci_exited) { 0 }) < 0))
+		return -1;
 	if (!stock)
 		return 0;
 	s->times_due =

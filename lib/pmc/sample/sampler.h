@@ -24,7 +24,12 @@
 
 struct pmci_total {
 	uint64_t value, enabled, running, lost;
+	uint64_t missed; /* of `enabled': a CPU was online with no events */
+	uint64_t
+	    skew;     /* by which `enabled' may exceed `running' with no loss */
 	bool evicted; /* a pinned group lost its counters */
+	const char
+	    *incomplete; /* why part of the target is not in it, or NULL */
 };
 
 enum pmci_role {
@@ -58,6 +63,9 @@ struct pmci_sampled {
 	uint64_t weight;   /* of a sample that carries none */
 	bool weighs_in_ns; /* although it counts ticks */
 	bool declared, system, starved;
+	bool opened;    /* on some target, so it is never left out */
+	bool in_attach; /* `opened' or `reason' was set by the attach under way
+			 */
 
 	uint64_t samples;
 	struct pmci_total retired; /* by slots that are closed */
@@ -90,6 +98,8 @@ struct pmci_stream {
 	/* Losses: by the kernel's records, by its counters, and passed on. */
 	uint64_t lost_noted, lost_counted, lost_retired, lost_told;
 	uint64_t full_at; /* the head, when the ring was last seen full */
+	/* Side-band records may be missing from this position on; or 0. */
+	uint64_t tight_at;
 
 	/* The last report from a tracker, to tell its echoes from others. */
 	uint64_t echo_hash, echo_id;
@@ -106,6 +116,7 @@ struct pmci_slot {
 	struct pmci_binding *binding;
 	struct pmci_stream *stream; /* NULL until it is routed */
 	uint64_t inherited;         /* counted by threads that have exited */
+	uint64_t lost_seen;         /* a tracker's losses that were acted on */
 	bool tallied;               /* its own thread's count has been taken */
 };
 
@@ -132,13 +143,32 @@ struct pmci_attachment {
 	bool descendants;
 	bool on_exec; /* the kernel will start it */
 	bool announced;
+	bool incomplete; /* threads that started during the attach may be missed
+			  */
+	cpu_set_t
+	    left_out; /* CPUs that were absent, or refused while offline */
 	struct pmci_binding *bindings;
 };
 
 struct pmci_cpu {
 	struct pmci_stream *stream;
 	int sentinel; /* stops with the CPU's other events; or -1 */
+	/* It has been offline, and its events are yet to be opened again. */
 	bool offline;
+	bool told_left_out;
+	uint64_t watched_at; /* when the sentinel was opened */
+	uint64_t seen_at;    /* its time is accounted for up to here */
+	uint64_t missed_ns;  /* since it came back, for the notice */
+};
+
+/* The recovery from lost side-band records: see resync.h. */
+struct pmci_resync {
+	uint64_t
+	    lost_until; /* none was lost after this time; 0 if none at all */
+	bool maps_due;  /* some stale process has yet to be read */
+	uint64_t maps_next;       /* the earliest time for that */
+	bool exits_due;           /* threads may have exited unreported */
+	uint64_t losses, unnamed; /* since the last notice */
 };
 
 struct pmc_sampler {
@@ -153,6 +183,9 @@ struct pmc_sampler {
 	struct pmci_group *groups;
 	size_t ngroups, groups_capacity;
 	struct pmci_sampled task_tracker, cpu_tracker, switcher;
+	/* Reports maps and tasks for a tracker that has other records to lose.
+	 */
+	struct pmci_sampled map_tracker;
 	bool kernel_counts_losses;
 	uint32_t max_stack;
 
@@ -169,6 +202,7 @@ struct pmc_sampler {
 	size_t nstreams, streams_capacity, heap_capacity;
 
 	struct pmci_processes processes;
+	struct pmci_resync resync;
 	struct pmci_counts *counts; /* NULL until one is wanted */
 	char **notices;             /* not yet delivered */
 	size_t nnotices, notices_capacity;
@@ -200,6 +234,12 @@ static inline bool
 pmci_is_system(const struct pmci_attachment *a)
 {
 	return a->kind == PMC_TARGET_CPU || a->kind == PMC_TARGET_CGROUP;
+}
+
+static inline bool
+pmci_inherits(const struct pmci_attachment *a)
+{
+	return a->kind == PMC_TARGET_PROCESS || a->descendants;
 }
 
 static inline bool

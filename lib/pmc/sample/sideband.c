@@ -6,6 +6,7 @@
 #include "pmc/sample/counts.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/describe.h"
+#include "pmc/sample/resync.h"
 
 enum { KERNEL_BUILD_ID_MAX = 20 };
 
@@ -105,6 +106,8 @@ take_map(struct pmc_sampler *s, struct pmci_raw *raw)
 	} else if (process != NULL && process->exec_pending) {
 		return 0; /* an executable stack, not yet in its place */
 	}
+	if (process != NULL && process->stale)
+		return pmci_resync_take_map(s, process, &record);
 	return pmci_deliver_context(s, &record);
 }
 
@@ -126,6 +129,8 @@ take_name(struct pmc_sampler *s, struct pmci_raw *raw)
 		process->exec_pending = true;
 		(void)snprintf(process->name, sizeof(process->name), "%s",
 		    record.u.task.name);
+		if (pmci_resync_take_birth(s, &record) < 0)
+			return -1;
 	}
 	return pmci_deliver_context(s, &record);
 }
@@ -158,7 +163,9 @@ take_fork(struct pmc_sampler *s, struct pmci_raw *raw)
 	if (pmci_process_add_thread(&s->processes, record.pid, record.tid) ==
 	    NULL)
 		return pmci_deliver_no_memory(s);
-	return pmci_deliver_context(s, &record);
+	if (pmci_deliver_context(s, &record) < 0)
+		return -1;
+	return process ? pmci_resync_take_birth(s, &record) : 0;
 }
 
 static int

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/record.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/events.h"
@@ -12,6 +13,8 @@
 enum { READ_ATTEMPTS = 1000 };
 /* Times read on several CPUs in turn differ by up to one part in this many. */
 enum { TIME_SLACK = 500 };
+/* The kernel multiplexes by the millisecond, so a lost turn is longer. */
+#define MUX_SLACK_NS (NS_PER_MS / 2)
 
 struct pmci_total
 pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
@@ -26,14 +29,22 @@ pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
 	     (errno == ECHILD || errno == EINTR) && i < READ_ATTEMPTS;
 	     i++)
 		(void)sched_yield();
+	if (got < 0)
+		return (struct pmci_total) { .incomplete = errno == ECHILD ?
+			    "its threads came and went too fast to be read" :
+			    "one of its counters could not be read" };
 	if ((slot->event->read_format & PERF_FORMAT_GROUP) != 0) {
 		value = 3 +
 		    (size_t)(slot - slot->binding->slots) * (losses ? 2 : 1);
 		lost = value + 1;
 	}
-	if (got < (ssize_t)(((losses ? lost : max_u64(value, 2)) + 1) *
-		      sizeof(*words)))
+	if (got == 0)
 		return (struct pmci_total) { .evicted = true };
+	if ((size_t)got <
+	    ((losses ? lost : max_u64(value, 2)) + 1) * sizeof(*words))
+		return (struct pmci_total) {
+			.incomplete = "only part of its group could be read"
+		};
 	return (struct pmci_total) { .value = words[value],
 		.enabled = words[1],
 		.running = words[2],
@@ -65,6 +76,20 @@ can_starve(const struct pmci_binding *b)
 	return competes;
 }
 
+/* Only a thread's times are put together from several CPUs' events. */
+static uint64_t
+skew_of(
+    const struct pmc_sampler *s, const struct pmci_binding *b, uint64_t enabled)
+{
+	const int group = b->attachment->group;
+
+	if (b->tid < 0 || group == PMCI_TRACKER_GROUP)
+		return 0;
+	return (s->groups[group].flags & PMC_EVENT_MUX) != 0 ?
+	    min_u64(enabled / TIME_SLACK, MUX_SLACK_NS) :
+	    enabled / TIME_SLACK;
+}
+
 /*
  * On each CPU, a thread's event is enabled for as long as the thread runs on
  * any: so the thread's enabled time is the longest, and not the sum.
@@ -93,9 +118,15 @@ add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
 		sum->value += read.value;
 		sum->lost += read.lost;
 		sum->evicted |= read.evicted;
+		if (read.incomplete != NULL)
+			sum->incomplete = read.incomplete;
+		else if (b->attachment->incomplete)
+			sum->incomplete =
+			    "threads that started during the attach may be missed";
 		if (i == 0 || slot[-1].event != slot->event) {
 			sum->enabled += enabled;
 			sum->running += running;
+			sum->skew += starves ? skew_of(s, b, enabled) : 0;
 		}
 		if (slot->stream != NULL)
 			*(retire ? &slot->stream->lost_retired :
@@ -153,6 +184,9 @@ pmci_totals_gather(struct pmc_sampler *s)
 		e->total.value -= min_u64(e->total.value, e->base.value);
 		e->total.enabled -= min_u64(e->total.enabled, e->base.enabled);
 		e->total.running -= min_u64(e->total.running, e->base.running);
+		e->total.missed -= min_u64(e->total.missed, e->base.missed);
+		e->total.skew =
+		    min_u64(e->total.skew, e->total.enabled / TIME_SLACK);
 		e->total.lost -= min_u64(e->total.lost, e->base.lost);
 	}
 }
@@ -162,6 +196,23 @@ pmci_totals_retire(
     struct pmc_sampler *s, const struct pmci_attachment *a, int cpu)
 {
 	add_attachment(s, a, cpu, true);
+}
+
+void
+pmci_totals_miss(struct pmc_sampler *s, const struct pmci_attachment *a,
+    uint64_t ns, const char *why)
+{
+	for (size_t i = 0;
+	     a->group != PMCI_TRACKER_GROUP && i < s->groups[a->group].count;
+	     i++) {
+		struct pmci_total *const kept =
+		    &s->events[s->groups[a->group].first + i]->retired;
+
+		kept->enabled += ns;
+		kept->missed += ns;
+		if (why != NULL)
+			kept->incomplete = why;
+	}
 }
 
 /* The kernel zeroes what samples show, but not times or exited threads' counts.
@@ -176,6 +227,7 @@ pmci_totals_reset(struct pmc_sampler *s)
 	gather_without_base(s);
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
 		e->base = e->total;
+		e->retired.incomplete = NULL;
 		e->samples = 0;
 	}
 	for (size_t i = 0; i < s->nstreams; i++)
@@ -210,7 +262,7 @@ void
 pmci_totals_reading(const struct pmci_sampled *e, struct pmc_reading *reading)
 {
 	const struct pmci_total *const t = &e->total;
-	const bool whole = t->running >= t->enabled - t->enabled / TIME_SLACK;
+	const bool whole = t->missed == 0 && t->running + t->skew >= t->enabled;
 
 	*reading = (struct pmc_reading) { .status = PMC_STATUS_UNAVAILABLE,
 		.reason = e->reason };
@@ -224,6 +276,11 @@ pmci_totals_reading(const struct pmci_sampled *e, struct pmc_reading *reading)
 	(void)pmc_estimate(pmci_in_units(e, t->value),
 	    whole ? t->running : t->enabled, t->running, reading,
 	    sizeof(*reading));
+	if (t->incomplete != NULL) {
+		reading->status = PMC_STATUS_SCALED;
+		reading->flags |= PMC_READING_INCOMPLETE;
+		reading->reason = t->incomplete;
+	}
 }
 
 /* The share of a clock's time for which it gave no sample, of `cpu_ns'. */
@@ -278,9 +335,11 @@ pmci_totals_notice_starved(struct pmc_sampler *s)
 	for (size_t i = 0; i < s->nevents; i++) {
 		struct pmci_sampled *const e = s->events[i];
 		const struct pmci_total *const t = &e->total;
+		const uint64_t enabled =
+		    t->enabled - min_u64(t->enabled, t->missed);
 
 		if (e->starved ||
-		    (!t->evicted && t->running >= t->enabled - t->enabled / 50))
+		    (!t->evicted && t->running >= enabled - enabled / 50))
 			continue;
 		e->starved = true;
 		if (t->evicted)
@@ -291,6 +350,6 @@ pmci_totals_notice_starved(struct pmc_sampler *s)
 			pmci_notice(s,
 			    "%s had a counter, and was measured, for only %u%% of the time",
 			    e->info.name,
-			    (unsigned)mul_div_u64(t->running, 100, t->enabled));
+			    (unsigned)mul_div_u64(t->running, 100, enabled));
 	}
 }

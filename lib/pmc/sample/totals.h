@@ -20,6 +20,12 @@ void pmci_totals_gather(struct pmc_sampler *s);
 /* Keeps the counts of an attachment's bindings on one CPU, or (-1) on all. */
 void pmci_totals_retire(
     struct pmc_sampler *s, const struct pmci_attachment *a, int cpu);
+/*
+ * Notes that an attachment's events missed `ns' of enabled time; or, with
+ * `why', an unknown part of their target.
+ */
+void pmci_totals_miss(struct pmc_sampler *s, const struct pmci_attachment *a,
+    uint64_t ns, const char *why);
 void pmci_totals_reset(struct pmc_sampler *s);
 
 /* The time that the trackers have seen. */

@@ -5,6 +5,9 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#define HAS_TSC true
+#else
+#define HAS_TSC false
 #endif
 
 #include "base/clock.h"
@@ -98,7 +101,8 @@ pmci_tracer_describe(
 int
 pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns)
 {
-	for (size_t i = 0; i < s->nevents; i++)
+	/* Only the pair of clock readings ever changes. */
+	for (size_t i = 0; HAS_TSC && i < s->nevents; i++)
 		if ((s->events[i]->flags & PMC_EVENT_TRACE) != 0 &&
 		    s->events[i]->declared)
 			return pmci_tracer_describe(s, s->events[i], time_ns);

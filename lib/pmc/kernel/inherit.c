@@ -1,0 +1,71 @@
+/* Enabling and disabling events that new threads are inheriting meanwhile. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "pmc/kernel/perf.h"
+#include "pmc/kernel/tasks.h"
+
+/*
+ * A repeat is needed again only if a thread with the old state is itself in
+ * clone(2) just then: about one time in twenty where threads do nothing else.
+ */
+enum { REPEATS_MAX = 8 };
+
+/*
+ * clone(2) holds the mutex of its caller's perf context while it copies events,
+ * and perf_event_open(2) on that thread waits for the mutex.
+ */
+static void
+wait_for_clone(pid_t tid)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1 };
+
+	(void)pmci_perf_try(&attr, tid, -1);
+}
+
+/* Whether any of the ids was given out after `since'. Ids wrap. */
+static bool
+any_is_newer(const struct pmci_task *tasks, size_t ntasks, pid_t since)
+{
+	const pid_t newest = pmci_tasks_load().newest;
+
+	for (size_t i = 0; i < ntasks; i++) {
+		const bool above = tasks[i].tid > since;
+		const bool below = tasks[i].tid <= newest;
+
+		if (newest >= since ? above && below : above || below)
+			return true;
+	}
+	return false;
+}
+
+void
+pmci_tasks_repeat_ioctl(pid_t pid, bool descendants, pid_t newest,
+    void (*repeat)(void *arg), void *arg)
+{
+	const int saved = errno;
+	const pid_t caller = gettid();
+	bool needed = true;
+
+	for (int i = 0; needed && i < REPEATS_MAX; i++) {
+		struct pmci_task *tasks;
+		size_t ntasks;
+
+		if (pmci_tasks_list(pid, descendants, &tasks, &ntasks) < 0) {
+			repeat(arg);
+			break;
+		}
+		needed = (ntasks > 1 || tasks[0].tid != caller) &&
+		    (i == 0 || any_is_newer(tasks, ntasks, newest));
+		for (size_t j = 0; needed && j < ntasks; j++)
+			wait_for_clone(tasks[j].tid);
+		free(tasks);
+		if (needed)
+			repeat(arg);
+	}
+	errno = saved;
+}
