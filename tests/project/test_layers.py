@@ -12,7 +12,7 @@ LIBRARY = ["base"] + [f"pmc/{name}" for name in (
 TOOLS = ["base"] + [f"analysis/{name}" for name in (
     "util", "image", "probe", "trace", "input", "record", "profile", "report")] + [
     f"pmcstat/{name}" for name in (
-        "output", "catalog", "analyse", "totals", "record", "options", "target", "count", "run", "repeat")]
+        "output", "catalog", "verify", "analyse", "totals", "record", "options", "target", "count", "run", "repeat")]
 
 
 def folder_of(path):

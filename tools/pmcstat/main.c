@@ -13,8 +13,9 @@
 #include "pmcstat/run/measure.h"
 #include "pmcstat/run/prepare.h"
 #include "pmcstat/target/program.h"
+#include "pmcstat/verify/verify.h"
 
-/* The actions that measure nothing, and only print. */
+/* The actions that measure nothing, and only print. A status, or -1. */
 static int
 print(struct options *o, FILE *out)
 {
@@ -29,7 +30,11 @@ print(struct options *o, FILE *out)
 	case ACTION_IMPORT:
 		return catalog_import(out, o->subject);
 	case ACTION_DOCTOR:
-		return catalog_doctor(out);
+		if (catalog_doctor(out, o->format == FORMAT_JSON) < 0)
+			return -1;
+		return o->verify ?
+		    verify_machine(out, o->format == FORMAT_JSON) :
+		    0;
 	case ACTION_VERSION:
 		(void)fprintf(out, "pmcstat (libpmc) %s\n", LIBPMC_RELEASE);
 		return 0;
@@ -43,19 +48,20 @@ static int
 print_to_output(struct options *o)
 {
 	struct outfile file;
+	int status;
 
 	if (o->output == NULL || strcmp(o->output, "-") == 0) {
-		if (print(o, stdout) < 0)
-			return -1;
-		if (fflush(stdout) != 0 || ferror(stdout))
+		status = print(o, stdout);
+		if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
 			return fail(EX_OSERR, "cannot write the output: %s",
 			    strerror(errno));
-		return 0;
+		return status;
 	}
 	if (outfile_open(&file, o->output) < 0)
 		return -1;
-	if (print(o, file.stream) == 0)
-		return outfile_commit(&file);
+	status = print(o, file.stream);
+	if (status >= 0)
+		return outfile_commit(&file) < 0 ? -1 : status;
 	outfile_discard(&file);
 	return -1;
 }

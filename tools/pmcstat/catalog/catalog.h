@@ -17,7 +17,7 @@ int catalog_describe(FILE *out, const char *text);
 /* --import-events: converts a pmu-events folder, and says what it wrote. */
 int catalog_import(FILE *out, const char *directory);
 /* --doctor: tries each feature. What does not work is no failure. */
-int catalog_doctor(FILE *out);
+int catalog_doctor(FILE *out, bool json);
 
 enum { TOPDOWN_INPUTS_MAX = 8 };
 

@@ -9,24 +9,39 @@
 #include "analysis/util/text.h"
 #include "pmcstat/catalog/catalog.h"
 #include "pmcstat/catalog/trials.h"
+#include "pmcstat/output/fields.h"
 
-static void
-print_machine(FILE *out, const struct pmc_catalog_cpu *cpu)
+struct machine_facts {
+	struct pmc_catalog_cpu cpu;
+	struct utsname system;
+	char paranoid[16]; /* empty if unknown */
+};
+
+static int
+find_facts(struct machine_facts *facts)
 {
 	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
-	char level[16] = "";
-	struct utsname system = { 0 };
 
+	*facts = (struct machine_facts) { .cpu.size = sizeof(facts->cpu) };
 	if (file != NULL) {
-		(void)!fread(level, 1, sizeof(level) - 1, file);
+		(void)!fread(
+		    facts->paranoid, 1, sizeof(facts->paranoid) - 1, file);
 		(void)fclose(file);
 	}
-	level[strcspn(level, "\n")] = '\0';
-	(void)uname(&system);
+	facts->paranoid[strcspn(facts->paranoid, "\n")] = '\0';
+	(void)uname(&facts->system);
+	return pmc_catalog_cpu(&facts->cpu) < 0 ? fail_from_pmc(EX_OSERR) : 0;
+}
+
+static void
+print_machine(FILE *out, const struct machine_facts *facts)
+{
+	const struct pmc_catalog_cpu *cpu = &facts->cpu;
+
 	(void)fprintf(out,
 	    "Linux %s on %s, user %u, perf_event_paranoid %s\nCPU ",
-	    system.release, system.machine, geteuid(),
-	    level[0] != '\0' ? level : "unknown");
+	    facts->system.release, facts->system.machine, geteuid(),
+	    facts->paranoid[0] != '\0' ? facts->paranoid : "unknown");
 	text_put(out, cpu->cpuid, NULL);
 	(void)fputs(cpu->table[0] != '\0' ?
 		", event table " :
@@ -84,25 +99,75 @@ print_remedies(FILE *out, const struct verdict *verdicts, size_t count)
 		    "\nEverything that this machine has is available.\n", out);
 }
 
-int
-catalog_doctor(FILE *out)
+static const char *
+unless_empty(const char *text)
 {
-	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
+	return text[0] != '\0' ? text : NULL;
+}
+
+static void
+put_machine(struct fields *fields, const void *item)
+{
+	const struct machine_facts *facts = item;
+
+	field_text(fields, "type", "machine");
+	field_text(fields, "kernel", facts->system.release);
+	field_text(fields, "architecture", facts->system.machine);
+	field_u64(fields, "uid", FIELD_SET, geteuid());
+	field_real(fields, "paranoid", or_null(facts->paranoid[0] != '\0'),
+	    strtod(facts->paranoid, NULL));
+	field_text(fields, "cpuid", facts->cpu.cpuid);
+	field_text(fields, "table", unless_empty(facts->cpu.table));
+	field_u64(fields, "core_types", FIELD_SET, facts->cpu.core_types);
+}
+
+struct feature {
+	const char *name;
+	const struct verdict *verdict;
+};
+
+static void
+put_feature(struct fields *fields, const void *item)
+{
+	const struct feature *feature = item;
+
+	field_text(fields, "type", "feature");
+	field_text(fields, "feature", feature->name);
+	field_flag(fields, "works", FIELD_SET, feature->verdict->works);
+	field_text(fields, "detail", unless_empty(feature->verdict->detail));
+	field_text(fields, "remedy", unless_empty(remedy_of(feature->verdict)));
+}
+
+int
+catalog_doctor(FILE *out, bool json)
+{
+	struct fields fields = { .out = out };
+	struct machine_facts facts;
 	struct verdict *verdicts;
 	size_t count = 1;
 
-	if (pmc_catalog_cpu(&cpu) < 0)
-		return fail_from_pmc(EX_OSERR);
+	if (find_facts(&facts) < 0)
+		return -1;
 	while (trials[count].feature != NULL)
 		count++;
 	if ((verdicts = calloc(count, sizeof(*verdicts))) == NULL)
 		return fail_no_memory();
-	print_machine(out, &cpu);
+	if (json)
+		fields_line(&fields, put_machine, &facts);
+	else
+		print_machine(out, &facts);
 	for (size_t i = 0; i < count; i++) {
+		const struct feature feature = { trials[i].feature,
+			&verdicts[i] };
+
 		trials[i].run(&verdicts[i]);
-		print_verdict(out, trials[i].feature, &verdicts[i]);
+		if (json)
+			fields_line(&fields, put_feature, &feature);
+		else
+			print_verdict(out, feature.name, feature.verdict);
 	}
-	print_remedies(out, verdicts, count);
+	if (!json)
+		print_remedies(out, verdicts, count);
 	free(verdicts);
 	return 0;
 }

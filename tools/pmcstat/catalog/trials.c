@@ -197,6 +197,7 @@ static const char allow_user_reads[] =
 static void
 try_user_reads(struct verdict *v)
 {
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 	pmc_id_t pmc;
 	uint32_t number;
 
@@ -212,6 +213,10 @@ try_user_reads(struct verdict *v)
 	if (!v->works && pmc_last_error()->code == ENOSYS) {
 		v->cause = PMC_CAUSE_PRIVILEGE;
 		advise(v, allow_user_reads);
+		/* No setting helps: each core type has a counter of its own. */
+		if (pmc_catalog_cpu(&cpu) == 0 && cpu.core_types > 1)
+			decide(v, PMC_CAUSE_UNSUPPORTED,
+			    "on a hybrid CPU, counters are read by the kernel");
 	}
 	(void)pmc_release(pmc);
 }

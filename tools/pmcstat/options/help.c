@@ -7,7 +7,7 @@ static const char usage[] =
     "       pmcstat [options] -t PID|PATTERN | --cgroup PATH | -s|-S EVENT\n"
     "       pmcstat [options] --compare 'COMMAND A' 'COMMAND B'...\n"
     "       pmcstat [options] -R LOG [-R LOG]...\n"
-    "       pmcstat -L | -u TEXT | --doctor | --help\n";
+    "       pmcstat -L | -u TEXT | --doctor [--verify] | --help\n";
 
 static const char *const sections[] = {
 	"Examples:\n"
@@ -26,7 +26,8 @@ static const char *const sections[] = {
 	"  -L                     list the events\n"
 	"  -u TEXT                describe the events whose names hold TEXT\n"
 	"  --import-events DIR    learn the events of a Linux pmu-events folder\n"
-	"  --doctor               what works for you here, and how to get more\n",
+	"  --doctor               what works for you here, and how to get more\n"
+	"  --verify               with --doctor: check that this machine counts rightly\n",
 
 	"For the events named after them (* turns on and off):\n"
 	"  -d *                   include descendants\n"

@@ -44,6 +44,7 @@ const struct option long_options[] = {
 	{ "trace", required_argument, NULL, OPT_TRACE },
 	{ "trace-size", required_argument, NULL, OPT_TRACE_SIZE },
 	{ "unwind", required_argument, NULL, OPT_UNWIND },
+	{ "verify", no_argument, NULL, OPT_VERIFY },
 	{ "version", no_argument, NULL, OPT_VERSION },
 	{ "warmup", required_argument, NULL, OPT_WARMUP },
 	{ NULL, 0, NULL, 0 },

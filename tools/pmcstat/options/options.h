@@ -60,6 +60,7 @@ struct threshold {
 struct options {
 	enum action action;
 	const char *subject; /* of -u or --import-events */
+	bool verify;
 	int verbosity;
 	bool wants_usage; /* after a failure: the synopsis would help */
 

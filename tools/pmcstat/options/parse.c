@@ -232,6 +232,7 @@ take_plain(struct parser *p, int code, char *arg)
 		[OPT_SNAPSHOT] = &o->recording.snapshot,
 		[OPT_PAUSED] = &o->paused,
 		[OPT_PER_THREAD] = &o->per_thread,
+		[OPT_VERIFY] = &o->verify,
 		[OPT_TOPDOWN] = &o->topdown };
 	const char **const texts[OPT_END] = { ['D'] = &a->gmon_dir,
 		['F'] = &a->calltree,
