@@ -1,11 +1,13 @@
 """What perf records here and now, against perf's own reading of it."""
 
+import functools
 import os
 import re
 import signal
 import subprocess
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from pathlib import Path
 
 from reading import Reading
 from support import need, workload
@@ -14,10 +16,42 @@ RECORD = ["perf", "record", "-q", "-N", "--no-bpf-event"]
 SPIN = [workload("spin"), "60", "2"]
 
 
+@functools.cache
+def symbols_of(file):
+    """{address: names} and {name: addresses}, by nm or the kernel."""
+    def output(*command):
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    if os.path.isfile(file):
+        text = output("nm", file) + output("nm", "-D", file)
+        for head, tail in re.findall(r"Build ID: (..)(\w+)", output("readelf", "-n", file)):
+            text += output("nm", f"/usr/lib/debug/.build-id/{head}/{tail}.debug")
+    else:
+        text = Path("/proc/kallsyms").read_text()
+    names, addresses = defaultdict(set), defaultdict(set)
+    for address, name in re.findall(r"^(\w+) [tTwWi] ([^@\s]+)", text, re.M):
+        names[address].add(name)
+        addresses[name].add(address)
+    return names, addresses
+
+
+def names_for(name, offset, file, leaf):
+    """The names that agree with a frame of perf's; None if perf's is no guide.
+
+    perf names few PLT entries and vDSO functions rightly. And it looks up a return
+    address itself, not the call before it, which differs at a function's start.
+    """
+    if name == "[unknown]" or name.endswith("@plt") or file == "[vdso]" or (offset == "0" and not leaf):
+        return None
+    names, addresses = symbols_of(file)
+    name = name.partition("@")[0]
+    return {name}.union(*(names[address] for address in addresses[name]))
+
+
 class BesidePerf(Reading):
     def setUp(self):
         super().setUp()
-        need("perf")
+        need("perf", "nm", "readelf")
         # No configuration, cache or debuginfod server of the user's.
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.dir)}
         trial = self.command(*RECORD, "-B", "-e", "cpu-clock", "-o", "trial", "true", status=None, env=self.env)
@@ -29,34 +63,33 @@ class BesidePerf(Reading):
         return self.dir / "perf.data"
 
     def script(self, path):
-        """Each sample's event, process and frames, a frame being (name, file)."""
-        text = self.command("perf", "script", "-i", path, "--no-inline", "-F", "comm,event,ip,sym,dso",
+        """Each sample's event, process and frames, a frame being (name, offset, file)."""
+        text = self.command("perf", "script", "-i", path, "--no-inline", "-F", "comm,event,ip,sym,symoff,dso",
                             env=self.env).stdout
         for process, event, lines in re.findall(r"^(\S+) +(\S+): *\n((?:\t.*\n)*)", text, re.M):
-            yield event, process, re.findall(r"^\s*\w+ (.*) \((.*)\)$", lines, re.M)[::-1]
+            yield event, process, re.findall(r"^\s*\w+ (.*?)(?:\+0x(\w+))? \((.*)\)$", lines, re.M)[::-1]
 
     def assert_same_stacks(self, path):
-        """Outside the workload, tools choose differently among a function's
-        aliases, and so only the frames' places are compared."""
+        """Every frame must have perf's name, or another name of the same address."""
         samples = list(self.script(path))
         ours = self.read(path)
-        own = {name for *_, frames in samples for name, file in frames
-               if file == str(SPIN[0]) and re.fullmatch(r"main|spin_\w+", name)}
         several = len({event for event, *_ in samples}) > 1
-        want, got = Counter(), Counter()
-
-        def known(names):
-            """Start-up code has no frame pointers, so any word may pass for a return address."""
-            return [name if name in own and "spin_run" in names else "" for name in names]
-
-        for event, process, frames in samples:
-            want[(*[f"[{event}]"] * several, process, *known([name for name, _ in frames]))] += 1
+        unmatched = Counter()
         for stack, count in ours.stacks.items():
             # perf does not mark a chain that ran into the kernel's limit.
-            frames = stack.replace(";[truncated]", "").split(";")
-            got[(*frames[:1 + several], *known(frames[1 + several:]))] += count
-        self.assertLessEqual({"spin_heavy", "spin_light", "spin_run"}, own)
-        self.assertFalse(got - want or want - got, f"ours alone: {got - want}; perf's: {want - got}")
+            unmatched[tuple(stack.replace(";[truncated]", "").split(";"))] += count
+        wanted = [[*[{f"[{event}]"}] * several, {process},
+                   *(names_for(*frame, leaf=i + 1 == len(frames)) for i, frame in enumerate(frames))]
+                  for event, process, frames in samples]
+        # Those that leave no choice go first.
+        for want in sorted(wanted, key=lambda want: want.count(None)):
+            match = next((stack for stack in +unmatched if len(stack) == len(want) and all(
+                names is None or name in names for name, names in zip(stack, want))), None)
+            self.assertIsNotNone(match, f"perf's {want} is not among {+unmatched}")
+            unmatched[match] -= 1
+        self.assertFalse(+unmatched, "perf lacks these")
+        for leaf in "spin_heavy", "spin_light":
+            self.assertIn(f"spin_run;{leaf}", " ".join(ours.stacks))
         return ours
 
     def test_frame_pointers(self):
@@ -81,7 +114,7 @@ class BesidePerf(Reading):
     def test_stack_copies(self):
         """perf's unwinder can give up below main, so there the true call paths judge."""
         path = self.record("-e", "cpu-clock:u", "-F", "1000", "--call-graph", "dwarf")
-        samples = [[name for name, _ in frames] for *_, frames in self.script(path)]
+        samples = [[name for name, *_ in frames] for *_, frames in self.script(path)]
         ours = self.read(path)
         self.assertEqual(ours.samples, len(samples))
         self.assertIn("spin_heavy", "".join(ours.stacks))
