@@ -247,6 +247,7 @@ finish(struct pmc_sampler *s)
 	pmci_resync_notice(s);
 	pmci_totals_gather(s);
 	pmci_totals_notice_starved(s);
+	pmci_totals_notice_weights(s);
 	return take_stock(s, now);
 }
 

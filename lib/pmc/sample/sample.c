@@ -132,6 +132,8 @@ pmci_sample_take(struct pmc_sampler *s, struct pmci_raw *raw)
 	sample->weight = (e->sample_type & PERF_SAMPLE_PERIOD) != 0 ?
 	    cursor_u64(&raw->body) :
 	    e->weight;
+	e->weight_sum += sample->weight;
+	e->max_weight = max_u64(e->max_weight, sample->weight);
 	if ((e->sample_type & PERF_SAMPLE_READ) != 0) {
 		sample->nvalues = take_values(s, raw);
 		sample->values = s->values;

@@ -68,6 +68,8 @@ struct pmci_sampled {
 			 */
 
 	uint64_t samples;
+	uint64_t weight_sum, max_weight; /* of those samples */
+	bool weights_noticed;
 	struct pmci_total retired; /* by slots that are closed */
 	struct pmci_total base;    /* at the last reset */
 	struct pmci_total total;   /* as last gathered, less the base */

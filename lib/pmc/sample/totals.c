@@ -1,6 +1,7 @@
 #include "pmc/sample/totals.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -228,7 +229,7 @@ pmci_totals_reset(struct pmc_sampler *s)
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
 		e->base = e->total;
 		e->retired.incomplete = NULL;
-		e->samples = 0;
+		e->samples = e->weight_sum = e->max_weight = 0;
 	}
 	for (size_t i = 0; i < s->nstreams; i++)
 		s->streams[i]->lost_told = max_u64(
@@ -351,5 +352,34 @@ pmci_totals_notice_starved(struct pmc_sampler *s)
 			    "%s had a counter, and was measured, for only %u%% of the time",
 			    e->info.name,
 			    (unsigned)mul_div_u64(t->running, 100, enabled));
+	}
+}
+
+/*
+ * At a frequency, a new task starts with its parent's period, is sampled at its
+ * first software event, and takes no sample for the part of a period that it
+ * ends in. With many short tasks the periods are then far from the count.
+ */
+void
+pmci_totals_notice_weights(struct pmc_sampler *s)
+{
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+		const uint64_t counted = e->total.value;
+		const uint64_t slack = counted / 10 + 2 * e->max_weight;
+		/* Losses are reported, and account for a shortfall. */
+		const bool lossy = s->stats.lost + s->stats.throttled > 0;
+
+		if (e->weights_noticed || e->period != 0 ||
+		    e->weight_sum == 0 ||
+		    (e->weight_sum <= counted + slack &&
+			(lossy || counted <= e->weight_sum + slack)))
+			continue;
+		e->weights_noticed = true;
+		pmci_notice(s,
+		    "%s: the samples stand for %" PRIu64
+		    " events, but the kernel counted %" PRIu64
+		    ", so their shares may be wrong too; for short-lived threads, give a short fixed period (pmcstat -n)",
+		    e->info.name, e->weight_sum, counted);
 	}
 }

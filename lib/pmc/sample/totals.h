@@ -44,5 +44,7 @@ void pmci_totals_reading(
 int pmci_totals_deliver_times(struct pmc_sampler *s, uint64_t now);
 /* A NOTICE for each event that has been without a counter. */
 void pmci_totals_notice_starved(struct pmc_sampler *s);
+/* A NOTICE for each event whose samples' periods do not add up to its count. */
+void pmci_totals_notice_weights(struct pmc_sampler *s);
 
 #endif

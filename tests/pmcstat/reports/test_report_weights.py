@@ -73,6 +73,20 @@ class Periods(ReportCase):
     def test_a_burst_of_faults_has_its_true_share(self):
         self.pmcstat("-P", "page-faults:u", "-O", "log", BURST, 80000)
         self.check("log")
+        self.assertNotIn("the kernel counted", self.text("graph"))
+
+    def test_periods_add_up_to_the_count_or_the_report_says_so(self):
+        """In short threads the kernel's periods can come to a tenth of the truth, or twice it."""
+        for threads, rounds, pages in (1, 200, 50), (4, 50, 50), (4, 1, 2500):
+            self.pmcstat("-P", "page-faults:u", "-G", "graph", workload("faults"), "-t", threads, "-n", rounds, pages)
+            graph = self.text("graph")
+            total = int(re.search(r"\[(\d+) events\]", graph)[1])
+            if said := re.search(r"stand for (\d+) events, but the kernel counted (\d+)", graph):
+                self.assertEqual(int(said[1]), total)
+                self.assertIn(int(said[2]) - 10000, range(1000))
+            else:
+                longest = int(re.search(r"varied from \d+ to (\d+)", graph)[1])
+                self.assertAlmostEqual(total, 10000, delta=1300 + 2 * longest)
 
     def test_and_so_it_has_in_a_perf_data(self):
         need("perf")
