@@ -366,14 +366,20 @@ last_attempt(struct covering *c)
 {
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
-	size_t ntasks;
+	size_t ntasks, at;
+	pid_t newest;
 
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
-	/* The newest are the likeliest to end soon. */
-	for (size_t i = ntasks; outcome != FAILED && i-- > 0;)
-		if ((outcome = open_task(c, &tasks[i], false)) == AGAIN)
-			outcome = open_task(c, &tasks[i], true);
+	/* Newest first, as the likeliest to end soon. Ids wrap. */
+	newest = pmci_tasks_load().newest;
+	for (at = 0; at < ntasks && tasks[at].tid <= newest; at++)
+		continue;
+	for (size_t i = 0; outcome != FAILED && i < ntasks; i++) {
+		at = (at > 0 ? at : ntasks) - 1;
+		if ((outcome = open_task(c, &tasks[at], false)) == AGAIN)
+			outcome = open_task(c, &tasks[at], true);
+	}
 	free(tasks);
 	return outcome;
 }

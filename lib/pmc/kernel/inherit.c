@@ -27,20 +27,23 @@ wait_for_clone(pid_t tid)
 	(void)pmci_perf_try(&attr, tid, -1);
 }
 
-/* Whether any of the ids was given out after `since'. Ids wrap. */
-static bool
-any_is_newer(const struct pmci_task *tasks, size_t ntasks, pid_t since)
+/* Moves to the front the threads whose ids, which wrap, came after `since'. */
+static size_t
+count_newer(struct pmci_task *tasks, size_t ntasks, pid_t since)
 {
 	const pid_t newest = pmci_tasks_load().newest;
+	size_t n = 0;
 
 	for (size_t i = 0; i < ntasks; i++) {
-		const bool above = tasks[i].tid > since;
-		const bool below = tasks[i].tid <= newest;
+		const struct pmci_task task = tasks[i];
+		const bool above = task.tid > since, below = task.tid <= newest;
 
-		if (newest >= since ? above && below : above || below)
-			return true;
+		if (newest >= since ? above && below : above || below) {
+			tasks[i] = tasks[n];
+			tasks[n++] = task;
+		}
 	}
-	return false;
+	return n;
 }
 
 void
@@ -53,15 +56,18 @@ pmci_tasks_repeat_ioctl(pid_t pid, bool descendants, pid_t newest,
 
 	for (int i = 0; needed && i < REPEATS_MAX; i++) {
 		struct pmci_task *tasks;
-		size_t ntasks;
+		size_t ntasks, newer;
 
 		if (pmci_tasks_list(pid, descendants, &tasks, &ntasks) < 0) {
 			repeat(arg);
 			break;
 		}
+		newer = count_newer(tasks, ntasks, newest);
 		needed = (ntasks > 1 || tasks[0].tid != caller) &&
-		    (i == 0 || any_is_newer(tasks, ntasks, newest));
-		for (size_t j = 0; needed && j < ntasks; j++)
+		    (i == 0 || newer > 0);
+		/* Until its first wait, an old thread may swap events with a
+		 * new one. */
+		for (size_t j = 0; needed && j < (i < 2 ? ntasks : newer); j++)
 			wait_for_clone(tasks[j].tid);
 		free(tasks);
 		if (needed)
