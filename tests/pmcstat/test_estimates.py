@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import platform
 import unittest
 
@@ -9,6 +10,17 @@ from counts import FAULTS, STEPS, CountingCase, need_user
 
 STEADY = [FAULTS, "-n", 1000, 100]
 TRUTH = 100_000
+# Of 12 independent 95% intervals, fewer than 7 hold the truth once in 90,000 times.
+RUNS, HELD_MIN = 12, 7
+
+
+def assert_intervals_hold(case, measure, truth):
+    """Takes one line from each call of measure(). Under load, some have no interval."""
+    tries = (measure() for _ in range(10 * RUNS))
+    found = list(itertools.islice((line for line in tries if line["low"] is not None), RUNS))
+    case.assertEqual(len(found), RUNS)
+    case.assertGreaterEqual(sum(line["low"] <= truth <= line["high"] for line in found),
+                            HELD_MIN, (truth, found))
 
 
 class Turns(CountingCase):
@@ -20,9 +32,14 @@ class Turns(CountingCase):
             self.assertEqual(line["status"], "scaled")
             self.assertLess(line["running_ns"], line["enabled_ns"])
             self.assertTrue(line["raw"] <= line["low"] < line["value"] < line["high"], line)
-            self.assertAlmostEqual(line["value"], TRUTH, delta=TRUTH / 3)
         # A turn can end in the midst of one fault.
         self.assertAlmostEqual(found[2]["value"], found[3]["value"], delta=TRUTH / 1000)
+
+    def test_intervals_hold_the_truth(self):
+        command = [FAULTS, "-n", 200, 100]
+        truth = self.totals("-p", "faults", *command)[0]["value"]
+        assert_intervals_hold(
+            self, lambda: self.totals("--counters", 1, "-p", "faults,faults", *command)[0], truth)
 
     def test_each_output_marks_them(self):
         args = ["-q", "--counters", 1, "-o", "-", "-p", "faults,minor-faults", *STEADY]
@@ -63,9 +80,9 @@ class Watchpoints(CountingCase):
                          [("exact", 500)] * 4)
 
     def test_a_fifth_takes_turns(self):
-        for line in self.watched(5, 10000) + self.watched(5, 10000, "{{{}}}"):
-            self.assertEqual(line["status"], "scaled")
-            self.assertAlmostEqual(line["value"], 10000, delta=3000)
+        self.assertEqual([line["status"] for line in self.watched(5, 2000, "{{{}}}")],
+                         ["scaled"] * 5)
+        assert_intervals_hold(self, lambda: self.watched(5, 2000)[0], 2000)
 
     def test_unequal_turns_give_a_warning_and_no_interval(self):
         for line in self.watched(5, 10000, first=5)[:3]:

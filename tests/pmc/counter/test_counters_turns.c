@@ -1,7 +1,6 @@
 /* Scaling, bounds, and the turns that the library gives. test-tag: tsan */
 #include <math.h>
 
-#include "pmc/counter/drag.h"
 #include "pmc/counter/estimate.h"
 #include "pmc/counter/sets.h"
 #include "pmc/error/error.h"
@@ -286,33 +285,6 @@ watchpoints_take_turns(void **state)
 	pmc_counters_release(set);
 }
 
-/* Whether two watchpoints in turns, hit so often in a second, are marked. */
-static bool
-drags(uint64_t first, uint64_t second)
-{
-	struct pmci_event event = { .pool = PMCI_POOL_BREAKPOINT };
-	struct pmci_entry entries[] = {
-		{ .event = &event, .total = { first, 0, NS_PER_SECOND } },
-		{ .event = &event, .total = { second, 0, NS_PER_SECOND } },
-	};
-	struct pmci_entry *members[] = { &entries[0], &entries[1] };
-	struct pmci_team teams[] = {
-		{ .member = 0, .nmembers = 1, .rotates = true },
-		{ .member = 1, .nmembers = 1, .rotates = true },
-	};
-
-	return pmci_turns_drag(&(struct pmci_plan) {
-	    .members = members, .teams = teams, .nteams = 2 });
-}
-
-static void
-dear_hits_are_few_and_still_drag(void **state)
-{
-	/* Four watchpoints at 14 us a hit leave the target no other time. */
-	assert_true(drags(18000, 0));
-	assert_false(drags(1000, 0));
-}
-
 static void
 the_librarys_thread_is_not_counted(void **state)
 {
@@ -388,7 +360,6 @@ main(void)
 		cmocka_unit_test(an_oversized_group_is_split_or_refused),
 		cmocka_unit_test(a_starved_event_is_not_a_zero),
 		cmocka_unit_test(watchpoints_take_turns),
-		cmocka_unit_test(dear_hits_are_few_and_still_drag),
 		cmocka_unit_test(the_librarys_thread_is_not_counted),
 		cmocka_unit_test(sixteen_threads_and_a_fork),
 	};

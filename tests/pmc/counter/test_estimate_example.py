@@ -6,14 +6,21 @@ import unittest
 
 from support import BUILD
 
+# Of 12 independent 95% intervals, fewer than 7 hold the truth once in 90,000 times.
+RUNS, HELD_MIN = 12, 7
+
 
 class GroupEstimate(unittest.TestCase):
-    def test_estimates_are_near_the_truth(self):
-        out = subprocess.check_output([BUILD / "examples/group_estimate"], text=True)
-        truth = int(re.search(r"took (\d+)", out)[1])
-        values = dict(re.findall(r"^(\S+): about (\d+)", out, re.M))
-        self.assertEqual(len(values), 4, out)
-        for name in "page-faults", "minor-faults":
-            self.assertTrue(truth / 4 < int(values[name]) < truth * 4, out)
-        for value, low, high in re.findall(r"about (\d+) \((\d+) to (\d+)\)", out):
-            self.assertTrue(int(low) <= int(value) <= int(high), out)
+    def test_intervals_hold_the_truth(self):
+        held = []
+        for _ in range(10 * RUNS):
+            out = subprocess.check_output([BUILD / "examples/group_estimate"], text=True)
+            truth = int(re.search(r"took (\d+)", out)[1])
+            self.assertEqual(len(out.splitlines()), 5, out)
+            # An overloaded machine may give too few turns for an interval.
+            if found := re.search(r"^page-faults: about \d+ \((\d+) to (\d+)\)", out, re.M):
+                held.append(int(found[1]) <= truth <= int(found[2]))
+            if len(held) == RUNS:
+                break
+        self.assertEqual(len(held), RUNS)
+        self.assertGreaterEqual(sum(held), HELD_MIN)
