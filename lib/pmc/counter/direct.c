@@ -6,18 +6,36 @@
 
 #include "pmc/counter/reading.h"
 #include "pmc/error/error.h"
+#include "pmc/kernel/cpu.h"
 #include "pmc/kernel/userpage.h"
 
 /* As relaxed as an atomic load, which on arm64 costs an instruction more. */
 #define LOAD(place) (*(const volatile uint64_t *)&(place))
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
-/* The only lane of an entry, or SIZE_MAX. */
+/*
+ * The register of Intel's top-down metrics holds fractions, not counts. The
+ * kernel also reloads their leader, slots, with what its page already includes.
+ */
+static bool
+is_in_topdown_group(
+    const struct pmc_counters *set, const struct pmci_entry *entry)
+{
+	for (const struct pmci_entry *e = set->entries;
+	     e < set->entries + set->nentries; e++)
+		if (e->info.group == entry->info.group &&
+		    pmci_entry_is(e, PMCI_POOL_CORE) &&
+		    pmci_is_topdown_metric(&e->event->parts[0].attr))
+			return true;
+	return false;
+}
+
+/* The only lane of an entry whose register can be read, or SIZE_MAX. */
 static size_t
 lane_of(const struct pmc_counters *set, const struct pmci_entry *entry)
 {
 	if (!pmci_entry_is(entry, PMCI_POOL_CORE) || entry->split ||
-	    entry->event->parts[0].some_cpus)
+	    entry->event->parts[0].some_cpus || is_in_topdown_group(set, entry))
 		return SIZE_MAX;
 	for (size_t i = 0; i < set->plan.nlanes; i++)
 		if (set->plan.lanes[i].entry == entry)

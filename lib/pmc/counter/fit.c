@@ -27,6 +27,9 @@ fixed_counter(const struct perf_event_attr *attr, uint32_t pmc_class)
 		return 0;
 	if (pmc_class == PMC_CLASS_ARMV8)
 		return config == 0x11 ? CYCLES : 0;
+	/* Fixed counters cannot filter, as by in_tx. */
+	if (attr->config != config)
+		return 0;
 	if (config == 0x3c || config == 0x200)
 		return CYCLES;
 	if (config == 0xc0 || config == 0x100)
@@ -34,15 +37,6 @@ fixed_counter(const struct perf_event_attr *attr, uint32_t pmc_class)
 	if (config == 0x300)
 		return REFERENCE;
 	return config == 0x400 ? SLOTS : 0;
-}
-
-/* Intel's top-down metrics are fields of one register, not counters. */
-static bool
-is_metric(const struct perf_event_attr *attr, uint32_t pmc_class)
-{
-	return pmc_class == PMC_CLASS_IAP && attr->type != PERF_TYPE_HARDWARE &&
-	    attr->type != PERF_TYPE_HW_CACHE &&
-	    (attr->config & ~UINT64_C(0x700)) == 0x8000;
 }
 
 static unsigned
@@ -68,6 +62,24 @@ pmci_fixed_counter(const struct pmci_event *event)
 	    fixed_counters(pmu);
 }
 
+/*
+ * Intel's top-down metrics are fields of one register, and take none. AMD's
+ * event 0x003, which counts FLOPs, needs a pair (amd_is_pair_event_code).
+ */
+static uint32_t
+general_counters(const struct perf_event_attr *attr)
+{
+	const uint64_t amd_event_select = UINT64_C(0xf000000ff);
+
+	if (pmci_is_topdown_metric(attr))
+		return 0;
+	return pmci_core_pmu()->pmc_class == PMC_CLASS_K8 &&
+		attr->type == PERF_TYPE_RAW &&
+		(attr->config & amd_event_select) == 0x003 ?
+	    2 :
+	    1;
+}
+
 uint32_t
 pmci_fit_counters(struct pmci_entry *const *entries, size_t n)
 {
@@ -82,9 +94,8 @@ pmci_fit_counters(struct pmci_entry *const *entries, size_t n)
 			continue;
 		fixed = pmci_fixed_counter(event) & ~taken;
 		taken |= fixed;
-		needed += fixed == 0 &&
-		    !is_metric(
-			&event->parts[0].attr, pmci_core_pmu()->pmc_class);
+		needed +=
+		    fixed != 0 ? 0 : general_counters(&event->parts[0].attr);
 	}
 	return needed;
 }
