@@ -161,6 +161,11 @@ pmc_pmcinfo(int cpu, struct pmc_pmcinfo **pmc_info)
 static int
 administer(int cpu, int row)
 {
+	if (pmci_owner_check_init() < 0)
+		return -1;
+	if (geteuid() != 0)
+		return pmci_fail(EPERM, PMC_CAUSE_PRIVILEGE,
+		    "only the superuser may enable or disable a row");
 	if (pmci_owner_check_cpu(cpu, true) < 0)
 		return -1;
 	if (row < 0 || (uint32_t)row >= pmci_pool_cpuinfo()->pm_npmc)

@@ -180,7 +180,10 @@ pmci_owner_find(pmc_id_t id)
 	struct pmci_pmc *pmc = pmci_pool_find(id);
 
 	if (pmc == NULL)
-		(void)pmci_fail(pmci_owner_has_nothing() ? ESRCH : EINVAL,
+		(void)pmci_fail(pmci_owner_has_nothing() &&
+			    !pmci_pool_is_member_handle(id) ?
+			ESRCH :
+			EINVAL,
 		    PMC_CAUSE_USAGE,
 		    "%#x is not a PMC of this process, or has been released",
 		    id);

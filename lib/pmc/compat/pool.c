@@ -299,6 +299,12 @@ pmci_pool_find(pmc_id_t id)
 }
 
 bool
+pmci_pool_is_member_handle(pmc_id_t id)
+{
+	return slot_of(id) >= REAL_ROWS;
+}
+
+bool
 pmci_pool_is_empty(void)
 {
 	return pool.count == 0;

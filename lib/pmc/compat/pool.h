@@ -15,6 +15,8 @@ int pmci_pool_insert(struct pmci_pmc *pmc);
 void pmci_pool_remove(struct pmci_pmc *pmc);
 /* NULL, with no failure recorded, if it is no handle. */
 struct pmci_pmc *pmci_pool_find(pmc_id_t id);
+/* Whether pmc_allocate_group() gives out such handles. */
+bool pmci_pool_is_member_handle(pmc_id_t id);
 bool pmci_pool_is_empty(void);
 /* Calls back for each PMC, which the call may free. */
 void pmci_pool_each(void (*each)(void *arg, struct pmci_pmc *pmc), void *arg);

@@ -214,6 +214,14 @@ has_shadow(const struct pmc_record *r)
 	}
 }
 
+/* FreeBSD's tools expect every thread to be declared, the first one too. */
+static bool
+starts_main_thread(const struct pmc_record *r)
+{
+	return r->pid == r->tid &&
+	    (r->type == PMC_RECORD_NAME || r->type == PMC_RECORD_FORK);
+}
+
 void
 pmci_shadow_write(
     struct pmci_output *out, const struct pmc_record *record, pmc_id_t pmcid)
@@ -222,4 +230,8 @@ pmci_shadow_write(
 		return;
 	pmci_output_begin(out, 0, record->time_ns);
 	pmci_output_end(out, put_body(out, record, pmcid));
+	if (starts_main_thread(record)) {
+		pmci_output_begin(out, 0, record->time_ns);
+		pmci_output_end(out, put_thread(out, record));
+	}
 }

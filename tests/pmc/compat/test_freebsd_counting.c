@@ -45,10 +45,24 @@ describes_the_machine(void **state)
 	assert_refused(pmc_pmcinfo(pmc_ncpu(), &rows), EINVAL);
 	assert_refused(pmc_pmcinfo(0, NULL), EINVAL);
 	assert_refused(pmc_cpuinfo(NULL), EINVAL);
-	assert_refused(pmc_disable(pmc_ncpu(), 0), EINVAL);
-	assert_refused(pmc_enable(0, (int)total), EINVAL);
-	assert_refused(pmc_disable(0, 0), EOPNOTSUPP);
-	assert_refused(pmc_enable(0, 0), EOPNOTSUPP);
+}
+
+static void
+administer_rows(void)
+{
+	const bool root = geteuid() == 0;
+
+	assert_refused(pmc_disable(pmc_ncpu(), 0), root ? EINVAL : EPERM);
+	assert_refused(pmc_enable(0, pmc_npmc(0)), root ? EINVAL : EPERM);
+	assert_refused(pmc_disable(0, 0), root ? EOPNOTSUPP : EPERM);
+	assert_refused(pmc_enable(0, 0), root ? EOPNOTSUPP : EPERM);
+}
+
+static void
+rows_cannot_be_withdrawn(void **state)
+{
+	administer_rows();
+	test_as_user(administer_rows);
 }
 
 static void
@@ -613,6 +627,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(before_init),
 		cmocka_unit_test(describes_the_machine),
+		cmocka_unit_test(rows_cannot_be_withdrawn),
 		cmocka_unit_test(describes_a_pmc),
 		cmocka_unit_test(names_enumerators),
 		cmocka_unit_test(refuses_bad_requests),

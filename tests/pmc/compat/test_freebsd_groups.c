@@ -71,7 +71,7 @@ snapshot(void)
 	assert_int_equal(members[1].pm_value, 42);
 	assert_faults(members[2].pm_value, PAGES);
 	assert_pmc(pmc_release(leader));
-	assert_refused(pmc_read(ids[0], &value), ESRCH);
+	assert_refused(pmc_read(ids[0], &value), EINVAL);
 }
 
 static void

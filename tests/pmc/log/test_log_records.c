@@ -137,7 +137,8 @@ freebsd_programs_see_only_their_types(void **state)
 		PMCLOG_TYPE_PMCALLOCATEDYN, PMCLOG_TYPE_PMCALLOCATEDYN,
 		PMCLOG_TYPE_PMCATTACH, PMCLOG_TYPE_PROCEXEC, PMCLOG_TYPE_MAP_IN,
 		PMCLOG_TYPE_PROCFORK, PMCLOG_TYPE_THR_CREATE,
-		PMCLOG_TYPE_PROC_CREATE, PMCLOG_TYPE_CALLCHAIN,
+		PMCLOG_TYPE_THR_CREATE, PMCLOG_TYPE_PROC_CREATE,
+		PMCLOG_TYPE_THR_CREATE, PMCLOG_TYPE_CALLCHAIN,
 		PMCLOG_TYPE_CALLCHAIN, PMCLOG_TYPE_CALLCHAIN,
 		PMCLOG_TYPE_CALLCHAIN, PMCLOG_TYPE_CALLCHAIN,
 		PMCLOG_TYPE_CALLCHAIN, PMCLOG_TYPE_DROPNOTIFY,
@@ -173,12 +174,12 @@ freebsd_programs_see_only_their_types(void **state)
 	    PMC_ID_TO_MODE(seen[2].pl_u.pl_ad.pl_pmcid), PMC_MODE_SC);
 	assert_string_equal(seen[4].pl_u.pl_x.pl_pathname, "/bin/prog");
 	assert_int_equal(strlen(seen[5].pl_u.pl_mi.pl_pathname), 1023);
-	assert_int_equal(seen[9].pl_len, 32 + 7 * 8);
-	assert_int_equal(seen[9].pl_tsc, all.at[10].time_ns);
-	assert_int_equal(seen[13].pl_u.pl_cc.pl_npc, PMC_CALLCHAIN_DEPTH_MAX);
-	assert_int_equal(seen[16].pl_u.pl_c.pl_value, 0x100000002);
-	assert_int_equal(seen[17].pl_u.pl_e.pl_value, 0x300000004);
-	assert_int_equal(seen[18].pl_u.pl_u.pl_userdata, LOG_TAG);
+	assert_int_equal(seen[11].pl_len, 32 + 7 * 8);
+	assert_int_equal(seen[11].pl_tsc, all.at[10].time_ns);
+	assert_int_equal(seen[15].pl_u.pl_cc.pl_npc, PMC_CALLCHAIN_DEPTH_MAX);
+	assert_int_equal(seen[18].pl_u.pl_c.pl_value, 0x100000002);
+	assert_int_equal(seen[19].pl_u.pl_e.pl_value, 0x300000004);
+	assert_int_equal(seen[20].pl_u.pl_u.pl_userdata, LOG_TAG);
 	pmclog_close(parser);
 }
 
