@@ -1,5 +1,8 @@
 #include "pmcstat/record/plan.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
@@ -57,11 +60,27 @@ add_group(
 	return (int)info_of(p, index).group;
 }
 
+/* Unless CPUs were named, those that are offline now are measured too. */
+static bool
+is_measured(const struct recording_event *event, size_t cpu)
+{
+	char path[64];
+
+	if (CPU_ISSET(cpu, &event->cpus))
+		return true;
+	if (!event->all_cpus)
+		return false;
+	(void)snprintf(
+	    path, sizeof(path), "/sys/devices/system/cpu/cpu%zu", cpu);
+	return access(path, F_OK) == 0;
+}
+
 static int
 attach(const struct planner *p, int group, enum pmc_target_kind kind, int cpu)
 {
 	const struct pmc_target target = { .size = sizeof(target),
 		.kind = kind,
+		.flags = kind == PMC_TARGET_CPU ? PMC_TARGET_MAY_BE_OFFLINE : 0,
 		.id = cpu,
 		.path = p->options->cgroup };
 
@@ -85,7 +104,7 @@ aim(const struct planner *p, int group, const struct recording_event *leader)
 	if (p->options->cgroup != NULL)
 		return attach(p, group, PMC_TARGET_CGROUP, 0);
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &leader->cpus) &&
+		if (is_measured(leader, cpu) &&
 		    attach(p, group, PMC_TARGET_CPU, (int)cpu) < 0)
 			return -1;
 	return 0;
@@ -103,7 +122,7 @@ plan_group(
 		return group < 0 ? -1 : aim(p, group, events);
 	}
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		if (!CPU_ISSET(cpu, &events->cpus))
+		if (!is_measured(events, cpu))
 			continue;
 		group = add_group(p, events, n);
 		if (group < 0 || attach(p, group, PMC_TARGET_CPU, (int)cpu) < 0)
