@@ -67,6 +67,32 @@ class Turns(CountingCase):
         self.assertGreater(rough["high"] - rough["low"], exact["high"] - exact["low"])
 
 
+class KeptCounters(CountingCase):
+    """-b, on six counters."""
+
+    def groups(self, *sizes, options=("-b",)):
+        events = ",".join("{" + ",".join(["faults"] * size) + "}" for size in sizes)
+        return self.totals(*options, "--counters", 6, "-p", events, FAULTS, "-n", 300, 100)
+
+    def test_groups_that_fit_are_exact_and_the_rest_share_what_is_left(self):
+        found = self.groups(2, 3, 3)
+        self.assertEqual([(line["group"], line["status"], "split" in line) for line in found],
+                         [(1, "exact", False)] * 2 + [(2, "exact", False)] * 3
+                         + [(3, "scaled", True)] * 3)
+        for line in found[:5]:
+            self.assertNear(line["value"], 30_000)
+        # One at a time, so no fault is seen twice.
+        self.assertLessEqual(sum(line["raw"] for line in found[5:]), found[0]["value"])
+
+    def test_a_later_group_may_fit_where_an_earlier_did_not(self):
+        self.assertEqual([line["status"] for line in self.groups(3, 4, 2)],
+                         ["exact"] * 3 + ["scaled"] * 4 + ["exact"] * 2)
+
+    def test_all_take_turns_if_nothing_is_left_or_without_it(self):
+        for found in self.groups(3, 3, 2), self.groups(2, 3, 3, options=()):
+            self.assertEqual({(line["status"], "split" in line) for line in found}, {("scaled", False)})
+
+
 class Watchpoints(CountingCase):
     def watched(self, count, times, form="{}", first=0):
         if platform.machine() != "x86_64":

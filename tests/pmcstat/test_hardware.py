@@ -13,7 +13,7 @@ def group(size):
     return "-p '{" + ",".join(["instructions:u"] * size) + "}'"
 
 
-EIGHT = f"-b {group(2)} {group(3)} {group(3)}"
+EIGHT = f"{group(2)} {group(3)} {group(3)}"
 PAIR = "-p '{cpu-cycles:u,instructions:u}'"
 COMMANDS = {
     # Exact counts need a fixed layout; Linux 6.1 measures no cgroup until a controller is on.
@@ -22,6 +22,7 @@ COMMANDS = {
     "short": f"{JSON} -p instructions:u steps loop=1000000",
     "long": f"{JSON} -p instructions:u steps loop=3000000",
     "eight": f"{JSON} {EIGHT} {LOOP}",
+    "kept": f"{JSON} -b {EIGHT} {LOOP}",
     "table": f"pmcstat {EIGHT} steps loop=20000000",
     "oversized": f"{JSON} {group(8)} steps loop=50000000",
     "brief": f"{JSON} {group(6)} {group(6)} {group(6)} {group(6)} steps loop=1",
@@ -62,6 +63,17 @@ class Hardware(CountingCase):
             self.assertEqual(line["status"], "scaled")
             self.assertAlmostEqual(line["value"], truth, delta=truth / 100)
             self.assertTrue(0.95 * truth < line["low"] <= line["value"] <= line["high"] < 1.05 * truth)
+
+    def test_with_b_the_groups_that_fit_keep_their_counters(self):
+        found = lines(self.done("kept").stdout)
+        truth = values(self.done("short").stdout)[0] + 2 * (TURNS - 1_000_000)
+        self.assertEqual([(line["status"], "split" in line) for line in found],
+                         [("exact", False)] * 5 + [("scaled", True)] * 3)
+        for line in found[:5]:
+            self.assertAlmostEqual(line["value"], truth, delta=1000)
+        for line in found[5:]:
+            self.assertAlmostEqual(line["value"], truth, delta=truth / 100)
+            self.assertAlmostEqual(line["running_ns"] / line["enabled_ns"], 1 / 3, delta=0.1)
 
     def test_the_table_has_each_groups_residency(self):
         header, row = self.done("table").stderr.splitlines()

@@ -65,7 +65,7 @@ count_caveat(const struct count *count)
 		return "it includes threads whose own counts are not known";
 	if (count->reading.flags & PMC_READING_BIASED)
 		return "it may be far off: counting slowed the target more in some turns than in others";
-	return NULL;
+	return count->reading.reason;
 }
 
 int
@@ -119,6 +119,9 @@ saturating_add(uint64_t a, uint64_t b)
 static void
 add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
 {
+	const bool partly_counted =
+	    min_u64(sum->status, more->status) <= PMC_STATUS_SCALED &&
+	    max_u64(sum->status, more->status) == PMC_STATUS_NOT_COUNTED;
 	const bool overflows = more->value > UINT64_MAX - sum->value;
 	const bool bounded = is_bounded(sum) && is_bounded(more) && !overflows;
 
@@ -138,6 +141,10 @@ add_reading(struct pmc_reading *sum, const struct pmc_reading *more)
 	if (more->status > sum->status) {
 		sum->status = more->status;
 		sum->reason = more->reason;
+	}
+	if (partly_counted) {
+		sum->status = PMC_STATUS_SCALED;
+		sum->flags |= PMC_READING_INCOMPLETE;
 	}
 	if (overflows && sum->status <= PMC_STATUS_SCALED) {
 		sum->status = PMC_STATUS_SCALED;

@@ -1,9 +1,15 @@
 #include "pmcstat/count/counting.h"
 
+#include <errno.h>
+#include <inttypes.h>
+
 #include "analysis/util/failure.h"
 #include "base/array.h"
+#include "base/clock.h"
+#include "pmcstat/target/cpus.h"
 
 #define NOWHERE SIZE_MAX
+#define CPU_CHECK_PERIOD_NS (200 * NS_PER_MS)
 
 /* The processes, one CPU or one cgroup, and the set that counts there. */
 struct place {
@@ -13,6 +19,12 @@ struct place {
 	size_t *positions; /* of each of its events in the lists, or NOWHERE */
 	size_t count, capacity;
 	struct pmc_reading *readings;
+
+	/* A CPU that came online during the run was not counted at first. */
+	uint64_t late_ns;
+	char *late_reason;
+	bool late_in_interval; /* the next interval is to show that */
+	bool refused;          /* its set could not be attached */
 };
 
 typedef int read_fn(
@@ -66,6 +78,12 @@ add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
 	return &c->places[c->nplaces++];
 }
 
+static enum placement
+placement_of(const struct counting *c, const struct event_request *event)
+{
+	return c->placements[event - c->options->events.items];
+}
+
 static int
 add_event(
     struct counting *c, struct place *place, const struct event_request *event)
@@ -73,10 +91,13 @@ add_event(
 	const struct count count = { .request = event,
 		.cpu = place->cpu,
 		.cgroup = place->cgroup != NULL ? place->cgroup->typed : NULL };
+	const enum placement placement = placement_of(c, event);
 	struct pmc_event_opts opts = event_opts(event);
 
 	opts.flags &= ~(PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS);
-	if (event->role != GROUP_MEMBER)
+	if (placement == PLACE_SINGLY)
+		opts.flags &= ~PMC_EVENT_MEMBER;
+	if (placement != PLACE_PINNED && (opts.flags & PMC_EVENT_MEMBER) == 0)
 		opts.flags |= PMC_EVENT_MUX;
 	if (pmc_counters_add(place->set, event->spec, &opts) < 0)
 		return refused();
@@ -141,18 +162,45 @@ prepare_place(struct place *place)
 	return pmc_counters_attach(place->set, &target) < 0 ? refused() : 0;
 }
 
+/* As libpmc does for a CPU that comes back: the gap is enabled time. */
+static void
+add_late_start(const struct place *place, struct pmc_reading *r)
+{
+	const uint32_t kept =
+	    r->flags & (PMC_READING_SPLIT | PMC_READING_BIASED);
+
+	if (r->status == PMC_STATUS_UNAVAILABLE)
+		return;
+	(void)pmc_estimate(r->raw, r->enabled_ns + place->late_ns,
+	    r->running_ns, r, sizeof(*r));
+	r->flags |= kept;
+	r->reason = place->late_reason;
+}
+
 static int
 read_into(struct counting *c, read_fn *read, struct count_list *list)
 {
-	for (const struct place *p = c->places; p < c->places + c->nplaces;
-	     p++) {
+	const bool interval = read == pmc_counters_read_interval;
+
+	for (struct place *p = c->places; p < c->places + c->nplaces; p++) {
 		if (read(p->set, p->readings, p->count, sizeof(*p->readings)) <
 		    0)
 			return refused();
-		for (size_t i = 0; i < p->count; i++)
-			if (p->positions[i] != NOWHERE)
-				list->items[p->positions[i]].reading =
-				    p->readings[i];
+		for (size_t i = 0; i < p->count; i++) {
+			struct count *count;
+
+			if (p->positions[i] == NOWHERE)
+				continue;
+			count = &list->items[p->positions[i]];
+			count->reading = p->readings[i];
+			if (placement_of(c, count->request) == PLACE_SINGLY &&
+			    count->request->role != GROUP_ALONE)
+				count->reading.flags |= PMC_READING_SPLIT;
+			if (p->late_ns > 0 &&
+			    (!interval || p->late_in_interval || p->refused))
+				add_late_start(p, &count->reading);
+		}
+		p->late_in_interval &= !interval;
 	}
 	return 0;
 }
@@ -189,24 +237,46 @@ drop_idle_cpus(struct counting *c)
 	}
 	for (size_t p = 0; moved != NULL && rc == 0 && p < c->nplaces; p++)
 		for (size_t i = 0; i < c->places[p].count; i++)
-			c->places[p].positions[i] =
-			    moved[c->places[p].positions[i]];
+			if (c->places[p].positions[i] != NOWHERE)
+				c->places[p].positions[i] =
+				    moved[c->places[p].positions[i]];
 	count_list_free(&c->totals);
 	c->totals = kept;
 	free(moved);
 	return rc;
 }
 
+/* Gives each new total its interval. */
+static int
+extend_intervals(struct counting *c)
+{
+	for (size_t i = c->intervals.count; i < c->totals.count; i++)
+		if (count_list_add(&c->intervals, &c->totals.items[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static bool
+leads_counted_group(const struct counting *c, const struct event_request *event)
+{
+	return event->role != GROUP_MEMBER && counting_takes(c->options, event);
+}
+
 int
 counting_open(struct counting *counting, const struct options *options,
     const struct cgroups *cgroups)
 {
-	*counting = (struct counting) { .options = options };
+	*counting = (struct counting) { .options = options,
+		.cpus_checked_at = monotonic_ns(),
+		.placements =
+		    calloc(options->events.count, sizeof(enum placement)) };
+	if (counting->placements == NULL)
+		return fail_no_memory();
+	pinning_choose(options, counting->placements);
 	for (size_t i = 0; i < options->events.count; i++) {
 		const struct event_request *event = &options->events.items[i];
 
-		if (event->role != GROUP_MEMBER &&
-		    counting_takes(options, event) &&
+		if (leads_counted_group(counting, event) &&
 		    add_group(counting, event, cgroups) < 0)
 			return -1;
 	}
@@ -215,11 +285,7 @@ counting_open(struct counting *counting, const struct options *options,
 			return -1;
 	if (counting->nplaces > 1 && drop_idle_cpus(counting) < 0)
 		return -1;
-	for (size_t i = 0; i < counting->totals.count; i++)
-		if (count_list_add(
-			&counting->intervals, &counting->totals.items[i]) < 0)
-			return -1;
-	return 0;
+	return extend_intervals(counting);
 }
 
 int
@@ -252,11 +318,123 @@ counting_describe(struct counting *counting)
 	return 0;
 }
 
+static void
+free_place(struct place *place)
+{
+	pmc_counters_release(place->set);
+	free(place->positions);
+	free(place->readings);
+	free(place->late_reason);
+}
+
+static int
+explain_late_start(struct place *place, uint64_t late_ns)
+{
+	const int length = place->refused ?
+	    asprintf(&place->late_reason,
+		"CPU %d came online, and cannot be counted: %s", place->cpu,
+		failure_text()) :
+	    asprintf(&place->late_reason,
+		"CPU %d came online, and up to %" PRIu64 " ms went uncounted",
+		place->cpu, late_ns / NS_PER_MS + 1);
+
+	if (length < 0) {
+		place->late_reason = NULL;
+		return fail_no_memory();
+	}
+	place->late_ns = late_ns;
+	place->late_in_interval = true;
+	return 0;
+}
+
+/* Adds a CPU that was offline at the start, if some event is for all CPUs. */
+static int
+add_late_cpu(struct counting *c, int cpu, bool missed)
+{
+	const struct event_list *events = &c->options->events;
+	const size_t before = c->totals.count;
+	struct place *place;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].all_cpus &&
+		    leads_counted_group(c, &events->items[i]) &&
+		    add_group_at(c, &events->items[i], cpu, NULL) < 0)
+			return -1;
+	if ((place = find_place(c, cpu, NULL)) == NULL)
+		return 0;
+	place->refused = prepare_place(place) < 0;
+	if (place->readings == NULL)
+		return -1;
+	if (place->refused && pmc_last_error()->code == ENODEV) {
+		/* It is offline again. */
+		free_place(&c->places[--c->nplaces]);
+		c->totals.count = before;
+		return 0;
+	}
+	if (c->running && !place->refused && pmc_counters_start(place->set) < 0)
+		return refused();
+	if ((missed || place->refused) &&
+	    explain_late_start(place, monotonic_ns() - c->cpus_checked_at) < 0)
+		return -1;
+	if (drop_idle_cpus(c) < 0 || extend_intervals(c) < 0)
+		return -1;
+	return counting_describe(c);
+}
+
+/* `missed' says that the others have counted since the last check. */
+static int
+add_late_cpus(struct counting *c, bool missed)
+{
+	const uint64_t now = monotonic_ns();
+	bool on_cpus = false;
+	cpu_set_t online;
+
+	for (size_t i = 0; i < c->nplaces; i++)
+		on_cpus |= c->places[i].cpu >= 0;
+	CPU_ZERO(&online);
+	if (on_cpus && cpus_online(&online) < 0)
+		return -1;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET((size_t)cpu, &online) &&
+		    find_place(c, cpu, NULL) == NULL &&
+		    add_late_cpu(c, cpu, missed) < 0)
+			return -1;
+	c->cpus_checked_at = now;
+	return 0;
+}
+
+uint64_t
+counting_due_at(const struct counting *counting)
+{
+	for (size_t i = 0; counting->running && i < counting->nplaces; i++)
+		if (counting->places[i].cpu >= 0 ||
+		    counting->places[i].cgroup != NULL)
+			return counting->cpus_checked_at + CPU_CHECK_PERIOD_NS;
+	return UINT64_MAX;
+}
+
+int
+counting_check_cpus(struct counting *counting)
+{
+	if (add_late_cpus(counting, true) < 0)
+		return -1;
+	/* A read makes libpmc reopen the events of a CPU that has come back. */
+	for (struct place *p = counting->places;
+	     p < counting->places + counting->nplaces; p++) {
+		if (p->cpu < 0 && p->cgroup == NULL)
+			continue;
+		if (pmc_counters_read(p->set, p->readings, p->count,
+			sizeof(*p->readings)) < 0)
+			return refused();
+	}
+	return 0;
+}
+
 static int
 for_each_set(struct counting *c, int (*call)(struct pmc_counters *))
 {
 	for (size_t i = 0; i < c->nplaces; i++)
-		if (call(c->places[i].set) < 0)
+		if (!c->places[i].refused && call(c->places[i].set) < 0)
 			return refused();
 	return 0;
 }
@@ -264,13 +442,19 @@ for_each_set(struct counting *c, int (*call)(struct pmc_counters *))
 int
 counting_start(struct counting *counting)
 {
+	if (add_late_cpus(counting, false) < 0)
+		return -1;
+	counting->running = true;
 	return for_each_set(counting, pmc_counters_start);
 }
 
 int
 counting_stop(struct counting *counting)
 {
-	return for_each_set(counting, pmc_counters_stop);
+	counting->running = false;
+	if (for_each_set(counting, pmc_counters_stop) < 0)
+		return -1;
+	return add_late_cpus(counting, true);
 }
 
 int
@@ -328,11 +512,9 @@ counting_read_threads(struct counting *counting)
 void
 counting_close(struct counting *counting)
 {
-	for (size_t i = 0; i < counting->nplaces; i++) {
-		pmc_counters_release(counting->places[i].set);
-		free(counting->places[i].positions);
-		free(counting->places[i].readings);
-	}
+	for (size_t i = 0; i < counting->nplaces; i++)
+		free_place(&counting->places[i]);
+	free(counting->placements);
 	free(counting->places);
 	count_list_free(&counting->totals);
 	count_list_free(&counting->intervals);

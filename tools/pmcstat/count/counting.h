@@ -3,6 +3,7 @@
 #define PMCSTAT_COUNTING_H
 
 #include "pmcstat/count/count.h"
+#include "pmcstat/count/pinning.h"
 #include "pmcstat/target/cgroups.h"
 
 struct counting {
@@ -13,6 +14,9 @@ struct counting {
 	const struct options *options;
 	struct place *places;
 	size_t nplaces, places_capacity;
+	enum placement *placements; /* of each of the options' events */
+	bool running;
+	uint64_t cpus_checked_at;
 };
 
 /* Whether the event gets a counter here, whatever the log gets. */
@@ -28,6 +32,13 @@ int counting_attach(struct counting *counting, const struct pmc_target *target);
 int counting_describe(struct counting *counting);
 int counting_start(struct counting *counting);
 int counting_stop(struct counting *counting);
+/* When counting_check_cpus() is next wanted; UINT64_MAX for never. */
+uint64_t counting_due_at(const struct counting *counting);
+/*
+ * Starts counting on CPUs that have come online. The lists may then grow at
+ * their ends, as they may at a start or a stop.
+ */
+int counting_check_cpus(struct counting *counting);
 /* Each refreshes the list of its name. */
 int counting_read_totals(struct counting *counting);
 int counting_read_intervals(struct counting *counting);

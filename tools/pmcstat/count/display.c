@@ -28,8 +28,7 @@ display_open(struct display *display, struct counting *counting,
 	    (o->format == FORMAT_TABLE || o->interval_ns != 0);
 	if (o->prometheus == NULL)
 		return 0;
-	return prometheus_open(
-	    &display->metrics, o->prometheus, counting->totals.count);
+	return prometheus_open(&display->metrics, o->prometheus);
 }
 
 uint64_t

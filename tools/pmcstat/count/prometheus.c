@@ -7,6 +7,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/text.h"
+#include "base/array.h"
 #include "base/clock.h"
 
 enum metric { EVENTS, RAW, LOW, HIGH, ENABLED, RUNNING, STATUS, METRICS };
@@ -154,15 +155,12 @@ put_state(struct writer *w, bool counting)
 }
 
 int
-prometheus_open(struct prometheus *metrics, const char *path, size_t ncounts)
+prometheus_open(struct prometheus *metrics, const char *path)
 {
 	struct outfile file;
 
 	metrics->once = strcmp(path, "-") == 0;
 	metrics->path = metrics->once ? "/dev/stdout" : path;
-	metrics->highest = calloc(ncounts, sizeof(*metrics->highest));
-	if (metrics->highest == NULL)
-		return fail_no_memory();
 	if (outfile_open(&file, metrics->path) < 0)
 		return -1;
 	outfile_discard(&file);
@@ -176,6 +174,10 @@ prometheus_write(
 	struct writer w = { .file = basename(metrics->path) };
 	struct outfile file;
 
+	if (!ARRAY_RESERVE(metrics->highest, metrics->capacity, totals->count))
+		return fail_no_memory();
+	while (metrics->count < totals->count)
+		metrics->highest[metrics->count++] = 0;
 	for (size_t i = 0; i < totals->count; i++)
 		if (count_has_value(&totals->items[i]))
 			metrics->highest[i] = max_u64(metrics->highest[i],

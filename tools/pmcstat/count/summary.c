@@ -126,6 +126,8 @@ add_trust(struct grid *grid, const struct count *count)
 		grid_add(grid, GRID_LEFT,
 		    "(may be far off: counting slows the target; measured %.1f%%%s)",
 		    percent, split);
+	else if (r->status == PMC_STATUS_SCALED && r->reason != NULL)
+		grid_add(grid, GRID_LEFT, "(%s)", r->reason);
 	else if (r->status == PMC_STATUS_SCALED)
 		grid_add(grid, GRID_LEFT,
 		    "(too few turns for bounds; measured %.1f%%%s)", percent,

@@ -148,6 +148,10 @@ table_print_row(
 {
 	double least = 100;
 
+	/* A CPU that comes online brings new columns, and so a new header. */
+	if (table->ncolumns != row->count)
+		table_close(table);
+	table->ncolumns = row->count;
 	if (table->columns == NULL && make_columns(table, row) < 0)
 		return -1;
 	/* An event alone gains a res% column once it has had to take turns. */

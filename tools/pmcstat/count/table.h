@@ -6,7 +6,8 @@
 
 struct count_table {
 	struct column *columns; /* NULL before the first row */
-	unsigned rows;          /* since the last header */
+	size_t ncolumns;
+	unsigned rows; /* since the last header */
 };
 
 int table_print_row(

@@ -39,7 +39,7 @@ static const char *const sections[] = {
 	"  -N *                   take no call chains\n"
 	"  -U                     no effect: kernel stacks always go on into user code\n"
 	"  --filter EXPR          filter the next tracepoint or tracer\n"
-	"  -b                     allow groups (they always are)\n",
+	"  -b                     let the groups that fit keep their counters\n",
 
 	"What to measure, and when:\n"
 	"  -t PID|PATTERN         running processes; may be repeated\n"

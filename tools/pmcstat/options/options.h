@@ -72,6 +72,7 @@ struct options {
 	size_t
 	    topdown_first; /* its inputs are the last events, from this one */
 	uint32_t counter_limit;
+	bool keep_counters; /* -b */
 
 	char **command; /* or NULL; under --compare, a line for each */
 	struct word_list targets, cgroups, logs;

@@ -80,6 +80,7 @@ take_toggle(struct parser *p, int code, char *arg)
 
 	switch (code) {
 	case 'b': /* Brace lists are always on. */
+		p->options->keep_counters = true;
 		return 0;
 	case 'C':
 		next->cumulative = !next->cumulative;

@@ -1,14 +1,13 @@
 #include "pmcstat/run/prepare.h"
 
-#include <errno.h>
 #include <pmc.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/probe/probe.h"
 #include "analysis/util/failure.h"
-#include "pmcstat/options/values.h"
 #include "pmcstat/target/command.h"
+#include "pmcstat/target/cpus.h"
 #include "pmcstat/target/program.h"
 
 /* The event's enum pmc_class, or -1 if it cannot be counted here. */
@@ -116,26 +115,11 @@ resolve_symbols(struct event_request *event, const char *program)
 	    &event->filter, probe_rewrite_filter(event->filter, program));
 }
 
-static int
-read_online_cpus(cpu_set_t *cpus)
-{
-	static const char path[] = "/sys/devices/system/cpu/online";
-	FILE *file = fopen(path, "re");
-	char text[8192] = "";
-
-	if (file == NULL)
-		return fail(
-		    EX_OSERR, "cannot read %s: %s", path, strerror(errno));
-	(void)!fread(text, 1, sizeof(text) - 1, file);
-	(void)fclose(file);
-	return value_cpus(path, text, cpus);
-}
-
 /* `online' is empty until it is first needed. */
 static int
 settle_cpus(struct event_request *event, cpu_set_t *online)
 {
-	if (CPU_COUNT(online) == 0 && read_online_cpus(online) < 0)
+	if (CPU_COUNT(online) == 0 && cpus_online(online) < 0)
 		return -1;
 	event->all_cpus = CPU_COUNT(&event->cpus) == 0;
 	if (event->all_cpus)

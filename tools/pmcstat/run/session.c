@@ -335,6 +335,7 @@ wait_for_work(const struct session *s, uint64_t now)
 	    (p->cgroups->count > 0 || (p->targets->count > 0 && fds[1] < 0)))
 		wait = min_u64(wait, WATCH_PERIOD_NS);
 	wait = min_u64(wait, excess(accounting_due_at(p->accounting), now));
+	wait = min_u64(wait, excess(counting_due_at(p->counting), now));
 	timeout.tv_sec = (time_t)min_u64(wait / NS_PER_SECOND, INT32_MAX);
 	timeout.tv_nsec = (long)(wait % NS_PER_SECOND);
 	if (ppoll(entries, nitems(entries), &timeout, NULL) < 0 &&
@@ -353,6 +354,9 @@ loop(struct session *s)
 			break;
 		if (monotonic_ns() >= accounting_due_at(s->parts->accounting))
 			accounting_refresh(s->parts->accounting);
+		if (monotonic_ns() >= counting_due_at(s->parts->counting) &&
+		    counting_check_cpus(s->parts->counting) < 0)
+			return -1;
 		if (take_deadlines(s, monotonic_ns()) < 0 ||
 		    take_records(s) < 0)
 			return -1;
