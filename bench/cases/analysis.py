@@ -102,10 +102,10 @@ def refusals() -> Iterator[Row]:
     folder.mkdir(exist_ok=True)
     subprocess.run([sys.executable, "-B", SOURCE / "tests/analysis/input/perfgen.py", "excesses", folder],
                    check=True)
-    costs = race([["sh", "-c", '"$@"; test $? = 65', "sh", *folding(str(path))]
+    costs = race([["sh", "-c", '"$@" || test $? = 65', "sh", *folding(str(path))]
                   for path in folder.iterdir()], ROUNDS)
     worst = Cost(max(c.wall for c in costs), max(c.cpu for c in costs), max(c.megabytes for c in costs))
-    yield Row(f"Refusing input past each of {len(costs)} limits, at worst", shown(worst), "", "",
+    yield Row(f"Input past each of {len(costs)} limits, at worst", shown(worst), "", "",
               "1 s, 256 MB", worst.wall < 1 and worst.megabytes < 256)
 
 

@@ -52,6 +52,35 @@ name_of(const struct context *c, int32_t tid)
 	return at != TABLE_NONE ? c->names[at]->u.task.name : NULL;
 }
 
+/*
+ * A tracer is declared again each second, with the clocks' values. The first
+ * and the latest declarations of each event are kept.
+ */
+static int
+keep_tracer(struct context *c, const struct pmc_record *record)
+{
+	struct backlog *const kept = &c->declarations;
+	struct pmc_record *copy;
+	size_t bytes = 0;
+	bool first = true;
+
+	for (size_t i = 0; i < kept->count; i++) {
+		if (kept->records[i]->type != PMC_RECORD_TRACER ||
+		    kept->records[i]->event != record->event)
+			continue;
+		if (first) {
+			first = false;
+			continue;
+		}
+		if ((copy = record_copy(record, &bytes)) == NULL)
+			return fail_no_memory();
+		free(kept->records[i]);
+		kept->records[i] = copy;
+		return 0;
+	}
+	return backlog_add(kept, record);
+}
+
 int
 context_apply(struct context *c, const struct pmc_record *record)
 {
@@ -62,8 +91,9 @@ context_apply(struct context *c, const struct pmc_record *record)
 		context_free(c);
 		return backlog_add(&c->declarations, record);
 	case PMC_RECORD_EVENT:
-	case PMC_RECORD_TRACER:
 		return backlog_add(&c->declarations, record);
+	case PMC_RECORD_TRACER:
+		return keep_tracer(c, record);
 	case PMC_RECORD_FORK:
 		return keep_name(c, record,
 		    task->name != NULL ? task->name :

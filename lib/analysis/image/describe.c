@@ -1,8 +1,8 @@
 /* From an address to its function, inlined calls and source line. */
 #include "analysis/image/files.h"
+#include "analysis/image/generated.h"
 #include "analysis/image/lines.h"
 #include "analysis/image/loader.h"
-#include "analysis/image/process.h"
 
 enum { PLACES_MAX = 64 };
 
@@ -19,30 +19,17 @@ innermost_logged(const struct image *image, uint64_t address)
 	return best;
 }
 
-/* The function that held the address in this image's turn. */
-static const struct symbol *
-logged_in_turn(const struct image *image, uint64_t address)
-{
-	const struct ledger *names = &image->first_turn->logged_names;
-	const uint32_t turns = ledger_depth(names, address, UINT32_MAX);
-	struct ledger_search search = ledger_search(names, address, 1);
-
-	for (uint32_t i = image->turn + 1; i < turns && image->turn < TURN_LAST;
-	     i++)
-		(void)ledger_next(&search);
-	return ledger_next(&search);
-}
-
 static const struct symbol *
 find_generated(struct image *image, uint64_t address)
 {
 	const struct machine_options *options = &image->commons->options;
-	const struct symbol *found = logged_in_turn(image, address);
+	const struct symbol *found = generated_function(image, address);
 	const struct jitmap_origin origin = { image->from.pid, options->root,
 		options->live, image->from.wall_ns };
 
 	/* By now, the file of that pid may well be another process's. */
-	if (found != NULL ||
+	if (found != NULL || image != image->first ||
+	    ledger_newest(&image->logged_names, address) != NULL ||
 	    (options->root == NULL &&
 		(image->logged || image->from.host == HOST_OTHER)))
 		return found;

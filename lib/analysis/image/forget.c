@@ -5,10 +5,11 @@
 #include <signal.h>
 
 #include "analysis/image/naming.h"
+#include "base/macros.h"
 
 enum {
 	LOADED_BYTES_MAX = 32 << 20,
-	/* In calls, which are about seconds. */
+	/* In seconds. */
 	UNMAPPED_AGE_MAX = 10,
 	REST_EVERY = 4,
 	CENSUS_EVERY = 64,
@@ -34,16 +35,31 @@ take_census(struct machine *m)
 }
 
 static void
+mark_leaf(struct space_leaf *leaf, uint32_t now)
+{
+	if (leaf->marked_at == now)
+		return;
+	leaf->marked_at = now;
+	for (size_t i = 0; i < leaf->count; i++)
+		if (leaf->items[i].image != NULL)
+			leaf->items[i].image->mapped_at = now;
+}
+
+static void
 mark_mapped(struct machine *m)
 {
 	for (const struct process *p = m->processes;
 	     p < m->processes + m->nprocesses; p++) {
-		for (size_t i = 0; p->space != NULL && i < p->space->count; i++)
-			if (p->space->items[i].image != NULL)
-				p->space->items[i].image->mapped_at = m->now;
-		for (struct image *i = p->generated; i != NULL;
-		     i = i->next_turn)
-			i->mapped_at = m->now;
+		struct image *const first = p->generated;
+
+		for (size_t i = 0; p->space != NULL && i < p->space->nleaves;
+		     i++)
+			mark_leaf(p->space->leaves[i], m->now);
+		if (first == NULL)
+			continue;
+		first->mapped_at = m->now;
+		for (size_t i = 0; i < first->generations.count; i++)
+			first->generations.images[i]->mapped_at = m->now;
 	}
 }
 
@@ -125,9 +141,12 @@ rest_files(const struct machine *m)
 	}
 }
 
-void
-machine_forget(struct machine *m)
+bool
+machine_forget(struct machine *m, uint64_t now_ns)
 {
+	if (now_ns / NS_PER_SECOND == m->clock_second)
+		return false;
+	m->clock_second = now_ns / NS_PER_SECOND;
 	m->now++;
 	if (m->now % CENSUS_EVERY == 0)
 		take_census(m);
@@ -136,4 +155,5 @@ machine_forget(struct machine *m)
 	unload_idle(m);
 	if (m->now % REST_EVERY == 0)
 		rest_files(m);
+	return true;
 }

@@ -5,9 +5,10 @@
 #include "analysis/image/process.h"
 
 /*
- * Call about once a second. It frees images,
- * so it is only for a machine whose owner keeps no pointer to one.
+ * Call at least once a second; it acts once in each, and says whether it did.
+ * It frees images, so it is only for a machine whose owner keeps no pointer to
+ * one.
  */
-void machine_forget(struct machine *machine);
+bool machine_forget(struct machine *machine, uint64_t now_ns);
 
 #endif

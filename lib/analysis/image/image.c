@@ -2,6 +2,8 @@
  */
 #include "analysis/image/image.h"
 
+#include <unistd.h>
+
 #include "analysis/image/cfi.h"
 #include "analysis/image/files.h"
 #include "analysis/image/kernel.h"
@@ -9,7 +11,7 @@
 #include "analysis/util/failure.h"
 #include "base/clock.h"
 
-enum { WARNINGS_MAX = 20 };
+enum { WARNINGS_MAX = 20, VDSO_BYTES_MAX = 1 << 20 };
 
 void
 image_warn(struct image *image, const char *problem)
@@ -210,20 +212,50 @@ find_linux_module(struct image *image, const struct debug_query *query)
 	}
 }
 
+/* A 32-bit process's vDSO is to be had only from the memory of one. */
+static struct binary *
+read_vdso(const struct provenance *from)
+{
+	const size_t size = min_u64(from->end - from->start, VDSO_BYTES_MAX);
+	struct binary *b = NULL;
+	char path[PATH_MAX];
+	struct stat status;
+	void *bytes;
+	int fd;
+
+	(void)path_format(path, "/proc/%d/mem", from->pid);
+	if ((fd = regular_open(path, 0, &status)) < 0)
+		return NULL;
+	if ((bytes = malloc(size)) != NULL &&
+	    pread(fd, bytes, size, (off_t)from->start) == (ssize_t)size)
+		b = binary_adopt(bytes, size);
+	else
+		free(bytes);
+	(void)close(fd);
+	return b;
+}
+
 /* Ours is that of every 64-bit process under the same kernel. */
 static void
 find_vdso(struct image *image)
 {
 	const struct provenance *from = &image->from;
+	const bool live = image->commons->options.live;
 	struct binary *ours = kernel_vdso();
 
 	if (ours != NULL &&
 	    (from->build_id.size != 0 ?
 		    build_id_equal(&from->build_id, &ours->build_id) :
-		    from->host == HOST_THIS && from->start > UINT32_MAX))
+		    from->host == HOST_THIS && from->start > UINT32_MAX)) {
 		image->binary = ours;
-	else
-		binary_close(ours);
+		return;
+	}
+	binary_close(ours);
+	if (live && from->start <= UINT32_MAX)
+		image->binary = read_vdso(from);
+	image->problem = live ?
+	    "that of a 32-bit process is read from its memory, which could not be done" :
+	    "it is that of another kernel, or of a 32-bit process";
 }
 
 struct binary *
@@ -320,6 +352,9 @@ image_free(struct image *image)
 	image_unload(image);
 	jitmap_free(image->jitmap);
 	ledger_free(&image->logged_names);
+	free(image->generations.images);
+	table_free(&image->generations.latest_by_address);
+	table_free(&image->name_by_address);
 	binary_close(image->binary);
 	free(image->path);
 	free(image);

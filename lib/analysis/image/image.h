@@ -28,6 +28,14 @@ struct provenance {
 	uint64_t start, end;     /* where that did */
 };
 
+/* The later images of a process's generated code: see generated.h. */
+struct generations {
+	struct image **images;
+	size_t count, capacity;
+	struct table latest_by_address; /* an index of `images' */
+	bool name_dropped;              /* so no later sample can be named */
+};
+
 struct image {
 	struct image_commons *commons;
 	uint32_t id;
@@ -51,13 +59,11 @@ struct image {
 	struct lines *lines;
 	struct cfi *cfi;
 
-	/*
-	 * Generated code. Where several functions have held an address in turn,
-	 * each turn is an image, so that old samples keep their names.
-	 */
+	/* Generated code. */
 	struct jitmap *jitmap;
-	struct image *first_turn, *next_turn;
-	uint32_t turn;
+	struct image *first;            /* which has the logged names */
+	struct generations generations; /* of the first */
+	struct table name_by_address;   /* of the others: an index of those */
 
 	/* For a machine that forgets. */
 	struct naming *naming; /* the namer's */

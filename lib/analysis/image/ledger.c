@@ -74,15 +74,10 @@ ledger_newest(const struct ledger *l, uint64_t address)
 	return ledger_next(&search);
 }
 
-uint32_t
-ledger_depth(const struct ledger *l, uint64_t address, uint32_t max)
+bool
+ledger_gave_up(const struct ledger_search *s)
 {
-	struct ledger_search search = ledger_search(l, address, 1);
-	uint32_t depth = 0;
-
-	while (depth < max && ledger_next(&search) != NULL)
-		depth++;
-	return depth;
+	return s->steps > STEPS_MAX;
 }
 
 size_t

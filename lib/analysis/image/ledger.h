@@ -32,11 +32,10 @@ struct ledger_search {
 struct ledger_search ledger_search(
     const struct ledger *ledger, uint64_t start, uint64_t size);
 const struct symbol *ledger_next(struct ledger_search *search);
+/* Whether the search ended because too many names lie in its way. */
+bool ledger_gave_up(const struct ledger_search *search);
 const struct symbol *ledger_newest(
     const struct ledger *ledger, uint64_t address);
-/* How many names cover the address, counted no further than `max'. */
-uint32_t ledger_depth(
-    const struct ledger *ledger, uint64_t address, uint32_t max);
 
 size_t ledger_bytes(const struct ledger *ledger);
 void ledger_free(struct ledger *ledger);

@@ -1,7 +1,7 @@
 /* Follows the records that change address spaces. */
 #include <sys/utsname.h>
 
-#include "analysis/image/process.h"
+#include "analysis/image/generated.h"
 #include "analysis/util/failure.h"
 
 #if defined(__aarch64__)
@@ -107,26 +107,50 @@ mapping_settle(struct mapping *mapping)
 	mapping->bias = mapping->start - mapping->offset - displacement;
 }
 
+/*
+ * Past a limit, takes out the mappings that touch a range, whole: they no
+ * longer hold, and what was left of them would take more room.
+ */
+static bool
+evict(struct machine *m, struct process *p, uint64_t start, uint64_t end)
+{
+	const struct mapping *first = space_next(p->space, start);
+	const struct mapping *last = space_next(p->space, end - 1);
+
+	if (first == NULL || first->start >= end)
+		return true;
+	p->key = ++m->last_key;
+	/* Even taking some out copies what is shared. */
+	if (m->space_bytes >= SPACE_BYTES_MAX + SPACE_BYTES_MAX / 8) {
+		m->excess.space_bytes += p->space->count;
+		space_release(p->space, &m->space_bytes);
+		p->space = NULL;
+		return true;
+	}
+	return space_replace(&p->space, min_u64(start, first->start),
+	    last != NULL && last->start < end ? last->end : end, NULL,
+	    &m->space_bytes);
+}
+
 /* With no mapping, it clears the range. */
 static int
 change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
     const struct mapping *mapping)
 {
-	const size_t count = p->space != NULL ? p->space->count : 0;
-	const bool crowded = count >= PROCESS_MAPPINGS_MAX;
+	uint64_t *excess = NULL;
 
 	if (start >= end)
 		return 0;
-	if (crowded || m->nmappings >= MAPPINGS_MAX) {
-		if ((crowded ? machine_past_limit(m, "mappings in one process",
-				   PROCESS_MAPPINGS_MAX) :
-			       machine_past_limit(
-				   m, "mappings at once", MAPPINGS_MAX)) < 0)
-			return -1;
-		mapping = NULL;
+	if (p->space != NULL && p->space->count >= PROCESS_MAPPINGS_MAX)
+		excess = &m->excess.process_mappings;
+	else if (m->space_bytes >= SPACE_BYTES_MAX)
+		excess = &m->excess.space_bytes;
+	if (excess != NULL) {
+		*excess += mapping != NULL;
+		return evict(m, p, start, end) ? 0 : fail_no_memory();
 	}
 	p->key = ++m->last_key;
-	return space_replace(&p->space, start, end, mapping, &m->nmappings) ?
+	return space_replace(&p->space, start, end, mapping, &m->space_bytes) ?
 	    0 :
 	    fail_no_memory();
 }
@@ -216,7 +240,7 @@ apply_map(struct machine *m, const struct pmc_record *record)
 		return change(m, p, mapping.start, mapping.end, NULL);
 	if (map->object != 0) {
 		m->logged = true;
-		if (m->image_by_object.count < MAPPINGS_MAX &&
+		if (m->image_by_object.count < OBJECTS_MAX &&
 		    !table_set(&m->image_by_object, map->object,
 			table_get(
 			    &m->image_by_identity, mapping.image->identity)))
@@ -331,7 +355,7 @@ apply_symbol(struct machine *m, const struct pmc_record *record)
 	struct process *p =
 	    from->object == 0 ? process_find(m, record->pid) : NULL;
 	struct image *image = at != TABLE_NONE ? m->images[at] :
-	    p != NULL                          ? machine_generated(m, p, 0) :
+	    p != NULL                          ? machine_generated(m, p) :
 						 NULL;
 	struct ledger_search replaced;
 	size_t before;
@@ -340,12 +364,18 @@ apply_symbol(struct machine *m, const struct pmc_record *record)
 	    symbol.start + symbol.size < symbol.start ||
 	    is_repeat(&image->logged_names, &symbol))
 		return 0;
-	if (m->logged_name_bytes > LOGGED_NAME_BYTES_MAX)
-		return machine_past_limit(
-		    m, "bytes of function names", LOGGED_NAME_BYTES_MAX);
+	if (m->logged_name_bytes > LOGGED_NAME_BYTES_MAX) {
+		m->excess.name_bytes++;
+		/* It may replace any other. */
+		if (p != NULL && !image->generations.name_dropped)
+			p->key = ++m->last_key;
+		image->generations.name_dropped = true;
+		return 0;
+	}
 	replaced =
 	    ledger_search(&image->logged_names, symbol.start, symbol.size);
-	if (p != NULL && ledger_next(&replaced) != NULL)
+	if (p != NULL &&
+	    (ledger_next(&replaced) != NULL || ledger_gave_up(&replaced)))
 		p->key = ++m->last_key;
 	before = ledger_bytes(&image->logged_names);
 	if (!ledger_add(&image->logged_names, symbol))
@@ -404,18 +434,13 @@ machine_locate(struct machine *m, int32_t pid, uint64_t pc, struct place *place)
 {
 	struct process *p = process_find(m, pid);
 	const struct mapping *mapping = process_mapping(p, pc);
-	uint32_t turns = 0;
 
 	if (mapping == NULL)
 		return false;
 	*place =
 	    (struct place) { mapping->image, pc - mapping->bias, mapping->start,
 		    mapping->end - mapping->start, mapping->offset };
-	if (place->image != NULL)
-		return true;
-	if (p->generated != NULL)
-		turns = ledger_depth(
-		    &p->generated->logged_names, pc, TURN_LAST + 1);
-	place->image = machine_generated(m, p, turns > 0 ? turns - 1 : 0);
+	if (place->image == NULL)
+		place->image = generated_image_at(m, p, pc);
 	return place->image != NULL;
 }

@@ -30,6 +30,9 @@ void machine_free(struct machine *machine);
 /* Follows START, MAP, UNMAP, FORK, EXEC, EXIT and SYMBOL; ignores the rest. */
 int machine_apply(struct machine *machine, const struct pmc_record *record);
 
+/* No input is refused for its size. This says what was left out, and why. */
+void machine_warn_of_limits(struct machine *machine);
+
 /*
  * Equal for two (pid, moment) pairs only if every address that was mapped at
  * the first means the same at the second: a key for caching look-ups.

@@ -82,7 +82,7 @@ namer_free(struct namer *n)
 static struct image *
 generated_code(struct namer *n, struct process *p)
 {
-	struct image *image = machine_generated(n->machine, p, 0);
+	struct image *image = machine_generated(n->machine, p);
 
 	if (image != NULL && image->jitmap == NULL)
 		image->jitmap =
@@ -222,15 +222,11 @@ namer_add(void *namer, const struct pmc_record *record)
 	return pass_on(n, record);
 }
 
-int
-namer_tick(struct namer *n)
+static int
+send_late_names(struct namer *n)
 {
-	struct machine *const m = n->machine;
+	const struct machine *m = n->machine;
 
-	if (catch_up(n,
-		n->held.count > 0 &&
-		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0)
-		return -1;
 	for (size_t i = 0; i < m->nprocesses; i++) {
 		const struct process *p = &m->processes[i];
 
@@ -239,8 +235,19 @@ namer_tick(struct namer *n)
 			&n->sender, p->generated, p->ended != 0) < 0)
 			return -1;
 	}
-	machine_forget(m);
-	if (m->now % PRUNE_EVERY == 0)
+	return 0;
+}
+
+int
+namer_tick(struct namer *n, uint64_t now_ns)
+{
+	if (catch_up(n,
+		n->held.count > 0 &&
+		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
+	    send_late_names(n) < 0)
+		return -1;
+	if (machine_forget(n->machine, now_ns) &&
+	    n->machine->now % PRUNE_EVERY == 0)
 		context_prune(&n->context);
 	return 0;
 }
@@ -248,14 +255,15 @@ namer_tick(struct namer *n)
 int
 namer_flush(struct namer *n)
 {
-	return catch_up(n, true) < 0 ? -1 : namer_tick(n);
+	machine_warn_of_limits(n->machine);
+	return catch_up(n, true) < 0 ? -1 : send_late_names(n);
 }
 
 static int
 replay_maps(struct namer *n, const struct process *p)
 {
-	for (size_t i = 0; p->space != NULL && i < p->space->count; i++) {
-		const struct mapping *mapping = &p->space->items[i];
+	for (const struct mapping *mapping = space_next(p->space, 0);
+	     mapping != NULL; mapping = space_next(p->space, mapping->end)) {
 		const struct image *image = mapping->image;
 		struct pmc_record record =
 		    record_blank(PMC_RECORD_MAP, n->sender.now_ns);

@@ -19,11 +19,12 @@ struct namer *namer_create(
 /* A pmc_record_fn whose argument is the namer. Fails if next() does. */
 int namer_add(void *namer, const struct pmc_record *record);
 /*
- * Call each second. Sends the JIT names that came late, and frees what is no
- * longer needed. Waits only for symbols that have been a second in coming.
+ * Call at least once a second, with the monotonic time. Sends the JIT names
+ * that came late, and frees what is no longer needed. Waits only for symbols
+ * that have been a second in coming.
  */
-int namer_tick(struct namer *namer);
-/* Likewise, but waits for all and holds nothing back: call before END. */
+int namer_tick(struct namer *namer, uint64_t now_ns);
+/* Waits for all names and holds nothing back: call before END. */
 int namer_flush(struct namer *namer);
 /*
  * For a new log: sends again the START, EVENT, TRACER, NAME and MAP records

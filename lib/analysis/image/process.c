@@ -1,31 +1,34 @@
 /* The table of processes. */
 #include "analysis/image/process.h"
 
-#include <errno.h>
-
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 #include "base/array.h"
 
-int
-machine_past_limit(struct machine *m, const char *what, size_t limit)
+void
+machine_warn_of_limits(struct machine *m)
 {
-	if (!m->commons.options.live) {
-		errno = E2BIG;
-		return fail(EX_DATAERR,
-		    "the recording has more than %zu %s, the limit", limit,
-		    what);
-	}
-	if (!m->warned_of_limit)
-		warning("there are more than %zu %s; the rest will lack names",
-		    limit, what);
-	m->warned_of_limit = true;
-	return 0;
+	static const char mappings[] = "mappings are unnamed";
+	struct machine_excess *e = &m->excess;
+
+	limit_warn(&e->processes, "records of processes are left out",
+	    PROCESSES_MAX, "processes at once");
+	limit_warn(&e->process_mappings, mappings, PROCESS_MAPPINGS_MAX,
+	    "mappings in one process");
+	limit_warn(&e->space_bytes, mappings, SPACE_BYTES_MAX >> 20,
+	    "MiB of address spaces");
+	limit_warn(&e->images, "mappings or JIT addresses are unnamed",
+	    IMAGES_MAX, "mapped files");
+	limit_warn(
+	    &e->path_bytes, mappings, PATH_BYTES_MAX >> 20, "MiB of paths");
+	limit_warn(&e->name_bytes, "function names are left out",
+	    LOGGED_NAME_BYTES_MAX >> 20, "MiB of function names");
 }
 
 void
 process_remove(struct machine *m, struct process *p)
 {
-	space_release(p->space, &m->nmappings);
+	space_release(p->space, &m->space_bytes);
 	table_remove(&m->process_by_pid, (uint32_t)p->pid);
 	*p = m->processes[--m->nprocesses];
 	if (p != m->processes + m->nprocesses)
@@ -41,10 +44,10 @@ process_begin(struct machine *m, const struct pmc_record *record,
 
 	*process = NULL;
 	if (p != NULL) {
-		space_release(p->space, &m->nmappings);
+		space_release(p->space, &m->space_bytes);
 	} else if (m->nprocesses >= PROCESSES_MAX) {
-		return machine_past_limit(
-		    m, "processes at once", PROCESSES_MAX);
+		m->excess.processes++;
+		return 0;
 	} else if (ARRAY_RESERVE(
 		       m->processes, m->process_capacity, m->nprocesses + 1) &&
 	    table_add(&m->process_by_pid, (uint32_t)record->pid,

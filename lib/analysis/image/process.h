@@ -7,14 +7,20 @@
 
 enum {
 	PROCESSES_MAX = 1 << 18,
-	PROCESS_MAPPINGS_MAX = 1 << 14,
-	MAPPINGS_MAX = 1 << 20,
+	PROCESS_MAPPINGS_MAX = 1 << 18,
+	SPACE_BYTES_MAX = 96 << 20,
+	OBJECTS_MAX = 1 << 20,
 	IMAGES_MAX = 1 << 16,
 	PATH_BYTES_MAX = 32 << 20,
 	LOGGED_NAME_BYTES_MAX = 96 << 20,
 	/* Samples can trail an exit, so this many that ended are kept. */
-	ENDED_MAX = 256,
-	TURN_LAST = 63
+	ENDED_MAX = 256
+};
+
+/* How many things were left out at each limit, since the last warning. */
+struct machine_excess {
+	uint64_t processes, process_mappings, space_bytes;
+	uint64_t images, path_bytes, name_bytes;
 };
 
 struct process {
@@ -40,7 +46,7 @@ struct machine {
 	struct table image_by_object;
 
 	struct process *processes; /* the kernel is that of pid -1 */
-	size_t nprocesses, process_capacity, nmappings;
+	size_t nprocesses, process_capacity, space_bytes;
 	struct table process_by_pid;
 	uint64_t last_key, exits;
 	int32_t ended[ENDED_MAX];
@@ -49,8 +55,9 @@ struct machine {
 	size_t nimages, image_capacity, path_bytes, logged_name_bytes;
 	struct table image_by_identity;
 	uint32_t next_image_id;
-	uint32_t now; /* counts the calls of machine_forget() */
-	bool warned_of_limit;
+	uint32_t now;          /* seconds, as counted by machine_forget() */
+	uint64_t clock_second; /* at which it last counted one */
+	struct machine_excess excess;
 };
 
 /* Valid until a process is next added or removed. NULL if unknown. */
@@ -62,7 +69,7 @@ process_find(const struct machine *machine, int32_t pid)
 	return at != TABLE_NONE ? &machine->processes[at] : NULL;
 }
 
-/* Each sets *process to NULL if a live machine is full, and returns 0. */
+/* Each sets *process to NULL if the machine is full, and returns 0. */
 int process_begin(struct machine *machine, const struct pmc_record *record,
     struct process **process);
 int process_need(struct machine *machine, const struct pmc_record *record,
@@ -70,15 +77,15 @@ int process_need(struct machine *machine, const struct pmc_record *record,
 void process_end(struct machine *machine, struct process *process);
 void process_remove(struct machine *machine, struct process *process);
 
-/* Refuses a log. A recording goes on, with a warning: this then returns 0. */
-int machine_past_limit(struct machine *machine, const char *what, size_t limit);
-
 /* Finds or adds the image that a MAP record names; *image may be NULL. */
 int machine_image(struct machine *machine, const struct process *process,
     const struct pmc_record *record, struct image **image);
-/* The image of a process's generated code in the given turn, or NULL. */
+/* The first image of a process's generated code, or NULL past a limit. */
 struct image *machine_generated(
-    struct machine *machine, struct process *process, uint32_t turn);
+    struct machine *machine, struct process *process);
+/* One more image of a process's generated code, or NULL past a limit. */
+struct image *machine_add_generated(
+    struct machine *machine, const struct process *process);
 bool map_is_generated(const struct pmc_record_map *map);
 /* Closes the gaps that freed images, set to NULL, have left. */
 void machine_reindex(struct machine *machine);

@@ -53,27 +53,31 @@ keep(struct machine *m, struct image *image)
 }
 
 struct image *
-machine_generated(struct machine *m, struct process *p, uint32_t turn)
+machine_add_generated(struct machine *m, const struct process *p)
 {
-	struct image **link = &p->generated;
+	struct image *image;
 	char path[32];
 
-	for (uint32_t i = 0;; i++, link = &(*link)->next_turn) {
-		if (*link == NULL) {
-			(void)snprintf(
-			    path, sizeof(path), "/tmp/perf-%d.map", p->pid);
-			if (m->nimages >= IMAGES_MAX ||
-			    (*link = image_new(m, p, IMAGE_JIT, path)) == NULL)
-				return NULL;
-			(*link)->from.wall_ns = p->born_wall_ns;
-			(*link)->logged = m->logged;
-			(*link)->first_turn = p->generated;
-			(*link)->turn = i;
-			keep(m, *link);
-		}
-		if (i == turn)
-			return *link;
+	if (m->nimages >= IMAGES_MAX) {
+		m->excess.images++;
+		return NULL;
 	}
+	(void)snprintf(path, sizeof(path), "/tmp/perf-%d.map", p->pid);
+	if ((image = image_new(m, p, IMAGE_JIT, path)) == NULL)
+		return NULL;
+	image->from.wall_ns = p->born_wall_ns;
+	image->logged = m->logged;
+	image->first = p->generated != NULL ? p->generated : image;
+	keep(m, image);
+	return image;
+}
+
+struct image *
+machine_generated(struct machine *m, struct process *p)
+{
+	if (p->generated == NULL)
+		p->generated = machine_add_generated(m, p);
+	return p->generated;
 }
 
 static uint64_t
@@ -172,10 +176,14 @@ machine_image(struct machine *m, const struct process *p,
 	if (known != NULL && (known->logged || !is_outdated(m, known)))
 		return 0;
 	*image = NULL;
-	if (m->nimages >= IMAGES_MAX)
-		return machine_past_limit(m, "mapped files", IMAGES_MAX);
-	if (m->path_bytes > PATH_BYTES_MAX)
-		return machine_past_limit(m, "bytes of paths", PATH_BYTES_MAX);
+	if (m->nimages >= IMAGES_MAX) {
+		m->excess.images++;
+		return 0;
+	}
+	if (m->path_bytes > PATH_BYTES_MAX) {
+		m->excess.path_bytes++;
+		return 0;
+	}
 	if ((fresh = image_of_map(m, p, record)) == NULL)
 		return fail_no_memory();
 	if (known != NULL && known->binary == NULL &&

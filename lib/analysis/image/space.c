@@ -3,6 +3,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/macros.h"
+
+enum { RUN_LEAVES = 3 };
+
+/* The mappings that replace some leaves: what is left of two, and one more. */
+struct run {
+	struct mapping items[RUN_LEAVES * SPACE_LEAF_MAX];
+	size_t count;
+};
+
+static size_t
+leaf_bytes(size_t count)
+{
+	return sizeof(struct space_leaf) + count * sizeof(struct mapping);
+}
+
+static size_t
+space_bytes(size_t nleaves)
+{
+	return sizeof(struct space) + nleaves * sizeof(struct space_leaf *);
+}
+
+static void
+leaf_release(struct space_leaf *leaf, size_t *bytes)
+{
+	if (--leaf->users > 0)
+		return;
+	*bytes -= leaf_bytes(leaf->count);
+	free(leaf);
+}
+
 struct space *
 space_share(struct space *space)
 {
@@ -12,76 +43,82 @@ space_share(struct space *space)
 }
 
 void
-space_release(struct space *space, size_t *total)
+space_release(struct space *space, size_t *bytes)
 {
 	if (space == NULL || --space->users > 0)
 		return;
-	*total -= space->count;
-	free(space->memory);
+	for (size_t i = 0; i < space->nleaves; i++)
+		leaf_release(space->leaves[i], bytes);
+	*bytes -= space_bytes(space->nleaves);
+	free(space->leaves);
 	free(space);
 }
 
-/* Gives it an array of its own, with room for two more on either side. */
+/* Makes *space unshared, with room for `more' leaves. */
 static bool
-make_room(struct space *s)
+prepare_change(struct space **space, size_t more, size_t *bytes)
 {
-	const size_t side = 2 + s->count / 8;
-	struct mapping *memory;
+	struct space *const old = *space, *own;
+	const size_t nleaves = old != NULL ? old->nleaves : 0;
+	const size_t capacity = nleaves + nleaves / 8 + more;
 
-	if (s->memory != NULL && s->items - s->memory >= 2 &&
-	    s->memory + s->capacity - (s->items + s->count) >= 2)
+	if (old != NULL && old->users == 1 && nleaves + more <= old->capacity)
 		return true;
-	if ((memory = malloc((s->count + 2 * side) * sizeof(*memory))) == NULL)
-		return false;
-	if (s->count > 0)
-		memcpy(memory + side, s->items, s->count * sizeof(*memory));
-	free(s->memory);
-	s->memory = memory;
-	s->items = memory + side;
-	s->capacity = s->count + 2 * side;
-	return true;
-}
-
-static bool
-prepare_change(struct space **space, size_t *total)
-{
-	struct space *const shared = *space, *own;
-
-	if (shared != NULL && shared->users == 1)
-		return make_room(shared);
-	if ((own = calloc(1, sizeof(*own))) == NULL)
-		return false;
-	own->users = 1;
-	if (shared != NULL) {
-		own->items = shared->items;
-		own->count = shared->count;
-	}
-	if (!make_room(own)) {
+	if ((own = calloc(1, sizeof(*own))) == NULL ||
+	    (own->leaves = calloc(capacity, sizeof(struct space_leaf *))) ==
+		NULL) {
 		free(own);
 		return false;
 	}
-	*total += own->count;
-	if (shared != NULL)
-		shared->users--;
+	own->users = 1;
+	own->capacity = capacity;
+	own->count = old != NULL ? old->count : 0;
+	for (; own->nleaves < nleaves; own->nleaves++) {
+		own->leaves[own->nleaves] = old->leaves[own->nleaves];
+		own->leaves[own->nleaves]->users++;
+	}
+	*bytes += space_bytes(nleaves);
+	space_release(old, bytes);
 	*space = own;
 	return true;
 }
 
-/* Puts `count' pieces in place of [first, last), moving the shorter side. */
-static void
-splice(struct space *s, size_t first, size_t last, const struct mapping *pieces,
-    size_t count)
+/* Puts the run, divided evenly, in place of the leaves [first, last). */
+static bool
+splice(struct space *s, size_t first, size_t last, const struct run *run,
+    size_t *bytes)
 {
-	const ptrdiff_t growth = (ptrdiff_t)count - (ptrdiff_t)(last - first);
+	const size_t added = (run->count + SPACE_LEAF_MAX - 1) / SPACE_LEAF_MAX;
+	struct space_leaf *fresh[RUN_LEAVES];
 
-	if (growth != 0 && first < s->count - last)
-		s->items = memmove(
-		    s->items - growth, s->items, first * sizeof(*pieces));
-	else if (growth != 0)
-		memmove(s->items + first + count, s->items + last,
-		    (s->count - last) * sizeof(*pieces));
-	memcpy(s->items + first, pieces, count * sizeof(*pieces));
-	s->count += (size_t)growth;
+	for (size_t i = 0; i < added; i++) {
+		const size_t from = run->count * i / added;
+		const size_t count = run->count * (i + 1) / added - from;
+
+		if ((fresh[i] = malloc(leaf_bytes(count))) == NULL) {
+			while (i-- > 0)
+				leaf_release(fresh[i], bytes);
+			return false;
+		}
+		*fresh[i] = (struct space_leaf) { .count = count, .users = 1 };
+		memcpy(fresh[i]->items, run->items + from,
+		    count * sizeof(struct mapping));
+		*bytes += leaf_bytes(count);
+	}
+	for (size_t i = first; i < last; i++) {
+		s->count -= s->leaves[i]->count;
+		leaf_release(s->leaves[i], bytes);
+	}
+	if (first + added != last)
+		memmove(s->leaves + first + added, s->leaves + last,
+		    (s->nleaves - last) * sizeof(struct space_leaf *));
+	for (size_t i = 0; i < added; i++)
+		s->leaves[first + i] = fresh[i];
+	*bytes -= space_bytes(s->nleaves);
+	s->nleaves += added - (last - first);
+	*bytes += space_bytes(s->nleaves);
+	s->count += run->count;
+	return true;
 }
 
 /* Compilers of generated code map it page by page; one entry does for a run. */
@@ -99,37 +136,61 @@ join_generated(const struct space *s, struct mapping *mapping)
 		mapping->end = after->end;
 }
 
+/* Appends what the leaf holds below an address. */
+static void
+keep_below(struct run *run, const struct space_leaf *leaf, uint64_t address)
+{
+	for (const struct mapping *m = leaf->items;
+	     m < leaf->items + leaf->count && m->start < address; m++) {
+		run->items[run->count] = *m;
+		run->items[run->count++].end = min_u64(m->end, address);
+	}
+}
+
+/* Appends what the leaf holds from an address on. */
+static void
+keep_above(struct run *run, const struct space_leaf *leaf, uint64_t address)
+{
+	for (const struct mapping *m = leaf->items;
+	     m < leaf->items + leaf->count; m++) {
+		const uint64_t start = max_u64(m->start, address);
+
+		if (m->end <= start ||
+		    (start != m->start && m->state == MAPPING_GUESSED))
+			continue;
+		run->items[run->count] = *m;
+		run->items[run->count].offset += start - m->start;
+		run->items[run->count++].start = start;
+	}
+}
+
 bool
 space_replace(struct space **space, uint64_t start, uint64_t end,
-    const struct mapping *mapping, size_t *total)
+    const struct mapping *mapping, size_t *bytes)
 {
-	struct mapping pieces[3], middle = { .start = start, .end = end };
-	size_t first, last, count = 0;
+	struct mapping middle = { .start = start, .end = end };
+	size_t first = 0, last = 0;
 	struct space *s;
+	struct run run;
 
-	if (!prepare_change(space, total))
+	if (!prepare_change(space, RUN_LEAVES, bytes))
 		return false;
 	s = *space;
 	if (mapping != NULL)
 		middle = *mapping;
 	if (mapping != NULL && mapping->image == NULL)
 		join_generated(s, &middle);
-	first = last = space_search(s, middle.start);
-	while (last < s->count && s->items[last].start < middle.end)
-		last++;
-	if (first < last && s->items[first].start < middle.start) {
-		pieces[count] = s->items[first];
-		pieces[count++].end = middle.start;
+	run.count = 0;
+	if (s->nleaves > 0) {
+		first = min_u64(space_search(s, middle.start), s->nleaves - 1);
+		last = min_u64(space_search(s, middle.end) + 1, s->nleaves);
+		keep_below(&run, s->leaves[first], middle.start);
 	}
 	if (mapping != NULL)
-		pieces[count++] = middle;
-	if (first < last && s->items[last - 1].end > middle.end &&
-	    s->items[last - 1].state != MAPPING_GUESSED) {
-		pieces[count] = s->items[last - 1];
-		pieces[count].offset += middle.end - pieces[count].start;
-		pieces[count++].start = middle.end;
-	}
-	splice(s, first, last, pieces, count);
-	*total += count - (last - first);
-	return true;
+		run.items[run.count++] = middle;
+	if (last > 0)
+		keep_above(&run, s->leaves[last - 1], middle.end);
+	if (run.count < SPACE_LEAF_MAX / 2 && last < s->nleaves)
+		keep_above(&run, s->leaves[last++], 0);
+	return splice(s, first, last, &run, bytes);
 }

@@ -20,26 +20,39 @@ struct mapping {
 	enum mapping_state state;
 };
 
-/* Sorted and disjoint. NULL is an empty space. */
-struct space {
-	struct mapping *items;
+enum { SPACE_LEAF_MAX = 64 };
+
+/*
+ * Neighbouring mappings. A change makes new leaves and leaves the others
+ * shared, so a forked process costs only what it changes.
+ */
+struct space_leaf {
 	size_t count, users;
-	/* There is room on both sides, as mmap() hands out falling addresses.
-	 */
-	struct mapping *memory;
-	size_t capacity;
+	uint32_t marked_at; /* for machine_forget() */
+	struct mapping items[];
 };
 
-/* The index of the first mapping that ends after the address. */
+/*
+ * Sorted and disjoint. NULL is an empty space. No leaf is empty, and all but
+ * the last are at least half full.
+ */
+struct space {
+	struct space_leaf **leaves;
+	size_t nleaves, capacity;
+	size_t count, users;
+};
+
+/* The index of the first leaf that ends after the address. */
 static inline size_t
 space_search(const struct space *space, uint64_t address)
 {
-	size_t low = 0, high = space != NULL ? space->count : 0;
+	size_t low = 0, high = space->nleaves;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
+		const struct space_leaf *leaf = space->leaves[middle];
 
-		if (space->items[middle].end <= address)
+		if (leaf->items[leaf->count - 1].end <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -51,18 +64,31 @@ space_search(const struct space *space, uint64_t address)
 static inline struct mapping *
 space_next(const struct space *space, uint64_t address)
 {
-	const size_t at = space_search(space, address);
+	const size_t at = space != NULL ? space_search(space, address) : 0;
+	struct space_leaf *leaf;
+	size_t low = 0;
 
-	return space != NULL && at < space->count ? &space->items[at] : NULL;
+	if (space == NULL || at == space->nleaves)
+		return NULL;
+	leaf = space->leaves[at];
+	for (size_t high = leaf->count - 1; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (leaf->items[middle].end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &leaf->items[low];
 }
 
 /*
  * Replaces [start, end) with the mapping, or with nothing if that is NULL.
- * *total counts the mappings of all spaces. False if out of memory.
+ * *bytes counts the memory of all spaces. False if out of memory.
  */
 bool space_replace(struct space **space, uint64_t start, uint64_t end,
-    const struct mapping *mapping, size_t *total);
+    const struct mapping *mapping, size_t *bytes);
 struct space *space_share(struct space *space);
-void space_release(struct space *space, size_t *total);
+void space_release(struct space *space, size_t *bytes);
 
 #endif

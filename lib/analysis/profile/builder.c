@@ -290,6 +290,9 @@ builder_profile(struct builder *b)
 		(void)fail_no_memory();
 		return NULL;
 	}
+	machine_warn_of_limits(b->machine);
+	threads_warn_of_limits(&b->threads);
+	events_warn_of_limit(&b->events);
 	p->command = b->command;
 	p->events = b->events.items;
 	p->nevents = b->events.count;

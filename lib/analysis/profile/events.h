@@ -18,6 +18,7 @@ struct events {
 	struct profile_event *items;
 	struct event_state *states;
 	size_t count, capacity, state_capacity;
+	uint64_t excess; /* events past the limit, since the last warning */
 	struct table by_key;
 	struct string_pool strings;
 	uint32_t origin;                /* of the current recording */
@@ -27,6 +28,7 @@ struct events {
 void events_begin_recording(struct events *events, uint32_t origin);
 int events_declare(struct events *events, const struct filter *filter,
     const struct pmc_record *record);
+void events_warn_of_limit(struct events *events);
 void events_free(struct events *events);
 
 /* The event that the current recording calls `key', or PROFILE_NONE. */

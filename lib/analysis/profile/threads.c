@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 #include "base/array.h"
 
 /* Samples can follow an exit, so a task outlives it by this many others. */
@@ -42,41 +43,28 @@ task_drop(struct threads *t, size_t at)
 	    &t->task_by_id, (uint32_t)t->tasks[at].id, (uint32_t)at);
 }
 
-/* May move the other tasks. */
-static struct task *
+/* Adds the task, unless that would pass the limit. May move the others. */
+static int
 task_need(struct threads *t, int32_t id)
 {
-	struct task *task = task_get(t, id);
-
-	if (task != NULL)
-		return task;
+	if (task_get(t, id) != NULL)
+		return 0;
 	if (t->ntasks == PROFILE_TASKS_MAX) {
-		(void)fail(EX_DATAERR,
-		    "the recording has more than %d processes and threads at once, the limit",
-		    PROFILE_TASKS_MAX);
-		return NULL;
+		t->excess_tasks++;
+		return 0;
 	}
 	if (!ARRAY_RESERVE(t->tasks, t->task_capacity, t->ntasks + 1) ||
-	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks)) {
-		(void)fail_no_memory();
-		return NULL;
-	}
-	task = &t->tasks[t->ntasks++];
-	*task = (struct task) {
+	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks))
+		return fail_no_memory();
+	t->tasks[t->ntasks++] = (struct task) {
 		.id = id, .stamp = ++t->stamp, .nameless = PROFILE_NONE
 	};
-	return task;
+	return 0;
 }
 
 static const char *
 pool_name(struct threads *t, const char *name)
 {
-	if (t->names.bytes > PROFILE_TASK_NAMES_MAX) {
-		(void)fail(EX_DATAERR,
-		    "the names of the recording's processes and threads exceed %d MiB, the limit",
-		    PROFILE_TASK_NAMES_MAX >> 20);
-		return NULL;
-	}
 	if ((name = string_pool_add(&t->names, name)) == NULL)
 		(void)fail_no_memory();
 	return name;
@@ -139,10 +127,17 @@ static int
 follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 {
 	const char *name = name_in(&record->u.task);
-	struct task *task = task_need(t, id);
+	struct task *task;
 
-	if (task == NULL ||
-	    (name != NULL && (name = pool_name(t, name)) == NULL))
+	if (task_need(t, id) < 0)
+		return -1;
+	if ((task = task_get(t, id)) == NULL)
+		return 0;
+	if (name != NULL && t->names.bytes > PROFILE_TASK_NAMES_MAX) {
+		t->excess_names++;
+		name = "[unnamed]";
+	}
+	if (name != NULL && (name = pool_name(t, name)) == NULL)
 		return -1;
 	if (record->type == PMC_RECORD_FORK && name == NULL) {
 		name = inherited_name(t, &record->u.task);
@@ -230,13 +225,18 @@ threads_find(
     struct threads *t, const struct filter *filter, int32_t pid, int32_t tid)
 {
 	struct profile_thread thread = { .pid = pid, .tid = tid };
+	const int32_t id = tid >= 0 ? tid : pid;
+	/* These stand in for tasks past the limit. */
+	struct task no_task = { 0 }, no_process = { .stamp = UINT64_MAX };
 	struct task *task, *process;
 	char unknown[32];
 
-	if (task_need(t, pid) == NULL ||
-	    (task = task_need(t, tid >= 0 ? tid : pid)) == NULL)
+	if (task_need(t, pid) < 0 || (id != pid && task_need(t, id) < 0))
 		return PROFILE_NONE;
-	process = task_get(t, pid);
+	if ((process = task_get(t, pid)) == NULL)
+		process = &no_process;
+	if (process == &no_process || (task = task_get(t, id)) == NULL)
+		task = &no_task;
 	if (task->listed_for == process->stamp)
 		return task->listed;
 
@@ -254,6 +254,16 @@ threads_find(
 	    task->listed < process->nameless)
 		process->nameless = task->listed;
 	return task->listed;
+}
+
+void
+threads_warn_of_limits(struct threads *t)
+{
+	limit_warn(&t->excess_tasks,
+	    "records go by a number, not a task's name", PROFILE_TASKS_MAX,
+	    "processes and threads at once");
+	limit_warn(&t->excess_names, "names of tasks are left out",
+	    PROFILE_TASK_NAMES_MAX >> 20, "MiB of such names");
 }
 
 void

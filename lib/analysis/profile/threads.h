@@ -25,6 +25,7 @@ struct threads {
 	size_t ntasks, task_capacity;
 	struct table task_by_id;
 	uint64_t stamp, exits;
+	uint64_t excess_tasks, excess_names; /* since the last warning */
 };
 
 /* Follows START, FORK, EXEC, NAME, EXIT and ATTACH. */
@@ -32,6 +33,7 @@ int threads_apply(struct threads *threads, const struct pmc_record *record);
 /* An index of `items', THREAD_FILTERED, or PROFILE_NONE on failure. */
 uint32_t threads_find(struct threads *threads, const struct filter *filter,
     int32_t pid, int32_t tid);
+void threads_warn_of_limits(struct threads *threads);
 /* Empties the list, and forgets the tasks that have exited. */
 void threads_clear(struct threads *threads);
 void threads_free(struct threads *threads);

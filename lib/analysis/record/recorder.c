@@ -211,7 +211,7 @@ recorder_flush(struct recorder *r)
 {
 	if (r->file == NULL && rotates(r))
 		return 0;
-	if (namer_tick(r->namer) < 0)
+	if (namer_tick(r->namer, monotonic_ns()) < 0)
 		return -1;
 	if (r->file == NULL)
 		return 0;

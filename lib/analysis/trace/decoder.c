@@ -1,8 +1,11 @@
 /*
  * A trace arrives late, and each CPU's apart. So from its TRACER record to the
  * end of the recording, all records are held; they are then passed on in time
- * order with what the trace shows.
+ * order with what the trace shows. At a limit, what is held is decoded, and the
+ * recording goes on without its trace.
  */
+#include <inttypes.h>
+
 #include "analysis/trace/pt.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
@@ -16,6 +19,8 @@ struct trace_decoder {
 	void *arg;
 	struct tracers tracers;
 	bool holding, excused;
+	bool full;        /* this recording has reached a limit */
+	uint64_t skipped; /* AUX records since then */
 	struct backlog held;
 	struct spool spool;
 	/* The START record, for a machine that is made after it was passed on.
@@ -59,8 +64,8 @@ play(struct trace_decoder *d, struct scene *scene)
 	return scene_end(scene);
 }
 
-int
-trace_decoder_finish(struct trace_decoder *d)
+static int
+decode_held(struct trace_decoder *d)
 {
 	struct scene *scene;
 	int rc;
@@ -74,6 +79,24 @@ trace_decoder_finish(struct trace_decoder *d)
 	spool_free(&d->spool);
 	d->holding = false;
 	return rc;
+}
+
+int
+trace_decoder_finish(struct trace_decoder *d)
+{
+	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 0);
+	char text[256];
+
+	if (!d->full)
+		return decode_held(d);
+	(void)snprintf(text, sizeof(text),
+	    "the last %" PRIu64
+	    " pieces of the trace are not decoded, past the limit on its pieces, streams or other records; trace for a shorter time",
+	    d->skipped);
+	notice.u.text.text = text;
+	d->full = false;
+	d->skipped = 0;
+	return d->next(d->arg, &notice);
 }
 
 static int
@@ -96,10 +119,6 @@ hold(struct trace_decoder *d, const struct pmc_record *record)
 		bare.u.aux.data = NULL;
 		bare.u.aux.size = 0;
 	}
-	if (d->held.bytes > (size_t)HELD_MEGABYTES_MAX << 20)
-		return fail(EX_DATAERR,
-		    "more than %d MiB of other records come with the trace; trace for a shorter time, or sample less beside it",
-		    HELD_MEGABYTES_MAX);
 	return backlog_add(&d->held, &bare);
 }
 
@@ -119,7 +138,7 @@ take_tracer(struct trace_decoder *d, const struct pmc_record *record)
 
 	if (tracer == NULL)
 		return -1;
-	d->holding |= tracer->intel_pt && pt_available;
+	d->holding |= tracer->intel_pt && pt_available && !d->full;
 	if ((tracer->intel_pt && pt_available) || d->excused)
 		return 0;
 	d->excused = true;
@@ -134,13 +153,26 @@ int
 trace_decoder_record(void *decoder, const struct pmc_record *record)
 {
 	struct trace_decoder *const d = decoder;
+	bool traced;
 
 	if ((record->type == PMC_RECORD_START && take_start(d, record) < 0) ||
 	    (record->type == PMC_RECORD_TRACER && take_tracer(d, record) < 0))
 		return -1;
-	if (record->type == PMC_RECORD_AUX && d->holding &&
-	    tracers_find_pt(&d->tracers, record->event) != NULL)
+	traced = record->type == PMC_RECORD_AUX &&
+	    tracers_find_pt(&d->tracers, record->event) != NULL;
+	if (d->holding &&
+	    (d->held.bytes > (size_t)HELD_MEGABYTES_MAX << 20 ||
+		(traced && !spool_has_room(&d->spool, record)))) {
+		d->full = true;
+		if (decode_held(d) < 0)
+			return -1;
+	}
+	if (traced && d->holding)
 		return spool_add(&d->spool, record);
+	if (traced && d->full) {
+		d->skipped++;
+		return 0;
+	}
 	return pass_on(d, record);
 }
 

@@ -42,13 +42,28 @@ open_temporary(void)
 	return file;
 }
 
+static uint64_t
+source_of(const struct pmc_record *record)
+{
+	return (uint64_t)record->event << 32 |
+	    (record->cpu >= 0 ? (uint32_t)record->cpu :
+				(uint32_t)record->tid | UINT32_C(1) << 31);
+}
+
+bool
+spool_has_room(const struct spool *spool, const struct pmc_record *record)
+{
+	return spool->records < RECORDS_MAX &&
+	    (spool->count < STREAMS_MAX ||
+		table_get(&spool->by_source, source_of(record)) != TABLE_NONE);
+}
+
 static struct stream *
 stream_for(struct spool *spool, const struct pmc_record *record)
 {
 	const int32_t cpu = record->cpu >= 0 ? record->cpu : -1;
 	const int32_t tid = cpu >= 0 ? -1 : record->tid;
-	const uint64_t key = (uint64_t)record->event << 32 |
-	    (cpu >= 0 ? (uint32_t)cpu : (uint32_t)tid | UINT32_C(1) << 31);
+	const uint64_t key = source_of(record);
 	const uint32_t index = table_get(&spool->by_source, key);
 	FILE *file;
 

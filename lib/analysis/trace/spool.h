@@ -51,7 +51,9 @@ struct spool {
 	struct table by_source;
 };
 
-/* Takes an AUX record. */
+/* Whether an AUX record is within the limits. */
+bool spool_has_room(const struct spool *spool, const struct pmc_record *record);
+/* Takes an AUX record. Fails if there is no room. */
 int spool_add(struct spool *spool, const struct pmc_record *record);
 /* Maps each stream and finds its segments. Nothing may be added afterwards. */
 int spool_seal(struct spool *spool);

@@ -27,7 +27,7 @@ symbol_record(int32_t pid, uint32_t object, uint64_t start, uint64_t length,
 	return r;
 }
 
-enum { PIDS = 4, PAGES = 48 };
+enum { PIDS = 4, PAGES = 640 };
 
 struct page {
 	const char *path; /* NULL if unmapped */
@@ -44,15 +44,16 @@ change_at_random(
 	const int32_t other = (pid + 1) % PIDS;
 	const uint64_t kind = test_random(seed) % 20;
 	const uint64_t first = test_random(seed) % PAGES;
-	const uint64_t count =
-	    1 + test_random(seed) % min_u64(9, PAGES - first);
+	const uint64_t count = 1 +
+	    test_random(seed) %
+		min_u64(test_random(seed) % 200 ? 3 : 400, PAGES - first);
 	struct pmc_record r =
 	    map_record(pid, first * PAGE, count * PAGE, paths[kind % 4]);
 
 	if (kind == 18) {
 		r = task_record(PMC_RECORD_FORK, pid, other);
 		memcpy(model[pid], model[other], sizeof(model[pid]));
-	} else if (kind == 19) {
+	} else if (kind == 19 && first < 10) {
 		r = task_record(PMC_RECORD_EXEC, pid, 0);
 		memset(model[pid], 0, sizeof(model[pid]));
 	} else {
@@ -90,19 +91,26 @@ spaces_follow_a_model(void **state)
 	struct machine *m = machine_under(NULL);
 	uint64_t seed = 7, keys[PIDS] = { 0 };
 
-	for (int step = 0; step < 3000; step++) {
+	for (int step = 0; step < 4000; step++) {
 		memcpy(before, model, sizeof(model));
 		change_at_random(m, model, &seed);
 		for (int32_t pid = 0; pid < PIDS; pid++) {
 			const uint64_t key = machine_space_key(m, pid);
 
-			for (uint64_t i = 0; i < PAGES; i++)
+			for (uint64_t i = 0;
+			     (key != keys[pid] || step % 16 == 0) && i < PAGES;
+			     i++)
 				check_page(m, pid,
 				    i * PAGE + step % 2 * (PAGE - 1),
-				    key == keys[pid] ? before[pid][i] :
-						       model[pid][i]);
-			for (uint64_t i = 0; i < PAGES; i++)
-				check_page(m, pid, i * PAGE, model[pid][i]);
+				    model[pid][i]);
+			for (uint64_t i = 0; key == keys[pid] && i < PAGES; i++)
+				if (memcmp(&before[pid][i], &model[pid][i],
+					sizeof(struct page)) != 0) {
+					check_page(
+					    m, pid, i * PAGE, before[pid][i]);
+					check_page(
+					    m, pid, i * PAGE, model[pid][i]);
+				}
 			keys[pid] = key;
 		}
 	}
@@ -155,23 +163,34 @@ logged_names_need_no_file(void **state)
 static void
 replaced_code_keeps_its_name_in_old_samples(void **state)
 {
-	static const char *const names[] = { "first", "second", "third" };
+	enum { FUNCTIONS = 5000 };
+	static struct place places[FUNCTIONS];
 	struct machine *m = machine_under(NULL);
 	struct source_frame frame;
-	struct place places[3];
+	char name[16];
 
 	apply(m, map_record(1, PAGE, PAGE, "//anon"));
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < FUNCTIONS; i++) {
 		const uint64_t key = machine_space_key(m, 1);
 
-		apply(m, symbol_record(1, 0, PAGE + i, 16, names[i]));
+		snprintf(name, sizeof(name), "f%d", i);
+		apply(m, symbol_record(1, 0, PAGE + i % 3, 16, name));
 		assert_true(i == 0 || machine_space_key(m, 1) != key);
 		assert_true(machine_locate(m, 1, PAGE + 8, &places[i]));
+		if (i != 1000)
+			continue;
+		assert_int_equal(
+		    image_describe(places[0].image, PAGE + 8, &frame, 1), 1);
+		assert_string_equal(frame.name, "f0");
 	}
-	for (int i = 0; i < 3; i++) {
+	/* The first is found by a search, which by now gives up. */
+	assert_int_equal(
+	    image_describe(places[0].image, PAGE + 8, &frame, 1), 0);
+	for (int i = 1; i < FUNCTIONS; i++) {
+		snprintf(name, sizeof(name), "f%d", i);
 		assert_int_equal(
 		    image_describe(places[i].image, PAGE + 8, &frame, 1), 1);
-		assert_string_equal(frame.name, names[i]);
+		assert_string_equal(frame.name, name);
 	}
 	machine_free(m);
 }
@@ -395,31 +414,81 @@ one_more_name(int32_t i)
 }
 
 static void
-input_past_a_limit_is_refused(void **state)
+input_past_a_limit_is_counted_and_the_rest_is_named(void **state)
 {
 	static const struct {
 		struct pmc_record (*make)(int32_t);
 		const char *text;
-	} floods[] = { { one_more_mapping, "16384 mappings in one process" },
-		{ one_more_copy, "1048576 mappings at once" },
-		{ one_more_process, "262144 processes" },
-		{ one_more_file, "65536 mapped files" },
-		{ one_more_name, "bytes of function names" } };
+	} floods[] = {
+		{ one_more_mapping,
+		    "37856 mappings are unnamed, past the limit of 262144" },
+		{ one_more_copy, "96 MiB of address spaces" },
+		{ one_more_process, "37857 records of processes" },
+		{ one_more_file, "234465 mappings or JIT addresses" },
+		{ one_more_name, "MiB of function names" }
+	};
 
 	for (size_t f = 0; f < nitems(floods); f++) {
 		struct machine *m = machine_under(NULL);
-		int rc = 0;
 
-		for (int32_t i = 0; rc == 0 && i < 300000; i++) {
-			const struct pmc_record r = floods[f].make(i);
-
-			rc = machine_apply(m, &r);
-		}
-		assert_int_equal(rc, -1);
-		assert_int_equal(failure_status(), EX_DATAERR);
-		assert_non_null(strstr(failure_text(), floods[f].text));
+		apply(m, map_record(0, PAGE, PAGE, "//anon"));
+		apply(m, symbol_record(0, 0, PAGE, 16, "early"));
+		for (int32_t i = 0; i < 300000; i++)
+			apply(m, floods[f].make(i));
+		assert_string_equal(name_at(m, 0, PAGE), "early");
+		assert_in_range(m->space_bytes, 1, SPACE_BYTES_MAX / 4 * 5);
+		machine_warn_of_limits(m);
+		machine_warn_of_limits(m);
+		assert_int_equal(warnings, 1);
+		if (strstr(last_warning, floods[f].text) == NULL)
+			fail_msg("%s", last_warning);
 		machine_free(m);
 	}
+}
+
+static void
+what_replaces_code_past_a_limit_does_not_take_its_name(void **state)
+{
+	struct machine *m = machine_under(NULL);
+	struct source_frame frame;
+	struct place old;
+
+	apply(m, map_record(0, PAGE, PAGE, "//anon"));
+	apply(m, symbol_record(0, 0, PAGE, 16, "old"));
+	assert_true(machine_locate(m, 0, PAGE, &old));
+	for (int32_t i = 0; m->excess.name_bytes == 0; i++)
+		apply(m, one_more_name(i));
+	apply(m, symbol_record(0, 0, PAGE, 16, "new"));
+	assert_string_equal(name_at(m, 0, PAGE), "");
+	assert_int_equal(image_describe(old.image, PAGE, &frame, 1), 1);
+	assert_string_equal(frame.name, "old");
+	for (int32_t i = 0; m->excess.space_bytes == 0; i++)
+		apply(m, one_more_copy(i));
+	apply(m, map_record(0, PAGE, PAGE, "/none/b"));
+	assert_string_equal(name_at(m, 0, PAGE), "unmapped");
+	machine_free(m);
+}
+
+static void
+forked_workers_share_their_mappings(void **state)
+{
+	struct machine *m = machine_under(NULL);
+
+	for (int32_t i = 0; i < 20000; i++)
+		apply(m, one_more_mapping(i));
+	for (int32_t pid = 2; pid < 2002; pid++) {
+		apply(m, task_record(PMC_RECORD_FORK, pid, 1));
+		apply(m, map_record(pid, PAGE, PAGE, "//anon"));
+		apply(m, symbol_record(pid, 0, PAGE, 16, "work"));
+		assert_string_equal(name_at(m, pid, PAGE), "work");
+		assert_string_equal(
+		    name_at(m, pid, one_more_mapping(pid).u.map.start), "");
+	}
+	assert_string_equal(name_at(m, 1, PAGE), "unmapped");
+	assert_in_range(m->space_bytes, 1, 20 << 20);
+	apply(m, record_blank(PMC_RECORD_START, 0));
+	assert_int_equal(m->space_bytes, 0);
+	machine_free(m);
 }
 
 int
@@ -436,7 +505,11 @@ main(void)
 		cmocka_unit_test(the_kernel_cache_moves_with_the_kernel),
 		cmocka_unit_test(modules_end_at_their_next_symbol),
 		cmocka_unit_test(freebsd_s_maps_are_sized_by_their_files),
-		cmocka_unit_test(input_past_a_limit_is_refused),
+		cmocka_unit_test(
+		    input_past_a_limit_is_counted_and_the_rest_is_named),
+		cmocka_unit_test(
+		    what_replaces_code_past_a_limit_does_not_take_its_name),
+		cmocka_unit_test(forked_workers_share_their_mappings),
 	};
 
 	setenv("XDG_CACHE_HOME", test_scratch("cache"), 1);

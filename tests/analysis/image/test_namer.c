@@ -7,18 +7,23 @@
 #include <unistd.h>
 
 #include "analysis/image/namer.h"
+#include "analysis/image/process.h"
 
 enum { BASE = 0x10000000 };
 
 static struct namer *namer;
 static struct machine *reader;
 static int sent[PMC_RECORD_END + 1];
+static char tracers[512]; /* their texts, joined */
 static uint64_t now_ns;
 
 static int
 take(void *arg, const struct pmc_record *record)
 {
 	sent[record->type]++;
+	if (record->type == PMC_RECORD_TRACER)
+		strncat(tracers, record->u.text.text,
+		    sizeof(tracers) - strlen(tracers) - 1);
 	return machine_apply(reader, record);
 }
 
@@ -28,6 +33,7 @@ new_reader(void)
 	machine_free(reader);
 	reader = machine_create(&(struct machine_options) { 0 });
 	memset(sent, 0, sizeof(sent));
+	tracers[0] = '\0';
 }
 
 static void
@@ -110,7 +116,7 @@ a_tick_passes_on_no_sample_without_its_name(void **state)
 	notice.u.text.text = "behind the sample";
 	add(notice);
 	do {
-		assert_int_equal(namer_tick(namer), 0);
+		assert_int_equal(namer_tick(namer, now_ns), 0);
 		assert_int_equal(
 		    sent[PMC_RECORD_SYMBOL], sent[PMC_RECORD_SAMPLE]);
 		assert_int_equal(
@@ -142,6 +148,23 @@ a_new_log_stands_alone(void **state)
 	assert_int_equal(sent[PMC_RECORD_MAP], 2);
 	sample(2, pc);
 	assert_string_equal(name_at(reader, 2, pc), "first");
+}
+
+static void
+a_new_log_has_each_tracer_s_first_and_last_declaration(void **state)
+{
+	struct pmc_record tracer = record_blank(PMC_RECORD_TRACER, 0);
+	char text[16];
+
+	tracer.u.text.text = text;
+	for (uint32_t i = 0; i < 100; i++) {
+		tracer.event = i % 2;
+		snprintf(text, sizeof(text), " %u", i);
+		add(tracer);
+	}
+	new_reader();
+	assert_int_equal(namer_restart(namer), 0);
+	assert_string_equal(tracers, " 0 1 98 99");
 }
 
 static void
@@ -205,6 +228,14 @@ files_held(const char *part)
 }
 
 static void
+tick_for(int seconds)
+{
+	for (int i = 0; i < 4 * seconds; i++)
+		assert_int_equal(
+		    namer_tick(namer, now_ns += NS_PER_SECOND / 4), 0);
+}
+
+static void
 files_are_let_go_after_their_processes(void **state)
 {
 	const uint64_t pc = map_plugin(getpid(), "first", "lasting");
@@ -216,8 +247,13 @@ files_are_let_go_after_their_processes(void **state)
 		add(task_record(PMC_RECORD_EXIT, pid, 0));
 	}
 	assert_int_equal(files_held("/passing"), 300);
-	for (int second = 0; second < 100; second++)
-		assert_int_equal(namer_flush(namer), 0);
+	assert_int_equal(namer_flush(namer), 0);
+	/* Only seconds count, however many ticks fall in each. */
+	tick_for(9);
+	assert_int_equal(files_held("/passing"), 300);
+	tick_for(3);
+	assert_int_equal(files_held("/passing"), ENDED_MAX);
+	tick_for(90);
 	assert_int_equal(files_held("/passing"), 0);
 	unlink(test_scratch("lasting"));
 	sample(getpid(), pc);
@@ -249,6 +285,7 @@ main(void)
 		TEST(each_function_is_sent_once_by_the_flush),
 		TEST(a_tick_passes_on_no_sample_without_its_name),
 		TEST(a_new_log_stands_alone),
+		TEST(a_new_log_has_each_tracer_s_first_and_last_declaration),
 		TEST(a_file_written_over_is_a_new_file),
 		TEST(generated_code_is_named_as_it_changes),
 		TEST(files_are_let_go_after_their_processes),

@@ -264,12 +264,7 @@ def excesses():
 
     def maps(r):
         r.map(1, 1, 0x1000, 0x1000, "/a")
-        repeated(r, 1 << 14, (20,))
-
-    def all_maps(r):
-        for pid in range(1, 67):
-            r.map(1, pid, 0x1000, 0x1000, "/a")
-            repeated(r, 16000, (20,))
+        repeated(r, 1 << 18, (20,))
 
     def files(r):
         for i in range((1 << 16) + 1):
@@ -291,7 +286,6 @@ def excesses():
     return {
         "processes": piped(processes),
         "maps": piped(maps),
-        "all-maps": piped(all_maps),
         "files": piped(files),
         "events": piped(events),
         "ids": piped(ids),

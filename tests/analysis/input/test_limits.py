@@ -1,4 +1,4 @@
-"""Input past each stated limit is refused. bench/ times the refusals.
+"""Input past each stated limit is refused, or read with a warning. bench/ times it.
 
 test-tag: plain
 """
@@ -11,9 +11,6 @@ from support import SOURCE
 
 MESSAGES = {
     "processes": "262144 processes and threads",
-    "maps": "16384 mappings in one process",
-    "all-maps": "1048576 mappings at once",
-    "files": "65536",
     "events": "16384 events",
     "ids": "2097152 event ids",
     "depth": "damaged at offset",
@@ -22,13 +19,20 @@ MESSAGES = {
     "window": "limit of 128 MiB",
     "outer-window": "limit of 128 MiB",
 }
+WARNINGS = {
+    "maps": "past the limit of 262144 mappings in one process",
+    "files": "past the limit of 65536 mapped files",
+}
 
 
 class Limits(Reading):
     def test_each_excess_is_named(self):
         for name, contents in perfgen.excesses().items():
             with self.subTest(name):
-                self.assertIn(MESSAGES[name], self.refusal(contents))
+                if name in WARNINGS:
+                    self.assertIn(WARNINGS[name], self.read(contents).warnings)
+                else:
+                    self.assertIn(MESSAGES[name], self.refusal(contents))
 
     def log_with(self, kind, fields):
         """A log's first two records, and one of ours in as many pieces as it takes."""

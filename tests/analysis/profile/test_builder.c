@@ -484,7 +484,6 @@ a_late_name_reaches_earlier_samples(void **state)
 static void
 only_living_tasks_count_towards_the_limit(void **state)
 {
-	struct pmc_record r;
 	int32_t tid = 2;
 
 	begin((struct profile_filter) { 0 });
@@ -494,10 +493,11 @@ only_living_tasks_count_towards_the_limit(void **state)
 	}
 	hit(1, tid - 1, TEXT + 8);
 	assert_lines("one/brief a0");
-	do
-		r = about(PMC_RECORD_NAME, 1, ++tid);
-	while (builder_add(builder, &r) == 0 && tid < 3 * PROFILE_TASKS_MAX);
-	assert_non_null(strstr(failure_text(), "262144 processes and threads"));
+	while (tid < 3 * PROFILE_TASKS_MAX)
+		task(PMC_RECORD_NAME, 1, ++tid, "crowd");
+	/* A thread past the limit goes by its process's name. */
+	hit(1, tid, TEXT + 8);
+	assert_lines("one/brief a0", "one/one a0");
 }
 
 int
