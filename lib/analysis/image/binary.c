@@ -268,6 +268,8 @@ binary_close(struct binary *b)
 		(void)close(b->fd);
 	free(b->copy);
 	free(b->code);
+	for (size_t i = 0; i < b->nsections; i++)
+		free(b->sections[i].replacement);
 	free(b->sections);
 	free(b);
 }
@@ -330,6 +332,34 @@ binary_contents(const struct binary *b, const struct section *s)
 	if (s == NULL || s->header.sh_type == SHT_NOBITS)
 		return slice(b, 0, 0);
 	return slice(b, s->header.sh_offset, s->header.sh_size);
+}
+
+bool
+binary_replace_contents(
+    const struct binary *b, const struct section *s, void *bytes, size_t size)
+{
+	const size_t index = (size_t)(s - b->sections);
+	Elf_Scn *const section = elf_getscn(b->elf, index);
+	Elf_Data *const data = elf_getdata(section, NULL);
+	GElf_Shdr header;
+
+	if (data == NULL || gelf_getshdr(section, &header) == NULL) {
+		free(bytes);
+		return false;
+	}
+	free(s->replacement);
+	data->d_buf = b->sections[index].replacement = bytes;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return gelf_update_shdr(section, &header) != 0;
+}
+
+bool
+binary_is_code(const struct binary *b, uint64_t address)
+{
+	return address != 0 && address >= b->text_start &&
+	    address < b->text_end;
 }
 
 const char *

@@ -22,6 +22,7 @@ struct build_id {
 struct section {
 	const char *name;
 	GElf_Shdr header;
+	void *replacement; /* what libelf gives for its contents; or NULL */
 };
 
 struct binary {
@@ -64,6 +65,12 @@ const struct section *binary_section(
 /* Empty if the section is NULL or lies outside the file. */
 struct cursor binary_contents(
     const struct binary *binary, const struct section *section);
+/* Has libelf give these bytes, from malloc(), as a section's plain contents. */
+bool binary_replace_contents(const struct binary *binary,
+    const struct section *section, void *bytes, size_t size);
+/* Linkers move the debug information of code that they discard to 0, or near.
+ */
+bool binary_is_code(const struct binary *binary, uint64_t address);
 /* The string at an offset of the string table with that index, or NULL. */
 const char *binary_string(
     const struct binary *binary, size_t table, uint64_t offset);

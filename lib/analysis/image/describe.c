@@ -77,7 +77,29 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 	return image_find_symbol(image, address, symbol, name);
 }
 
-static void
+static bool
+has_dwarf(const struct binary *b)
+{
+	return b != NULL &&
+	    (binary_section(b, ".debug_info") != NULL ||
+		binary_section(b, ".zdebug_info") != NULL);
+}
+
+static const char *
+why_no_dwarf(const struct image *image)
+{
+	if (image->binary == NULL && image->lines_file == NULL)
+		return image_is_linux_kernel(image) ?
+		    "its debug file is not here; give -k a folder that holds the recorded vmlinux and modules" :
+		    image->problem;
+	if (image->lines_file == NULL &&
+	    binary_section(image->binary, ".gnu_debuglink") != NULL)
+		return "its separate debug file is missing, or of another build; install it, or set DEBUGINFOD_URLS";
+	return "it has no debug information; build it with -g, and do not strip it";
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *
 open_lines(struct image *image)
 {
 	const struct binary *b = image_binary(image);
@@ -93,14 +115,37 @@ open_lines(struct image *image)
 
 	image->lines_opened = true;
 	if (b == NULL && (!image->placed || image->kind == IMAGE_KERNEL))
-		return;
-	if (b == NULL ||
-	    (binary_section(b, ".debug_info") == NULL &&
-		binary_section(b, ".zdebug_info") == NULL))
+		return why_no_dwarf(image);
+	if (!has_dwarf(b))
 		b = image->lines_file = debugfile_find(&query);
-	/* A module's DWARF would need relocating. */
-	if (b != NULL && b->header.e_type != ET_REL)
-		image->lines = lines_open(b, &query);
+	if (!has_dwarf(b))
+		return why_no_dwarf(image);
+	if (b->header.e_type == ET_REL)
+		return "a module's debug information needs relocating, which is not done";
+	image->lines = lines_open(b, &query);
+	return image->lines != NULL ?
+	    NULL :
+	    "its debug information is damaged, too large, or compressed in an unknown way";
+}
+
+/* Whether the options ask for debug information, and the image has some. */
+static bool
+prepare_lines(struct image *image)
+{
+	const struct machine_options *options = &image->commons->options;
+	const char *problem = NULL;
+
+	if (image->kind == IMAGE_JIT || !(options->inlines || options->lines))
+		return false;
+	if (!image->lines_opened)
+		problem = open_lines(image);
+	if (image->lines != NULL &&
+	    !binary_is_intact(
+		image->lines_file != NULL ? image->lines_file : image->binary))
+		problem = "it was overwritten while in use";
+	if (problem != NULL)
+		image_warn_of_lines(image, problem);
+	return problem == NULL && image->lines != NULL;
 }
 
 static const char *
@@ -117,25 +162,32 @@ source_path(struct image *image, const struct lines_place *place)
 	return spellings_add(&image->commons->spellings, path, false).text;
 }
 
-static size_t
-find_places(struct image *image, uint64_t address, struct lines_place *places,
-    size_t max)
+/* Stubs and start-up code, which have no source even in a build with -g. */
+static bool
+is_from_toolchain(const char *name)
 {
-	const struct machine_options *options = &image->commons->options;
-	size_t count = 0;
+	return (name[0] == '_' && name[1] != 'Z' && name[1] != 'R') ||
+	    strchr(name, '@') != NULL || strstr(name, "_tm_clones") != NULL ||
+	    strcmp(name, "frame_dummy") == 0;
+}
 
-	if (image->kind != IMAGE_JIT && (options->inlines || options->lines)) {
-		if (!image->lines_opened)
-			open_lines(image);
-		if (image->lines != NULL &&
-		    binary_is_intact(image->lines_file != NULL ?
-			    image->lines_file :
-			    image->binary))
-			count = lines_find(image->lines, address - image->slide,
-			    options->inlines, places, max);
-	}
-	if (count == 0)
-		places[count++] = (struct lines_place) { 0 };
+static size_t
+find_places(struct image *image, uint64_t address, const struct symbol *symbol,
+    struct lines_place *places, size_t max)
+{
+	const size_t count = lines_find(image->lines, address - image->slide,
+	    symbol->start - image->slide, image->commons->options.inlines,
+	    places, max);
+	const char *problem = lines_problem(image->lines);
+	char text[PATH_MAX];
+
+	if (problem == NULL && count == 0 && !is_from_toolchain(symbol->name) &&
+	    path_format(text,
+		"its debug information leaves out %.200s; build all of it with -g",
+		symbol->name))
+		problem = text;
+	if (problem != NULL)
+		image_warn_of_lines(image, problem);
 	return count;
 }
 
@@ -146,11 +198,17 @@ image_describe(struct image *image, uint64_t address,
 	struct lines_place places[PLACES_MAX];
 	char name[SYMBOL_NAME_MAX + 1];
 	struct symbol symbol;
-	size_t count;
+	const bool named =
+	    max > 0 && find_function(image, address, &symbol, name);
+	size_t count = 0;
 
-	if (max == 0 || !find_function(image, address, &symbol, name))
+	if (prepare_lines(image) && named)
+		count = find_places(
+		    image, address, &symbol, places, min_u64(max, PLACES_MAX));
+	if (!named)
 		return 0;
-	count = find_places(image, address, places, min_u64(max, PLACES_MAX));
+	if (count == 0)
+		places[count++] = (struct lines_place) { 0 };
 	for (size_t i = 0; i < count; i++) {
 		const bool inlined = i + 1 < count;
 		const struct spelling spelling =

@@ -13,17 +13,35 @@
 
 enum { WARNINGS_MAX = 20, VDSO_BYTES_MAX = 1 << 20 };
 
+static void
+warn_of_lack(const struct image *image, unsigned *count, const char *what,
+    const char *problem)
+{
+	if (*count < WARNINGS_MAX)
+		warning("%s may lack %s: %s", image->path, what, problem);
+	else if (*count == WARNINGS_MAX)
+		warning("more files lack %s; they are not listed", what);
+	++*count;
+}
+
 void
 image_warn(struct image *image, const char *problem)
 {
-	if (image->warned)
-		return;
+	if (!image->warned)
+		warn_of_lack(
+		    image, &image->commons->warnings, "names", problem);
 	image->warned = true;
-	if (image->commons->warnings < WARNINGS_MAX)
-		warning("%s may lack names: %s", image->path, problem);
-	else if (image->commons->warnings == WARNINGS_MAX)
-		warning("more files lack names; they are not listed");
-	image->commons->warnings++;
+}
+
+void
+image_warn_of_lines(struct image *image, const char *problem)
+{
+	/* No one can rebuild the vDSO. */
+	if (!image->warned && !image->warned_of_lines &&
+	    image->kind != IMAGE_VDSO)
+		warn_of_lack(image, &image->commons->lines_warnings,
+		    "source lines or inlined frames", problem);
+	image->warned_of_lines = true;
 }
 
 bool

@@ -14,7 +14,7 @@ enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
 struct image_commons {
 	struct machine_options options;
 	struct spellings spellings;
-	unsigned warnings;
+	unsigned warnings, lines_warnings;
 };
 
 /* What tells the file that was mapped from another at the same path. */
@@ -47,7 +47,7 @@ struct image {
 
 	bool logged; /* a namer has put its sampled functions in the stream */
 	bool placed; /* its addresses are ELF addresses, not file offsets */
-	bool opened, warned, lines_opened, asked_servers;
+	bool opened, warned, warned_of_lines, lines_opened, asked_servers;
 	bool unchecked;      /* its binary may be another build than perf saw */
 	const char *problem; /* why there is no binary */
 	struct binary *binary;
@@ -77,6 +77,8 @@ const char *image_root(const struct image *image, char buffer[PATH_MAX]);
 bool image_is_linux_kernel(const struct image *image);
 /* Says, once for each image, what is wrong with it. */
 void image_warn(struct image *image, const char *problem);
+/* The same for its debug information, unless image_warn() has spoken. */
+void image_warn_of_lines(struct image *image, const char *problem);
 
 /* Of what image_unload() frees, which is read again when next needed. */
 size_t image_bytes(const struct image *image);

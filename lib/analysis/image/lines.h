@@ -15,7 +15,11 @@ struct lines_place {
 
 struct lines;
 
-enum dwarf_use { DWARF_FOR_LINES, DWARF_FOR_FRAMES };
+enum dwarf_use {
+	DWARF_FOR_LINES,
+	DWARF_FOR_LINES_ALONE, /* without the file that dwz made */
+	DWARF_FOR_FRAMES
+};
 
 /* libdw's handle on a file, unless that would unpack to an absurd size. */
 Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
@@ -23,9 +27,14 @@ Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
 /* NULL if there is no usable DWARF. The query finds what dwz moved out. */
 struct lines *lines_open(
     const struct binary *binary, const struct debug_query *query);
-/* Innermost first, the last being the real function. 0 if unknown. */
-size_t lines_find(struct lines *lines, uint64_t address, bool inlines,
-    struct lines_place *places, size_t max);
+/*
+ * Innermost first, the last being the real function, whose symbol starts at
+ * `entry'. 0 if unknown.
+ */
+size_t lines_find(struct lines *lines, uint64_t address, uint64_t entry,
+    bool inlines, struct lines_place *places, size_t max);
+/* The first cause of an incomplete answer so far, or NULL. */
+const char *lines_problem(const struct lines *lines);
 void lines_close(struct lines *lines);
 
 #endif

@@ -4,23 +4,15 @@
 #include <elfutils/libdw.h>
 #include <stdlib.h>
 
+#include "analysis/image/leb128.h"
+
 enum {
 	REGISTER_MAX = 255,
 	REMEMBERED_MAX = 256,
 	ENTRY_BYTES_MAX = 1 << 20,
+	FUNCTION_ALIGNMENT = 16,
 	INDEX_ROW = 8
 };
-
-static uint64_t
-read_leb(struct cursor *c)
-{
-	uint64_t value = 0;
-	uint8_t byte = 0x80;
-
-	for (unsigned shift = 0; (byte & 0x80) && shift < 70; shift += 7)
-		value |= (uint64_t)((byte = cursor_u8(c)) & 0x7f) << shift;
-	return value;
-}
 
 /* r: a register; n: a number; b: a block; a: an address; else so many bytes. */
 static const char *
@@ -77,7 +69,7 @@ is_modest(struct cursor c, size_t address_size)
 			return false;
 		for (; *operand != '\0'; operand++) {
 			const uint64_t value =
-			    *operand > 'a' ? read_leb(&c) : 0;
+			    *operand > 'a' ? cursor_uleb128(&c) : 0;
 
 			if (*operand == 'r' && value > REGISTER_MAX)
 				return false;
@@ -150,7 +142,7 @@ is_sound(struct frames *f, const Dwarf_FDE *fde)
 		return false;
 	cursor_skip(&c, 2 * size);
 	if (common.cie.augmentation[0] == 'z')
-		cursor_skip(&c, read_leb(&c));
+		cursor_skip(&c, cursor_uleb128(&c));
 	return !c.failed && is_modest(c, size) &&
 	    is_modest(between(common.cie.initial_instructions,
 			  common.cie.initial_instructions_end),
@@ -174,16 +166,56 @@ are_all_sound(struct frames *f)
 	}
 }
 
+/*
+ * Empties the entries of discarded code, which libdw would take for the live
+ * code that they overlap. gold leaves a discarded section's functions at their
+ * offsets, so there each follows the last.
+ */
+static void
+empty_discarded(const struct binary *b, struct frames *f)
+{
+	const bool gold = binary_section(b, ".note.gnu.gold-version") != NULL;
+	uint64_t discarded_end = 0;
+	Dwarf_CFI_Entry entry;
+
+	for (Dwarf_Off at = 0, next = 0; dwarf_next_cfi(f->ident, &f->data,
+					     false, at, &next, &entry) == 0 &&
+	     next > at;
+	     at = next) {
+		struct cursor c;
+		uint64_t start, size;
+
+		if (dwarf_cfi_cie_p(&entry))
+			continue;
+		c = between(entry.fde.start, entry.fde.end);
+		start = cursor_u64(&c);
+		size = cursor_u64(&c);
+		if (c.failed ||
+		    (binary_is_code(b, start) &&
+			!(gold && start - discarded_end < FUNCTION_ALIGNMENT)))
+			continue;
+		discarded_end = start + size;
+		memset((uint8_t *)entry.fde.start + sizeof(start), 0,
+		    sizeof(size));
+	}
+}
+
 bool
 screen_debug_frame(const struct binary *b, const struct section *section)
 {
 	const Elf_Data *data = elf_getdata(
 	    elf_getscn(b->elf, (size_t)(section - b->sections)), NULL);
 	struct frames f = { .ident = b->header.e_ident };
+	void *copy;
 
-	if (data == NULL || data->d_buf == NULL)
+	if (data == NULL || data->d_buf == NULL ||
+	    (copy = malloc(data->d_size + 1)) == NULL)
+		return false;
+	memcpy(copy, data->d_buf, data->d_size);
+	if (!binary_replace_contents(b, section, copy, data->d_size))
 		return false;
 	f.data = *data;
+	empty_discarded(b, &f);
 	return are_all_sound(&f);
 }
 

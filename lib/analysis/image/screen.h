@@ -24,7 +24,7 @@ struct frames {
  */
 bool screen_eh_frame(const struct binary *binary, struct frames *frames);
 bool screen_address(struct frames *frames, uint64_t address);
-/* Call once libdw has unpacked the section. */
+/* Call once libdw has unpacked the section. Hides discarded code from it. */
 bool screen_debug_frame(
     const struct binary *binary, const struct section *section);
 

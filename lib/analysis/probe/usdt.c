@@ -35,6 +35,22 @@ remember(struct search *search, const char *provider, const char *name)
 		memcpy(search->known + used, entry, (size_t)length + 1);
 }
 
+/*
+ * A probe's site is a nop. The note of one in discarded code gives 0, or with
+ * gold an offset, which may fall inside any live instruction.
+ */
+static bool
+is_nop(const struct binary *b, uint64_t address)
+{
+	struct cursor code = binary_code(b, address);
+
+	if (!binary_is_code(b, address))
+		return false;
+	if (b->header.e_machine == EM_AARCH64)
+		return cursor_u32(&code) == 0xd503201f;
+	return b->header.e_machine != EM_X86_64 || cursor_u8(&code) == 0x90;
+}
+
 static int
 consider(struct search *search, struct cursor c)
 {
@@ -52,6 +68,7 @@ consider(struct search *search, struct cursor c)
 	remember(search, provider, name);
 	if (strcmp(provider, search->provider) != 0 ||
 	    strcmp(name, search->name) != 0 ||
+	    !is_nop(program->binary, address + moved) ||
 	    !program_offset(program, address + moved, &site.offset))
 		return 0;
 	if (semaphore != 0 &&

@@ -138,43 +138,15 @@ events_declare(struct events *e, const struct filter *filter,
 		if (state.common_name == NULL)
 			return fail_no_memory();
 		state.kept |= filter_keeps_event(filter, common);
-	if (place_event(e, &event, &at) < 0)
+	}
+	at = join_core_types(e, &event, &state);
+	if (at == PROFILE_NONE && place_event(e, &event, &at) < 0)
 		return -1;
 	if (at == PROFILE_NONE) {
 		e->excess++;
 		table_remove(&e->by_key, record->event);
 		return 0;
 	}
-	e->states[at] = (struct event_state) { .declared = true,
-		.kept = filter_keeps_event(filter, event.name) };
-	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
-}
-
-bool
-events_uneven(
-    struct events *e, const struct profile_entry *entries, size_t count)
-{
-	const uint32_t weighed = PMC_DECLARED_OFF_CPU | PMC_DECLARED_TRACE;
-	const double most_misplaced = 0.25;
-
-	for (size_t i = 0; i < e->count; i++)
-		e->states[i].misplaced = 0;
-	for (size_t i = 0; i < count; i++) {
-		const struct profile_event *event = &e->items[entries[i].event];
-		double excess,
-		    *misplaced = &e->states[entries[i].event].misplaced;
-
-		if (event->frequency == 0 || event->weight == 0 ||
-		    (event->flags & weighed) != 0)
-			continue;
-		excess = (double)entries[i].samples / (double)event->samples -
-		    (double)entries[i].weight / (double)event->weight;
-		if (excess > 0 && (*misplaced += excess) > most_misplaced)
-			return true;
-	}
-	at = join_core_types(e, &event, &state);
-	if (at == PROFILE_NONE && place_event(e, &event, &at) < 0)
-		return -1;
 	e->states[at] = state;
 	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
 }

@@ -28,8 +28,8 @@ static int warnings;
 static void
 count_warning(const char *text)
 {
-	(void)text;
-	warnings++;
+	/* Lines are asked for, and the specimens have none. */
+	warnings += strstr(text, "may lack source lines") == NULL;
 }
 
 static uint8_t *
