@@ -140,6 +140,21 @@ set_clock_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t ns)
 }
 
 static int
+set_stepped_period(
+    struct pmc_sampler *s, struct pmci_sampled *e, uint64_t asked)
+{
+	const uint32_t step = e->event->period_step;
+
+	e->weight = e->period = max_u64(asked - asked % step, step);
+	if (e->period == asked)
+		return 0;
+	return remark(s, e,
+	    "sampled every %" PRIu64
+	    " events: its period is a multiple of %" PRIu32,
+	    e->period, step);
+}
+
+static int
 set_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t period)
 {
 	const uint32_t hz = e->event->tick_hz;
@@ -151,6 +166,8 @@ set_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t period)
 		    "a period of %" PRIu64 " is too long", period);
 	if (e->event->clock)
 		return set_clock_period(s, e, raw);
+	if (e->event->period_step != 0)
+		return set_stepped_period(s, e, period);
 	e->weight = e->period = period;
 	/* With this field, a software event is sampled whenever it occurs. */
 	if (period == 1)

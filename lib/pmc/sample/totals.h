@@ -4,13 +4,11 @@
 
 #include "pmc/sample/sampler.h"
 
-/* From the kernel's count to the event's own: ticks, for some clocks. */
+/* From the kernel's count to the event's own, such as ticks. */
 static inline uint64_t
 pmci_in_units(const struct pmci_sampled *e, uint64_t count)
 {
-	return e->event != NULL && e->event->tick_hz != 0 ?
-	    mul_div_u64(count, e->event->tick_hz, NS_PER_SECOND) :
-	    count;
+	return e->event != NULL ? pmci_event_convert(e->event, count) : count;
 }
 
 struct pmci_total pmci_slot_read(

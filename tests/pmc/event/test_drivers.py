@@ -93,3 +93,24 @@ class Ibs(Counting):
         report = self.pmcstat("-R", "log", "-G", "-").stdout
         self.assertRegex(report, r"@ ibs-op \[[1-9]")
         self.assertRegex(report, r"@ ibs-fetch \[[1-9]")
+
+    def test_the_period_is_the_one_that_the_driver_uses(self):
+        need_root("IBS cannot leave out the kernel")
+        for event in ("ibs-op", "cycles:p"):
+            with self.subTest(event=event):
+                env = model.environment("zen4")
+                said = self.pmcstat("-n", "100007", "-P", event, *FRAME_POINTERS, *BUSY,
+                                    env=env).stderr
+                self.assertIn("every 100000 events", said)
+                self.assertEqual({call.sample_period for call in sampled(env)}, {100000})
+
+
+class Packages(Counting):
+    def test_energy_is_in_microjoules_and_l3_events_are_not_converted(self):
+        need_root("these count on whole CPUs")
+        energy, misses = self.totals("-c", "0", "-s", "rapl-energy-pkg", "-s", "LLC-MISSES",
+                                     "sleep", "0.3", env=model.environment("zen3", flat=True))
+        self.assertEqual(energy["unit"], "uJ")
+        # The model counts one for each nanosecond, which for RAPL is 2^-32 J.
+        self.assertAlmostEqual(energy["value"] / energy["enabled_ns"] * 2**32 / 1e6, 1, delta=0.1)
+        self.assertAlmostEqual(misses["value"] / misses["enabled_ns"], 1, delta=0.1)
