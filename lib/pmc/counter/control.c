@@ -49,8 +49,9 @@ start(struct pmc_counters *set)
 		return -1;
 
 	pmci_direct_resume(set);
-	PMCI_EACH_SITE (site, set)
-		pmci_site_enable(set, site);
+	for (const struct pmci_attachment *t = set->targets; t != NULL;
+	     t = t->next)
+		pmci_target_enable(set, t);
 	if (check_sites(set) < 0) {
 		disable_sites(set);
 		(void)check_sites(set);

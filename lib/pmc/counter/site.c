@@ -415,13 +415,10 @@ pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site)
 {
 	if (site->waiting || site->cells == NULL)
 		return;
-	/* Twice, for a thread that was being made the first time. */
-	for (int i = 0; i < 1 + site->inherits; i++) {
-		if (site->stays_on)
-			turn_rivals(&set->plan, site, true);
-		else
-			turn_all_on(set, site);
-	}
+	if (site->stays_on)
+		turn_rivals(&set->plan, site, true);
+	else
+		turn_all_on(set, site);
 }
 
 void

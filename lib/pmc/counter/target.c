@@ -388,6 +388,49 @@ note_opened(const struct pmci_plan *plan, const struct pmci_site *site)
 		plan->members[i]->opened |= plan->members[i]->slotted;
 }
 
+struct enabling {
+	const struct pmc_counters *set;
+	const struct pmci_attachment *target;
+};
+
+static void
+enable_sites(void *arg)
+{
+	const struct enabling *e = arg;
+
+	for (size_t i = 0; i < e->target->nsites; i++)
+		pmci_site_enable(e->set, &e->target->sites[i]);
+}
+
+/* Whether enabling it takes an ioctl on events that new threads inherit. */
+static bool
+races_with_clone(
+    const struct pmc_counters *set, const struct pmci_attachment *target)
+{
+	for (size_t i = 0; i < target->nsites; i++) {
+		const struct pmci_site *site = &target->sites[i];
+
+		if (site->inherits && !site->waiting &&
+		    (!site->stays_on || set->plan.multiplexes))
+			return true;
+	}
+	return false;
+}
+
+void
+pmci_target_enable(
+    const struct pmc_counters *set, const struct pmci_attachment *target)
+{
+	const bool races = races_with_clone(set, target);
+	const pid_t newest = races ? pmci_tasks_load().newest : 0;
+	struct enabling enabling = { set, target };
+
+	enable_sites(&enabling);
+	if (races)
+		pmci_tasks_repeat_ioctl(target->pid, set->plan.reaches[true],
+		    newest, enable_sites, &enabling);
+}
+
 int
 pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 {
@@ -421,9 +464,9 @@ pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	for (size_t i = 0; i < target->nsites; i++) {
 		note_opened(&set->plan, &target->sites[i]);
 		pmci_family_update(&target->sites[i]);
-		if (set->running)
-			pmci_site_enable(set, &target->sites[i]);
 	}
+	if (set->running)
+		pmci_target_enable(set, target);
 	return 0;
 }
 

@@ -298,23 +298,30 @@ counting_attach(struct counting *counting, const struct pmc_target *target)
 	return 0;
 }
 
+static int
+describe_place(struct counting *c, const struct place *place)
+{
+	for (size_t i = 0; i < place->count; i++) {
+		const size_t at = place->positions[i];
+		struct pmc_event_info info = { .size = sizeof(info) };
+
+		if (at == NOWHERE)
+			continue;
+		if (pmc_counters_info(place->set, (int)i, &info) < 0)
+			return refused();
+		c->totals.items[at].info = info;
+		if (at < c->intervals.count)
+			c->intervals.items[at].info = info;
+	}
+	return 0;
+}
+
 int
 counting_describe(struct counting *counting)
 {
-	for (size_t at = 0; at < counting->nplaces; at++) {
-		const struct place *p = &counting->places[at];
-
-		for (size_t i = 0; i < p->count; i++) {
-			struct pmc_event_info info = { .size = sizeof(info) };
-
-			if (p->positions[i] == NOWHERE)
-				continue;
-			if (pmc_counters_info(p->set, (int)i, &info) < 0)
-				return refused();
-			counting->totals.items[p->positions[i]].info = info;
-			counting->intervals.items[p->positions[i]].info = info;
-		}
-	}
+	for (size_t i = 0; i < counting->nplaces; i++)
+		if (describe_place(counting, &counting->places[i]) < 0)
+			return -1;
 	return 0;
 }
 
@@ -376,9 +383,9 @@ add_late_cpu(struct counting *c, int cpu, bool missed)
 	if ((missed || place->refused) &&
 	    explain_late_start(place, monotonic_ns() - c->cpus_checked_at) < 0)
 		return -1;
-	if (drop_idle_cpus(c) < 0 || extend_intervals(c) < 0)
+	if (describe_place(c, place) < 0 || drop_idle_cpus(c) < 0)
 		return -1;
-	return counting_describe(c);
+	return extend_intervals(c);
 }
 
 /* `missed' says that the others have counted since the last check. */
