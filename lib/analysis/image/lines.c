@@ -509,7 +509,7 @@ lines_close(struct lines *s)
 {
 	if (s == NULL)
 		return;
-	for (size_t i = 0; i < s->nunits; i++) {
+	for (size_t i = 0; s->units != NULL && i < s->nunits; i++) {
 		free(s->units[i].functions.items);
 		free(s->units[i].table.rows);
 	}

@@ -245,6 +245,15 @@ fetch_ahead(const struct walk *w, uint64_t *fetched)
 		__builtin_prefetch(w->stack.bytes + *fetched);
 }
 
+/* A mapping of code is whole pages, which may run on to the file's data. */
+static bool
+is_padding(const struct mapping *in, uint64_t address)
+{
+	const struct binary *b = in->image != NULL ? in->image->binary : NULL;
+
+	return b != NULL && !binary_is_code(b, address - in->bias);
+}
+
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
 walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
@@ -270,6 +279,9 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 		if (in != NULL && in->image != NULL)
 			rule =
 			    cfi_rule(in->image, address - in->bias, w->exact);
+		if (count > first && rule->kind == RULE_NONE &&
+		    is_padding(in, address))
+			break;
 		/* Readers look one byte before every frame but the first. */
 		chain[count] = w->pc +
 		    (count > first && (w->exact || rule->kind == RULE_SIGNAL));

@@ -63,12 +63,11 @@ consider(struct search *search, struct cursor c)
 	const uint64_t moved = search->base && base ? search->base - base : 0;
 	struct site site = { 0 };
 
-	if (c.failed)
+	if (c.failed || !is_nop(program->binary, address + moved))
 		return 0;
 	remember(search, provider, name);
 	if (strcmp(provider, search->provider) != 0 ||
 	    strcmp(name, search->name) != 0 ||
-	    !is_nop(program->binary, address + moved) ||
 	    !program_offset(program, address + moved, &site.offset))
 		return 0;
 	if (semaphore != 0 &&

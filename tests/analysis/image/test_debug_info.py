@@ -55,6 +55,16 @@ class DebugInfo(Case):
                 self.record()
                 self.check(WHOLE)
 
+    def test_a_discarded_usdt_probe_is_not_placed(self):
+        need("gcc")
+        need("ld.lld")
+        (self.dir / "app.c").write_text("#include <sys/sdt.h>\nvoid dead(void) { DTRACE_PROBE(a, gone); }\n"
+                                        "int main(void) { DTRACE_PROBE(a, live); }")
+        if self.command("gcc", *DISCARD, "-fuse-ld=lld", "app.c", "-o", "app", status=None).returncode != 0:
+            self.skipTest("there is no <sys/sdt.h>")
+        self.assertIn("no USDT probe a:gone; it has a:live",
+                      self.pmcstat("-p", "usdt:./app:a:gone", "./app", status=64).stderr)
+
     def test_changes_after_recording(self):
         need("objcopy")
         self.build()

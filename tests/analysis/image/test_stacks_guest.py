@@ -10,6 +10,11 @@ LEFT_OUT = {"not_pie", "last_call", "callback", "deep", "static_signal"}
 SCENES = {**{name: scene for name, scene in scenes.SCENES.items() if name not in LEFT_OUT},
           "kernel": ("paths kernel", "vfs_read", scenes.MAIN + "kernel;[^;]*read;.*;vfs_read")}
 
+# Stacks that are known to get cut. LD_BIND_NOT sends every call through lazy binding.
+CUT = {"lazy": "LD_BIND_NOT=1 PATHS_WORK=20000 {} /dir/tests/workloads/paths plt",
+       "untouched": "{} /dir/tests/workloads/untouched"}
+RECORD = "pmcstat -q -d -n 200003 -P cpu-cycles --folded out --"
+
 
 class Arm64(unittest.TestCase):
     @classmethod
@@ -21,7 +26,26 @@ class Arm64(unittest.TestCase):
                   + command.format(dir="/dir/tests/workloads")
                   + " >/dev/null && cat out"
             for name, (command, _, _) in SCENES.items()
-        })
+        } | {name: command.format(RECORD) + " >/dev/null && cat out" for name, command in CUT.items()})
+
+    def stacks(self, name):
+        self.assertEqual(self.results[name].returncode, 0, self.results[name].stderr)
+        return scenes.parse(self.results[name].stdout)
+
+    def test_lazy_binding_is_marked_as_cut(self):
+        stacks = scenes.holding(self.stacks("lazy"), "plt")
+        self.assertTrue(scenes.holding(stacks, "[truncated]"), stacks)
+        for stack in stacks:
+            self.assertRegex(stack, rf"^({scenes.MAIN}|\[truncated\];({scenes.LIBC}{{0,3}}main;)?)plt(;|$)")
+
+    def test_an_untouched_page_is_marked_as_cut(self):
+        # Its first call of _exit() or fork() is bound lazily, too.
+        for stack in scenes.holding(self.stacks("untouched"), "child"):
+            self.assertRegex(stack, r"(large_frame|\[truncated\]);child")
+        stacks = scenes.holding(self.stacks("untouched"), "burn")
+        self.assertTrue(scenes.holding(stacks, "[truncated]"), stacks)
+        for stack in stacks:
+            self.assertRegex(stack, rf"^({scenes.MAIN}|\[truncated\];(main;)?)large_frame;child;burn(;|$)")
 
 
 def play(name):
