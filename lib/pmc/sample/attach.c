@@ -49,7 +49,8 @@ pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
 	if (ours->id < 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "%d is no process, thread or CPU", ours->id);
-	ours->path = NULL;
+	if ((ours->flags & PMC_TARGET_ON_EXEC) == 0)
+		ours->path = NULL;
 	if (ours->id == 0 && ours->kind != PMC_TARGET_CPU)
 		ours->id =
 		    ours->kind == PMC_TARGET_THREAD ? gettid() : getpid();
@@ -71,7 +72,7 @@ aims_at(const struct pmci_attachment *a, uint32_t kind, int32_t id,
     const char *path)
 {
 	return a->kind == kind && a->id == id &&
-	    (path == NULL || is_cgroup(a, path));
+	    (kind != PMC_TARGET_CGROUP || is_cgroup(a, path));
 }
 
 struct pmci_attachment *

@@ -254,6 +254,9 @@ pmci_describe_attachment(struct pmc_sampler *s, const struct pmci_attachment *a,
 	record.pid = a->pid;
 	record.tid = a->id;
 	(void)snprintf(link, sizeof(link), "/proc/%d/exe", a->pid);
+	/* Before the exec, only the caller knows the program. */
+	if (type == PMC_RECORD_ATTACH && a->on_exec)
+		record.u.task.path = a->path;
 	if (type == PMC_RECORD_ATTACH && !a->on_exec &&
 	    (length = readlink(link, path, sizeof(path) - 1)) > 0) {
 		path[length] = '\0';

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/util/failure.h"
@@ -73,10 +74,15 @@ suspend(struct session *s)
 static int
 attach(const struct session_parts *p, pid_t pid, uint32_t flags)
 {
+	char found[PATH_MAX], program[PATH_MAX];
+	const bool known = (flags & PMC_TARGET_ON_EXEC) != 0 &&
+	    program_find(p->command[0], found) &&
+	    realpath(found, program) != NULL;
 	const struct pmc_target target = { .size = sizeof(target),
 		.kind = PMC_TARGET_PROCESS,
 		.flags = flags,
-		.id = pid };
+		.id = pid,
+		.path = known ? program : NULL };
 
 	if (counting_attach(p->counting, &target) < 0)
 		return -1;
