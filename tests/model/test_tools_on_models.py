@@ -104,7 +104,8 @@ class OnModel:
         # A code that may have any general counter, and no fixed one.
         raw, rate = "r03" if self.machine in model.ARM else "re6", model.OTHER_RATE
         env = model.environment(self.machine, watchdog=False, faults=True, rates={0x03: rate})
-        limit = ["--counters", 6] if counters > 6 else []
+        # The limit includes page-faults.
+        limit = ["--counters", 7] if counters > 6 else []
         groups = ZEN3_GROUPS if self.machine == "zen3" else [
             "{" + ",".join([raw] * size) + "}" for size in (2, 3, 3)]
         faults, *lines = self.totals(*limit, "-b", "-p", "page-faults",
