@@ -165,7 +165,8 @@ enum pmc_gap {
 	PMC_GAP_ESCAPED = 1,   /* ns of targets that had no events on them */
 	PMC_GAP_UNSAMPLED = 2, /* ns in a clock's scope, yet in no sample */
 	PMC_GAP_CPUS = 3,      /* ns on CPUs that had no events on them */
-	PMC_GAP_OUTLIVING = 4  /* processes that the command left running */
+	PMC_GAP_EVENTS = 4,    /* of the first sampled event, in no sample */
+	PMC_GAP_OUTLIVING = 5  /* processes that the command left running */
 };
 
 /* Totals since START. A later record replaces an earlier one. */

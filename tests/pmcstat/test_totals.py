@@ -164,6 +164,14 @@ class Samples(Case):
         missing = seconds(report.stderr, "TIME of CPU time is in no sample") if sampled < 0.3 else 0
         self.assertTrue(0.3 <= sampled + missing <= 0.9, report.stderr)
 
+    def test_events_of_short_threads_are_sampled_or_stated(self):
+        done = self.pmcstat("-N", "-n", 100, "-P", "faults", "-O", "log", FAULTS, "-t", 1, "-n", 300, 40)
+        stacks = self.pmcstat("-R", "log", "--folded", "-").stdout
+        sampled = 100 * sum(int(line.rpartition(" ")[2]) for line in stacks.splitlines())
+        missing = re.search(r"(\d+) occurrences .* in no sample", done.stderr)
+        self.assertGreater(sampled + (int(missing[1]) if missing else 5000), 300 * 40)
+        self.assertLess(sampled + (int(missing[1]) if missing else 0), 300 * 60)
+
 
 class NoFalseAlarm(Case):
     def test_ordinary_commands(self):

@@ -1,4 +1,5 @@
 #include "analysis/report/dump.h"
+#include "analysis/report/gaps.h"
 
 #include <inttypes.h>
 #include <pmc.h>
@@ -199,6 +200,10 @@ dump_detail(struct writer *out, const struct pmc_record *r)
 		line(out, "times", NULL, "%" PRId64 " %" PRId64 " %" PRId64,
 		    (int64_t)r->u.times.wall_ns, (int64_t)r->u.times.cpu_ns,
 		    (int64_t)r->u.times.unsampled_ns);
+		for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
+			if (r->u.times.gaps[cause] != 0)
+				line(out, "gap", NULL, "%s %" PRIu64,
+				    gap_name(cause), r->u.times.gaps[cause]);
 		break;
 	case PMC_RECORD_TRACER:
 		line(out, "tracer", or_empty(r->u.text.text), "0x%x", r->event);

@@ -11,11 +11,13 @@ static const struct {
 	[PMC_GAP_CHILDREN] = { "children", "child processes used ",
 	    " of CPU time, which was not measured; add -d" },
 	[PMC_GAP_ESCAPED] = { "escaped", "",
-	    " of the target's CPU time was not measured: most likely a process ran a set-user-ID, set-group-ID, file-capability or unreadable program, or was a child before pmcstat attached; run as that program's owner, name the child with -t, or use --cgroup" },
+	    " of the target's CPU time was not measured: most likely a process ran a set-user-ID, set-group-ID, file-capability or unreadable program; run as that program's owner, or use --cgroup" },
 	[PMC_GAP_UNSAMPLED] = { "unsampled", "",
 	    " of CPU time is in no sample: most likely threads or processes ended within a sampling period; raise --frequency, or sample whole CPUs with -S" },
 	[PMC_GAP_CPUS] = { "cpus", "",
 	    " of CPU time was not measured: most likely a CPU came online during the run" },
+	[PMC_GAP_EVENTS] = { "events", "",
+	    " occurrences of the first sampled event are in no sample: most likely threads or processes ended within a sampling period; sample more often, or sample whole CPUs with -S" },
 	[PMC_GAP_OUTLIVING] = { "outliving", "the command left ",
 	    " running, whose later work was not measured; keep the work in the foreground, or use -t or --cgroup" },
 };
@@ -35,6 +37,9 @@ gap_describe(enum pmc_gap cause, uint64_t size)
 		(void)snprintf(gap.text, sizeof(gap.text),
 		    "%s%" PRIu64 " process%s%s", causes[cause].before, size,
 		    size == 1 ? "" : "es", causes[cause].after);
+	else if (cause == PMC_GAP_EVENTS)
+		(void)snprintf(gap.text, sizeof(gap.text), "%" PRIu64 "%s",
+		    size, causes[cause].after);
 	else
 		(void)snprintf(gap.text, sizeof(gap.text), "%s%s%s",
 		    causes[cause].before, figure_time(size).text,

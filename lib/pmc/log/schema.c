@@ -48,6 +48,7 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	    U64(times.unsampled_ns), U64(times.gaps[PMC_GAP_CHILDREN]),
 	    U64(times.gaps[PMC_GAP_ESCAPED]),
 	    U64(times.gaps[PMC_GAP_UNSAMPLED]), U64(times.gaps[PMC_GAP_CPUS]),
+	    U64(times.gaps[PMC_GAP_EVENTS]),
 	    U64(times.gaps[PMC_GAP_OUTLIVING]) },
 	[PMC_RECORD_NOTICE] = { STRING(text.text) },
 	[PMC_RECORD_USER] = { U32(user.value) },

@@ -79,10 +79,12 @@ put_gap(struct fields *f, const void *item)
 {
 	const struct gap_line *line = item;
 	const bool processes = line->cause == PMC_GAP_OUTLIVING;
+	const bool events = line->cause == PMC_GAP_EVENTS;
 
 	field_text(f, "type", "gap");
 	field_text(f, "cause", gap_name(line->cause));
-	field_u64(f, "cpu_ns", or_null(!processes), line->size);
+	field_u64(f, "cpu_ns", or_null(!processes && !events), line->size);
+	field_u64(f, "events", or_absent(events), line->size);
 	field_u64(f, "processes", or_absent(processes), line->size);
 	field_text(f, "reason", gap_describe(line->cause, line->size).text);
 }

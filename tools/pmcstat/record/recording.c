@@ -355,17 +355,18 @@ warn_of_losses(const struct recording *r)
 		    (unsigned long long)stats.aux_gaps);
 }
 
-/* These are known only after the last totals, which are therefore repeated. */
+/* Repeats the last totals, if gaps have come to light since. */
 static int
-log_outliving(struct recording *r)
+log_last_gaps(struct recording *r)
 {
-	const uint64_t outliving = r->options->accounting->outliving;
+	const struct pmc_record_times before = r->times.u.times;
 
-	if (outliving == 0 || !r->gaps.processes ||
-	    r->times.type != PMC_RECORD_TIMES)
+	if (r->times.type != PMC_RECORD_TIMES)
+		return 0;
+	recording_gaps_finish(&r->gaps, r->sampler, &r->times.u.times);
+	if (memcmp(&before, &r->times.u.times, sizeof(before)) == 0)
 		return 0;
 	r->times.time_ns = r->latest;
-	r->times.u.times.gaps[PMC_GAP_OUTLIVING] = outliving;
 	return pass_on(r, &r->times);
 }
 
@@ -382,7 +383,7 @@ recording_finish(struct recording *r)
 	 */
 	if (r->latest == 0 && !r->running && recording_start(r) < 0)
 		return -1;
-	if (recording_pause(r) < 0 || log_outliving(r) < 0 ||
+	if (recording_pause(r) < 0 || log_last_gaps(r) < 0 ||
 	    recorder_finish(r->recorder) < 0)
 		return -1;
 	warn_of_losses(r);

@@ -2,6 +2,8 @@
 #ifndef PMCSTAT_RECORDING_GAPS_H
 #define PMCSTAT_RECORDING_GAPS_H
 
+#include <libpmc/sampler.h>
+
 #include "pmcstat/record/recording.h"
 #include "pmcstat/totals/check.h"
 
@@ -12,7 +14,11 @@ struct recording_gaps {
 	cpu_set_t cpus;                      /* that the others should cover */
 	uint32_t clock_event; /* the first that samples processes by time */
 	struct clock_samples clock;
-	bool throttled;
+	/* The first sampled event, if it counts occurrences in processes. */
+	uint32_t first_event;
+	uint64_t first_sampled, first_period; /* the weights' sum and largest */
+	uint64_t lost;
+	bool declared, throttled;
 	uint64_t escaped_ns, cpus_ns; /* the largest so far */
 };
 
@@ -24,5 +30,9 @@ void recording_gaps_add(
 /* Fills in the gaps of the sampler's totals. */
 void recording_gaps_find(
     struct recording_gaps *gaps, struct pmc_record_times *times);
+
+/* Adds those that are known only once the sampler has stopped. */
+void recording_gaps_finish(const struct recording_gaps *gaps,
+    struct pmc_sampler *sampler, struct pmc_record_times *times);
 
 #endif

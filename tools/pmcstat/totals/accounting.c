@@ -13,6 +13,7 @@
 /* One that uses more CPU time than this meanwhile was not just exiting. */
 #define EXIT_WORK_NS (5 * NS_PER_MS)
 
+#define BRIEF_COMMAND_NS (10 * NS_PER_MS)
 #define POLL_PERIOD_NS (250 * NS_PER_MS)
 
 enum { PAUSE_PER_READING_COST = 200 };
@@ -121,6 +122,12 @@ reads_machine(const struct accounting *a)
 	return a->cpu_ns != NULL || a->ncgroups > 0;
 }
 
+static bool
+is_polled(const struct accounting *a)
+{
+	return a->processes.count > 0 || reads_machine(a);
+}
+
 void
 accounting_resume(struct accounting *a)
 {
@@ -134,7 +141,9 @@ accounting_resume(struct accounting *a)
 		c->start = (struct usage) { 0 };
 		(void)usage_add_cgroup(&c->start, c->path);
 	}
-	a->start_switches = usage_read_machine(a->cpu_ns);
+	a->start_switches_due = a->held && !is_polled(a);
+	a->start_switches =
+	    a->start_switches_due ? 0 : usage_read_machine(a->cpu_ns);
 	a->read_at = a->refreshed_at = monotonic_ns();
 }
 
@@ -197,6 +206,11 @@ accounting_refresh(struct accounting *a)
 
 	if (!a->measuring || monotonic_ns() < a->next_at)
 		return;
+	if (a->start_switches_due) {
+		a->start_switches_due = false;
+		a->start_switches = usage_read_machine(NULL);
+		return;
+	}
 	began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	take_reading(a);
 	a->refreshed_at = monotonic_ns();
@@ -208,7 +222,9 @@ accounting_refresh(struct accounting *a)
 uint64_t
 accounting_due_at(const struct accounting *a)
 {
-	if (!a->measuring || (a->processes.count == 0 && !reads_machine(a)))
+	if (a->measuring && a->start_switches_due)
+		return a->refreshed_at + BRIEF_COMMAND_NS;
+	if (!a->measuring || !is_polled(a))
 		return UINT64_MAX;
 	return max_u64(a->next_at, a->refreshed_at + POLL_PERIOD_NS);
 }

@@ -32,6 +32,7 @@ struct accounting {
 	struct pid_list unrelated;   /* our children from before the command */
 	struct usage reaped;         /* the command, and orphans */
 	struct usage start, earlier; /* at the last resume; used before it */
+	bool start_switches_due;     /* a brief command never needs them */
 	uint64_t start_switches;     /* the machine's */
 	uint64_t *cpu_ns;            /* /proc/stat at the last reading */
 	uint64_t read_at;            /* and when that was */

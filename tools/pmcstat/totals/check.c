@@ -15,6 +15,8 @@
 /* Events end before an exiting process's pages are freed. */
 #define FAULT_COST_NS (3 * NS_PER_US)
 #define MEGABYTE_COST_NS (250 * NS_PER_US)
+/* Less than this is a few dozen samples at the default rate. */
+#define UNSAMPLED_MIN_NS (50 * NS_PER_MS)
 #define TICK_NS (10 * NS_PER_MS)
 
 enum {
@@ -22,6 +24,7 @@ enum {
 	SAMPLED_PARTS = 20,
 	COST_PER_MEASURED_MAX = 4,
 	PARTIAL_PERIODS = 4,
+	UNSAMPLED_PERIODS_MIN = 50,
 	DEVIATIONS = 4
 };
 
@@ -46,13 +49,17 @@ check_children(const struct usage *used)
 	    used->error_ns + used->own_ns / MEASURED_PARTS);
 }
 
-/* Each switch or page that costs unmeasured time has cost measured time too. */
+/*
+ * What events cannot see is spent in the kernel, and on a slow machine may be
+ * most of the system time. But each switch or page costs measured time too.
+ */
 static uint64_t
 check_time(const struct usage *used, uint64_t expected_ns, uint64_t measured_ns,
     uint64_t exits_ns)
 {
 	const uint64_t unmeasurable_ns =
-	    min_u64(used->switches * SWITCH_COST_NS + exits_ns,
+	    min_u64(max_u64(used->switches * SWITCH_COST_NS + exits_ns,
+			used->system_ns),
 		COST_PER_MEASURED_MAX * measured_ns);
 
 	return gap_beyond(expected_ns, measured_ns,
@@ -72,7 +79,7 @@ check_processes(
 uint64_t
 check_cgroup(const struct usage *used, uint64_t measured_ns)
 {
-	return check_time(used, used->own_ns, measured_ns, used->system_ns);
+	return check_time(used, used->own_ns, measured_ns, 0);
 }
 
 uint64_t
@@ -120,5 +127,17 @@ check_samples(const struct usage *used, const struct clock_samples *clock)
 						     used->system_ns,
 		    ticked_ns);
 	}
-	return gap_beyond(expected_ns, clock->sampled_ns, allowance_ns);
+	return gap_beyond(expected_ns, clock->sampled_ns,
+	    max_u64(allowance_ns, UNSAMPLED_MIN_NS - GAP_MIN_NS));
+}
+
+uint64_t
+check_events(uint64_t counted, uint64_t sampled, uint64_t period)
+{
+	const uint64_t gap = excess(counted, sampled);
+
+	return gap > counted / SAMPLED_PARTS && period != 0 &&
+		gap / period >= UNSAMPLED_PERIODS_MIN ?
+	    gap :
+	    0;
 }

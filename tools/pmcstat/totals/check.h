@@ -33,4 +33,7 @@ struct clock_samples {
 uint64_t check_samples(
     const struct usage *used, const struct clock_samples *clock);
 
+/* The events, not nanoseconds, that are in no sample. */
+uint64_t check_events(uint64_t counted, uint64_t sampled, uint64_t period);
+
 #endif
