@@ -57,12 +57,12 @@ count_caveat(const struct count *count)
 {
 	if (!count_has_value(count))
 		return count_reason(count);
+	if (count->reading.flags & PMC_READING_HEIRS)
+		return "it includes threads whose own counts are not known";
 	if (count_status(count) == COUNT_INCOMPLETE)
 		return count->reading.reason != NULL ?
 		    count->reading.reason :
 		    "part of its target was missed";
-	if (count->reading.flags & PMC_READING_HEIRS)
-		return "it includes threads whose own counts are not known";
 	if (count->reading.flags & PMC_READING_BIASED)
 		return "it may be far off: counting slowed the target more in some turns than in others";
 	return count->reading.reason;
