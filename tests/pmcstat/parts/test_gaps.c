@@ -92,7 +92,7 @@ in_every_output(uint32_t flags, uint64_t value)
 	assert_int_equal(table_print_row(&table, out, &list), 0);
 	table_close(&table);
 	assert_int_equal(close(mkstemp(path)), 0);
-	assert_int_equal(prometheus_open(&metrics, path, 1), 0);
+	assert_int_equal(prometheus_open(&metrics, path), 0);
 	assert_int_equal(prometheus_write(&metrics, &list, false), 0);
 	prometheus_close(&metrics);
 	assert_non_null(in = fopen(path, "r"));
