@@ -82,7 +82,8 @@ events_add(struct event *event)
 	event->id = id_of(event->fd);
 	while (*end != NULL)
 		end = &(*end)->next;
-	*end = by_fd[event->fd] = event;
+	*end = event;
+	by_fd[event->fd] = event;
 }
 
 /* kernel/events/core.c perf_group_detach(): members go on alone. */

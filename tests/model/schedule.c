@@ -88,12 +88,19 @@ cpu_of(const struct event *e, const struct pmu *pmu)
 	return e->cpu >= 0 ? e->cpu : pmu->first;
 }
 
+/* perf_swevent_init_hrtimer() has turned a clock's frequency into a period. */
 static void
 set_period(const struct event *e, bool silent)
 {
-	const uint64_t never = e->real_attr.freq ? 1 : UINT64_C(1) << 60;
-	const uint64_t period = silent ? never : e->real_attr.sample_period;
+	const struct perf_event_attr *attr = &e->real_attr;
+	const bool clock = attr->type == PERF_TYPE_SOFTWARE &&
+	    attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	uint64_t period = attr->sample_period;
 
+	if (silent)
+		period = attr->freq && !clock ? 1 : UINT64_C(1) << 60;
+	else if (attr->freq && clock && period != 0)
+		period = 1000000000 / period;
 	if (is_sampling(e))
 		(void)real_call(SYS_ioctl, e->fd, (long)PERF_EVENT_IOC_PERIOD,
 		    (long)&period, 0, 0, 0);
@@ -171,7 +178,7 @@ judge(const struct pmu *pmu, pid_t tid, int cpu, size_t nevents)
 	struct event others[OTHERS_MAX];
 	struct placement now;
 
-	if ((c.flexible = calloc(nevents, sizeof(*c.flexible))) == NULL)
+	if ((c.flexible = calloc(nevents + 1, sizeof(*c.flexible))) == NULL)
 		abort();
 	place_others(&c, others);
 	enter(&c, -1);
