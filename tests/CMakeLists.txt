@@ -17,7 +17,7 @@ target_include_directories(test_support PUBLIC ${here})
 target_compile_options(test_support PUBLIC -Wall)
 target_compile_definitions(test_support PRIVATE
   PROJECT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(test_support PUBLIC pmc_analysis pmc_build
+target_link_libraries(test_support PUBLIC pmc_tools pmc_build
   ${PMC_LIB_cmocka})
 
 # pmc_program(target source directory)

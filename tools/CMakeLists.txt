@@ -1,6 +1,10 @@
+pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/common)
+add_library(pmc_tools STATIC ${sources})
+target_include_directories(pmc_tools PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(pmc_tools PUBLIC pmc_analysis PRIVATE pmc_strict)
+
 foreach(tool pmcstat pmccontrol)
   pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${tool})
   add_executable(${tool} ${sources})
-  target_include_directories(${tool} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${tool} PRIVATE pmc_analysis pmc_strict)
+  target_link_libraries(${tool} PRIVATE pmc_tools pmc_strict)
 endforeach()

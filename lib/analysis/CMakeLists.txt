@@ -33,4 +33,4 @@ if(PMC_LIB_ipt)
   target_compile_definitions(pmc_analysis PUBLIC HAVE_LIBIPT)
 endif()
 
-include(report/assets.cmake)
+include(format/assets.cmake)

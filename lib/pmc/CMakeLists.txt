@@ -1,4 +1,5 @@
-pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+# lib/base is part of libpmc, and the tools get it from the static library.
+pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib/base)
 add_library(pmc_objects OBJECT ${sources})
 set_target_properties(pmc_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(pmc_objects PRIVATE -fno-semantic-interposition)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "analysis/util/failure.h"
-#include "pmcstat/options/group.h"
+#include "common/request/event_groups.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* A JIT map, whole and in two pieces, which must give the same names. */
 #include <stdlib.h>
 
-#include "analysis/image/jitmap.h"
+#include "analysis/symbols/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

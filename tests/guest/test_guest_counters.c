@@ -6,7 +6,7 @@
 #include "pmc/counter/counter.h"
 #include "pmc/counter/sets.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/perf.h"
+#include "pmc/kernel/perf_open.h"
 
 #define INSTRUCTIONS "instructions:u"
 

@@ -1,33 +1,105 @@
-"""Includes point one way: a folder uses only those before it in its list."""
+"""Includes point one way, between folders and between files, and a struct tag has one layout."""
 # test-tag: plain
 
+import graphlib
 import re
 import unittest
+from collections import defaultdict
 
 from support import SOURCE
 
+# A folder uses only those before it in its list.
 LIBRARY = ["base"] + [f"pmc/{name}" for name in (
-    "error", "kernel", "event", "counter", "sample", "log", "compat", "region")]
+    "kernel", "event", "target", "counter", "sample", "log", "compat", "region")]
 # The tools reach libpmc through its public headers alone.
 TOOLS = ["base"] + [f"analysis/{name}" for name in (
-    "util", "image", "probe", "trace", "input", "record", "profile", "report")] + [
-    f"pmcstat/{name}" for name in (
-        "output", "catalog", "verify", "analyse", "totals", "record", "options", "target", "count", "run", "repeat")]
+    "util", "elf", "dwarf", "cfi", "symbols", "machine", "probe", "trace", "input", "record",
+    "profile", "view", "format")] + [f"common/{name}" for name in (
+    "output", "catalog", "verify", "report", "accounting", "record", "request", "target", "count",
+    "run", "repeat", "options")]
+FRONT_ENDS = ["pmcstat", "pmccontrol"]
+
+FILES = {str(path.relative_to(top)): path.read_text()
+         for top in (SOURCE / "lib", SOURCE / "tools") for path in sorted(top.rglob("*.[ch]"))}
 
 
-def folder_of(path):
-    return "/".join(path.split("/")[:-1][:2])
+def folder_of(name):
+    parts = name.split("/")[:-1]
+    return parts[0] if parts[0] in FRONT_ENDS else "/".join(parts[:2])
+
+
+def includes(text):
+    return re.findall(r'^#include "(.*/.*\.h)"', text, re.M)
+
+
+def circle(uses):
+    try:
+        graphlib.TopologicalSorter(uses).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1][::-1]
+    return None
+
+
+def module_graph():
+    """A module is NAME.c with NAME.h. It uses what it includes, and whatever defines a function
+    that it calls, so that a header shared by several files cannot hide a circle."""
+    homes = defaultdict(set)
+    for name, text in FILES.items():
+        for kind, function in re.findall(r"^(\w.*)\n(\w+)\(", text, re.M):
+            if name.endswith(".c") and not kind.startswith("static") and function != "main":
+                homes[function].add(name[:-2])
+    uses = defaultdict(set)
+    for name, text in FILES.items():
+        uses[name[:-2]] |= {header[:-2] + (".h" if is_shared(header, homes) else "")
+                            for header in includes(text)}
+        if name.endswith(".c"):
+            code = re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "", text, flags=re.S)
+            own = set(re.findall(r"^(\w+)\(", code, re.M))
+            for function in set(re.findall(r"(?<![.>\w])(\w+)\(", code)) - own:
+                uses[name[:-2]] |= homes.get(function, set())
+    return {module: used - {module} for module, used in uses.items()}
+
+
+def is_shared(header, homes):
+    """Whether other files than NAME.c define what NAME.h declares."""
+    return any(homes.get(function, set()) - {header[:-2]}
+               for function in re.findall(r"^\w[^(\n]*?(\w+)\(", FILES.get(header, ""), re.M))
 
 
 class Layers(unittest.TestCase):
-    def test_includes_point_one_way(self):
+    maxDiff = None
+
+    def test_folders_include_only_those_below(self):
         wrong = []
-        for top in (SOURCE / "lib", SOURCE / "tools"):
-            for path in top.rglob("*.[ch]"):
-                folder = folder_of(str(path.relative_to(top)))
-                order = LIBRARY if folder.startswith("pmc/") else TOOLS
-                allowed = order[:order.index(folder)] if "/" in folder or folder == "base" else order
-                wrong += [f"{path.relative_to(SOURCE)}: {name}"
-                          for name in re.findall(r'^#include "(.*/.*)"', path.read_text(), re.M)
-                          if folder_of(name) not in (*allowed, folder)]
+        for name, text in FILES.items():
+            folder = folder_of(name)
+            order = LIBRARY if folder.startswith("pmc/") else TOOLS
+            allowed = order if folder in FRONT_ENDS else order[:order.index(folder)]
+            wrong += [f"{name}: {header}" for header in includes(text)
+                      if folder_of(header) not in (*allowed, folder)]
+        self.assertEqual(wrong, [])
+
+    def test_no_circle_between_files(self):
+        uses, circles = module_graph(), []
+        while found := circle(uses):
+            circles.append(" -> ".join(found))
+            uses[found[0]].discard(found[1])
+        self.assertEqual(circles, [])
+
+    def test_a_circle_is_found(self):
+        uses = module_graph()
+        self.assertIn("base/error", uses["pmc/kernel/open_errors"])
+        uses["base/error"].add("pmc/kernel/open_errors")
+        self.assertIsNotNone(circle(uses))
+
+    def test_a_tag_has_one_layout(self):
+        places = defaultdict(list)
+        for name, text in FILES.items():
+            for tag in re.findall(r"^(?:static |const )*(?:struct|union|enum) (\w+) \{", text, re.M):
+                places[tag].append(name)
+        self.assertEqual([f"{tag}: {' '.join(names)}" for tag, names in places.items() if len(names) > 1], [])
+
+    def test_the_analysis_code_knows_no_tool(self):
+        wrong = [name for name, text in FILES.items() if name.startswith("analysis/")
+                 and re.search(r'sysexits|"[^"\n]*\bpmcstat\b[^"\n]*"', text)]
         self.assertEqual(wrong, [])

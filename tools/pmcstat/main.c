@@ -7,13 +7,13 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/overwrite.h"
+#include "common/output/message.h"
+#include "common/repeat/repeat.h"
+#include "common/run/measure.h"
+#include "common/run/prepare_events.h"
+#include "common/target/program.h"
+#include "common/verify/verify.h"
 #include "pmcstat/options/help.h"
-#include "pmcstat/output/message.h"
-#include "pmcstat/repeat/repeat.h"
-#include "pmcstat/run/measure.h"
-#include "pmcstat/run/prepare.h"
-#include "pmcstat/target/program.h"
-#include "pmcstat/verify/verify.h"
 
 /* The actions that measure nothing, and only print. A status, or -1. */
 static int

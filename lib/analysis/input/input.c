@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analysis/input/logfile.h"
 #include "analysis/input/perf/perfdata.h"
+#include "analysis/input/pmclog.h"
 #include "analysis/util/failure.h"
 
 static bool

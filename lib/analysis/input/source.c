@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/image/files.h"
+#include "analysis/elf/untrusted_open.h"
 #include "analysis/util/failure.h"
 
 enum { PIECE_SIZE = 128 << 10, PROGRESS_STEP = 1 << 20 };

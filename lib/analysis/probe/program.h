@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "analysis/image/binary.h"
+#include "analysis/elf/binary.h"
 
 /* As many as libpmc takes for one event. */
 enum { SITES_MAX = 512 };

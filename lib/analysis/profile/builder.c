@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "analysis/image/unwind.h"
 #include "analysis/input/input.h"
-#include "analysis/profile/clerk.h"
+#include "analysis/machine/unwind.h"
+#include "analysis/profile/duration.h"
 #include "analysis/profile/events.h"
-#include "analysis/profile/lane.h"
-#include "analysis/profile/names.h"
-#include "analysis/profile/span.h"
+#include "analysis/profile/functions.h"
+#include "analysis/profile/stack_cache.h"
+#include "analysis/profile/stack_worker.h"
 #include "analysis/profile/threads.h"
 #include "analysis/util/failure.h"
 

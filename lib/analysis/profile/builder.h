@@ -4,7 +4,7 @@
 
 #include <sched.h>
 
-#include "analysis/image/machine.h"
+#include "analysis/machine/machine.h"
 #include "analysis/profile/profile.h"
 
 /* Zero or NULL lets everything through. */

@@ -3,7 +3,7 @@
 #define ANALYSIS_EVENTS_H
 
 #include "analysis/profile/filter.h"
-#include "analysis/profile/pool.h"
+#include "analysis/profile/string_pool.h"
 
 enum { PROFILE_EVENTS_MAX = 16384 };
 

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_STACKS_H
 #define ANALYSIS_STACKS_H
 
-#include "analysis/image/unwind.h"
+#include "analysis/machine/unwind.h"
 #include "analysis/profile/profile.h"
 #include "base/table.h"
 

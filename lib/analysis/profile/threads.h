@@ -6,7 +6,7 @@
 #define ANALYSIS_THREADS_H
 
 #include "analysis/profile/filter.h"
-#include "analysis/profile/pool.h"
+#include "analysis/profile/string_pool.h"
 
 #define THREAD_FILTERED (PROFILE_NONE - 1)
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/image/namer.h"
-#include "analysis/record/logfile.h"
-#include "analysis/record/series.h"
+#include "analysis/record/log_file.h"
+#include "analysis/record/rotation.h"
+#include "analysis/record/symbolize_stage.h"
 #include "analysis/util/failure.h"
 #include "base/clock.h"
 #include "base/record.h"

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_TRACE_PT_H
 #define ANALYSIS_TRACE_PT_H
 
-#include "analysis/trace/scene.h"
-#include "analysis/trace/spool.h"
+#include "analysis/trace/aux_streams.h"
+#include "analysis/trace/replay.h"
 #include "analysis/trace/tracers.h"
 
 #ifdef HAVE_LIBIPT

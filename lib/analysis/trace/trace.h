@@ -8,7 +8,7 @@
 #include <libpmc/record.h>
 #include <stdio.h>
 
-#include "analysis/image/machine.h"
+#include "analysis/machine/machine.h"
 
 /*
  * A stage that passes records on, and turns AUX data into two events flagged

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "pmc/compat/engine.h"
-#include "pmc/error/error.h"
+#include "base/error.h"
+#include "pmc/compat/backend.h"
 #include "pmc/kernel/tasks.h"
 
 /* 1 if it lives, 0 if not, and -1 with errno if procfs will not say. */

@@ -2,7 +2,7 @@
 #ifndef PMCI_COMPAT_ATTACHED_H
 #define PMCI_COMPAT_ATTACHED_H
 
-#include "pmc/compat/unit.h"
+#include "pmc/compat/group.h"
 
 /* False only if it is known to have exited. */
 bool pmci_attached_lives(const struct pmci_unit_target *target);

@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "pmc/compat/drain.h"
-#include "pmc/compat/logbook.h"
+#include "base/error.h"
+#include "pmc/compat/drain_thread.h"
+#include "pmc/compat/log.h"
 #include "pmc/compat/pool.h"
-#include "pmc/compat/shortcut.h"
-#include "pmc/error/error.h"
+#include "pmc/compat/user_read.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/thread.h"
+#include "pmc/kernel/library_thread.h"
 
 struct pmc_driverstats pmci_stats;
 

@@ -7,8 +7,8 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/error/error.h"
 #include "pmc/kernel/cpu.h"
 
 enum {

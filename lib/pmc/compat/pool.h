@@ -2,7 +2,7 @@
 #ifndef PMCI_COMPAT_POOL_H
 #define PMCI_COMPAT_POOL_H
 
-#include "pmc/compat/unit.h"
+#include "pmc/compat/group.h"
 
 /* Lays out the rows. Before it, pmci_pool_cpuinfo() is NULL. */
 int pmci_pool_init(void);

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/counter/census.h"
-#include "pmc/counter/direct.h"
 #include "pmc/counter/hotplug.h"
-#include "pmc/counter/journal.h"
-#include "pmc/counter/site.h"
-#include "pmc/error/error.h"
+#include "pmc/counter/instance.h"
+#include "pmc/counter/per_thread.h"
+#include "pmc/counter/switch_count.h"
+#include "pmc/counter/user_read.h"
 
 /* A CPU that goes offline breaks its groups up. */
 static void

@@ -2,7 +2,7 @@
 #ifndef PMCI_COUNTER_COLLECT_H
 #define PMCI_COUNTER_COLLECT_H
 
-#include "pmc/counter/set.h"
+#include "pmc/counter/types.h"
 
 /* Moves a figure on, never back. Returns by how much. */
 static inline uint64_t

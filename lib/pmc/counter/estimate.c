@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/error/error.h"
 
 /*
  * A lasting change of rate is wrong only by where in its stratum it fell, which

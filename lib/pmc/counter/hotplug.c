@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "pmc/counter/collect.h"
-#include "pmc/error/error.h"
-#include "pmc/kernel/perf.h"
+#include "pmc/kernel/perf_open.h"
 
 /* An event that is never switched off, so is timed for as long as it lives. */
 struct pmci_pulse {

@@ -5,7 +5,7 @@
 #ifndef PMCI_COUNTER_HOTPLUG_H
 #define PMCI_COUNTER_HOTPLUG_H
 
-#include "pmc/counter/site.h"
+#include "pmc/counter/instance.h"
 
 /* Opens a CPU's site. With `optional', it stays closed if the CPU is offline.
  */

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "base/array.h"
-#include "pmc/counter/fit.h"
-#include "pmc/error/error.h"
+#include "base/error.h"
+#include "pmc/counter/capacity.h"
 #include "pmc/kernel/cpu.h"
 
 struct planner {

@@ -9,7 +9,7 @@
 #ifndef PMCI_COUNTER_PLAN_H
 #define PMCI_COUNTER_PLAN_H
 
-#include "pmc/counter/cell.h"
+#include "pmc/counter/event_fds.h"
 #include "pmc/event/event.h"
 
 struct pmci_entry {

@@ -7,11 +7,11 @@
 #include <sys/pmc.h>
 #include <unistd.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
+#include "base/error.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
-#include "pmc/kernel/perf.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/uprobe.h"
 
 /* The kernel takes at most a page. */

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pmc/event/draft.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 #include "pmc/event/table.h"
-#include "pmc/kernel/perf.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/sysfs.h"
 
 /*

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/name.h"
+#include "base/error.h"
+#include "pmc/event/name_match.h"
 #include "pmc/event/table.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 #define MAGIC "libpmc-events-1\t"

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pmc/error/error.h"
+#include "base/error.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/pmu.h"
 

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
+#include "base/error.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 static const struct domain {

@@ -1,10 +1,10 @@
 /* The SOFT class: FreeBSD's names, and Linux's own software events. */
 #include <sys/pmc.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
+#include "base/error.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 
 enum how {
 	TICKS,      /* `number' a second of CPU time */

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
+#include "base/error.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 #include "pmc/event/table.h"
 
 enum { LENGTH_MAX = 128, SUGGESTIONS = 3 };

@@ -1,7 +1,7 @@
 #include "pmc/event/table.h"
 
 #include "base/macros.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
 
 enum family { AMD, ARM, INTEL };
 

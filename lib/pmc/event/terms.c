@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <sys/pmc.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
-#include "pmc/event/name.h"
+#include "base/error.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 enum { TERM_MAX = 128, ENCODING_MAX = 512 };

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <sys/pmc.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
+#include "base/error.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 #include "pmc/kernel/sysfs.h"
 
 static const struct tracer {

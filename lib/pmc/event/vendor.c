@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <sys/pmc.h>
 
-#include "pmc/event/draft.h"
 #include "pmc/event/list.h"
-#include "pmc/event/name.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 #include "pmc/event/table.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
 
 enum { NAME_MAX_LENGTH = 128 };
 

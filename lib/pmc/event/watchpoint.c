@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 
-#include "pmc/error/error.h"
-#include "pmc/event/draft.h"
-#include "pmc/event/name.h"
+#include "base/error.h"
+#include "pmc/event/name_match.h"
+#include "pmc/event/resolve.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 enum { CODE_LENGTH = sizeof(long), CODE_ALIGNMENT = 1, CAN_WATCH_READS = 0 };

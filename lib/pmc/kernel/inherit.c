@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "pmc/kernel/perf.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/tasks.h"
 
 /*

@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/macros.h"
-#include "pmc/kernel/buildid.h"
+#include "pmc/kernel/build_id.h"
 
 /* Where the kernel is, for all that a user can tell who may not see more. */
 #define UPPER_HALF (UINT64_C(1) << 63)

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "pmc/error/error.h"
-#include "pmc/kernel/perf.h"
-#include "pmc/kernel/refusal.h"
+#include "base/error.h"
+#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/sysfs.h"
 
 struct search {

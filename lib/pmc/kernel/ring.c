@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/error/error.h"
 
 static size_t
 page_size(void)

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
 
 static const char *
 root(void)

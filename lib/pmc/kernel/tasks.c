@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/error.h"
 #include "base/macros.h"
 #include "base/table.h"
-#include "pmc/error/error.h"
+#include "pmc/kernel/library_thread.h"
 #include "pmc/kernel/sysfs.h"
-#include "pmc/kernel/thread.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum {

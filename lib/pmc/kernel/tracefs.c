@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "pmc/error/error.h"
-#include "pmc/kernel/refusal.h"
+#include "base/error.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 static int

@@ -15,10 +15,10 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "pmc/error/error.h"
-#include "pmc/kernel/keeper.h"
-#include "pmc/kernel/perf.h"
-#include "pmc/kernel/refusal.h"
+#include "base/error.h"
+#include "pmc/kernel/cleanup_process.h"
+#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/tracefs.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "pmc/error/error.h"
+#include "base/error.h"
 
 enum { BUFFER_SIZE = 2 * LOG_BLOCK_TARGET };
 

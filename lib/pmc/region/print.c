@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/error/error.h"
 #include "pmc/region/region.h"
 
 enum { FIXED_COLUMNS = 3, CELL_MAX = 96, INDENT = 2 };

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "pmc/error/error.h"
-#include "pmc/kernel/thread.h"
+#include "base/error.h"
+#include "pmc/kernel/library_thread.h"
 
 struct track {
 	struct track *next;                   /* of its regions */

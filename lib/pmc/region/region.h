@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "pmc/region/events.h"
+#include "pmc/region/event_set.h"
 #include "pmc/region/tree.h"
 
 struct pmci_region_thread {

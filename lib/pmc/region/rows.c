@@ -1,8 +1,8 @@
 /* A table of regions, handed out row by row. */
 #include <errno.h>
 
+#include "base/error.h"
 #include "base/macros.h"
-#include "pmc/error/error.h"
 #include "pmc/region/region.h"
 
 void

@@ -1,7 +1,7 @@
 #include "pmc/region/tree.h"
 
 #include "base/array.h"
-#include "pmc/error/error.h"
+#include "base/error.h"
 
 static uint64_t
 key_of(const struct pmci_region_node *parent, const char *name)

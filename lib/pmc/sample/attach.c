@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pmc/error/error.h"
+#include "base/error.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/refusal.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/tasks.h"
-#include "pmc/sample/bindings.h"
-#include "pmc/sample/events.h"
+#include "pmc/sample/event_attrs.h"
 #include "pmc/sample/hotplug.h"
+#include "pmc/sample/kernel_groups.h"
 
 /* Ends a walk up the parents that pid reuse has bent into a loop. */
 enum { MAX_ANCESTORS = 4096 };

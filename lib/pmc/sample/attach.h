@@ -2,7 +2,7 @@
 #ifndef PMCI_SAMPLE_ATTACH_H
 #define PMCI_SAMPLE_ATTACH_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /* Checks a caller's target, and puts the caller's own id in place of 0. */
 int pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs);

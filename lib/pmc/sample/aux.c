@@ -1,7 +1,7 @@
 #include "pmc/sample/aux.h"
 
-#include "pmc/sample/bindings.h"
 #include "pmc/sample/deliver.h"
+#include "pmc/sample/kernel_groups.h"
 
 /* Bytes that show whether a place in the buffer has been written over. */
 enum { WITNESS_BYTES = 1024 };

@@ -5,7 +5,7 @@
 #ifndef PMCI_SAMPLE_DELIVER_H
 #define PMCI_SAMPLE_DELIVER_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /* The callback has failed, released the sampler, or forked. */
 static inline bool

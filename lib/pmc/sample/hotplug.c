@@ -6,12 +6,12 @@
 
 #include "base/clock.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/perf.h"
-#include "pmc/sample/bindings.h"
+#include "pmc/kernel/perf_open.h"
 #include "pmc/sample/deliver.h"
-#include "pmc/sample/events.h"
-#include "pmc/sample/streams.h"
-#include "pmc/sample/totals.h"
+#include "pmc/sample/event_attrs.h"
+#include "pmc/sample/kernel_groups.h"
+#include "pmc/sample/read.h"
+#include "pmc/sample/rings.h"
 
 static bool
 is_on_cpu(const struct pmci_attachment *a, int cpu)

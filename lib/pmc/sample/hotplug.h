@@ -5,7 +5,7 @@
 #ifndef PMCI_SAMPLE_HOTPLUG_H
 #define PMCI_SAMPLE_HOTPLUG_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /* Watches the CPUs of such an attachment. Call it before opening events. */
 void pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a);

@@ -8,14 +8,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "pmc/error/error.h"
+#include "base/error.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/sample/attach.h"
-#include "pmc/sample/counts.h"
-#include "pmc/sample/events.h"
+#include "pmc/sample/count_records.h"
+#include "pmc/sample/event_attrs.h"
+#include "pmc/sample/rings.h"
 #include "pmc/sample/run.h"
-#include "pmc/sample/streams.h"
 
 #define KNOWN_FLAGS                                                        \
 	(PMC_SAMPLER_THREAD | PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES | \

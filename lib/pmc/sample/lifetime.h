@@ -2,7 +2,7 @@
 #ifndef PMCI_SAMPLE_LIFETIME_H
 #define PMCI_SAMPLE_LIFETIME_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /*
  * Leaves the gate, and ends a sampler that was released inside it, unless this

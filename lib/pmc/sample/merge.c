@@ -3,12 +3,12 @@
 #include <limits.h>
 
 #include "pmc/sample/aux.h"
-#include "pmc/sample/counts.h"
+#include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/raw.h"
 #include "pmc/sample/resync.h"
-#include "pmc/sample/sample.h"
-#include "pmc/sample/sideband.h"
+#include "pmc/sample/sample_records.h"
+#include "pmc/sample/sideband_records.h"
 
 /* Space goes back to the kernel in steps of this share of a ring. */
 enum { RELEASE_STEPS = 32 };

@@ -2,7 +2,7 @@
 #ifndef PMCI_SAMPLE_MERGE_H
 #define PMCI_SAMPLE_MERGE_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /*
  * Delivers the records up to `horizon', a time that has already passed. What

@@ -4,7 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/record.h"
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 /* A sample starts with its header, id, address, pid and tid, and time. */
 #define PMCI_SAMPLE_HEAD 40u

@@ -7,9 +7,9 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "pmc/kernel/maps.h"
-#include "pmc/sample/counts.h"
+#include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
-#include "pmc/sample/totals.h"
+#include "pmc/sample/read.h"
 
 /* Reading every process's maps takes at most one part in this many of the time.
  */

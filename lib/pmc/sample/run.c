@@ -12,15 +12,15 @@
 #include "pmc/kernel/tasks.h"
 #include "pmc/sample/attach.h"
 #include "pmc/sample/aux.h"
-#include "pmc/sample/counts.h"
+#include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
-#include "pmc/sample/describe.h"
 #include "pmc/sample/hotplug.h"
 #include "pmc/sample/merge.h"
+#include "pmc/sample/read.h"
 #include "pmc/sample/resync.h"
-#include "pmc/sample/streams.h"
-#include "pmc/sample/totals.h"
-#include "pmc/sample/tracer.h"
+#include "pmc/sample/rings.h"
+#include "pmc/sample/synthesize.h"
+#include "pmc/sample/tracer_record.h"
 
 /* How long a record may wait for its ring to fill: a profile can wait longer.
  */

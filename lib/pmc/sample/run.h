@@ -2,7 +2,7 @@
 #ifndef PMCI_SAMPLE_RUN_H
 #define PMCI_SAMPLE_RUN_H
 
-#include "pmc/sample/sampler.h"
+#include "pmc/sample/types.h"
 
 int pmci_run_start(struct pmc_sampler *s);
 /* Starts the attachments before `end', which are new to a running sampler. */

@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/image/unwind.h"
+#include "analysis/machine/unwind.h"
 #include "base/macros.h"
 #include "base/record.h"
 

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/image/machine.h"
-#include "analysis/image/symbols.h"
+#include "analysis/elf/symbols.h"
+#include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
 #include "base/record.h"
 

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "analysis/image/jitmap.h"
+#include "analysis/symbols/perf_map.h"
 #include "base/clock.h"
 
 static char path[4096];

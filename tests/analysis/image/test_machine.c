@@ -3,9 +3,9 @@
 
 #include <unistd.h>
 
-#include "analysis/image/kcache.h"
-#include "analysis/image/kernel.h"
-#include "analysis/image/process.h"
+#include "analysis/machine/process.h"
+#include "analysis/symbols/kallsyms.h"
+#include "analysis/symbols/kallsyms_cache.h"
 
 enum { PAGE = 4096 };
 

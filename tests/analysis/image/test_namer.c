@@ -6,8 +6,8 @@
 
 #include <unistd.h>
 
-#include "analysis/image/namer.h"
-#include "analysis/image/process.h"
+#include "analysis/machine/process.h"
+#include "analysis/record/symbolize_stage.h"
 
 enum { BASE = 0x10000000 };
 

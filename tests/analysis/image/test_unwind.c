@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "analysis/image/expression.h"
+#include "analysis/cfi/expression.h"
 #include "analysis/image/specimen.h"
 #include "analysis/util/failure.h"
 

@@ -4,8 +4,8 @@
  */
 #include <inttypes.h>
 
-#include "analysis/image/unwind.h"
 #include "analysis/input/through.h"
+#include "analysis/machine/unwind.h"
 #include "analysis/profile/threads.h"
 #include "base/record.h"
 #include "support/check.h"

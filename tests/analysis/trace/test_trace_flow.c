@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/trace/flow.h"
+#include "analysis/trace/call_stacks.h"
 #include "support/check.h"
 
 enum { PROBE = 0x999, SIZE = 4 };

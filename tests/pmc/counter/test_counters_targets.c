@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "pmc/counter/sets.h"
-#include "pmc/kernel/exits.h"
+#include "pmc/kernel/features.h"
 
 /* Faults beside the asked ones: of a program's start and a process's. */
 enum { START = 300, FORK = 60 };

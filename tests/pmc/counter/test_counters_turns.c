@@ -1,9 +1,9 @@
 /* Scaling, bounds, and the turns that the library gives. test-tag: tsan */
 #include <math.h>
 
+#include "base/error.h"
 #include "pmc/counter/estimate.h"
 #include "pmc/counter/sets.h"
-#include "pmc/error/error.h"
 
 enum { WATCHED = 7 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "pmc/event/event.h"
-#include "pmc/kernel/perf.h"
+#include "pmc/kernel/perf_open.h"
 #include "support/check.h"
 
 #define USE(...) (&(const struct pmci_event_use) { __VA_ARGS__ })

@@ -5,7 +5,7 @@
 #include <sys/pmc.h>
 
 #include "machine.h"
-#include "pmc/event/spec.h"
+#include "pmc/event/specifier.h"
 #include "resolve.h"
 
 static void

@@ -1,7 +1,7 @@
 /* Each method's events exist on its CPU, and known counts give known shares. */
 
+#include "common/catalog/catalog.h"
 #include "machine.h"
-#include "pmcstat/catalog/catalog.h"
 #include "resolve.h"
 
 static const struct core {

@@ -14,7 +14,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
-#include "pmc/kernel/perf.h"
+#include "pmc/kernel/perf_open.h"
 #include "support/check.h"
 
 #ifdef __clang__

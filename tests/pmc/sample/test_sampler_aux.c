@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-#include "pmc/sample/streams.h"
+#include "pmc/sample/rings.h"
 #include "sink.h"
 
 enum { DATA_BYTES = 4096, AUX_BYTES = 16384, CHUNKS = 6000 };

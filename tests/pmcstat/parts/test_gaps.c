@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "pmcstat/count/lines.h"
-#include "pmcstat/count/prometheus.h"
-#include "pmcstat/count/summary.h"
-#include "pmcstat/count/table.h"
-#include "pmcstat/totals/check.h"
+#include "common/accounting/find_gaps.h"
+#include "common/count/freebsd_table.h"
+#include "common/count/json_csv.h"
+#include "common/count/prometheus.h"
+#include "common/count/summary.h"
 #include "support/check.h"
 
 #define MS UINT64_C(1000000)

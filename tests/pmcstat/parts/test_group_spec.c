@@ -6,7 +6,7 @@
 #include "support/check.h"
 
 #include "analysis/util/failure.h"
-#include "pmcstat/options/group.h"
+#include "common/request/event_groups.h"
 
 enum { TEXT_SIZE = 16384 };
 

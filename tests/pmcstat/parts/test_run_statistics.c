@@ -3,7 +3,7 @@
 
 #include "support/check.h"
 
-#include "pmcstat/repeat/statistics.h"
+#include "common/repeat/statistics.h"
 
 enum { RUNS_MAX = 30, TRIALS = 4000 };
 

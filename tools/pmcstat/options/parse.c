@@ -4,8 +4,8 @@
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
+#include "common/request/values.h"
 #include "pmcstat/options/parser.h"
-#include "pmcstat/options/values.h"
 
 enum { NOT_MINE = 1, RUNS_MAX = 100000, DEPTH_MAX = 65536 };
 

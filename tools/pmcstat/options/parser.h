@@ -2,8 +2,8 @@
 #ifndef PMCSTAT_PARSER_H
 #define PMCSTAT_PARSER_H
 
+#include "common/request/requests.h"
 #include "pmcstat/options/names.h"
-#include "pmcstat/options/options.h"
 
 struct parser {
 	struct options *options;

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_PERF_AUXTRACE_H
 #define ANALYSIS_PERF_AUXTRACE_H
 
-#include "analysis/input/perf/outlet.h"
+#include "analysis/input/perf/emit.h"
 
 enum { TRACER_TEXT_SIZE = 512 };
 

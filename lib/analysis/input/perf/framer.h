@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_PERF_FRAMER_H
 #define ANALYSIS_PERF_FRAMER_H
 
-#include "analysis/input/perf/ahead.h"
 #include "analysis/input/perf/format.h"
+#include "analysis/input/perf/readahead.h"
 
 struct framer {
 	struct block_pool *pool;

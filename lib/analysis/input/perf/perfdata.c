@@ -4,9 +4,9 @@
 
 #include "analysis/input/perf/auxtrace.h"
 #include "analysis/input/perf/framer.h"
-#include "analysis/input/perf/layout.h"
-#include "analysis/input/perf/queue.h"
-#include "analysis/input/perf/recall.h"
+#include "analysis/input/perf/header.h"
+#include "analysis/input/perf/reorder.h"
+#include "analysis/input/perf/reread.h"
 #include "analysis/input/perf/samples.h"
 #include "analysis/input/perf/sideband.h"
 #include "analysis/util/failure.h"

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_PERF_SAMPLES_H
 #define ANALYSIS_PERF_SAMPLES_H
 
-#include "analysis/input/perf/outlet.h"
+#include "analysis/input/perf/emit.h"
 
 /* Where a counter stood when it was last read in a sample. */
 struct last_reading {

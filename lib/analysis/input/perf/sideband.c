@@ -2,7 +2,7 @@
 
 #include <sys/sysmacros.h>
 
-#include "analysis/image/machine.h"
+#include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
 
 enum {

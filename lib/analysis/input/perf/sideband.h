@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_PERF_SIDEBAND_H
 #define ANALYSIS_PERF_SIDEBAND_H
 
-#include "analysis/input/perf/outlet.h"
+#include "analysis/input/perf/emit.h"
 
 /* A zeroed struct is empty. */
 struct sideband {

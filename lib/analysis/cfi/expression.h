@@ -1,0 +1,51 @@
+/* A frame's registers and stack, and the DWARF expressions that read them. */
+#ifndef ANALYSIS_CFI_EXPRESSION_H
+#define ANALYSIS_CFI_EXPRESSION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The general registers of either architecture, by DWARF's numbers. */
+enum { REGISTERS = 32, EXPRESSION_MAX = 64 };
+
+struct registers {
+	uint64_t values[REGISTERS];
+	uint32_t known; /* a bit for each */
+};
+
+struct stack_copy {
+	const uint8_t *bytes;
+	uint64_t address, size;
+	uint64_t missed; /* the last address that could not be read */
+};
+
+static inline bool
+stack_read(struct stack_copy *stack, uint64_t address, uint64_t *value)
+{
+	const uint64_t at = address - stack->address;
+
+	if (at >= stack->size || stack->size - at < sizeof(*value)) {
+		stack->missed = address;
+		return false;
+	}
+	memcpy(value, stack->bytes + at, sizeof(*value));
+	return true;
+}
+
+/* DW_OP_bregx is given as the DW_OP_breg that means the same. */
+struct operation {
+	uint64_t code, operand;
+};
+
+struct evaluation {
+	const struct registers *registers;
+	struct stack_copy *stack;
+	uint64_t cfa;
+};
+
+/* False if it branches, or needs something that the sample does not hold. */
+bool expression_evaluate(const struct operation *operations, size_t count,
+    const struct evaluation *context, uint64_t *result);
+
+#endif

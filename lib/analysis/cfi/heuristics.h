@@ -1,0 +1,56 @@
+/* How to get from a frame to its caller's, at one address. */
+#ifndef ANALYSIS_CFI_HEURISTICS_H
+#define ANALYSIS_CFI_HEURISTICS_H
+
+#include "analysis/cfi/expression.h"
+#include "analysis/elf/binary.h"
+
+/* DWARF's numbers. */
+enum {
+	X86_FP = 6,
+	X86_SP = 7,
+	X86_PC = 16,
+	ARM64_FP = 29,
+	ARM64_LR = 30,
+	ARM64_SP = 31
+};
+
+/* CFA, the canonical frame address, is the caller's stack pointer. */
+enum recipe_base { FROM_CFA, FROM_REGISTER, FROM_EXPRESSION };
+
+/* A value is base + offset, or what the stack holds there. */
+struct recipe {
+	uint8_t base;
+	uint8_t source; /* the register, or how many operations */
+	uint8_t target;
+	bool load;
+	int32_t offset; /* or the index of the first operation */
+};
+
+enum rule_kind {
+	RULE_NONE, /* all that is left is the frame pointer */
+	RULE_CALL,
+	RULE_SIGNAL, /* the caller was interrupted, not calling */
+	RULE_OUTERMOST
+};
+
+struct rule {
+	uint16_t kind, count;
+	bool simple; /* every register is loaded from the CFA */
+	uint8_t unused[3];
+	struct recipe cfa, pc;
+	struct recipe saved[REGISTERS];
+};
+
+/*
+ * For code that has no CFI but is known by sight. `exact' is false if the
+ * address is one less than a return address. False if it is not recognised.
+ */
+bool rule_for_signal_return(const struct binary *binary, uint64_t address,
+    bool exact, struct rule *rule);
+bool rule_for_goroutine_entry(const struct binary *binary, uint64_t address,
+    bool exact, struct rule *rule);
+bool rule_by_sight(const struct binary *binary, uint64_t address, bool exact,
+    struct rule *rule);
+
+#endif

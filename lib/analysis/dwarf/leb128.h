@@ -1,0 +1,30 @@
+/* DWARF's numbers of variable length. Each takes at most ten bytes. */
+#ifndef ANALYSIS_DWARF_LEB128_H
+#define ANALYSIS_DWARF_LEB128_H
+
+#include "base/cursor.h"
+
+static inline uint64_t
+cursor_uleb128(struct cursor *c)
+{
+	uint64_t value = 0;
+	uint8_t byte = 0x80;
+
+	for (unsigned shift = 0; (byte & 0x80) && shift < 70; shift += 7)
+		value |= (uint64_t)((byte = cursor_u8(c)) & 0x7f) << shift;
+	return value;
+}
+
+static inline int64_t
+cursor_sleb128(struct cursor *c)
+{
+	const size_t start = c->off;
+	const uint64_t value = cursor_uleb128(c);
+	const size_t bits = 7 * (c->off - start);
+
+	if (bits > 0 && bits < 64 && value >> (bits - 1) != 0)
+		return (int64_t)(value | UINT64_MAX << bits);
+	return (int64_t)value;
+}
+
+#endif

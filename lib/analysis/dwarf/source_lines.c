@@ -1,0 +1,522 @@
+#include "analysis/dwarf/source_lines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <stdio.h>
+#include <zstd.h>
+
+#include "analysis/dwarf/line_table.h"
+#include "analysis/elf/untrusted_open.h"
+#include "base/array.h"
+
+enum { NESTING_MAX = 128, SPANS_MAX = 1 << 22, OVERLAPS_MAX = 16 };
+/* ELFCOMPRESS_ZSTD, which libelf 0.188 does not know. */
+enum { COMPRESSED_BY_ZSTD = 2 };
+
+/* Addresses that belong to a unit or a function. */
+struct span {
+	uint64_t start, end;
+	Dwarf_Off die;
+	size_t unit;
+};
+
+struct spans {
+	struct span *items;
+	size_t count, capacity;
+};
+
+struct unit {
+	bool indexed, table_read;
+	struct line_table table;
+	Dwarf *dwarf; /* that holds its functions */
+	struct spans functions;
+};
+
+/* libdw's own search needs .debug_aranges, which clang leaves out. */
+struct lines {
+	const struct binary *binary;
+	char problem[PATH_MAX];
+	Dwarf *dwarf, *shared;
+	struct binary *shared_file;
+	struct spans spans;
+	struct unit *units;
+	size_t nunits;
+};
+
+static void
+note_problem(struct lines *s, const char *cause, const char *file)
+{
+	if (s->problem[0] == '\0')
+		(void)snprintf(
+		    s->problem, sizeof(s->problem), "%s%.2048s", cause, file);
+}
+
+const char *
+lines_problem(const struct lines *s)
+{
+	return s->problem[0] != '\0' ? s->problem : NULL;
+}
+
+static uint64_t
+unpacked_size(const struct binary *b, const struct section *s)
+{
+	struct cursor c = binary_contents(b, s);
+
+	if (strncmp(s->name, ".zdebug", 7) == 0) {
+		cursor_skip(&c, 4);
+		c.swap = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+		return cursor_u64(&c);
+	}
+	if (!(s->header.sh_flags & SHF_COMPRESSED))
+		return 0;
+	if (b->header.e_ident[EI_CLASS] == ELFCLASS32) {
+		cursor_skip(&c, 4);
+		return cursor_u32(&c);
+	}
+	cursor_skip(&c, 8);
+	return cursor_u64(&c);
+}
+
+static uint64_t
+unpacked_max(const struct binary *b)
+{
+	return max_u64(128 << 20,
+	    20 * min_u64(b->size, (uint64_t)b->status.st_blocks * 512));
+}
+
+static bool
+is_needless(const struct section *s, enum dwarf_use use)
+{
+	static const char *const for_lines[] = { "info", "abbrev", "str",
+		"line", "line_str", "ranges", "rnglists", "addr",
+		"str_offsets" };
+	const char *const kind = strstr(s->name, "debug_");
+
+	if (kind == NULL)
+		return use == DWARF_FOR_LINES_ALONE &&
+		    strcmp(s->name, ".gnu_debugaltlink") == 0;
+	if (use == DWARF_FOR_FRAMES)
+		return strcmp(kind + strlen("debug_"), "frame") != 0;
+	for (size_t i = 0; i < nitems(for_lines); i++)
+		if (strcmp(kind + strlen("debug_"), for_lines[i]) == 0)
+			return false;
+	return true;
+}
+
+/* libdw unpacks every section that it can see, which is most of its cost. */
+static void
+hide_needless(const struct binary *b, enum dwarf_use use, bool hide)
+{
+	for (size_t i = 0; i < b->nsections; i++) {
+		Elf_Scn *const section = elf_getscn(b->elf, i);
+		GElf_Shdr header;
+
+		if (!is_needless(&b->sections[i], use) ||
+		    gelf_getshdr(section, &header) == NULL)
+			continue;
+		header.sh_type =
+		    hide ? SHT_NOBITS : b->sections[i].header.sh_type;
+		(void)gelf_update_shdr(section, &header);
+	}
+}
+
+/* Other forms of compression are left to libdw. */
+static bool
+unpack_zstd(const struct binary *b, const struct section *s, size_t size)
+{
+	struct cursor c = binary_contents(b, s);
+	void *bytes;
+
+	if (!(s->header.sh_flags & SHF_COMPRESSED) || s->replacement != NULL ||
+	    cursor_u32(&c) != COMPRESSED_BY_ZSTD)
+		return true;
+	cursor_skip(&c, gelf_fsize(b->elf, ELF_T_CHDR, 1, EV_CURRENT) - c.off);
+	if (c.failed || (bytes = malloc(size)) == NULL)
+		return false;
+	if (ZSTD_decompress(bytes, size, c.base + c.off, cursor_left(&c)) ==
+	    size)
+		return binary_replace_contents(b, s, bytes, size);
+	free(bytes);
+	return false;
+}
+
+Dwarf *
+lines_begin_dwarf(const struct binary *b, enum dwarf_use use)
+{
+	uint64_t allowed = unpacked_max(b);
+	Dwarf *dwarf;
+
+	for (size_t i = 0; i < b->nsections; i++) {
+		const uint64_t size = is_needless(&b->sections[i], use) ?
+		    0 :
+		    unpacked_size(b, &b->sections[i]);
+
+		if (size > allowed ||
+		    (size > 0 && !unpack_zstd(b, &b->sections[i], size)))
+			return NULL;
+		allowed -= size;
+	}
+	hide_needless(b, use, true);
+	dwarf = dwarf_begin_elf(b->elf, DWARF_C_READ, NULL);
+	hide_needless(b, use, false);
+	return dwarf;
+}
+
+static void
+add_spans(
+    const struct lines *s, struct spans *spans, Dwarf_Die *die, size_t unit)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; spans->count < SPANS_MAX &&
+	     (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (binary_is_code(s->binary, start) && start < end &&
+		    ARRAY_RESERVE(
+			spans->items, spans->capacity, spans->count + 1))
+			spans->items[spans->count++] = (struct span) { start,
+				end, dwarf_dieoffset(die), unit };
+}
+
+static int
+by_start(const void *a, const void *b)
+{
+	return compare_u64(
+	    ((const struct span *)a)->start, ((const struct span *)b)->start);
+}
+
+static void
+sort_spans(struct spans *spans)
+{
+	if (spans->count > 1)
+		qsort(
+		    spans->items, spans->count, sizeof(struct span), by_start);
+}
+
+static const struct span *
+find_span(const struct spans *spans, uint64_t address)
+{
+	size_t after = 0;
+
+	for (size_t left = spans->count; left > 0; left /= 2)
+		if (spans->items[after + left / 2].start <= address) {
+			after += left / 2 + 1;
+			left--;
+		}
+	for (size_t back = 1; back <= min_u64(after, OVERLAPS_MAX); back++)
+		if (address < spans->items[after - back].end)
+			return &spans->items[after - back];
+	return NULL;
+}
+
+/* Left to itself, libdw would open the path in the file, whatever it is. */
+static bool
+attach_shared(struct lines *s, const struct debug_query *query)
+{
+	struct build_id id = { 0 };
+	struct debug_query shared = *query;
+	char path[PATH_MAX];
+	const char *name;
+	const void *bytes;
+	const ssize_t size =
+	    dwelf_dwarf_gnu_debugaltlink(s->dwarf, &name, &bytes);
+
+	if (size <= 0)
+		return size == 0;
+
+	id.size = (uint32_t)min_u64((uint64_t)size, sizeof(id.bytes));
+	memcpy(id.bytes, bytes, id.size);
+	(void)path_format(path, "%s%.*s%s", query->root ? query->root : "",
+	    name[0] == '/' ? 0 : (int)(basename(query->path) - query->path),
+	    query->path, name);
+	shared.build_id = &id;
+	shared.binary = NULL;
+	if ((s->shared_file = debugfile_open(path, &id)) == NULL &&
+	    (s->shared_file = debugfile_open(name, &id)) == NULL &&
+	    (s->shared_file = debugfile_find(&shared)) == NULL) {
+		note_problem(s,
+		    "the file to which dwz moved a part of its debug information is missing, or of another build: ",
+		    name);
+		return false;
+	}
+	s->shared = lines_begin_dwarf(s->shared_file, DWARF_FOR_LINES);
+	dwarf_setalt(s->dwarf, s->shared);
+	return s->shared != NULL;
+}
+
+struct lines *
+lines_open(const struct binary *b, const struct debug_query *query)
+{
+	struct lines *s = calloc(1, sizeof(*s));
+	Dwarf_Off at = 0, next;
+	size_t header, count = 0;
+	Dwarf_Die die;
+
+	if (s == NULL ||
+	    (s->dwarf = lines_begin_dwarf(b, DWARF_FOR_LINES)) == NULL) {
+		lines_close(s);
+		return NULL;
+	}
+	s->binary = b;
+	if (!attach_shared(s, query)) {
+		note_problem(s, "the file that dwz made for it is damaged", "");
+		(void)dwarf_end(s->dwarf);
+		s->dwarf = lines_begin_dwarf(b, DWARF_FOR_LINES_ALONE);
+	}
+	for (;
+	     dwarf_nextcu(s->dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
+	     at = next)
+		if (dwarf_offdie(s->dwarf, at + header, &die) != NULL)
+			add_spans(s, &s->spans, &die, count++);
+	sort_spans(&s->spans);
+	s->units = calloc(count + 1, sizeof(*s->units));
+	if (s->units == NULL) {
+		lines_close(s);
+		return NULL;
+	}
+	s->nunits = count;
+	return s;
+}
+
+/* Functions may lie in namespaces, types and other functions. */
+static void
+index_functions(const struct lines *s, struct spans *spans, Dwarf_Die *parent,
+    unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > NESTING_MAX || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		const int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram)
+			add_spans(s, spans, &die, 0);
+		if (tag != DW_TAG_inlined_subroutine)
+			index_functions(s, spans, &die, depth + 1);
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* Moves to the block or inlined call in `scope' that holds the address. */
+static bool
+descend(Dwarf_Die *scope, uint64_t address)
+{
+	Dwarf_Die die;
+
+	if (dwarf_child(scope, &die) != 0)
+		return false;
+	do {
+		if (dwarf_tag(&die) != DW_TAG_subprogram &&
+		    dwarf_haspc(&die, address) > 0) {
+			*scope = die;
+			return true;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+	return false;
+}
+
+static const char *
+text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute value;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &value));
+}
+
+/* libdw would open a .dwo file whatever it is, and unpack it however large. */
+static bool
+is_safe_dwo(const char *path)
+{
+	const char *problem;
+	struct binary *b = binary_open(path, &problem);
+	uint64_t total = 0;
+	bool safe;
+
+	for (size_t i = 0; b != NULL && i < b->nsections; i++)
+		total += min_u64(unpacked_size(b, &b->sections[i]), UINT32_MAX);
+	safe = b != NULL && total <= unpacked_max(b);
+	binary_close(b);
+	return safe;
+}
+
+/* The DIE that has a unit's functions: that of its .dwo file, if it is split.
+ */
+static Dwarf_Die
+full_unit(struct lines *s, Dwarf_Die *root)
+{
+	const char *name = text_of(root, DW_AT_dwo_name);
+	const char *directory = text_of(root, DW_AT_comp_dir);
+	char path[PATH_MAX];
+	Dwarf_Die split;
+	bool join;
+
+	if (name == NULL && (name = text_of(root, DW_AT_GNU_dwo_name)) == NULL)
+		return *root;
+	join = name[0] != '/' && directory != NULL;
+	if (path_format(
+		path, "%s%s%s", join ? directory : "", join ? "/" : "", name) &&
+	    is_safe_dwo(path) &&
+	    dwarf_cu_info(
+		root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    split.cu != NULL)
+		return split;
+	note_problem(s,
+	    "its split debug information is missing, of another build or unreadable (.dwp files are not read): ",
+	    path);
+	return *root;
+}
+
+/* gold can leave a discarded function over a live one; the symbol decides. */
+static const struct span *
+find_function(const struct spans *spans, uint64_t address, uint64_t entry)
+{
+	const struct span *span = find_span(spans, entry);
+
+	return span != NULL && span->start == entry && address < span->end ?
+	    span :
+	    find_span(spans, address);
+}
+
+/* Outermost first. */
+static size_t
+find_inlined(struct lines *s, struct unit *unit, Dwarf_Die *root,
+    uint64_t address, uint64_t entry, Dwarf_Die calls[NESTING_MAX])
+{
+	const struct span *function;
+	Dwarf_Die scope;
+	size_t count = 0;
+
+	if (!unit->indexed) {
+		scope = full_unit(s, root);
+		unit->dwarf = dwarf_cu_getdwarf(scope.cu);
+		index_functions(s, &unit->functions, &scope, 0);
+		sort_spans(&unit->functions);
+		unit->indexed = true;
+	}
+	function = find_function(&unit->functions, address, entry);
+	if (function == NULL ||
+	    !dwarf_offdie(unit->dwarf, function->die, &scope))
+		return 0;
+	while (count < NESTING_MAX && descend(&scope, address))
+		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+			calls[count++] = scope;
+	return count;
+}
+
+static const char *
+function_name(Dwarf_Die *die)
+{
+	const char *name = text_of(die, DW_AT_linkage_name);
+
+	if (name == NULL)
+		name = text_of(die, DW_AT_MIPS_linkage_name);
+	return name != NULL ? name : text_of(die, DW_AT_name);
+}
+
+static void
+read_call_site(Dwarf_Die *root, Dwarf_Die *call, struct lines_place *place)
+{
+	Dwarf_Attribute value;
+	Dwarf_Files *files;
+	Dwarf_Word number;
+
+	if (!dwarf_formudata(
+		dwarf_attr(call, DW_AT_call_line, &value), &number))
+		place->line = (uint32_t)number;
+	if (!dwarf_formudata(
+		dwarf_attr(call, DW_AT_call_file, &value), &number) &&
+	    dwarf_getsrcfiles(root, &files, NULL) == 0)
+		place->file = dwarf_filesrc(files, number, NULL, NULL);
+}
+
+/* Once libdw has unpacked the section. */
+static bool
+read_table(const struct binary *b, Dwarf_Die *root, struct line_table *table)
+{
+	const struct section *section = binary_section(b, ".debug_line");
+	struct cursor c = binary_contents(b, NULL);
+	Dwarf_Attribute value;
+	const Elf_Data *data;
+	Dwarf_Word offset;
+
+	if ((section == NULL &&
+		(section = binary_section(b, ".zdebug_line")) == NULL) ||
+	    dwarf_formudata(
+		dwarf_attr(root, DW_AT_stmt_list, &value), &offset) != 0)
+		return false;
+	data = elf_getdata(
+	    elf_getscn(b->elf, (size_t)(section - b->sections)), NULL);
+	if (data == NULL || data->d_buf == NULL)
+		return false;
+	c.base = data->d_buf;
+	c.size = data->d_size;
+	cursor_skip(&c, offset);
+	return line_table_read(table, b, c);
+}
+
+static void
+read_line(struct lines *s, struct unit *unit, Dwarf_Die *root, uint64_t address,
+    struct lines_place *place)
+{
+	static const char damaged[] = "its line table is missing or damaged";
+	const struct line_row *row;
+	Dwarf_Files *files;
+
+	if (!unit->table_read && !read_table(s->binary, root, &unit->table))
+		note_problem(s, damaged, "");
+	unit->table_read = true;
+	if ((row = line_table_find(&unit->table, address)) == NULL)
+		return;
+	if (dwarf_getsrcfiles(root, &files, NULL) == 0 &&
+	    (place->file = dwarf_filesrc(files, row->file, NULL, NULL)) != NULL)
+		place->line = row->line;
+	else
+		note_problem(s, damaged, "");
+}
+
+size_t
+lines_find(struct lines *s, uint64_t address, uint64_t entry, bool inlines,
+    struct lines_place *places, size_t max)
+{
+	const struct span *span = find_span(&s->spans, address);
+	Dwarf_Die root, calls[NESTING_MAX];
+	size_t ncalls = 0, count = 0;
+	struct lines_place place = { 0 };
+
+	if (span == NULL || dwarf_offdie(s->dwarf, span->die, &root) == NULL)
+		return 0;
+	place.directory = text_of(&root, DW_AT_comp_dir);
+	read_line(s, &s->units[span->unit], &root, address, &place);
+	if (inlines)
+		ncalls = find_inlined(
+		    s, &s->units[span->unit], &root, address, entry, calls);
+	while (ncalls-- > 0) {
+		place.function = function_name(&calls[ncalls]);
+		if (place.function == NULL)
+			note_problem(s,
+			    "the names of its inlined functions cannot be read",
+			    "");
+		else if (count + 1 < max)
+			places[count++] = place;
+		place = (struct lines_place) { .directory = place.directory };
+		read_call_site(&root, &calls[ncalls], &place);
+	}
+	places[count++] = place;
+	return count;
+}
+
+void
+lines_close(struct lines *s)
+{
+	if (s == NULL)
+		return;
+	for (size_t i = 0; s->units != NULL && i < s->nunits; i++) {
+		free(s->units[i].functions.items);
+		free(s->units[i].table.rows);
+	}
+	free(s->units);
+	free(s->spans.items);
+	(void)dwarf_end(s->dwarf);
+	(void)dwarf_end(s->shared);
+	binary_close(s->shared_file);
+	free(s);
+}

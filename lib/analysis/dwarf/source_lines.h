@@ -1,0 +1,40 @@
+/* Source lines and inlined calls, from a file's DWARF. */
+#ifndef ANALYSIS_DWARF_SOURCE_LINES_H
+#define ANALYSIS_DWARF_SOURCE_LINES_H
+
+#include <elfutils/libdw.h>
+
+#include "analysis/elf/debug_file.h"
+
+/* Strings are libdw's, and last until lines_close(). */
+struct lines_place {
+	const char *function; /* as linked, if it was inlined; else NULL */
+	const char *directory, *file; /* either may be NULL */
+	uint32_t line;
+};
+
+struct lines;
+
+enum dwarf_use {
+	DWARF_FOR_LINES,
+	DWARF_FOR_LINES_ALONE, /* without the file that dwz made */
+	DWARF_FOR_FRAMES
+};
+
+/* libdw's handle on a file, unless that would unpack to an absurd size. */
+Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
+
+/* NULL if there is no usable DWARF. The query finds what dwz moved out. */
+struct lines *lines_open(
+    const struct binary *binary, const struct debug_query *query);
+/*
+ * Innermost first, the last being the real function, whose symbol starts at
+ * `entry'. 0 if unknown.
+ */
+size_t lines_find(struct lines *lines, uint64_t address, uint64_t entry,
+    bool inlines, struct lines_place *places, size_t max);
+/* The first cause of an incomplete answer so far, or NULL. */
+const char *lines_problem(const struct lines *lines);
+void lines_close(struct lines *lines);
+
+#endif

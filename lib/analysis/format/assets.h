@@ -1,0 +1,10 @@
+/* The files of page/, which assets.cmake embeds. */
+#ifndef ANALYSIS_FORMAT_ASSETS_H
+#define ANALYSIS_FORMAT_ASSETS_H
+
+/* Holds {{style}}, {{profile}} and {{script}}, in that order. */
+extern const char asset_page[];
+extern const char asset_style[];
+extern const char asset_script[];
+
+#endif

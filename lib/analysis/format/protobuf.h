@@ -1,0 +1,66 @@
+/* Protocol buffer messages, and a gzip stream of them. */
+#ifndef ANALYSIS_FORMAT_PROTOBUF_H
+#define ANALYSIS_FORMAT_PROTOBUF_H
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "analysis/util/async_writer.h"
+#include "analysis/util/writer.h"
+#include "base/array.h"
+
+/* A zeroed struct is an empty message. Running out of memory sticks. */
+struct message {
+	uint8_t *data;
+	size_t size, capacity;
+	bool failed;
+};
+
+static inline bool
+message_reserve(struct message *m, size_t more)
+{
+	if (!ARRAY_RESERVE(m->data, m->capacity, m->size + more))
+		m->failed = true;
+	return !m->failed;
+}
+
+enum { VARINT_MAX = 10 };
+
+/* Returns the end of what it stored. */
+static inline uint8_t *
+varint_store(uint8_t *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (uint8_t)(value | 0x80);
+	*to++ = (uint8_t)value;
+	return to;
+}
+
+/* A number with no field, as in a packed list. */
+static inline void
+message_varint(struct message *m, uint64_t value)
+{
+	if (message_reserve(m, VARINT_MAX))
+		m->size =
+		    (size_t)(varint_store(m->data + m->size, value) - m->data);
+}
+
+/* Zero, the default, is left out. */
+void message_number(struct message *m, unsigned field, uint64_t value);
+void message_bytes(
+    struct message *m, unsigned field, const void *data, size_t size);
+/* Moves `inner' into a field, and leaves it empty. */
+void message_nest(struct message *m, unsigned field, struct message *inner);
+
+struct gzip {
+	z_stream stream;
+	struct relay *relay;
+	struct writer *out; /* the relay's, until the stream ends */
+};
+
+/* False if out of memory. */
+bool gzip_start(struct gzip *gzip, struct writer *out);
+/* Moves the message's fields to the stream. The last call ends the stream. */
+void gzip_drain(struct gzip *gzip, struct message *m, bool last);
+
+#endif

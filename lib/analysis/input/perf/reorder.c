@@ -1,0 +1,111 @@
+#include "analysis/input/perf/reorder.h"
+
+#include "base/array.h"
+
+struct queue_link {
+	struct waiting record;
+	uint32_t next; /* in its run, or among the spares */
+};
+
+struct queue_run {
+	uint64_t time_ns, serial;
+	uint32_t first;
+};
+
+static bool
+precedes(const struct queue_run *a, const struct queue_run *b)
+{
+	return a->time_ns != b->time_ns ? a->time_ns < b->time_ns :
+					  a->serial < b->serial;
+}
+
+static void
+add_run(struct queue *q, struct queue_run run)
+{
+	size_t at = q->nruns++;
+
+	for (; at > 0 && precedes(&run, &q->runs[(at - 1) / 2]);
+	     at = (at - 1) / 2)
+		q->runs[at] = q->runs[(at - 1) / 2];
+	q->runs[at] = run;
+}
+
+static void
+replace_earliest_run(struct queue *q, struct queue_run run)
+{
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < q->nruns; at = child) {
+		child += child + 1 < q->nruns &&
+		    precedes(&q->runs[child + 1], &q->runs[child]);
+		if (!precedes(&q->runs[child], &run))
+			break;
+		q->runs[at] = q->runs[child];
+	}
+	q->runs[at] = run;
+}
+
+bool
+queue_push(struct queue *q, const struct waiting *record)
+{
+	uint32_t link = q->spare;
+
+	if (!ARRAY_RESERVE(q->links, q->link_capacity, q->nlinks + 2) ||
+	    !ARRAY_RESERVE(q->runs, q->run_capacity, q->nruns + 1))
+		return false;
+	if (link != 0)
+		q->spare = q->links[link].next;
+	else
+		link = (uint32_t)++q->nlinks;
+	q->links[link] = (struct queue_link) { *record, 0 };
+	if (q->newest != 0 &&
+	    q->links[q->newest].record.time_ns <= record->time_ns)
+		q->links[q->newest].next = link;
+	else
+		add_run(q,
+		    (struct queue_run) { record->time_ns, q->serial++, link });
+	q->newest = link;
+	q->count++;
+	if (record->block != NULL)
+		record->block->holds++;
+	return true;
+}
+
+bool
+queue_pop(struct queue *q, uint64_t by_ns, struct waiting *record)
+{
+	uint32_t link, next;
+
+	if (q->count == 0 || q->runs[0].time_ns > by_ns)
+		return false;
+	link = q->runs[0].first;
+	next = q->links[link].next;
+	*record = q->links[link].record;
+	q->links[link].next = q->spare;
+	q->spare = link;
+	if (q->newest == link)
+		q->newest = 0;
+	q->count--;
+	replace_earliest_run(q,
+	    next == 0 ? q->runs[--q->nruns] :
+			(struct queue_run) { q->links[next].record.time_ns,
+			    q->runs[0].serial, next });
+	return true;
+}
+
+const struct waiting *
+queue_peek(const struct queue *q)
+{
+	return q->count > 0 ? &q->links[q->runs[0].first].record : NULL;
+}
+
+void
+queue_free(struct queue *q)
+{
+	struct waiting record;
+
+	while (queue_pop(q, UINT64_MAX, &record))
+		block_release(record.block);
+	free(q->links);
+	free(q->runs);
+}

@@ -1,0 +1,38 @@
+/*
+ * Records that wait their turn, earliest first; equal times keep their order.
+ * They come in long sorted runs, a ring at a time, so only the runs are sorted.
+ */
+#ifndef ANALYSIS_INPUT_PERF_REORDER_H
+#define ANALYSIS_INPUT_PERF_REORDER_H
+
+#include <stdbool.h>
+
+#include "analysis/input/perf/block.h"
+
+struct waiting {
+	uint64_t time_ns;
+	uint64_t offset;     /* in the input; for a packed record, its pack's */
+	struct block *block; /* NULL if it is to be read again, from `offset' */
+	uint32_t start, size;
+};
+
+/* A zeroed struct is empty. */
+struct queue {
+	size_t count;
+	struct queue_link *links; /* counted from 1, so that 0 is none */
+	size_t nlinks, link_capacity;
+	uint32_t spare, newest;
+	struct queue_run *runs; /* a heap */
+	size_t nruns, run_capacity;
+	uint64_t serial;
+};
+
+/* Holds the record's block. False if out of memory. */
+bool queue_push(struct queue *queue, const struct waiting *record);
+/* False if none is due by then. The caller releases the record's block. */
+bool queue_pop(struct queue *queue, uint64_t by_ns, struct waiting *record);
+/* The record that is due next, or NULL. */
+const struct waiting *queue_peek(const struct queue *queue);
+void queue_free(struct queue *queue);
+
+#endif

@@ -1,0 +1,11 @@
+/* A pmclog of any generation, ours or FreeBSD's, as records. */
+#ifndef ANALYSIS_INPUT_PMCLOG_H
+#define ANALYSIS_INPUT_PMCLOG_H
+
+#include "analysis/input/source.h"
+
+/* Whether a log can start with these bytes, of which there is at least one. */
+bool logfile_recognise(const uint8_t *head, size_t size);
+int logfile_read(struct source *source, pmc_record_fn *deliver, void *arg);
+
+#endif

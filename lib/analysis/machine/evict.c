@@ -1,0 +1,159 @@
+#include "analysis/machine/evict.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+
+#include "analysis/record/symbol_emitter.h"
+#include "base/macros.h"
+
+enum {
+	LOADED_BYTES_MAX = 32 << 20,
+	/* In seconds. */
+	UNMAPPED_AGE_MAX = 10,
+	REST_EVERY = 4,
+	CENSUS_EVERY = 64,
+	/* With more images than this, the unmapped go at once. */
+	CROWD = 2048
+};
+
+/*
+ * An EXIT can be lost with a full ring. A process that is gone is only marked,
+ * as its last samples may be on their way; the next census removes it.
+ */
+static void
+take_census(struct machine *m)
+{
+	for (size_t i = m->nprocesses; i-- > 0;) {
+		struct process *p = &m->processes[i];
+
+		if (p->ended != 0 || p->missing)
+			process_remove(m, p);
+		else if (p->pid > 0)
+			p->missing = kill(p->pid, 0) != 0 && errno == ESRCH;
+	}
+}
+
+static void
+mark_leaf(struct space_leaf *leaf, uint32_t now)
+{
+	if (leaf->marked_at == now)
+		return;
+	leaf->marked_at = now;
+	for (size_t i = 0; i < leaf->count; i++)
+		if (leaf->items[i].image != NULL)
+			leaf->items[i].image->mapped_at = now;
+}
+
+static void
+mark_mapped(struct machine *m)
+{
+	for (const struct process *p = m->processes;
+	     p < m->processes + m->nprocesses; p++) {
+		struct image *const first = p->generated;
+
+		for (size_t i = 0; p->space != NULL && i < p->space->nleaves;
+		     i++)
+			mark_leaf(p->space->leaves[i], m->now);
+		if (first == NULL)
+			continue;
+		first->mapped_at = m->now;
+		for (size_t i = 0; i < first->generations.count; i++)
+			first->generations.images[i]->mapped_at = m->now;
+	}
+}
+
+/* Another thread is reading its symbols, or is about to. */
+static bool
+is_busy(const struct image *image)
+{
+	return image->kind != IMAGE_JIT && image->naming != NULL &&
+	    image->naming->waiting;
+}
+
+static void
+free_unmapped(struct machine *m)
+{
+	const uint32_t age_max = m->nimages > CROWD ? 0 : UNMAPPED_AGE_MAX;
+	bool freed = false;
+
+	for (size_t i = 0; i < m->nimages; i++) {
+		struct image *image = m->images[i];
+
+		if (is_busy(image) ||
+		    m->now - image->mapped_at <=
+			(image->kind == IMAGE_JIT ? 0 : age_max))
+			continue;
+		naming_free(image);
+		image_free(image);
+		m->images[i] = NULL;
+		freed = true;
+	}
+	if (freed)
+		machine_reindex(m);
+}
+
+static size_t
+loaded_bytes(const struct image *image)
+{
+	return image_bytes(image) + naming_bytes(image);
+}
+
+/* The longest idle go first. Those in use stay: they would only come back. */
+static void
+unload_idle(struct machine *m)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < m->nimages; i++)
+		total += loaded_bytes(m->images[i]);
+	if (total <= LOADED_BYTES_MAX)
+		return;
+	for (uint32_t idle = 256; idle >= 2; idle /= 2)
+		for (size_t i = 0; i < m->nimages && total > LOADED_BYTES_MAX;
+		     i++) {
+			struct image *image = m->images[i];
+
+			if (m->now - image->used_at < idle || is_busy(image))
+				continue;
+			total -= loaded_bytes(image);
+			image_unload(image);
+			if (image->kind != IMAGE_JIT)
+				naming_free(image);
+		}
+#ifdef __GLIBC__
+	(void)malloc_trim(0);
+#endif
+}
+
+/* Pages of mapped files count towards our size, though they are shared. */
+static void
+rest_files(const struct machine *m)
+{
+	for (size_t i = 0; i < m->nimages; i++) {
+		const struct image *image = m->images[i];
+
+		if (m->now - image->used_at > REST_EVERY)
+			continue;
+		binary_rest(image->binary);
+		if (image->symbols != NULL)
+			binary_rest(image->symbols->debug);
+	}
+}
+
+bool
+machine_forget(struct machine *m, uint64_t now_ns)
+{
+	if (now_ns / NS_PER_SECOND == m->clock_second)
+		return false;
+	m->clock_second = now_ns / NS_PER_SECOND;
+	m->now++;
+	if (m->now % CENSUS_EVERY == 0)
+		take_census(m);
+	mark_mapped(m);
+	free_unmapped(m);
+	unload_idle(m);
+	if (m->now % REST_EVERY == 0)
+		rest_files(m);
+	return true;
+}

@@ -1,0 +1,88 @@
+/* The inside of an image: which file it is, and what has been read from it. */
+#ifndef ANALYSIS_MACHINE_IMAGE_H
+#define ANALYSIS_MACHINE_IMAGE_H
+
+#include <limits.h>
+
+#include "analysis/machine/machine.h"
+#include "analysis/machine/strings.h"
+#include "analysis/symbols/perf_map.h"
+
+enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
+
+/* What the images of one machine share. */
+struct image_commons {
+	struct machine_options options;
+	struct spellings spellings;
+	unsigned warnings, lines_warnings;
+};
+
+/* What tells the file that was mapped from another at the same path. */
+struct provenance {
+	struct build_id build_id;
+	uint64_t device, inode;
+	uint64_t wall_ns; /* when it was mapped, or its process began; or 0 */
+	enum pmc_origin origin;
+	enum host host;
+	int32_t pid, parent_pid; /* the latest process to map it */
+	uint64_t start, end;     /* where that did */
+};
+
+/* The later images of a process's generated code: see generated.h. */
+struct generations {
+	struct image **images;
+	size_t count, capacity;
+	struct table latest_by_address; /* an index of `images' */
+	bool name_dropped;              /* so no later sample can be named */
+};
+
+struct image {
+	struct image_commons *commons;
+	uint32_t id;
+	enum image_kind kind;
+	char *path;
+	uint64_t identity; /* its key in the machine's index, or 0 */
+	struct provenance from;
+	uint64_t text_start, text_end; /* of a logged one, whatever the file */
+
+	bool logged; /* a namer has put its sampled functions in the stream */
+	bool placed; /* its addresses are ELF addresses, not file offsets */
+	bool opened, warned, warned_of_lines, lines_opened, asked_servers;
+	bool unchecked;      /* its binary may be another build than perf saw */
+	const char *problem; /* why there is no binary */
+	struct binary *binary;
+	uint64_t slide; /* a Linux kernel's addresses less its file's */
+
+	struct ledger logged_names;
+	struct symbols *symbols;
+	struct binary *lines_file;
+	struct lines *lines;
+	struct cfi *cfi;
+
+	/* Generated code. */
+	struct jitmap *jitmap;
+	struct image *first;            /* which has the logged names */
+	struct generations generations; /* of the first */
+	struct table name_by_address;   /* of the others: an index of those */
+
+	/* For a machine that forgets. */
+	struct naming *naming; /* the namer's */
+	uint32_t mapped_at, used_at;
+};
+
+/* Its file, if one of the very build that was mapped can be found; or NULL. */
+struct binary *image_binary(struct image *image);
+/* The directory that stands for its process's root, or NULL. */
+const char *image_root(const struct image *image, char buffer[PATH_MAX]);
+bool image_is_linux_kernel(const struct image *image);
+/* Says, once for each image, what is wrong with it. */
+void image_warn(struct image *image, const char *problem);
+/* The same for its debug information, unless image_warn() has spoken. */
+void image_warn_of_lines(struct image *image, const char *problem);
+
+/* Of what image_unload() frees, which is read again when next needed. */
+size_t image_bytes(const struct image *image);
+void image_unload(struct image *image);
+void image_free(struct image *image);
+
+#endif

@@ -1,0 +1,75 @@
+#include "analysis/machine/jit_code.h"
+
+#include "base/array.h"
+
+/* In place of an index of the logged names. */
+#define NAME_UNKNOWN (TABLE_NONE - 1)
+
+/* The function that was logged first at an address, if that can be told. */
+static const struct symbol *
+oldest(const struct ledger *names, uint64_t address)
+{
+	struct ledger_search search = ledger_search(names, address, 1);
+	const struct symbol *found = NULL, *next;
+
+	while ((next = ledger_next(&search)) != NULL)
+		found = next;
+	return ledger_gave_up(&search) ? NULL : found;
+}
+
+/* Generations are numbered from 0, the first image not being one of them. */
+static struct image *
+generation(struct machine *m, struct process *p, uint32_t number)
+{
+	struct generations *g = &p->generated->generations;
+	struct image *image;
+
+	if (number < g->count)
+		return g->images[number];
+	if (!ARRAY_RESERVE(g->images, g->capacity, g->count + 1) ||
+	    (image = machine_add_generated(m, p)) == NULL)
+		return NULL;
+	return g->images[g->count++] = image;
+}
+
+struct image *
+generated_image_at(struct machine *m, struct process *p, uint64_t address)
+{
+	struct image *const first = machine_generated(m, p), *image;
+	const struct symbol *newest;
+	struct generations *g;
+	uint32_t name, number;
+
+	if (first == NULL)
+		return NULL;
+	g = &first->generations;
+	newest = ledger_newest(&first->logged_names, address);
+	if (g->name_dropped)
+		name = NAME_UNKNOWN;
+	else if (newest != NULL &&
+	    newest != oldest(&first->logged_names, address))
+		name = (uint32_t)(newest - first->logged_names.entries);
+	else
+		return first;
+	number = table_get(&g->latest_by_address, address);
+	if (number != TABLE_NONE &&
+	    table_get(&g->images[number]->name_by_address, address) == name)
+		return g->images[number];
+	number = number != TABLE_NONE ? number + 1 : 0;
+	if ((image = generation(m, p, number)) == NULL ||
+	    !table_set(&image->name_by_address, address, name) ||
+	    !table_set(&g->latest_by_address, address, number))
+		return NULL;
+	return image;
+}
+
+const struct symbol *
+generated_function(const struct image *image, uint64_t address)
+{
+	const struct ledger *names = &image->first->logged_names;
+	const uint32_t name = table_get(&image->name_by_address, address);
+
+	if (image == image->first)
+		return oldest(names, address);
+	return name < names->count ? &names->entries[name] : NULL;
+}

@@ -1,0 +1,446 @@
+/* Follows the records that change address spaces. */
+#include <sys/utsname.h>
+
+#include "analysis/machine/jit_code.h"
+#include "analysis/util/failure.h"
+
+#if defined(__aarch64__)
+#define HOST_ARCHITECTURE EM_AARCH64
+#elif defined(__x86_64__)
+#define HOST_ARCHITECTURE EM_X86_64
+#else
+#define HOST_ARCHITECTURE EM_NONE
+#endif
+
+/* The most that a FreeBSD file is taken to cover if it cannot be read. */
+#define GUESSED_TEXT_BYTES (UINT64_C(64) << 20)
+
+static bool
+copy_option(const char **text)
+{
+	if (*text != NULL && (*text)[0] == '\0')
+		*text = NULL;
+	return *text == NULL || (*text = strdup(*text)) != NULL;
+}
+
+struct machine *
+machine_create(const struct machine_options *options)
+{
+	struct machine *m = calloc(1, sizeof(*m));
+	bool copied;
+
+	if (m == NULL)
+		return NULL;
+	m->commons.options = *options;
+	m->architecture = HOST_ARCHITECTURE;
+	m->host = options->live ? HOST_THIS : HOST_UNKNOWN;
+	copied = copy_option(&m->commons.options.root);
+	if (copy_option(&m->commons.options.kernel_dir) && copied)
+		return m;
+	machine_free(m);
+	return NULL;
+}
+
+static void
+remove_processes(struct machine *m)
+{
+	while (m->nprocesses > 0)
+		process_remove(m, &m->processes[m->nprocesses - 1]);
+}
+
+void
+machine_free(struct machine *m)
+{
+	if (m == NULL)
+		return;
+	remove_processes(m);
+	for (size_t i = 0; i < m->nimages; i++)
+		image_free(m->images[i]);
+	free(m->images);
+	free(m->processes);
+	table_free(&m->process_by_pid);
+	table_free(&m->image_by_identity);
+	table_free(&m->image_by_object);
+	spellings_free(&m->commons.spellings);
+	free((char *)m->commons.options.root);
+	free((char *)m->commons.options.kernel_dir);
+	free(m);
+}
+
+static void
+apply_start(struct machine *m, const struct pmc_record *record)
+{
+	const struct pmc_record_start *start = &record->u.start;
+	struct utsname here;
+
+	remove_processes(m);
+	table_free(&m->image_by_object);
+	m->recording++;
+	m->logged = false;
+	m->origin = start->origin;
+	m->architecture =
+	    start->machine != EM_NONE ? start->machine : HOST_ARCHITECTURE;
+	m->wall_offset_ns =
+	    start->origin == PMC_ORIGIN_LIBPMC && start->wall_ns != 0 ?
+	    start->wall_ns - record->time_ns :
+	    0;
+	if (m->commons.options.live)
+		return;
+	if (start->host == NULL || uname(&here) != 0)
+		m->host = HOST_UNKNOWN;
+	else
+		m->host = strcmp(start->host, here.nodename) == 0 ? HOST_THIS :
+								    HOST_OTHER;
+}
+
+void
+mapping_settle(struct mapping *mapping)
+{
+	const struct binary *b = image_binary(mapping->image);
+	uint64_t displacement = 0;
+
+	mapping->state = MAPPING_READY;
+	if (b != NULL &&
+	    !binary_displacement(b, mapping->offset,
+		mapping->end - mapping->start, &displacement))
+		mapping->state = MAPPING_NOT_CODE;
+	mapping->bias = mapping->start - mapping->offset - displacement;
+}
+
+/*
+ * Past a limit, takes out the mappings that touch a range, whole: they no
+ * longer hold, and what was left of them would take more room.
+ */
+static bool
+evict(struct machine *m, struct process *p, uint64_t start, uint64_t end)
+{
+	const struct mapping *first = space_next(p->space, start);
+	const struct mapping *last = space_next(p->space, end - 1);
+
+	if (first == NULL || first->start >= end)
+		return true;
+	p->key = ++m->last_key;
+	/* Even taking some out copies what is shared. */
+	if (m->space_bytes >= SPACE_BYTES_MAX + SPACE_BYTES_MAX / 8) {
+		m->excess.space_bytes += p->space->count;
+		space_release(p->space, &m->space_bytes);
+		p->space = NULL;
+		return true;
+	}
+	return space_replace(&p->space, min_u64(start, first->start),
+	    last != NULL && last->start < end ? last->end : end, NULL,
+	    &m->space_bytes);
+}
+
+/* With no mapping, it clears the range. */
+static int
+change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
+    const struct mapping *mapping)
+{
+	uint64_t *excess = NULL;
+
+	if (start >= end)
+		return 0;
+	if (p->space != NULL && p->space->count >= PROCESS_MAPPINGS_MAX)
+		excess = &m->excess.process_mappings;
+	else if (m->space_bytes >= SPACE_BYTES_MAX)
+		excess = &m->excess.space_bytes;
+	if (excess != NULL) {
+		*excess += mapping != NULL;
+		return evict(m, p, start, end) ? 0 : fail_no_memory();
+	}
+	p->key = ++m->last_key;
+	return space_replace(&p->space, start, end, mapping, &m->space_bytes) ?
+	    0 :
+	    fail_no_memory();
+}
+
+static int
+map_generated(
+    struct machine *m, struct process *p, uint64_t start, uint64_t end)
+{
+	const struct mapping *known = space_next(p->space, start);
+	const struct mapping mapping = { start, end, .state = MAPPING_READY };
+
+	if (known != NULL && known->image == NULL && known->start <= start &&
+	    known->end >= end)
+		return 0;
+	return change(m, p, start, end, &mapping);
+}
+
+/* Where FreeBSD's loader begins the mapping of a file's text. */
+static uint64_t
+text_base(const struct binary *b)
+{
+	if (b->ncode == 0)
+		return 0;
+	return b->code[0].p_vaddr -
+	    b->code[0].p_vaddr % max_u64(b->code[0].p_align, 1);
+}
+
+static int
+map_whole_text(
+    struct machine *m, struct process *p, struct image *image, uint64_t bias)
+{
+	const struct binary *b = image->binary;
+	const struct mapping mapping = { .start = b->text_start + bias,
+		.end = b->text_end + bias,
+		.offset = b->ncode == 0 ?
+		    0 :
+		    b->text_start - b->code[0].p_vaddr + b->code[0].p_offset,
+		.bias = bias,
+		.image = image,
+		.state = MAPPING_READY };
+
+	return change(m, p, mapping.start, mapping.end, &mapping);
+}
+
+static int
+map_text_start(
+    struct machine *m, struct process *p, struct image *image, uint64_t start)
+{
+	const struct binary *b = image_binary(image);
+	const struct mapping *next = space_next(p->space, start);
+	struct mapping guess = { .start = start,
+		.end = start + min_u64(GUESSED_TEXT_BYTES, UINT64_MAX - start),
+		.bias = p->pid == -1 ? 0 : start,
+		.image = image,
+		.state = MAPPING_GUESSED };
+
+	if (b != NULL)
+		return map_whole_text(m, p, image,
+		    b->header.e_type == ET_EXEC && p->pid != -1 ?
+			0 :
+			start - text_base(b));
+	if (next != NULL && next->start <= start)
+		next = space_next(p->space, next->end);
+	if (next != NULL)
+		guess.end = min_u64(guess.end, next->start);
+	return change(m, p, guess.start, guess.end, &guess);
+}
+
+static int
+apply_map(struct machine *m, const struct pmc_record *record)
+{
+	const struct pmc_record_map *map = &record->u.map;
+	struct mapping mapping = { .start = map->start,
+		.end =
+		    map->start + min_u64(map->length, UINT64_MAX - map->start),
+		.offset = map->offset };
+	struct process *p;
+	int rc = process_need(m, record, &p);
+
+	if (p == NULL)
+		return rc;
+	if (map_is_generated(map))
+		return map_generated(m, p, mapping.start, mapping.end);
+	if (machine_image(m, p, record, &mapping.image) < 0)
+		return -1;
+	if (mapping.image == NULL)
+		return change(m, p, mapping.start, mapping.end, NULL);
+	if (map->object != 0) {
+		m->logged = true;
+		if (m->image_by_object.count < OBJECTS_MAX &&
+		    !table_set(&m->image_by_object, map->object,
+			table_get(
+			    &m->image_by_identity, mapping.image->identity)))
+			return fail_no_memory();
+	}
+	if (map->flags & PMC_MAP_TEXT_START)
+		return map_text_start(m, p, mapping.image, map->start);
+	if (image_is_linux_kernel(mapping.image)) {
+		mapping.state = MAPPING_READY;
+	} else if (map->flags & PMC_MAP_BIAS) {
+		mapping.state = MAPPING_READY;
+		mapping.bias = map->bias;
+		mapping.image->placed = true;
+	}
+	return change(m, p, mapping.start, mapping.end, &mapping);
+}
+
+/* Its binary is there. *image is NULL if the file cannot be read. */
+static int
+open_by_path(struct machine *m, const struct process *p,
+    const struct pmc_record *exec, const char *path, struct image **image)
+{
+	struct pmc_record map = { .pid = exec->pid, .time_ns = exec->time_ns };
+
+	map.u.map = (struct pmc_record_map) { .path = path };
+	if (machine_image(m, p, &map, image) < 0)
+		return -1;
+	if (*image != NULL && image_binary(*image) == NULL)
+		*image = NULL;
+	return 0;
+}
+
+/* FreeBSD logs no mapping for a program, or for its interpreter. */
+static int
+map_program(struct machine *m, struct process *p, const struct pmc_record *exec)
+{
+	const struct pmc_record_task *task = &exec->u.task;
+	struct image *image;
+	struct cursor text;
+	const char *interpreter;
+
+	if (open_by_path(m, p, exec, task->path, &image) < 0)
+		return -1;
+	if (image == NULL)
+		return 0;
+	if (map_whole_text(m, p, image, task->program_bias) < 0)
+		return -1;
+	text = binary_contents(
+	    image->binary, binary_section(image->binary, ".interp"));
+	interpreter = cursor_string(&text);
+	if (interpreter[0] == '\0' || task->interpreter_base == 0)
+		return 0;
+	if (open_by_path(m, p, exec, interpreter, &image) < 0)
+		return -1;
+	return image != NULL ?
+	    map_whole_text(m, p, image, task->interpreter_base) :
+	    0;
+}
+
+static int
+apply_exec(struct machine *m, const struct pmc_record *record)
+{
+	struct process *p = process_find(m, record->pid);
+	const int32_t parent_pid = p != NULL ? p->parent_pid : 0;
+	const int rc = process_begin(m, record, &p);
+
+	if (p == NULL)
+		return rc;
+	p->parent_pid = parent_pid;
+	if (m->origin != PMC_ORIGIN_FREEBSD || record->u.task.path == NULL)
+		return 0;
+	return map_program(m, p, record);
+}
+
+static int
+apply_fork(struct machine *m, const struct pmc_record *record)
+{
+	const int32_t parent_pid = record->u.task.parent_pid;
+	const struct process *parent;
+	struct process *child;
+	int rc;
+
+	if (record->pid != record->tid || record->pid == parent_pid)
+		return 0;
+	rc = process_begin(m, record, &child);
+	if (child == NULL)
+		return rc;
+	child->parent_pid = parent_pid;
+	if (parent_pid != -1 && (parent = process_find(m, parent_pid)) != NULL)
+		child->space = space_share(parent->space);
+	return 0;
+}
+
+static bool
+is_repeat(const struct ledger *names, const struct symbol *symbol)
+{
+	const struct symbol *known = ledger_newest(names, symbol->start);
+
+	return known != NULL && known->start == symbol->start &&
+	    known->size == symbol->size &&
+	    strncmp(known->name, symbol->name, SYMBOL_NAME_MAX) == 0;
+}
+
+static int
+apply_symbol(struct machine *m, const struct pmc_record *record)
+{
+	const struct pmc_record_symbol *from = &record->u.symbol;
+	const struct symbol symbol = { from->start,
+		(uint32_t)min_u64(from->length, LEDGER_SIZE_MAX), 0,
+		from->name };
+	const uint32_t at = table_get(&m->image_by_object, from->object);
+	struct process *p =
+	    from->object == 0 ? process_find(m, record->pid) : NULL;
+	struct image *image = at != TABLE_NONE ? m->images[at] :
+	    p != NULL                          ? machine_generated(m, p) :
+						 NULL;
+	struct ledger_search replaced;
+	size_t before;
+
+	if (image == NULL || symbol.name == NULL || symbol.size == 0 ||
+	    symbol.start + symbol.size < symbol.start ||
+	    is_repeat(&image->logged_names, &symbol))
+		return 0;
+	if (m->logged_name_bytes > LOGGED_NAME_BYTES_MAX) {
+		m->excess.name_bytes++;
+		/* It may replace any other. */
+		if (p != NULL && !image->generations.name_dropped)
+			p->key = ++m->last_key;
+		image->generations.name_dropped = true;
+		return 0;
+	}
+	replaced =
+	    ledger_search(&image->logged_names, symbol.start, symbol.size);
+	if (p != NULL &&
+	    (ledger_next(&replaced) != NULL || ledger_gave_up(&replaced)))
+		p->key = ++m->last_key;
+	before = ledger_bytes(&image->logged_names);
+	if (!ledger_add(&image->logged_names, symbol))
+		return fail_no_memory();
+	m->logged_name_bytes += ledger_bytes(&image->logged_names) - before;
+	return 0;
+}
+
+int
+machine_apply(struct machine *m, const struct pmc_record *record)
+{
+	const struct pmc_record_map *map = &record->u.map;
+	struct process *p;
+
+	switch (record->type) {
+	case PMC_RECORD_START:
+		apply_start(m, record);
+		return 0;
+	case PMC_RECORD_MAP:
+		return apply_map(m, record);
+	case PMC_RECORD_UNMAP:
+		p = process_find(m, record->pid);
+		return p == NULL ?
+		    0 :
+		    change(m, p, map->start,
+			map->start +
+			    min_u64(map->length, UINT64_MAX - map->start),
+			NULL);
+	case PMC_RECORD_FORK:
+		return record->pid >= 0 ? apply_fork(m, record) : 0;
+	case PMC_RECORD_EXEC:
+		return record->pid >= 0 ? apply_exec(m, record) : 0;
+	case PMC_RECORD_EXIT:
+		if (record->pid >= 0 &&
+		    (record->u.task.flags & PMC_TASK_PROCESS) &&
+		    (p = process_find(m, record->pid)) != NULL && p->ended == 0)
+			process_end(m, p);
+		return 0;
+	case PMC_RECORD_SYMBOL:
+		return apply_symbol(m, record);
+	default:
+		return 0;
+	}
+}
+
+uint64_t
+machine_space_key(struct machine *m, int32_t pid)
+{
+	const struct process *p = process_find(m, pid);
+
+	return p != NULL ? p->key : 0;
+}
+
+bool
+machine_locate(struct machine *m, int32_t pid, uint64_t pc, struct place *place)
+{
+	struct process *p = process_find(m, pid);
+	const struct mapping *mapping = process_mapping(p, pc);
+
+	if (mapping == NULL)
+		return false;
+	*place =
+	    (struct place) { mapping->image, pc - mapping->bias, mapping->start,
+		    mapping->end - mapping->start, mapping->offset };
+	if (place->image == NULL)
+		place->image = generated_image_at(m, p, pc);
+	return place->image != NULL;
+}

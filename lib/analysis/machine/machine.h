@@ -1,0 +1,92 @@
+/*
+ * The measured machine as a record stream describes it: its processes' address
+ * spaces, the files mapped there, and their names. One thread at a time.
+ */
+#ifndef ANALYSIS_MACHINE_MACHINE_H
+#define ANALYSIS_MACHINE_MACHINE_H
+
+#include <libpmc/record.h>
+#include <stdbool.h>
+
+struct machine_options {
+	const char *root;       /* prefix for paths (-r), or NULL */
+	const char *kernel_dir; /* for FreeBSD's bare module names (-k) */
+	bool live;              /* the processes are running here, now */
+	bool inlines, lines;    /* what image_describe() looks up */
+};
+
+/*
+ * A MAP flag that no log holds, for a recording that has no dates: `bias' is a
+ * time, since 1970, by which the file had been mapped. Never with PMC_MAP_BIAS.
+ */
+#define MAP_FLAG_MAPPED_BY 0x80000000u
+
+struct machine;
+/* A mapped file, the kernel, a module, or one process's generated code. */
+struct image;
+
+struct machine *machine_create(const struct machine_options *options);
+void machine_free(struct machine *machine);
+/* Follows START, MAP, UNMAP, FORK, EXEC, EXIT and SYMBOL; ignores the rest. */
+int machine_apply(struct machine *machine, const struct pmc_record *record);
+
+/* No input is refused for its size. This says what was left out, and why. */
+void machine_warn_of_limits(struct machine *machine);
+
+/*
+ * Equal for two (pid, moment) pairs only if every address that was mapped at
+ * the first means the same at the second: a key for caching look-ups.
+ */
+uint64_t machine_space_key(struct machine *machine, int32_t pid);
+
+/*
+ * Walks the files that were read for a perf.data with no build id to check them
+ * by. *at starts as 0. Returns a path, or NULL after the last.
+ */
+const char *machine_next_unchecked(const struct machine *machine, size_t *at);
+
+struct place {
+	struct image *image; /* lives as long as the machine */
+	uint64_t address;    /* the image's own, the same in every process */
+	uint64_t map_start, map_length, map_offset;
+};
+
+/* Pid -1 is the kernel. False if nothing is known to be mapped there. */
+bool machine_locate(
+    struct machine *machine, int32_t pid, uint64_t pc, struct place *place);
+
+enum image_kind { IMAGE_FILE, IMAGE_KERNEL, IMAGE_VDSO, IMAGE_JIT };
+
+struct image_info {
+	uint32_t id; /* counts from 0 within the machine */
+	enum image_kind kind;
+	const char *path; /* as recorded */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	uint64_t text_start, text_end; /* own addresses; equal if unknown */
+};
+
+void image_get_info(struct image *image, struct image_info *info);
+
+/* Strings live as long as the machine. */
+struct source_frame {
+	const char *name; /* demangled */
+	const char *linkage_name;
+	uint64_t start, end; /* of the enclosing real function */
+	const char *file;    /* or NULL */
+	uint32_t line;
+	bool inlined;
+};
+
+/*
+ * The functions at an address, innermost first; 0 if it has no name. For a
+ * return address, pass one less.
+ */
+size_t image_describe(struct image *image, uint64_t address,
+    struct source_frame *frames, size_t max);
+
+/* Copies code from the image's file; returns how many bytes there were. */
+size_t image_read_code(
+    struct image *image, uint64_t address, uint8_t *buffer, size_t size);
+
+#endif

@@ -1,0 +1,231 @@
+/* From an address to its function, inlined calls and source line. */
+#include "analysis/dwarf/source_lines.h"
+#include "analysis/elf/untrusted_open.h"
+#include "analysis/machine/jit_code.h"
+#include "analysis/machine/symbol_loader.h"
+
+enum { PLACES_MAX = 64 };
+
+static const struct symbol *
+innermost_logged(const struct image *image, uint64_t address)
+{
+	struct ledger_search search =
+	    ledger_search(&image->logged_names, address, 1);
+	const struct symbol *best = NULL, *next;
+
+	while ((next = ledger_next(&search)) != NULL)
+		if (best == NULL || next->start > best->start)
+			best = next;
+	return best;
+}
+
+static const struct symbol *
+find_generated(struct image *image, uint64_t address)
+{
+	const struct machine_options *options = &image->commons->options;
+	const struct symbol *found = generated_function(image, address);
+	const struct jitmap_origin origin = { image->from.pid, options->root,
+		options->live, image->from.wall_ns };
+
+	/* By now, the file of that pid may well be another process's. */
+	if (found != NULL || image != image->first ||
+	    ledger_newest(&image->logged_names, address) != NULL ||
+	    (options->root == NULL &&
+		(image->logged || image->from.host == HOST_OTHER)))
+		return found;
+	if (image->jitmap == NULL &&
+	    (image->jitmap = jitmap_create(&origin)) == NULL)
+		return NULL;
+	if (!image->opened || options->live)
+		(void)jitmap_read(image->jitmap, UINT64_MAX);
+	image->opened = true;
+	return ledger_newest(&image->jitmap->names, address);
+}
+
+static void
+load_symbols(struct image *image, bool remote)
+{
+	struct symbol_load load;
+
+	symbol_load_prepare(&load, image, remote);
+	symbol_load_run(&load);
+	symbol_load_finish(&load, image);
+}
+
+/* The log is asked first, then the disk, then the network. */
+static bool
+find_function(struct image *image, uint64_t address, struct symbol *symbol,
+    char name[SYMBOL_NAME_MAX + 1])
+{
+	const struct symbol *known = image->kind == IMAGE_JIT ?
+	    find_generated(image, address) :
+	    innermost_logged(image, address);
+
+	if (known != NULL)
+		*symbol = *known;
+	if (known != NULL || image->kind == IMAGE_JIT)
+		return known != NULL;
+	if (image->symbols == NULL)
+		load_symbols(image, false);
+	if (image_find_symbol(image, address, symbol, name))
+		return true;
+	if (image->asked_servers || !debugfile_has_servers() ||
+	    image->kind == IMAGE_KERNEL)
+		return false;
+	image->asked_servers = true;
+	load_symbols(image, true);
+	return image_find_symbol(image, address, symbol, name);
+}
+
+static bool
+has_dwarf(const struct binary *b)
+{
+	return b != NULL &&
+	    (binary_section(b, ".debug_info") != NULL ||
+		binary_section(b, ".zdebug_info") != NULL);
+}
+
+static const char *
+why_no_dwarf(const struct image *image)
+{
+	if (image->binary == NULL && image->lines_file == NULL)
+		return image_is_linux_kernel(image) ?
+		    "its debug file is not here; give -k a folder that holds the recorded vmlinux and modules" :
+		    image->problem;
+	if (image->lines_file == NULL &&
+	    binary_section(image->binary, ".gnu_debuglink") != NULL)
+		return "its separate debug file is missing, or of another build; install it, or set DEBUGINFOD_URLS";
+	return "it has no debug information; build it with -g, and do not strip it";
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *
+open_lines(struct image *image)
+{
+	const struct binary *b = image_binary(image);
+	char root[PATH_MAX];
+	const struct debug_query query = {
+		.build_id = b != NULL ? &b->build_id : &image->from.build_id,
+		.binary = b,
+		.path = image->path,
+		.root = image_root(image, root),
+		.local = true,
+		.remote = true
+	};
+
+	image->lines_opened = true;
+	if (b == NULL && (!image->placed || image->kind == IMAGE_KERNEL))
+		return why_no_dwarf(image);
+	if (!has_dwarf(b))
+		b = image->lines_file = debugfile_find(&query);
+	if (!has_dwarf(b))
+		return why_no_dwarf(image);
+	if (b->header.e_type == ET_REL)
+		return "a module's debug information needs relocating, which is not done";
+	image->lines = lines_open(b, &query);
+	return image->lines != NULL ?
+	    NULL :
+	    "its debug information is damaged, too large, or compressed in an unknown way";
+}
+
+/* Whether the options ask for debug information, and the image has some. */
+static bool
+prepare_lines(struct image *image)
+{
+	const struct machine_options *options = &image->commons->options;
+	const char *problem = NULL;
+
+	if (image->kind == IMAGE_JIT || !(options->inlines || options->lines))
+		return false;
+	if (!image->lines_opened)
+		problem = open_lines(image);
+	if (image->lines != NULL &&
+	    !binary_is_intact(
+		image->lines_file != NULL ? image->lines_file : image->binary))
+		problem = "it was overwritten while in use";
+	if (problem != NULL)
+		image_warn_of_lines(image, problem);
+	return problem == NULL && image->lines != NULL;
+}
+
+static const char *
+source_path(struct image *image, const struct lines_place *place)
+{
+	char path[PATH_MAX];
+	const bool join = place->file != NULL && place->file[0] != '/' &&
+	    place->directory != NULL && place->directory[0] == '/';
+
+	if (place->file == NULL ||
+	    !path_format(path, "%s%s%s", join ? place->directory : "",
+		join ? "/" : "", place->file))
+		return NULL;
+	return spellings_add(&image->commons->spellings, path, false).text;
+}
+
+/* Stubs and start-up code, which have no source even in a build with -g. */
+static bool
+is_from_toolchain(const char *name)
+{
+	return (name[0] == '_' && name[1] != 'Z' && name[1] != 'R') ||
+	    strchr(name, '@') != NULL || strstr(name, "_tm_clones") != NULL ||
+	    strcmp(name, "frame_dummy") == 0;
+}
+
+static size_t
+find_places(struct image *image, uint64_t address, const struct symbol *symbol,
+    struct lines_place *places, size_t max)
+{
+	const size_t count = lines_find(image->lines, address - image->slide,
+	    symbol->start - image->slide, image->commons->options.inlines,
+	    places, max);
+	const char *problem = lines_problem(image->lines);
+	char text[PATH_MAX];
+
+	if (problem == NULL && count == 0 && !is_from_toolchain(symbol->name) &&
+	    path_format(text,
+		"its debug information leaves out %.200s; build all of it with -g",
+		symbol->name))
+		problem = text;
+	if (problem != NULL)
+		image_warn_of_lines(image, problem);
+	return count;
+}
+
+size_t
+image_describe(struct image *image, uint64_t address,
+    struct source_frame *frames, size_t max)
+{
+	struct lines_place places[PLACES_MAX];
+	char name[SYMBOL_NAME_MAX + 1];
+	struct symbol symbol;
+	const bool named =
+	    max > 0 && find_function(image, address, &symbol, name);
+	size_t count = 0;
+
+	if (prepare_lines(image) && named)
+		count = find_places(
+		    image, address, &symbol, places, min_u64(max, PLACES_MAX));
+	if (!named)
+		return 0;
+	if (count == 0)
+		places[count++] = (struct lines_place) { 0 };
+	for (size_t i = 0; i < count; i++) {
+		const bool inlined = i + 1 < count;
+		const struct spelling spelling =
+		    spellings_add(&image->commons->spellings,
+			inlined ? places[i].function : symbol.name, true);
+
+		if (spelling.text == NULL)
+			return 0;
+		frames[i] = (struct source_frame) { .name = spelling.plain,
+			.linkage_name = spelling.text,
+			.start = symbol.start,
+			.end = symbol.start + symbol.size,
+			.inlined = inlined };
+		if (image->commons->options.lines) {
+			frames[i].file = source_path(image, &places[i]);
+			frames[i].line = places[i].line;
+		}
+	}
+	return count;
+}

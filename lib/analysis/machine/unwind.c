@@ -1,0 +1,358 @@
+#include "analysis/machine/unwind.h"
+
+#include "analysis/cfi/rows.h"
+#include "analysis/machine/process.h"
+#include "base/macros.h"
+
+/* A read this far past the copy is taken for garbage, not for a deep stack. */
+#define STACK_BYTES_MAX (UINT64_C(8) << 20)
+
+enum { CACHE_LINE = 64, FETCH_BYTES = 1024 };
+enum { PC = REGISTERS, IGNORED };
+
+struct architecture {
+	unsigned sp, fp;
+	uint32_t preserved;    /* across a call */
+	uint64_t address_mask; /* drops a pointer's signature */
+	/* From the numbers of <asm/perf_regs.h> to DWARF's. */
+	unsigned nsampled;
+	uint8_t sampled[REGISTERS + 1];
+};
+
+static const struct architecture x86_64 = { X86_SP, X86_FP, 0xf0c8, UINT64_MAX,
+	24,
+	{ 0, 3, 2, 1, 4, 5, 6, 7, PC, IGNORED, IGNORED, IGNORED, IGNORED,
+	    IGNORED, IGNORED, IGNORED, 8, 9, 10, 11, 12, 13, 14, 15 } };
+
+static const struct architecture arm64 = { ARM64_SP, ARM64_FP, 0xbff80000,
+	(UINT64_C(1) << 48) - 1, 33,
+	{ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
+	    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC } };
+
+struct walk {
+	const struct architecture *arch;
+	struct registers regs;
+	struct stack_copy stack;
+	uint64_t pc;
+	bool exact;      /* pc is where it was stopped, not a return address */
+	bool sp_guessed; /* it is only a lower bound */
+	const struct operation *operations; /* of the current rule */
+};
+
+/* False if the program counter or the stack pointer is missing. */
+static bool
+begin(struct walk *w, const struct pmc_record_sample *s)
+{
+	const uint64_t *value = s->regs;
+	bool have_pc = false;
+
+	w->regs.known = 0;
+	for (uint64_t left = s->regs_mask; left != 0;
+	     left &= left - 1, value++) {
+		const unsigned bit = (unsigned)__builtin_ctzll(left);
+		const unsigned number =
+		    bit < w->arch->nsampled ? w->arch->sampled[bit] : IGNORED;
+
+		if (number < REGISTERS) {
+			w->regs.values[number] = *value;
+			w->regs.known |= 1u << number;
+		} else if (number == PC) {
+			w->pc = *value;
+			have_pc = true;
+		}
+	}
+	if (!have_pc || !(w->regs.known >> w->arch->sp & 1))
+		return false;
+	w->stack = (struct stack_copy) { .bytes = s->stack,
+		.address = w->regs.values[w->arch->sp],
+		.size = s->stack != NULL ? s->stack_size : 0 };
+	w->exact = true;
+	w->sp_guessed = false;
+	return true;
+}
+
+static bool
+evaluate(struct walk *w, struct recipe recipe, uint64_t cfa, uint64_t *value)
+{
+	/* A PLT's rule asks which of a stub's instructions is next. */
+	if (w->arch == &x86_64) {
+		w->regs.values[X86_PC] = w->pc;
+		w->regs.known |= 1u << X86_PC;
+	}
+	return expression_evaluate(w->operations + recipe.offset, recipe.source,
+	    &(struct evaluation) { &w->regs, &w->stack, cfa }, value);
+}
+
+static inline bool
+follow(struct walk *w, struct recipe recipe, uint64_t cfa, uint64_t *value)
+{
+	if (recipe.base == FROM_CFA)
+		*value = cfa + (uint64_t)recipe.offset;
+	else if (recipe.base == FROM_REGISTER) {
+		if (!(w->regs.known >> recipe.source & 1))
+			return false;
+		*value =
+		    w->regs.values[recipe.source] + (uint64_t)recipe.offset;
+	} else if (!evaluate(w, recipe, cfa, value))
+		return false;
+	return !recipe.load || stack_read(&w->stack, *value, value);
+}
+
+/*
+ * An epilogue's CFI goes on naming the slots that it has popped. They are below
+ * the copy, and the registers hold their values again.
+ */
+static inline void
+restore_simply(struct walk *w, const struct rule *rule, uint64_t cfa)
+{
+	uint32_t known = w->regs.known & w->arch->preserved;
+
+	for (const struct recipe *r = rule->saved;
+	     r < rule->saved + rule->count; r++) {
+		const uint64_t slot = cfa + (uint64_t)r->offset;
+
+		if (stack_read(&w->stack, slot, &w->regs.values[r->target]))
+			known |= 1u << r->target;
+		else if (slot >= w->stack.address)
+			known &= ~(1u << r->target);
+	}
+	w->regs.values[w->arch->sp] = cfa;
+	w->regs.known = known | 1u << w->arch->sp;
+}
+
+static void
+restore(struct walk *w, const struct rule *rule, uint64_t cfa)
+{
+	struct registers next = w->regs;
+
+	next.known &= w->arch->preserved;
+	next.values[w->arch->sp] = cfa;
+	for (const struct recipe *r = rule->saved;
+	     r < rule->saved + rule->count; r++) {
+		uint64_t value;
+
+		w->stack.missed = UINT64_MAX;
+		if (follow(w, *r, cfa, &value)) {
+			next.values[r->target] = value;
+			next.known |= 1u << r->target;
+		} else if (w->stack.missed >= w->stack.address) {
+			next.known &= ~(1u << r->target);
+		}
+	}
+	next.known |= 1u << w->arch->sp;
+	w->regs = next;
+}
+
+/*
+ * On arm64 a frame record may lie anywhere in its frame, so following one loses
+ * the stack pointer. The next rule tells where its own record lies.
+ */
+static bool
+find_cfa(struct walk *w, const struct rule *rule, uint64_t *cfa)
+{
+	if (!w->sp_guessed || rule->cfa.base != FROM_REGISTER ||
+	    rule->cfa.source != w->arch->sp)
+		return follow(w, rule->cfa, 0, cfa);
+	for (const struct recipe *r = rule->saved;
+	     r < rule->saved + rule->count; r++)
+		if (r->target == w->arch->fp && r->base == FROM_CFA) {
+			*cfa = w->regs.values[r->target] - (uint64_t)r->offset;
+			return true;
+		}
+	return false;
+}
+
+static inline bool
+step_by_rule(struct walk *w, const struct rule *rule)
+{
+	const uint64_t sp = w->regs.values[w->arch->sp];
+	uint64_t cfa, pc;
+
+	if (!find_cfa(w, rule, &cfa) || !follow(w, rule->pc, cfa, &pc))
+		return false;
+	/* Only a function that calls nothing can do without a frame. */
+	if (rule->kind == RULE_CALL && !w->exact && cfa <= sp)
+		return false;
+	if (rule->simple)
+		restore_simply(w, rule, cfa);
+	else
+		restore(w, rule, cfa);
+	w->pc = pc & w->arch->address_mask;
+	w->exact = rule->kind == RULE_SIGNAL;
+	w->sp_guessed = false;
+	return true;
+}
+
+static bool
+step_by_frame_pointer(struct walk *w)
+{
+	const unsigned sp = w->arch->sp, fp = w->arch->fp;
+	uint64_t record, pc;
+
+	if (!(w->regs.known >> fp & 1))
+		return false;
+	record = w->regs.values[fp];
+	if (record < w->regs.values[sp] || record % 8 != 0 ||
+	    !stack_read(&w->stack, record + 8, &pc) || pc == 0 ||
+	    !stack_read(&w->stack, record, &w->regs.values[fp]))
+		return false;
+	w->regs.values[sp] = record + 16;
+	w->regs.known = 1u << sp | 1u << fp;
+	w->pc = pc & w->arch->address_mask;
+	w->exact = false;
+	w->sp_guessed = w->arch == &arm64;
+	return true;
+}
+
+/*
+ * On arm64 a function that calls nothing keeps no frame record, as in the vDSO.
+ * The link register tells so if it leads out of the function's mapping, and is
+ * not what the nearest record holds.
+ */
+static bool
+step_by_link(
+    struct walk *w, const struct process *process, const struct mapping *in)
+{
+	const uint32_t needed = 1u << ARM64_FP | 1u << ARM64_LR;
+	const struct mapping *caller;
+	uint64_t link, saved;
+
+	if (w->arch != &arm64 || !w->exact ||
+	    (w->regs.known & needed) != needed)
+		return false;
+	link = w->regs.values[ARM64_LR] & arm64.address_mask;
+	caller = process_mapping(process, link - 1);
+	if (in == NULL || caller == NULL || caller == in ||
+	    (stack_read(&w->stack, w->regs.values[ARM64_FP] + 8, &saved) &&
+		(saved & arm64.address_mask) == link))
+		return false;
+	w->regs.known = 1u << ARM64_SP | 1u << ARM64_FP;
+	w->pc = link;
+	w->exact = false;
+	w->sp_guessed = true;
+	return true;
+}
+
+/* The copy is seldom in this CPU's cache, and each step waits for the last. */
+static inline void
+fetch_ahead(const struct walk *w, uint64_t *fetched)
+{
+	const uint64_t at = w->regs.values[w->arch->sp] - w->stack.address;
+	const uint64_t until = min_u64(at + FETCH_BYTES, w->stack.size);
+
+	for (*fetched = max_u64(*fetched, at); *fetched < until;
+	     *fetched += CACHE_LINE)
+		__builtin_prefetch(w->stack.bytes + *fetched);
+}
+
+/* A mapping of code is whole pages, which may run on to the file's data. */
+static bool
+is_padding(const struct mapping *in, uint64_t address)
+{
+	const struct binary *b = in->image != NULL ? in->image->binary : NULL;
+
+	return b != NULL && !binary_is_code(b, address - in->bias);
+}
+
+/* Appends the user's frames. Returns whether they reach the thread's entry. */
+static bool
+walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
+    uint32_t *depth)
+{
+	static const struct rule no_rule = { .kind = RULE_NONE };
+	const uint32_t first = *depth;
+	const struct mapping *in = NULL;
+	uint32_t count = first;
+	uint64_t fetched = 0;
+	bool whole = false;
+
+	while (count < UNWIND_DEPTH_MAX) {
+		const uint64_t address = w->pc - !w->exact;
+		const struct rule *rule = &no_rule;
+
+		fetch_ahead(w, &fetched);
+		if (in == NULL || address < in->start || address >= in->end)
+			in = process_mapping(process, address);
+		/* What is not in code is no return address. */
+		if (in == NULL && count > first)
+			break;
+		if (in != NULL && in->image != NULL)
+			rule =
+			    cfi_rule(in->image, address - in->bias, w->exact);
+		if (count > first && rule->kind == RULE_NONE &&
+		    is_padding(in, address))
+			break;
+		/* Readers look one byte before every frame but the first. */
+		chain[count] = w->pc +
+		    (count > first && (w->exact || rule->kind == RULE_SIGNAL));
+		count++;
+		w->stack.missed = 0;
+		if (rule->kind == RULE_NONE) {
+			if (!step_by_link(w, process, in) &&
+			    !step_by_frame_pointer(w))
+				break;
+			continue;
+		}
+		w->operations = in->image->cfi->operations;
+		whole = rule->kind == RULE_OUTERMOST;
+		if (whole || !step_by_rule(w, rule))
+			break;
+	}
+	*depth = count;
+	return whole;
+}
+
+static bool
+ran_off_the_copy(const struct walk *w, const struct pmc_record_sample *s)
+{
+	return s->stack_size > 0 && s->stack_size >= s->stack_limit &&
+	    w->stack.missed - w->stack.address < STACK_BYTES_MAX;
+}
+
+void
+unwind_sample(struct machine *m, struct pmc_record *record,
+    uint64_t chain[UNWIND_DEPTH_MAX])
+{
+	struct pmc_record_sample *s = &record->u.sample;
+	const uint32_t given = (uint32_t)min_u64(s->depth, UNWIND_DEPTH_MAX);
+	uint32_t depth = (uint32_t)min_u64(given, UNWIND_DEPTH_MAX - 1);
+	struct walk w;
+
+	if (record->type != PMC_RECORD_SAMPLE || s->regs == NULL)
+		return;
+	if (s->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		depth = (uint32_t)min_u64(depth, s->kernel_depth);
+	else if (s->flags & PMC_SAMPLE_USER)
+		depth = 0;
+	w.arch = m->architecture == EM_X86_64 ? &x86_64 :
+	    m->architecture == EM_AARCH64     ? &arm64 :
+						NULL;
+	s->flags &=
+	    ~(PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW | PMC_SAMPLE_WHOLE);
+	if (w.arch != NULL && !(s->flags & PMC_SAMPLE_ABI32) && begin(&w, s)) {
+		/* With skid, a precise sample's address is not the register's.
+		 */
+		const uint64_t sampled =
+		    depth == 0 && given > 0 ? s->chain[0] : 0;
+
+		if (depth > 0)
+			memmove(chain, s->chain, depth * sizeof(*chain));
+		s->kernel_depth = depth;
+		if (walk_stack(&w, process_find(m, record->pid), chain, &depth))
+			s->flags |= PMC_SAMPLE_WHOLE;
+		else if (depth == UNWIND_DEPTH_MAX || ran_off_the_copy(&w, s))
+			s->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW;
+		else
+			s->flags |= PMC_SAMPLE_TRUNCATED;
+		if (sampled != 0 && (s->flags & PMC_SAMPLE_USER))
+			chain[0] = sampled;
+		s->chain = chain;
+		s->depth = depth;
+	} else {
+		s->flags |= PMC_SAMPLE_TRUNCATED;
+	}
+	s->regs = NULL;
+	s->stack = NULL;
+	s->regs_mask = 0;
+	s->stack_size = s->stack_limit = 0;
+}

@@ -1,0 +1,30 @@
+/* Gives locations their frames and functions. */
+#ifndef ANALYSIS_PROFILE_FUNCTIONS_H
+#define ANALYSIS_PROFILE_FUNCTIONS_H
+
+#include "analysis/machine/arena.h"
+#include "analysis/profile/locations.h"
+
+/* A zeroed struct is empty. */
+struct names {
+	struct profile_function *functions;
+	size_t nfunctions, function_capacity;
+	struct table function_index;
+	struct string_store addresses;
+
+	struct profile_frame *frames;
+	size_t nframes, frame_capacity;
+};
+
+/*
+ * Names the new locations, and tries again those that had no name: generated
+ * code's can come late. False if out of memory.
+ */
+bool names_update(struct names *names, struct places *places);
+/* Whether a function, not a bare address, is known at a location. */
+bool names_known(
+    const struct names *names, const struct profile_location *location);
+/* Leaves it empty. */
+void names_free(struct names *names);
+
+#endif

@@ -1,0 +1,35 @@
+/* From a sample's addresses to a path of locations. */
+#ifndef ANALYSIS_PROFILE_STACK_CACHE_H
+#define ANALYSIS_PROFILE_STACK_CACHE_H
+
+#include "analysis/profile/locations.h"
+#include "analysis/profile/stacks.h"
+
+/* Locations, outermost first. */
+struct path {
+	size_t depth;
+	size_t kept; /* how many are as they were in the last stack */
+	uint32_t locations[STACK_DEPTH_MAX];
+};
+
+/*
+ * A thread's last stack. As far as the next one has the same return addresses
+ * in the same address space, its path stands. A zeroed struct is empty.
+ */
+struct lane {
+	uint64_t space;
+	bool truncated;
+	size_t nreturns; /* outermost first, and all of them mapped */
+	uint64_t returns[UNWIND_DEPTH_MAX];
+	struct path path;
+};
+
+/*
+ * Makes lane->path the sample's, and counts its faults in `quality'. `waiter'
+ * is the thread of a sample of off-CPU time, or NULL. False if out of memory.
+ */
+bool lane_follow(struct lane *lane, struct places *places,
+    struct machine *machine, const struct pmc_record *record,
+    const struct profile_thread *waiter, struct profile_quality *quality);
+
+#endif

@@ -1,0 +1,250 @@
+#include "analysis/record/log_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libpmc/log.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "analysis/util/endpoint.h"
+#include "analysis/util/failure.h"
+#include "analysis/util/outfile.h"
+
+/* Stacks recur seconds apart, so a long window pays more than a high level. */
+enum { ZSTD_LEVEL = 3, ZSTD_WINDOW_LOG = 23, ZSTD_BLOCK = 128 * 1024 };
+
+struct logfile {
+	char *name;
+	int fd;
+	int error;              /* of the first failed write */
+	struct outfile pending; /* open until published */
+	struct pmc_log *log;
+	ZSTD_CCtx *zstd;
+	uint8_t *block;
+	uint64_t size;
+};
+
+static int
+write_all(struct logfile *file, const uint8_t *data, size_t size)
+{
+	while (size > 0 && file->error == 0) {
+		const ssize_t n = write(file->fd, data, size);
+		struct pollfd room = { .fd = file->fd, .events = POLLOUT };
+
+		if (n >= 0) {
+			data += n;
+			size -= (size_t)n;
+			file->size += (uint64_t)n;
+		} else if (errno == EAGAIN) {
+			(void)poll(&room, 1, -1);
+		} else if (errno != EINTR) {
+			file->error = errno;
+		}
+	}
+	errno = file->error;
+	return file->error == 0 ? 0 : -1;
+}
+
+static int
+compress(struct logfile *file, const void *data, size_t size,
+    ZSTD_EndDirective directive)
+{
+	ZSTD_inBuffer in = { data, size, 0 };
+	size_t left;
+
+	do {
+		ZSTD_outBuffer out = { file->block, ZSTD_BLOCK, 0 };
+
+		left = ZSTD_compressStream2(file->zstd, &out, &in, directive);
+		if (ZSTD_isError(left) && file->error == 0)
+			file->error = ENOMEM;
+		if (write_all(file, file->block, out.pos) < 0)
+			return -1;
+	} while (directive == ZSTD_e_continue ? in.pos < in.size : left > 0);
+	return 0;
+}
+
+static int
+store(void *arg, const void *data, size_t size)
+{
+	struct logfile *const file = arg;
+
+	return file->zstd != NULL ?
+	    compress(file, data, size, ZSTD_e_continue) :
+	    write_all(file, data, size);
+}
+
+static int
+write_failure(const struct logfile *file)
+{
+	const char *remedy = "write it elsewhere";
+
+	if (file->error == 0)
+		return fail_from_pmc(EX_OSERR);
+	if (file->error == ENOSPC || file->error == EDQUOT ||
+	    file->error == EFBIG)
+		remedy = file->zstd != NULL ?
+		    "make room, or sample less often" :
+		    "make room, or compress it by naming it *.zst";
+	else if (file->error == EPIPE || file->error == ECONNRESET)
+		remedy = "keep its reader running to the end";
+	return fail(EX_OSERR,
+	    "cannot write the log \"%s\": %s; %s (what was written can still be read)",
+	    file->name, strerror(file->error), remedy);
+}
+
+static int
+open_destination(struct logfile *file)
+{
+	int fd = STDOUT_FILENO;
+
+	if (endpoint_is_network(file->name))
+		return endpoint_connect(file->name);
+	if (strcmp(file->name, "-") != 0) {
+		if (outfile_open_private(&file->pending, file->name) < 0)
+			return -1;
+		fd = fileno(file->pending.stream);
+	}
+	if (isatty(fd))
+		return fail(EX_USAGE,
+		    "a log is binary, and \"%s\" is a terminal; name a file, or redirect it",
+		    file->name);
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+	if (fd < 0)
+		return fail(EX_OSERR, "cannot open the log \"%s\": %s",
+		    file->name, strerror(errno));
+	return fd;
+}
+
+static int
+start_compressing(struct logfile *file)
+{
+	file->zstd = ZSTD_createCCtx();
+	file->block = malloc(ZSTD_BLOCK);
+	if (file->zstd == NULL || file->block == NULL)
+		return fail_no_memory();
+	(void)ZSTD_CCtx_setParameter(
+	    file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+	(void)ZSTD_CCtx_setParameter(
+	    file->zstd, ZSTD_c_windowLog, ZSTD_WINDOW_LOG);
+	(void)ZSTD_CCtx_setParameter(file->zstd, ZSTD_c_checksumFlag, 1);
+	return 0;
+}
+
+static void
+free_logfile(struct logfile *file)
+{
+	outfile_discard(&file->pending);
+	if (file->fd >= 0)
+		(void)close(file->fd);
+	(void)ZSTD_freeCCtx(file->zstd);
+	free(file->block);
+	free(file->name);
+	free(file);
+}
+
+static int
+set_up(struct logfile *file, const char *name)
+{
+	const char *const suffix = strrchr(name, '.');
+	const struct pmc_log_opts opts = {
+		.size = sizeof(opts), .fd = -1, .write = store, .arg = file
+	};
+
+	file->name = strdup(name);
+	if (file->name == NULL)
+		return fail_no_memory();
+	file->fd = open_destination(file);
+	if (file->fd < 0)
+		return -1;
+	if (suffix != NULL && strcmp(suffix, ".zst") == 0 &&
+	    start_compressing(file) < 0)
+		return -1;
+	file->log = pmc_log_create(&opts);
+	return file->log != NULL ? 0 : fail_from_pmc(EX_OSERR);
+}
+
+struct logfile *
+logfile_open(const char *name)
+{
+	struct logfile *const file = calloc(1, sizeof(*file));
+
+	if (file == NULL) {
+		(void)fail_no_memory();
+		return NULL;
+	}
+	file->fd = -1;
+	if (set_up(file, name) == 0)
+		return file;
+	free_logfile(file);
+	return NULL;
+}
+
+int
+logfile_publish(struct logfile *file)
+{
+	if (file->pending.stream == NULL)
+		return 0;
+	/* So that the name never belongs to an empty file. */
+	if (logfile_flush(file) < 0)
+		return -1;
+	return outfile_commit(&file->pending);
+}
+
+int
+logfile_add(struct logfile *file, const struct pmc_record *record)
+{
+	return pmc_log_write(file->log, record) == 0 ? 0 : write_failure(file);
+}
+
+int
+logfile_flush(struct logfile *file)
+{
+	if (pmc_log_flush(file->log) < 0 ||
+	    (file->zstd != NULL && compress(file, NULL, 0, ZSTD_e_flush) < 0))
+		return write_failure(file);
+	return 0;
+}
+
+uint64_t
+logfile_size(const struct logfile *file)
+{
+	return file->size;
+}
+
+static int
+end_stream(struct logfile *file)
+{
+	const int fd = file->fd;
+
+	if (pmc_log_release(file->log) < 0 ||
+	    (file->zstd != NULL && compress(file, NULL, 0, ZSTD_e_end) < 0))
+		return -1;
+	/* A network file system may report a full disk only now. */
+	file->fd = -1;
+	if (close(fd) == 0 || errno == EINTR)
+		return 0;
+	file->error = errno;
+	return -1;
+}
+
+int
+logfile_close(struct logfile *file)
+{
+	const int rc = end_stream(file) == 0 ? 0 : write_failure(file);
+
+	free_logfile(file);
+	return rc;
+}
+
+void
+logfile_abandon(struct logfile *file)
+{
+	if (file == NULL)
+		return;
+	(void)end_stream(file);
+	free_logfile(file);
+}

@@ -1,0 +1,121 @@
+#include "analysis/record/rotation.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analysis/util/failure.h"
+#include "analysis/util/overwrite.h"
+
+/* Each 0 stands for a digit. */
+static const char stamp_shape[] = "-00000000T000000.000Z";
+
+static const char *
+base_name(const char *series)
+{
+	const char *const slash = strrchr(series, '/');
+
+	return slash != NULL ? slash + 1 : series;
+}
+
+/* Where the stamp goes: before the extensions, of which a leading dot is none.
+ */
+static const char *
+extensions(const char *series)
+{
+	const char *const base = base_name(series);
+
+	return strchrnul(base + (*base == '.'), '.');
+}
+
+char *
+series_name(const char *series, uint64_t wall_ns)
+{
+	const char *const tail = extensions(series);
+	const time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
+	char stamp[32] = "", *name;
+	struct tm utc;
+
+	if (gmtime_r(&seconds, &utc) != NULL)
+		(void)strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", &utc);
+	if (asprintf(&name, "%.*s-%s.%03uZ%s", (int)(tail - series), series,
+		stamp, (unsigned)(wall_ns % NS_PER_SECOND / NS_PER_MS),
+		tail) >= 0)
+		return name;
+	(void)fail_no_memory();
+	return NULL;
+}
+
+static bool
+is_member(const char *series, const char *name)
+{
+	const char *const base = base_name(series), *tail = extensions(series);
+
+	if (strncmp(name, base, (size_t)(tail - base)) != 0)
+		return false;
+	name += tail - base;
+	for (const char *want = stamp_shape; *want != '\0'; want++, name++)
+		if (*want == '0' ? *name < '0' || *name > '9' : *name != *want)
+			return false;
+	return strcmp(name, tail) == 0;
+}
+
+static int
+newest_first(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*b)->d_name, (*a)->d_name);
+}
+
+/* `folder' is empty, or ends in a slash. */
+static void
+remove_log(const char *folder, const char *name)
+{
+	char path[PATH_MAX + NAME_MAX];
+
+	(void)snprintf(path, sizeof(path), "%s%s", folder, name);
+	if (overwrite_check("--rotate-keep", path) < 0)
+		warning("an old log is kept: %s", failure_text());
+	else if (unlink(path) != 0)
+		warning("cannot remove the old log \"%s\": %s", name,
+		    strerror(errno));
+}
+
+void
+series_prune(const char *series, uint32_t keep)
+{
+	char *const path =
+	    strndup(series, (size_t)(base_name(series) - series));
+	const int directory = path == NULL ?
+	    -1 :
+	    open(*path != '\0' ? path : ".", O_DIRECTORY | O_CLOEXEC);
+	struct dirent **entries = NULL;
+	const int n = directory < 0 ?
+	    -1 :
+	    scandirat(directory, ".", &entries, NULL, newest_first);
+
+	if (n < 0)
+		warning("cannot look for old logs of \"%s\": %s", series,
+		    strerror(errno));
+	for (int i = 0; i < n; i++) {
+		const char *const name = entries[i]->d_name;
+
+		if (is_member(series, name)) {
+			if (keep > 0)
+				keep--;
+			else
+				remove_log(path, name);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	if (directory >= 0)
+		(void)close(directory);
+	free(path);
+}

@@ -1,0 +1,265 @@
+#include "analysis/record/symbol_emitter.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "analysis/machine/symbol_loader.h"
+#include "analysis/util/failure.h"
+#include "base/array.h"
+#include "base/record.h"
+
+enum { SEEN_MAX = 3 << 16, OWED_MAX = 1 << 16 };
+
+/* While samples flow, a JIT map is read this often, and this much at a time. */
+#define JIT_READ_NS (10 * NS_PER_MS)
+#define JIT_READ_BYTES (UINT64_C(256) << 10)
+
+struct background_load {
+	struct symbol_load load;
+	struct image *image;
+	pthread_t thread;
+	bool threaded;
+	atomic_bool done;
+};
+
+static struct naming *
+naming_of(struct image *image)
+{
+	if (image->naming == NULL)
+		image->naming = calloc(1, sizeof(*image->naming));
+	return image->naming;
+}
+
+static int
+send_once(struct name_sender *s, struct image *image, uint64_t key,
+    const struct symbol *symbol)
+{
+	struct table *sent = &image->naming->sent;
+	struct pmc_record record;
+
+	if (table_get(sent, key) != TABLE_NONE)
+		return 0;
+	if (sent->count >= SEEN_MAX)
+		table_free(sent);
+	if (!table_add(sent, key, 0))
+		return fail_no_memory();
+	record = record_blank(PMC_RECORD_SYMBOL, s->now_ns);
+	record.u.symbol = (struct pmc_record_symbol) { 0, symbol->start,
+		symbol->size, symbol->name };
+	if (image->kind == IMAGE_JIT)
+		record.pid = image->from.pid;
+	else
+		record.u.symbol.object = naming_object(image);
+	return s->next(s->arg, &record);
+}
+
+static int
+send_function(struct name_sender *s, struct image *image, uint64_t address)
+{
+	const struct symbols *symbols = image->symbols;
+	const struct symbol *found = symbols != NULL ?
+	    symbols_find(symbols, address - symbols->slide) :
+	    NULL;
+	char name[SYMBOL_NAME_MAX + 1];
+	struct symbol symbol;
+
+	/* Reading the name from its file is the dear part. */
+	if (found == NULL ||
+	    table_get(&image->naming->sent, found->start + symbols->slide) !=
+		TABLE_NONE)
+		return 0;
+	return image_find_symbol(image, address, &symbol, name) ?
+	    send_once(s, image, symbol.start, &symbol) :
+	    0;
+}
+
+static bool
+owe(struct naming *n, uint64_t address)
+{
+	if (!ARRAY_RESERVE(n->owed, n->owed_capacity, n->nowed + 1))
+		return false;
+	n->owed[n->nowed++] = address;
+	return true;
+}
+
+static void *
+run_load(void *arg)
+{
+	struct background_load *b = arg;
+
+	symbol_load_run(&b->load);
+	b->done = true;
+	return NULL;
+}
+
+/* Where no thread can be had, the work is done here. */
+static int
+start_load(struct name_sender *s, struct image *image)
+{
+	struct background_load *b = calloc(1, sizeof(*b));
+	sigset_t most, former;
+
+	if (b == NULL)
+		return fail_no_memory();
+	b->image = image;
+	symbol_load_prepare(&b->load, image, false);
+	(void)sigfillset(&most);
+	(void)sigdelset(&most, SIGBUS);
+	(void)pthread_sigmask(SIG_SETMASK, &most, &former);
+	b->threaded = pthread_create(&b->thread, NULL, run_load, b) == 0;
+	(void)pthread_sigmask(SIG_SETMASK, &former, NULL);
+	if (!b->threaded)
+		(void)run_load(b);
+	s->loads[s->nloads++] = b;
+	return 0;
+}
+
+static struct image *
+end_load(struct name_sender *s, size_t index)
+{
+	struct background_load *b = s->loads[index];
+	struct image *image = b->image;
+
+	if (b->threaded)
+		(void)pthread_join(b->thread, NULL);
+	symbol_load_finish(&b->load, image);
+	image->naming->waiting = false;
+	s->loads[index] = s->loads[--s->nloads];
+	free(b);
+	return image;
+}
+
+static int
+pay(struct name_sender *s, struct image *image)
+{
+	struct naming *n = image->naming;
+
+	while (n->nowed > 0)
+		if (send_function(s, image, n->owed[--n->nowed]) < 0)
+			return -1;
+	return 0;
+}
+
+int
+naming_collect(struct name_sender *s, bool wait)
+{
+	for (size_t i = 0;;) {
+		while (s->nqueued > 0 && s->nloads < LOADS_MAX)
+			if (start_load(s, s->queue[--s->nqueued]) < 0)
+				return -1;
+		if (i >= s->nloads)
+			return 0;
+		if (!wait && !s->loads[i]->done)
+			i++;
+		else if (pay(s, end_load(s, i)) < 0)
+			return -1;
+	}
+}
+
+int
+naming_add_new(struct name_sender *s, struct image *image, uint64_t address)
+{
+	struct naming *n = naming_of(image);
+
+	if (n != NULL && n->seen.count >= SEEN_MAX)
+		table_free(&n->seen);
+	if (n == NULL || !table_add(&n->seen, address, 0))
+		return fail_no_memory();
+	if (image->symbols != NULL)
+		return send_function(s, image, address);
+	if (!owe(n, address) ||
+	    !ARRAY_RESERVE(s->queue, s->queue_capacity, s->nqueued + 1))
+		return fail_no_memory();
+	if (n->waiting)
+		return 0;
+	n->waiting = true;
+	s->queue[s->nqueued++] = image;
+	return naming_collect(s, false);
+}
+
+int
+naming_add_generated(
+    struct name_sender *s, struct image *image, uint64_t address)
+{
+	struct naming *n = naming_of(image);
+	const struct symbol *symbol;
+
+	if (n == NULL)
+		return fail_no_memory();
+	if (s->now_ns - n->read_ns >= JIT_READ_NS) {
+		n->read_ns = s->now_ns;
+		/* A later line may yet replace any that has been read. */
+		n->waiting = !jitmap_read(image->jitmap, JIT_READ_BYTES);
+	}
+	symbol =
+	    n->waiting ? NULL : ledger_newest(&image->jitmap->names, address);
+	if (symbol != NULL)
+		return send_once(s, image, symbol->rank, symbol);
+	if (n->nowed >= OWED_MAX || table_get(&n->seen, address) != TABLE_NONE)
+		return 0;
+	return table_add(&n->seen, address, 0) && owe(n, address) ?
+	    0 :
+	    fail_no_memory();
+}
+
+int
+naming_collect_generated(struct name_sender *s, struct image *image, bool last)
+{
+	struct naming *n = image->naming;
+	size_t kept = 0;
+
+	if (n == NULL || n->nowed == 0)
+		return 0;
+	(void)jitmap_read(image->jitmap, UINT64_MAX);
+	n->waiting = false;
+	for (size_t i = 0; i < n->nowed; i++) {
+		const struct symbol *symbol =
+		    ledger_newest(&image->jitmap->names, n->owed[i]);
+
+		/* Some runtimes write their map only as they exit. */
+		if (symbol == NULL && !last) {
+			n->owed[kept++] = n->owed[i];
+			continue;
+		}
+		table_remove(&n->seen, n->owed[i]);
+		if (symbol != NULL &&
+		    send_once(s, image, symbol->rank, symbol) < 0)
+			return -1;
+	}
+	n->nowed = kept;
+	return 0;
+}
+
+size_t
+naming_bytes(const struct image *image)
+{
+	const struct naming *n = image->naming;
+
+	if (n == NULL)
+		return 0;
+	return (n->seen.mask + n->sent.mask) * sizeof(struct table_slot) +
+	    n->owed_capacity * sizeof(*n->owed);
+}
+
+void
+naming_free(struct image *image)
+{
+	struct naming *n = image->naming;
+
+	if (n == NULL)
+		return;
+	table_free(&n->seen);
+	table_free(&n->sent);
+	free(n->owed);
+	free(n);
+	image->naming = NULL;
+}
+
+void
+name_sender_free(struct name_sender *s)
+{
+	while (s->nloads > 0)
+		(void)end_load(s, 0);
+	free(s->queue);
+}

@@ -1,0 +1,305 @@
+#include "analysis/record/symbolize_stage.h"
+
+#include "analysis/machine/evict.h"
+#include "analysis/machine/unwind.h"
+#include "analysis/record/log_preamble.h"
+#include "analysis/record/symbol_emitter.h"
+#include "analysis/util/failure.h"
+#include "base/clock.h"
+#include "base/record.h"
+
+enum { PRUNE_EVERY = 64, HELD_BYTES_MAX = 16 << 20 };
+
+#define HELD_NS_MAX (900 * NS_PER_MS)
+
+struct namer {
+	struct machine *machine;
+	pmc_record_fn *next;
+	void *arg;
+	struct backlog held;
+	uint64_t held_since_ns;
+	struct name_sender sender;
+	struct context context;
+	uint64_t chain[UNWIND_DEPTH_MAX];
+};
+
+static int
+pass_on(void *namer, const struct pmc_record *record)
+{
+	struct namer *const n = namer;
+
+	if (n->held.count == 0 && n->sender.nloads == 0)
+		return n->next(n->arg, record);
+	if (n->held.count == 0)
+		n->held_since_ns = monotonic_ns();
+	return backlog_add(&n->held, record);
+}
+
+static int
+catch_up(struct namer *n, bool wait)
+{
+	if (n->sender.nloads > 0 && naming_collect(&n->sender, wait) < 0)
+		return -1;
+	if (n->sender.nloads > 0 || n->held.count == 0)
+		return 0;
+	return backlog_send(&n->held, n->next, n->arg);
+}
+
+struct namer *
+namer_create(
+    const struct machine_options *options, pmc_record_fn *next, void *arg)
+{
+	struct machine_options live = *options;
+	struct namer *n = calloc(1, sizeof(*n));
+
+	live.live = true;
+	if (n == NULL || (n->machine = machine_create(&live)) == NULL) {
+		free(n);
+		return NULL;
+	}
+	n->next = next;
+	n->arg = arg;
+	n->sender.next = pass_on;
+	n->sender.arg = n;
+	return n;
+}
+
+void
+namer_free(struct namer *n)
+{
+	if (n == NULL)
+		return;
+	name_sender_free(&n->sender);
+	for (size_t i = 0; i < n->machine->nimages; i++)
+		naming_free(n->machine->images[i]);
+	machine_free(n->machine);
+	backlog_free(&n->held);
+	context_free(&n->context);
+	free(n);
+}
+
+/* Its JIT map can be found only while the process lives. NULL if it cannot. */
+static struct image *
+generated_code(struct namer *n, struct process *p)
+{
+	struct image *image = machine_generated(n->machine, p);
+
+	if (image != NULL && image->jitmap == NULL)
+		image->jitmap =
+		    jitmap_create(&(struct jitmap_origin) { .pid = p->pid,
+			.live = true,
+			.born_wall_ns = p->born_wall_ns });
+	return image != NULL && image->jitmap != NULL ? image : NULL;
+}
+
+/* The first frame is where it was stopped; the rest are return addresses. */
+static int
+name_frames(struct namer *n, int32_t pid, const uint64_t *chain, size_t depth)
+{
+	struct process *p = depth > 0 ? process_find(n->machine, pid) : NULL;
+	const struct mapping *in = NULL;
+	struct image *image = NULL;
+
+	for (size_t i = 0; p != NULL && i < depth; i++) {
+		const uint64_t pc = chain[i] - (i > 0);
+
+		if (in == NULL || pc < in->start || pc >= in->end) {
+			if ((in = process_mapping(p, pc)) == NULL)
+				continue;
+			image = in->image ? in->image : generated_code(n, p);
+			if (image != NULL)
+				image->used_at = n->machine->now;
+		}
+		if (image != NULL &&
+		    (in->image != NULL ?
+			    naming_add(&n->sender, image, pc - in->bias) :
+			    naming_add_generated(&n->sender, image, pc)) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+add_sample(struct namer *n, const struct pmc_record *record)
+{
+	struct pmc_record unwound = *record;
+	const struct pmc_record_sample *s = &unwound.u.sample;
+	size_t kernel = 0;
+
+	unwind_sample(n->machine, &unwound, n->chain);
+	if (s->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		kernel = min_u64(s->kernel_depth, s->depth);
+	else
+		while (kernel < s->depth && s->chain[kernel] > INT64_MAX)
+			kernel++;
+	if (s->depth > 0 &&
+	    (name_frames(n, -1, s->chain, kernel) < 0 ||
+		name_frames(
+		    n, record->pid, s->chain + kernel, s->depth - kernel) < 0))
+		return -1;
+	return pass_on(n, &unwound);
+}
+
+static void
+complete_map(struct pmc_record_map *map, const struct mapping *mapping)
+{
+	const struct image *image = mapping->image;
+
+	map->build_id_size = image->from.build_id.size;
+	memcpy(
+	    map->build_id, image->from.build_id.bytes, sizeof(map->build_id));
+	map->object = naming_object(image);
+	if (image->binary != NULL || image->kind == IMAGE_KERNEL) {
+		map->flags |= PMC_MAP_BIAS;
+		map->bias = mapping->bias;
+	}
+}
+
+/* The file is opened now, as it may soon be deleted or rebuilt. */
+static int
+add_map(struct namer *n, const struct pmc_record *record)
+{
+	struct pmc_record copy = *record;
+	const struct mapping *mapping;
+	struct process *p;
+
+	copy.u.map.object = 0;
+	if (machine_apply(n->machine, &copy) < 0)
+		return -1;
+	p = process_find(n->machine, record->pid);
+	mapping = record->u.map.length > 0 ?
+	    process_mapping(p, record->u.map.start) :
+	    NULL;
+	if (mapping != NULL && mapping->image == NULL) {
+		(void)generated_code(n, p);
+	} else if (mapping != NULL) {
+		if (mapping->image->kind != IMAGE_KERNEL)
+			(void)image_binary(mapping->image);
+		complete_map(&copy.u.map, mapping);
+	}
+	return pass_on(n, &copy);
+}
+
+static bool
+ends_program(const struct pmc_record *r)
+{
+	return r->type == PMC_RECORD_EXEC ||
+	    (r->type == PMC_RECORD_EXIT &&
+		(r->u.task.flags & PMC_TASK_PROCESS));
+}
+
+static int
+finish_generated(struct namer *n, int32_t pid)
+{
+	const struct process *p = process_find(n->machine, pid);
+
+	if (p == NULL || p->generated == NULL)
+		return 0;
+	if (naming_collect_generated(&n->sender, p->generated, true) < 0)
+		return -1;
+	image_unload(p->generated);
+	return 0;
+}
+
+int
+namer_add(void *namer, const struct pmc_record *record)
+{
+	struct namer *const n = namer;
+
+	n->sender.now_ns = max_u64(n->sender.now_ns, record->time_ns);
+	if (catch_up(n,
+		record->type == PMC_RECORD_END ||
+		    n->held.bytes > HELD_BYTES_MAX) < 0)
+		return -1;
+	if (record->type == PMC_RECORD_SAMPLE)
+		return add_sample(n, record);
+	if (record->type == PMC_RECORD_MAP)
+		return add_map(n, record);
+	if ((ends_program(record) && finish_generated(n, record->pid) < 0) ||
+	    context_apply(&n->context, record) < 0 ||
+	    machine_apply(n->machine, record) < 0)
+		return -1;
+	return pass_on(n, record);
+}
+
+static int
+send_late_names(struct namer *n)
+{
+	const struct machine *m = n->machine;
+
+	for (size_t i = 0; i < m->nprocesses; i++) {
+		const struct process *p = &m->processes[i];
+
+		if (p->generated != NULL &&
+		    naming_collect_generated(
+			&n->sender, p->generated, p->ended != 0) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+namer_tick(struct namer *n, uint64_t now_ns)
+{
+	if (catch_up(n,
+		n->held.count > 0 &&
+		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
+	    send_late_names(n) < 0)
+		return -1;
+	if (machine_forget(n->machine, now_ns) &&
+	    n->machine->now % PRUNE_EVERY == 0)
+		context_prune(&n->context);
+	return 0;
+}
+
+int
+namer_flush(struct namer *n)
+{
+	machine_warn_of_limits(n->machine);
+	return catch_up(n, true) < 0 ? -1 : send_late_names(n);
+}
+
+static int
+replay_maps(struct namer *n, const struct process *p)
+{
+	for (const struct mapping *mapping = space_next(p->space, 0);
+	     mapping != NULL; mapping = space_next(p->space, mapping->end)) {
+		const struct image *image = mapping->image;
+		struct pmc_record record =
+		    record_blank(PMC_RECORD_MAP, n->sender.now_ns);
+
+		if (mapping->state != MAPPING_READY)
+			continue;
+		record.pid = record.tid = p->pid;
+		record.u.map =
+		    (struct pmc_record_map) { .start = mapping->start,
+			    .length = mapping->end - mapping->start,
+			    .offset = mapping->offset,
+			    .path = image != NULL ? image->path : "//anon" };
+		if (image != NULL) {
+			record.u.map.device = image->from.device;
+			record.u.map.inode = image->from.inode;
+			complete_map(&record.u.map, mapping);
+		}
+		if (pass_on(n, &record) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+namer_restart(struct namer *n)
+{
+	const struct machine *m = n->machine;
+
+	if (catch_up(n, true) < 0 ||
+	    context_replay(&n->context, n->next, n->arg) < 0)
+		return -1;
+	for (size_t i = 0; i < m->nprocesses; i++)
+		if (m->processes[i].ended == 0 &&
+		    replay_maps(n, &m->processes[i]) < 0)
+			return -1;
+	for (size_t i = 0; i < m->nimages; i++)
+		naming_free(m->images[i]);
+	return 0;
+}

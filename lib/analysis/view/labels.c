@@ -1,0 +1,120 @@
+#include "analysis/view/labels.h"
+
+#include "analysis/util/text.h"
+#include "base/array.h"
+
+/* Equal texts give the same pointer. */
+static const char *
+intern_string(struct labels *labels, const char *text)
+{
+	char *clean = text_clean(text, labels->also);
+	size_t step = 0;
+	uint64_t key;
+	uint32_t index;
+
+	if (clean == NULL)
+		return NULL;
+	key = hash_bytes(clean, strlen(clean), 0);
+	while ((index = table_next(&labels->string_index, key, &step)) !=
+	    TABLE_NONE)
+		if (strcmp(labels->strings[index], clean) == 0) {
+			free(clean);
+			return labels->strings[index];
+		}
+	if (!ARRAY_RESERVE(labels->strings, labels->strings_capacity,
+		labels->nstrings + 1) ||
+	    !table_add(
+		&labels->string_index, key, (uint32_t)labels->nstrings)) {
+		free(clean);
+		return NULL;
+	}
+	labels->strings[labels->nstrings++] = clean;
+	return clean;
+}
+
+uint32_t
+labels_intern(struct labels *labels, const char *text, const char *object,
+    enum label_kind kind)
+{
+	struct label label = { .kind = kind };
+	size_t step = 0;
+	uint64_t key;
+	uint32_t index;
+
+	label.text =
+	    intern_string(labels, text[0] != '\0' ? text : "[unknown]");
+	if (object != NULL)
+		label.object = intern_string(labels, object);
+	if (label.text == NULL || (object != NULL && label.object == NULL))
+		return TABLE_NONE;
+	key = hash_mix((uintptr_t)label.text,
+	    labels->by_name ? 0 : (uintptr_t)label.object);
+	while ((index = table_next(&labels->index, key, &step)) != TABLE_NONE) {
+		const struct label *old = &labels->items[index];
+
+		if (old->text == label.text &&
+		    (labels->by_name || old->object == label.object) &&
+		    (old->kind == LABEL_PROCESS) == (kind == LABEL_PROCESS))
+			return index;
+	}
+	index = (uint32_t)labels->count;
+	if (!ARRAY_RESERVE(
+		labels->items, labels->capacity, labels->count + 1) ||
+	    !table_add(&labels->index, key, index))
+		return TABLE_NONE;
+	label.length = (uint32_t)strlen(label.text);
+	labels->items[labels->count++] = label;
+	return index;
+}
+
+struct ranked {
+	struct label label;
+	uint32_t index;
+};
+
+static int
+compare_ranked(const void *left, const void *right)
+{
+	const struct label *a = &((const struct ranked *)left)->label;
+	const struct label *b = &((const struct ranked *)right)->label;
+
+	if (a->text != b->text)
+		return strcmp(a->text, b->text);
+	return strcmp(a->object != NULL ? a->object : "",
+	    b->object != NULL ? b->object : "");
+}
+
+uint32_t *
+labels_sort(struct labels *labels)
+{
+	struct ranked *ranked = calloc(labels->count + 1, sizeof(*ranked));
+	uint32_t *moved = calloc(labels->count + 1, sizeof(*moved));
+
+	if (ranked == NULL || moved == NULL) {
+		free(ranked);
+		free(moved);
+		return NULL;
+	}
+	for (uint32_t i = 0; i < labels->count; i++)
+		ranked[i] = (struct ranked) { labels->items[i], i };
+	qsort(ranked, labels->count, sizeof(*ranked), compare_ranked);
+	for (uint32_t i = 0; i < labels->count; i++) {
+		labels->items[i] = ranked[i].label;
+		moved[ranked[i].index] = i;
+	}
+	free(ranked);
+	table_free(&labels->index);
+	return moved;
+}
+
+void
+labels_free(struct labels *labels)
+{
+	for (size_t i = 0; i < labels->nstrings; i++)
+		free(labels->strings[i]);
+	free(labels->strings);
+	free(labels->items);
+	table_free(&labels->index);
+	table_free(&labels->string_index);
+	*labels = (struct labels) { 0 };
+}

@@ -1,0 +1,287 @@
+#include "analysis/view/named_stacks.h"
+
+#include <inttypes.h>
+
+#include "analysis/util/failure.h"
+#include "analysis/view/frame_iter.h"
+#include "base/array.h"
+
+/* Labels found so far, by the profile's indexes; TABLE_NONE until then. */
+struct adder {
+	struct folds *stacks;
+	const struct folds_source *source;
+	uint32_t *by_frame, *by_leaf, *by_thread;
+	uint32_t *by_location; /* only for those with one frame */
+	uint32_t *node_of;     /* not labels: our nodes */
+};
+
+static uint32_t
+label_function(
+    struct adder *a, const struct profile_function *function, const char *text)
+{
+	const struct profile_object *object = function->object != PROFILE_NONE ?
+	    &a->source->profile->objects[function->object] :
+	    NULL;
+	enum label_kind kind = LABEL_USER;
+
+	if (object == NULL && function->name[0] == '[')
+		kind = LABEL_MARK;
+	else if (object != NULL && object->kernel)
+		kind = LABEL_KERNEL;
+	else if (!function->named)
+		kind = LABEL_UNNAMED;
+	return labels_intern(&a->stacks->labels, text,
+	    object != NULL ? object->path : NULL, kind);
+}
+
+static bool
+names_thread(const struct profile_function *function)
+{
+	return function->object == PROFILE_NONE &&
+	    strncmp(function->name, PROFILE_THREAD_PREFIX,
+		strlen(PROFILE_THREAD_PREFIX)) == 0;
+}
+
+static uint32_t
+label_new_frame(struct adder *a, const struct profile_frame *frame)
+{
+	const struct profile_function *function =
+	    &a->source->profile->functions[frame->function];
+	uint32_t label;
+	char *text;
+	int length;
+
+	if (a->source->no_tids && names_thread(function))
+		length = asprintf(&text, "%.*s]",
+		    (int)(strrchr(function->name, ' ') - function->name),
+		    function->name);
+	else if (a->source->lines && frame->file != NULL)
+		length = asprintf(&text, "%s (%s:%" PRIu32 ")", function->name,
+		    path_base(frame->file), frame->line);
+	else
+		return label_function(a, function, function->name);
+	if (length < 0)
+		return TABLE_NONE;
+	label = label_function(a, function, text);
+	free(text);
+	return label;
+}
+
+static inline uint32_t
+label_frame(struct adder *a, uint32_t frame)
+{
+	if (a->by_frame[frame] == TABLE_NONE)
+		a->by_frame[frame] =
+		    label_new_frame(a, &a->source->profile->frames[frame]);
+	return a->by_frame[frame];
+}
+
+static uint32_t
+label_leaf(struct adder *a, uint32_t location)
+{
+	const struct profile *profile = a->source->profile;
+	const struct profile_location *at = &profile->locations[location];
+	const struct profile_function *function =
+	    location_function(profile, at);
+	char *text;
+
+	if (!function->named)
+		return label_frame(a, at->first_frame);
+	if (a->by_leaf[location] != TABLE_NONE)
+		return a->by_leaf[location];
+	if ((a->source->leaf == LEAF_ADDRESS ?
+		    asprintf(&text, "0x%" PRIx64, at->address) :
+		    asprintf(&text, "%s+0x%" PRIx64, function->name,
+			at->address - function->start)) < 0)
+		return TABLE_NONE;
+	a->by_leaf[location] = label_function(a, function, text);
+	free(text);
+	return a->by_leaf[location];
+}
+
+static uint32_t
+label_process(struct adder *a, uint32_t thread)
+{
+	const struct folds_source *source = a->source;
+	const char *name = source->profile->threads[thread].process;
+
+	if (a->by_thread[thread] != TABLE_NONE)
+		return a->by_thread[thread];
+	if (source->process_from != NULL &&
+	    strcmp(name, source->process_from) == 0)
+		name = source->process_to;
+	a->by_thread[thread] =
+	    labels_intern(&a->stacks->labels, name, NULL, LABEL_PROCESS);
+	return a->by_thread[thread];
+}
+
+/* TABLE_NONE if out of memory, as a label of TABLE_NONE means. */
+static inline uint32_t
+find_node(struct folds *s, uint32_t caller, uint32_t label)
+{
+	const uint64_t key = (uint64_t)caller << 32 | label;
+	const bool first =
+	    caller != PROFILE_NONE && s->first_child[caller] == TABLE_NONE;
+	uint32_t node;
+
+	if (!first) {
+		if (caller != PROFILE_NONE &&
+		    s->nodes[s->first_child[caller]].location == label)
+			return s->first_child[caller];
+		if ((node = table_get(&s->other_children, key)) != TABLE_NONE)
+			return node;
+	}
+	node = (uint32_t)s->nnodes;
+	if (label == TABLE_NONE || node == TABLE_NONE ||
+	    !ARRAY_RESERVE(s->nodes, s->nodes_capacity, s->nnodes + 1) ||
+	    !ARRAY_RESERVE(
+		s->first_child, s->first_child_capacity, s->nnodes + 1) ||
+	    (!first && !table_add(&s->other_children, key, node)))
+		return TABLE_NONE;
+	if (first)
+		s->first_child[caller] = node;
+	s->first_child[node] = TABLE_NONE;
+	s->nodes[s->nnodes++] = (struct profile_node) { caller, label };
+	return node;
+}
+
+/* Gives the node of the location's innermost frame. */
+static inline uint32_t
+add_location(struct adder *a, uint32_t node, uint32_t location)
+{
+	const struct profile_location *at =
+	    &a->source->profile->locations[location];
+
+	if (a->by_location[location] == TABLE_NONE) {
+		for (uint32_t i = at->nframes - 1; i > 0; i--)
+			if ((node = find_node(a->stacks, node,
+				 label_frame(a, at->first_frame + i))) ==
+			    TABLE_NONE)
+				return TABLE_NONE;
+		if (at->nframes > 1)
+			return find_node(
+			    a->stacks, node, label_frame(a, at->first_frame));
+		a->by_location[location] = label_frame(a, at->first_frame);
+	}
+	return find_node(a->stacks, node, a->by_location[location]);
+}
+
+static bool
+add_nodes(struct adder *a)
+{
+	const struct profile *p = a->source->profile;
+
+	for (size_t i = 0; i < p->nnodes; i++) {
+		const struct profile_node node = p->nodes[i];
+
+		/* The only thread needs no frame to tell it apart. */
+		if (p->nthreads == 1 && node.caller == PROFILE_NONE &&
+		    names_thread(
+			location_function(p, &p->locations[node.location]))) {
+			a->node_of[i] = PROFILE_NONE;
+			continue;
+		}
+		a->node_of[i] = add_location(a,
+		    node.caller != PROFILE_NONE ? a->node_of[node.caller] :
+						  PROFILE_NONE,
+		    node.location);
+		if (a->node_of[i] == TABLE_NONE)
+			return false;
+	}
+	return true;
+}
+
+static bool
+add_entry(struct adder *a, const struct profile_entry *entry)
+{
+	const struct folds_source *source = a->source;
+	struct folds *s = a->stacks;
+	struct fold stack = {
+		.group = source->group_of != NULL ?
+		    source->group_of[entry->event] :
+		    entry->event,
+		.thread = source->thread_of != NULL ?
+		    source->thread_of[entry->thread] :
+		    0,
+		.process = TABLE_NONE,
+		.leaf = a->node_of[entry->leaf],
+		.samples = entry->samples,
+		.weight = entry->weight,
+		.baseline = source->baseline,
+	};
+
+	if (stack.group == PROFILE_NONE || entry->samples == 0)
+		return true;
+	if (source->process_root &&
+	    (stack.process = label_process(a, entry->thread)) == TABLE_NONE)
+		return false;
+	if (source->leaf != LEAF_FUNCTION)
+		stack.leaf = find_node(s, s->nodes[stack.leaf].caller,
+		    label_leaf(
+			a, source->profile->nodes[entry->leaf].location));
+	s->items[s->count++] = stack;
+	return stack.leaf != TABLE_NONE;
+}
+
+int
+folds_add(struct folds *stacks, const struct folds_source *source)
+{
+	const struct profile *p = source->profile;
+	const size_t labels = p->nframes + 2 * p->nlocations + p->nthreads;
+	struct adder a = { stacks, source,
+		.by_frame = reallocarray(
+		    NULL, labels + p->nnodes + 1, sizeof(uint32_t)) };
+	bool ok;
+
+	if (a.by_frame == NULL)
+		return fail_no_memory();
+	memset(a.by_frame, 0xff, labels * sizeof(uint32_t));
+	a.by_leaf = a.by_frame + p->nframes;
+	a.by_location = a.by_leaf + p->nlocations;
+	a.by_thread = a.by_location + p->nlocations;
+	a.node_of = a.by_thread + p->nthreads;
+	/* Room that is never touched costs nothing, and growing copies. */
+	ok = ARRAY_RESERVE(stacks->items, stacks->capacity,
+		 stacks->count + p->nentries) &&
+	    ARRAY_RESERVE(stacks->nodes, stacks->nodes_capacity,
+		stacks->nnodes + p->nnodes) &&
+	    ARRAY_RESERVE(stacks->first_child, stacks->first_child_capacity,
+		stacks->nnodes + p->nnodes) &&
+	    add_nodes(&a);
+	for (size_t i = 0; ok && i < p->nentries; i++)
+		ok = add_entry(&a, &p->entries[i]);
+	free(a.by_frame);
+	return ok ? 0 : fail_no_memory();
+}
+
+int
+folds_seal(struct folds *stacks)
+{
+	uint32_t *moved;
+
+	free(stacks->first_child);
+	stacks->first_child = NULL;
+	table_free(&stacks->other_children);
+	moved = labels_sort(&stacks->labels);
+	if (moved == NULL)
+		return fail_no_memory();
+	for (size_t i = 0; i < stacks->nnodes; i++)
+		stacks->nodes[i].location = moved[stacks->nodes[i].location];
+	for (size_t i = 0; i < stacks->count; i++)
+		if (stacks->items[i].process != TABLE_NONE)
+			stacks->items[i].process =
+			    moved[stacks->items[i].process];
+	free(moved);
+	return 0;
+}
+
+void
+folds_free(struct folds *stacks)
+{
+	labels_free(&stacks->labels);
+	table_free(&stacks->other_children);
+	free(stacks->first_child);
+	free(stacks->nodes);
+	free(stacks->items);
+	*stacks = (struct folds) { 0 };
+}

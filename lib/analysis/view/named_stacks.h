@@ -1,0 +1,74 @@
+/*
+ * Stacks by name rather than by address: those that read the same are one. The
+ * reports that draw trees or list stacks start from here.
+ */
+#ifndef ANALYSIS_VIEW_NAMED_STACKS_H
+#define ANALYSIS_VIEW_NAMED_STACKS_H
+
+#include "analysis/view/labels.h"
+#include "analysis/view/report.h"
+#include "analysis/view/tree_walk.h"
+
+struct fold {
+	uint32_t group, thread;
+	uint32_t process; /* a label, or TABLE_NONE */
+	uint32_t leaf;    /* a node */
+	uint64_t samples, weight;
+	bool baseline;
+};
+
+/* A zeroed struct is empty. Set labels.also and labels.by_name before use. */
+struct folds {
+	struct labels labels;
+	struct profile_node *nodes; /* whose locations are labels */
+	struct fold *items;
+	size_t nnodes, count, nodes_capacity, capacity;
+	/* Until sealed. Most nodes have one child, which needs no look-up. */
+	uint32_t *first_child;
+	size_t first_child_capacity;
+	struct table other_children;
+};
+
+struct folds_source {
+	const struct profile *profile;
+	/* By event; PROFILE_NONE leaves it out. With NULL, each is a group. */
+	const uint32_t *group_of;
+	const uint32_t *thread_of; /* by thread; with NULL, all are 0 */
+	enum leaf_style leaf;
+	bool lines;        /* add file and line to the names */
+	bool process_root; /* put the process's name under each stack */
+	bool no_tids;      /* take the ids out of frames that name a thread */
+	bool baseline;
+	const char *process_from, *process_to; /* one to rename, or NULL */
+};
+
+int folds_add(struct folds *stacks, const struct folds_source *source);
+/* Ends the adding. Lower labels then come first in the alphabet. */
+int folds_seal(struct folds *stacks);
+/* Puts sealed stacks in alphabetical order from the root, and merges equals. */
+int folds_sort(struct folds *stacks);
+void folds_free(struct folds *stacks);
+
+/* The frames of one stack after another. A zeroed struct is empty. */
+struct fold_path {
+	struct trail trail;
+	uint32_t process;
+	size_t depth;  /* the process included */
+	size_t shared; /* outer frames that the stack before had too */
+};
+
+/* To one of stacks->items. False if out of memory. The caller frees the trail.
+ */
+bool fold_path_move(struct fold_path *path, const struct folds *stacks,
+    const struct fold *stack);
+
+static inline uint32_t
+fold_path_label(
+    const struct fold_path *path, const struct folds *stacks, size_t depth)
+{
+	if (path->process != TABLE_NONE && depth-- == 0)
+		return path->process;
+	return stacks->nodes[path->trail.nodes[depth]].location;
+}
+
+#endif

@@ -1,0 +1,187 @@
+#include "analysis/view/notes.h"
+
+#include <inttypes.h>
+#include <libpmc/event.h>
+#include <stdarg.h>
+
+#include "analysis/util/text.h"
+#include "analysis/view/gaps.h"
+#include "base/array.h"
+
+struct composer {
+	struct report *report;
+	size_t capacity;
+	bool failed;
+};
+
+PRINTF_LIKE(2, 3) static void note(struct composer *c, const char *format, ...)
+{
+	struct report *report = c->report;
+	char *raw, *clean = NULL;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&raw, format, args) >= 0) {
+		clean = text_clean(raw, NULL);
+		free(raw);
+	}
+	va_end(args);
+	if (clean != NULL &&
+	    ARRAY_RESERVE(report->notes, c->capacity, report->nnotes + 1)) {
+		report->notes[report->nnotes++] = clean;
+		return;
+	}
+	free(clean);
+	c->failed = true;
+}
+
+static void
+note_losses(struct composer *c, const struct profile_quality *q)
+{
+	/* FreeBSD's logs do not mark these, so 0 would be a guess. */
+	if (c->report->profile->origin == PMC_ORIGIN_FREEBSD &&
+	    q->throttled + q->truncated == 0) {
+		note(c,
+		    "%" PRIu64 " samples: %" PRIu64
+		    " lost, throttled and truncated not recorded, %" PRIu64
+		    " unnamed (%s%%)",
+		    q->samples, q->lost, q->unnamed,
+		    figure_percent(q->unnamed, q->samples, 1).text);
+		return;
+	}
+	note(c,
+	    "%" PRIu64 " samples: %" PRIu64 " lost, %" PRIu64
+	    " throttled, %" PRIu64 " truncated (%s%%), %" PRIu64
+	    " unnamed (%s%%)",
+	    q->samples, q->lost, q->throttled, q->truncated,
+	    figure_percent(q->truncated, q->samples, 1).text, q->unnamed,
+	    figure_percent(q->unnamed, q->samples, 1).text);
+}
+
+static struct figure
+time_if_known(uint64_t ns)
+{
+	return ns == PMC_TIME_UNKNOWN ? (struct figure) { "not recorded" } :
+					figure_time(ns);
+}
+
+static void
+note_times(struct composer *c, const struct profile_quality *q)
+{
+	const struct figure wall = time_if_known(q->wall_ns);
+	const struct figure cpu = time_if_known(q->cpu_ns);
+	char stretch[sizeof(cpu.text) + 48] = "";
+
+	if (q->cpu_ns != PMC_TIME_UNKNOWN && q->cpu_wall_ns != q->wall_ns)
+		(void)snprintf(stretch, sizeof(stretch),
+		    " in the %s up to its last reading",
+		    time_if_known(q->cpu_wall_ns).text);
+	if (q->unsampled_ns == 0 || q->unsampled_ns == PMC_TIME_UNKNOWN)
+		note(c, "wall time %s, CPU time %s%s", wall.text, cpu.text,
+		    stretch);
+	else
+		note(c,
+		    "wall time %s, CPU time %s%s, of which %s could not be sampled",
+		    wall.text, cpu.text, stretch,
+		    figure_time(q->unsampled_ns).text);
+}
+
+static void
+describe_rate(const struct series *series, char *text, size_t size)
+{
+	const struct profile_event *event = series->event;
+
+	if ((event->flags & PMC_DECLARED_OFF_CPU) != 0)
+		(void)snprintf(text, size, " for %s of waiting",
+		    figure_time(series->weight).text);
+	else if ((event->flags & PMC_DECLARED_TRACE) != 0)
+		(void)snprintf(text, size, " for %" PRIu64 " %s traced",
+		    series->weight, event_counts(event));
+	else if (event->frequency != 0)
+		(void)snprintf(
+		    text, size, " at %" PRIu64 " Hz", event->frequency);
+	else if (event->period == 1)
+		(void)snprintf(text, size, ", one for each event");
+	else if (event->period != 0)
+		(void)snprintf(text, size, ", one in %" PRIu64 " %s",
+		    event->period, event_is_time(event) ? "ns" : "events");
+	else
+		text[0] = '\0';
+}
+
+static const char *
+describe_scope(const struct profile *profile, uint32_t scope)
+{
+	if (profile->origin == PMC_ORIGIN_FREEBSD)
+		return "scope not recorded";
+	if (scope == PMC_SCOPE_USER)
+		return "user mode only";
+	return scope == PMC_SCOPE_KERNEL ? "kernel mode only" :
+					   "user and kernel mode";
+}
+
+static void
+note_series(struct composer *c, const struct series *series)
+{
+	const struct profile *profile = c->report->profile;
+	const struct profile_event *event = series->event;
+	char rate[64], precision[32] = "";
+
+	describe_rate(series, rate, sizeof(rate));
+	if (!event_is_weighed(event) && profile->origin != PMC_ORIGIN_FREEBSD)
+		(void)snprintf(precision, sizeof(precision),
+		    ", precise level %" PRIu32, event->precise);
+	note(c, "%s: %" PRIu64 " samples%s, %s%s", series->title,
+	    series->samples, rate, describe_scope(profile, event->scope),
+	    precision);
+}
+
+static void
+note_periods(struct composer *c, const struct series *series)
+{
+	if (series_period_varies(series))
+		note(c,
+		    "%s: the period varied from %" PRIu64 " to %" PRIu64
+		    " %s, so reports add up periods, not samples: %" PRIu64
+		    " in all",
+		    series->title, series->min_weight, series->max_weight,
+		    event_is_time(series->event) ? "ns" : "events",
+		    series->weight);
+}
+
+static void
+note_count(struct composer *c, uint64_t count, const char *what)
+{
+	if (count != 0)
+		note(c, "%s: %" PRIu64, what, count);
+}
+
+bool
+notes_compose(struct report *report)
+{
+	const struct profile *profile = report->profile;
+	const struct profile_quality *q = &profile->quality;
+	struct composer c = { .report = report };
+
+	note_losses(&c, q);
+	note_times(&c, q);
+	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
+		if (q->gaps[cause] != 0)
+			note(
+			    &c, "%s", gap_describe(cause, q->gaps[cause]).text);
+	for (size_t i = 0; i < report->nseries; i++) {
+		note_series(&c, &report->series[i]);
+		note_periods(&c, &report->series[i]);
+	}
+	note_count(&c, q->overflowed,
+	    "stacks truncated for being deeper than the kernel's copy");
+	note_count(&c, q->trace_gaps, "gaps in the trace");
+	note_count(&c, q->unclaimed, "samples of no declared event, left out");
+	note_count(&c, q->filtered, "samples left out by the filters");
+	if (q->unfinished)
+		note(&c,
+		    "the recording has no end mark: it was cut, or is still going on");
+	for (size_t i = 0; i < profile->nnotices; i++)
+		note(&c, "%s", profile->notices[i]);
+	return !c.failed;
+}

@@ -1,0 +1,154 @@
+/* The reports, and what each of them knows beside the profile. */
+#ifndef ANALYSIS_VIEW_REPORT_H
+#define ANALYSIS_VIEW_REPORT_H
+
+#include <libpmc/record.h>
+
+#include "analysis/profile/profile.h"
+#include "analysis/util/writer.h"
+
+/* Counters whose samples may be added up, such as one event's on each CPU. */
+struct series {
+	const struct profile_event *event; /* the first of them */
+	char *title;                       /* unique, and inert as text */
+	uint64_t samples, weight;
+	uint64_t min_weight, max_weight; /* of one sample */
+};
+
+/* What stands for the innermost frame. */
+enum leaf_style { LEAF_FUNCTION, LEAF_ADDRESS, LEAF_OFFSET };
+
+struct report_options {
+	unsigned depth; /* of call graphs, the leaf included */
+	enum leaf_style leaf;
+	bool lines;           /* name each frame with its source line */
+	const char *gmon_dir; /* NULL for no gmon files */
+	bool gmon_wide;
+};
+
+struct report {
+	const struct profile *profile;
+	const struct report *baseline; /* or NULL; the caller sets it */
+	struct report_options options;
+	struct series *series;
+	uint32_t *series_of; /* by event; PROFILE_NONE if it is only counted */
+	char **notes;        /* how far to trust the profile, in inert lines */
+	size_t nseries, nnotes;
+};
+
+/* After a failure there is nothing to free. */
+int report_prepare(struct report *report, const struct profile *profile,
+    const struct report_options *options);
+void report_free(struct report *report);
+
+/* Samples of waiting time or of a trace mean nothing but by their weights. */
+static inline bool
+event_is_weighed(const struct profile_event *event)
+{
+	return (event->flags & (PMC_DECLARED_OFF_CPU | PMC_DECLARED_TRACE)) !=
+	    0;
+}
+
+static inline bool
+event_is_time(const struct profile_event *event)
+{
+	return (event->flags & PMC_DECLARED_OFF_CPU) != 0 ||
+	    (event->unit != NULL && strcmp(event->unit, "ns") == 0);
+}
+
+/*
+ * Whether its samples stand for unequal numbers of events, as when the kernel
+ * varies the period to hold a frequency. A weight of 0 was not recorded.
+ */
+static inline bool
+series_period_varies(const struct series *series)
+{
+	return !event_is_weighed(series->event) && series->min_weight != 0 &&
+	    series->min_weight != series->max_weight;
+}
+
+/* Whether a report with one number adds up weights rather than samples. */
+static inline bool
+series_is_weighed(const struct series *series)
+{
+	return event_is_weighed(series->event) || series_period_varies(series);
+}
+
+static inline uint64_t
+series_amount(const struct series *series, uint64_t samples, uint64_t weight)
+{
+	return series_is_weighed(series) ? weight : samples;
+}
+
+static inline bool
+series_amount_is_ns(const struct series *series)
+{
+	return series_is_weighed(series) && event_is_time(series->event);
+}
+
+/* The event must be one that is sampled. */
+static inline const struct series *
+series_of_event(const struct report *report, size_t event)
+{
+	return &report->series[report->series_of[event]];
+}
+
+static inline uint64_t
+nearest_microsecond(uint64_t ns)
+{
+	return ns / NS_PER_US + (ns % NS_PER_US >= NS_PER_US / 2);
+}
+
+/* A sum of amounts, in the unit that series_unit() names. */
+static inline uint64_t
+series_shown(const struct series *series, uint64_t amount)
+{
+	return series_amount_is_ns(series) ? nearest_microsecond(amount) :
+					     amount;
+}
+
+/* What its weights count, where that is not time. Never the log's own text. */
+static inline const char *
+event_counts(const struct profile_event *event)
+{
+	if (event->unit != NULL && strcmp(event->unit, "instructions") == 0)
+		return "instructions";
+	return event->unit != NULL && strcmp(event->unit, "calls") == 0 ?
+	    "calls" :
+	    "events";
+}
+
+static inline const char *
+series_unit(const struct series *series)
+{
+	if (series_amount_is_ns(series))
+		return "microseconds";
+	return series_is_weighed(series) ? event_counts(series->event) :
+					   "samples";
+}
+
+/* Each note on a line of its own, after the prefix. */
+void report_put_notes(
+    const struct report *report, struct writer *out, const char *prefix);
+
+typedef int report_fn(const struct report *report, struct writer *out);
+
+report_fn report_callgraph;  /* FreeBSD's tree of callers */
+report_fn report_callgrind;  /* for KCachegrind and callgrind_annotate */
+report_fn report_folded;     /* a line for each stack */
+report_fn report_pprof;      /* gzipped profile.proto */
+report_fn report_flame_html; /* these two compare with a baseline */
+report_fn report_flame_svg;
+report_fn report_gmon; /* writes the files, and gives their map */
+/* These two list each sample, so the profile must have kept their order. */
+report_fn report_leaves;
+report_fn report_chains;
+
+/* More notes, on how to read the formats that can hold none themselves. */
+void report_explain_folded(const struct report *report, struct writer *out);
+void report_explain_gmon(struct writer *out);
+/* FreeBSD's block, with its zeros if `verbose', and then the notes. */
+void report_statistics(
+    const struct report *report, struct writer *out, bool verbose);
+
+#endif

@@ -1,0 +1,88 @@
+/* Sorted stacks open and close each branch once, so one pass adds them up. */
+#include "analysis/util/failure.h"
+#include "analysis/view/tree.h"
+#include "base/array.h"
+
+struct grower {
+	struct branches *branches;
+	uint64_t least, offset;
+	uint32_t open; /* the innermost open branch */
+};
+
+/* One that is too small is the last item, since its callees were too. */
+static void
+close_branches(struct grower *g, size_t depth)
+{
+	struct branch *const items = g->branches->items;
+
+	while (g->open != TABLE_NONE && items[g->open].depth >= depth) {
+		const struct branch *done = &items[g->open];
+
+		if (done->amount < g->least)
+			g->branches->count = g->open;
+		g->offset += done->self;
+		g->open = done->parent;
+		if (g->open == TABLE_NONE)
+			break;
+		items[g->open].amount += done->amount;
+		items[g->open].samples += done->samples;
+		items[g->open].baseline += done->baseline;
+		items[g->open].baseline_samples += done->baseline_samples;
+	}
+}
+
+static bool
+add_stack(struct grower *g, const struct folds *stacks,
+    const struct fold_path *path, const struct fold *stack, uint64_t amount)
+{
+	struct branches *b = g->branches;
+	struct branch *leaf;
+
+	close_branches(g, path->shared);
+	if (!ARRAY_RESERVE(b->items, b->capacity, b->count + path->depth + 1))
+		return false;
+	for (size_t depth = path->shared; depth < path->depth; depth++) {
+		b->items[b->count] = (struct branch) {
+			.label =
+			    &stacks->labels
+				 .items[fold_path_label(path, stacks, depth)],
+			.depth = (uint32_t)depth,
+			.parent = g->open,
+			.offset = g->offset
+		};
+		g->open = (uint32_t)b->count++;
+	}
+	leaf = &b->items[g->open];
+	if (stack->baseline) {
+		leaf->baseline += amount;
+		leaf->baseline_samples += stack->samples;
+	} else {
+		leaf->amount += amount;
+		leaf->self += amount;
+		leaf->samples += stack->samples;
+	}
+	return true;
+}
+
+int
+tree_branches(const struct folds *stacks, const struct tree_scope *scope,
+    uint64_t least, struct branches *branches)
+{
+	struct grower g = { branches, max_u64(least, 1), .open = TABLE_NONE };
+	struct fold_path path = { 0 };
+	bool ok = true;
+
+	*branches = (struct branches) { 0 };
+	for (size_t i = 0; ok && i < stacks->count; i++) {
+		const struct fold *stack = &stacks->items[i];
+
+		if (tree_holds(scope, stack))
+			ok = fold_path_move(&path, stacks, stack) &&
+			    add_stack(&g, stacks, &path, stack,
+				scope->weighed ? stack->weight :
+						 stack->samples);
+	}
+	close_branches(&g, 0);
+	trail_free(&path.trail);
+	return ok ? 0 : fail_no_memory();
+}

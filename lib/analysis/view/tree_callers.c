@@ -1,0 +1,174 @@
+/*
+ * The tree of callers is far larger than the stacks, so it is never built: each
+ * caller's stacks are sorted into the next as the walk reaches it.
+ */
+#include "analysis/util/failure.h"
+#include "analysis/view/tree.h"
+#include "base/array.h"
+
+enum { AHEAD = 8 }; /* how many members early a node is fetched */
+
+/* A stack, and how far out the walk has come in it. */
+struct member {
+	uint32_t node;
+	uint32_t child; /* during a split: where it goes, in walker.pending */
+	uint64_t amount;
+};
+
+/* A caller still to be visited, and its part of walker.members. */
+struct pending {
+	struct caller caller;
+	uint32_t first, count;
+};
+
+struct walker {
+	const struct folds *stacks;
+	caller_fn *visit;
+	void *arg;
+	struct member *members, *spare;
+	uint32_t *child_of;      /* by label; TABLE_NONE between splits */
+	struct pending *pending; /* the next to visit is the last */
+	size_t npending, capacity;
+};
+
+/* Moves the members that go further to `spare', each one frame on. */
+static size_t
+count_children(struct walker *w, const struct pending *parent, uint32_t depth)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < parent->count; i++) {
+		const struct member *member = &w->members[parent->first + i];
+		struct profile_node node;
+		uint32_t *child;
+
+		if (i + AHEAD < parent->count &&
+		    member[AHEAD].node != PROFILE_NONE)
+			__builtin_prefetch(
+			    &w->stacks->nodes[member[AHEAD].node]);
+		if (member->node == PROFILE_NONE)
+			continue;
+		node = w->stacks->nodes[member->node];
+		child = &w->child_of[node.location];
+		if (*child == TABLE_NONE) {
+			*child = (uint32_t)w->npending++;
+			w->pending[*child] = (struct pending) {
+				.caller = { &w->stacks->labels
+						 .items[node.location],
+				    depth,
+				    .parent_amount = parent->caller.amount }
+			};
+		}
+		w->pending[*child].count++;
+		w->pending[*child].caller.amount += member->amount;
+		w->spare[count++] =
+		    (struct member) { node.caller, *child, member->amount };
+	}
+	return count;
+}
+
+static int
+greatest_last(const void *left, const void *right)
+{
+	const struct caller *a = left, *b = right;
+
+	return a->amount != b->amount ?
+	    compare_u64(a->amount, b->amount) :
+	    (a->label < b->label) - (a->label > b->label);
+}
+
+static bool
+split(struct walker *w, const struct pending *parent, uint32_t depth)
+{
+	const size_t first = w->npending;
+	uint32_t end = parent->first;
+	size_t count;
+
+	if (!ARRAY_RESERVE(w->pending, w->capacity,
+		first + min_u64(parent->count, w->stacks->labels.count) + 1))
+		return false;
+	count = count_children(w, parent, depth);
+	for (size_t i = first; i < w->npending; i++) {
+		end += w->pending[i].count;
+		w->pending[i].first = end;
+		w->child_of[w->pending[i].caller.label -
+		    w->stacks->labels.items] = TABLE_NONE;
+	}
+	while (count-- > 0)
+		w->members[--w->pending[w->spare[count].child].first] =
+		    w->spare[count];
+	if (w->npending - first > 1)
+		qsort(w->pending + first, w->npending - first,
+		    sizeof(*w->pending), greatest_last);
+	return true;
+}
+
+/* Most callers are in one stack, and have nothing to sort. */
+static void
+follow_one(const struct walker *w, struct pending only)
+{
+	const struct profile_node *nodes = w->stacks->nodes;
+	struct caller *caller = &only.caller;
+
+	caller->parent_amount = caller->amount;
+	for (uint32_t node = w->members[only.first].node; node != PROFILE_NONE;
+	     node = nodes[node].caller) {
+		caller->depth++;
+		caller->label = &w->stacks->labels.items[nodes[node].location];
+		if (!w->visit(w->arg, caller))
+			break;
+	}
+}
+
+static bool
+walk(struct walker *w, const struct tree_scope *scope)
+{
+	struct pending all = { 0 };
+
+	for (size_t i = 0; i < w->stacks->count; i++) {
+		const struct fold *stack = &w->stacks->items[i];
+		const uint64_t amount =
+		    scope->weighed ? stack->weight : stack->samples;
+
+		if (!tree_holds(scope, stack))
+			continue;
+		w->members[all.count++] =
+		    (struct member) { stack->leaf, .amount = amount };
+		all.caller.amount += amount;
+	}
+	if (!split(w, &all, 0))
+		return false;
+	while (w->npending > 0) {
+		const struct pending next = w->pending[--w->npending];
+
+		if (!w->visit(w->arg, &next.caller))
+			continue;
+		if (next.count == 1)
+			follow_one(w, next);
+		else if (!split(w, &next, next.caller.depth + 1))
+			return false;
+	}
+	return true;
+}
+
+int
+tree_callers(const struct folds *stacks, const struct tree_scope *scope,
+    caller_fn *visit, void *arg)
+{
+	const size_t size = (stacks->labels.count + 1) * sizeof(uint32_t);
+	struct walker w = { stacks, visit, arg,
+		.members = reallocarray(
+		    NULL, 2 * stacks->count + 1, sizeof(struct member)),
+		.child_of = malloc(size) };
+	bool done = false;
+
+	if (w.members != NULL && w.child_of != NULL) {
+		w.spare = w.members + stacks->count;
+		memset(w.child_of, 0xff, size);
+		done = walk(&w, scope);
+	}
+	free(w.members);
+	free(w.child_of);
+	free(w.pending);
+	return done ? 0 : fail_no_memory();
+}

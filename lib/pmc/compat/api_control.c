@@ -1,0 +1,204 @@
+/* Attaching, detaching, starting and stopping, and waiting for the end. */
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "pmc/compat/api_group.h"
+#include "pmc/compat/attached.h"
+#include "pmc/compat/log.h"
+#include "pmc/compat/owner.h"
+
+enum { POLL_STEP_MS = 10 };
+
+/* The unit that this PMC controls, or NULL. */
+static struct pmci_unit *
+unit_led_by(pmc_id_t id)
+{
+	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
+
+	if (pmc == NULL || pmci_group_check_leader(pmc) < 0 ||
+	    (pmc->cpu != PMC_CPU_ANY &&
+		pmci_owner_check_cpu(pmc->cpu, true) < 0))
+		return NULL;
+	return pmc->unit;
+}
+
+static int
+check_target(const struct pmci_pmc *pmc, pid_t pid)
+{
+	if (pid < 0)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "%d is not a process id", pid);
+	if (PMC_IS_SYSTEM_MODE(pmc->mode))
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "a system PMC follows its CPU, and has no targets");
+	return 0;
+}
+
+static int
+attach(pmc_id_t id, pid_t pid)
+{
+	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
+	struct pmci_unit *unit;
+
+	if (pmc == NULL || pmci_group_check_leader(pmc) < 0 ||
+	    check_target(pmc, pid) < 0)
+		return -1;
+	unit = pmc->unit;
+	if (unit->running)
+		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+		    "a PMC must be stopped before it is attached");
+	if (unit->group_id != 0 && unit->was_attached)
+		return pmci_fail(
+		    EBUSY, PMC_CAUSE_USAGE, "a group has one target");
+	if (pmci_attached_add(unit, pid != 0 ? pid : getpid()) == 0)
+		return 0;
+	return pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER ?
+	    pmci_recode(EBUSY) :
+	    -1;
+}
+
+int
+pmc_attach(pmc_id_t pmc, pid_t pid)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(attach(pmc, pid));
+}
+
+static int
+not_attached(const struct pmci_unit_target *target)
+{
+	const struct pmci_unit *other = pmci_units();
+
+	while (other != NULL && pmci_attached_find(other, target) == NULL)
+		other = other->next;
+	return pmci_fail(other != NULL ? EINVAL : ESRCH, PMC_CAUSE_USAGE,
+	    "the PMC is not attached to process %d", target->pid);
+}
+
+static int
+detach(pmc_id_t id, pid_t pid)
+{
+	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
+	struct pmci_unit_target target, *entry;
+
+	if (pmc == NULL || check_target(pmc, pid) < 0)
+		return -1;
+	if (pmc->unit == NULL || !pmc->unit->committed)
+		return 0;
+	if (pmc->unit->group_id != 0)
+		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+		    "a group keeps its target until it is released");
+	if (pmci_attached_identify(pid != 0 ? pid : getpid(), &target) < 0)
+		return -1;
+	if ((entry = pmci_attached_find(pmc->unit, &target)) == NULL)
+		return not_attached(&target);
+	return pmci_attached_remove(pmc->unit, entry);
+}
+
+int
+pmc_detach(pmc_id_t pmc, pid_t pid)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(detach(pmc, pid));
+}
+
+int
+pmc_start(pmc_id_t pmc)
+{
+	struct pmci_unit *unit;
+
+	pmci_owner_enter();
+	unit = unit_led_by(pmc);
+	return pmci_owner_leave(unit != NULL ? pmci_unit_start(unit) : -1);
+}
+
+static int
+stop(pmc_id_t id)
+{
+	struct pmci_unit *unit = unit_led_by(id);
+
+	if (unit == NULL)
+		return -1;
+	if (unit->group_id == 0 && !unit->was_started)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the PMC was never started");
+	return pmc_is_free_running(unit->members[0]) ? 0 : pmci_unit_stop(unit);
+}
+
+int
+pmc_stop(pmc_id_t pmc)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(stop(pmc));
+}
+
+static int
+set(pmc_id_t id, uint64_t count)
+{
+	struct pmci_pmc *pmc = pmci_owner_find_own(id);
+
+	if (pmc == NULL)
+		return -1;
+	if (pmc_is_free_running(pmc))
+		return 0;
+	if (pmc->unit != NULL && pmc->unit->committed) {
+		if (pmc->unit->running || pmc->unit->group_id != 0)
+			return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+			    "the count of %s is fixed",
+			    pmc->unit->group_id != 0 ?
+				"a committed group's member" :
+				"a running PMC");
+		pmc->load_count = pmc->mode == PMC_MODE_SC;
+		if (PMC_IS_SAMPLING_MODE(pmc->mode) && count != pmc->count)
+			pmc->unit->stale = true;
+	}
+	pmc->count = count;
+	return 0;
+}
+
+int
+pmc_set(pmc_id_t pmc, pmc_value_t value)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(set(pmc, value));
+}
+
+static int
+conditions(pmc_id_t id)
+{
+	const int log = pmci_logbook_has_failed() ? PMC_POLL_LOG_FAILED : 0;
+	const struct pmci_pmc *pmc;
+
+	if (id == PMC_ID_INVALID)
+		return log;
+	if ((pmc = pmci_owner_find(id)) == NULL)
+		return -1;
+	return pmc->unit != NULL && pmci_attached_gone(pmc->unit) ?
+	    log | PMC_POLL_TARGETS_GONE :
+	    log;
+}
+
+int
+pmc_poll(pmc_id_t pmc, int timeout_ms)
+{
+	const uint64_t end = timeout_ms < 0 ?
+	    UINT64_MAX :
+	    monotonic_ns() + (uint64_t)timeout_ms * NS_PER_MS;
+
+	for (;;) {
+		const uint64_t now = monotonic_ns();
+		int found;
+
+		pmci_owner_enter();
+		found = pmci_owner_leave(conditions(pmc));
+		if (found != 0 || now >= end)
+			return found;
+		if (poll(NULL, 0,
+			(int)min_u64(
+			    (end - now) / NS_PER_MS + 1, POLL_STEP_MS)) < 0)
+			return pmci_fail(
+			    errno, PMC_CAUSE_IO, "the wait was interrupted");
+	}
+}

@@ -1,0 +1,109 @@
+/* The calls that set, feed and end the owner's log. */
+#include "base/error.h"
+#include "pmc/compat/drain_thread.h"
+#include "pmc/compat/log.h"
+#include "pmc/compat/owner.h"
+
+static int
+no_log(void)
+{
+	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "no log is open");
+	return pmci_remedy("call pmc_configure_logfile() first");
+}
+
+/* A sampler that began with no log starts afresh, to declare itself to it. */
+static int
+enlist_samplers(void)
+{
+	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next) {
+		if (unit->sampler == NULL || !(unit->unheard || unit->running))
+			continue;
+		unit->unheard = unit->stale = true;
+		if (unit->running &&
+		    (pmci_unit_stop(unit) < 0 || pmci_unit_start(unit) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int
+close_log(void)
+{
+	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
+	     unit = unit->next) {
+		if (unit->sampler == NULL)
+			continue;
+		if (pmci_unit_needs_log(unit))
+			(void)pmci_unit_stop(unit);
+		pmci_drain_unit(unit);
+		unit->unheard |= unit->source != 0;
+	}
+	return pmci_logbook_close();
+}
+
+static int
+remove_log(void)
+{
+	int rc = 0;
+
+	if (!pmci_logbook_is_configured())
+		return no_log();
+	if (pmci_logbook_is_open())
+		rc = close_log();
+	pmci_logbook_remove();
+	return rc;
+}
+
+static int
+configure(int fd)
+{
+	if (fd < 0)
+		return remove_log();
+	if (pmci_owner_check_init() < 0)
+		return -1;
+	if (pmci_logbook_is_open()) {
+		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE, "a log is already set");
+		return pmci_remedy("remove it with pmc_configure_logfile(-1)");
+	}
+	if (pmci_logbook_open(fd) < 0)
+		return -1;
+	if (enlist_samplers() == 0)
+		return 0;
+	(void)remove_log();
+	return -1;
+}
+
+int
+pmc_configure_logfile(int fd)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(configure(fd));
+}
+
+int
+pmc_flush_logfile(void)
+{
+	pmci_owner_enter();
+	if (!pmci_logbook_is_configured())
+		return pmci_owner_leave(no_log());
+	pmci_drain_sweep(0);
+	return pmci_owner_leave(pmci_logbook_flush());
+}
+
+int
+pmc_close_logfile(void)
+{
+	pmci_owner_enter();
+	if (pmci_owner_has_nothing())
+		return pmci_owner_leave(no_log());
+	return pmci_owner_leave(pmci_logbook_is_open() ? close_log() : 0);
+}
+
+int
+pmc_writelog(uint32_t udata)
+{
+	pmci_owner_enter();
+	return pmci_owner_leave(
+	    pmci_logbook_is_open() ? pmci_logbook_write_user(udata) : no_log());
+}

@@ -1,0 +1,27 @@
+/*
+ * The thread that empties the running samplers into the log. It lives while
+ * anything holds it. Needs the owner's lock.
+ */
+#ifndef PMCI_COMPAT_DRAIN_THREAD_H
+#define PMCI_COMPAT_DRAIN_THREAD_H
+
+#include "pmc/compat/group.h"
+
+int pmci_drain_hold(void);
+void pmci_drain_let_go(void);
+/* Hold and let go, and have the thread wake when the sampler needs it. */
+int pmci_drain_watch(const struct pmc_sampler *sampler);
+void pmci_drain_forget(const struct pmc_sampler *sampler);
+
+/* Delivers what one unit's rings hold. */
+void pmci_drain_unit(const struct pmci_unit *unit);
+/* Does so for all, and passes the records up to `time' on to be written. */
+void pmci_drain_sweep(uint64_t time);
+
+/* The thread runs and nothing holds it. It can be joined only unlocked. */
+extern bool pmci_drain_is_idle __attribute__((visibility("hidden")));
+void pmci_drain_end_and_unlock(void);
+/* In a forked child, which has no such thread. */
+void pmci_drain_abandon(void);
+
+#endif

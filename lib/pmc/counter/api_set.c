@@ -1,0 +1,323 @@
+/* Making a set, adding its events, and releasing it. */
+#include "pmc/counter/types.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/pmc.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "pmc/counter/attach.h"
+#include "pmc/counter/hotplug.h"
+#include "pmc/counter/mux_thread.h"
+#include "pmc/counter/per_thread.h"
+#include "pmc/counter/switch_count.h"
+#include "pmc/counter/user_read.h"
+#include "pmc/kernel/library_thread.h"
+
+#define SET_FLAGS \
+	(PMC_COUNTERS_BOUNDS | PMC_COUNTERS_USER_READ | PMC_COUNTERS_PER_THREAD)
+#define LEADER_FLAGS \
+	(PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT | PMC_EVENT_DESCENDANTS)
+#define EVENT_FLAGS                                             \
+	(LEADER_FLAGS | PMC_EVENT_MEMBER | PMC_EVENT_OPTIONAL | \
+	    PMC_EVENT_COUNT_ONLY | PMC_EVENT_SYSTEM)
+
+enum { EVENTS_MAX = 4096, SLICE_US_MIN = 50 };
+
+static pthread_mutex_t sets_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pmc_counters *sets;
+
+static void
+before_fork(void)
+{
+	pthread_mutex_lock(&sets_lock);
+	for (struct pmc_counters *set = sets; set != NULL; set = set->next)
+		pthread_mutex_lock(&set->lock);
+	pmci_claims_lock();
+}
+
+static void
+after_fork(void)
+{
+	pmci_claims_unlock();
+	for (struct pmc_counters *set = sets; set != NULL; set = set->next)
+		pthread_mutex_unlock(&set->lock);
+	pthread_mutex_unlock(&sets_lock);
+}
+
+static void
+in_child(void)
+{
+	for (struct pmc_counters *set = sets; set != NULL; set = set->next) {
+		set->forked = set->attached;
+		set->direct.reader = set->direct.owner = NULL;
+	}
+	after_fork();
+}
+
+/*
+ * Handlers that are registered first take their locks last. These must come
+ * after those of whatever calls a set, and before those of what a set calls.
+ */
+__attribute__((constructor(101))) static void
+watch_forks(void)
+{
+	pmci_watch_forks();
+	(void)pthread_atfork(before_fork, after_fork, in_child);
+}
+
+int
+pmci_set_enter(const struct pmc_counters *set)
+{
+	if (set == NULL)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the set of counters is NULL");
+	pthread_mutex_lock((pthread_mutex_t *)&set->lock);
+	return 0;
+}
+
+int
+pmci_set_leave(const struct pmc_counters *set, int rc)
+{
+	pthread_mutex_unlock((pthread_mutex_t *)&set->lock);
+	if (rc < 0)
+		errno = pmc_last_error()->code;
+	return rc;
+}
+
+static int
+check_options(const struct pmc_counters_opts *opts)
+{
+	if ((opts->flags & ~SET_FLAGS) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "unknown flags %#x for a set of counters",
+		    opts->flags & ~SET_FLAGS);
+	if (opts->slice_us > 0 && opts->slice_us < SLICE_US_MIN)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "a turn cannot be shorter than %d microseconds",
+		    SLICE_US_MIN);
+	return 0;
+}
+
+struct pmc_counters *
+pmc_counters_create(const struct pmc_counters_opts *opts)
+{
+	struct pmc_counters_opts ours;
+	struct pmc_counters *set;
+
+	if (pmci_struct_in(&ours, sizeof(ours), opts) < 0 ||
+	    check_options(&ours) < 0)
+		return NULL;
+	if ((set = calloc(1, sizeof(*set))) == NULL) {
+		(void)pmci_no_memory();
+		return NULL;
+	}
+	set->opts = ours;
+	set->monitor.wake = set->monitor.epoll = -1;
+	set->rotation.random = monotonic_ns();
+	pthread_mutex_init(&set->lock, NULL);
+	pthread_mutex_lock(&sets_lock);
+	if ((set->next = sets) != NULL)
+		sets->link = &set->next;
+	set->link = &sets;
+	sets = set;
+	pthread_mutex_unlock(&sets_lock);
+	return set;
+}
+
+void
+pmci_counters_need_whole_targets(struct pmc_counters *set)
+{
+	set->needs_whole_targets = true;
+}
+
+bool
+pmci_failed_for_shortage(void)
+{
+	const enum pmc_cause cause = pmc_last_error()->cause;
+
+	return cause == PMC_CAUSE_MEMORY || cause == PMC_CAUSE_DESCRIPTORS;
+}
+
+int
+pmci_entry_refuse(struct pmci_entry *entry)
+{
+	const struct pmc_error *error = pmc_last_error();
+
+	if (asprintf(&entry->refusal, "%s%s%s", error->message,
+		error->remedy[0] != '\0' ? "; " : "", error->remedy) >= 0)
+		return 0;
+	entry->refusal = NULL;
+	return pmci_no_memory();
+}
+
+static void
+free_entry(struct pmci_entry *entry)
+{
+	if (entry->event == NULL) {
+		free((void *)entry->info.name);
+		free((void *)entry->info.spec);
+	}
+	pmci_event_free(entry->event);
+	free(entry->refusal);
+}
+
+static int
+check_entry(const struct pmc_counters *set, uint32_t flags)
+{
+	if ((flags & ~EVENT_FLAGS) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "event flags %#x are not for counting",
+		    flags & ~EVENT_FLAGS);
+	if (set->attached) {
+		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE,
+		    "cannot add an event to a set that has been attached");
+		return pmci_remedy("add every event first");
+	}
+	if ((flags & PMC_EVENT_MEMBER) != 0 && set->nentries == 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "the first event has no group to join");
+	if (set->nentries == EVENTS_MAX)
+		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
+		    "a set holds at most %d events", EVENTS_MAX);
+	return 0;
+}
+
+static int
+append(struct pmc_counters *set, const struct pmci_entry *model)
+{
+	struct pmci_entry *entry;
+
+	if (check_entry(set, model->flags) < 0)
+		return -1;
+	if (!ARRAY_RESERVE(set->entries, set->capacity, set->nentries + 1))
+		return pmci_no_memory();
+	entry = &set->entries[set->nentries];
+	*entry = *model;
+	if ((entry->flags & PMC_EVENT_MEMBER) != 0) {
+		entry->flags = (entry->flags & ~LEADER_FLAGS) |
+		    (entry[-1].flags & LEADER_FLAGS);
+		entry->info.group = entry[-1].info.group;
+	} else if (set->nentries > 0) {
+		entry->info.group = entry[-1].info.group + 1;
+	}
+	if (pmci_plan_admit(set->entries, set->nentries + 1, set->opts.limit) <
+		0 &&
+	    ((entry->flags & PMC_EVENT_OPTIONAL) == 0 ||
+		pmci_failed_for_shortage() || pmci_entry_refuse(entry) < 0))
+		return -1;
+	return (int)set->nentries++;
+}
+
+/* Takes the entry over, even on failure. */
+static int
+adopt(struct pmc_counters *set, struct pmci_entry *entry)
+{
+	int index = pmci_set_enter(set);
+
+	if (index == 0)
+		index = pmci_set_leave(set, append(set, entry));
+	if (index < 0)
+		free_entry(entry);
+	return index;
+}
+
+int
+pmci_counters_adopt(
+    struct pmc_counters *set, struct pmci_event *event, uint32_t flags)
+{
+	struct pmci_entry entry = {
+		.event = event, .info = event->info, .flags = flags
+	};
+
+	return adopt(set, &entry);
+}
+
+/* An optional event that could not be resolved. */
+static int
+add_absent(struct pmc_counters *set, const char *spec,
+    const struct pmc_event_opts *opts)
+{
+	struct pmci_entry entry = { .flags = opts->flags,
+		.info = { .size = sizeof(entry.info),
+		    .name = strdup(opts->name != NULL ? opts->name : spec),
+		    .spec = strdup(spec),
+		    .unit = "",
+		    .scale = 1,
+		    .pmc_class = PMC_CLASS_SOFT,
+		    .width = 64 } };
+
+	if (entry.info.name != NULL && entry.info.spec != NULL &&
+	    pmci_entry_refuse(&entry) == 0)
+		return adopt(set, &entry);
+	free_entry(&entry);
+	return pmci_no_memory();
+}
+
+int
+pmc_counters_add(struct pmc_counters *set, const char *spec,
+    const struct pmc_event_opts *opts)
+{
+	struct pmc_event_opts ours;
+	struct pmci_event *event;
+
+	if (set == NULL || spec == NULL)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the %s is NULL",
+		    set == NULL ? "set of counters" : "event's name");
+	if (pmci_struct_in(&ours, sizeof(ours), opts) < 0)
+		return -1;
+	event = pmci_event_resolve(spec,
+	    &(struct pmci_event_use) {
+		.system = (ours.flags & PMC_EVENT_SYSTEM) != 0,
+		.name = ours.name,
+		.filter = ours.filter });
+	if (event != NULL)
+		return pmci_counters_adopt(set, event, ours.flags);
+	if ((ours.flags & PMC_EVENT_OPTIONAL) == 0 ||
+	    pmci_failed_for_shortage() ||
+	    pmc_last_error()->cause == PMC_CAUSE_USAGE)
+		return -1;
+	return add_absent(set, spec, &ours);
+}
+
+int
+pmc_counters_info(
+    const struct pmc_counters *set, int index, struct pmc_event_info *info)
+{
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	if (index < 0 || (size_t)index >= set->nentries)
+		return pmci_set_leave(set,
+		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+			"the set has no event %d", index));
+	return pmci_set_leave(set,
+	    pmci_struct_out(info, &set->entries[index].info, sizeof(*info)));
+}
+
+void
+pmc_counters_release(struct pmc_counters *set)
+{
+	const int saved = errno;
+
+	if (set == NULL)
+		return;
+	pmci_monitor_end(set);
+	pthread_mutex_lock(&sets_lock);
+	if ((*set->link = set->next) != NULL)
+		set->next->link = set->link;
+	pthread_mutex_unlock(&sets_lock);
+	pmci_direct_free(set);
+	pmci_targets_free(set);
+	pmci_hotplug_free(set);
+	pmci_journals_free(set);
+	pmci_census_free(set);
+	pmci_plan_free(&set->plan);
+	for (size_t i = 0; i < set->nentries; i++)
+		free_entry(&set->entries[i]);
+	free(set->entries);
+	pthread_mutex_destroy(&set->lock);
+	free(set);
+	errno = saved;
+}

@@ -1,0 +1,14 @@
+/* The processes, threads, CPUs and cgroups that a set is attached to. */
+#ifndef PMCI_COUNTER_ATTACH_H
+#define PMCI_COUNTER_ATTACH_H
+
+#include "pmc/counter/types.h"
+
+int pmci_target_attach(
+    struct pmc_counters *set, const struct pmc_target *theirs);
+/* Also reaches the threads that are being created meanwhile. */
+void pmci_target_enable(
+    const struct pmc_counters *set, const struct pmci_attachment *target);
+void pmci_targets_free(struct pmc_counters *set);
+
+#endif

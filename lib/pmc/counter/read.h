@@ -1,0 +1,17 @@
+/* From a set's totals to readings. */
+#ifndef PMCI_COUNTER_READ_H
+#define PMCI_COUNTER_READ_H
+
+#include "pmc/counter/types.h"
+
+/* pmc_counters_read() by system calls. It takes the lock. */
+int pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
+    size_t n, size_t reading_size);
+/* Call when the targets have changed. */
+void pmci_read_prepare(struct pmc_counters *set);
+/* A reading of some part of an entry's total, with no bounds. */
+void pmci_read_part(const struct pmc_counters *set,
+    const struct pmci_entry *entry, const struct pmci_tally *part,
+    struct pmc_reading *reading);
+
+#endif

@@ -1,0 +1,16 @@
+/* Reads with no system call, for a set that counts the calling thread alone. */
+#ifndef PMCI_COUNTER_USER_READ_H
+#define PMCI_COUNTER_USER_READ_H
+
+#include "pmc/counter/types.h"
+
+/* Call with each new target. Where it cannot be done, reads use the kernel. */
+void pmci_direct_attach(struct pmc_counters *set);
+/* Call when the totals are up to date, and the set is about to run. */
+void pmci_direct_resume(struct pmc_counters *set);
+void pmci_direct_suspend(struct pmc_counters *set);
+/* Ends them for good, but keeps the pages: a read may be under way. */
+void pmci_direct_retire(struct pmc_counters *set);
+void pmci_direct_free(struct pmc_counters *set);
+
+#endif

@@ -1,0 +1,100 @@
+#include "pmc/event/resolve.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* Replaces one of the strings that the event owns. */
+static int PRINTF_LIKE(2, 0)
+    replace_with(const char **field, const char *format, va_list args)
+{
+	char *text;
+
+	if (vasprintf(&text, format, args) < 0)
+		return pmci_no_memory();
+	free((void *)*field);
+	*field = text;
+	return 0;
+}
+
+static int PRINTF_LIKE(2, 3)
+    replace(const char **field, const char *format, ...)
+{
+	va_list args;
+	int result;
+
+	va_start(args, format);
+	result = replace_with(field, format, args);
+	va_end(args);
+	return result;
+}
+
+int
+pmci_draft_name(struct pmci_draft *draft, const char *format, ...)
+{
+	va_list args;
+	int result;
+
+	va_start(args, format);
+	result = replace_with(&draft->event->info.name, format, args);
+	va_end(args);
+	return result;
+}
+
+int
+pmci_draft_notice(struct pmci_draft *draft, const char *format, ...)
+{
+	const char **notice = &draft->event->info.notice;
+	char clause[512];
+	va_list args;
+
+	va_start(args, format);
+	(void)vsnprintf(clause, sizeof(clause), format, args);
+	va_end(args);
+	if (*notice == NULL)
+		return replace(notice, "%s", clause);
+	return replace(notice, "%s; %s", *notice, clause);
+}
+
+int
+pmci_draft_unit(struct pmci_draft *draft, const char *unit, double scale)
+{
+	draft->event->info.scale = scale;
+	return replace(&draft->event->info.unit, "%s", unit);
+}
+
+struct pmci_event_part *
+pmci_draft_part(struct pmci_draft *draft, uint32_t type, uint64_t config)
+{
+	struct pmci_event *event = draft->event;
+	/* Nearly every event has one part, and parts are large. */
+	const size_t capacity = draft->capacity * 2 + 1;
+
+	if (event->nparts == draft->capacity) {
+		struct pmci_event_part *parts =
+		    reallocarray(event->parts, capacity, sizeof(*parts));
+
+		if (parts == NULL) {
+			(void)pmci_no_memory();
+			return NULL;
+		}
+		event->parts = parts;
+		draft->capacity = capacity;
+	}
+	event->parts[event->nparts] = (struct pmci_event_part) {
+		.attr = { .type = type, .config = config }
+	};
+	return &event->parts[event->nparts++];
+}
+
+int
+pmci_draft_unsupported(
+    const struct pmci_draft *draft, const char *why, const char *remedy)
+{
+	(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED, "%.200s %s",
+	    draft->spec.name, why);
+	return pmci_remedy("%s", remedy);
+}

@@ -1,0 +1,97 @@
+/* An event while it is being resolved, and the families of names. */
+#ifndef PMCI_EVENT_RESOLVE_H
+#define PMCI_EVENT_RESOLVE_H
+
+#include "base/macros.h"
+#include "pmc/event/event.h"
+#include "pmc/event/specifier.h"
+#include "pmc/event/table.h"
+#include "pmc/kernel/pmu.h"
+
+/* How an event relates to user and kernel mode. */
+enum pmci_modes {
+	PMCI_MODES_EITHER, /* the kernel can leave out either */
+	PMCI_MODES_CLOCK,  /* so it can of samples, but never of the count */
+	PMCI_MODES_KERNEL, /* it occurs in the kernel alone */
+	PMCI_MODES_USER,   /* it occurs in user mode alone */
+	PMCI_MODES_BOTH,   /* its PMU cannot tell them apart */
+	PMCI_MODES_CHOSEN  /* its parts were picked to suit the qualifiers */
+};
+
+/* IBS has no room for the low four bits of a period. */
+enum { PMCI_IBS_PERIOD_STEP = 16 };
+
+struct pmci_draft {
+	struct pmci_spec spec;
+	const struct pmci_event_use *use;
+	struct pmci_event *event;
+	size_t capacity; /* of event->parts */
+	enum pmci_modes modes;
+	bool took_terms; /* spec.terms were applied */
+};
+
+/* These return -1, or NULL, with the cause recorded. */
+int pmci_draft_name(struct pmci_draft *draft, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+/* Adds a clause to what the user is told. */
+int pmci_draft_notice(struct pmci_draft *draft, const char *format, ...)
+    PRINTF_LIKE(2, 3);
+int pmci_draft_unit(struct pmci_draft *draft, const char *unit, double scale);
+/* The pointer lasts until the next part is added. */
+struct pmci_event_part *pmci_draft_part(
+    struct pmci_draft *draft, uint32_t type, uint64_t config);
+/* Says that no such event can be had here, and why. */
+int pmci_draft_unsupported(
+    const struct pmci_draft *draft, const char *why, const char *remedy);
+
+/*
+ * Each returns 1 once it has named the event and added its parts, 0 if the
+ * name is not of its family, or -1 with the cause recorded.
+ */
+int pmci_resolve_soft(struct pmci_draft *draft, const char *name);
+int pmci_resolve_generic(struct pmci_draft *draft, const char *name);
+int pmci_resolve_vendor(struct pmci_draft *draft, const char *name);
+int pmci_resolve_ibs(struct pmci_draft *draft, const char *name);
+int pmci_resolve_rapl(struct pmci_draft *draft, const char *name);
+int pmci_resolve_sysfs(struct pmci_draft *draft, const char *name);
+int pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name);
+int pmci_resolve_uprobe(struct pmci_draft *draft, const char *name);
+int pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name);
+int pmci_resolve_tracer(struct pmci_draft *draft, const char *name);
+
+/* The same for a name in the events directory of any PMU. */
+int pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name);
+/* And for perf's other spellings of a cache event, such as l1d-load-miss. */
+int pmci_resolve_cache(struct pmci_draft *draft, const char *name);
+/* And for "tsc", and "cycles" where that means it. */
+int pmci_resolve_tsc(struct pmci_draft *draft, const char *name);
+
+/*
+ * Adds a part on a PMU, and gives the event that PMU's class and abilities.
+ * `hybrid' says that it is one of several core types. The encoding, such as
+ * "event=0x76,umask=1" or "cas_count_read", may be empty.
+ */
+int pmci_draft_on_pmu(struct pmci_draft *draft, const struct pmci_pmu *pmu,
+    bool hybrid, const char *encoding);
+/* Applies further terms to the last part. */
+int pmci_draft_terms(
+    struct pmci_draft *draft, const struct pmci_pmu *pmu, const char *terms);
+/* Tells the user if the event misses some of the core types. */
+int pmci_draft_note_cores(
+    struct pmci_draft *draft, const struct pmci_pmus *cores);
+/*
+ * An Arm core opens any code, and reads 0 for one that it lacks. Whether its
+ * driver shows that it lacks this one; and the failure to record then.
+ */
+bool pmci_core_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row);
+int pmci_draft_unimplemented(const struct pmci_draft *draft);
+bool pmci_is_tracer(const char *pmu);
+
+/* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such.
+ */
+int pmci_draft_tracepoint(struct pmci_draft *draft, const char *path);
+
+/* Chooses the modes and precision, given what this user may count. */
+int pmci_draft_settle(struct pmci_draft *draft);
+
+#endif

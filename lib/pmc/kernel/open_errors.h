@@ -1,0 +1,27 @@
+/* From the kernel's errno to the real cause and the smallest remedy. */
+#ifndef PMCI_KERNEL_OPEN_ERRORS_H
+#define PMCI_KERNEL_OPEN_ERRORS_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+/* A call of perf_event_open(2) that failed, or would. */
+struct pmci_refusal {
+	int code;
+	const char *name;
+	const struct perf_event_attr *attr;
+	int pid, cpu;
+	bool member, cgroup;
+};
+
+/* These two record the failure, set errno and return -1. */
+int pmci_refusal_explain(const struct pmci_refusal *refusal);
+int pmci_refusal_no_pmu(int code, const char *name);
+
+/*
+ * If `code' says that memory or descriptors ran out, records that and returns
+ * -1. Otherwise returns 0: what was looked for is simply not there.
+ */
+int pmci_refusal_shortage(int code);
+
+#endif

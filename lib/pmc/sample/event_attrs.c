@@ -1,0 +1,534 @@
+#include "pmc/sample/event_attrs.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/pmc.h>
+#include <time.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "pmc/kernel/features.h"
+#include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/sysfs.h"
+#include "pmc/sample/deliver.h"
+
+/* A prime, so that it keeps in step with no timer of the target's. */
+#define DEFAULT_HZ 997
+/* The kernel lengthens a clock's period to this, and does not say so. */
+#define SHORTEST_CLOCK_PERIOD (10 * NS_PER_US)
+#define GAUGE_PERIOD (4 * NS_PER_MS + 9 * NS_PER_US)
+/* The kernel reads at most 16 KiB of a group's values. */
+#define GROUP_MAX 1000
+/* PERF_FORMAT_LOST, from Linux 6.0. */
+#define FORMAT_LOST (1u << 4)
+
+#define KNOWN_FLAGS                                                            \
+	(PMC_EVENT_MEMBER | PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT |               \
+	    PMC_EVENT_DESCENDANTS | PMC_EVENT_OPTIONAL | PMC_EVENT_CALLCHAIN | \
+	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                  \
+	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
+	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
+
+/* Every record has these, so its time and its slot are in known places. */
+#define COMMON_FIELDS                                                \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+	    PERF_SAMPLE_TIME)
+
+uint64_t
+pmci_user_registers(void)
+{
+#if defined(__x86_64__)
+	/* AX to IP, and R8 to R15: not the flags or the segments. */
+	return 0xff01ff;
+#elif defined(__aarch64__)
+	/* X0 to X29, LR, SP and PC. */
+	return (UINT64_C(1) << 33) - 1;
+#else
+	return 0;
+#endif
+}
+
+struct perf_event_attr
+pmci_dummy_attr(void)
+{
+	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC };
+}
+
+static struct pmci_sampled
+blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
+{
+	return (struct pmci_sampled) { .role = role,
+		.index = PMC_RECORD_NO_EVENT,
+		.info = { .size = sizeof(struct pmc_event_info),
+		    .name = name,
+		    .unit = "",
+		    .scale = 1 },
+		.sample_type = COMMON_FIELDS,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+		    PERF_FORMAT_TOTAL_TIME_RUNNING |
+		    (s->kernel_counts_losses ? FORMAT_LOST : 0) };
+}
+
+static void
+read_group_at_samples(struct pmci_sampled *e)
+{
+	e->sample_type |= PERF_SAMPLE_READ;
+	e->read_format |= PERF_FORMAT_GROUP;
+}
+
+void
+pmci_events_init(struct pmc_sampler *s)
+{
+	struct perf_event_attr attr = pmci_dummy_attr();
+	long long depth = PERF_MAX_STACK_DEPTH;
+
+	attr.read_format = FORMAT_LOST;
+	s->kernel_counts_losses = pmci_perf_try(&attr, 0, -1) != EINVAL;
+	(void)pmci_sysfs_number(
+	    &depth, "/proc/sys/kernel/perf_event_max_stack");
+	s->max_stack = (uint32_t)depth;
+	s->task_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a process's maps");
+	s->cpu_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a CPU's tasks");
+	s->map_tracker = blank_event(s, PMCI_ROLE_TRACKER, "maps and tasks");
+	s->switcher = blank_event(s, PMCI_ROLE_SWITCHER, "context switches");
+	s->switcher.period = 1;
+	read_group_at_samples(&s->switcher);
+}
+
+/* Says how an event differs from the request, in its info and in the stream. */
+static PRINTF_LIKE(3, 4) int remark(
+    struct pmc_sampler *s, struct pmci_sampled *e, const char *format, ...)
+{
+	const char *const before = e->info.notice;
+	char text[256], *joined;
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	if (asprintf(&joined, "%s%s%s", before != NULL ? before : "",
+		before != NULL ? "; " : "", text) < 0)
+		return pmci_no_memory();
+	free(e->notice);
+	e->info.notice = e->notice = joined;
+	pmci_notice(s, "%s: %s", e->info.name, text);
+	return 0;
+}
+
+static int
+set_clock_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t ns)
+{
+	const uint32_t hz = e->event->tick_hz;
+	const uint64_t ticks = mul_div_u64(ns + 1, hz, NS_PER_SECOND);
+
+	e->weight = e->period = max_u64(ns, SHORTEST_CLOCK_PERIOD);
+	if (hz != 0 && mul_div_u64(ticks, NS_PER_SECOND, hz) == e->period)
+		e->weight = ticks;
+	else
+		e->weighs_in_ns = hz != 0;
+	if (e->period == ns)
+		return 0;
+	return remark(s, e, "sampled every %" PRIu64 " ns, the kernel's least",
+	    e->period);
+}
+
+static int
+set_stepped_period(
+    struct pmc_sampler *s, struct pmci_sampled *e, uint64_t asked)
+{
+	const uint32_t step = e->event->period_step;
+
+	e->weight = e->period = max_u64(asked - asked % step, step);
+	if (e->period == asked)
+		return 0;
+	return remark(s, e,
+	    "sampled every %" PRIu64
+	    " events: its period is a multiple of %" PRIu32,
+	    e->period, step);
+}
+
+static int
+set_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t period)
+{
+	const uint32_t hz = e->event->tick_hz;
+	const uint64_t raw =
+	    hz != 0 ? mul_div_u64(period, NS_PER_SECOND, hz) : period;
+
+	if (raw > INT64_MAX)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "a period of %" PRIu64 " is too long", period);
+	if (e->event->clock)
+		return set_clock_period(s, e, raw);
+	if (e->event->period_step != 0)
+		return set_stepped_period(s, e, period);
+	e->weight = e->period = period;
+	/* With this field, a software event is sampled whenever it occurs. */
+	if (period == 1)
+		e->sample_type |= PERF_SAMPLE_PERIOD;
+	return 0;
+}
+
+static int
+set_frequency(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t hz)
+{
+	long long most;
+
+	if (pmci_sysfs_number(
+		&most, "/proc/sys/kernel/perf_event_max_sample_rate") == 0 &&
+	    most > 0 && hz > (uint64_t)most) {
+		hz = (uint64_t)most;
+		if (remark(s, e,
+			"sampled %lld times a second, the most that kernel.perf_event_max_sample_rate allows",
+			most) < 0)
+			return -1;
+	}
+	e->frequency = hz;
+	if (e->event->clock)
+		return set_clock_period(s, e, NS_PER_SECOND / hz);
+	e->sample_type |= PERF_SAMPLE_PERIOD;
+	return 0;
+}
+
+static int
+set_sampling(struct pmc_sampler *s, struct pmci_sampled *e,
+    const struct pmc_event_opts *opts)
+{
+	if ((e->flags & (PMC_EVENT_CALLCHAIN | PMC_EVENT_USER_CALLCHAIN)) != 0)
+		e->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if ((e->flags & PMC_EVENT_STACK_COPY) != 0)
+		e->sample_type |=
+		    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	if ((e->flags & PMC_EVENT_GROUP_VALUES) != 0)
+		read_group_at_samples(e);
+	if (opts->period != 0 && !e->event->stand_in)
+		return set_period(s, e, opts->period);
+	if (opts->frequency != 0)
+		return set_frequency(s, e, opts->frequency);
+	return e->event->tick_hz != 0 ? set_period(s, e, 1) :
+					set_frequency(s, e, DEFAULT_HZ);
+}
+
+static int
+misuse(const char *text)
+{
+	return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%s", text);
+}
+
+static int
+check_options(const struct pmc_sampler *s, const struct pmc_event_opts *opts)
+{
+	const uint32_t flags = opts->flags;
+
+	if ((flags & ~KNOWN_FLAGS) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "unknown event flags %#x", flags & ~KNOWN_FLAGS);
+	if (opts->period != 0 && opts->frequency != 0)
+		return misuse("give a period or a frequency, not both");
+	if ((flags & PMC_EVENT_MEMBER) != 0 && s->ngroups == 0)
+		return misuse(
+		    "the first event cannot be a member: it has no leader");
+	if ((flags & PMC_EVENT_MEMBER) != 0 &&
+	    s->groups[s->ngroups - 1].attached)
+		return misuse(
+		    "a group that has been attached takes no more members");
+	if ((flags & PMC_EVENT_MEMBER) != 0 &&
+	    s->groups[s->ngroups - 1].count == GROUP_MAX)
+		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
+		    "a group has at most %d events", GROUP_MAX);
+	if ((flags & PMCI_COUNTS_FLAGS) != 0 &&
+	    (flags & PMC_EVENT_COUNT_ONLY) == 0)
+		return misuse(
+		    "counts at exits and switches are for events that only count");
+	if ((flags & PMC_EVENT_TRACE) != 0 &&
+	    (flags & PMC_EVENT_COUNT_ONLY) != 0)
+		return misuse("a tracer cannot be counted");
+	if ((flags & PMC_EVENT_STACK_COPY) != 0 && pmci_user_registers() == 0)
+		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
+		    "stacks are copied only on x86-64 and arm64");
+	return 0;
+}
+
+static int
+needs_kernel(const char *what)
+{
+	(void)pmci_fail(EPERM, PMC_CAUSE_PRIVILEGE,
+	    "%s needs the privilege to measure the kernel", what);
+	return pmci_remedy(
+	    "set kernel.perf_event_paranoid=1, or run with CAP_PERFMON");
+}
+
+static int
+resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
+{
+	const struct pmci_event_use use = {
+		.sampling = (e->flags & PMC_EVENT_COUNT_ONLY) == 0,
+		.system = (e->flags & PMC_EVENT_SYSTEM) != 0,
+		.trace = (e->flags & PMC_EVENT_TRACE) != 0,
+		.stack_copy = (e->flags & PMC_EVENT_STACK_COPY) != 0,
+		.name = opts->name,
+		.filter = opts->filter
+	};
+
+	if ((e->event = pmci_event_resolve(e->spec, &use)) == NULL)
+		return -1;
+	e->info = e->event->info;
+	if (e->event->source == PMCI_SOURCE_SWITCH_RECORDS)
+		return needs_kernel(
+		    "logging or sampling context switches, unlike counting them,");
+	if ((e->flags & PMC_EVENT_SWITCH_COUNTS) != 0 &&
+	    pmci_perf_access(true) != 0)
+		return needs_kernel("a count at each context switch");
+	return 0;
+}
+
+/* Linux 6.12 is the first to read an inherited group in a sample. */
+static bool
+can_inherit_group_values(void)
+{
+	struct perf_event_attr attr = pmci_dummy_attr();
+
+	attr.inherit = 1;
+	attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	return pmci_perf_try(&attr, 0, -1) != EINVAL;
+}
+
+/* With no children in it, a count is the process's whoever reports what. */
+static int
+choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
+    const struct pmci_group *group)
+{
+	const struct pmci_event *const event = e->event;
+
+	if ((group->flags & PMC_EVENT_DESCENDANTS) == 0 ||
+	    pmci_kernel_reports_exits()) {
+		e->exits = PMCI_EXITS_READ;
+		return 0;
+	}
+	if (event->clock || (event->caps & PMC_CAP_INTERRUPT) == 0 ||
+	    (event->pool != PMCI_POOL_NONE &&
+		event->pool != PMCI_POOL_BREAKPOINT))
+		return remark(s, e,
+		    "there are no totals at exits: this kernel does not report a child's count; leave out descendants, or use Linux 6.19");
+	e->exits = PMCI_EXITS_SAMPLED;
+	e->period = 1;
+	e->sample_type |= PERF_SAMPLE_PERIOD;
+	return 0;
+}
+
+static int
+prepare(struct pmc_sampler *s, struct pmci_sampled *e,
+    const struct pmc_event_opts *opts, struct pmci_group *group)
+{
+	if (resolve(e, opts) < 0) {
+		const struct pmc_error *const error = pmc_last_error();
+
+		if ((e->flags & PMC_EVENT_OPTIONAL) == 0 ||
+		    error->cause == PMC_CAUSE_USAGE ||
+		    error->cause == PMC_CAUSE_MEMORY)
+			return -1;
+		e->reason = strdup(error->message);
+		return e->reason != NULL ? 0 : pmci_no_memory();
+	}
+	if ((e->flags & (PMC_EVENT_COUNT_ONLY | PMC_EVENT_TRACE)) == 0 &&
+	    set_sampling(s, e, opts) < 0)
+		return -1;
+	if ((e->flags & PMC_EVENT_EXIT_COUNTS) != 0 &&
+	    choose_exit_source(s, e, group) < 0)
+		return -1;
+	if ((e->flags & PMC_EVENT_TRACE) != 0)
+		e->weight =
+		    opts->period != 0 ? opts->period : e->event->default_period;
+	if (group->no_inherit ||
+	    ((e->sample_type & PERF_SAMPLE_READ) == 0 &&
+		(e->flags & PMC_EVENT_SWITCH_COUNTS) == 0) ||
+	    can_inherit_group_values())
+		return 0;
+	group->no_inherit = true;
+	return remark(s, e,
+	    "new threads and children are not measured: their values at a sample or switch need Linux 6.12");
+}
+
+static void
+free_event(struct pmci_sampled *e)
+{
+	pmci_event_free(e->event);
+	free(e->spec);
+	free(e->notice);
+	free(e->reason);
+	free(e);
+}
+
+int
+pmci_events_add(
+    struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *opts)
+{
+	const bool member = (opts->flags & PMC_EVENT_MEMBER) != 0;
+	struct pmci_group group = { .first = s->nevents, .flags = opts->flags };
+	struct pmci_sampled *e;
+
+	if (spec == NULL)
+		return misuse("no event is named");
+	if (check_options(s, opts) < 0)
+		return -1;
+	if (!ARRAY_RESERVE(s->events, s->events_capacity, s->nevents + 1) ||
+	    !ARRAY_RESERVE(s->groups, s->groups_capacity, s->ngroups + 1) ||
+	    (e = malloc(sizeof(*e))) == NULL)
+		return pmci_no_memory();
+	*e = blank_event(s, PMCI_ROLE_CALLER, NULL);
+	e->info.name = e->info.spec = e->spec = strdup(spec);
+	e->index = (uint32_t)s->nevents;
+	e->flags = opts->flags;
+	if (member)
+		group = s->groups[s->ngroups - 1];
+	/* A member with no rate of its own is there for the leader's samples.
+	 */
+	if (member && (group.flags & PMC_EVENT_GROUP_VALUES) != 0 &&
+	    opts->period == 0 && opts->frequency == 0)
+		e->flags |= PMC_EVENT_COUNT_ONLY;
+	if ((e->spec == NULL ? pmci_no_memory() : prepare(s, e, opts, &group)) <
+	    0) {
+		free_event(e);
+		return -1;
+	}
+	group.count++;
+	if (e->reason == NULL)
+		group.flags |= e->flags & PMCI_COUNTS_FLAGS;
+	else if (!member)
+		group.flags &= ~PMCI_COUNTS_FLAGS;
+	s->ngroups += !member;
+	s->groups[s->ngroups - 1] = group;
+	e->info.group = (uint32_t)s->ngroups - 1;
+	s->events[s->nevents++] = e;
+	return (int)e->index;
+}
+
+void
+pmci_events_end_attach(struct pmc_sampler *s, bool failed)
+{
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+
+		if (failed && e->in_attach) {
+			free(e->reason);
+			e->reason = NULL;
+			e->opened = false;
+		}
+		e->in_attach = false;
+	}
+}
+
+void
+pmci_events_free(struct pmc_sampler *s)
+{
+	for (size_t i = 0; i < s->nevents; i++)
+		free_event(s->events[i]);
+	free(s->events);
+	free(s->groups);
+}
+
+const struct pmci_sampled *
+pmci_events_first_sampled(const struct pmc_sampler *s)
+{
+	for (size_t i = 0; i < s->nevents; i++)
+		if (pmci_takes_samples(s->events[i]))
+			return s->events[i];
+	return NULL;
+}
+
+/*
+ * A clock that is sampled in one mode shows how much time went to the other.
+ * Where the caller samples something else, the trackers are that clock.
+ */
+void
+pmci_events_settle_trackers(struct pmc_sampler *s)
+{
+	const struct pmci_sampled *const first = pmci_events_first_sampled(s);
+
+	if (!pmci_wants_context(s) || first == NULL ||
+	    first->info.scope == PMC_SCOPE_ALL || first->event->clock)
+		return;
+	s->task_tracker.period = s->cpu_tracker.period = GAUGE_PERIOD;
+	s->task_tracker.info.scope = s->cpu_tracker.info.scope =
+	    first->info.scope;
+}
+
+/* Only switches tell whose trace is in a CPU's stream, or in a snapshot. */
+static bool
+needs_switches_for_trace(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	bool traces = false;
+
+	for (size_t i = 0; i < s->nevents; i++)
+		traces |= (s->events[i]->flags & PMC_EVENT_TRACE) != 0;
+	return traces && pmci_wants_context(s) &&
+	    (tracker == &s->cpu_tracker ||
+		(s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0);
+}
+
+static bool
+reports_switches(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	return tracker != &s->map_tracker &&
+	    ((s->opts.flags & PMC_SAMPLER_SWITCHES) != 0 ||
+		needs_switches_for_trace(s, tracker));
+}
+
+bool
+pmci_tracker_is_split(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+{
+	return pmci_wants_context(s) && s->kernel_counts_losses &&
+	    (tracker->period != 0 || reports_switches(s, tracker));
+}
+
+static void
+tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
+    struct perf_event_attr *attr)
+{
+	*attr = pmci_dummy_attr();
+	if (e->period != 0) {
+		attr->config = PERF_COUNT_SW_CPU_CLOCK;
+		attr->exclude_kernel = e->info.scope == PMC_SCOPE_USER;
+		attr->exclude_user = e->info.scope == PMC_SCOPE_KERNEL;
+	}
+	attr->context_switch = reports_switches(s, e);
+	if (pmci_tracker_is_split(s, e))
+		return;
+	attr->task = attr->comm = attr->comm_exec = 1;
+	attr->mmap = attr->mmap2 = attr->build_id = pmci_wants_context(s);
+}
+
+void
+pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
+    struct perf_event_attr *attr)
+{
+	if (e->role == PMCI_ROLE_TRACKER)
+		tracker_attr(s, e, attr);
+	else if (e->role == PMCI_ROLE_SWITCHER)
+		*attr = (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_CONTEXT_SWITCHES };
+	attr->freq = e->period == 0 && e->frequency != 0;
+	attr->sample_period = attr->freq ? e->frequency : e->period;
+	attr->sample_type = e->sample_type;
+	attr->read_format = e->read_format;
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->inherit_stat = e->exits == PMCI_EXITS_READ;
+	if ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0) {
+		attr->sample_regs_user = pmci_user_registers();
+		attr->sample_stack_user = (uint32_t)s->opts.stack_bytes;
+	}
+	/* Arm's profiling extension traces one operation in each period. */
+	if ((e->flags & PMC_EVENT_TRACE) != 0)
+		attr->sample_period = max_u64(e->weight, 1);
+}

@@ -1,0 +1,37 @@
+/* A sampler's events, and what the kernel is asked for on their behalf. */
+#ifndef PMCI_SAMPLE_EVENT_ATTRS_H
+#define PMCI_SAMPLE_EVENT_ATTRS_H
+
+#include "pmc/sample/types.h"
+
+/* Finds what this kernel offers, and sets up the sampler's own events. */
+void pmci_events_init(struct pmc_sampler *s);
+/* Returns the new event's index. */
+int pmci_events_add(
+    struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *opts);
+void pmci_events_free(struct pmc_sampler *s);
+
+/* Fixes how the trackers measure, given the events so far. */
+void pmci_events_settle_trackers(struct pmc_sampler *s);
+/* The first event that takes samples, or NULL. */
+const struct pmci_sampled *pmci_events_first_sampled(
+    const struct pmc_sampler *s);
+
+/* Completes `attr', but for what depends on the target and the group. */
+void pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
+    struct perf_event_attr *attr);
+/* An event that counts nothing, and whose ring others can share. */
+struct perf_event_attr pmci_dummy_attr(void);
+
+/* The registers that come with a stack copy; 0 if none can be taken. */
+uint64_t pmci_user_registers(void);
+/*
+ * Whether the tracker leaves maps and tasks to the map tracker. The kernel
+ * counts losses by event, so lost samples and switches then cost no names.
+ */
+bool pmci_tracker_is_split(
+    const struct pmc_sampler *s, const struct pmci_sampled *tracker);
+/* Ends an attach. If it failed, what it learnt of the events is forgotten. */
+void pmci_events_end_attach(struct pmc_sampler *s, bool failed);
+
+#endif

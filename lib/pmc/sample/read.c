@@ -1,0 +1,385 @@
+#include "pmc/sample/read.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "pmc/sample/deliver.h"
+#include "pmc/sample/event_attrs.h"
+
+/* An inherited group cannot be read while a thread is joining or leaving. */
+enum { READ_ATTEMPTS = 1000 };
+/* Times read on several CPUs in turn differ by up to one part in this many. */
+enum { TIME_SLACK = 500 };
+/* The kernel multiplexes by the millisecond, so a lost turn is longer. */
+#define MUX_SLACK_NS (NS_PER_MS / 2)
+
+struct pmci_total
+pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
+{
+	const bool losses = s->kernel_counts_losses;
+	const uint64_t *const words = s->reading;
+	size_t value = 0, lost = 3;
+	ssize_t got;
+
+	for (int i = 0;
+	     (got = read(slot->fd, s->reading, PMCI_RECORD_MAX)) < 0 &&
+	     (errno == ECHILD || errno == EINTR) && i < READ_ATTEMPTS;
+	     i++)
+		(void)sched_yield();
+	if (got < 0)
+		return (struct pmci_total) { .incomplete = errno == ECHILD ?
+			    "its threads came and went too fast to be read" :
+			    "one of its counters could not be read" };
+	if ((slot->event->read_format & PERF_FORMAT_GROUP) != 0) {
+		value = 3 +
+		    (size_t)(slot - slot->binding->slots) * (losses ? 2 : 1);
+		lost = value + 1;
+	}
+	if (got == 0)
+		return (struct pmci_total) { .evicted = true };
+	if ((size_t)got <
+	    ((losses ? lost : max_u64(value, 2)) + 1) * sizeof(*words))
+		return (struct pmci_total) {
+			.incomplete = "only part of its group could be read"
+		};
+	return (struct pmci_total) { .value = words[value],
+		.enabled = words[1],
+		.running = words[2],
+		.lost = losses ? words[lost] : 0 };
+}
+
+static bool
+competes_for_counters(const struct pmci_sampled *e)
+{
+	return e->event != NULL && e->event->pool != PMCI_POOL_NONE &&
+	    e->event->pool != PMCI_POOL_BREAKPOINT;
+}
+
+/* A software event waits for a counter when its group does. */
+static bool
+can_starve(const struct pmci_binding *b)
+{
+	bool competes = false;
+
+	for (size_t i = 0; i < b->nslots; i++) {
+		const struct pmci_event *const event = b->slots[i].event->event;
+
+		/* Time on a type of core that lacks the event is no loss. */
+		if (b->tid >= 0 && event != NULL && event->nparts == 1 &&
+		    event->parts[0].some_cpus)
+			return false;
+		competes |= competes_for_counters(b->slots[i].event);
+	}
+	return competes;
+}
+
+/* Only a thread's times are put together from several CPUs' events. */
+static uint64_t
+skew_of(
+    const struct pmc_sampler *s, const struct pmci_binding *b, uint64_t enabled)
+{
+	const int group = b->attachment->group;
+
+	if (b->tid < 0 || group == PMCI_TRACKER_GROUP)
+		return 0;
+	return (s->groups[group].flags & PMC_EVENT_MUX) != 0 ?
+	    min_u64(enabled / TIME_SLACK, MUX_SLACK_NS) :
+	    enabled / TIME_SLACK;
+}
+
+/*
+ * On each CPU, a thread's event is enabled for as long as the thread runs on
+ * any: so the thread's enabled time is the longest, and not the sum.
+ */
+static void
+add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
+    uint64_t *thread_enabled)
+{
+	const bool starves = can_starve(b);
+	uint64_t enabled = 0, running = 0;
+
+	for (size_t i = 0; i < b->nslots; i++) {
+		const struct pmci_slot *const slot = &b->slots[i];
+		const struct pmci_total read = pmci_slot_read(s, slot);
+		struct pmci_total *const sum =
+		    retire ? &slot->event->retired : &slot->event->total;
+
+		if (i == 0) {
+			running = read.running;
+			enabled = starves ? read.enabled : running;
+		}
+		if (i == 0 && starves && b->tid >= 0) {
+			enabled -= min_u64(enabled, *thread_enabled);
+			*thread_enabled += enabled;
+		}
+		sum->value += read.value;
+		sum->lost += read.lost;
+		sum->evicted |= read.evicted;
+		if (read.incomplete != NULL)
+			sum->incomplete = read.incomplete;
+		else if (b->attachment->incomplete)
+			sum->incomplete =
+			    "threads that started during the attach may be missed";
+		if (i == 0 || slot[-1].event != slot->event) {
+			sum->enabled += enabled;
+			sum->running += running;
+			sum->skew += starves ? skew_of(s, b, enabled) : 0;
+		}
+		if (slot->stream != NULL)
+			*(retire ? &slot->stream->lost_retired :
+				   &slot->stream->lost_counted) += read.lost;
+	}
+}
+
+static void
+add_attachment(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu,
+    bool retire)
+{
+	uint64_t thread_enabled = 0;
+
+	for (const struct pmci_binding *b = a->bindings; b != NULL;
+	     b = b->next) {
+		if (cpu < 0 || b->cpu == cpu)
+			add_binding(s, b, retire, &thread_enabled);
+		if (b->next != NULL && b->next->tid != b->tid)
+			thread_enabled = 0;
+	}
+}
+
+/* The caller's events, then the trackers, then NULL. */
+static struct pmci_sampled *
+nth_event(struct pmc_sampler *s, size_t n)
+{
+	if (n < s->nevents)
+		return s->events[n];
+	if (n == s->nevents)
+		return &s->task_tracker;
+	return n == s->nevents + 1 ? &s->cpu_tracker : NULL;
+}
+
+static void
+gather_without_base(struct pmc_sampler *s)
+{
+	struct pmci_sampled *e;
+
+	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++)
+		e->total = e->retired;
+	for (size_t i = 0; i < s->nstreams; i++)
+		s->streams[i]->lost_counted = s->streams[i]->lost_retired;
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next)
+		add_attachment(s, a, -1, false);
+}
+
+void
+pmci_totals_gather(struct pmc_sampler *s)
+{
+	struct pmci_sampled *e;
+
+	gather_without_base(s);
+	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
+		e->total.value -= min_u64(e->total.value, e->base.value);
+		e->total.enabled -= min_u64(e->total.enabled, e->base.enabled);
+		e->total.running -= min_u64(e->total.running, e->base.running);
+		e->total.missed -= min_u64(e->total.missed, e->base.missed);
+		e->total.skew =
+		    min_u64(e->total.skew, e->total.enabled / TIME_SLACK);
+		e->total.lost -= min_u64(e->total.lost, e->base.lost);
+	}
+}
+
+void
+pmci_totals_retire(
+    struct pmc_sampler *s, const struct pmci_attachment *a, int cpu)
+{
+	add_attachment(s, a, cpu, true);
+}
+
+void
+pmci_totals_miss(struct pmc_sampler *s, const struct pmci_attachment *a,
+    uint64_t ns, const char *why)
+{
+	for (size_t i = 0;
+	     a->group != PMCI_TRACKER_GROUP && i < s->groups[a->group].count;
+	     i++) {
+		struct pmci_total *const kept =
+		    &s->events[s->groups[a->group].first + i]->retired;
+
+		kept->enabled += ns;
+		kept->missed += ns;
+		if (why != NULL)
+			kept->incomplete = why;
+	}
+}
+
+/* The kernel zeroes what samples show, but not times or exited threads' counts.
+ */
+void
+pmci_totals_reset(struct pmc_sampler *s)
+{
+	struct pmci_sampled *e;
+
+	for (size_t i = 0; i < s->nslots; i++)
+		(void)ioctl(s->slots[i]->fd, PERF_EVENT_IOC_RESET, 0);
+	gather_without_base(s);
+	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
+		e->base = e->total;
+		e->retired.incomplete = NULL;
+		e->samples = e->weight_sum = e->max_weight = 0;
+	}
+	for (size_t i = 0; i < s->nstreams; i++)
+		s->streams[i]->lost_told = max_u64(
+		    s->streams[i]->lost_told, s->streams[i]->lost_counted);
+}
+
+struct pmci_tracked
+pmci_totals_tracked(const struct pmc_sampler *s)
+{
+	struct pmci_tracked seen = { 0, 0 };
+
+	for (const struct pmci_attachment *a = s->attachments; a != NULL;
+	     a = a->next)
+		for (const struct pmci_binding *b = a->bindings;
+		     a->group == PMCI_TRACKER_GROUP && b != NULL; b = b->next)
+			*(pmci_is_system(a) ? &seen.cpus_ns : &seen.tasks_ns) +=
+			    pmci_slot_read(s, &b->slots[0]).running;
+	return seen;
+}
+
+void
+pmci_totals_skip_tracked(struct pmc_sampler *s, struct pmci_tracked before)
+{
+	const struct pmci_tracked now = pmci_totals_tracked(s);
+
+	s->task_tracker.base.running += now.tasks_ns - before.tasks_ns;
+	s->cpu_tracker.base.running += now.cpus_ns - before.cpus_ns;
+}
+
+void
+pmci_totals_reading(const struct pmci_sampled *e, struct pmc_reading *reading)
+{
+	const struct pmci_total *const t = &e->total;
+	const bool whole = t->missed == 0 && t->running + t->skew >= t->enabled;
+
+	*reading = (struct pmc_reading) { .status = PMC_STATUS_UNAVAILABLE,
+		.reason = e->reason };
+	if (e->reason != NULL)
+		return;
+	if (t->evicted) {
+		reading->status = PMC_STATUS_NOT_COUNTED;
+		reading->reason = "another event took its counter";
+		return;
+	}
+	(void)pmc_estimate(pmci_in_units(e, t->value),
+	    whole ? t->running : t->enabled, t->running, reading,
+	    sizeof(*reading));
+	if (t->incomplete != NULL) {
+		reading->status = PMC_STATUS_SCALED;
+		reading->flags |= PMC_READING_INCOMPLETE;
+		reading->reason = t->incomplete;
+	}
+}
+
+/* The share of a clock's time for which it gave no sample, of `cpu_ns'. */
+static uint64_t
+unsampled_ns(struct pmc_sampler *s, uint64_t cpu_ns)
+{
+	const struct pmci_sampled *const first = pmci_events_first_sampled(s);
+	const struct pmci_sampled *e;
+	uint64_t counted = 0, sampled = 0;
+
+	if (first == NULL || first->info.scope == PMC_SCOPE_ALL || cpu_ns == 0)
+		return 0;
+	if (s->stats.throttled > 0 ||
+	    (s->stats.lost > 0 && !s->kernel_counts_losses))
+		return PMC_TIME_UNKNOWN;
+	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
+		if (!pmci_takes_samples(e) ||
+		    e->info.scope != first->info.scope ||
+		    (e->event != NULL && !e->event->clock))
+			continue;
+		/* A tracker's losses may be of any kind of record. */
+		if (e->role == PMCI_ROLE_TRACKER && e->total.lost > 0)
+			return PMC_TIME_UNKNOWN;
+		counted += e->total.running;
+		sampled += (e->samples + e->total.lost) * e->period;
+	}
+	if (counted == 0)
+		return PMC_TIME_UNKNOWN;
+	return mul_div_u64(
+	    cpu_ns, counted - min_u64(counted, sampled), counted);
+}
+
+int
+pmci_totals_deliver_times(struct pmc_sampler *s, uint64_t now)
+{
+	struct pmc_record record = record_blank(PMC_RECORD_TIMES, now);
+	struct pmc_record_times *const times = &record.u.times;
+
+	times->wall_ns = s->wall_ns;
+	if (s->running)
+		times->wall_ns += now - min_u64(now, s->started_at);
+	/* Where both are measured, the tasks are on those CPUs. */
+	times->cpu_ns = max_u64(
+	    s->task_tracker.total.running, s->cpu_tracker.total.running);
+	times->unsampled_ns = unsampled_ns(s, times->cpu_ns);
+	return pmci_deliver_context(s, &record);
+}
+
+void
+pmci_totals_notice_starved(struct pmc_sampler *s)
+{
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+		const struct pmci_total *const t = &e->total;
+		const uint64_t enabled =
+		    t->enabled - min_u64(t->enabled, t->missed);
+
+		if (e->starved ||
+		    (!t->evicted && t->running >= enabled - enabled / 50))
+			continue;
+		e->starved = true;
+		if (t->evicted)
+			pmci_notice(s,
+			    "%s was not measured throughout: other events took the counters",
+			    e->info.name);
+		else
+			pmci_notice(s,
+			    "%s had a counter, and was measured, for only %u%% of the time",
+			    e->info.name,
+			    (unsigned)mul_div_u64(t->running, 100, enabled));
+	}
+}
+
+/*
+ * At a frequency, a new task starts with its parent's period, is sampled at its
+ * first software event, and takes no sample for the part of a period that it
+ * ends in. With many short tasks the periods are then far from the count.
+ */
+void
+pmci_totals_notice_weights(struct pmc_sampler *s)
+{
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+		const uint64_t counted = e->total.value;
+		const uint64_t slack = counted / 10 + 2 * e->max_weight;
+		/* Losses are reported, and account for a shortfall. */
+		const bool lossy = s->stats.lost + s->stats.throttled > 0;
+
+		if (e->weights_noticed || e->period != 0 ||
+		    e->weight_sum == 0 ||
+		    (e->weight_sum <= counted + slack &&
+			(lossy || counted <= e->weight_sum + slack)))
+			continue;
+		e->weights_noticed = true;
+		pmci_notice(s,
+		    "%s: the samples stand for %" PRIu64
+		    " events, but the kernel counted %" PRIu64
+		    ", so their shares may be wrong too; for short-lived threads, give a short fixed period (pmcstat -n)",
+		    e->info.name, e->weight_sum, counted);
+	}
+}

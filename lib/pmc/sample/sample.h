@@ -1,9 +1,0 @@
-/* From the kernel's samples to ours. */
-#ifndef PMCI_SAMPLE_SAMPLE_H
-#define PMCI_SAMPLE_SAMPLE_H
-
-#include "pmc/sample/raw.h"
-
-int pmci_sample_take(struct pmc_sampler *s, struct pmci_raw *raw);
-
-#endif

@@ -1,0 +1,225 @@
+#include "pmc/sample/sideband_records.h"
+
+#include <stdio.h>
+#include <sys/sysmacros.h>
+
+#include "pmc/sample/count_records.h"
+#include "pmc/sample/deliver.h"
+#include "pmc/sample/resync.h"
+#include "pmc/sample/synthesize.h"
+
+enum { KERNEL_BUILD_ID_MAX = 20 };
+
+/*
+ * Where trackers overlap, as a CPU's and a process's do, each reports the same
+ * thing in turn. `size' bytes of the body say what it is about.
+ */
+static bool
+is_echo(const struct pmci_raw *raw, uint32_t type, size_t size)
+{
+	struct pmci_stream *const stream = raw->stream;
+	const uint64_t hash =
+	    hash_bytes(raw->body.base, min_u64(size, raw->body.size),
+		(uint64_t)(uint32_t)raw->tid << 32 | type << 16 | raw->misc);
+
+	if (hash == stream->echo_hash && raw->slot->id != stream->echo_id)
+		return true;
+	stream->echo_hash = hash;
+	stream->echo_id = raw->slot->id;
+	return false;
+}
+
+/* The kernel's exec record has no path, but the program is mapped first. */
+static int
+finish_exec(struct pmc_sampler *s, const struct pmci_raw *raw,
+    struct pmci_process *process, const char *path)
+{
+	struct pmc_record record;
+
+	if (process == NULL || !process->exec_pending)
+		return 0;
+	process->exec_pending = false;
+	record = pmci_raw_record(raw, PMC_RECORD_EXEC);
+	record.pid = record.tid = process->pid;
+	record.u.task.name = process->name;
+	record.u.task.path = path;
+	return pmci_deliver_context(s, &record);
+}
+
+int
+pmci_sideband_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
+{
+	struct pmci_process *const process =
+	    pmci_process_find(&s->processes, raw->pid);
+
+	if (process != NULL || raw->pid <= 0)
+		return finish_exec(s, raw, process, NULL);
+	/* It has moved into a cgroup, or its fork was lost. */
+	if (pmci_describe_process(s, raw->pid, raw->time_ns) < 0)
+		return -1;
+	return pmci_process_add_thread(&s->processes, raw->pid, raw->tid) !=
+		NULL ?
+	    0 :
+	    pmci_deliver_no_memory(s);
+}
+
+static void
+take_file_id(struct pmci_raw *raw, struct pmc_record_map *map)
+{
+	struct cursor *const c = &raw->body;
+	uint32_t major_number;
+
+	if ((raw->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+		map->build_id_size =
+		    (uint32_t)min_u64(cursor_u8(c), KERNEL_BUILD_ID_MAX);
+		cursor_skip(c, 3);
+		cursor_copy(c, map->build_id, KERNEL_BUILD_ID_MAX);
+		return;
+	}
+	major_number = cursor_u32(c);
+	map->device = makedev(major_number, cursor_u32(c));
+	map->inode = cursor_u64(c);
+	cursor_skip(c, sizeof(uint64_t));
+}
+
+static int
+take_map(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_MAP);
+	struct pmc_record_map *const map = &record.u.map;
+	struct pmci_process *const process =
+	    pmci_process_find(&s->processes, raw->pid);
+	struct cursor *const c = &raw->body;
+
+	cursor_skip(c, 2 * sizeof(uint32_t));
+	map->start = cursor_u64(c);
+	map->length = cursor_u64(c);
+	map->offset = cursor_u64(c);
+	take_file_id(raw, map);
+	cursor_skip(c, 2 * sizeof(uint32_t));
+	map->path = cursor_string(c);
+	if (c->failed)
+		return 0;
+	if (map->path[0] == '/' && map->path[1] != '/') {
+		if (finish_exec(s, raw, process, map->path) < 0)
+			return -1;
+	} else if (process != NULL && process->exec_pending) {
+		return 0; /* an executable stack, not yet in its place */
+	}
+	if (process != NULL && process->stale)
+		return pmci_resync_take_map(s, process, &record);
+	return pmci_deliver_context(s, &record);
+}
+
+static int
+take_name(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_NAME);
+	struct pmci_process *process;
+
+	record.pid = (pid_t)cursor_u32(&raw->body);
+	record.tid = (pid_t)cursor_u32(&raw->body);
+	record.u.task.name = cursor_string(&raw->body);
+	if ((raw->misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
+		process = pmci_process_add_thread(
+		    &s->processes, record.pid, record.tid);
+		if (process == NULL)
+			return pmci_deliver_no_memory(s);
+		process->threads = 1;
+		process->exec_pending = true;
+		(void)snprintf(process->name, sizeof(process->name), "%s",
+		    record.u.task.name);
+		if (pmci_resync_take_birth(s, &record) < 0)
+			return -1;
+	}
+	return pmci_deliver_context(s, &record);
+}
+
+static struct pmc_record
+take_task(struct pmci_raw *raw, enum pmc_record_type type)
+{
+	struct pmc_record record = pmci_raw_record(raw, type);
+
+	record.pid = (pid_t)cursor_u32(&raw->body);
+	record.u.task.parent_pid = (pid_t)cursor_u32(&raw->body);
+	record.tid = (pid_t)cursor_u32(&raw->body);
+	record.u.task.parent_tid = (pid_t)cursor_u32(&raw->body);
+	return record;
+}
+
+static int
+take_fork(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	const struct pmci_attachment *const a = raw->slot->binding->attachment;
+	struct pmc_record record = take_task(raw, PMC_RECORD_FORK);
+	const bool process = record.pid == record.tid;
+
+	/* A parent reports even a child that nothing follows. */
+	if ((process && !pmci_is_system(a) && !a->descendants) ||
+	    record.pid <= 0 || is_echo(raw, raw->type, 4 * sizeof(uint32_t)))
+		return 0;
+	if (process && pmci_counts_reuse(s, record.pid) < 0)
+		return -1;
+	if (pmci_process_add_thread(&s->processes, record.pid, record.tid) ==
+	    NULL)
+		return pmci_deliver_no_memory(s);
+	if (pmci_deliver_context(s, &record) < 0)
+		return -1;
+	return process ? pmci_resync_take_birth(s, &record) : 0;
+}
+
+static int
+take_exit(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	struct pmc_record record = take_task(raw, PMC_RECORD_EXIT);
+
+	if (finish_exec(
+		s, raw, pmci_process_find(&s->processes, record.pid), NULL) < 0)
+		return -1;
+	if (pmci_process_remove_thread(&s->processes, record.pid, record.tid))
+		record.u.task.flags = PMC_TASK_PROCESS;
+	if (pmci_counts_exit(s, &record) < 0)
+		return -1;
+	return pmci_deliver_context(s, &record);
+}
+
+static int
+take_switch(struct pmc_sampler *s, const struct pmci_raw *raw)
+{
+	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_SWITCH);
+
+	if ((raw->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0)
+		record.u.switched.flags |= PMC_SWITCH_OUT;
+	if ((raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0)
+		record.u.switched.flags |= PMC_SWITCH_PREEMPTED;
+	return raw->time_ns < s->reset_at ? 0 : pmci_deliver(s, &record);
+}
+
+int
+pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
+{
+	switch (raw->type) {
+	case PERF_RECORD_MMAP2:
+		return is_echo(raw, raw->type, SIZE_MAX) ? 0 : take_map(s, raw);
+	case PERF_RECORD_COMM:
+		return is_echo(raw, raw->type, SIZE_MAX) ? 0 :
+							   take_name(s, raw);
+	case PERF_RECORD_FORK:
+		return take_fork(s, raw);
+	case PERF_RECORD_EXIT:
+		return is_echo(raw, raw->type, 4 * sizeof(uint32_t)) ?
+		    0 :
+		    take_exit(s, raw);
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return is_echo(raw, PERF_RECORD_SWITCH, 0) ?
+		    0 :
+		    take_switch(s, raw);
+	case PERF_RECORD_ITRACE_START:
+		/* It names a thread that was running before any switch. */
+		raw->misc = 0;
+		return pmci_wants_context(s) ? take_switch(s, raw) : 0;
+	default:
+		return 0;
+	}
+}

@@ -1,0 +1,300 @@
+#include "pmc/sample/synthesize.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/pmc.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/record.h"
+#include "pmc/kernel/cpu.h"
+#include "pmc/kernel/maps.h"
+#include "pmc/kernel/sysfs.h"
+#include "pmc/kernel/tasks.h"
+#include "pmc/sample/deliver.h"
+#include "pmc/sample/tracer_record.h"
+
+struct describing {
+	struct pmc_sampler *sampler;
+	pid_t pid;
+	uint64_t time_ns;
+};
+
+static int
+describe_start(struct pmc_sampler *s, uint64_t time_ns)
+{
+	struct pmc_record record = record_blank(PMC_RECORD_START, time_ns);
+	struct utsname names;
+
+	record.u.start =
+	    (struct pmc_record_start) { .origin = PMC_ORIGIN_LIBPMC,
+		    .machine = PMCI_ELF_MACHINE,
+		    .cputype = pmci_core_pmu()->cputype,
+		    .ncpu = (uint32_t)pmci_cpu_count(),
+		    .cpuid = pmci_cpu_id(),
+		    .host = uname(&names) == 0 ? names.nodename : NULL };
+	record.u.start.wall_ns =
+	    clock_ns(CLOCK_REALTIME) - (monotonic_ns() - time_ns);
+	return pmci_deliver(s, &record);
+}
+
+static uint32_t
+freebsd_flags(uint32_t flags)
+{
+	static const uint32_t pairs[][2] = { { PMC_EVENT_DESCENDANTS,
+						 PMC_F_DESCENDANTS },
+		{ PMC_EVENT_SWITCH_COUNTS, PMC_F_LOG_PROCCSW },
+		{ PMC_EVENT_EXIT_COUNTS, PMC_F_LOG_PROCEXIT },
+		{ PMC_EVENT_CALLCHAIN, PMC_F_CALLCHAIN },
+		{ PMC_EVENT_USER_CALLCHAIN, PMC_F_USERCALLCHAIN } };
+	uint32_t theirs = 0;
+
+	for (size_t i = 0; i < nitems(pairs); i++)
+		if ((flags & pairs[i][0]) != 0)
+			theirs |= pairs[i][1];
+	return theirs;
+}
+
+static int
+describe_event(
+    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns)
+{
+	struct pmc_record record = record_blank(PMC_RECORD_EVENT, time_ns);
+	const bool counting = (e->flags & PMC_EVENT_COUNT_ONLY) != 0;
+
+	record.event = e->index;
+	record.u.event = (struct pmc_record_event) { .name = e->info.name,
+		.unit = e->weighs_in_ns ? "ns" : e->info.unit,
+		.period = e->period != 0 ? e->weight : 0,
+		.frequency = e->frequency,
+		.flags = (counting ? PMC_DECLARED_COUNTING : 0) |
+		    (e->system ? PMC_DECLARED_SYSTEM : 0),
+		.pmc_flags = freebsd_flags(e->flags),
+		.scope = e->info.scope,
+		.precise = e->info.precise };
+	if (pmci_deliver_context(s, &record) < 0)
+		return -1;
+	return (e->flags & PMC_EVENT_TRACE) != 0 ?
+	    pmci_tracer_describe(s, e, time_ns) :
+	    0;
+}
+
+static int
+describe_map(void *describing, const struct pmc_record_map *map)
+{
+	const struct describing *const d = describing;
+	struct pmc_record record = record_blank(PMC_RECORD_MAP, d->time_ns);
+
+	record.pid = record.tid = d->pid;
+	record.u.map = *map;
+	return pmci_deliver(d->sampler, &record);
+}
+
+int
+pmci_describe_recording(struct pmc_sampler *s, uint64_t time_ns)
+{
+	bool kernel = false;
+
+	if (!s->begun && pmci_wants_context(s) &&
+	    describe_start(s, time_ns) < 0)
+		return -1;
+	s->begun = true;
+	s->latest = max_u64(s->latest, time_ns);
+	for (size_t i = 0; i < s->nevents; i++) {
+		struct pmci_sampled *const e = s->events[i];
+
+		if (e->declared || e->reason != NULL)
+			continue;
+		e->declared = true;
+		kernel |= (e->flags & PMC_EVENT_COUNT_ONLY) == 0 &&
+		    e->info.scope != PMC_SCOPE_USER;
+		if (describe_event(s, e, time_ns) < 0)
+			return -1;
+	}
+	if (kernel && !s->kernel_described && pmci_wants_context(s)) {
+		s->kernel_described = true;
+		if (pmci_maps_of_kernel(describe_map,
+			&(struct describing) { s, -1, time_ns }) < 0)
+			return -1;
+	}
+	return pmci_deliver_notices(s);
+}
+
+static int
+describe_thread(const struct describing *d, pid_t tid)
+{
+	struct pmc_record record = record_blank(PMC_RECORD_NAME, d->time_ns);
+	struct pmci_task_state state;
+
+	if (!pmci_task_state(tid, &state))
+		return 0;
+	/* A leader that has exited still names its process. */
+	if (state.state != 'Z' &&
+	    pmci_process_add_thread(&d->sampler->processes, d->pid, tid) ==
+		NULL)
+		return pmci_deliver_no_memory(d->sampler);
+	record.pid = d->pid;
+	record.tid = tid;
+	record.u.task.name = state.name;
+	return pmci_deliver_context(d->sampler, &record);
+}
+
+int
+pmci_describe_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns)
+{
+	struct describing d = { s, pid, time_ns };
+	struct pmci_task *tasks;
+	size_t ntasks;
+	int rc = 0;
+
+	if (pmci_process_find(&s->processes, pid) != NULL ||
+	    pmci_tasks_list(pid, false, &tasks, &ntasks) < 0)
+		return 0;
+	for (size_t i = 0; rc == 0 && i < ntasks; i++)
+		rc = describe_thread(&d, tasks[i].tid);
+	/* The maps of a process whose leader has exited are its threads'. */
+	if (rc == 0 && pmci_wants_context(s))
+		rc = pmci_maps_of_task(
+		    pid, tasks[ntasks - 1].tid, describe_map, &d);
+	free(tasks);
+	return rc;
+}
+
+static int
+describe_named(void *describing, const char *name)
+{
+	const struct describing *const d = describing;
+	const pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+	return pid > 0 ? pmci_describe_process(d->sampler, pid, d->time_ns) : 0;
+}
+
+static int
+describe_everything(struct pmc_sampler *s, uint64_t time_ns)
+{
+	struct pmc_record idle = record_blank(PMC_RECORD_NAME, time_ns);
+
+	idle.pid = idle.tid = 0;
+	idle.u.task.name = "swapper";
+	if (pmci_deliver_context(s, &idle) == 0)
+		(void)pmci_each_name_at(AT_FDCWD, "/proc", describe_named,
+		    &(struct describing) { s, -1, time_ns });
+	return pmci_halted(s) ? -1 : 0;
+}
+
+struct cgroup_walk {
+	struct describing describing;
+	int dir;
+};
+
+/* Describes the processes of the cgroup `name' and of those below it. */
+static int
+describe_cgroup(void *parent, const char *name)
+{
+	struct cgroup_walk walk = *(struct cgroup_walk *)parent;
+	struct pmc_sampler *const s = walk.describing.sampler;
+	char line[32];
+	FILE *procs;
+	int fd;
+
+	walk.dir = openat(walk.dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (walk.dir < 0)
+		return 0;
+	fd = openat(walk.dir, "cgroup.procs", O_RDONLY | O_CLOEXEC);
+	if (fd >= 0 && (procs = fdopen(fd, "r")) != NULL) {
+		while (fgets(line, sizeof(line), procs) != NULL &&
+		    describe_named(&walk.describing, line) == 0)
+			continue;
+		(void)fclose(procs);
+		(void)pmci_each_name_at(walk.dir, ".", describe_cgroup, &walk);
+	} else if (fd >= 0) {
+		(void)close(fd);
+	}
+	(void)close(walk.dir);
+	return pmci_halted(s) ? -1 : 0;
+}
+
+static int
+describe_tree(
+    struct pmc_sampler *s, const struct pmci_attachment *a, uint64_t time_ns)
+{
+	struct pmci_task *tasks;
+	size_t ntasks;
+	int rc = 0;
+
+	/* What it has mapped now is about to go. */
+	if (a->on_exec)
+		return pmci_process_add_thread(&s->processes, a->pid, a->id) !=
+			NULL ?
+		    0 :
+		    pmci_deliver_no_memory(s);
+	if (!a->descendants)
+		return pmci_describe_process(s, a->pid, time_ns);
+	if (pmci_tasks_list(a->pid, true, &tasks, &ntasks) < 0)
+		return 0;
+	for (size_t i = 0; rc == 0 && i < ntasks; i++)
+		rc = pmci_describe_process(s, tasks[i].pid, time_ns);
+	free(tasks);
+	return rc;
+}
+
+int
+pmci_describe_attachment(struct pmc_sampler *s, const struct pmci_attachment *a,
+    enum pmc_record_type type, uint64_t time_ns)
+{
+	struct pmc_record record = record_blank(type, time_ns);
+	char link[32], path[PATH_MAX];
+	ssize_t length;
+
+	if (a->group == PMCI_TRACKER_GROUP || pmci_is_system(a) ||
+	    !pmci_wants_context(s))
+		return 0;
+	record.pid = a->pid;
+	record.tid = a->id;
+	(void)snprintf(link, sizeof(link), "/proc/%d/exe", a->pid);
+	/* Before the exec, only the caller knows the program. */
+	if (type == PMC_RECORD_ATTACH && a->on_exec)
+		record.u.task.path = a->path;
+	if (type == PMC_RECORD_ATTACH && !a->on_exec &&
+	    (length = readlink(link, path, sizeof(path) - 1)) > 0) {
+		path[length] = '\0';
+		record.u.task.path = path;
+	}
+	for (size_t i = 0; i < s->groups[a->group].count; i++) {
+		record.event = (uint32_t)(s->groups[a->group].first + i);
+		if (s->events[record.event]->declared &&
+		    pmci_deliver(s, &record) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+pmci_describe_targets(
+    struct pmc_sampler *s, const struct pmci_attachment *end, uint64_t time_ns)
+{
+	bool everything = false;
+	int rc = 0;
+
+	for (struct pmci_attachment *a = s->attachments; rc == 0 && a != end;
+	     a = a->next) {
+		if (!a->announced)
+			rc = pmci_describe_attachment(
+			    s, a, PMC_RECORD_ATTACH, time_ns);
+		a->announced = true;
+		if (rc < 0 || a->group != PMCI_TRACKER_GROUP)
+			continue;
+		if (a->kind == PMC_TARGET_CPU)
+			everything = pmci_wants_context(s);
+		else if (a->kind != PMC_TARGET_CGROUP)
+			rc = describe_tree(s, a, time_ns);
+		else if (pmci_wants_context(s))
+			rc = describe_cgroup(
+			    &(struct cgroup_walk) {
+				{ s, -1, time_ns }, a->cgroup_fd },
+			    ".");
+	}
+	return rc == 0 && everything ? describe_everything(s, time_ns) : rc;
+}

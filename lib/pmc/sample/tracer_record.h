@@ -1,0 +1,12 @@
+/* The TRACER record: what a decoder must know of the machine that traced. */
+#ifndef PMCI_SAMPLE_TRACER_RECORD_H
+#define PMCI_SAMPLE_TRACER_RECORD_H
+
+#include "pmc/sample/types.h"
+
+int pmci_tracer_describe(
+    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns);
+/* Describes the first tracer again, if there is one: clocks drift apart. */
+int pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns);
+
+#endif

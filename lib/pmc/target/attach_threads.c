@@ -1,0 +1,415 @@
+/*
+ * Events are opened on one thread at a time, so a thread that is born meanwhile
+ * may have inherited all, some or none of them. The first attempt hopes that
+ * none is born. Later ones mark the threads that might make others, and so
+ * learn what each newcomer has. When time is up, the last attempt takes the
+ * threads of one listing and vouches for no others.
+ */
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "pmc/kernel/library_thread.h"
+#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/tasks.h"
+#include "pmc/target/inherit_markers.h"
+
+/* A thread that has run this long has left any clone(2) that it was in. */
+#define CLONE_NS NS_PER_MS
+/* How long to wait for a thread to get a CPU, and for one to end or unblock. */
+#define RUN_PATIENCE_NS (2 * NS_PER_SECOND)
+#define END_PATIENCE_NS (20 * NS_PER_MS)
+/*
+ * How long to go on trying. On a busy machine the caller gets longer, up to the
+ * last figure, until it has had that much CPU time.
+ */
+#define PATIENCE_NS (1000 * NS_PER_MS)
+#define PATIENCE_CPU_NS (250 * NS_PER_MS)
+#define BUSY_PATIENCE_NS (10 * NS_PER_SECOND)
+
+/* With more threads than this, those that are asleep are not marked. */
+enum { MARK_ALL_MAX = 16 };
+/* Threads with some of the events that keep coming are handing them down. */
+enum { PARTIAL_ROUNDS_MAX = 4 };
+
+enum outcome { FAILED = -1, DONE, AGAIN };
+enum legacy { NOTHING, EVERYTHING, UNKNOWN, ENDED };
+
+struct opened {
+	struct pmci_task task;
+	bool marked, settled;
+	struct pmci_task_progress progress;
+};
+
+struct covering {
+	pid_t pid, caller;
+	bool descendants, marking;
+	const struct pmci_cover *cover;
+	uint64_t began, began_cpu;
+	struct table wakers; /* were left unmarked, and then ran */
+
+	struct pmci_marks marks;
+	struct table known;
+	struct opened *opened;
+	size_t count, capacity;
+	pid_t last_id; /* given out on the machine, at the last look */
+	pid_t horizon; /* the next of the listed threads' ids to come round */
+	bool wrapped;
+	unsigned partials; /* rounds in which one with some events ended */
+};
+
+static bool
+time_is_up(const struct covering *c)
+{
+	const uint64_t waited = monotonic_ns() - c->began;
+
+	return waited > BUSY_PATIENCE_NS ||
+	    (waited > PATIENCE_NS &&
+		clock_ns(CLOCK_THREAD_CPUTIME_ID) - c->began_cpu >
+		    PATIENCE_CPU_NS);
+}
+
+static void
+watch_ids(struct covering *c, const struct pmci_task *tasks, size_t ntasks)
+{
+	c->last_id = pmci_tasks_load().newest;
+	c->horizon = INT_MAX;
+	c->wrapped = false;
+	for (size_t i = 0; i < ntasks; i++)
+		if (tasks[i].tid > c->last_id && tasks[i].tid < c->horizon)
+			c->horizon = tasks[i].tid;
+}
+
+/* What is known of a thread is no good once its id may have been reused. */
+static bool
+ids_have_come_round(struct covering *c)
+{
+	const pid_t id = pmci_tasks_load().newest;
+
+	c->wrapped |= id < c->last_id || id >= c->horizon;
+	c->last_id = id;
+	return c->wrapped;
+}
+
+static void
+pause_briefly(struct covering *c)
+{
+	(void)nanosleep(&(struct timespec) { .tv_nsec = 50000 }, NULL);
+	pmci_marks_drain(&c->marks);
+	if (c->marking)
+		(void)ids_have_come_round(c);
+}
+
+/* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
+static int
+look_at(const struct pmci_task *task, struct pmci_task_progress *progress)
+{
+	struct pmci_task_state state;
+
+	if (!pmci_listed_state(task, &state))
+		return pmci_refusal_shortage(errno) < 0 ? 0 : 'X';
+	if (progress != NULL && !pmci_task_progress(task->tid, progress))
+		*progress = (struct pmci_task_progress) {
+			.cpu_ns = state.cpu_ticks * CLONE_NS / 2
+		};
+	return state.state == 'Z' ? 'X' : state.state;
+}
+
+static bool
+may_be_cloning(int state)
+{
+	return state == 'R' || state == 'D';
+}
+
+static int
+open_marked(struct covering *c, const struct pmci_task *task)
+{
+	if (pmci_marks_put(
+		&c->marks, task->tid, c->descendants, PMCI_MARK_BEFORE) < 0 ||
+	    c->cover->open(c->cover->arg, task) < 0)
+		return -1;
+	return pmci_marks_put(
+	    &c->marks, task->tid, c->descendants, PMCI_MARK_AFTER);
+}
+
+/* One that ends between two opens can fail the second in other ways. */
+static bool
+is_ending(pid_t tid)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1 };
+
+	return pmci_perf_try(&attr, tid, -1) == ESRCH;
+}
+
+/*
+ * A group is refused a member if its thread has swapped the leader away to a
+ * new one, which a mark prevents.
+ */
+static enum outcome
+after_refusal(struct covering *c, const struct opened *opened)
+{
+	const int code = errno;
+
+	if (code == ESRCH || is_ending(opened->task.tid))
+		return DONE;
+	if ((code != EINVAL && code != ENODEV) || opened->marked)
+		return FAILED;
+	return table_set(&c->wakers, (uint64_t)opened->task.tid, 0) ?
+	    AGAIN :
+	    pmci_no_memory();
+}
+
+static enum outcome
+open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
+{
+	struct opened opened = { .task = *task,
+		.settled = task->tid == c->caller };
+
+	if (!table_set(&c->known, (uint64_t)task->tid, 0) ||
+	    !ARRAY_RESERVE(c->opened, c->capacity, c->count + 1))
+		return pmci_no_memory();
+	opened.marked = c->marking &&
+	    (surely_mark ||
+		table_get(&c->wakers, (uint64_t)task->tid) != TABLE_NONE ||
+		!pmci_task_progress(task->tid, &opened.progress) ||
+		opened.progress.runs == 0 || look_at(task, NULL) != 'S');
+	if ((opened.marked ? open_marked(c, task) :
+			     c->cover->open(c->cover->arg, task)) < 0)
+		return after_refusal(c, &opened);
+	c->opened[c->count++] = opened;
+	pmci_marks_drain(&c->marks);
+	return DONE;
+}
+
+/*
+ * A clone(2) copies events before its thread can be listed. This waits out any
+ * that began before the events were opened.
+ */
+static enum outcome
+settle(struct covering *c)
+{
+	const uint64_t began = monotonic_ns();
+	uint64_t *from = calloc(c->count + 1, sizeof(*from));
+	/* If nothing else on the machine can run, there is no need to ask each.
+	 */
+	size_t left =
+	    c->count <= MARK_ALL_MAX || pmci_tasks_load().runnable != 1;
+
+	if (from == NULL)
+		return pmci_no_memory();
+	for (bool first = true; left > 0; first = false) {
+		const uint64_t waited = monotonic_ns() - began;
+
+		left = 0;
+		for (size_t i = 0; i < c->count; i++) {
+			struct opened *o = &c->opened[i];
+			struct pmci_task_progress now = { 0 };
+			int state;
+
+			if (o->settled)
+				continue;
+			state = look_at(&o->task, NULL);
+			if (may_be_cloning(state))
+				state = look_at(&o->task, &now);
+			if (state == 0) {
+				free(from);
+				return FAILED;
+			}
+			if (first)
+				from[i] = now.cpu_ns;
+			o->settled = !may_be_cloning(state) ||
+			    (waited > CLONE_NS &&
+				now.cpu_ns - from[i] >= CLONE_NS) ||
+			    waited > (state == 'R' ? RUN_PATIENCE_NS :
+						     END_PATIENCE_NS);
+			left += !o->settled;
+		}
+		if (left > 0 && c->marking && time_is_up(c))
+			break;
+		if (left > 0)
+			pause_briefly(c);
+	}
+	free(from);
+	return left > 0 ? AGAIN : DONE;
+}
+
+/* One with only some of the events can be neither used nor mended. */
+static enum legacy
+legacy_of(struct covering *c, const struct pmci_task *task)
+{
+	const pid_t tid = task->tid;
+	const uint64_t began = monotonic_ns();
+
+	while (pmci_marks_seen(&c->marks, tid) != PMCI_MARK_AFTER) {
+		struct pmci_task_progress progress = { 0 };
+		const int state = look_at(task, &progress);
+		const enum pmci_mark mark = pmci_marks_seen(&c->marks, tid);
+		const bool ran = progress.cpu_ns > 0 || state == 'S';
+
+		if (mark == PMCI_MARK_AFTER)
+			break;
+		if (state == 'X')
+			return ENDED;
+		if (state == 0 || c->marks.lost || time_is_up(c) ||
+		    monotonic_ns() - began > (ran && state != 'R' ?
+						     END_PATIENCE_NS :
+						     RUN_PATIENCE_NS / 8))
+			return UNKNOWN;
+		if (ran && mark == PMCI_MARK_NONE)
+			return NOTHING;
+		pause_briefly(c);
+	}
+	return EVERYTHING;
+}
+
+/* If one has run, a thread with no marks may yet have its events. */
+static bool
+unmarked_have_slept(struct covering *c)
+{
+	bool slept = true;
+
+	for (size_t i = 0; i < c->count; i++) {
+		const struct opened *o = &c->opened[i];
+		struct pmci_task_progress now;
+
+		if (o->marked ||
+		    (pmci_task_progress(o->task.tid, &now) &&
+			now.runs == o->progress.runs))
+			continue;
+		/* Without memory, it will only be caught out again. */
+		(void)table_set(&c->wakers, (uint64_t)o->task.tid, 0);
+		slept = false;
+	}
+	return slept;
+}
+
+/* Deals with threads that are not yet known. Tells if their heirs are in doubt.
+ */
+static enum outcome
+take_newcomers(struct covering *c, bool *doubt)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks, bare = 0;
+	bool partial = false;
+
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	for (size_t i = 0; outcome == DONE && i < ntasks; i++) {
+		enum legacy legacy;
+
+		if (table_get(&c->known, (uint64_t)tasks[i].tid) != TABLE_NONE)
+			continue;
+		legacy = c->marking ? legacy_of(c, &tasks[i]) : UNKNOWN;
+		*doubt |= legacy != EVERYTHING;
+		partial |= legacy == ENDED &&
+		    pmci_marks_seen(&c->marks, tasks[i].tid) ==
+			PMCI_MARK_BEFORE;
+		if (legacy == UNKNOWN)
+			outcome = AGAIN;
+		else if (legacy == NOTHING)
+			tasks[bare++] = tasks[i];
+		else if (!table_set(&c->known, (uint64_t)tasks[i].tid, 0))
+			outcome = pmci_no_memory();
+	}
+	c->partials += partial;
+	if (outcome == DONE && *doubt && c->partials > PARTIAL_ROUNDS_MAX)
+		outcome = AGAIN;
+	for (size_t i = 0; outcome == DONE && i < bare; i++)
+		outcome = open_task(c, &tasks[i], true);
+	/* Last, since short threads would end while every sleeper is checked.
+	 */
+	if (outcome == DONE && *doubt && !unmarked_have_slept(c))
+		outcome = AGAIN;
+	free(tasks);
+	return outcome;
+}
+
+static enum outcome
+attempt(struct covering *c)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks;
+
+	c->partials = 0;
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	if (c->marking)
+		watch_ids(c, tasks, ntasks);
+	for (size_t i = 0; outcome == DONE && i < ntasks; i++)
+		outcome = open_task(c, &tasks[i], ntasks <= MARK_ALL_MAX);
+	free(tasks);
+	/* A list can miss a thread when others end, so then it takes two. */
+	for (int clean = 0; outcome == DONE && clean < 1 + c->marking;) {
+		bool doubt = false;
+
+		if ((outcome = settle(c)) == DONE)
+			outcome = take_newcomers(c, &doubt);
+		clean = doubt ? 0 : clean + 1;
+		if (outcome == DONE && c->marking &&
+		    (ids_have_come_round(c) || (doubt && time_is_up(c))))
+			outcome = AGAIN;
+	}
+	return outcome;
+}
+
+/* All were listed before any event was opened, so none has inherited one. */
+static enum outcome
+last_attempt(struct covering *c)
+{
+	struct pmci_task *tasks;
+	enum outcome outcome = DONE;
+	size_t ntasks, at;
+	pid_t newest;
+
+	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
+		return FAILED;
+	/* Newest first, as the likeliest to end soon. Ids wrap. */
+	newest = pmci_tasks_load().newest;
+	for (at = 0; at < ntasks && tasks[at].tid <= newest; at++)
+		continue;
+	for (size_t i = 0; outcome != FAILED && i < ntasks; i++) {
+		at = (at > 0 ? at : ntasks) - 1;
+		if ((outcome = open_task(c, &tasks[at], false)) == AGAIN)
+			outcome = open_task(c, &tasks[at], true);
+	}
+	free(tasks);
+	return outcome;
+}
+
+int
+pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
+{
+	struct covering c = { .pid = pid,
+		.caller = gettid(),
+		.descendants = descendants,
+		.cover = cover,
+		.began = monotonic_ns(),
+		.began_cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) };
+	enum outcome outcome = AGAIN;
+	bool last = false;
+
+	if ((pid == 0 || pid == getpid()) && pmci_thread_prepare() < 0)
+		return -1;
+	for (; outcome == AGAIN; c.marking = true) {
+		last = c.marking && time_is_up(&c);
+		outcome = last ? last_attempt(&c) : attempt(&c);
+		if (outcome != DONE)
+			cover->undo(cover->arg);
+		pmci_marks_clear(&c.marks);
+		table_free(&c.known);
+		c.count = 0;
+	}
+	table_free(&c.wakers);
+	free(c.opened);
+	if (outcome == FAILED)
+		errno = pmc_last_error()->code;
+	return outcome == DONE && last ? PMCI_COVER_INCOMPLETE : outcome;
+}

@@ -1,0 +1,352 @@
+#include "common/catalog/doctor_checks.h"
+
+#include <inttypes.h>
+#include <libpmc/catalog.h>
+#include <libpmc/counters.h>
+#include <libpmc/handle.h>
+#include <libpmc/sampler.h>
+#include <link.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "common/catalog/catalog.h"
+
+static void PRINTF_LIKE(3, 4)
+    decide(struct verdict *v, enum pmc_cause cause, const char *format, ...)
+{
+	va_list args;
+
+	v->works = cause == PMC_CAUSE_NONE;
+	v->cause = cause;
+	va_start(args, format);
+	(void)vsnprintf(v->detail, sizeof(v->detail), format, args);
+	va_end(args);
+}
+
+static void
+advise(struct verdict *v, const char *remedy)
+{
+	(void)snprintf(v->remedy, sizeof(v->remedy), "%s", remedy);
+}
+
+static void
+refused(struct verdict *v)
+{
+	const struct pmc_error *error = pmc_last_error();
+
+	decide(v, error->cause, "%s", error->message);
+	advise(v, error->remedy);
+}
+
+static volatile uint64_t watched;
+
+/* Something for a counter, a watchpoint and a probe to see. */
+__attribute__((noinline)) static void
+work(void)
+{
+	for (int i = 0; i < 16; i++)
+		watched = watched + 1;
+}
+
+static struct pmc_target
+target_of(bool whole_cpu)
+{
+	const int cpu = sched_getcpu();
+
+	return (struct pmc_target) { .size = sizeof(struct pmc_target),
+		.kind = whole_cpu ? PMC_TARGET_CPU : PMC_TARGET_THREAD,
+		.id = whole_cpu && cpu > 0 ? cpu : 0 };
+}
+
+enum { WHOLE_CPU = 1, MUST_COUNT = 2 };
+
+static void
+count(struct verdict *v, const char *spec, unsigned int how)
+{
+	const struct pmc_target target = target_of((how & WHOLE_CPU) != 0);
+	const struct pmc_event_opts opts = { .size = sizeof(opts),
+		.flags = (how & WHOLE_CPU) != 0 ? PMC_EVENT_SYSTEM : 0 };
+	struct pmc_counters *set = pmc_counters_create(NULL);
+	struct pmc_reading reading;
+	void (*volatile const call)(void) = work;
+
+	if (set == NULL || pmc_counters_add(set, spec, &opts) < 0 ||
+	    pmc_counters_attach(set, &target) < 0 ||
+	    pmc_counters_start(set) < 0) {
+		refused(v);
+		pmc_counters_release(set);
+		return;
+	}
+	call();
+	if (pmc_counters_read(set, &reading, 1, sizeof(reading)) < 0)
+		refused(v);
+	else if (reading.status > PMC_STATUS_SCALED)
+		decide(v, PMC_CAUSE_NO_COUNTER, "%s", reading.reason);
+	else if ((how & MUST_COUNT) != 0 && reading.raw == 0)
+		decide(v, PMC_CAUSE_UNSUPPORTED, "%s opens but reads 0", spec);
+	else
+		v->works = true;
+	pmc_counters_release(set);
+}
+
+static int
+ignore(void *arg, const struct pmc_record *record)
+{
+	(void)arg;
+	(void)record;
+	return 0;
+}
+
+/* On success, the detail is the event's name. */
+static void
+sample(struct verdict *v, const char *spec, uint32_t flags,
+    struct pmc_event_info *info, struct pmc_sampler_stats *stats)
+{
+	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
+		.deliver = ignore };
+	const struct pmc_event_opts event = { .size = sizeof(event),
+		.flags = flags };
+	const struct pmc_target target = target_of(false);
+	struct pmc_sampler *sampler = pmc_sampler_create(&opts);
+
+	*info = (struct pmc_event_info) { .size = sizeof(*info) };
+	*stats = (struct pmc_sampler_stats) { .size = sizeof(*stats) };
+	if (sampler == NULL || pmc_sampler_add(sampler, spec, &event) < 0 ||
+	    pmc_sampler_attach(sampler, -1, &target) < 0 ||
+	    pmc_sampler_start(sampler) < 0 ||
+	    pmc_sampler_info(sampler, 0, info) < 0 ||
+	    pmc_sampler_get_stats(sampler, stats) < 0)
+		refused(v);
+	else
+		decide(v, PMC_CAUSE_NONE, "%s", info->name);
+	pmc_sampler_release(sampler);
+}
+
+static void
+try_counting(struct verdict *v)
+{
+	count(v, "task-clock", MUST_COUNT);
+}
+
+static void
+try_switches(struct verdict *v)
+{
+	count(v, "context-switches", 0);
+}
+
+static void
+try_profiles(struct verdict *v)
+{
+	struct pmc_sampler_stats stats;
+	struct pmc_event_info info;
+
+	sample(v, "cpu-clock", PMC_EVENT_CALLCHAIN | PMC_EVENT_STACK_COPY,
+	    &info, &stats);
+	if (v->works)
+		decide(v, PMC_CAUSE_NONE, "rings of %" PRIu64 " KiB",
+		    stats.ring_bytes >> 10);
+}
+
+static void
+try_watchpoints(struct verdict *v)
+{
+	char spec[64];
+
+	(void)snprintf(
+	    spec, sizeof(spec), "mem:%#" PRIxPTR "/8:w", (uintptr_t)&watched);
+	count(v, spec, MUST_COUNT);
+}
+
+static void
+try_hardware(struct verdict *v)
+{
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
+
+	count(v, "unhalted-cycles", MUST_COUNT);
+	if (!v->works || pmc_catalog_cpu(&cpu) < 0)
+		return;
+	decide(v, PMC_CAUSE_NONE, "%u general and %u fixed%s", cpu.general,
+	    cpu.fixed, cpu.watchdog ? "; the NMI watchdog holds another" : "");
+	if (cpu.watchdog)
+		advise(v, "run `sudo sysctl kernel.nmi_watchdog=0'");
+}
+
+static void
+try_hardware_samples(struct verdict *v)
+{
+	struct pmc_sampler_stats stats;
+	struct pmc_event_info info;
+
+	sample(v, "unhalted-cycles", 0, &info, &stats);
+	if (v->works)
+		decide(v, PMC_CAUSE_NONE, "precision %u of 3", info.precise);
+}
+
+#ifdef __aarch64__
+static const char allow_user_reads[] =
+    "run `sudo sysctl kernel.perf_user_access=1'";
+#else
+static const char allow_user_reads[] =
+    "as root, write 1 to /sys/bus/event_source/devices/cpu*/rdpmc";
+#endif
+
+static void
+try_user_reads(struct verdict *v)
+{
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
+	pmc_id_t pmc;
+	uint32_t number;
+
+	if (pmc_init() < 0 ||
+	    pmc_allocate("unhalted-cycles", PMC_MODE_TC, PMC_F_THREAD,
+		PMC_CPU_ANY, &pmc, 0) < 0) {
+		refused(v);
+		return;
+	}
+	v->works = pmc_start(pmc) == 0 && pmc_get_msr(pmc, &number) == 0;
+	if (!v->works)
+		refused(v);
+	if (!v->works && pmc_last_error()->code == ENOSYS) {
+		v->cause = PMC_CAUSE_PRIVILEGE;
+		advise(v, allow_user_reads);
+		/* No setting helps: each core type has a counter of its own. */
+		if (pmc_catalog_cpu(&cpu) == 0 && cpu.core_types > 1)
+			decide(v, PMC_CAUSE_UNSUPPORTED,
+			    "on a hybrid CPU, counters are read by the kernel");
+	}
+	(void)pmc_release(pmc);
+}
+
+static void
+try_topdown(struct verdict *v)
+{
+	struct topdown plan;
+
+	if (topdown_plan(&plan) == 0)
+		count(v, plan.inputs[0].spec, 0);
+	else
+		decide(v, PMC_CAUSE_UNSUPPORTED,
+		    "this machine shows no events for it");
+}
+
+static void
+try_tracer(struct verdict *v)
+{
+	struct pmc_sampler_stats stats;
+	struct pmc_event_info info;
+
+	sample(v, "auto", PMC_EVENT_TRACE, &info, &stats);
+}
+
+static void
+try_kernel(struct verdict *v)
+{
+	count(v, "page-faults,os", 0);
+}
+
+/* To a user who may not see them, every address is 0. */
+static void
+try_kernel_names(struct verdict *v)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	char line[600];
+
+	for (int i = 0; file != NULL && !v->works && i < 4096 &&
+	     fgets(line, sizeof(line), file) != NULL;
+	     i++)
+		v->works = strtoull(line, NULL, 16) != 0;
+	if (file != NULL)
+		(void)fclose(file);
+	if (v->works)
+		return;
+	decide(v, PMC_CAUSE_PRIVILEGE, "/proc/kallsyms shows no addresses");
+	advise(v,
+	    "run `sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0', "
+	    "or run with CAP_SYSLOG");
+}
+
+static void
+try_whole_cpus(struct verdict *v)
+{
+	count(v, "cpu-clock", WHOLE_CPU);
+}
+
+static int
+keep_energy(void *name, const struct pmc_catalog_entry *entry)
+{
+	if (strncmp(entry->name, "power/energy", 12) != 0)
+		return 0;
+	(void)snprintf(name, 64, "%s", entry->name);
+	return 1;
+}
+
+static void
+try_energy(struct verdict *v)
+{
+	char name[64];
+
+	if (pmc_catalog_list(PMC_CATALOG_SYSFS, keep_energy, name) > 0)
+		count(v, name, WHOLE_CPU);
+	else
+		decide(
+		    v, PMC_CAUSE_UNSUPPORTED, "this machine has no power PMU");
+}
+
+static void
+try_tracepoints(struct verdict *v)
+{
+	count(v, "sched:sched_switch", 0);
+}
+
+/* The first object is the program itself. */
+static int
+find_work(struct dl_phdr_info *object, size_t size, void *offset)
+{
+	const uintptr_t address = (uintptr_t)work - object->dlpi_addr;
+
+	(void)size;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    address - segment->p_vaddr < segment->p_filesz)
+			*(uint64_t *)offset =
+			    address - segment->p_vaddr + segment->p_offset;
+	}
+	return 1;
+}
+
+static void
+try_probes(struct verdict *v)
+{
+	uint64_t offset = 0;
+	char spec[64];
+
+	(void)dl_iterate_phdr(find_work, &offset);
+	(void)snprintf(
+	    spec, sizeof(spec), "uprobe:/proc/self/exe:0x%" PRIx64, offset);
+	count(v, spec, MUST_COUNT);
+}
+
+const struct trial trials[] = {
+	{ "Count your programs", try_counting },
+	{ "Context switches", try_switches },
+	{ "Profiles with stacks", try_profiles },
+	{ "Watchpoints", try_watchpoints },
+	{ "Kernel mode", try_kernel },
+	{ "Kernel function names", try_kernel_names },
+	{ "Whole CPUs and cgroups", try_whole_cpus },
+	{ "Tracepoints", try_tracepoints },
+	{ "Uprobes and USDT", try_probes },
+	{ "Hardware counters", try_hardware },
+	{ "Hardware samples", try_hardware_samples },
+	{ "Reads in user space", try_user_reads },
+	{ "Top-down", try_topdown },
+	{ "Hardware traces", try_tracer },
+	{ "Energy", try_energy },
+	{ NULL, NULL },
+};

@@ -1,0 +1,213 @@
+/* --import-events: writes this CPU's table in the form that libpmc reads. */
+#include <ctype.h>
+#include <libpmc/catalog.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/util/failure.h"
+#include "analysis/util/outfile.h"
+#include "analysis/util/text.h"
+#include "common/catalog/catalog.h"
+#include "common/catalog/pmu_events.h"
+
+/* libpmc reads no larger table. */
+enum { TABLE_MAX = 32 << 20 };
+
+struct row {
+	char name[128], pmu[64], encoding[384];
+	const json_t *event;
+	size_t order;
+};
+
+struct table {
+	struct row *rows;
+	size_t count;
+};
+
+static void
+make_lower(char *text)
+{
+	for (; *text != '\0'; text++)
+		*text = (char)tolower((unsigned char)*text);
+}
+
+/* Arm's models refer to the architecture's events, and override some fields. */
+static int
+inherit(json_t *event, const json_t *standard)
+{
+	const char *name = pmuevents_text(event, "ArchStdEvent");
+
+	for (size_t i = 0; name[0] != '\0' && i < json_array_size(standard);
+	     i++) {
+		json_t *base = json_array_get(standard, i);
+
+		if (strcasecmp(pmuevents_text(base, "EventName"), name) == 0)
+			return json_object_update_missing(event, base) < 0 ?
+			    fail_no_memory() :
+			    0;
+	}
+	return 0;
+}
+
+static int
+compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = strcmp(a->name, b->name);
+
+	if (order == 0)
+		order = strcmp(a->pmu, b->pmu);
+	return order != 0 ? order : compare_u64(a->order, b->order);
+}
+
+static bool
+convert(struct row *row, const json_t *event)
+{
+	const char *name = pmuevents_text(event, "EventName");
+
+	/* Metrics have no EventName. */
+	if (name[0] == '\0')
+		return false;
+	if (strlen(name) >= sizeof(row->name)) {
+		warning("skipped %.40s...: its name is too long", name);
+		return false;
+	}
+	if (pmuevents_encode(event, row->encoding, sizeof(row->encoding)) < 0) {
+		warning("skipped an event: %s", failure_text());
+		return false;
+	}
+	memcpy(row->name, name, strlen(name) + 1);
+	pmuevents_pmu(event, row->pmu, sizeof(row->pmu));
+	make_lower(row->name);
+	make_lower(row->pmu);
+	row->event = event;
+	return true;
+}
+
+static int
+build(struct table *table, const json_t *events, const json_t *standard)
+{
+	table->rows = calloc(json_array_size(events) + 1, sizeof(*table->rows));
+	if (table->rows == NULL)
+		return fail_no_memory();
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		json_t *event = json_array_get(events, i);
+
+		if (inherit(event, standard) < 0)
+			return -1;
+		if (convert(&table->rows[table->count], event))
+			table->rows[table->count++].order = i;
+	}
+	qsort(table->rows, table->count, sizeof(*table->rows), compare_rows);
+	return 0;
+}
+
+static void
+put_field(FILE *out, const char *text, char end)
+{
+	for (; *text != '\0'; text++)
+		(void)fputc(iscntrl((unsigned char)*text) ? ' ' : *text, out);
+	(void)fputc(end, out);
+}
+
+/* Returns how many rows differ from the one before. */
+static size_t
+put_rows(FILE *out, const struct table *table)
+{
+	size_t written = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct row *row = &table->rows[i];
+		const char *brief =
+		    pmuevents_text(row->event, "BriefDescription");
+		const char *full =
+		    pmuevents_text(row->event, "PublicDescription");
+
+		if (i > 0 && strcmp(row->name, row[-1].name) == 0 &&
+		    strcmp(row->pmu, row[-1].pmu) == 0)
+			continue;
+		put_field(out, row->name, '\t');
+		put_field(out, row->pmu, '\t');
+		put_field(out, row->encoding, '\t');
+		put_field(out, pmuevents_text(row->event, "Topic"), '\t');
+		put_field(out, brief[0] != '\0' ? brief : full, '\t');
+		put_field(out, full, '\n');
+		written++;
+	}
+	return written;
+}
+
+static void
+make_parents(char *path)
+{
+	for (char *at = path; (at = strchr(at + 1, '/')) != NULL; *at = '/') {
+		*at = '\0';
+		(void)mkdir(path, 0777);
+	}
+}
+
+static int
+save(FILE *out, const struct table *table, const char *model,
+    const struct pmc_catalog_cpu *cpu)
+{
+	char path[PATH_MAX];
+	struct outfile file;
+	size_t written;
+
+	if (table->count == 0)
+		return fail(EX_DATAERR,
+		    "%s holds no events; name Linux's tools/perf/pmu-events",
+		    model);
+	(void)snprintf(
+	    path, sizeof(path), "%s/%s.tsv", cpu->imports, cpu->cpuid);
+	make_parents(path);
+	if (outfile_open(&file, path) < 0)
+		return -1;
+	(void)fputs("libpmc-events-1\t", file.stream);
+	put_field(file.stream, strrchr(model, '/') + 1, '\n');
+	written = put_rows(file.stream, table);
+	if (ftell(file.stream) > TABLE_MAX) {
+		outfile_discard(&file);
+		return fail(
+		    EX_DATAERR, "the table of %s exceeds 32 MiB", model);
+	}
+	if (outfile_commit(&file) < 0)
+		return -1;
+	(void)fprintf(out, "Imported %zu events from ", written);
+	text_put(out, model, NULL);
+	(void)fputs(" into ", out);
+	text_put(out, path, NULL);
+	(void)fputc('\n', out);
+	return 0;
+}
+
+int
+catalog_import(FILE *out, const char *directory)
+{
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
+	char arch[PATH_MAX], model[PATH_MAX];
+	struct table table = { 0 };
+	json_t *events, *standard;
+	int result = -1;
+
+	if (pmc_catalog_cpu(&cpu) < 0)
+		return fail_from_pmc(EX_OSERR);
+	if (cpu.imports[0] == '\0' || strchr(cpu.cpuid, '/') != NULL)
+		return fail(EX_CANTCREAT,
+		    "there is nowhere to keep the table; set HOME or LIBPMC_EVENTS");
+	if (pmuevents_locate(directory, cpu.cpuid, arch, model) < 0)
+		return -1;
+	events = json_array();
+	standard = json_array();
+	if (events == NULL || standard == NULL)
+		(void)fail_no_memory();
+	else if (pmuevents_read(model, events) == 0 &&
+	    (arch[0] == '\0' || pmuevents_read(arch, standard) == 0) &&
+	    build(&table, events, standard) == 0)
+		result = save(out, &table, model, &cpu);
+	free(table.rows);
+	json_decref(events);
+	json_decref(standard);
+	return result;
+}

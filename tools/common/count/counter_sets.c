@@ -1,0 +1,530 @@
+#include "common/count/counter_sets.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "analysis/util/failure.h"
+#include "base/array.h"
+#include "base/clock.h"
+#include "common/target/cpus.h"
+
+#define NOWHERE SIZE_MAX
+#define CPU_CHECK_PERIOD_NS (200 * NS_PER_MS)
+
+/* The processes, one CPU or one cgroup, and the set that counts there. */
+struct place {
+	int cpu;
+	const struct cgroup *cgroup;
+	struct pmc_counters *set;
+	size_t *positions; /* of each of its events in the lists, or NOWHERE */
+	size_t count, capacity;
+	struct pmc_reading *readings;
+
+	/* A CPU that came online during the run was not counted at first. */
+	uint64_t late_ns;
+	char *late_reason;
+	bool late_in_interval; /* the next interval is to show that */
+	bool refused;          /* its set could not be attached */
+};
+
+typedef int read_fn(
+    struct pmc_counters *, struct pmc_reading *, size_t, size_t);
+
+static int
+refused(void)
+{
+	return fail_from_pmc(pmc_last_error()->cause == PMC_CAUSE_TARGET ?
+		EX_DATAERR :
+		EX_OSERR);
+}
+
+bool
+counting_takes(const struct options *options, const struct event_request *event)
+{
+	return !event_is_recorded(event) ||
+	    (event->use == USE_COUNT &&
+		(options->format_named || options->per_thread ||
+		    options->prometheus != NULL));
+}
+
+static struct place *
+find_place(const struct counting *c, int cpu, const struct cgroup *cgroup)
+{
+	for (size_t i = 0; i < c->nplaces; i++)
+		if (c->places[i].cpu == cpu && c->places[i].cgroup == cgroup)
+			return &c->places[i];
+	return NULL;
+}
+
+static struct place *
+add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
+{
+	const bool threads = c->options->per_thread && cpu < 0;
+	const struct pmc_counters_opts opts = { .size = sizeof(opts),
+		.flags = PMC_COUNTERS_BOUNDS |
+		    (threads ? PMC_COUNTERS_PER_THREAD : 0),
+		.limit = c->options->counter_limit };
+	struct place place = { .cpu = cpu, .cgroup = cgroup };
+
+	if (!ARRAY_RESERVE(c->places, c->places_capacity, c->nplaces + 1)) {
+		(void)fail_no_memory();
+		return NULL;
+	}
+	if ((place.set = pmc_counters_create(&opts)) == NULL) {
+		(void)refused();
+		return NULL;
+	}
+	c->places[c->nplaces] = place;
+	return &c->places[c->nplaces++];
+}
+
+static enum placement
+placement_of(const struct counting *c, const struct event_request *event)
+{
+	return c->placements[event - c->options->events.items];
+}
+
+static int
+add_event(
+    struct counting *c, struct place *place, const struct event_request *event)
+{
+	const struct count count = { .request = event,
+		.cpu = place->cpu,
+		.cgroup = place->cgroup != NULL ? place->cgroup->typed : NULL };
+	const enum placement placement = placement_of(c, event);
+	struct pmc_event_opts opts = event_opts(event);
+
+	opts.flags &= ~(PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS);
+	if (placement == PLACE_SINGLY)
+		opts.flags &= ~PMC_EVENT_MEMBER;
+	if (placement != PLACE_PINNED && (opts.flags & PMC_EVENT_MEMBER) == 0)
+		opts.flags |= PMC_EVENT_MUX;
+	if (pmc_counters_add(place->set, event->spec, &opts) < 0)
+		return refused();
+	if (!ARRAY_RESERVE(place->positions, place->capacity, place->count + 1))
+		return fail_no_memory();
+	place->positions[place->count++] = c->totals.count;
+	return count_list_add(&c->totals, &count);
+}
+
+static int
+add_group_at(struct counting *c, const struct event_request *leader, int cpu,
+    const struct cgroup *cgroup)
+{
+	const struct event_list *events = &c->options->events;
+	struct place *place = find_place(c, cpu, cgroup);
+
+	if (place == NULL && (place = add_place(c, cpu, cgroup)) == NULL)
+		return -1;
+	for (const struct event_request *event = leader;
+	     event < events->items + events->count &&
+	     event->group == leader->group;
+	     event++)
+		if (add_event(c, place, event) < 0)
+			return -1;
+	return 0;
+}
+
+static int
+add_group(struct counting *c, const struct event_request *leader,
+    const struct cgroups *cgroups)
+{
+	if (!leader->system)
+		return add_group_at(c, leader, -1, NULL);
+	for (size_t i = 0; i < cgroups->count; i++)
+		if (add_group_at(c, leader, -1, &cgroups->items[i]) < 0)
+			return -1;
+	if (cgroups->count > 0)
+		return 0;
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &leader->cpus) &&
+		    add_group_at(c, leader, (int)cpu, NULL) < 0)
+			return -1;
+	return 0;
+}
+
+static int
+prepare_place(struct place *place)
+{
+	struct pmc_target target = {
+		.size = sizeof(target), .kind = PMC_TARGET_CPU, .id = place->cpu
+	};
+
+	place->readings = calloc(place->count, sizeof(*place->readings));
+	if (place->readings == NULL)
+		return fail_no_memory();
+	if (place->cgroup != NULL)
+		target = (struct pmc_target) { .size = sizeof(target),
+			.kind = PMC_TARGET_CGROUP,
+			.path = place->cgroup->path };
+	else if (place->cpu < 0)
+		return 0;
+	return pmc_counters_attach(place->set, &target) < 0 ? refused() : 0;
+}
+
+/* As libpmc does for a CPU that comes back: the gap is enabled time. */
+static void
+add_late_start(const struct place *place, struct pmc_reading *r)
+{
+	const uint32_t kept =
+	    r->flags & (PMC_READING_SPLIT | PMC_READING_BIASED);
+
+	if (r->status == PMC_STATUS_UNAVAILABLE)
+		return;
+	(void)pmc_estimate(r->raw, r->enabled_ns + place->late_ns,
+	    r->running_ns, r, sizeof(*r));
+	r->flags |= kept;
+	r->reason = place->late_reason;
+}
+
+static int
+read_into(struct counting *c, read_fn *read, struct count_list *list)
+{
+	const bool interval = read == pmc_counters_read_interval;
+
+	for (struct place *p = c->places; p < c->places + c->nplaces; p++) {
+		if (read(p->set, p->readings, p->count, sizeof(*p->readings)) <
+		    0)
+			return refused();
+		for (size_t i = 0; i < p->count; i++) {
+			struct count *count;
+
+			if (p->positions[i] == NOWHERE)
+				continue;
+			count = &list->items[p->positions[i]];
+			count->reading = p->readings[i];
+			if (placement_of(c, count->request) == PLACE_SINGLY &&
+			    count->request->role != GROUP_ALONE)
+				count->reading.flags |= PMC_READING_SPLIT;
+			if (p->late_ns > 0 &&
+			    (!interval || p->late_in_interval || p->refused))
+				add_late_start(p, &count->reading);
+		}
+		p->late_in_interval &= !interval;
+	}
+	return 0;
+}
+
+static bool
+is_counted_elsewhere(const struct count_list *list, const struct count *count)
+{
+	if (count->cpu < 0 || count->reading.status != PMC_STATUS_UNAVAILABLE)
+		return false;
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i].request == count->request &&
+		    list->items[i].reading.status != PMC_STATUS_UNAVAILABLE)
+			return true;
+	return false;
+}
+
+/* An uncore or energy event is counted through only some of the CPUs. */
+static int
+drop_idle_cpus(struct counting *c)
+{
+	struct count_list kept = { 0 };
+	size_t *moved = calloc(c->totals.count, sizeof(*moved));
+	int rc = moved != NULL ? read_into(c, pmc_counters_read, &c->totals) :
+				 fail_no_memory();
+
+	for (size_t i = 0; moved != NULL && rc == 0 && i < c->totals.count;
+	     i++) {
+		const struct count *count = &c->totals.items[i];
+
+		moved[i] = is_counted_elsewhere(&c->totals, count) ? NOWHERE :
+								     kept.count;
+		if (moved[i] != NOWHERE)
+			rc = count_list_add(&kept, count);
+	}
+	for (size_t p = 0; moved != NULL && rc == 0 && p < c->nplaces; p++)
+		for (size_t i = 0; i < c->places[p].count; i++)
+			if (c->places[p].positions[i] != NOWHERE)
+				c->places[p].positions[i] =
+				    moved[c->places[p].positions[i]];
+	count_list_free(&c->totals);
+	c->totals = kept;
+	free(moved);
+	return rc;
+}
+
+/* Gives each new total its interval. */
+static int
+extend_intervals(struct counting *c)
+{
+	for (size_t i = c->intervals.count; i < c->totals.count; i++)
+		if (count_list_add(&c->intervals, &c->totals.items[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static bool
+leads_counted_group(const struct counting *c, const struct event_request *event)
+{
+	return event->role != GROUP_MEMBER && counting_takes(c->options, event);
+}
+
+int
+counting_open(struct counting *counting, const struct options *options,
+    const struct cgroups *cgroups)
+{
+	*counting = (struct counting) { .options = options,
+		.cpus_checked_at = monotonic_ns(),
+		.placements =
+		    calloc(options->events.count, sizeof(enum placement)) };
+	if (counting->placements == NULL)
+		return fail_no_memory();
+	pinning_choose(options, counting->placements);
+	for (size_t i = 0; i < options->events.count; i++) {
+		const struct event_request *event = &options->events.items[i];
+
+		if (leads_counted_group(counting, event) &&
+		    add_group(counting, event, cgroups) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < counting->nplaces; i++)
+		if (prepare_place(&counting->places[i]) < 0)
+			return -1;
+	if (counting->nplaces > 1 && drop_idle_cpus(counting) < 0)
+		return -1;
+	return extend_intervals(counting);
+}
+
+int
+counting_attach(struct counting *counting, const struct pmc_target *target)
+{
+	const struct place *place = find_place(counting, -1, NULL);
+
+	if (place != NULL && pmc_counters_attach(place->set, target) < 0)
+		return refused();
+	return 0;
+}
+
+static int
+describe_place(struct counting *c, const struct place *place)
+{
+	for (size_t i = 0; i < place->count; i++) {
+		const size_t at = place->positions[i];
+		struct pmc_event_info info = { .size = sizeof(info) };
+
+		if (at == NOWHERE)
+			continue;
+		if (pmc_counters_info(place->set, (int)i, &info) < 0)
+			return refused();
+		c->totals.items[at].info = info;
+		if (at < c->intervals.count)
+			c->intervals.items[at].info = info;
+	}
+	return 0;
+}
+
+int
+counting_describe(struct counting *counting)
+{
+	for (size_t i = 0; i < counting->nplaces; i++)
+		if (describe_place(counting, &counting->places[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static void
+free_place(struct place *place)
+{
+	pmc_counters_release(place->set);
+	free(place->positions);
+	free(place->readings);
+	free(place->late_reason);
+}
+
+static int
+explain_late_start(struct place *place, uint64_t late_ns)
+{
+	const int length = place->refused ?
+	    asprintf(&place->late_reason,
+		"CPU %d came online, and cannot be counted: %s", place->cpu,
+		failure_text()) :
+	    asprintf(&place->late_reason,
+		"CPU %d came online, and up to %" PRIu64 " ms went uncounted",
+		place->cpu, late_ns / NS_PER_MS + 1);
+
+	if (length < 0) {
+		place->late_reason = NULL;
+		return fail_no_memory();
+	}
+	place->late_ns = late_ns;
+	place->late_in_interval = true;
+	return 0;
+}
+
+/* Adds a CPU that was offline at the start, if some event is for all CPUs. */
+static int
+add_late_cpu(struct counting *c, int cpu, bool missed)
+{
+	const struct event_list *events = &c->options->events;
+	const size_t before = c->totals.count;
+	struct place *place;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].all_cpus &&
+		    leads_counted_group(c, &events->items[i]) &&
+		    add_group_at(c, &events->items[i], cpu, NULL) < 0)
+			return -1;
+	if ((place = find_place(c, cpu, NULL)) == NULL)
+		return 0;
+	place->refused = prepare_place(place) < 0;
+	if (place->readings == NULL)
+		return -1;
+	if (place->refused && pmc_last_error()->code == ENODEV) {
+		/* It is offline again. */
+		free_place(&c->places[--c->nplaces]);
+		c->totals.count = before;
+		return 0;
+	}
+	if (c->running && !place->refused && pmc_counters_start(place->set) < 0)
+		return refused();
+	if ((missed || place->refused) &&
+	    explain_late_start(place, monotonic_ns() - c->cpus_checked_at) < 0)
+		return -1;
+	if (describe_place(c, place) < 0 || drop_idle_cpus(c) < 0)
+		return -1;
+	return extend_intervals(c);
+}
+
+/* `missed' says that the others have counted since the last check. */
+static int
+add_late_cpus(struct counting *c, bool missed)
+{
+	const uint64_t now = monotonic_ns();
+	bool on_cpus = false;
+	cpu_set_t online;
+
+	for (size_t i = 0; i < c->nplaces; i++)
+		on_cpus |= c->places[i].cpu >= 0;
+	CPU_ZERO(&online);
+	if (on_cpus && cpus_online(&online) < 0)
+		return -1;
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET((size_t)cpu, &online) &&
+		    find_place(c, cpu, NULL) == NULL &&
+		    add_late_cpu(c, cpu, missed) < 0)
+			return -1;
+	c->cpus_checked_at = now;
+	return 0;
+}
+
+uint64_t
+counting_due_at(const struct counting *counting)
+{
+	for (size_t i = 0; counting->running && i < counting->nplaces; i++)
+		if (counting->places[i].cpu >= 0 ||
+		    counting->places[i].cgroup != NULL)
+			return counting->cpus_checked_at + CPU_CHECK_PERIOD_NS;
+	return UINT64_MAX;
+}
+
+int
+counting_check_cpus(struct counting *counting)
+{
+	if (add_late_cpus(counting, true) < 0)
+		return -1;
+	/* A read makes libpmc reopen the events of a CPU that has come back. */
+	for (struct place *p = counting->places;
+	     p < counting->places + counting->nplaces; p++) {
+		if (p->cpu < 0 && p->cgroup == NULL)
+			continue;
+		if (pmc_counters_read(p->set, p->readings, p->count,
+			sizeof(*p->readings)) < 0)
+			return refused();
+	}
+	return 0;
+}
+
+static int
+for_each_set(struct counting *c, int (*call)(struct pmc_counters *))
+{
+	for (size_t i = 0; i < c->nplaces; i++)
+		if (!c->places[i].refused && call(c->places[i].set) < 0)
+			return refused();
+	return 0;
+}
+
+int
+counting_start(struct counting *counting)
+{
+	if (add_late_cpus(counting, false) < 0)
+		return -1;
+	counting->running = true;
+	return for_each_set(counting, pmc_counters_start);
+}
+
+int
+counting_stop(struct counting *counting)
+{
+	counting->running = false;
+	if (for_each_set(counting, pmc_counters_stop) < 0)
+		return -1;
+	return add_late_cpus(counting, true);
+}
+
+int
+counting_read_totals(struct counting *counting)
+{
+	return read_into(counting, pmc_counters_read, &counting->totals);
+}
+
+int
+counting_read_intervals(struct counting *counting)
+{
+	return read_into(
+	    counting, pmc_counters_read_interval, &counting->intervals);
+}
+
+struct thread_visit {
+	struct counting *counting;
+	const struct place *place;
+	int rc;
+};
+
+static int
+keep_thread(void *arg, int32_t pid, int32_t tid, const char *name, int index,
+    const struct pmc_reading *reading)
+{
+	struct thread_visit *visit = arg;
+	struct count count =
+	    visit->counting->totals.items[visit->place->positions[index]];
+
+	count.pid = pid;
+	count.tid = tid;
+	count.reading = *reading;
+	(void)snprintf(
+	    count.thread, sizeof(count.thread), "%s", name != NULL ? name : "");
+	visit->rc = count_list_add(&visit->counting->threads, &count);
+	return visit->rc;
+}
+
+int
+counting_read_threads(struct counting *counting)
+{
+	struct thread_visit visit = { counting, find_place(counting, -1, NULL),
+		0 };
+
+	counting->threads.count = 0;
+	if (visit.place == NULL)
+		return 0;
+	if (pmc_counters_threads(visit.place->set, keep_thread, &visit) < 0 &&
+	    visit.rc == 0)
+		return refused();
+	count_list_sort_threads(&counting->threads);
+	return visit.rc;
+}
+
+void
+counting_close(struct counting *counting)
+{
+	for (size_t i = 0; i < counting->nplaces; i++)
+		free_place(&counting->places[i]);
+	free(counting->placements);
+	free(counting->places);
+	count_list_free(&counting->totals);
+	count_list_free(&counting->intervals);
+	count_list_free(&counting->threads);
+	*counting = (struct counting) { 0 };
+}

@@ -1,0 +1,48 @@
+/* A run's counters: a set for its processes, and for each CPU or cgroup. */
+#ifndef TOOLS_COUNT_COUNTER_SETS_H
+#define TOOLS_COUNT_COUNTER_SETS_H
+
+#include "common/count/count.h"
+#include "common/count/pinning.h"
+#include "common/target/cgroups.h"
+
+struct counting {
+	/* In the order of the command line. Strings last until the close. */
+	struct count_list totals, intervals;
+	struct count_list threads; /* by process, thread and event */
+
+	const struct options *options;
+	struct place *places;
+	size_t nplaces, places_capacity;
+	enum placement *placements; /* of each of the options' events */
+	bool running;
+	uint64_t cpus_checked_at;
+};
+
+/* Whether the event gets a counter here, whatever the log gets. */
+bool counting_takes(
+    const struct options *options, const struct event_request *event);
+
+/* Whatever the result, it is to be closed. It may have no counts at all. */
+int counting_open(struct counting *counting, const struct options *options,
+    const struct cgroups *cgroups);
+/* Aims the process events at one more process. */
+int counting_attach(struct counting *counting, const struct pmc_target *target);
+/* Fills in what each event turned out to be, once targets are attached. */
+int counting_describe(struct counting *counting);
+int counting_start(struct counting *counting);
+int counting_stop(struct counting *counting);
+/* When counting_check_cpus() is next wanted; UINT64_MAX for never. */
+uint64_t counting_due_at(const struct counting *counting);
+/*
+ * Starts counting on CPUs that have come online. The lists may then grow at
+ * their ends, as they may at a start or a stop.
+ */
+int counting_check_cpus(struct counting *counting);
+/* Each refreshes the list of its name. */
+int counting_read_totals(struct counting *counting);
+int counting_read_intervals(struct counting *counting);
+int counting_read_threads(struct counting *counting);
+void counting_close(struct counting *counting);
+
+#endif

@@ -1,0 +1,228 @@
+#include "common/count/display.h"
+
+#include <string.h>
+
+#include "analysis/util/failure.h"
+#include "common/count/json_csv.h"
+#include "common/count/notices.h"
+#include "common/count/summary.h"
+#include "common/count/topdown_print.h"
+
+#define DEFAULT_PERIOD_NS (5 * NS_PER_SECOND)
+
+int
+display_open(struct display *display, struct counting *counting,
+    const struct accounting *accounting, struct output *output)
+{
+	const struct options *o = counting->options;
+
+	*display = (struct display) { .options = o,
+		.counting = counting,
+		.output = output,
+		.completeness = { .options = o, .accounting = accounting },
+		.fields = { output->stream, .csv = o->format == FORMAT_CSV } };
+	display->prints = counting->totals.count > 0 &&
+	    (o->prometheus == NULL || o->format_named || o->per_thread ||
+		o->topdown);
+	display->intervals = display->prints && !o->analyse.top &&
+	    (o->format == FORMAT_TABLE || o->interval_ns != 0);
+	if (o->prometheus == NULL)
+		return 0;
+	return prometheus_open(&display->metrics, o->prometheus);
+}
+
+uint64_t
+display_period_ns(const struct display *display)
+{
+	const struct options *o = display->options;
+
+	if (!display->intervals && o->prometheus == NULL)
+		return 0;
+	return o->interval_ns != 0 ? o->interval_ns : DEFAULT_PERIOD_NS;
+}
+
+/* A service outlives a full disk: it says so once, and keeps trying. */
+static void
+refresh_metrics(struct display *d, struct moment now)
+{
+	const bool was_failing = d->metrics_failing;
+
+	if (d->metrics.path == NULL || d->metrics.once)
+		return;
+	d->metrics_failing = prometheus_write(&d->metrics, &d->counting->totals,
+				 now.measuring) < 0;
+	if (d->metrics_failing && !was_failing)
+		warning("%s", failure_text());
+}
+
+/* Notices go beside the first counts, not above all of a command's output. */
+static void
+say_notices(const struct display *d, bool at_end)
+{
+	if (at_end == (display_period_ns(d) == 0))
+		notices_say(d->options, d->output, &d->counting->totals);
+}
+
+int
+display_begin(struct display *display, struct moment now)
+{
+	say_notices(display, false);
+	if (display->metrics.path == NULL)
+		return 0;
+	if (counting_read_totals(display->counting) < 0)
+		return -1;
+	refresh_metrics(display, now);
+	return 0;
+}
+
+static int
+print_summary(
+    struct display *d, const struct count_list *list, uint64_t elapsed_ns)
+{
+	if (d->options->verbosity <= 1) {
+		if (count_list_sum(list, &d->sums) < 0)
+			return -1;
+		list = &d->sums;
+	}
+	return summary_print_counts(d->output->stream, list, elapsed_ns);
+}
+
+/* Under -C, an event's interval is all the time so far. */
+static void
+apply_cumulative(struct counting *c)
+{
+	for (size_t i = 0; i < c->totals.count; i++)
+		if (c->totals.items[i].request->cumulative)
+			c->intervals.items[i] = c->totals.items[i];
+}
+
+static int
+print_interval(struct display *d, struct moment now)
+{
+	struct counting *c = d->counting;
+	const uint64_t length = now.measured_ns - d->measured_ns;
+	FILE *out = d->output->stream;
+
+	if (counting_read_intervals(c) < 0)
+		return -1;
+	completeness_mark_interval(&d->completeness, &c->intervals);
+	d->measured_ns = now.measured_ns;
+	if (d->options->format == FORMAT_SUMMARY) {
+		(void)fprintf(
+		    out, "\nInterval to %.3f s:\n", (double)now.time_ns / 1e9);
+		return print_summary(d, &c->intervals, length);
+	}
+	apply_cumulative(c);
+	if (d->options->format == FORMAT_TABLE)
+		return table_print_row(&d->table, out, &c->intervals);
+	lines_print(&d->fields, "interval", &c->intervals, now.time_ns);
+	return 0;
+}
+
+int
+display_tick(struct display *display, struct moment now)
+{
+	if (counting_read_totals(display->counting) < 0 ||
+	    completeness_check(
+		&display->completeness, &display->counting->totals) < 0 ||
+	    (display->intervals && print_interval(display, now) < 0))
+		return -1;
+	refresh_metrics(display, now);
+	return output_sync(display->output);
+}
+
+static int
+print_totals_for_people(struct display *d, struct moment now)
+{
+	const struct counting *c = d->counting;
+	FILE *out = d->output->stream;
+
+	(void)fputs("\nTotals for ", out);
+	summary_print_subject(out, d->options);
+	(void)fputs(":\n", out);
+	if (print_summary(d, &c->totals, now.measured_ns) < 0)
+		return -1;
+	if (d->options->topdown && slots_print(out, d->options, &d->sums) < 0)
+		return -1;
+	if (c->threads.count == 0)
+		return 0;
+	(void)fputc('\n', out);
+	return summary_print_threads(out, &c->totals, &c->threads);
+}
+
+static int
+print_totals(struct display *d, struct moment now)
+{
+	const struct counting *c = d->counting;
+
+	if (d->options->per_thread && counting_read_threads(d->counting) < 0)
+		return -1;
+	completeness_mark_threads(&d->completeness, &d->counting->threads);
+	if (d->options->topdown && count_list_sum(&c->totals, &d->sums) < 0)
+		return -1;
+	if (d->options->format == FORMAT_SUMMARY)
+		return print_totals_for_people(d, now);
+	lines_print(&d->fields, "thread", &c->threads, 0);
+	if (d->options->topdown)
+		slots_print_lines(&d->fields, d->options, &d->sums);
+	lines_print(&d->fields, "total", &c->totals, 0);
+	return 0;
+}
+
+void
+display_add_recording(
+    struct display *display, const uint64_t *gaps, bool reported)
+{
+	memcpy(display->recording_gaps, gaps, sizeof(display->recording_gaps));
+	display->recording_reported = reported;
+}
+
+/* The summary and the lines give each count's reason beside it. */
+static int
+read_last_totals(struct display *d)
+{
+	if (counting_read_totals(d->counting) < 0)
+		return -1;
+	if (!d->prints || d->options->format == FORMAT_TABLE)
+		notices_say_incomplete(&d->counting->totals);
+	return completeness_check(&d->completeness, &d->counting->totals);
+}
+
+static void
+say_gaps(struct display *d)
+{
+	uint64_t gaps[GAP_CAUSES];
+
+	for (size_t i = 0; i < GAP_CAUSES; i++)
+		gaps[i] =
+		    max_u64(d->completeness.gaps[i], d->recording_gaps[i]);
+	notices_say_gaps(d->options, &d->fields, gaps,
+	    d->recording_reported ? d->recording_gaps : NULL);
+}
+
+int
+display_end(struct display *display, struct moment now)
+{
+	const bool table = display->options->format == FORMAT_TABLE;
+
+	say_notices(display, true);
+	if (read_last_totals(display) < 0 ||
+	    (display->prints && (display->intervals || table) &&
+		print_interval(display, now) < 0) ||
+	    (display->prints && !table && print_totals(display, now) < 0) ||
+	    (display->metrics.path != NULL &&
+		prometheus_write(
+		    &display->metrics, &display->counting->totals, false) < 0))
+		return -1;
+	say_gaps(display);
+	return output_sync(display->output);
+}
+
+void
+display_close(struct display *display)
+{
+	table_close(&display->table);
+	prometheus_close(&display->metrics);
+	completeness_free(&display->completeness);
+	count_list_free(&display->sums);
+}

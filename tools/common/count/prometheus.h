@@ -1,0 +1,21 @@
+/* Counts as a file for node_exporter's textfile collector. */
+#ifndef TOOLS_COUNT_PROMETHEUS_H
+#define TOOLS_COUNT_PROMETHEUS_H
+
+#include "common/count/count.h"
+
+struct prometheus {
+	const char *path;
+	bool once;         /* it goes to standard output, so only at the end */
+	uint64_t *highest; /* each count's, since an estimate can fall */
+	size_t count, capacity;
+};
+
+/* Checks that the file can be written, and leaves it as it is. */
+int prometheus_open(struct prometheus *metrics, const char *path);
+/* Replaces the file in one step. */
+int prometheus_write(
+    struct prometheus *metrics, const struct count_list *totals, bool counting);
+void prometheus_close(struct prometheus *metrics);
+
+#endif

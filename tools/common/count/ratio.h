@@ -1,0 +1,14 @@
+/* What a count means beside the others: instructions a cycle, and the like. */
+#ifndef TOOLS_COUNT_RATIO_H
+#define TOOLS_COUNT_RATIO_H
+
+#include "common/count/count.h"
+#include "common/output/number_text.h"
+
+/* Whether the two were counted over exactly the same stretches of time. */
+bool ratio_is_sound(const struct count *a, const struct count *b);
+/* A ratio to another count of the list, or else a rate; or empty. */
+struct figure ratio_describe(const struct count_list *list,
+    const struct count *count, uint64_t elapsed_ns);
+
+#endif

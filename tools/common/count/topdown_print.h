@@ -1,0 +1,14 @@
+/* --topdown: where the pipeline's slots went. */
+#ifndef TOOLS_COUNT_TOPDOWN_PRINT_H
+#define TOOLS_COUNT_TOPDOWN_PRINT_H
+
+#include "common/count/count.h"
+#include "common/output/fields.h"
+
+/* `sums' holds the plan's inputs, with their CPUs added up. */
+int slots_print(
+    FILE *out, const struct options *options, const struct count_list *sums);
+void slots_print_lines(struct fields *fields, const struct options *options,
+    const struct count_list *sums);
+
+#endif

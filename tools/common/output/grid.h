@@ -1,0 +1,31 @@
+/* Text in columns, each as wide as its widest cell. */
+#ifndef TOOLS_OUTPUT_GRID_H
+#define TOOLS_OUTPUT_GRID_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/macros.h"
+
+/* A zeroed struct is an empty grid. Lack of memory is reported at the end. */
+struct grid {
+	struct grid_cell *cells;
+	size_t count, capacity;
+	size_t column, ncolumns;
+	bool failed;
+};
+
+/* A free cell ends its row, and does not widen its column. */
+enum grid_align { GRID_LEFT, GRID_RIGHT, GRID_FREE };
+
+/* The text is made safe for a terminal. */
+void grid_add(struct grid *grid, enum grid_align align, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void grid_skip(struct grid *grid);
+/* Colours the last cell, where the stream takes colour. */
+void grid_colour(struct grid *grid, const char *colour);
+void grid_end_row(struct grid *grid);
+/* Prints the grid, without its empty columns, and empties it. */
+int grid_print(struct grid *grid, FILE *out);
+
+#endif

@@ -1,0 +1,77 @@
+/*
+ * A live recording: sampled and logged events, unwound and named, on their way
+ * to a log, to live reports, or to both. Failures are recorded by fail().
+ */
+#ifndef TOOLS_RECORD_RECORDING_H
+#define TOOLS_RECORD_RECORDING_H
+
+#include <libpmc/event.h>
+#include <libpmc/record.h>
+#include <sched.h>
+#include <stdbool.h>
+
+/* One event of -P, -S or --trace, or of -p under -E or -W. */
+struct recording_event {
+	const char *spec; /* with any symbols already resolved */
+	/*
+	 * Its flags may hold MEMBER, DESCENDANTS, CALLCHAIN, USER_CALLCHAIN,
+	 * COUNT_ONLY, EXIT_COUNTS, SWITCH_COUNTS and TRACE.
+	 */
+	struct pmc_event_opts opts;
+	bool system;    /* on `cpus' or the cgroup, not on the processes */
+	bool all_cpus;  /* none was named */
+	cpu_set_t cpus; /* not empty, if system */
+};
+
+struct accounting;
+
+enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
+
+struct recording_options {
+	const struct recording_event *events;
+	size_t nevents;
+	enum unwind_mode unwind;
+	bool off_cpu;
+	bool snapshot;        /* keep only the end of each trace */
+	uint64_t trace_bytes; /* 0 to choose */
+	const char *cgroup;   /* takes the place of CPUs, or NULL */
+	char *const *command; /* for the log's header; may be NULL */
+
+	const char *log; /* -O, or NULL */
+	uint64_t rotate_ns, rotate_bytes;
+	uint32_t rotate_keep; /* 0 keeps every log */
+
+	struct accounting *accounting; /* to check the totals against */
+	pmc_record_fn *observe;        /* also gets each record; may be NULL */
+	void *observe_arg;
+};
+
+struct recording;
+
+/* Opens the system events and prepares the log. The options must outlive it. */
+struct recording *recording_open(const struct recording_options *options);
+/* Aims the process events at one more process. */
+int recording_attach(
+    struct recording *recording, const struct pmc_target *target);
+/* Starts, or resumes after recording_pause(). */
+int recording_start(struct recording *recording);
+/*
+ * Says that the command, if any, is running. Only now, or when the recording
+ * is first serviced or finished, does the log replace an older one.
+ */
+int recording_confirm(struct recording *recording);
+int recording_pause(struct recording *recording);
+
+/* Call recording_service() when this is readable, or the timeout has passed. */
+int recording_fd(const struct recording *recording);
+int recording_timeout_ms(const struct recording *recording);
+int recording_service(struct recording *recording);
+
+/* Delivers what is left, closes the log and warns of losses. */
+int recording_finish(struct recording *recording);
+/* What it has missed, by enum pmc_gap. */
+const uint64_t *recording_missed(const struct recording *recording);
+/* Without recording_finish() first, leaves the log as at its last flush. */
+void recording_free(struct recording *recording);
+
+#endif

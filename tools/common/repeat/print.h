@@ -1,0 +1,25 @@
+/* The results of --repeat and --compare, for people or for programs. */
+#ifndef TOOLS_REPEAT_PRINT_H
+#define TOOLS_REPEAT_PRINT_H
+
+#include "common/repeat/commands.h"
+#include "common/repeat/results.h"
+
+/* One event of one command; under --compare, beside the first command's. */
+struct finding {
+	const struct metric *metric;
+	const char *command,
+	    *baseline; /* the baseline is NULL under --repeat */
+	size_t runs;
+	enum count_status status;
+	const char *reason; /* if not NULL, there are no figures */
+	struct spread spread, baseline_spread;
+	struct change change;
+	double limit; /* of --threshold, or NaN */
+	bool regression;
+};
+
+int findings_print(FILE *out, const struct options *options,
+    const struct lineup *lineup, const struct results *results);
+
+#endif

@@ -1,0 +1,10 @@
+/* --repeat and --compare: rounds of counted runs. */
+#ifndef TOOLS_REPEAT_REPEAT_H
+#define TOOLS_REPEAT_REPEAT_H
+
+#include "common/request/requests.h"
+
+/* The status to exit with, or -1. */
+int repeat(const struct options *options);
+
+#endif

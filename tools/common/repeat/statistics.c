@@ -1,0 +1,179 @@
+#include "common/repeat/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NORMAL_95 1.959963984540054
+/* An outlier is this many robust deviations, and this share, off the median. */
+#define OUTLIER_SCORE 3.5
+#define OUTLIER_SHARE 0.01
+#define DEVIATIONS_PER_MAD 1.4826
+
+/* P(|T| < sqrt(degrees) tan(angle)), which is a finite series. */
+static double
+t_probability(size_t degrees, double angle)
+{
+	const bool odd = degrees % 2 == 1;
+	const double cosine = cos(angle);
+	double term = odd ? cosine : 1, sum = 0;
+
+	for (size_t k = odd ? 3 : 2; k <= degrees; k += 2) {
+		sum += term;
+		term *= cosine * cosine * (double)(k - 1) / (double)k;
+	}
+	return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+}
+
+double
+statistics_t95(size_t degrees)
+{
+	double low = 0, high = M_PI_2;
+
+	while (high - low > 1e-10) {
+		const double middle = (low + high) / 2;
+
+		if (t_probability(degrees, middle) < 0.95)
+			low = middle;
+		else
+			high = middle;
+	}
+	return sqrt((double)degrees) * tan(high);
+}
+
+double
+statistics_variance(double low, double high)
+{
+	return pow((high - low) / 2 / NORMAL_95, 2);
+}
+
+static double
+mean_of(const struct series *s)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < s->count; i++)
+		sum += s->values[i] - s->values[0];
+	return s->values[0] + sum / (double)s->count;
+}
+
+static double
+covariance(const struct series *a, const struct series *b)
+{
+	const double mean_a = mean_of(a), mean_b = mean_of(b);
+	double sum = 0;
+
+	for (size_t i = 0; i < a->count; i++)
+		sum += (a->values[i] - mean_a) * (b->values[i] - mean_b);
+	return a->count > 1 ? sum / (double)(a->count - 1) : NAN;
+}
+
+/*
+ * The runs' spread shows only the part of multiplexing error that differs
+ * between them, so the whole of it is added.
+ */
+static double
+variance_of_mean(const struct series *s)
+{
+	const double n = (double)s->count;
+
+	return (covariance(s, s) + s->error / n) / n;
+}
+
+static int
+compare_doubles(const void *left, const void *right)
+{
+	const double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+static double
+sort_for_median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+bool
+statistics_spread(const struct series *series, struct spread *spread)
+{
+	const size_t n = series->count;
+	const double margin = n > 1 ?
+	    statistics_t95(n - 1) * sqrt(variance_of_mean(series)) :
+	    NAN;
+	double *sorted = reallocarray(NULL, n, sizeof(*sorted)), limit;
+
+	if (sorted == NULL)
+		return false;
+	memcpy(sorted, series->values, n * sizeof(*sorted));
+	*spread = (struct spread) { .mean = mean_of(series),
+		.deviation = sqrt(covariance(series, series)),
+		.median = sort_for_median(sorted, n) };
+	spread->low = spread->mean < margin ? 0 : spread->mean - margin;
+	spread->high = spread->mean + margin;
+	spread->least = sorted[0];
+	spread->most = sorted[n - 1];
+
+	for (size_t i = 0; i < n; i++)
+		sorted[i] = fabs(sorted[i] - spread->median);
+	limit = fmax(OUTLIER_SHARE * spread->median,
+	    OUTLIER_SCORE *
+		fmax(DEVIATIONS_PER_MAD * sort_for_median(sorted, n),
+		    series->step));
+	for (size_t i = 0; i < n; i++)
+		spread->outliers += sorted[i] > limit;
+	free(sorted);
+	return true;
+}
+
+/* Rounding to whole events has a variance, though a few runs may not show it.
+ */
+static double
+variance_with_rounding(const struct series *s)
+{
+	return variance_of_mean(s) + s->step * s->step / 12 / (double)s->count;
+}
+
+/*
+ * A paired t interval for the difference: pairing cancels the machine's drift.
+ * The percentage has Fieller's interval, which allows for the error of the
+ * baseline, and leaves out 0 exactly when the other does.
+ */
+struct change
+statistics_change(const struct series *before, const struct series *after)
+{
+	const double t = statistics_t95(before->count - 1), t2 = t * t;
+	const double base = mean_of(before), d = mean_of(after) - base;
+	const double shared = covariance(before, after) / (double)before->count;
+	const double var_base = variance_with_rounding(before);
+	const double var_d =
+	    fmax(0, var_base + variance_with_rounding(after) - 2 * shared);
+	const double a = base * base - t2 * var_base;
+	const double b = base * d - t2 * (shared - var_base);
+	const double root = sqrt(fmax(0, b * b - a * (d * d - t2 * var_d)));
+	struct change change = { .difference = d,
+		.low = d - t * sqrt(var_d),
+		.high = d + t * sqrt(var_d),
+		.percent = base > 0 ? 100 * d / base : NAN,
+		.percent_low = a > 0 ? fmax(-100, 100 * (b - root) / a) : NAN,
+		.percent_high = a > 0 ? 100 * (b + root) / a : NAN };
+
+	if (change.low > 0)
+		change.verdict = VERDICT_INCREASE;
+	else if (change.high < 0)
+		change.verdict = VERDICT_DECREASE;
+	return change;
+}
+
+bool
+statistics_exceeds(const struct change *change, double percent)
+{
+	if (change->verdict != VERDICT_INCREASE)
+		return false;
+	if (!isnan(change->percent_low))
+		return change->percent_low > percent;
+	/* The baseline cannot be told from 0. */
+	return isnan(change->percent) ||
+	    change->percent * change->low / change->difference > percent;
+}

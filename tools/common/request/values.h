@@ -1,0 +1,23 @@
+/* Option arguments. Each failure names `option', and has status 64. */
+#ifndef TOOLS_REQUEST_VALUES_H
+#define TOOLS_REQUEST_VALUES_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+int value_number(const char *option, const char *text, uint64_t least,
+    uint64_t most, uint64_t *number);
+/* Seconds with any fraction, or with a unit: ms, s, m, h or d. */
+int value_duration(
+    const char *option, const char *text, bool may_be_zero, uint64_t *ns);
+/* FROM:TO, each a duration; one that is left out is 0. */
+int value_time_range(
+    const char *option, const char *text, uint64_t *from_ns, uint64_t *to_ns);
+/* Bytes, with k, M or G for the powers of 1024. */
+int value_size(const char *option, const char *text, uint64_t *bytes);
+int value_percent(const char *option, const char *text, double *percent);
+/* Numbers and ranges split by commas or blanks. "*" gives the empty set. */
+int value_cpus(const char *option, const char *text, cpu_set_t *cpus);
+
+#endif

@@ -1,0 +1,202 @@
+#include "common/run/measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/util/failure.h"
+#include "common/run/session.h"
+
+struct run {
+	const struct options *options;
+	struct launcher launcher;
+	struct output output;
+	struct cgroups cgroups;
+	struct targets targets;
+	struct counting counting;
+	struct accounting accounting;
+	struct display display;
+	struct analyse_options analyse;
+	struct analysis *analysis;
+	struct recording_options record;
+	struct recording_event *recorded;
+	struct recording *recording;
+};
+
+static bool
+is_dash(const char *name)
+{
+	return name != NULL && strcmp(name, "-") == 0;
+}
+
+static bool
+has_report_on_output(const struct analyse_options *a)
+{
+	return is_dash(a->callgraph) || is_dash(a->calltree) ||
+	    is_dash(a->leaves) || is_dash(a->chains) || is_dash(a->gmon_map) ||
+	    is_dash(a->folded) || is_dash(a->flamegraph) || is_dash(a->pprof);
+}
+
+/*
+ * What goes to stdout is there to be piped, so the counts and the command stay
+ * out of it. Lines for programs likewise get no statistics among them.
+ */
+static int
+open_output(struct run *run)
+{
+	const struct options *o = run->options;
+	const bool taken = is_dash(o->recording.log) || is_dash(o->prometheus);
+	const bool report = has_report_on_output(&o->analyse);
+
+	if (output_open(&run->output, o->output) < 0)
+		return -1;
+	run->analyse = o->analyse;
+	if (!report && !o->analyse.top)
+		run->analyse.output =
+		    options_for_programs(o) ? stderr : run->output.stream;
+	else
+		run->analyse.output =
+		    o->output == NULL && !taken ? stdout : run->output.stream;
+	if (taken || (report && run->analyse.output == stdout))
+		run->launcher.stdout_fd = STDERR_FILENO;
+	return 0;
+}
+
+static int
+list_recorded(struct run *run)
+{
+	const struct event_list *events = &run->options->events;
+
+	run->record = run->options->recording;
+	run->recorded = calloc(events->count, sizeof(*run->recorded));
+	if (run->recorded == NULL)
+		return fail_no_memory();
+	run->record.accounting = &run->accounting;
+	run->record.events = run->recorded;
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event_request *event = &events->items[i];
+		struct recording_event recorded = { .spec = event->spec,
+			.opts = event_opts(event),
+			.system = event->system,
+			.all_cpus = event->all_cpus,
+			.cpus = event->cpus };
+
+		if (event->use == USE_COUNT)
+			recorded.opts.flags |= PMC_EVENT_COUNT_ONLY;
+		if (event_is_recorded(event))
+			run->recorded[run->record.nevents++] = recorded;
+	}
+	return 0;
+}
+
+static int
+open_recording(struct run *run)
+{
+	const struct options *o = run->options;
+
+	if (list_recorded(run) < 0)
+		return -1;
+	if (run->record.nevents == 0)
+		return 0;
+	if (run->cgroups.count > 0)
+		run->record.cgroup = run->cgroups.items[0].path;
+	if (o->recording.log == NULL || analyse_wants_report(&o->analyse)) {
+		if ((run->analysis = analysis_open(&run->analyse)) == NULL)
+			return -1;
+		run->record.observe = analysis_add;
+		run->record.observe_arg = run->analysis;
+	}
+	run->recording = recording_open(&run->record);
+	return run->recording != NULL ? 0 : -1;
+}
+
+static int
+open_run(struct run *run)
+{
+	const struct options *o = run->options;
+
+	if (launcher_open(&run->launcher) < 0 ||
+	    targets_find(&run->targets, &o->targets) < 0 ||
+	    cgroups_find(&run->cgroups, &o->cgroups) < 0 ||
+	    open_output(run) < 0 ||
+	    counting_open(&run->counting, o, &run->cgroups) < 0 ||
+	    display_open(&run->display, &run->counting, &run->accounting,
+		&run->output) < 0)
+		return -1;
+	return open_recording(run);
+}
+
+static void
+close_run(struct run *run)
+{
+	if (run->recording != NULL)
+		recording_free(run->recording);
+	analysis_free(run->analysis);
+	free(run->recorded);
+	display_close(&run->display);
+	counting_close(&run->counting);
+	accounting_close(&run->accounting);
+	output_close(&run->output);
+	cgroups_free(&run->cgroups);
+	targets_free(&run->targets);
+}
+
+/* The first failure of several steps, each of which is still to be tried. */
+struct first_failure {
+	int status;
+	char text[2048];
+};
+
+static void
+note(struct first_failure *first, int rc)
+{
+	if (rc >= 0 || first->status != 0)
+		return;
+	first->status = failure_status();
+	(void)snprintf(first->text, sizeof(first->text), "%s", failure_text());
+}
+
+static int
+run_and_report(struct run *run)
+{
+	const struct session_parts parts = { .options = run->options,
+		.launcher = &run->launcher,
+		.cgroups = &run->cgroups,
+		.targets = &run->targets,
+		.counting = &run->counting,
+		.accounting = &run->accounting,
+		.output = &run->output,
+		.display = &run->display,
+		.recording = run->recording,
+		.analysis = run->analysis,
+		.command = run->options->command };
+	struct first_failure first = { 0 };
+	struct session_result result;
+
+	note(&first, session_run(&parts, &result));
+	if (!result.began)
+		return -1;
+	if (run->recording != NULL)
+		note(&first, recording_finish(run->recording));
+	if (run->analysis != NULL)
+		note(&first, analysis_finish(run->analysis));
+	if (run->recording != NULL)
+		display_add_recording(&run->display,
+		    recording_missed(run->recording), run->analysis != NULL);
+	note(&first, display_end(&run->display, result.end));
+	if (first.status != 0)
+		return fail(first.status, "%s", first.text);
+	if (result.end.measured_ns == 0)
+		warning("the run ended before measuring began");
+	return result.status;
+}
+
+int
+measure(const struct options *options)
+{
+	struct run run = { .options = options };
+	const int status = open_run(&run) < 0 ? -1 : run_and_report(&run);
+
+	close_run(&run);
+	return status;
+}

@@ -1,0 +1,162 @@
+#include "common/run/prepare_events.h"
+
+#include <pmc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/probe/probe.h"
+#include "analysis/util/failure.h"
+#include "common/target/command.h"
+#include "common/target/cpus.h"
+#include "common/target/program.h"
+
+/* The event's enum pmc_class, or -1 if it cannot be counted here. */
+static int
+class_of(const char *spec)
+{
+	struct pmc_counters *set = pmc_counters_create(NULL);
+	struct pmc_event_info info = { .size = sizeof(info) };
+	bool found;
+
+	if (set == NULL)
+		return -1;
+	found = pmc_counters_add(set, spec, NULL) == 0 &&
+	    pmc_counters_info(set, 0, &info) == 0;
+	pmc_counters_release(set);
+	return found ? (int)info.pmc_class : -1;
+}
+
+/* With no PMU, libpmc lets a clock stand in for instructions. */
+static bool
+has_hardware_counters(void)
+{
+	const int class = class_of("instructions");
+
+	return class >= 0 && class != PMC_CLASS_SOFT;
+}
+
+/* The shell splits both `-p {a,b}' and `-p a, b', and b becomes the command. */
+static int
+check_stray_event(const char *program)
+{
+	char path[PATH_MAX];
+
+	if (strchr(program, '/') != NULL || program_find(program, path) ||
+	    class_of(program) < 0)
+		return 0;
+	return fail(STATUS_NOT_FOUND,
+	    "\"%s\" is an event, not a command; put the events after -p or -P "
+	    "in quotes, as in '{first,second}'",
+	    program);
+}
+
+static int
+add_default_hardware(struct options *o)
+{
+	struct event_request model = o->events.items[0];
+
+	if (!has_hardware_counters()) {
+		o->lacks_hardware = true;
+		return 0;
+	}
+	model.flags |= PMC_EVENT_OPTIONAL;
+	return event_list_add(&o->events,
+	    "{cpu-cycles,instructions},{branches,branch-misses}", &model);
+}
+
+static int
+add_topdown(struct options *o)
+{
+	const struct event_request *first = &o->events.items[0];
+	const struct event_request model = { .system = first->system,
+		.cpus = first->cpus,
+		.flags = first->flags & PMC_EVENT_DESCENDANTS };
+
+	if (topdown_plan(&o->topdown_plan) < 0)
+		return -1;
+	o->topdown_first = o->events.count;
+	for (size_t i = 0; i < o->topdown_plan.count; i++) {
+		const struct topdown_input *input = &o->topdown_plan.inputs[i];
+		struct event_request event = model;
+
+		event.flags |= input->flags & PMC_EVENT_NO_SPLIT;
+		if (event_list_add_one(&o->events, input->spec,
+			input->flags & PMC_EVENT_MEMBER ? GROUP_MEMBER :
+							  GROUP_LEADER,
+			&event) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+replace(char **text, char *better)
+{
+	if (better == NULL)
+		return -1;
+	free(*text);
+	*text = better;
+	return 0;
+}
+
+static int
+resolve_symbols(struct event_request *event, const char *program)
+{
+	if (probe_is_specifier(event->typed)) {
+		if ((event->name = strdup(event->typed)) == NULL)
+			return fail_no_memory();
+		if (replace(&event->spec,
+			probe_rewrite_specifier(event->typed)) < 0)
+			return -1;
+	}
+	if (event->filter == NULL)
+		return 0;
+	return replace(
+	    &event->filter, probe_rewrite_filter(event->filter, program));
+}
+
+/* `online' is empty until it is first needed. */
+static int
+settle_cpus(struct event_request *event, cpu_set_t *online)
+{
+	if (CPU_COUNT(online) == 0 && cpus_online(online) < 0)
+		return -1;
+	event->all_cpus = CPU_COUNT(&event->cpus) == 0;
+	if (event->all_cpus)
+		event->cpus = *online;
+	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &event->cpus) && !CPU_ISSET(cpu, online))
+			return fail(EX_USAGE,
+			    "CPU %zu is offline or does not exist; give -c CPUs "
+			    "from /sys/devices/system/cpu/online",
+			    cpu);
+	return 0;
+}
+
+int
+prepare_events(struct options *options)
+{
+	const char *program =
+	    options->command != NULL ? options->command[0] : NULL;
+	cpu_set_t online;
+
+	CPU_ZERO(&online);
+	if (program != NULL && check_stray_event(program) < 0)
+		return -1;
+	if (options->topdown) {
+		if (add_topdown(options) < 0)
+			return -1;
+	} else if (options->default_events &&
+	    !event_is_recorded(&options->events.items[0]) &&
+	    add_default_hardware(options) < 0) {
+		return -1;
+	}
+	for (size_t i = 0; i < options->events.count; i++) {
+		struct event_request *event = &options->events.items[i];
+
+		if (resolve_symbols(event, program) < 0 ||
+		    (event->system && settle_cpus(event, &online) < 0))
+			return -1;
+	}
+	return 0;
+}
