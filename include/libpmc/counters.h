@@ -26,7 +26,9 @@ enum pmc_status {
 #define PMC_READING_BOUNDED 0x1u /* low and high are a 95% interval */
 #define PMC_READING_SPLIT 0x2u   /* its group was split, so is not atomic */
 #define PMC_READING_BIASED 0x4u  /* turns changed the target's speed */
-#define PMC_READING_HEIRS 0x8u   /* a thread's, with others that it started */
+/* A thread's count includes threads that it started. */
+#define PMC_READING_INCLUDES_CHILDREN 0x8u
+#define PMC_READING_HEIRS PMC_READING_INCLUDES_CHILDREN /* its name in 1.0 */
 /* Part of the target was missed, so the value is a lower bound. */
 #define PMC_READING_INCOMPLETE 0x10u
 /* The estimate does not fit in 64 bits, and the value is UINT64_MAX. */

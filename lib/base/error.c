@@ -22,17 +22,23 @@ pmc_last_error(void)
 	return &last.error;
 }
 
+void
+pmci_error_format(char *text, size_t size, const char *format, va_list args)
+{
+	char copy[PMCI_ERROR_TEXT_MAX] = "";
+
+	(void)vsnprintf(copy, size, format, args);
+	memcpy(text, copy, size);
+}
+
 int
 pmci_fail(int code, enum pmc_cause cause, const char *format, ...)
 {
-	/* The arguments may quote the previous message. */
-	char text[MESSAGE_MAX] = "";
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
+	pmci_error_format(last.message, sizeof(last.message), format, args);
 	va_end(args);
-	memcpy(last.message, text, sizeof(text));
 	last.remedy[0] = '\0';
 	last.error.code = code;
 	last.error.cause = cause;
@@ -43,13 +49,11 @@ pmci_fail(int code, enum pmc_cause cause, const char *format, ...)
 int
 pmci_remedy(const char *format, ...)
 {
-	char text[MESSAGE_MAX] = "";
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
+	pmci_error_format(last.remedy, sizeof(last.remedy), format, args);
 	va_end(args);
-	memcpy(last.remedy, text, sizeof(text));
 	errno = last.error.code;
 	return -1;
 }

@@ -4,7 +4,15 @@
 #define BASE_ERROR_H
 
 #include <libpmc/error.h>
+#include <stdarg.h>
 #include <stddef.h>
+
+enum { PMCI_ERROR_TEXT_MAX = 2048 };
+
+/* Replaces `text', which the arguments may quote. `size' is within the limit.
+ */
+void pmci_error_format(char *text, size_t size, const char *format,
+    va_list args) __attribute__((format(printf, 3, 0)));
 
 /* Stores the cause, with no remedy yet. Sets errno and returns -1. */
 int pmci_fail(int code, enum pmc_cause cause, const char *format, ...)

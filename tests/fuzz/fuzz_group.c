@@ -36,7 +36,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct seen seen = { .last = GROUP_ALONE };
 
 	if (group_parse(text, see, &seen) < 0 ?
-		seen.events > 0 || failure_status() != EX_USAGE :
+		seen.events > 0 || failure_kind() != FAILURE_USAGE :
 		seen.events == 0 || seen.last == GROUP_LEADER)
 		abort();
 	free(text);

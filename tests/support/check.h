@@ -12,8 +12,7 @@
 
 #include "base/macros.h"
 
-/* cmocka's takes the name of the analysis code's function. Use fail_msg(). */
-#undef fail
+/* Unlike cmocka's, this tells the static analyser that it does not return. */
 #undef fail_msg
 #define fail_msg(...)                      \
 	do {                               \

@@ -9,6 +9,7 @@
 
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
+#include "common/output/exit_status.h"
 
 static const char usage[] =
     "usage: pmccontrol -l | -L | -s\n"
@@ -23,7 +24,7 @@ print_rows(int cpu, uint32_t rows)
 	struct pmc_pmcinfo *info;
 
 	if (pmc_pmcinfo(cpu, &info) < 0)
-		return errno == ENXIO ? 0 : fail_from_pmc(EX_OSERR);
+		return errno == ENXIO ? 0 : failure_from_pmc(FAILURE_SYSTEM);
 	printf(
 	    "#CPU %d:\n#N  NAME             CLASS  STATE    ROW-DISP\n", cpu);
 	for (uint32_t n = 0; n < rows; n++) {
@@ -83,7 +84,7 @@ list_events(const struct pmc_cpuinfo *cpus)
 	else
 		for (uint32_t i = 0; result == 0 && i < cpus->pm_nclass; i++)
 			result = list_class(cpus->pm_classes[i].pm_class);
-	return result < 0 ? fail_from_pmc(EX_OSERR) : 0;
+	return result < 0 ? failure_from_pmc(FAILURE_SYSTEM) : 0;
 }
 
 static void
@@ -98,7 +99,7 @@ print_statistics(void)
 	struct pmc_driverstats s;
 
 	if (pmc_get_driver_stats(&s) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	print_statistic("interrupts processed:", s.pm_intr_processed);
 	print_statistic("non-PMC interrupts:", s.pm_intr_ignored);
 	print_statistic(
@@ -125,22 +126,26 @@ parse(int argc, char **argv)
 	while ((option = getopt_long(
 		    argc, argv, ":lLsc:d:e:h", options, NULL)) != -1) {
 		if (option == '?' && optopt != 0)
-			return fail(EX_USAGE, "unknown option -%c", optopt);
+			return failure_set(
+			    FAILURE_USAGE, "unknown option -%c", optopt);
 		if (option == '?')
-			return fail(
-			    EX_USAGE, "unknown option %s", argv[optind - 1]);
+			return failure_set(FAILURE_USAGE, "unknown option %s",
+			    argv[optind - 1]);
 		if (strchr("cde:", option) != NULL)
-			return fail(EX_UNAVAILABLE,
+			return failure_set(FAILURE_UNSUPPORTED,
 			    "Linux cannot withdraw or restore a counter; "
 			    "pmcstat --counters N uses fewer of them");
 		if (mode != 0 && mode != option)
-			return fail(EX_USAGE, "give only one of -l, -L and -s");
+			return failure_set(
+			    FAILURE_USAGE, "give only one of -l, -L and -s");
 		mode = option;
 	}
 	if (optind < argc)
-		return fail(
-		    EX_USAGE, "unexpected argument \"%s\"", argv[optind]);
-	return mode != 0 ? mode : fail(EX_USAGE, "give one of -l, -L and -s");
+		return failure_set(
+		    FAILURE_USAGE, "unexpected argument \"%s\"", argv[optind]);
+	return mode != 0 ?
+	    mode :
+	    failure_set(FAILURE_USAGE, "give one of -l, -L and -s");
 }
 
 static int
@@ -156,7 +161,7 @@ run(int mode)
 		return 0;
 	}
 	if (pmc_init() < 0 || pmc_cpuinfo(&cpus) < 0)
-		return fail_from_pmc(EX_UNAVAILABLE);
+		return failure_from_pmc(FAILURE_UNSUPPORTED);
 	if (mode == 's')
 		return print_statistics();
 	return mode == 'l' ? list_counters(cpus) : list_events(cpus);
@@ -169,13 +174,13 @@ main(int argc, char **argv)
 
 	if (mode >= 0 && run(mode) == 0) {
 		if (fflush(stdout) == 0 && !ferror(stdout))
-			return EX_OK;
-		(void)fail(
-		    EX_OSERR, "cannot write the output: %s", strerror(errno));
+			return 0;
+		(void)failure_set(FAILURE_SYSTEM, "cannot write the output: %s",
+		    strerror(errno));
 	}
 	(void)fputs("pmccontrol: ", stderr);
 	text_put(stderr, failure_text(), NULL);
 	(void)fprintf(
-	    stderr, "\n%s", failure_status() == EX_USAGE ? usage : "");
-	return failure_status();
+	    stderr, "\n%s", failure_kind() == FAILURE_USAGE ? usage : "");
+	return exit_status_of_failure();
 }

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/overwrite.h"
+#include "common/output/exit_status.h"
 #include "common/output/message.h"
 #include "common/repeat/repeat.h"
 #include "common/run/measure.h"
@@ -14,6 +16,22 @@
 #include "common/target/program.h"
 #include "common/verify/verify.h"
 #include "pmcstat/options/help.h"
+
+static const struct front_end pmcstat = { .name = "pmcstat",
+	.record = "pmcstat -O",
+	.read = "pmcstat -R",
+	.root = "-r",
+	.kernel_dir = "-k",
+	.gmon_dir = "-D",
+	.event = "--event",
+	.trace = "--trace",
+	.descendants = "-d",
+	.frequency = "--frequency",
+	.sample_cpus = "-S",
+	.attach = "-t",
+	.cgroup = "--cgroup",
+	.callgrind = "-F",
+	.pprof = "--pprof" };
 
 /* The actions that measure nothing, and only print. A status, or -1. */
 static int
@@ -53,8 +71,8 @@ print_to_output(struct options *o)
 	if (o->output == NULL || strcmp(o->output, "-") == 0) {
 		status = print(o, stdout);
 		if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
-			return fail(EX_OSERR, "cannot write the output: %s",
-			    strerror(errno));
+			return failure_set(FAILURE_SYSTEM,
+			    "cannot write the output: %s", strerror(errno));
 		return status;
 	}
 	if (outfile_open(&file, o->output) < 0)
@@ -106,6 +124,7 @@ main(int argc, char **argv)
 	struct options options;
 	int status;
 
+	front_end = &pmcstat;
 	reserve_standard_streams();
 	(void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	warning_set_handler(message_warning);
@@ -116,7 +135,7 @@ main(int argc, char **argv)
 		message_error(failure_text());
 		if (options.wants_usage)
 			help_print_usage(stderr);
-		status = failure_status() != 0 ? failure_status() : EX_SOFTWARE;
+		status = exit_status_of_failure();
 	}
 	options_free(&options);
 	return status;

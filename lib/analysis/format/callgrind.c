@@ -432,5 +432,5 @@ report_callgrind(const struct report *report, struct writer *out)
 	free(g.file_of);
 	trail_free(&g.trail);
 	labels_free(&g.texts);
-	return ready ? 0 : fail_no_memory();
+	return ready ? 0 : failure_no_memory();
 }

@@ -114,7 +114,7 @@ add_profile(struct flame *flame, struct folds_source source, bool by_thread,
 	int status;
 
 	if (thread_of == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; by_thread && i < source.profile->nthreads; i++)
 		thread_of[i] = (uint32_t)(first_thread + i);
 	source.thread_of = thread_of;
@@ -132,7 +132,7 @@ add_baseline(struct flame *flame, const struct report *report,
 	int status;
 
 	if (group_of == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	pair_series(flame, report, group_of);
 	pair_processes(flame, report->profile, old);
 	source.profile = old;
@@ -162,7 +162,7 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 		    .series = calloc(
 			report->nseries + 1, sizeof(struct flame_series)) };
 	if (flame->series == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < report->nseries; i++)
 		flame->series[i] = (struct flame_series) { &report->series[i],
 			NULL, report->series[i].weight != 0 };

@@ -224,7 +224,7 @@ report_flame_html(const struct report *report, struct writer *out)
 		put_string(out, asset_style);
 		page = put_until(out, page, "{{profile}}");
 		if (!put_profile(out, &flame, report))
-			status = fail_no_memory();
+			status = failure_no_memory();
 		page = put_until(out, page, "{{script}}");
 		put_string(out, asset_script);
 		put_string(out, page);

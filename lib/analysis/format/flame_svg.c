@@ -283,7 +283,7 @@ report_flame_svg(const struct report *report, struct writer *out)
 	int status;
 
 	if (panels == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	status = flame_gather(&flame, report, false);
 	for (uint32_t i = 0; status == 0 && i < report->nseries; i++)
 		status = plan_panel(&panels[i], &flame, i, &y);

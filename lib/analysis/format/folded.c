@@ -100,7 +100,7 @@ put_stacks(
 	trail_free(&line.path.trail);
 	free(line.text);
 	free(line.ends);
-	return ok ? 0 : fail_no_memory();
+	return ok ? 0 : failure_no_memory();
 }
 
 void

@@ -233,13 +233,13 @@ claim_name(struct labels *taken, const char *text)
 		    name, sizeof(name), i == 0 ? "%s" : "%s~%03u", stem, i);
 		if (labels_intern(taken, name, NULL, LABEL_USER) ==
 		    TABLE_NONE) {
-			(void)fail_no_memory();
+			(void)failure_no_memory();
 			return NULL;
 		}
 		if (taken->count > before)
 			return taken->items[before].text;
 	}
-	(void)fail(EX_CANTCREAT,
+	(void)failure_set(FAILURE_CANNOT_CREATE,
 	    "over %d gmon files would be called \"%s\"; narrow the report with "
 	    "--process",
 	    NAMESAKES_MAX, stem);
@@ -254,7 +254,7 @@ check_kind(const char *path, mode_t kind)
 
 	if (lstat(path, &st) != 0 || (st.st_mode & S_IFMT) == kind)
 		return 0;
-	return fail(EX_CANTCREAT,
+	return failure_set(FAILURE_CANNOT_CREATE,
 	    "\"%s\" is in the way of the gmon files; remove it, or choose another "
 	    "directory with -D",
 	    path);
@@ -271,7 +271,7 @@ store_at(char *path, const struct gmon_file *gmon)
 	if (check_kind(path, S_IFDIR) < 0)
 		return -1;
 	if (mkdir(path, 0777) != 0 && errno != EEXIST)
-		return fail(EX_OSERR,
+		return failure_set(FAILURE_SYSTEM,
 		    "cannot make \"%s\": %s; choose another directory with -D",
 		    path, strerror(errno));
 	*slash = '/';
@@ -361,7 +361,7 @@ publish(struct publisher *p, const struct gmon_count *first, size_t count)
 	put_format(p->map, " %s/%" PRIu64, folder, total);
 	if (asprintf(&path, "%s/%s/%s.gmon", report->options.gmon_dir, folder,
 		p->name) < 0)
-		return fail_no_memory();
+		return failure_no_memory();
 	warn_if_clipped(path, first, count);
 	status = store_at(path, &gmon);
 	free(path);
@@ -408,7 +408,7 @@ report_gmon(const struct report *report, struct writer *out)
 	if (report->options.gmon_dir != NULL)
 		status = count_all(&counts, report) ?
 		    publish_all(&publisher, &counts) :
-		    fail_no_memory();
+		    failure_no_memory();
 	put_char(out, '\n');
 	free(counts.items);
 	table_free(&counts.index);

@@ -332,5 +332,5 @@ report_pprof(const struct report *report, struct writer *out)
 	trail_free(&e.trail);
 	labels_free(&e.strings);
 	table_free(&e.functions);
-	return ready && !e.top.failed ? 0 : fail_no_memory();
+	return ready && !e.top.failed ? 0 : failure_no_memory();
 }

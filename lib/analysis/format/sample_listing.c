@@ -178,7 +178,7 @@ list_samples(const struct report *report, bool chains, struct writer *out)
 	free(carried);
 	free(lines.text);
 	free(lines.starts);
-	return ok ? 0 : fail_no_memory();
+	return ok ? 0 : failure_no_memory();
 }
 
 int

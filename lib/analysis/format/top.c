@@ -91,11 +91,11 @@ fill(struct hotspots *h, const struct report *report, bool any_view,
 	h->series_of = calloc(report->profile->nevents + 1, sizeof(uint32_t));
 	h->notes = calloc(report->nnotes + 1, sizeof(char *));
 	if (h->tallies == NULL || h->series_of == NULL || h->notes == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	h->nevents = report->profile->nevents;
 	h->nseries = report->nseries;
 	if (!copy_texts(h, report))
-		return fail_no_memory();
+		return failure_no_memory();
 	count_entries(h, report);
 	for (unsigned style = 0; style < LEAF_STYLES; style++) {
 		const struct folds_source source = { .profile = report->profile,
@@ -117,7 +117,7 @@ hotspots_take(const struct report *report, bool any_view, enum leaf_style leaf)
 	struct hotspots *h = calloc(1, sizeof(*h));
 
 	if (h == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	if (fill(h, report, any_view, leaf) == 0)

@@ -249,7 +249,7 @@ draw_paths(struct hotrows *rows, const struct branches *branches)
 	struct ending *ends = calloc(branches->count + 1, sizeof(*ends));
 
 	if (ends == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (uint32_t i = 0; i < branches->count; i++) {
 		const struct branch *branch = &branches->items[i];
 

@@ -47,9 +47,9 @@ refuse(const struct source *source)
 			remedy = others[i].remedy;
 		}
 	}
-	return fail(EX_DATAERR, "%s %s %s, not a pmclog or perf.data; %s",
-	    source->name, source->zstd != NULL ? "unpacks to" : "is", what,
-	    remedy);
+	return failure_set(FAILURE_BAD_INPUT,
+	    "%s %s %s, not a pmclog or perf.data; %s", source->name,
+	    source->zstd != NULL ? "unpacks to" : "is", what, remedy);
 }
 
 static int
@@ -59,7 +59,7 @@ read_by_content(struct source *source, pmc_record_fn *deliver, void *arg)
 	if (source->head_size == 0 && source_was_cut(source))
 		return logfile_read(source, deliver, arg);
 	if (source->head_size == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is empty; nothing has been recorded in it",
 		    source->name);
 	if (perfdata_recognise(source->head, source->head_size))

@@ -38,9 +38,9 @@ logfile_recognise(const uint8_t *head, size_t size)
 static int
 fail_to_parse(const struct logfile *log)
 {
-	(void)fail_from_pmc(EX_DATAERR);
-	return fail(
-	    failure_status(), "%s: %s", log->source->name, failure_text());
+	(void)failure_from_pmc(FAILURE_BAD_INPUT);
+	return failure_set(
+	    failure_kind(), "%s: %s", log->source->name, failure_text());
 }
 
 static int
@@ -100,7 +100,7 @@ static int
 deliver_piece(struct logfile *log, char *piece, size_t size)
 {
 	if (pmclog_feed(log->parser, piece, (int)size) < 0)
-		return fail_from_pmc(EX_SOFTWARE);
+		return failure_from_pmc(FAILURE_INTERNAL);
 	return log->native ? deliver_whole_events(log) :
 			     deliver_whole_records(log);
 }
@@ -146,7 +146,7 @@ logfile_read(struct source *source, pmc_record_fn *deliver, void *arg)
 	char *piece = malloc(PIECE_SIZE);
 	const int result = log.parser != NULL && piece != NULL ?
 	    read_pieces(&log, piece) :
-	    fail_no_memory();
+	    failure_no_memory();
 
 	if (log.parser != NULL)
 		pmclog_close(log.parser);

@@ -30,7 +30,8 @@ report_progress(struct source *s, uint64_t done)
 static int
 fail_to_read(const struct source *s)
 {
-	return fail(EX_IOERR, "cannot read %s: %s", s->name, strerror(errno));
+	return failure_set(
+	    FAILURE_IO, "cannot read %s: %s", s->name, strerror(errno));
 }
 
 static ssize_t
@@ -98,7 +99,7 @@ start_unpacking(struct source *s)
 	if ((s->zstd = unzstd_create(s->name)) == NULL)
 		return -1;
 	if ((s->packed = malloc(PIECE_SIZE)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	memcpy(s->packed, s->head, s->head_size);
 	unzstd_feed(s->zstd, s->packed, s->head_size);
 	return read_head(s);
@@ -108,10 +109,10 @@ static int
 refuse_folder(const struct source *s)
 {
 	if (faccessat(s->fd, "data.0", F_OK, 0) == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is a folder, as `perf record --threads' writes; record without that option",
 		    s->name);
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is a folder, not a recording; name a pmclog or perf.data file",
 	    s->name);
 }
@@ -177,7 +178,7 @@ source_is_damaged(const struct source *s)
 static int
 fail_to_spool(const struct source *s, const char *folder)
 {
-	return fail(EX_IOERR,
+	return failure_set(FAILURE_IO,
 	    "cannot hold a copy of %s in %s: %s; set TMPDIR, or name a plain file",
 	    s->name, folder, strerror(errno));
 }
@@ -220,7 +221,7 @@ source_make_seekable(struct source *s)
 		return fail_to_spool(s, folder);
 	(void)unlink(path);
 	if ((piece = malloc(PIECE_SIZE)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	result = copy_to_spool(s, piece, folder);
 	free(piece);
 	return result;

@@ -22,7 +22,7 @@ unzstd_create(const char *name)
 
 	if (z == NULL || (z->context = ZSTD_createDCtx()) == NULL) {
 		free(z);
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	z->name = name;
@@ -51,14 +51,14 @@ explain(struct unzstd *z, size_t result)
 {
 	switch (ZSTD_getErrorCode(result)) {
 	case ZSTD_error_memory_allocation:
-		return fail_no_memory();
+		return failure_no_memory();
 	case ZSTD_error_frameParameter_windowTooLarge:
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is compressed with a window above the limit of %d MiB; a .zst file can be unpacked with `zstd -d --long=31'",
 		    z->name, 1 << (UNZSTD_WINDOW_LOG_MAX - 20));
 	default:
 		z->damaged = true;
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s: the compressed data is damaged after offset %" PRIu64
 		    ": %s",
 		    z->name, z->before + z->in.pos, ZSTD_getErrorName(result));

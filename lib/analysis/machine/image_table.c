@@ -185,7 +185,7 @@ machine_image(struct machine *m, const struct process *p,
 		return 0;
 	}
 	if ((fresh = image_of_map(m, p, record)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (known != NULL && known->binary == NULL &&
 	    image_binary(fresh) == NULL) {
 		image_free(fresh);
@@ -194,7 +194,7 @@ machine_image(struct machine *m, const struct process *p,
 	}
 	if (!table_set(&m->image_by_identity, identity, (uint32_t)m->nimages)) {
 		image_free(fresh);
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	if (known != NULL)
 		known->identity = 0;

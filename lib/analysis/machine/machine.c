@@ -147,12 +147,12 @@ change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
 		excess = &m->excess.space_bytes;
 	if (excess != NULL) {
 		*excess += mapping != NULL;
-		return evict(m, p, start, end) ? 0 : fail_no_memory();
+		return evict(m, p, start, end) ? 0 : failure_no_memory();
 	}
 	p->key = ++m->last_key;
 	return space_replace(&p->space, start, end, mapping, &m->space_bytes) ?
 	    0 :
-	    fail_no_memory();
+	    failure_no_memory();
 }
 
 static int
@@ -244,7 +244,7 @@ apply_map(struct machine *m, const struct pmc_record *record)
 		    !table_set(&m->image_by_object, map->object,
 			table_get(
 			    &m->image_by_identity, mapping.image->identity)))
-			return fail_no_memory();
+			return failure_no_memory();
 	}
 	if (map->flags & PMC_MAP_TEXT_START)
 		return map_text_start(m, p, mapping.image, map->start);
@@ -379,7 +379,7 @@ apply_symbol(struct machine *m, const struct pmc_record *record)
 		p->key = ++m->last_key;
 	before = ledger_bytes(&image->logged_names);
 	if (!ledger_add(&image->logged_names, symbol))
-		return fail_no_memory();
+		return failure_no_memory();
 	m->logged_name_bytes += ledger_bytes(&image->logged_names) - before;
 	return 0;
 }

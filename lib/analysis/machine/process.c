@@ -54,7 +54,7 @@ process_begin(struct machine *m, const struct pmc_record *record,
 		(uint32_t)m->nprocesses)) {
 		p = &m->processes[m->nprocesses++];
 	} else {
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	*p = (struct process) { .pid = record->pid, .key = ++m->last_key };
 	if (record->type != PMC_RECORD_MAP && m->wall_offset_ns != 0)

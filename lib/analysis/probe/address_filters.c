@@ -55,7 +55,7 @@ parse(struct range *range, char *text)
 	char *rest = text + length + (text[length] != '\0'), *place;
 
 	if (length == 0 || *rest == '\0' || *rest == '@' || *rest == '/') {
-		(void)fail(EX_USAGE,
+		(void)failure_set(FAILURE_USAGE,
 		    "bad address filter \"%.200s\"; write filter, start or stop, "
 		    "then FUNCTION [@ FILE]",
 		    text);
@@ -85,12 +85,12 @@ find_one(const struct program *program, const char *name, struct site *site)
 	struct sites sites;
 
 	if (program == NULL)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the filter on \"%.200s\" names no file; add @ FILE", name);
 	if (sites_of_function(&sites, program, name) < 0)
 		return -1;
 	if (sites.count > 1)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%zu functions in %s are called \"%.200s\"; give a mangled "
 		    "name, or OFFSET/SIZE",
 		    sites.count, program->path, name);
@@ -110,13 +110,13 @@ put_bounds(FILE *out, const struct range *range, const struct program *program)
 		if (find_one(program, range->end, &last) < 0)
 			return -1;
 		if (last.offset < first.offset)
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "\"%.200s\" comes before \"%.200s\"; swap them",
 			    range->end, range->start);
 		first.size = last.offset + last.size - first.offset;
 	}
 	if (first.size == 0 && strcmp(range->action, "filter") == 0)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the filter on \"%.200s\" has no size; add /SIZE",
 		    range->start);
 	(void)fprintf(out, "%s 0x%" PRIx64, range->action, first.offset);
@@ -145,7 +145,7 @@ put_range(FILE *out, char *text, const char *command)
 	if (program_open(&program, range.file) < 0)
 		return -1;
 	if (strpbrk(program.path, " ,\n") != NULL)
-		result = fail(EX_USAGE,
+		result = failure_set(FAILURE_USAGE,
 		    "the kernel cannot filter on %s; rename it to have no "
 		    "blank or comma",
 		    program.path);
@@ -167,7 +167,7 @@ probe_rewrite_filter(const char *filter, const char *program)
 		return copy;
 	if (copy == NULL || (out = open_memstream(&text, &size)) == NULL) {
 		free(copy);
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	for (char *rest = copy; result == 0 && rest != NULL;) {
@@ -177,7 +177,7 @@ probe_rewrite_filter(const char *filter, const char *program)
 	}
 	free(copy);
 	if ((ferror(out) | fclose(out)) != 0 || text == NULL)
-		result = fail_no_memory();
+		result = failure_no_memory();
 	if (result == 0)
 		return text;
 	free(text);

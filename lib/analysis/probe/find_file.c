@@ -94,14 +94,14 @@ program_locate(const char *name, char path[PATH_MAX])
 	if (strchr(name, '/') != NULL)
 		return realpath(name, path) != NULL ?
 		    0 :
-		    fail(
-			EX_USAGE, "cannot probe %s: %s", name, strerror(errno));
+		    failure_set(FAILURE_USAGE, "cannot probe %s: %s", name,
+			strerror(errno));
 	if (find_file(".", name, path) ||
 	    search(getenv("PATH"), find_file, name, path) ||
 	    search(getenv("LD_LIBRARY_PATH"), find_library, name, path) ||
 	    search(library_directories, find_library, name, path))
 		return 0;
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "cannot probe \"%s\": no program or library has that name; "
 	    "give its path",
 	    name);

@@ -162,17 +162,18 @@ not_found(const struct search *search)
 	const char *name = search->name, *path = search->program->path;
 
 	if (search->imported)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%s only imports \"%.200s\"; name the library that defines it",
 		    path, name);
 	if (search->data)
-		return fail(
-		    EX_USAGE, "\"%.200s\" in %s is not a function", name, path);
+		return failure_set(FAILURE_USAGE,
+		    "\"%.200s\" in %s is not a function", name, path);
 	if (search->similar[0] != '\0')
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%s has no function \"%.200s\"; did you mean %s?", path,
 		    name, search->similar);
-	return fail(EX_USAGE, "%s has no function \"%.200s\"; %s", path, name,
+	return failure_set(FAILURE_USAGE, "%s has no function \"%.200s\"; %s",
+	    path, name,
 	    search->has_symtab ?
 		"it may have been inlined, and nm lists the rest" :
 		"it is stripped, so install its debug symbols");
@@ -193,7 +194,7 @@ sites_of_function(
 	/* The symbol is a resolver, which runs once however many calls follow.
 	 */
 	if (search.indirect)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "\"%.200s\" in %s is an indirect function, chosen at load "
 		    "time; name the implementation that a profile shows",
 		    name, program->path);

@@ -14,7 +14,7 @@ program_open(struct program *program, const char *name)
 	program->binary = binary_open(program->path, &problem);
 	if (program->binary != NULL)
 		return 0;
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "cannot probe %s: %s; name an ELF program or shared library",
 	    program->path, problem != NULL ? problem : "it has gone");
 }
@@ -66,7 +66,7 @@ sites_add(struct sites *sites, struct site site, const char *name)
 		if (sites->items[i].offset == site.offset)
 			return 0;
 	if (sites->count == SITES_MAX)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%.200s is in more than %d places; give a mangled name, "
 		    "or a file offset",
 		    name, SITES_MAX);

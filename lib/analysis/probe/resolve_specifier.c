@@ -129,7 +129,7 @@ find_sites(
 		return find_usdt_sites(sites, program, r);
 	offset = cut_offset(r->name);
 	if (offset != 0 && r->kind == RETURN)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "a uretprobe takes a function with no offset; leave it out");
 	if (sites_of_function(sites, program, r->name) < 0)
 		return -1;
@@ -140,12 +140,12 @@ find_sites(
 	if (offset == 0)
 		return 0;
 	if (sites->count > 1)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%zu functions are called \"%.200s\", so an offset is "
 		    "ambiguous; give a file offset",
 		    sites->count, r->name);
 	if (offset >= sites->items[0].size)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the offset %#" PRIx64 " is past the end of \"%.200s\", "
 		    "which has %" PRIu64 " bytes",
 		    offset, r->name, sites->items[0].size);
@@ -183,7 +183,7 @@ rewrite(const struct program *program, const struct request *r)
 	int result;
 
 	if (out == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	(void)fprintf(out,
@@ -193,7 +193,7 @@ rewrite(const struct program *program, const struct request *r)
 	if (r->qualifiers[0] != '\0')
 		(void)fprintf(out, ",%s", r->qualifiers);
 	if ((ferror(out) | fclose(out)) != 0 || text == NULL)
-		result = fail_no_memory();
+		result = failure_no_memory();
 	if (result == 0)
 		return text;
 	free(text);
@@ -209,13 +209,14 @@ probe_rewrite_specifier(const char *spec)
 	struct program program;
 
 	if (copy == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	if (copy == NULL || r.kind == NO_PROBE)
 		return copy;
 	r.path = copy + (start - spec) + strlen(prefixes[r.kind]);
 	if (!split(&r)) {
-		(void)fail(EX_USAGE, "bad probe \"%.200s\"; write %sPATH:%s",
-		    spec, prefixes[r.kind],
+		(void)failure_set(FAILURE_USAGE,
+		    "bad probe \"%.200s\"; write %sPATH:%s", spec,
+		    prefixes[r.kind],
 		    r.kind == USDT ? "PROVIDER:NAME" : "FUNCTION");
 	} else if (program_open(&program, r.path) == 0) {
 		text = rewrite(&program, &r);

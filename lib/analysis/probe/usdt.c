@@ -72,7 +72,7 @@ consider(struct search *search, struct cursor c)
 		return 0;
 	if (semaphore != 0 &&
 	    !program_offset(program, semaphore + moved, &site.semaphore))
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the semaphore of %.100s:%.100s lies outside the file %s; "
 		    "put it in the section .probes",
 		    provider, name, program->path);
@@ -121,7 +121,8 @@ sites_of_usdt(struct sites *sites, const struct program *program,
 	}
 	if (sites->count > 0)
 		return 0;
-	return fail(EX_USAGE, "%s has no USDT probe %.100s:%.100s; it has%s",
-	    program->path, provider, name,
+	return failure_set(FAILURE_USAGE,
+	    "%s has no USDT probe %.100s:%.100s; it has%s", program->path,
+	    provider, name,
 	    search.known[0] != '\0' ? search.known : " none at all");
 }

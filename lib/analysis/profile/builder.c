@@ -50,7 +50,7 @@ builder_create(const struct builder_options *options)
 	    (b->clerk = clerk_create(options->keep_order)) == NULL ||
 	    (b->machine = machine_create(&options->machine)) == NULL) {
 		builder_free(b);
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	if (filter_init(&b->filter, &options->filter) < 0) {
@@ -140,7 +140,7 @@ add_sample(struct builder *b, const struct pmc_record *record)
 	}
 	return count_sample(b, record, event, thread, weight) ?
 	    0 :
-	    fail_no_memory();
+	    failure_no_memory();
 }
 
 /* The first recording describes the profile. */
@@ -220,7 +220,7 @@ add_other(struct builder *b, const struct pmc_record *record)
 		break;
 	}
 	if (!ok)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (threads_apply(&b->threads, record) < 0)
 		return -1;
 	return machine_apply(b->machine, record);
@@ -235,7 +235,7 @@ builder_add(void *builder, const struct pmc_record *record)
 	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) :
 						 add_other(b, record)) == 0)
 		return 0;
-	errno = failure_status() == EX_SOFTWARE ? ENOMEM : EINVAL;
+	errno = failure_kind() == FAILURE_INTERNAL ? ENOMEM : EINVAL;
 	return -1;
 }
 
@@ -287,7 +287,7 @@ builder_profile(struct builder *b)
 	if (names_update(&b->names, &b->places))
 		stacks = clerk_settle(b->clerk);
 	if (stacks == NULL || !note_unchecked_files(b)) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	machine_warn_of_limits(b->machine);

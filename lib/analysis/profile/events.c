@@ -56,7 +56,7 @@ place_event(struct events *e, const struct profile_event *event, uint32_t *at)
 	}
 	if (!ARRAY_RESERVE(e->items, e->capacity, e->count + 1) ||
 	    !ARRAY_RESERVE(e->states, e->state_capacity, e->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	e->items[e->count++] = *event;
 	return 0;
 }
@@ -128,7 +128,7 @@ events_declare(struct events *e, const struct filter *filter,
 	event.unit = string_pool_add(
 	    &e->strings, declared->unit != NULL ? declared->unit : "");
 	if (event.name == NULL || event.unit == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (at != PROFILE_NONE && same_event(&e->items[at], &event))
 		return 0;
 	state.kept = filter_keeps_event(filter, event.name);
@@ -136,7 +136,7 @@ events_declare(struct events *e, const struct filter *filter,
 	    find_common_name(event.name, common, sizeof(common))) {
 		state.common_name = string_pool_add(&e->strings, common);
 		if (state.common_name == NULL)
-			return fail_no_memory();
+			return failure_no_memory();
 		state.kept |= filter_keeps_event(filter, common);
 	}
 	at = join_core_types(e, &event, &state);
@@ -148,7 +148,8 @@ events_declare(struct events *e, const struct filter *filter,
 		return 0;
 	}
 	e->states[at] = state;
-	return table_set(&e->by_key, record->event, at) ? 0 : fail_no_memory();
+	return table_set(&e->by_key, record->event, at) ? 0 :
+							  failure_no_memory();
 }
 
 void

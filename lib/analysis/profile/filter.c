@@ -19,8 +19,8 @@ task_filter_init(struct task_filter *filter, const char *text, const char *what)
 		const unsigned long long id = strtoull(text, NULL, 10);
 
 		if (id > INT32_MAX)
-			return fail(EX_USAGE, "%s is too large for a %s id",
-			    text, what);
+			return failure_set(FAILURE_USAGE,
+			    "%s is too large for a %s id", text, what);
 		filter->kind = TASK_BY_ID;
 		filter->id = (int32_t)id;
 		return 0;
@@ -28,7 +28,7 @@ task_filter_init(struct task_filter *filter, const char *text, const char *what)
 	code = regcomp(&filter->pattern, text, REG_EXTENDED | REG_NOSUB);
 	if (code != 0) {
 		(void)regerror(code, &filter->pattern, reason, sizeof(reason));
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "bad %s pattern \"%s\": %s; give an id or an extended regular expression",
 		    what, text, reason);
 	}
@@ -56,7 +56,7 @@ filter_init(struct filter *filter, const struct profile_filter *wanted)
 		filter->cpus = *wanted->cpus;
 	if (wanted->event != NULL &&
 	    (filter->event = strdup(wanted->event)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (task_filter_init(&filter->process, wanted->process, "process") < 0)
 		return -1;
 	return task_filter_init(&filter->thread, wanted->thread, "thread");

@@ -55,7 +55,7 @@ task_need(struct threads *t, int32_t id)
 	}
 	if (!ARRAY_RESERVE(t->tasks, t->task_capacity, t->ntasks + 1) ||
 	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks))
-		return fail_no_memory();
+		return failure_no_memory();
 	t->tasks[t->ntasks++] = (struct task) {
 		.id = id, .stamp = ++t->stamp, .nameless = PROFILE_NONE
 	};
@@ -66,7 +66,7 @@ static const char *
 pool_name(struct threads *t, const char *name)
 {
 	if ((name = string_pool_add(&t->names, name)) == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	return name;
 }
 
@@ -213,7 +213,7 @@ list_thread(struct threads *t, struct profile_thread thread)
 			return at;
 	if (!ARRAY_RESERVE(t->items, t->capacity, t->count + 1) ||
 	    !table_add(&t->index, key, (uint32_t)t->count)) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return PROFILE_NONE;
 	}
 	t->items[t->count] = thread;

@@ -83,7 +83,7 @@ write_failure(const struct logfile *file)
 	const char *remedy = "write it elsewhere";
 
 	if (file->error == 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	if (file->error == ENOSPC || file->error == EDQUOT ||
 	    file->error == EFBIG)
 		remedy = file->zstd != NULL ?
@@ -91,7 +91,7 @@ write_failure(const struct logfile *file)
 		    "make room, or compress it by naming it *.zst";
 	else if (file->error == EPIPE || file->error == ECONNRESET)
 		remedy = "keep its reader running to the end";
-	return fail(EX_OSERR,
+	return failure_set(FAILURE_SYSTEM,
 	    "cannot write the log \"%s\": %s; %s (what was written can still be read)",
 	    file->name, strerror(file->error), remedy);
 }
@@ -109,13 +109,14 @@ open_destination(struct logfile *file)
 		fd = fileno(file->pending.stream);
 	}
 	if (isatty(fd))
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "a log is binary, and \"%s\" is a terminal; name a file, or redirect it",
 		    file->name);
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 3);
 	if (fd < 0)
-		return fail(EX_OSERR, "cannot open the log \"%s\": %s",
-		    file->name, strerror(errno));
+		return failure_set(FAILURE_SYSTEM,
+		    "cannot open the log \"%s\": %s", file->name,
+		    strerror(errno));
 	return fd;
 }
 
@@ -125,7 +126,7 @@ start_compressing(struct logfile *file)
 	file->zstd = ZSTD_createCCtx();
 	file->block = malloc(ZSTD_BLOCK);
 	if (file->zstd == NULL || file->block == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	(void)ZSTD_CCtx_setParameter(
 	    file->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
 	(void)ZSTD_CCtx_setParameter(
@@ -156,7 +157,7 @@ set_up(struct logfile *file, const char *name)
 
 	file->name = strdup(name);
 	if (file->name == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	file->fd = open_destination(file);
 	if (file->fd < 0)
 		return -1;
@@ -164,7 +165,7 @@ set_up(struct logfile *file, const char *name)
 	    start_compressing(file) < 0)
 		return -1;
 	file->log = pmc_log_create(&opts);
-	return file->log != NULL ? 0 : fail_from_pmc(EX_OSERR);
+	return file->log != NULL ? 0 : failure_from_pmc(FAILURE_SYSTEM);
 }
 
 struct logfile *
@@ -173,7 +174,7 @@ logfile_open(const char *name)
 	struct logfile *const file = calloc(1, sizeof(*file));
 
 	if (file == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	file->fd = -1;

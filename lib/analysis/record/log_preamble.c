@@ -38,7 +38,7 @@ keep_name(struct context *c, const struct pmc_record *record, const char *name)
 	    !table_add(
 		&c->name_by_tid, (uint32_t)record->tid, (uint32_t)c->nnames)) {
 		free(copy);
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	c->names[c->nnames++] = copy;
 	return 0;
@@ -73,7 +73,7 @@ keep_tracer(struct context *c, const struct pmc_record *record)
 			continue;
 		}
 		if ((copy = record_copy(record, &bytes)) == NULL)
-			return fail_no_memory();
+			return failure_no_memory();
 		free(kept->records[i]);
 		kept->records[i] = copy;
 		return 0;

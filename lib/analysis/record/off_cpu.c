@@ -38,7 +38,7 @@ waits_create(uint32_t event, pmc_record_fn *next, void *arg)
 	struct waits *const w = malloc(sizeof(*w));
 
 	if (w == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	else
 		*w =
 		    (struct waits) { .event = event, .next = next, .arg = arg };
@@ -102,7 +102,7 @@ keep_stack(struct waits *w, const struct pmc_record *record)
 	    NULL;
 
 	if (copy == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	wait->copy = copy;
 	wait->leaving = true;
 	wait->sample = *from;
@@ -157,7 +157,7 @@ take_switch(struct waits *w, const struct pmc_record *record)
 		wait->since = record->time_ns;
 		return 0;
 	}
-	return begin(w, record) != NULL ? 0 : fail_no_memory();
+	return begin(w, record) != NULL ? 0 : failure_no_memory();
 }
 
 static int
@@ -235,7 +235,7 @@ waits_adopt(struct waits *w, const struct pmc_record *name)
 		return 0;
 	state = thread_state(name->pid, name->tid);
 	if ((wait = begin(w, name)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	wait->doubtful = state == '\0' || strchr("RZX", state) != NULL;
 	return 0;
 }

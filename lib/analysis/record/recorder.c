@@ -160,7 +160,7 @@ keep_notice(struct recorder *r, const char *text)
 		return 0;
 	r->notices[r->nnotices] = strdup(text);
 	if (r->notices[r->nnotices] == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	r->nnotices++;
 	return 0;
 }
@@ -195,7 +195,7 @@ recorder_create(const struct recorder_options *options)
 	if (r == NULL ||
 	    (r->namer = namer_create(&here, take_named, r)) == NULL) {
 		free(r);
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	r->options = *options;

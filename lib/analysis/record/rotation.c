@@ -49,7 +49,7 @@ series_name(const char *series, uint64_t wall_ns)
 		stamp, (unsigned)(wall_ns % NS_PER_SECOND / NS_PER_MS),
 		tail) >= 0)
 		return name;
-	(void)fail_no_memory();
+	(void)failure_no_memory();
 	return NULL;
 }
 

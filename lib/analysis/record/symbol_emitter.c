@@ -43,7 +43,7 @@ send_once(struct name_sender *s, struct image *image, uint64_t key,
 	if (sent->count >= SEEN_MAX)
 		table_free(sent);
 	if (!table_add(sent, key, 0))
-		return fail_no_memory();
+		return failure_no_memory();
 	record = record_blank(PMC_RECORD_SYMBOL, s->now_ns);
 	record.u.symbol = (struct pmc_record_symbol) { 0, symbol->start,
 		symbol->size, symbol->name };
@@ -101,7 +101,7 @@ start_load(struct name_sender *s, struct image *image)
 	sigset_t most, former;
 
 	if (b == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	b->image = image;
 	symbol_load_prepare(&b->load, image, false);
 	(void)sigfillset(&most);
@@ -165,12 +165,12 @@ naming_add_new(struct name_sender *s, struct image *image, uint64_t address)
 	if (n != NULL && n->seen.count >= SEEN_MAX)
 		table_free(&n->seen);
 	if (n == NULL || !table_add(&n->seen, address, 0))
-		return fail_no_memory();
+		return failure_no_memory();
 	if (image->symbols != NULL)
 		return send_function(s, image, address);
 	if (!owe(n, address) ||
 	    !ARRAY_RESERVE(s->queue, s->queue_capacity, s->nqueued + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	if (n->waiting)
 		return 0;
 	n->waiting = true;
@@ -186,7 +186,7 @@ naming_add_generated(
 	const struct symbol *symbol;
 
 	if (n == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (s->now_ns - n->read_ns >= JIT_READ_NS) {
 		n->read_ns = s->now_ns;
 		/* A later line may yet replace any that has been read. */
@@ -200,7 +200,7 @@ naming_add_generated(
 		return 0;
 	return table_add(&n->seen, address, 0) && owe(n, address) ?
 	    0 :
-	    fail_no_memory();
+	    failure_no_memory();
 }
 
 int

@@ -17,7 +17,7 @@ enum { OVERLAP_BYTES = 64 };
 static int
 cannot_spool(void)
 {
-	return fail(EX_IOERR,
+	return failure_set(FAILURE_IO,
 	    "cannot keep the trace in a temporary file: %s; set TMPDIR to a folder with room",
 	    strerror(errno));
 }
@@ -70,7 +70,7 @@ stream_for(struct spool *spool, const struct pmc_record *record)
 	if (index != TABLE_NONE)
 		return &spool->streams[index];
 	if (spool->count == STREAMS_MAX) {
-		(void)fail(EX_DATAERR,
+		(void)failure_set(FAILURE_BAD_INPUT,
 		    "the trace is of more than %d CPUs or separate threads",
 		    STREAMS_MAX);
 		return NULL;
@@ -82,7 +82,7 @@ stream_for(struct spool *spool, const struct pmc_record *record)
 	if (!ARRAY_RESERVE(spool->streams, spool->capacity, spool->count + 1) ||
 	    !table_add(&spool->by_source, key, (uint32_t)spool->count)) {
 		(void)fclose(file);
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	spool->streams[spool->count] = (struct stream) {
@@ -98,14 +98,14 @@ spool_add(struct spool *spool, const struct pmc_record *record)
 	struct stream *s;
 
 	if (++spool->records > RECORDS_MAX)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "the trace is in more than %d pieces; trace for a shorter time",
 		    RECORDS_MAX);
 	if ((s = stream_for(spool, record)) == NULL)
 		return -1;
 	if (!ARRAY_RESERVE(s->chunks, s->chunks_capacity, s->nchunks + 1) ||
 	    !ARRAY_RESERVE(s->cuts, s->cuts_capacity, s->ncuts + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	/* In perf's files a loss is told apart from the data, before or after.
 	 */
 	if ((aux->flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0)
@@ -233,12 +233,12 @@ seal(struct stream *s)
 	if (s->ncuts > 0)
 		qsort(s->cuts, s->ncuts, sizeof(*s->cuts), by_offset);
 	if (begin_segment(s, 0) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < s->nchunks; i++)
 		if (!add_chunk(s, &s->chunks[i], &next_cut))
-			return fail_no_memory();
+			return failure_no_memory();
 	if (next_cut < s->ncuts && !cut_segment(s, s->size))
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 1; i < s->nsegments; i++)
 		if (s->segments[i].snapshot)
 			trim_overlap(s, &s->segments[i - 1], &s->segments[i]);

@@ -75,7 +75,7 @@ flow_create(pmc_record_fn *next, void *arg)
 	struct flow *const flow = malloc(sizeof(*flow));
 
 	if (flow == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	else
 		*flow = (struct flow) { .next = next, .arg = arg };
 	return flow;
@@ -122,8 +122,8 @@ flow_thread(struct flow *flow, int32_t pid, int32_t tid)
 	if (t != NULL && t->pid == pid)
 		return t;
 	if (t == NULL && flow->nthreads == THREADS_MAX) {
-		(void)fail(EX_DATAERR, "the trace is of more than %d threads",
-		    THREADS_MAX);
+		(void)failure_set(FAILURE_BAD_INPUT,
+		    "the trace is of more than %d threads", THREADS_MAX);
 		return NULL;
 	}
 	if (t == NULL) {
@@ -133,7 +133,7 @@ flow_thread(struct flow *flow, int32_t pid, int32_t tid)
 		    !table_add(&flow->by_tid, (uint32_t)tid,
 			(uint32_t)flow->nthreads)) {
 			free(t);
-			(void)fail_no_memory();
+			(void)failure_no_memory();
 			return NULL;
 		}
 		flow->threads[flow->nthreads++] = t;
@@ -286,7 +286,7 @@ arrive(struct flow *flow, struct flow_thread *t, uint64_t address)
 	    address == t->after)
 		return 0;
 	if (!push(t, t->after) || (count = count_at(flow, t, address)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	count->calls++;
 	return 0;
 }
@@ -300,7 +300,7 @@ flow_run(struct flow *flow, struct flow_thread *t, uint64_t address,
 	if (arrive(flow, t, address) < 0)
 		return -1;
 	if ((count = count_at(flow, t, address)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	count->instructions++;
 	t->pending = kind;
 	t->after = address + size;
@@ -314,7 +314,7 @@ flow_interrupt(
 	if (arrive(flow, t, address) < 0)
 		return -1;
 	if (traced)
-		return push(t, address) ? 0 : fail_no_memory();
+		return push(t, address) ? 0 : failure_no_memory();
 	t->resume = address;
 	return 0;
 }

@@ -35,7 +35,7 @@ trace_decoder_create(
 	struct trace_decoder *const d = malloc(sizeof(*d));
 
 	if (d == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	else
 		*d = (struct trace_decoder) {
 			.options = *options, .next = next, .arg = arg

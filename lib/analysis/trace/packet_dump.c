@@ -19,7 +19,7 @@ trace_dump_create(FILE *out)
 	struct trace_dump *const d = calloc(1, sizeof(*d));
 
 	if (d == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	else
 		d->out = out;
 	return d;
@@ -81,11 +81,11 @@ trace_dump_finish(struct trace_dump *d)
 	if (print_recording(d) < 0)
 		return -1;
 	if (!d->printed && d->other[0] != '\0')
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "the trace is from %s; only Intel PT's packets can be shown",
 		    d->other);
 	if (!d->printed)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "the input holds no trace; record one with --trace");
 	pt_print_totals(d->out, &d->totals);
 	return 0;

@@ -166,7 +166,7 @@ open_segment(struct lane *lane)
 	lane->decoder = pt_insn_alloc_decoder(&config);
 	lane->packets = pt_pkt_alloc_decoder(&config);
 	if (lane->decoder == NULL || lane->packets == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	(void)pt_image_set_callback(
 	    pt_insn_get_image(lane->decoder), read_code, lane);
 	lane->status = -pte_nosync;
@@ -402,7 +402,7 @@ pt_decode(const struct spool *spool, const struct tracers *tracers,
 	int rc = 0;
 
 	if (lanes == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < spool->count; i++) {
 		lanes[i] = (struct lane) { .stream = &spool->streams[i],
 			.tracer =
@@ -434,7 +434,7 @@ pt_decode(const struct spool *spool, const struct tracers *tracers,
 	(void)spool;
 	(void)tracers;
 	(void)scene;
-	return fail(EX_UNAVAILABLE, "this build has no libipt");
+	return failure_set(FAILURE_UNSUPPORTED, "this build has no libipt");
 }
 
 #endif

@@ -233,7 +233,7 @@ print_segment(struct printer *p, const struct tracer *tracer,
 	bool synced;
 
 	if (decoder == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if ((synced = pt_pkt_sync_forward(decoder) >= 0))
 		(void)pt_pkt_get_offset(decoder, &skipped);
 	if (skipped > 0) {
@@ -287,7 +287,7 @@ pt_print_packets(FILE *out, const struct tracer *tracer,
 	(void)tracer;
 	(void)stream;
 	(void)totals;
-	return fail(EX_UNAVAILABLE,
+	return failure_set(FAILURE_UNSUPPORTED,
 	    "this build cannot decode Intel PT; build with libipt-dev, on x86");
 }
 

@@ -82,7 +82,7 @@ scene_create(const struct machine_options *options, const struct backlog *held,
 			return s;
 	}
 	scene_free(s);
-	(void)fail_no_memory();
+	(void)failure_no_memory();
 	return NULL;
 }
 

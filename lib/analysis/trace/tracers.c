@@ -95,14 +95,14 @@ tracers_add(struct tracers *all, const struct pmc_record *record)
 	struct tracer *tracer = find(all, record->event);
 
 	if (tracer == NULL && all->count == TRACERS_MAX) {
-		(void)fail(EX_DATAERR, "the recording has more than %d tracers",
-		    TRACERS_MAX);
+		(void)failure_set(FAILURE_BAD_INPUT,
+		    "the recording has more than %d tracers", TRACERS_MAX);
 		return NULL;
 	}
 	if (!take_clock(all, text) ||
 	    (tracer == NULL &&
 		!ARRAY_RESERVE(all->items, all->capacity, all->count + 1))) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	if (tracer == NULL)

@@ -36,7 +36,7 @@ look_up(const char *name)
 				 port, &hints, &found);
 	if (rc == 0)
 		return found;
-	(void)fail(EX_OSERR,
+	(void)failure_set(FAILURE_SYSTEM,
 	    "cannot use \"%s\" as HOST:PORT: %s; if it is a file, write ./%s",
 	    name, gai_strerror(rc), name);
 	return NULL;
@@ -75,7 +75,7 @@ open_socket(const char *name, bool listening)
 	freeaddrinfo(found);
 	if (fd >= 0)
 		return fd;
-	return fail(EX_OSERR, "cannot %s \"%s\": %s; %s",
+	return failure_set(FAILURE_SYSTEM, "cannot %s \"%s\": %s; %s",
 	    listening ? "listen on" : "connect to", name, strerror(cause),
 	    listening ? "choose a free port on an address of this machine" :
 			"start the reader first, with pmcstat -R HOST:PORT");
@@ -99,7 +99,8 @@ accept_one(const char *name)
 		fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	while (fd < 0 && (errno == EINTR || errno == ECONNABORTED));
 	if (fd < 0)
-		(void)fail(EX_OSERR, "cannot accept a peer on \"%s\": %s", name,
+		(void)failure_set(FAILURE_SYSTEM,
+		    "cannot accept a peer on \"%s\": %s", name,
 		    strerror(errno));
 	(void)close(listener);
 	return fd;
@@ -117,7 +118,7 @@ endpoint_open_input(const char *name)
 				      open(name, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0)
 		return fd;
-	return fail(EX_OSERR, "cannot open \"%s\": %s; %s", name,
+	return failure_set(FAILURE_SYSTEM, "cannot open \"%s\": %s; %s", name,
 	    strerror(errno),
 	    errno == EACCES ? "a log is readable only by the user who made it" :
 			      "name a log made by pmcstat -O or perf record");

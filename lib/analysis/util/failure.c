@@ -3,46 +3,62 @@
 #include <libpmc/error.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { TEXT_MAX = 2048 };
-
-static _Thread_local struct {
-	int status;
-	char text[TEXT_MAX];
-} last;
-
+static _Thread_local struct failure last;
 static void (*_Atomic warning_handler)(const char *text);
 
 int
-fail(int exit_status, const char *format, ...)
+failure_set(enum failure_kind kind, const char *format, ...)
 {
-	/* The arguments may quote the previous failure. */
-	char text[TEXT_MAX] = "";
 	va_list args;
 
 	va_start(args, format);
-	(void)vsnprintf(text, sizeof(text), format, args);
+	pmci_error_format(last.text, sizeof(last.text), format, args);
 	va_end(args);
-	memcpy(last.text, text, sizeof(text));
-	last.status = exit_status;
+	last.kind = kind;
 	return -1;
 }
 
 int
-fail_no_memory(void)
+failure_of_command(int status, const char *format, ...)
 {
-	return fail(EX_SOFTWARE, "out of memory");
+	va_list args;
+
+	va_start(args, format);
+	pmci_error_format(last.text, sizeof(last.text), format, args);
+	va_end(args);
+	last.kind = FAILURE_COMMAND;
+	last.command_status = status;
+	return -1;
 }
 
 int
-fail_from_pmc(int exit_status)
+failure_restore(const struct failure *copy)
+{
+	last = *copy;
+	return -1;
+}
+
+const struct failure *
+failure_last(void)
+{
+	return &last;
+}
+
+int
+failure_no_memory(void)
+{
+	return failure_set(FAILURE_INTERNAL, "out of memory");
+}
+
+int
+failure_from_pmc(enum failure_kind kind)
 {
 	const struct pmc_error *error = pmc_last_error();
 
 	if (error->cause == PMC_CAUSE_MEMORY)
-		exit_status = EX_SOFTWARE;
-	return fail(exit_status, "%s%s%s", error->message,
+		kind = FAILURE_INTERNAL;
+	return failure_set(kind, "%s%s%s", error->message,
 	    error->remedy[0] != '\0' ? "; " : "", error->remedy);
 }
 
@@ -52,17 +68,17 @@ failure_text(void)
 	return last.text;
 }
 
-int
-failure_status(void)
+enum failure_kind
+failure_kind(void)
 {
-	return last.status;
+	return last.kind;
 }
 
 void
 warning(const char *format, ...)
 {
 	void (*const handler)(const char *) = warning_handler;
-	char text[TEXT_MAX];
+	char text[PMCI_ERROR_TEXT_MAX];
 	va_list args;
 
 	if (handler == NULL)

@@ -17,7 +17,7 @@ give_up(struct outfile *file, const char *path)
 {
 	const int cause = errno;
 
-	(void)fail(EX_OSERR, "cannot write \"%s\": %s; %s", path,
+	(void)failure_set(FAILURE_SYSTEM, "cannot write \"%s\": %s; %s", path,
 	    strerror(cause),
 	    cause == ENOSPC || cause == EDQUOT ?
 		"free some space, or write elsewhere" :

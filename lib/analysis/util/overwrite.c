@@ -113,7 +113,7 @@ check_declared(const char *owner, const char *name, enum file_use use)
 		    ours.inode != theirs.inode ||
 		    strcmp(ours.name, theirs.name) != 0)
 			continue;
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%s and %s name the same file, \"%s\", and %s; give each its own",
 		    other->owner, owner,
 		    strcmp(name, "-") == 0 ? other->name : name,
@@ -160,12 +160,12 @@ overwrite_check_contents(const char *path)
 		(void)close(fd);
 	}
 	if (program)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "\"%s\" is a program or library, which no output replaces; "
 		    "name a file for the output, and put the command after it",
 		    path);
 	if (written)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "\"%s\" is a log that a pmcstat is still writing; name "
 		    "another file, or wait for that run to end",
 		    path);
@@ -227,7 +227,7 @@ overwrite_declare(const char *owner, const char *name, enum file_use use)
 	    !ARRAY_RESERVE(declared, declared_capacity, ndeclared + 1)) {
 		free(file.owner);
 		free(file.name);
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	declared[ndeclared++] = file;
 	return 0;

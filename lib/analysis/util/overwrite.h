@@ -20,7 +20,8 @@ enum file_use {
  * name is no file. Not for use once another thread has started.
  */
 int overwrite_declare(const char *owner, const char *name, enum file_use use);
-/* Fails, with EX_USAGE, unless `owner' may now replace or remove the file. */
+/* Fails, with FAILURE_USAGE, unless `owner' may now replace or remove the file.
+ */
 int overwrite_check(const char *owner, const char *name);
 /* The part of overwrite_check() that holds for whoever writes the file. */
 int overwrite_check_contents(const char *path);

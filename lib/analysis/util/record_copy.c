@@ -99,7 +99,7 @@ backlog_add(struct backlog *b, const struct pmc_record *record)
 	if (!array_reserve(&b->records, &b->capacity, b->count + 1,
 		sizeof(struct pmc_record *)) ||
 	    (b->records[b->count] = record_copy(record, &b->bytes)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	b->count++;
 	return 0;
 }

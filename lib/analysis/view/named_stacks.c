@@ -234,7 +234,7 @@ folds_add(struct folds *stacks, const struct folds_source *source)
 	bool ok;
 
 	if (a.by_frame == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	memset(a.by_frame, 0xff, labels * sizeof(uint32_t));
 	a.by_leaf = a.by_frame + p->nframes;
 	a.by_location = a.by_leaf + p->nlocations;
@@ -251,7 +251,7 @@ folds_add(struct folds *stacks, const struct folds_source *source)
 	for (size_t i = 0; ok && i < p->nentries; i++)
 		ok = add_entry(&a, &p->entries[i]);
 	free(a.by_frame);
-	return ok ? 0 : fail_no_memory();
+	return ok ? 0 : failure_no_memory();
 }
 
 int
@@ -264,7 +264,7 @@ folds_seal(struct folds *stacks)
 	table_free(&stacks->other_children);
 	moved = labels_sort(&stacks->labels);
 	if (moved == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < stacks->nnodes; i++)
 		stacks->nodes[i].location = moved[stacks->nodes[i].location];
 	for (size_t i = 0; i < stacks->count; i++)

@@ -56,7 +56,7 @@ folds_sort(struct folds *stacks)
 	}
 	free(stops);
 	if (sorted == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	free(stacks->items);
 	stacks->items = sorted;
 	stacks->count = stacks->capacity = count;

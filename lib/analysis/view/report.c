@@ -108,7 +108,7 @@ report_prepare(struct report *report, const struct profile *profile,
 	    gather_series(report) && notes_compose(report))
 		return 0;
 	report_free(report);
-	return fail_no_memory();
+	return failure_no_memory();
 }
 
 void

@@ -84,5 +84,5 @@ tree_branches(const struct folds *stacks, const struct tree_scope *scope,
 	}
 	close_branches(&g, 0);
 	trail_free(&path.trail);
-	return ok ? 0 : fail_no_memory();
+	return ok ? 0 : failure_no_memory();
 }

@@ -170,5 +170,5 @@ tree_callers(const struct folds *stacks, const struct tree_scope *scope,
 	free(w.members);
 	free(w.child_of);
 	free(w.pending);
-	return done ? 0 : fail_no_memory();
+	return done ? 0 : failure_no_memory();
 }

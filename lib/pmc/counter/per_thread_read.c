@@ -94,7 +94,7 @@ read_person(const struct pmc_counters *set, const struct pmci_team *team,
 	pmci_read_part(set, entry, &tally, &reading);
 	if (person->family != NULL && !pmci_entry_counts_records(entry) &&
 	    (person->untold > 0 || set->censuses[team->descendants]->lost))
-		reading.flags |= PMC_READING_HEIRS;
+		reading.flags |= PMC_READING_INCLUDES_CHILDREN;
 	return reading;
 }
 

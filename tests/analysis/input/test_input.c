@@ -391,7 +391,7 @@ refuse_samples(void *arg, const struct pmc_record *r)
 	if (r->type != PMC_RECORD_SAMPLE)
 		return 0;
 	*(int *)arg = 1;
-	return fail(EX_IOERR, "the disk is full");
+	return failure_set(FAILURE_IO, "the disk is full");
 }
 
 static void

@@ -109,7 +109,7 @@ through_to_profile(const void *data, size_t size)
 	const bool accepted = read_bytes(data, size, tally_and_build, &t) == 0;
 	const struct profile *p;
 
-	MUST(accepted || failure_status() == EX_DATAERR);
+	MUST(accepted || failure_kind() == FAILURE_BAD_INPUT);
 	MUST((p = builder_profile(t.builder)) != NULL);
 	check_profile(p);
 	MUST(p->quality.samples + p->quality.unclaimed == t.samples);

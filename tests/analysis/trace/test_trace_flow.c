@@ -1,4 +1,7 @@
 /* Stacks that are rebuilt from calls and returns, where those do not pair. */
+#include <stdlib.h>
+#include <string.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 

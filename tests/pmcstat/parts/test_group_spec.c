@@ -47,7 +47,7 @@ assert_refused(const char *text, const char *why)
 	char got[TEXT_SIZE] = "";
 
 	assert_int_equal(group_parse(text, describe, got), -1);
-	assert_int_equal(failure_status(), EX_USAGE);
+	assert_int_equal(failure_kind(), FAILURE_USAGE);
 	assert_string_equal(got, "");
 	if (strstr(failure_text(), why) == NULL)
 		fail_msg("%.80s gave: %s", text, failure_text());

@@ -55,7 +55,7 @@ accounting_watch_process(struct accounting *a, pid_t pid)
 	struct pid_list *const list = &a->processes;
 
 	if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	list->items[list->count++] = pid;
 	return 0;
 }
@@ -64,7 +64,7 @@ int
 accounting_watch_cgroup(struct accounting *a, const char *path)
 {
 	if (!ARRAY_RESERVE(a->cgroups, a->cgroups_capacity, a->ncgroups + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	a->cgroups[a->ncgroups++] = (struct cgroup_account) { .path = path };
 	return 0;
 }
@@ -74,7 +74,8 @@ accounting_watch_cpus(struct accounting *a)
 {
 	a->online_ns = calloc(CPU_SETSIZE, sizeof(*a->online_ns));
 	a->cpu_ns = calloc(CPU_SETSIZE, sizeof(*a->cpu_ns));
-	return a->online_ns != NULL && a->cpu_ns != NULL ? 0 : fail_no_memory();
+	return a->online_ns != NULL && a->cpu_ns != NULL ? 0 :
+							   failure_no_memory();
 }
 
 /* Adds the command and the orphans that live. Returns how many they are. */

@@ -30,7 +30,9 @@ find_facts(struct machine_facts *facts)
 	}
 	facts->paranoid[strcspn(facts->paranoid, "\n")] = '\0';
 	(void)uname(&facts->system);
-	return pmc_catalog_cpu(&facts->cpu) < 0 ? fail_from_pmc(EX_OSERR) : 0;
+	return pmc_catalog_cpu(&facts->cpu) < 0 ?
+	    failure_from_pmc(FAILURE_SYSTEM) :
+	    0;
 }
 
 static void
@@ -151,7 +153,7 @@ catalog_doctor(FILE *out, bool json)
 	while (trials[count].feature != NULL)
 		count++;
 	if ((verdicts = calloc(count, sizeof(*verdicts))) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (json)
 		fields_line(&fields, put_machine, &facts);
 	else

@@ -139,6 +139,6 @@ pmuevents_encode(const json_t *event, char *encoding, size_t size)
 		e.bad_key = "Filter";
 	if (e.bad_key == NULL)
 		return 0;
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%.128s has a value of %s that is not understood", name, e.bad_key);
 }

@@ -44,7 +44,7 @@ inherit(json_t *event, const json_t *standard)
 
 		if (strcasecmp(pmuevents_text(base, "EventName"), name) == 0)
 			return json_object_update_missing(event, base) < 0 ?
-			    fail_no_memory() :
+			    failure_no_memory() :
 			    0;
 	}
 	return 0;
@@ -90,7 +90,7 @@ build(struct table *table, const json_t *events, const json_t *standard)
 {
 	table->rows = calloc(json_array_size(events) + 1, sizeof(*table->rows));
 	if (table->rows == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		json_t *event = json_array_get(events, i);
 
@@ -156,7 +156,7 @@ save(FILE *out, const struct table *table, const char *model,
 	size_t written;
 
 	if (table->count == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s holds no events; name Linux's tools/perf/pmu-events",
 		    model);
 	(void)snprintf(
@@ -169,8 +169,8 @@ save(FILE *out, const struct table *table, const char *model,
 	written = put_rows(file.stream, table);
 	if (ftell(file.stream) > TABLE_MAX) {
 		outfile_discard(&file);
-		return fail(
-		    EX_DATAERR, "the table of %s exceeds 32 MiB", model);
+		return failure_set(
+		    FAILURE_BAD_INPUT, "the table of %s exceeds 32 MiB", model);
 	}
 	if (outfile_commit(&file) < 0)
 		return -1;
@@ -192,16 +192,16 @@ catalog_import(FILE *out, const char *directory)
 	int result = -1;
 
 	if (pmc_catalog_cpu(&cpu) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	if (cpu.imports[0] == '\0' || strchr(cpu.cpuid, '/') != NULL)
-		return fail(EX_CANTCREAT,
+		return failure_set(FAILURE_CANNOT_CREATE,
 		    "there is nowhere to keep the table; set HOME or LIBPMC_EVENTS");
 	if (pmuevents_locate(directory, cpu.cpuid, arch, model) < 0)
 		return -1;
 	events = json_array();
 	standard = json_array();
 	if (events == NULL || standard == NULL)
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 	else if (pmuevents_read(model, events) == 0 &&
 	    (arch[0] == '\0' || pmuevents_read(arch, standard) == 0) &&
 	    build(&table, events, standard) == 0)

@@ -39,12 +39,12 @@ catalog_describe(FILE *out, const char *text)
 	uint32_t kinds = PMC_CATALOG_ALL;
 
 	if (pmc_catalog_cpu(&cpu) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	/* What cannot be counted here may be looked up, but is not offered. */
 	if (cpu.core_types == 0 && text == NULL)
 		kinds &= ~(PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR);
 	if (pmc_catalog_list(kinds, print_entry, &listing) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	if (listing.shown == 0 && text != NULL)
 		warning(
 		    "no event has \"%s\" in its name; -L lists them all", text);

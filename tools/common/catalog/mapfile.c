@@ -77,8 +77,8 @@ look_up(const char *arch, const char *cpuid, char model[PATH_MAX])
 
 	if (!join(path, arch, "mapfile.csv") ||
 	    (map = fopen(path, "re")) == NULL)
-		return fail(
-		    EX_NOINPUT, "cannot read %s: %s", path, strerror(errno));
+		return failure_set(FAILURE_NO_INPUT, "cannot read %s: %s", path,
+		    strerror(errno));
 	while (!found && fgets(line, sizeof(line), map) != NULL) {
 		char *rest = line;
 		const char *pattern = strsep(&rest, ",");
@@ -91,7 +91,7 @@ look_up(const char *arch, const char *cpuid, char model[PATH_MAX])
 	(void)fclose(map);
 	if (found)
 		return 0;
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s does not list this CPU, %s; use a newer one, or name the "
 	    "folder of a model",
 	    path, cpuid);
@@ -106,8 +106,8 @@ pmuevents_locate(const char *top, const char *cpuid, char arch[PATH_MAX],
 	char real[PATH_MAX];
 
 	if (realpath(top, real) == NULL)
-		return fail(
-		    EX_NOINPUT, "cannot read %s: %s", top, strerror(errno));
+		return failure_set(FAILURE_NO_INPUT, "cannot read %s: %s", top,
+		    strerror(errno));
 	memcpy(arch, real, strlen(real) + 1);
 	if (has_mapfile(arch))
 		return look_up(arch, cpuid, model);
@@ -137,7 +137,7 @@ append_events(json_t *events, json_t *content, const char *file)
 		    (json_object_set_new(event, "Topic",
 			 json_stringn_nocheck(file, stem)) < 0 ||
 			json_array_append(events, event) < 0))
-			return fail_no_memory();
+			return failure_no_memory();
 	}
 	return 0;
 }
@@ -153,10 +153,10 @@ read_file(const char *folder, const char *name, json_t *events)
 
 	if (!join(path, folder, name) || stat(path, &status) < 0 ||
 	    !S_ISREG(status.st_mode) || status.st_size > JSON_MAX)
-		return fail(
-		    EX_DATAERR, "%s is not a file of at most 64 MiB", path);
+		return failure_set(FAILURE_BAD_INPUT,
+		    "%s is not a file of at most 64 MiB", path);
 	if ((content = json_load_file(path, 0, &error)) == NULL)
-		return fail(EX_DATAERR, "%s, line %d: %s", path,
+		return failure_set(FAILURE_BAD_INPUT, "%s, line %d: %s", path,
 		    error.line > 0 ? error.line : 1, error.text);
 	result = append_events(events, content, name);
 	json_decref(content);
@@ -186,8 +186,8 @@ pmuevents_read(const char *folder, json_t *events)
 	int result = 0;
 
 	if (count < 0)
-		return fail(
-		    EX_NOINPUT, "cannot read %s: %s", folder, strerror(errno));
+		return failure_set(FAILURE_NO_INPUT, "cannot read %s: %s",
+		    folder, strerror(errno));
 	for (int i = 0; i < count; i++) {
 		if (result == 0)
 			result = read_file(folder, entries[i]->d_name, events);

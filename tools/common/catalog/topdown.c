@@ -157,14 +157,14 @@ topdown_plan(struct topdown *plan)
 
 	*plan = (struct topdown) { 0 };
 	if (pmc_catalog_cpu(&cpu) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	if (cpu.core_types == 0)
-		return fail(EX_UNAVAILABLE,
+		return failure_set(FAILURE_UNSUPPORTED,
 		    "--topdown needs hardware counters, and this machine has no "
 		    "PMU; pmcstat --doctor shows what works here");
 	if (choose(plan, &cpu))
 		return 0;
-	return fail(EX_UNAVAILABLE,
+	return failure_set(FAILURE_UNSUPPORTED,
 	    "this CPU (%s) shows no events for --topdown; they are on Intel "
 	    "from Skylake and Tremont on and on AMD Zen 4 and 5, unless a "
 	    "hypervisor hides them",

@@ -184,7 +184,7 @@ completeness_check(struct completeness *c, struct count_list *totals)
 	if (c->events == NULL &&
 	    (c->events = calloc(c->options->events.count * places_per_event(c),
 		 sizeof(*c->events))) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < totals->count; i++) {
 		const struct count *const count = &totals->items[i];
 		struct event_gap *const gap = gap_of(c, count);

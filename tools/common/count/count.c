@@ -57,7 +57,7 @@ count_caveat(const struct count *count)
 {
 	if (!count_has_value(count))
 		return count_reason(count);
-	if (count->reading.flags & PMC_READING_HEIRS)
+	if (count->reading.flags & PMC_READING_INCLUDES_CHILDREN)
 		return "it includes threads whose own counts are not known";
 	if (count_status(count) == COUNT_INCOMPLETE)
 		return count->reading.reason != NULL ?
@@ -91,7 +91,7 @@ int
 count_list_add(struct count_list *list, const struct count *count)
 {
 	if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	list->items[list->count++] = *count;
 	return 0;
 }

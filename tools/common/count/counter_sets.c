@@ -33,9 +33,9 @@ typedef int read_fn(
 static int
 refused(void)
 {
-	return fail_from_pmc(pmc_last_error()->cause == PMC_CAUSE_TARGET ?
-		EX_DATAERR :
-		EX_OSERR);
+	return failure_from_pmc(pmc_last_error()->cause == PMC_CAUSE_TARGET ?
+		FAILURE_BAD_INPUT :
+		FAILURE_SYSTEM);
 }
 
 bool
@@ -67,7 +67,7 @@ add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
 	struct place place = { .cpu = cpu, .cgroup = cgroup };
 
 	if (!ARRAY_RESERVE(c->places, c->places_capacity, c->nplaces + 1)) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	if ((place.set = pmc_counters_create(&opts)) == NULL) {
@@ -102,7 +102,7 @@ add_event(
 	if (pmc_counters_add(place->set, event->spec, &opts) < 0)
 		return refused();
 	if (!ARRAY_RESERVE(place->positions, place->capacity, place->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	place->positions[place->count++] = c->totals.count;
 	return count_list_add(&c->totals, &count);
 }
@@ -152,7 +152,7 @@ prepare_place(struct place *place)
 
 	place->readings = calloc(place->count, sizeof(*place->readings));
 	if (place->readings == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (place->cgroup != NULL)
 		target = (struct pmc_target) { .size = sizeof(target),
 			.kind = PMC_TARGET_CGROUP,
@@ -224,7 +224,7 @@ drop_idle_cpus(struct counting *c)
 	struct count_list kept = { 0 };
 	size_t *moved = calloc(c->totals.count, sizeof(*moved));
 	int rc = moved != NULL ? read_into(c, pmc_counters_read, &c->totals) :
-				 fail_no_memory();
+				 failure_no_memory();
 
 	for (size_t i = 0; moved != NULL && rc == 0 && i < c->totals.count;
 	     i++) {
@@ -271,7 +271,7 @@ counting_open(struct counting *counting, const struct options *options,
 		.placements =
 		    calloc(options->events.count, sizeof(enum placement)) };
 	if (counting->placements == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	pinning_choose(options, counting->placements);
 	for (size_t i = 0; i < options->events.count; i++) {
 		const struct event_request *event = &options->events.items[i];
@@ -347,7 +347,7 @@ explain_late_start(struct place *place, uint64_t late_ns)
 
 	if (length < 0) {
 		place->late_reason = NULL;
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	place->late_ns = late_ns;
 	place->late_in_interval = true;

@@ -45,7 +45,7 @@ make_column(struct column *column, const struct count *count)
 		(void)snprintf(
 		    label, sizeof(label), "p/%.*s", label_length(name), name);
 	if ((clean = text_clean(label, " ")) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	(void)snprintf(column->label, sizeof(column->label), "%s", clean);
 	free(clean);
 	column->width =
@@ -76,7 +76,7 @@ make_columns(struct count_table *table, const struct count_list *list)
 {
 	table->columns = calloc(list->count, sizeof(*table->columns));
 	if (table->columns == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < list->count; i++)
 		if (make_column(&table->columns[i], &list->items[i]) < 0)
 			return -1;

@@ -175,7 +175,7 @@ prometheus_write(
 	struct outfile file;
 
 	if (!ARRAY_RESERVE(metrics->highest, metrics->capacity, totals->count))
-		return fail_no_memory();
+		return failure_no_memory();
 	while (metrics->count < totals->count)
 		metrics->highest[metrics->count++] = 0;
 	for (size_t i = 0; i < totals->count; i++)
@@ -196,7 +196,7 @@ prometheus_write(
 	if (!w.failed)
 		return outfile_commit(&file);
 	outfile_discard(&file);
-	return fail_no_memory();
+	return failure_no_memory();
 }
 
 void

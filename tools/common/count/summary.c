@@ -217,7 +217,8 @@ static void
 explain_heirs(FILE *out, const struct count_list *threads)
 {
 	for (size_t i = 0; i < threads->count; i++) {
-		if ((threads->items[i].reading.flags & PMC_READING_HEIRS) == 0)
+		if ((threads->items[i].reading.flags &
+			PMC_READING_INCLUDES_CHILDREN) == 0)
 			continue;
 		(void)fputs(
 		    "\nNAME+N includes N threads that descend from it and are `not counted'. Linux\n"

@@ -113,5 +113,5 @@ grid_print(struct grid *grid, FILE *out)
 	free(grid->cells);
 	free(widths);
 	*grid = (struct grid) { 0 };
-	return failed ? fail_no_memory() : 0;
+	return failed ? failure_no_memory() : 0;
 }

@@ -13,10 +13,11 @@ static int
 cannot_write(const struct output *output)
 {
 	if (output->path == NULL)
-		return fail(
-		    EX_OSERR, "cannot write the output: %s", strerror(errno));
-	return fail(EX_OSERR, "cannot write \"%s\": %s; give -o another file",
-	    output->path, strerror(errno));
+		return failure_set(FAILURE_SYSTEM,
+		    "cannot write the output: %s", strerror(errno));
+	return failure_set(FAILURE_SYSTEM,
+	    "cannot write \"%s\": %s; give -o another file", output->path,
+	    strerror(errno));
 }
 
 int
@@ -39,7 +40,7 @@ output_open(struct output *output, const char *path)
 	    S_ISREG(st.st_mode) && !names_descriptor(path);
 	if ((output->stream = fdopen(fd, "a")) == NULL) {
 		(void)close(fd);
-		return fail_no_memory();
+		return failure_no_memory();
 	}
 	return 0;
 }

@@ -123,7 +123,7 @@ checked(const struct recording *r, int rc)
 {
 	if (r->failed)
 		return -1;
-	return rc < 0 ? fail_from_pmc(EX_OSERR) : 0;
+	return rc < 0 ? failure_from_pmc(FAILURE_SYSTEM) : 0;
 }
 
 static int
@@ -136,10 +136,10 @@ join_command(struct recording *r, char *const *words)
 		return 0;
 	out = open_memstream(&r->command, &size);
 	if (out == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; words[i] != NULL; i++)
 		(void)fprintf(out, "%s%s", i > 0 ? " " : "", words[i]);
-	return fclose(out) == 0 ? 0 : fail_no_memory();
+	return fclose(out) == 0 ? 0 : failure_no_memory();
 }
 
 /* Says once what is measured in place of what was asked for. */
@@ -151,7 +151,7 @@ warn_of_substitutes(struct recording *r)
 	FILE *const said = open_memstream(&r->said, &size);
 
 	if (said == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (uint32_t i = 0; i < r->plan.nevents && fflush(said) == 0; i++) {
 		if (pmc_sampler_info(r->sampler, (int)i, &info) < 0 ||
 		    info.notice == NULL || strstr(r->said, info.notice) != NULL)
@@ -159,7 +159,7 @@ warn_of_substitutes(struct recording *r)
 		warning("%s", info.notice);
 		(void)fprintf(said, "%s\n", info.notice);
 	}
-	return fclose(said) == 0 && r->said != NULL ? 0 : fail_no_memory();
+	return fclose(said) == 0 && r->said != NULL ? 0 : failure_no_memory();
 }
 
 static int
@@ -182,7 +182,7 @@ set_up(struct recording *r)
 
 	r->sampler = pmc_sampler_create(&sampling);
 	if (r->sampler == NULL)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	if (join_command(r, o->command) < 0 ||
 	    plan_make(&r->plan, r->sampler, o) < 0)
 		return -1;
@@ -204,7 +204,7 @@ recording_open(const struct recording_options *options)
 	struct recording *const r = calloc(1, sizeof(*r));
 
 	if (r == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	r->options = options;

@@ -1,6 +1,7 @@
 /*
  * A live recording: sampled and logged events, unwound and named, on their way
- * to a log, to live reports, or to both. Failures are recorded by fail().
+ * to a log, to live reports, or to both. Failures are recorded by
+ * failure_set().
  */
 #ifndef TOOLS_RECORD_RECORDING_H
 #define TOOLS_RECORD_RECORDING_H

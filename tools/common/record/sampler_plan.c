@@ -54,7 +54,7 @@ add_group(
 	for (size_t i = 0; i < n; i++) {
 		index = add_event(p, &events[i]);
 		if (index < 0)
-			return fail_from_pmc(EX_OSERR);
+			return failure_from_pmc(FAILURE_SYSTEM);
 		p->plan->nevents++;
 	}
 	return (int)info_of(p, index).group;
@@ -85,7 +85,7 @@ attach(const struct planner *p, int group, enum pmc_target_kind kind, int cpu)
 		.path = p->options->cgroup };
 
 	if (pmc_sampler_attach(p->sampler, group, &target) < 0)
-		return fail_from_pmc(EX_OSERR);
+		return failure_from_pmc(FAILURE_SYSTEM);
 	return 0;
 }
 
@@ -97,7 +97,7 @@ aim(const struct planner *p, int group, const struct recording_event *leader)
 	if (!leader->system) {
 		if (!ARRAY_RESERVE(plan->process_groups, plan->capacity,
 			plan->nprocess_groups + 1))
-			return fail_no_memory();
+			return failure_no_memory();
 		plan->process_groups[plan->nprocess_groups++] = group;
 		return 0;
 	}
@@ -146,7 +146,7 @@ plan_waits(const struct planner *p)
 	if (index < 0)
 		return pmc_last_error()->cause == PMC_CAUSE_PRIVILEGE ?
 		    0 :
-		    fail_from_pmc(EX_OSERR);
+		    failure_from_pmc(FAILURE_SYSTEM);
 	p->plan->wait_stacks = true;
 	return aim(p, (int)info_of(p, index).group, &event);
 }
@@ -176,10 +176,10 @@ plan_attach(const struct plan *plan, struct pmc_sampler *sampler,
 	for (size_t i = 0; i < plan->nprocess_groups; i++)
 		if (pmc_sampler_attach(
 			sampler, plan->process_groups[i], target) < 0)
-			return fail_from_pmc(
+			return failure_from_pmc(
 			    pmc_last_error()->cause == PMC_CAUSE_TARGET ?
-				EX_DATAERR :
-				EX_OSERR);
+				FAILURE_BAD_INPUT :
+				FAILURE_SYSTEM);
 	return 0;
 }
 

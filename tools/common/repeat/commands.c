@@ -41,12 +41,13 @@ take_line(struct contender *c, const char *line, bool shell)
 	char *rest;
 
 	if (line[strspn(line, BLANKS)] == '\0')
-		return fail(EX_USAGE, "a command for --compare is empty");
+		return failure_set(
+		    FAILURE_USAGE, "a command for --compare is empty");
 	c->line = strdup(line);
 	c->words = strdup(line);
 	c->argv = calloc(strlen(line) / 2 + 4, sizeof(*c->argv));
 	if (c->line == NULL || c->words == NULL || c->argv == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (shell) {
 		c->argv[0] = sh;
 		c->argv[1] = dash_c;
@@ -71,7 +72,7 @@ take_words(struct contender *c, char *const *words)
 	c->line = end = calloc(size, 1);
 	c->argv = calloc(count + 1, sizeof(*c->argv));
 	if (c->line == NULL || c->argv == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		c->argv[i] = words[i];
 		end = stpcpy(stpcpy(end, i > 0 ? " " : ""), words[i]);
@@ -90,7 +91,7 @@ lineup_make(struct lineup *lineup, const struct options *options)
 	lineup->items = calloc(count, sizeof(*lineup->items));
 	lineup->order = calloc(count, sizeof(*lineup->order));
 	if (lineup->items == NULL || lineup->order == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	lineup->count = count;
 	lineup->random = hash_mix(monotonic_ns(), (uint64_t)getpid());
 	if (!compare)

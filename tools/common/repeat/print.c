@@ -29,7 +29,7 @@ find(struct finding *f, const struct options *options, size_t command)
 		return 0;
 	if (!statistics_spread(&after->series, &f->spread) ||
 	    !statistics_spread(&before->series, &f->baseline_spread))
-		return fail_no_memory();
+		return failure_no_memory();
 	if (f->baseline != NULL) {
 		f->change = statistics_change(&before->series, &after->series);
 		f->regression = !isnan(f->limit) &&

@@ -86,7 +86,8 @@ take_counts(struct trials *t, const struct session_parts *parts, size_t command,
 		notices_say(t->options, &t->output, &parts->counting->totals);
 	}
 	if (result->end.measured_ns == 0)
-		return fail(EX_USAGE, "'%s' ended before --delay had passed",
+		return failure_set(FAILURE_USAGE,
+		    "'%s' ended before --delay had passed",
 		    t->lineup.items[command].line);
 	return warming ? 0 :
 			 add_run(t, parts, command, result->end.measured_ns);
@@ -116,7 +117,7 @@ run_once(struct trials *t, size_t command, bool warming)
 		rc = session_run(&parts, &result);
 	t->stop_signal = result.stop_signal;
 	if (rc == 0 && t->stop_signal == 0 && result.status != 0)
-		rc = fail(result.status,
+		rc = failure_of_command(result.status,
 		    "the command '%s' failed with status %d in %s %zu%s",
 		    contender->line, result.status,
 		    warming ? "warm-up run" : "run",
@@ -158,7 +159,7 @@ report(struct trials *t)
 	const int interrupted = STATUS_SIGNAL + t->stop_signal;
 
 	if (t->results.rounds < min_u64(t->lineup.count, 2))
-		return fail(
+		return failure_of_command(
 		    interrupted, "interrupted before there were results");
 	results_trim(&t->results);
 	if (output_begin(&t->output) < 0 ||
@@ -190,7 +191,7 @@ open_trials(struct trials *t)
 	if (o->action == ACTION_COMPARE && o->verbosity <= 1 &&
 	    (t->launcher.stdout_fd = open("/dev/null", O_WRONLY | O_CLOEXEC)) <
 		0)
-		return fail(EX_OSERR, "cannot open /dev/null");
+		return failure_set(FAILURE_SYSTEM, "cannot open /dev/null");
 	return 0;
 }
 

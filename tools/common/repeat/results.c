@@ -31,10 +31,10 @@ add_value(struct outcome *outcome, const struct count *count)
 		outcome->reason = NULL;
 		if (outcome->status >= COUNT_INCOMPLETE &&
 		    (outcome->reason = strdup(count_caveat(count))) == NULL)
-			return fail_no_memory();
+			return failure_no_memory();
 	}
 	if (!ARRAY_RESERVE(s->values, outcome->capacity, s->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	s->values[s->count++] = count_in_unit(count, r->value);
 	s->step = count_in_unit(count, 1);
 	/* With no bounds, the part that was not seen may be off by all of
@@ -64,7 +64,7 @@ results_add(struct results *results, size_t command,
 	if (results->metrics == NULL &&
 	    (results->metrics =
 		    calloc(sums->count + 1, sizeof(struct metric))) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i <= sums->count; i++) {
 		const struct count *count =
 		    i < sums->count ? &sums->items[i] : &elapsed;
@@ -73,7 +73,7 @@ results_add(struct results *results, size_t command,
 		if (metric->outcomes == NULL) {
 			results->nmetrics++;
 			if (!describe(metric, count, results->ncommands))
-				return fail_no_memory();
+				return failure_no_memory();
 		}
 		if (add_value(&metric->outcomes[command], count) < 0)
 			return -1;

@@ -25,7 +25,7 @@ gate_check_names(const struct options *options)
 			found |=
 			    names(threshold, options->events.items[i].typed);
 		if (!found)
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "--threshold names \"%.*s\", which is not counted; "
 			    "spell it as for -p",
 			    (int)threshold->event_length, threshold->event);
@@ -64,7 +64,7 @@ judge(const struct metric *metric, size_t command, double limit,
 	struct change change;
 
 	if (reason != NULL)
-		return fail(EX_UNAVAILABLE,
+		return failure_set(FAILURE_UNSUPPORTED,
 		    "cannot hold %s to its threshold: %s", metric->label,
 		    reason);
 	change = statistics_change(&before->series, &after->series);

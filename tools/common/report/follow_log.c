@@ -23,8 +23,7 @@ struct follower {
 	int fd;
 	pthread_mutex_t lock; /* over the analysis */
 	atomic_bool stop, done;
-	int exit_status; /* of the reader's failure, or 0 */
-	char *failure;
+	struct failure failure; /* the reader's */
 };
 
 static int
@@ -49,10 +48,8 @@ read_all(void *arg)
 	struct follower *f = arg;
 	const struct reading reading = { .deliver = deliver, .arg = f };
 
-	if (reading_run_fd(&reading, f->name, f->fd) < 0) {
-		f->exit_status = failure_status();
-		f->failure = strdup(failure_text());
-	}
+	if (reading_run_fd(&reading, f->name, f->fd) < 0)
+		f->failure = *failure_last();
 	f->done = true;
 	return NULL;
 }
@@ -112,7 +109,7 @@ follow_log(struct analysis *analysis, const char *name)
 	status = pthread_create(&reader, NULL, read_all, &f);
 	if (status != 0) {
 		(void)close(f.fd);
-		return fail(EX_OSERR,
+		return failure_set(FAILURE_SYSTEM,
 		    "cannot start a thread to read the log: %s",
 		    strerror(status));
 	}
@@ -121,10 +118,7 @@ follow_log(struct analysis *analysis, const char *name)
 		stop_reader(&f, reader);
 	(void)pthread_join(reader, NULL);
 	(void)close(f.fd);
-	if (status == 0 && f.exit_status != 0)
-		status = f.failure != NULL ?
-		    fail(f.exit_status, "%s", f.failure) :
-		    fail_no_memory();
-	free(f.failure);
+	if (status == 0 && f.failure.kind != FAILURE_NONE)
+		status = failure_restore(&f.failure);
 	return status;
 }

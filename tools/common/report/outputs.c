@@ -71,10 +71,10 @@ check_directory(const char *path)
 	struct stat st;
 
 	if (stat(path, &st) != 0 || !S_ISDIR(st.st_mode))
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "\"%s\" is not a directory; give -D one that exists", path);
 	if (access(path, W_OK | X_OK) != 0)
-		return fail(EX_OSERR,
+		return failure_set(FAILURE_SYSTEM,
 		    "cannot write gmon files in \"%s\": %s; choose another "
 		    "directory with -D",
 		    path, strerror(errno));
@@ -88,13 +88,13 @@ check_output(struct outputs *outputs, size_t index, const char *name)
 	struct outfile *file = &outputs->held[index];
 
 	if (name[0] == '\0')
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "%s has an empty file name; give one, or -",
 		    kinds[index].option);
 	if (is_stream(name)) {
 		if (kinds[index].write == report_pprof &&
 		    isatty(fileno(options->output)))
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "--pprof would write binary data to the terminal; "
 			    "name a file");
 		return 0;
@@ -129,7 +129,8 @@ output_flush(FILE *stream)
 {
 	if (fflush(stream) == 0 && ferror(stream) == 0)
 		return 0;
-	return fail(EX_OSERR, "cannot write the output: %s", strerror(errno));
+	return failure_set(
+	    FAILURE_SYSTEM, "cannot write the output: %s", strerror(errno));
 }
 
 static int
@@ -149,7 +150,7 @@ write_output(struct outputs *outputs, size_t index, const char *name,
 		return -1;
 	relayed = relay_open(to_file ? file->stream : outputs->options->output);
 	if (relayed == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	writer_start(&out, relayed);
 	status = writer_of(kind, name)(report, &out);
 	if (to_file && kind->write == report_callgraph)

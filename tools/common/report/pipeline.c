@@ -53,7 +53,7 @@ open_dump(struct analysis *a)
 {
 	a->dump = malloc(sizeof(*a->dump));
 	if (a->dump == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	writer_start(a->dump, a->options->output);
 	return 0;
 }
@@ -98,12 +98,12 @@ open_stages(struct analysis *a)
 	const struct report_options reporting = report_options(o);
 
 	if (o->baseline != NULL && o->flamegraph == NULL)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "--baseline is for comparing flame graphs; add --flamegraph FILE");
 	if (!analyse_wants_report(o))
 		return open_dump(a);
 	if (o->packets && o->top)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "--packets and -T both need the output; use one at a time");
 	if (o->packets && (a->packets = trace_dump_create(o->output)) == NULL)
 		return -1;
@@ -124,7 +124,7 @@ analysis_open(const struct analyse_options *options)
 	struct analysis *a = calloc(1, sizeof(*a));
 
 	if (a == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	a->options = options;
@@ -206,7 +206,7 @@ prepare(struct analysis *a, struct builder *builder, struct report *report)
 	progress_end(&a->progress);
 	if (profile != NULL)
 		return report_prepare(report, profile, &options);
-	(void)fail_no_memory();
+	(void)failure_no_memory();
 	return -1;
 }
 

@@ -1,6 +1,6 @@
 /*
  * From records to the reports that were asked for, out of logs or a live run.
- * A call that fails records why with fail() and returns -1 or NULL.
+ * A call that fails records why with failure_set() and returns -1 or NULL.
  */
 #ifndef TOOLS_REPORT_REPORT_REQUEST_H
 #define TOOLS_REPORT_REPORT_REQUEST_H

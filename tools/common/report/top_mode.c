@@ -42,7 +42,7 @@ top_create(const struct analyse_options *options,
 	struct builder_options unordered = *building;
 
 	if (top == NULL) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	unordered.keep_order = false;
@@ -92,7 +92,7 @@ take_look(struct top *top)
 	struct report report;
 
 	if (profile == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	frame = *profile;
 	/* An idle target sends no records to tell the time by. */
 	if (!top->from_log && top->started &&

@@ -44,7 +44,7 @@ analyse_parse_option(struct analyse_options *options, const char *text)
 		options->has_threshold = true;
 		return 0;
 	}
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "bad -f option \"%s\"; use threshold=PERCENT or skiplink=0|1",
 	    text);
 }

@@ -25,7 +25,7 @@ struct parser {
 static int
 malformed(const struct parser *p, const char *why)
 {
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "Bad group spec \"%.200s\": %s; write a group as '{first,second}'",
 	    p->text, why);
 }
@@ -119,7 +119,7 @@ deliver(const struct parser *p, struct span event, struct span modifier,
 	spec = out =
 	    malloc((size_t)(event.end - event.start) + modifier_size + 1);
 	if (spec == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (const char *at = event.start; at < event.end;
 	     at = skip(piece_end(at), "," BLANKS)) {
 		const struct span piece = trimmed_piece(at);
@@ -190,7 +190,7 @@ take_list(struct parser *p)
 
 	p->at = skip(p->text, "," BLANKS);
 	if (*p->at == '\0')
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the event name is empty; pmcstat -L lists the events");
 	for (; *p->at != '\0'; p->at = skip(p->at, "," BLANKS)) {
 		if (*p->at == '}')

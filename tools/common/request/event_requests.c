@@ -46,14 +46,14 @@ event_list_add_one(struct event_list *events, const char *spec,
 
 	/* Only a probe's path or a PMU's terms can hold a blank. */
 	if (strchr(spec, ' ') != NULL && strpbrk(spec, ":/=") == NULL)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "\"%.200s\" has a blank in it; put commas between events",
 		    spec);
 	if (events->count == EVENTS_MAX)
-		return fail(
-		    EX_USAGE, "too many events; name at most %d", EVENTS_MAX);
+		return failure_set(FAILURE_USAGE,
+		    "too many events; name at most %d", EVENTS_MAX);
 	if (!ARRAY_RESERVE(events->items, events->capacity, events->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	event = &events->items[events->count++];
 	*event = *model;
 	event->role = role;
@@ -63,7 +63,7 @@ event_list_add_one(struct event_list *events, const char *spec,
 	event->filter = filter != NULL ? strdup(filter) : NULL;
 	if (event->typed == NULL || event->spec == NULL ||
 	    (filter != NULL && event->filter == NULL))
-		return fail_no_memory();
+		return failure_no_memory();
 	return 0;
 }
 

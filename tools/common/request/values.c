@@ -27,8 +27,8 @@ is_digit(char c)
 static int
 illegal(const char *option, const char *text, const char *wanted)
 {
-	return fail(EX_USAGE, "illegal value \"%s\" for %s; give %s", text,
-	    option, wanted);
+	return failure_set(FAILURE_USAGE,
+	    "illegal value \"%s\" for %s; give %s", text, option, wanted);
 }
 
 /* A decimal number times its unit, or -1. */
@@ -59,7 +59,7 @@ value_number(const char *option, const char *text, uint64_t least,
 	if (is_digit(text[0]) && *end == '\0' && errno == 0 &&
 	    *number >= least && *number <= most)
 		return 0;
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "illegal value \"%s\" for %s; give a whole number from %" PRIu64
 	    " to %" PRIu64,
 	    text, option, least, most);
@@ -95,12 +95,12 @@ value_time_range(
 	    (from[0] != '\0' &&
 		value_duration(option, from, true, from_ns) < 0) ||
 	    (to[1] != '\0' && value_duration(option, to + 1, true, to_ns) < 0))
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "bad time range \"%s\"; give FROM:TO, as times since the "
 		    "start, such as 1.5:3, 500ms:2s, 2m: or :10",
 		    text);
 	if (to[1] != '\0' && *to_ns <= *from_ns)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "the time range \"%s\" is empty; put the earlier time first",
 		    text);
 	return 0;

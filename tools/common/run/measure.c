@@ -70,7 +70,7 @@ list_recorded(struct run *run)
 	run->record = run->options->recording;
 	run->recorded = calloc(events->count, sizeof(*run->recorded));
 	if (run->recorded == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	run->record.accounting = &run->accounting;
 	run->record.events = run->recorded;
 	for (size_t i = 0; i < events->count; i++) {
@@ -141,19 +141,12 @@ close_run(struct run *run)
 	targets_free(&run->targets);
 }
 
-/* The first failure of several steps, each of which is still to be tried. */
-struct first_failure {
-	int status;
-	char text[2048];
-};
-
+/* Keeps the first failure of several steps, each of which is still tried. */
 static void
-note(struct first_failure *first, int rc)
+note(struct failure *first, int rc)
 {
-	if (rc >= 0 || first->status != 0)
-		return;
-	first->status = failure_status();
-	(void)snprintf(first->text, sizeof(first->text), "%s", failure_text());
+	if (rc < 0 && first->kind == FAILURE_NONE)
+		*first = *failure_last();
 }
 
 static int
@@ -170,7 +163,7 @@ run_and_report(struct run *run)
 		.recording = run->recording,
 		.analysis = run->analysis,
 		.command = run->options->command };
-	struct first_failure first = { 0 };
+	struct failure first = { 0 };
 	struct session_result result;
 
 	note(&first, session_run(&parts, &result));
@@ -184,8 +177,8 @@ run_and_report(struct run *run)
 		display_add_recording(&run->display,
 		    recording_missed(run->recording), run->analysis != NULL);
 	note(&first, display_end(&run->display, result.end));
-	if (first.status != 0)
-		return fail(first.status, "%s", first.text);
+	if (first.kind != FAILURE_NONE)
+		return failure_restore(&first);
 	if (result.end.measured_ns == 0)
 		warning("the run ended before measuring began");
 	return result.status;

@@ -44,7 +44,7 @@ check_stray_event(const char *program)
 	if (strchr(program, '/') != NULL || program_find(program, path) ||
 	    class_of(program) < 0)
 		return 0;
-	return fail(STATUS_NOT_FOUND,
+	return failure_of_command(STATUS_NOT_FOUND,
 	    "\"%s\" is an event, not a command; put the events after -p or -P "
 	    "in quotes, as in '{first,second}'",
 	    program);
@@ -104,7 +104,7 @@ resolve_symbols(struct event_request *event, const char *program)
 {
 	if (probe_is_specifier(event->typed)) {
 		if ((event->name = strdup(event->typed)) == NULL)
-			return fail_no_memory();
+			return failure_no_memory();
 		if (replace(&event->spec,
 			probe_rewrite_specifier(event->typed)) < 0)
 			return -1;
@@ -126,7 +126,7 @@ settle_cpus(struct event_request *event, cpu_set_t *online)
 		event->cpus = *online;
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &event->cpus) && !CPU_ISSET(cpu, online))
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "CPU %zu is offline or does not exist; give -c CPUs "
 			    "from /sys/devices/system/cpu/online",
 			    cpu);

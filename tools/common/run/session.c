@@ -110,13 +110,13 @@ attach_targets(const struct session_parts *p)
 		 */
 		if (target_has_ended(target)) {
 			cause = PMC_CAUSE_TARGET;
-			(void)fail(
-			    EX_DATAERR, "process %d has ended", target->pid);
+			(void)failure_set(FAILURE_BAD_INPUT,
+			    "process %d has ended", target->pid);
 		}
 		if (cause != PMC_CAUSE_TARGET && cause != PMC_CAUSE_PRIVILEGE)
 			return -1;
 		if (!target->matched || targets->count == 1)
-			return fail(EX_DATAERR, "%s%s",
+			return failure_set(FAILURE_BAD_INPUT, "%s%s",
 			    wanted > 1 && target->matched ?
 				"no matching process can be measured: " :
 				"",
@@ -144,7 +144,7 @@ attach_command(struct session *s, uint32_t flags)
 	if (attach(p, s->command.pid, flags) == 0)
 		return 0;
 	if (command_died_held(&s->command))
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "\"%s\" was killed before it could start", s->command.name);
 	return -1;
 }
@@ -346,7 +346,8 @@ wait_for_work(const struct session *s, uint64_t now)
 	timeout.tv_nsec = (long)(wait % NS_PER_SECOND);
 	if (ppoll(entries, nitems(entries), &timeout, NULL) < 0 &&
 	    errno != EINTR)
-		return fail(EX_OSERR, "cannot wait: %s", strerror(errno));
+		return failure_set(
+		    FAILURE_SYSTEM, "cannot wait: %s", strerror(errno));
 	return 0;
 }
 

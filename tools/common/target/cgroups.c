@@ -35,14 +35,14 @@ locate(struct cgroup *cgroup, const char *typed)
 		ino_t inode;
 
 		if (asprintf(&path, "%s%s", roots[i], typed) < 0)
-			return fail_no_memory();
+			return failure_no_memory();
 		if ((inode = inode_of(path)) != 0) {
 			*cgroup = (struct cgroup) { typed, path, inode };
 			return 0;
 		}
 		free(path);
 	}
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "there is no cgroup \"%s\"; give a directory under /sys/fs/cgroup, "
 	    "or the path in /proc/PID/cgroup",
 	    typed);
@@ -55,14 +55,14 @@ cgroups_find(struct cgroups *cgroups, const struct word_list *words)
 		return 0;
 	cgroups->items = calloc(words->count, sizeof(*cgroups->items));
 	if (cgroups->items == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	for (size_t i = 0; i < words->count; i++) {
 		if (locate(&cgroups->items[i], words->items[i]) < 0)
 			return -1;
 		cgroups->count++;
 		for (size_t j = 0; j < i; j++)
 			if (cgroups->items[j].inode == cgroups->items[i].inode)
-				return fail(EX_USAGE,
+				return failure_set(FAILURE_USAGE,
 				    "the cgroup \"%s\" is named twice",
 				    words->items[i]);
 	}

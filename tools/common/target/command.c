@@ -15,8 +15,8 @@ launcher_open(struct launcher *launcher)
 
 	launcher->stdout_fd = STDOUT_FILENO;
 	if (getrlimit(RLIMIT_NOFILE, &launcher->descriptors) != 0)
-		return fail(EX_OSERR, "cannot read the descriptor limit: %s",
-		    strerror(errno));
+		return failure_set(FAILURE_SYSTEM,
+		    "cannot read the descriptor limit: %s", strerror(errno));
 	raised = launcher->descriptors;
 	raised.rlim_cur = raised.rlim_max;
 	(void)setrlimit(RLIMIT_NOFILE, &raised);
@@ -44,8 +44,8 @@ await_release(int gate, const struct launcher *launcher, char *const *argv)
 static int
 cannot_start(const char *name, int cause)
 {
-	return fail(EX_OSERR, "cannot start a process for \"%s\": %s%s", name,
-	    strerror(cause),
+	return failure_set(FAILURE_SYSTEM,
+	    "cannot start a process for \"%s\": %s%s", name, strerror(cause),
 	    cause == EMFILE ? "; raise the limit with ulimit -n" : "");
 }
 
@@ -113,7 +113,8 @@ command_release(struct command *command)
 	if (cause == 0)
 		return 0;
 	reap(command);
-	return fail(cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
+	return failure_of_command(
+	    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN,
 	    "cannot run \"%s\": %s%s", command->name, strerror(cause),
 	    cause == ENOENT && strchr(command->name, ' ') != NULL ?
 		"; give the command and its arguments without quotes" :

@@ -15,8 +15,8 @@ cpus_online(cpu_set_t *cpus)
 	char text[8192] = "";
 
 	if (file == NULL)
-		return fail(
-		    EX_OSERR, "cannot read %s: %s", path, strerror(errno));
+		return failure_set(FAILURE_SYSTEM, "cannot read %s: %s", path,
+		    strerror(errno));
 	(void)!fread(text, 1, sizeof(text) - 1, file);
 	(void)fclose(file);
 	return value_cpus(path, text, cpus);

@@ -65,12 +65,13 @@ add_target(struct targets *targets, pid_t pid, bool matched)
 			return 0;
 	if (!ARRAY_RESERVE(
 		targets->items, targets->capacity, targets->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	if (fd < 0 && !matched && errno == ESRCH)
-		return fail(EX_DATAERR, "there is no process %d", pid);
+		return failure_set(
+		    FAILURE_BAD_INPUT, "there is no process %d", pid);
 	if (fd < 0 && !matched && (errno == EINVAL || errno == ENOENT))
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%d is a thread, not a process; give its process, with "
 		    "--per-thread or --thread to tell the threads apart",
 		    pid);
@@ -86,7 +87,7 @@ add_matches(struct targets *targets, const regex_t *pattern)
 	int matches = 0;
 
 	if (proc == NULL)
-		return fail(EX_OSERR,
+		return failure_set(FAILURE_SYSTEM,
 		    "cannot list the processes in /proc: %s; give -t a pid",
 		    strerror(errno));
 	for (const struct dirent *entry;
@@ -114,13 +115,13 @@ add_pattern(struct targets *targets, const char *text)
 
 	if (rc != 0) {
 		(void)regerror(rc, &pattern, why, sizeof(why));
-		return fail(
-		    EX_DATAERR, "bad pattern \"%s\" for -t: %s", text, why);
+		return failure_set(FAILURE_BAD_INPUT,
+		    "bad pattern \"%s\" for -t: %s", text, why);
 	}
 	rc = add_matches(targets, &pattern);
 	regfree(&pattern);
 	if (rc == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "no process has a name that matches \"%s\"%s", text,
 		    strlen(text) > 15 ?
 			"; Linux keeps only a name's first 15 bytes" :
@@ -136,8 +137,8 @@ targets_find(struct targets *targets, const struct word_list *words)
 		const pid_t pid = as_pid(word);
 
 		if (word[strspn(word, "0")] == '\0' || pid == INT_MAX)
-			return fail(
-			    EX_DATAERR, "there is no process \"%s\"", word);
+			return failure_set(FAILURE_BAD_INPUT,
+			    "there is no process \"%s\"", word);
 		if ((pid > 0 ? add_target(targets, pid, false) :
 			       add_pattern(targets, word)) < 0)
 			return -1;

@@ -92,7 +92,7 @@ program_check_measurable(const char *name)
 	how = access(path, R_OK) != 0 ? "is unreadable" : privilege_of(path);
 	if (how == NULL || starts_with("/proc/sys/fs/suid_dumpable", "1\n"))
 		return 0;
-	return fail(EX_OSERR,
+	return failure_set(FAILURE_SYSTEM,
 	    "\"%s\" %s, so the kernel would stop measuring as it starts; run "
 	    "pmcstat itself as the file's owner and group (sudo pmcstat, not "
 	    "pmcstat sudo), or measure whole CPUs with -s or -S",

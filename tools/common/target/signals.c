@@ -63,8 +63,8 @@ signals_open(struct signals *signals)
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
-		return fail(
-		    EX_OSERR, "cannot make a pipe: %s", strerror(errno));
+		return failure_set(
+		    FAILURE_SYSTEM, "cannot make a pipe: %s", strerror(errno));
 	signals->fd = ends[0];
 	wake_fd = ends[1];
 	(void)pthread_sigmask(SIG_SETMASK, NULL, &signals->original_mask);

@@ -2,6 +2,7 @@
 #include "common/verify/verify.h"
 
 #include <inttypes.h>
+#include <sysexits.h>
 
 #include "analysis/util/failure.h"
 #include "base/clock.h"

@@ -46,8 +46,8 @@ apply(const struct parser *p, const struct rule *rules, size_t count)
 		const int code = r->holds ? first_given(p, r->codes) : 0;
 
 		if (code != 0)
-			return fail(
-			    EX_USAGE, "%s %s", option_name(code).text, r->why);
+			return failure_set(FAILURE_USAGE, "%s %s",
+			    option_name(code).text, r->why);
 	}
 	return 0;
 }
@@ -59,7 +59,7 @@ at_most_one(const struct parser *p, const int *codes)
 
 	for (; *codes != 0; codes++) {
 		if (p->given[*codes] && first != 0)
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "%s and %s cannot be used together",
 			    option_name(first).text, option_name(*codes).text);
 		if (p->given[*codes])
@@ -411,14 +411,14 @@ parser_check(const struct parser *p)
 	if (at_most_one(p, catalog) < 0)
 		return -1;
 	if (p->given[OPT_VERIFY] && !p->given[OPT_DOCTOR])
-		return fail(EX_USAGE, "--verify needs --doctor");
+		return failure_set(FAILURE_USAGE, "--verify needs --doctor");
 	if (any_given(p, catalog))
 		return check_catalog(p, first_given(p, catalog));
 	warn_of_perf_habits(o);
 	if (o->events.count == 0 && !p->given['R'] && !o->default_events &&
 	    o->action == ACTION_MEASURE) {
 		o->wants_usage = true;
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "nothing to measure; give a command, an event or -R");
 	}
 	if (at_most_one(p, CODES(OPT_SUMMARY, OPT_JSON, OPT_CSV)) < 0 ||

@@ -107,7 +107,7 @@ parser_fill_defaults(struct parser *p)
 	o->default_events = o->events.count == 0 && options_are_live(o) &&
 	    (has_target(o) || o->topdown || o->prometheus != NULL);
 	if (p->next.filter != NULL)
-		return fail(EX_USAGE,
+		return failure_set(FAILURE_USAGE,
 		    "--filter applies to the next event, and none follows it");
 	if (o->default_events && add_default_events(p) < 0)
 		return -1;

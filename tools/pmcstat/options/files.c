@@ -34,7 +34,7 @@ check_rotation(const struct recording_options *r)
 	    (!is_dash(r->log) && !endpoint_is_network(r->log) &&
 		(stat(r->log, &st) != 0 || S_ISREG(st.st_mode))))
 		return 0;
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "only files can be rotated, and \"%s\" is none; give -O a name such "
 	    "as run.pmc.zst",
 	    r->log);

@@ -15,7 +15,7 @@ static int
 add_word(struct word_list *list, const char *word)
 {
 	if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	list->items[list->count++] = word;
 	return 0;
 }
@@ -111,7 +111,7 @@ take_toggle(struct parser *p, int code, char *arg)
 		    "--frequency", arg, 1, INT32_MAX, &next->frequency);
 	case OPT_FILTER:
 		if (next->filter != NULL)
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "an event takes one --filter; join the conditions in it");
 		next->filter = arg;
 		return 0;
@@ -133,7 +133,7 @@ take_threshold(struct options *o, const char *arg)
 		return -1;
 	if (!ARRAY_RESERVE(
 		o->thresholds, o->thresholds_capacity, o->nthresholds + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	o->thresholds[o->nthresholds++] = threshold;
 	return 0;
 }
@@ -151,7 +151,7 @@ take_unwind(struct options *o, const char *arg)
 			return 0;
 		}
 	}
-	return fail(EX_USAGE,
+	return failure_set(FAILURE_USAGE,
 	    "illegal value \"%s\" for --unwind; give auto, fp or dwarf", arg);
 }
 
@@ -207,7 +207,7 @@ take_value(struct parser *p, int code, char *arg)
 		    "--time", arg, &o->analyse.from_ns, &o->analyse.to_ns);
 	case 'f':
 		if (!analyse_wants_report(&o->analyse))
-			return fail(EX_USAGE,
+			return failure_set(FAILURE_USAGE,
 			    "-f must come after a report option, such as -T or -F");
 		return analyse_parse_option(&o->analyse, arg);
 	default:
@@ -262,10 +262,10 @@ take_plain(struct parser *p, int code, char *arg)
 	if (texts[code] == NULL)
 		return 0;
 	if (*texts[code] != NULL)
-		return fail(EX_USAGE, "%s may be given only once",
+		return failure_set(FAILURE_USAGE, "%s may be given only once",
 		    option_name(code).text);
 	if (arg[0] == '\0' && code != 'u' && code != 'r')
-		return fail(EX_USAGE, "the argument of %s is empty",
+		return failure_set(FAILURE_USAGE, "the argument of %s is empty",
 		    option_name(code).text);
 	*texts[code] = arg;
 	return 0;
@@ -277,15 +277,16 @@ refuse_option(int code, const char *word)
 	static const char remedy[] = "pmcstat --help lists the options";
 
 	if (code == ':')
-		return fail(EX_USAGE, "%s needs an argument; %s",
+		return failure_set(FAILURE_USAGE, "%s needs an argument; %s",
 		    option_name(optopt).text, remedy);
 	if (optopt >= OPT_BASELINE)
-		return fail(EX_USAGE, "%s takes no argument; %s",
+		return failure_set(FAILURE_USAGE, "%s takes no argument; %s",
 		    option_name(optopt).text, remedy);
 	if (optopt != 0)
-		return fail(EX_USAGE, "unknown option -%c; %s", optopt, remedy);
-	return fail(
-	    EX_USAGE, "unknown or ambiguous option %s; %s", word, remedy);
+		return failure_set(
+		    FAILURE_USAGE, "unknown option -%c; %s", optopt, remedy);
+	return failure_set(
+	    FAILURE_USAGE, "unknown or ambiguous option %s; %s", word, remedy);
 }
 
 static int

@@ -70,19 +70,20 @@ attrs_add(struct attrs *a, struct cursor attr, struct cursor ids,
     const char *input_name)
 {
 	if (a->count == PERFDATA_EVENTS_MAX)
-		return fail(EX_DATAERR, "%s has more than %d events, the limit",
-		    input_name, PERFDATA_EVENTS_MAX);
+		return failure_set(FAILURE_BAD_INPUT,
+		    "%s has more than %d events, the limit", input_name,
+		    PERFDATA_EVENTS_MAX);
 	if (a->nids + cursor_left(&ids) / sizeof(uint64_t) > PERFDATA_IDS_MAX)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s has more than %d event ids, the limit", input_name,
 		    PERFDATA_IDS_MAX);
 	if (!ARRAY_RESERVE(a->items, a->capacity, a->count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	a->items[a->count++] = parse_attr(attr);
 	for (; cursor_left(&ids) >= sizeof(uint64_t); a->nids++)
 		if (!table_set(
 			&a->by_id, cursor_u64(&ids), (uint32_t)a->count - 1))
-			return fail_no_memory();
+			return failure_no_memory();
 	return 0;
 }
 
@@ -93,7 +94,7 @@ attrs_name(struct attrs *a, uint32_t event, const char *name)
 		return 0;
 	free(a->items[event].name);
 	a->items[event].name = strdup(name);
-	return a->items[event].name != NULL ? 0 : fail_no_memory();
+	return a->items[event].name != NULL ? 0 : failure_no_memory();
 }
 
 void

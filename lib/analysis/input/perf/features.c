@@ -78,17 +78,17 @@ add_build_id(struct about *a, uint16_t misc, struct cursor *c)
 	a->path_bytes += strlen(path);
 	if (a->nfiles == PERFDATA_BUILD_IDS_MAX ||
 	    a->path_bytes > PERFDATA_SECTION_MAX)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s lists more build ids than the limit of %d, or %d MiB",
 		    a->name, PERFDATA_BUILD_IDS_MAX,
 		    PERFDATA_SECTION_MAX >> 20);
 	if (!ARRAY_RESERVE(a->files, a->file_capacity, a->nfiles + 1) ||
 	    (file.path = strdup(path)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	a->files[a->nfiles++] = file;
 	return table_add(&a->file_index, key, (uint32_t)a->nfiles - 1) ?
 	    0 :
-	    fail_no_memory();
+	    failure_no_memory();
 }
 
 static int
@@ -125,7 +125,7 @@ keep_text(char **kept, const char *text)
 	*kept = NULL;
 	return text[0] == '\0' || (*kept = strdup(text)) != NULL ?
 	    0 :
-	    fail_no_memory();
+	    failure_no_memory();
 }
 
 static int
@@ -224,7 +224,7 @@ static int
 refuse_counts(struct about *a, struct cursor *c)
 {
 	(void)c;
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s holds counts from `perf stat record', not samples; read it with `perf stat report'",
 	    a->name);
 }
@@ -233,7 +233,7 @@ static int
 refuse_part(struct about *a, struct cursor *c)
 {
 	(void)c;
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is one part of what `perf record --threads' writes; record without that option",
 	    a->name);
 }

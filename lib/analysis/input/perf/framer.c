@@ -9,7 +9,7 @@ next_block(struct framer *f)
 	struct block *block = block_get(f->pool);
 
 	if (block == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if (f->block != NULL)
 		memcpy(
 		    block->data, f->block->data + f->start, f->end - f->start);
@@ -29,7 +29,7 @@ next_full_block(struct framer *f)
 	ssize_t got;
 
 	if (block == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if ((got = ahead_trade(f->ahead, &block)) <= 0) {
 		block_release(block);
 		return got;

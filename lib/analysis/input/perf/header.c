@@ -34,8 +34,8 @@ read_section(struct cursor *c)
 static int
 damaged(const struct source *source, const char *what)
 {
-	return fail(EX_DATAERR, "%s is a perf.data with a damaged header: %s",
-	    source->name, what);
+	return failure_set(FAILURE_BAD_INPUT,
+	    "%s is a perf.data with a damaged header: %s", source->name, what);
 }
 
 /*
@@ -50,12 +50,12 @@ load(const struct reading *r, struct section section, struct cursor *c)
 
 	*c = (struct cursor) { .failed = true, .swap = r->about->swap };
 	if (section.size > PERFDATA_SECTION_MAX)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s has a header section of %" PRIu64
 		    " bytes, above the limit of %d MiB",
 		    r->source->name, section.size, PERFDATA_SECTION_MAX >> 20);
 	if ((copy = malloc(section.size + 1)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	got = source_read_at(r->source, copy, section.size, section.offset);
 	if (got < 0) {
 		free(copy);
@@ -199,7 +199,7 @@ check_version(const struct source *source, bool *swap)
 	unsigned version;
 
 	if (memcmp(source->head, "PERFFILE", MAGIC_SIZE) == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is a perf.data of version 1, from before Linux 3.4; only version 2 can be read",
 		    source->name);
 	/* The magic is a number, whose lowest byte is 'P'. */
@@ -207,7 +207,7 @@ check_version(const struct source *source, bool *swap)
 	version = (unsigned)((*swap ? __builtin_bswap64(magic) : magic) >> 56);
 	if (version == '2')
 		return 0;
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is a perf.data of a future version (%c); this release reads version 2, so try a newer one",
 	    source->name, version > ' ' && version < 0x7f ? (int)version : '?');
 }

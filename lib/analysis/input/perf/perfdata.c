@@ -60,7 +60,7 @@ perfdata_recognise(const uint8_t *head, size_t size)
 static int
 damaged(const struct reader *r, uint64_t offset, const struct raw_record *raw)
 {
-	return fail(EX_DATAERR,
+	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is damaged at offset %" PRIu64 ": a record of type %" PRIu32
 	    " and %u bytes is malformed, or has a name past the limit of %d bytes",
 	    r->source->name, offset, raw->type, raw->size,
@@ -96,13 +96,13 @@ convert_waiting(struct reader *r, const struct waiting *waiting)
 		return convert(
 		    r, waiting->block->data + waiting->start, waiting->offset);
 	if (r->recall == NULL && (r->recall = recall_create(r->source)) == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	if ((data = recall_bytes(r->recall, waiting->offset, waiting->size)) ==
 	    NULL)
 		return -1;
 	if (raw_record_at(data, r->about.swap).size != waiting->size)
-		return fail(EX_DATAERR, "%s changed while it was being read",
-		    r->source->name);
+		return failure_set(FAILURE_BAD_INPUT,
+		    "%s changed while it was being read", r->source->name);
 	return convert(r, data, waiting->offset);
 }
 
@@ -186,7 +186,7 @@ take_kernel_record(
 		.size = raw->size };
 
 	if (r->about.attrs.count == 0)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is damaged at offset %" PRIu64
 		    ": a record comes before any event",
 		    r->source->name, r->offset);
@@ -203,7 +203,7 @@ take_kernel_record(
 		waiting.block = NULL;
 	r->latest_ns = max_u64(r->latest_ns, waiting.time_ns);
 	return queue_push(&r->queue, &waiting) ? make_room(r) :
-						 fail_no_memory();
+						 failure_no_memory();
 }
 
 static ssize_t
@@ -398,7 +398,7 @@ perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg)
 	int result;
 
 	if (r == NULL)
-		return fail_no_memory();
+		return failure_no_memory();
 	r->source = source;
 	r->about.name = source->name;
 	r->about.written_ns = source->written_ns;

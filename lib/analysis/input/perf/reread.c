@@ -37,8 +37,8 @@ read_at_least(const struct recall *r, uint8_t *to, size_t least, size_t most,
 
 	if (got < 0 || (size_t)got >= least)
 		return got;
-	return fail(
-	    EX_DATAERR, "%s shrank while it was being read", r->source->name);
+	return failure_set(FAILURE_BAD_INPUT,
+	    "%s shrank while it was being read", r->source->name);
 }
 
 const uint8_t *

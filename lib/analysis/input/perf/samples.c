@@ -177,14 +177,14 @@ last_reading(struct samples *s, const char *name, uint64_t id, int32_t tid)
 		if (s->readings[at].id == id && s->readings[at].tid == tid)
 			return &s->readings[at];
 	if (s->nreadings == PERFDATA_IDS_MAX) {
-		(void)fail(EX_DATAERR,
+		(void)failure_set(FAILURE_BAD_INPUT,
 		    "%s reads more than %d counters in its samples, the limit",
 		    name, PERFDATA_IDS_MAX);
 		return NULL;
 	}
 	if (!ARRAY_RESERVE(s->readings, s->capacity, s->nreadings + 1) ||
 	    !table_add(&s->reading_index, key, (uint32_t)s->nreadings)) {
-		(void)fail_no_memory();
+		(void)failure_no_memory();
 		return NULL;
 	}
 	s->readings[s->nreadings] = (struct last_reading) { id, 0, tid };

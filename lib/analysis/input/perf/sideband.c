@@ -147,14 +147,14 @@ note_thread(const struct conversion *v, const struct pmc_record *record)
 		return 0;
 	(void)forget_thread(s, record->tid);
 	if (s->pid_by_tid.count == THREADS_MAX)
-		return fail(EX_DATAERR,
+		return failure_set(FAILURE_BAD_INPUT,
 		    "%s has more than %d processes and threads at once, the limit",
 		    v->outlet->about->name, THREADS_MAX);
 	count = table_get(&s->threads_by_pid, pid);
 	if (!table_add(&s->pid_by_tid, (uint32_t)record->tid, pid) ||
 	    !table_set(
 		&s->threads_by_pid, pid, count == TABLE_NONE ? 1 : count + 1))
-		return fail_no_memory();
+		return failure_no_memory();
 	return 0;
 }
 

@@ -1,0 +1,19 @@
+/*
+ * How the running tool spells what a remedy tells the user to type. Each tool
+ * sets this before it starts a thread.
+ */
+#ifndef ANALYSIS_UTIL_FRONT_END_H
+#define ANALYSIS_UTIL_FRONT_END_H
+
+struct front_end {
+	const char *name;
+	const char *record, *read; /* commands that write and read a log */
+	/* Options, by what they choose. */
+	const char *root, *kernel_dir, *gmon_dir, *event, *trace;
+	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
+	const char *callgrind, *pprof;
+};
+
+extern const struct front_end *front_end;
+
+#endif
