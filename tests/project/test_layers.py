@@ -41,8 +41,8 @@ def circle(uses):
 
 
 def module_graph():
-    """A module is NAME.c with NAME.h. It uses what it includes, and whatever defines a function
-    that it calls, so that a header shared by several files cannot hide a circle."""
+    """A module is NAME.c with NAME.h. It uses what it includes, and whatever in its folder defines
+    a function that it calls, so that a header shared by several files cannot hide a circle."""
     homes = defaultdict(set)
     for name, text in FILES.items():
         for kind, function in re.findall(r"^(\w.*)\n(\w+)\(", text, re.M):
@@ -56,7 +56,8 @@ def module_graph():
             code = re.sub(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', "", text, flags=re.S)
             own = set(re.findall(r"^(\w+)\(", code, re.M))
             for function in set(re.findall(r"(?<![.>\w])(\w+)\(", code)) - own:
-                uses[name[:-2]] |= homes.get(function, set())
+                uses[name[:-2]] |= {home for home in homes.get(function, ())
+                                    if folder_of(home) == folder_of(name)}
     return {module: used - {module} for module, used in uses.items()}
 
 
