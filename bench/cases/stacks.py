@@ -38,7 +38,7 @@ def record_perfs(log: str, command: Command, *options: str) -> int:
     return (WORK / log).stat().st_size
 
 
-def census(log: str) -> list[int]:
+def our_stacks(log: str) -> list[int]:
     """Samples; those with a whole stack; those too deep for the copy."""
     notes = subprocess.run([PMCSTAT, "-v", "-R", log, "--folded", "folded"], cwd=WORK,
                            capture_output=True, text=True, errors="replace", check=True).stdout
@@ -64,7 +64,7 @@ def our_leaves(log: str) -> Counter[str]:
     return leaves
 
 
-def perfs_census(log: str) -> tuple[int, int]:
+def perfs_stacks(log: str) -> tuple[int, int]:
     """Samples; those with a whole stack."""
     text = output_of("perf", "script", "-i", log, "--no-inline", "--max-stack", "4096",
                      "-F", "tid,ip,sym")
@@ -107,11 +107,11 @@ def hottest_row(name: str, command: Command) -> Row:
 
 def compare(name: str, command: Command) -> Iterator[Row]:
     size = record_ours("stacks.pmc", command)
-    packed = record_ours("stacks.pmc.zst", command) / census("stacks.pmc.zst")[0]
+    packed = record_ours("stacks.pmc.zst", command) / our_stacks("stacks.pmc.zst")[0]
     perfs_size = record_perfs("stacks.data", command)
-    perfs_packed = record_perfs("packed.data", command, "-z") / census("packed.data")[0]
-    samples, whole, deep = census("stacks.pmc")
-    perfs_samples, perfs_whole = perfs_census("stacks.data")
+    perfs_packed = record_perfs("packed.data", command, "-z") / our_stacks("packed.data")[0]
+    samples, whole, deep = our_stacks("stacks.pmc")
+    perfs_samples, perfs_whole = perfs_stacks("stacks.data")
     share, perfs_share = whole / (samples - deep), perfs_whole / perfs_samples
     yield Row(f"Whole stacks, of those that fit: {name}", f"{share:.2%}",
               f"perf {perfs_share:.2%}", f"{deep / samples:.2%} do not fit",
