@@ -8,6 +8,7 @@
 #include "analysis/util/front_end.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/overwrite.h"
+#include "common/catalog/catalog.h"
 #include "common/output/exit_status.h"
 #include "common/output/message.h"
 #include "common/repeat/repeat.h"
@@ -20,6 +21,10 @@
 static const struct front_end pmcstat = { .name = "pmcstat",
 	.record = "pmcstat -O",
 	.read = "pmcstat -R",
+	.doctor = "pmcstat --doctor",
+	.list_events = "-L",
+	.import_events = "--import-events",
+	.topdown = "--topdown",
 	.root = "-r",
 	.kernel_dir = "-k",
 	.gmon_dir = "-D",

@@ -8,7 +8,9 @@
 struct front_end {
 	const char *name;
 	const char *record, *read; /* commands that write and read a log */
+	const char *doctor;        /* the command that shows what works here */
 	/* Options, by what they choose. */
+	const char *list_events, *import_events, *topdown;
 	const char *root, *kernel_dir, *gmon_dir, *event, *trace;
 	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
 	const char *callgrind, *pprof;

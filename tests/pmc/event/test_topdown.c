@@ -1,6 +1,6 @@
 /* Each method's events exist on its CPU, and known counts give known shares. */
 
-#include "common/catalog/catalog.h"
+#include "common/catalog/topdown.h"
 #include "machine.h"
 #include "resolve.h"
 

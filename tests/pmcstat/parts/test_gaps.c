@@ -16,35 +16,38 @@
 static void
 stolen_time_is_no_gap(void **state)
 {
-	const struct usage used = { .own_ns = 1000 * MS };
+	const struct cpu_usage used = { .own_ns = 1000 * MS };
 	const struct clock_samples clock = { .scope = PMC_SCOPE_ALL,
 		.period_ns = MS,
 		.running_ns = 3000 * MS,
 		.sampled_ns = 1000 * MS };
 
-	assert_int_equal(check_processes(&used, true, clock.running_ns), 0);
-	assert_int_equal(check_samples(&used, &clock), 0);
+	assert_int_equal(
+	    find_gap_in_processes(&used, true, clock.running_ns), 0);
+	assert_int_equal(find_gap_in_samples(&used, &clock), 0);
 }
 
 static void
 switches_excuse_only_so_much(void **state)
 {
-	const struct usage used = { .own_ns = 400 * MS, .switches = 1000000 };
+	const struct cpu_usage used = { .own_ns = 400 * MS,
+		.switches = 1000000 };
 
-	assert_int_equal(check_processes(&used, false, 200 * MS), 0);
-	assert_int_equal(check_processes(&used, false, 5 * MS), 395 * MS);
-	assert_int_equal(check_cgroup(&used, 5 * MS), 395 * MS);
+	assert_int_equal(find_gap_in_processes(&used, false, 200 * MS), 0);
+	assert_int_equal(find_gap_in_processes(&used, false, 5 * MS), 395 * MS);
+	assert_int_equal(find_gap_in_cgroup(&used, 5 * MS), 395 * MS);
 }
 
 /* As under an emulator, where an exit takes tens of milliseconds. */
 static void
 slow_exits_are_no_gap(void **state)
 {
-	struct usage used = { .own_ns = 1400 * MS, .system_ns = 900 * MS };
+	struct cpu_usage used = { .own_ns = 1400 * MS, .system_ns = 900 * MS };
 
-	assert_int_equal(check_processes(&used, false, 1100 * MS), 0);
+	assert_int_equal(find_gap_in_processes(&used, false, 1100 * MS), 0);
 	used.system_ns = 100 * MS;
-	assert_int_equal(check_processes(&used, false, 1100 * MS), 300 * MS);
+	assert_int_equal(
+	    find_gap_in_processes(&used, false, 1100 * MS), 300 * MS);
 }
 
 static void
@@ -56,9 +59,10 @@ a_cpu_with_no_event_is_a_gap_if_it_was_wanted(void **state)
 
 	CPU_ZERO(&cpus);
 	CPU_SET(0, &cpus);
-	assert_int_equal(check_cpus(&accounting, &cpus, 1000 * MS), 0);
+	assert_int_equal(find_gap_in_cpus(&accounting, &cpus, 1000 * MS), 0);
 	CPU_SET(1, &cpus);
-	assert_int_equal(check_cpus(&accounting, &cpus, 1000 * MS), 300 * MS);
+	assert_int_equal(
+	    find_gap_in_cpus(&accounting, &cpus, 1000 * MS), 300 * MS);
 }
 
 /* The count in JSON, CSV, the summary, the table and Prometheus's format. */

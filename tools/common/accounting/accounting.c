@@ -10,12 +10,14 @@
 
 /* A process that is killed as the command ends needs this long to go. */
 #define EXIT_GRACE_NS (100 * NS_PER_MS)
-/* One that uses more CPU time than this meanwhile was not just exiting. */
+/* A process that uses more CPU time in that period was not just exiting. */
 #define EXIT_WORK_NS (5 * NS_PER_MS)
 
+/* A command that ends sooner is spared the cost of reading /proc/stat. */
 #define BRIEF_COMMAND_NS (10 * NS_PER_MS)
 #define POLL_PERIOD_NS (250 * NS_PER_MS)
 
+/* The pause after a reading is this many times the CPU time that it took. */
 enum { PAUSE_PER_READING_COST = 200 };
 
 static bool
@@ -39,14 +41,14 @@ accounting_watch_command(struct accounting *a, pid_t pid, bool measured)
 	a->command = pid;
 	if (!measured)
 		return;
-	a->held = a->adopts = true;
+	a->before_exec = a->is_subreaper = true;
 	(void)prctl(PR_SET_CHILD_SUBREAPER, 1UL, 0UL, 0UL, 0UL);
 }
 
 void
 accounting_release_command(struct accounting *a)
 {
-	a->held = false;
+	a->before_exec = false;
 }
 
 int
@@ -80,8 +82,8 @@ accounting_watch_cpus(struct accounting *a)
 
 /* Adds the command and the orphans that live. Returns how many they are. */
 static uint64_t
-add_own_children(
-    const struct accounting *a, struct usage *usage, enum usage_bound bound)
+add_own_children(const struct accounting *a, struct cpu_usage *usage,
+    enum cpu_usage_bound bound)
 {
 	struct pid_list children = { 0 };
 	uint64_t found = 0;
@@ -92,8 +94,8 @@ add_own_children(
 		const pid_t pid = children.items[i];
 
 		if (!pid_list_has(&a->unrelated, pid))
-			found += usage_add_tree(usage, pid, pid == a->command,
-			    &a->processes, bound);
+			found += cpu_usage_add_tree(usage, pid,
+			    pid == a->command, &a->processes, bound);
 	}
 	free(children.items);
 	return found;
@@ -101,18 +103,18 @@ add_own_children(
 
 /* Returns how many of the processes are still there to be read. */
 static size_t
-read_processes(
-    const struct accounting *a, struct usage *usage, enum usage_bound bound)
+read_processes(const struct accounting *a, struct cpu_usage *usage,
+    enum cpu_usage_bound bound)
 {
 	size_t found = 0;
 
 	*usage = a->reaped;
-	if (a->held)
-		usage->own_ns += usage_process_ns(a->command);
-	else if (a->adopts)
+	if (a->before_exec)
+		usage->own_ns += cpu_usage_process_ns(a->command);
+	else if (a->is_subreaper)
 		found += add_own_children(a, usage, bound);
 	for (size_t i = 0; i < a->processes.count; i++)
-		found += usage_add_tree(
+		found += cpu_usage_add_tree(
 		    usage, a->processes.items[i], true, &a->processes, bound);
 	return found;
 }
@@ -134,17 +136,17 @@ accounting_resume(struct accounting *a)
 {
 	a->measuring = true;
 	a->earlier = a->used;
-	(void)read_processes(a, &a->start, USAGE_AT_MOST);
+	(void)read_processes(a, &a->start, CPU_USAGE_AT_MOST);
 	for (size_t i = 0; i < a->ncgroups; i++) {
 		struct cgroup_account *const c = &a->cgroups[i];
 
 		c->earlier = c->used;
-		c->start = (struct usage) { 0 };
-		(void)usage_add_cgroup(&c->start, c->path);
+		c->start = (struct cpu_usage) { 0 };
+		(void)cpu_usage_add_cgroup(&c->start, c->path);
 	}
-	a->start_switches_due = a->held && !is_polled(a);
+	a->start_switches_due = a->before_exec && !is_polled(a);
 	a->start_switches =
-	    a->start_switches_due ? 0 : usage_read_machine(a->cpu_ns);
+	    a->start_switches_due ? 0 : cpu_usage_read_machine(a->cpu_ns);
 	a->read_at = a->refreshed_at = monotonic_ns();
 }
 
@@ -155,7 +157,7 @@ read_machine(struct accounting *a)
 	/* Ticks can charge a CPU with more time than has passed. */
 	const uint64_t passed = monotonic_ns() - a->read_at;
 	uint64_t now[CPU_SETSIZE];
-	const uint64_t switches = usage_read_machine(now);
+	const uint64_t switches = cpu_usage_read_machine(now);
 
 	a->read_at = monotonic_ns();
 	for (size_t cpu = 0; a->cpu_ns != NULL && cpu < CPU_SETSIZE; cpu++) {
@@ -169,10 +171,10 @@ read_machine(struct accounting *a)
 
 /* A target that has gone reads as less than before: the last reading stands. */
 static void
-update(struct usage *used, struct usage earlier, const struct usage *start,
-    const struct usage *now)
+update_used(struct cpu_usage *used, struct cpu_usage earlier,
+    const struct cpu_usage *start, const struct cpu_usage *now)
 {
-	usage_add_between(&earlier, start, now);
+	cpu_usage_add_between(&earlier, start, now);
 	if (earlier.own_ns + earlier.descendants_ns >=
 	    used->own_ns + used->descendants_ns)
 		*used = earlier;
@@ -182,20 +184,21 @@ update(struct usage *used, struct usage earlier, const struct usage *start,
 static void
 take_reading(struct accounting *a)
 {
-	struct usage now;
-	const bool live = read_processes(a, &now, USAGE_AT_LEAST) > 0;
+	struct cpu_usage now;
+	const bool live = read_processes(a, &now, CPU_USAGE_AT_LEAST) > 0;
 	const uint64_t switches =
 	    live || reads_machine(a) ? read_machine(a) : 0;
 
 	if (live)
 		now.switches = a->start.switches + switches;
-	update(&a->used, a->earlier, &a->start, &now);
+	update_used(&a->used, a->earlier, &a->start, &now);
 	for (size_t i = 0; i < a->ncgroups; i++) {
 		struct cgroup_account *const c = &a->cgroups[i];
 
-		now = (struct usage) { .switches = switches };
-		if (c->start.error_ns != 0 && usage_add_cgroup(&now, c->path))
-			update(&c->used, c->earlier, &c->start, &now);
+		now = (struct cpu_usage) { .switches = switches };
+		if (c->start.error_ns != 0 &&
+		    cpu_usage_add_cgroup(&now, c->path))
+			update_used(&c->used, c->earlier, &c->start, &now);
 	}
 	a->readings++;
 }
@@ -209,7 +212,7 @@ accounting_refresh(struct accounting *a)
 		return;
 	if (a->start_switches_due) {
 		a->start_switches_due = false;
-		a->start_switches = usage_read_machine(NULL);
+		a->start_switches = cpu_usage_read_machine(NULL);
 		return;
 	}
 	began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -249,18 +252,17 @@ accounting_reap(struct accounting *a, int *status)
 		uint64_t own_ns;
 		int how;
 
-		/* Its own time can be told from its children's only till then.
-		 */
+		/* Read its own time first: wait4(2) adds its children's. */
 		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
 		    info.si_pid == 0)
 			return command_ended;
 		own_ns = info.si_pid == a->command ?
-		    usage_process_ns(a->command) :
+		    cpu_usage_process_ns(a->command) :
 		    0;
 		if (wait4(info.si_pid, &how, WNOHANG, &rusage) <= 0)
 			return command_ended;
 		if (!pid_list_has(&a->unrelated, info.si_pid))
-			usage_add_reaped(&a->reaped, &rusage, own_ns);
+			cpu_usage_add_reaped(&a->reaped, &rusage, own_ns);
 		if (info.si_pid == a->command) {
 			a->command = 0;
 			*status = how;
@@ -273,13 +275,13 @@ accounting_reap(struct accounting *a, int *status)
 static uint64_t
 read_orphans(struct accounting *a, uint64_t *ns)
 {
-	struct usage usage;
+	struct cpu_usage usage;
 	uint64_t found;
 	int status;
 
 	(void)accounting_reap(a, &status);
 	usage = a->reaped;
-	found = add_own_children(a, &usage, USAGE_AT_LEAST);
+	found = add_own_children(a, &usage, CPU_USAGE_AT_LEAST);
 	*ns = usage.descendants_ns;
 	return found;
 }
@@ -289,7 +291,8 @@ accounting_find_outliving(struct accounting *a)
 {
 	const uint64_t end = monotonic_ns() + EXIT_GRACE_NS;
 	uint64_t at_end_ns = 0, now_ns;
-	const uint64_t found = a->adopts ? read_orphans(a, &at_end_ns) : 0;
+	const uint64_t found =
+	    a->is_subreaper ? read_orphans(a, &at_end_ns) : 0;
 
 	for (uint64_t left = found; left > 0;) {
 		(void)usleep(2000);
@@ -306,7 +309,7 @@ accounting_find_outliving(struct accounting *a)
 void
 accounting_close(struct accounting *a)
 {
-	if (a->adopts)
+	if (a->is_subreaper)
 		(void)prctl(PR_SET_CHILD_SUBREAPER, 0UL, 0UL, 0UL, 0UL);
 	free(a->processes.items);
 	free(a->unrelated.items);

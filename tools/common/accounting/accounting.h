@@ -13,13 +13,13 @@
 
 struct cgroup_account {
 	const char *path;
-	struct usage start, earlier, used;
+	struct cpu_usage start, earlier, used;
 };
 
 /* A zeroed struct watches nothing. */
 struct accounting {
 	/* As of the last reading. */
-	struct usage used; /* by the command and the other processes */
+	struct cpu_usage used; /* by the command and the other processes */
 	struct cgroup_account *cgroups;
 	size_t ncgroups, cgroups_capacity;
 	uint64_t *online_ns; /* of each of CPU_SETSIZE CPUs, or NULL */
@@ -27,15 +27,16 @@ struct accounting {
 	uint64_t readings;
 
 	pid_t command; /* until it is reaped */
-	bool adopts, held, measuring;
-	struct pid_list processes;   /* of -t */
-	struct pid_list unrelated;   /* our children from before the command */
-	struct usage reaped;         /* the command, and orphans */
-	struct usage start, earlier; /* at the last resume; used before it */
-	bool start_switches_due;     /* a brief command never needs them */
-	uint64_t start_switches;     /* the machine's */
-	uint64_t *cpu_ns;            /* /proc/stat at the last reading */
-	uint64_t read_at;            /* and when that was */
+	bool is_subreaper, before_exec, measuring;
+	struct pid_list processes; /* that were attached to */
+	struct pid_list unrelated; /* our children from before the command */
+	struct cpu_usage reaped;   /* the command, and orphans */
+	struct cpu_usage start,
+	    earlier;                    /* at the last resume; used before it */
+	bool start_switches_due;        /* a brief command never needs them */
+	uint64_t start_switches;        /* the machine's */
+	uint64_t *cpu_ns;               /* /proc/stat at the last reading */
+	uint64_t read_at;               /* and when that was */
 	uint64_t refreshed_at, next_at; /* the earliest for another reading */
 };
 
@@ -51,13 +52,13 @@ int accounting_watch_process(struct accounting *accounting, pid_t pid);
 /* The path must outlive the accounting. */
 int accounting_watch_cgroup(struct accounting *accounting, const char *path);
 int accounting_watch_cpus(struct accounting *accounting);
-/* Says that the command is no longer held. */
+/* Says that the command has been let go on to its exec. */
 void accounting_release_command(struct accounting *accounting);
 
 void accounting_resume(struct accounting *accounting);
 /* Takes a new reading, unless readings would then cost over 0.5% of a CPU. */
 void accounting_refresh(struct accounting *accounting);
-/* When to refresh, lest a target vanish unread; or UINT64_MAX. */
+/* When to refresh, so that no target ends unread; or UINT64_MAX. */
 uint64_t accounting_due_at(const struct accounting *accounting);
 void accounting_suspend(struct accounting *accounting);
 

@@ -11,7 +11,8 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-/* A running thread's time is brought up to date at each tick, of 100 Hz up. */
+/* A running thread's time is brought up to date at each tick, 100 Hz or more.
+ */
 #define TICK_MAX_NS (10 * NS_PER_MS)
 
 enum { TREE_DEPTH_MAX = 256 };
@@ -69,7 +70,7 @@ pid_list_has(const struct pid_list *list, pid_t pid)
 }
 
 uint64_t
-usage_process_ns(pid_t pid)
+cpu_usage_process_ns(pid_t pid)
 {
 	clockid_t clock;
 
@@ -78,12 +79,12 @@ usage_process_ns(pid_t pid)
 
 /* Adds a process, with the children that it has reaped. */
 static bool
-add_process(struct usage *usage, pid_t pid, bool is_target)
+add_process(struct cpu_usage *usage, pid_t pid, bool is_target)
 {
 	/* Fields 10 to 17 and 20 of proc_pid_stat(5). */
 	uint64_t minflt, cminflt, majflt, cmajflt, utime, stime, cutime, cstime;
 	uint64_t threads;
-	const uint64_t own_ns = usage_process_ns(pid);
+	const uint64_t own_ns = cpu_usage_process_ns(pid);
 	char path[32], text[1024];
 	const char *name_end;
 
@@ -107,18 +108,19 @@ add_process(struct usage *usage, pid_t pid, bool is_target)
 	return true;
 }
 
-struct walk {
-	struct usage *usage;
+struct process_walk {
+	struct cpu_usage *usage;
 	const struct pid_list *others;
-	enum usage_bound bound;
+	enum cpu_usage_bound bound;
 };
 
 static bool
-add_tree(const struct walk *w, pid_t pid, bool is_target, unsigned depth)
+add_tree(
+    const struct process_walk *w, pid_t pid, bool is_target, unsigned depth)
 {
 	struct pid_list children = { 0 };
 
-	if (w->bound == USAGE_AT_LEAST &&
+	if (w->bound == CPU_USAGE_AT_LEAST &&
 	    !add_process(w->usage, pid, is_target))
 		return false;
 	if (depth < TREE_DEPTH_MAX)
@@ -128,16 +130,16 @@ add_tree(const struct walk *w, pid_t pid, bool is_target, unsigned depth)
 		    !pid_list_has(w->others, children.items[i]))
 			(void)add_tree(w, children.items[i], false, depth + 1);
 	free(children.items);
-	return w->bound == USAGE_AT_LEAST ||
+	return w->bound == CPU_USAGE_AT_LEAST ||
 	    add_process(w->usage, pid, is_target);
 }
 
 bool
-usage_add_tree(struct usage *usage, pid_t pid, bool is_target,
-    const struct pid_list *others, enum usage_bound bound)
+cpu_usage_add_tree(struct cpu_usage *usage, pid_t pid, bool is_target,
+    const struct pid_list *others, enum cpu_usage_bound bound)
 {
 	return add_tree(
-	    &(struct walk) { usage, others, bound }, pid, is_target, 0);
+	    &(struct process_walk) { usage, others, bound }, pid, is_target, 0);
 }
 
 static uint64_t
@@ -148,8 +150,8 @@ timeval_ns(struct timeval time)
 }
 
 void
-usage_add_reaped(
-    struct usage *usage, const struct rusage *reaped, uint64_t own_ns)
+cpu_usage_add_reaped(
+    struct cpu_usage *usage, const struct rusage *reaped, uint64_t own_ns)
 {
 	const uint64_t user_ns = timeval_ns(reaped->ru_utime);
 	const uint64_t system_ns = timeval_ns(reaped->ru_stime);
@@ -165,7 +167,7 @@ usage_add_reaped(
 }
 
 bool
-usage_add_cgroup(struct usage *usage, const char *path)
+cpu_usage_add_cgroup(struct cpu_usage *usage, const char *path)
 {
 	char name[PATH_MAX], text[256];
 	uint64_t all, user, system;
@@ -186,7 +188,7 @@ usage_add_cgroup(struct usage *usage, const char *path)
 
 /* From a line of /proc/stat. Guest time, after these, is part of user time. */
 static void
-take_cpu_line(const char *line, uint64_t *cpu_ns)
+parse_cpu_line(const char *line, uint64_t *cpu_ns)
 {
 	enum { USER_TO_STEAL = 8 };
 	char *at;
@@ -197,7 +199,7 @@ take_cpu_line(const char *line, uint64_t *cpu_ns)
 }
 
 uint64_t
-usage_read_machine(uint64_t *cpu_ns)
+cpu_usage_read_machine(uint64_t *cpu_ns)
 {
 	FILE *const file = fopen("/proc/stat", "re");
 	uint64_t switches = 0;
@@ -212,18 +214,17 @@ usage_read_machine(uint64_t *cpu_ns)
 	    sscanf(line, "ctxt %" SCNu64, &switches) != 1)
 		if (cpu_ns != NULL && strncmp(line, "cpu", 3) == 0 &&
 		    line[3] != ' ')
-			take_cpu_line(line, cpu_ns);
+			parse_cpu_line(line, cpu_ns);
 	free(line);
 	(void)fclose(file);
 	return switches;
 }
 
 void
-usage_add_between(
-    struct usage *sum, const struct usage *from, const struct usage *to)
+cpu_usage_add_between(struct cpu_usage *sum, const struct cpu_usage *from,
+    const struct cpu_usage *to)
 {
-	/* A target that another target reaps moves from one part to the other.
-	 */
+	/* A target reaped by another moves from own_ns to descendants_ns. */
 	const uint64_t all_ns = excess(to->own_ns + to->descendants_ns,
 	    from->own_ns + from->descendants_ns);
 	const uint64_t own_ns =
@@ -236,7 +237,6 @@ usage_add_between(
 	sum->switches += excess(to->switches, from->switches);
 	sum->faults += excess(to->faults, from->faults);
 	sum->peak_bytes = max_u64(sum->peak_bytes, to->peak_bytes);
-	/* Only a first reading that falls short makes the difference too large.
-	 */
+	/* Only a low first reading can make the difference too large. */
 	sum->error_ns += from->error_ns;
 }

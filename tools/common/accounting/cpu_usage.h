@@ -1,4 +1,4 @@
-/* The kernel's own accounting of CPU time, which owes nothing to perf_event. */
+/* The kernel's own accounting of CPU time, independent of perf_event. */
 #ifndef TOOLS_ACCOUNTING_CPU_USAGE_H
 #define TOOLS_ACCOUNTING_CPU_USAGE_H
 
@@ -14,7 +14,7 @@ excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
-struct usage {
+struct cpu_usage {
 	uint64_t own_ns;             /* of the targets' own threads */
 	uint64_t descendants_ns;     /* of the processes below them */
 	uint64_t user_ns, system_ns; /* of both, as split by the timer tick */
@@ -27,7 +27,7 @@ struct usage {
  * A child's time moves to its parent when it is reaped, so a tree that is being
  * read can show it twice or not at all. The order of reading rules out one.
  */
-enum usage_bound { USAGE_AT_LEAST, USAGE_AT_MOST };
+enum cpu_usage_bound { CPU_USAGE_AT_LEAST, CPU_USAGE_AT_MOST };
 
 struct pid_list {
 	pid_t *items;
@@ -39,26 +39,26 @@ void pid_list_add_children(struct pid_list *list, pid_t parent);
 bool pid_list_has(const struct pid_list *list, pid_t pid);
 
 /* Of all its threads, living or dead, but no child; 0 once it is reaped. */
-uint64_t usage_process_ns(pid_t pid);
+uint64_t cpu_usage_process_ns(pid_t pid);
 /*
  * Adds a process and everything below it, but for the trees of `others'.
  * Switches are left out. False if the process is gone.
  */
-bool usage_add_tree(struct usage *usage, pid_t pid, bool is_target,
-    const struct pid_list *others, enum usage_bound bound);
+bool cpu_usage_add_tree(struct cpu_usage *usage, pid_t pid, bool is_target,
+    const struct pid_list *others, enum cpu_usage_bound bound);
 /* Adds what wait4(2) gave. Of its time, `own_ns' is a target's own. */
-void usage_add_reaped(
-    struct usage *usage, const struct rusage *reaped, uint64_t own_ns);
+void cpu_usage_add_reaped(
+    struct cpu_usage *usage, const struct rusage *reaped, uint64_t own_ns);
 /* Adds a cgroup's cpu.stat. False if it has none, as in version 1. */
-bool usage_add_cgroup(struct usage *usage, const char *path);
+bool cpu_usage_add_cgroup(struct cpu_usage *usage, const char *path);
 /*
  * Reads /proc/stat, and returns the machine's context switches. Unless it is
  * NULL, `cpu_ns' gets each of CPU_SETSIZE CPUs' time, busy or idle; that of an
  * offline CPU is 0.
  */
-uint64_t usage_read_machine(uint64_t *cpu_ns);
+uint64_t cpu_usage_read_machine(uint64_t *cpu_ns);
 /* Adds what was used between two readings. */
-void usage_add_between(
-    struct usage *sum, const struct usage *from, const struct usage *to);
+void cpu_usage_add_between(struct cpu_usage *sum, const struct cpu_usage *from,
+    const struct cpu_usage *to);
 
 #endif

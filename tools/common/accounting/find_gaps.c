@@ -21,11 +21,11 @@
 
 enum {
 	MEASURED_PARTS = 50, /* the clocks may differ by one part in so many */
-	SAMPLED_PARTS = 20,
-	COST_PER_MEASURED_MAX = 4,
-	PARTIAL_PERIODS = 4,
-	UNSAMPLED_PERIODS_MIN = 50,
-	DEVIATIONS = 4
+	SAMPLED_PARTS = 20,  /* samples may miss one part in so many */
+	COST_PER_MEASURED_MAX = 4,  /* unmeasurable time over measured time */
+	PARTIAL_PERIODS = 4,        /* periods left unfinished at the end */
+	UNSAMPLED_PERIODS_MIN = 50, /* the least gap in events, in periods */
+	DEVIATIONS = 4              /* of the user and system split */
 };
 
 static uint64_t
@@ -37,13 +37,13 @@ gap_beyond(uint64_t expected_ns, uint64_t seen_ns, uint64_t allowance_ns)
 }
 
 static uint64_t
-charged_ns(const struct usage *used, bool descendants)
+charged_ns(const struct cpu_usage *used, bool descendants)
 {
 	return used->own_ns + (descendants ? used->descendants_ns : 0);
 }
 
 uint64_t
-check_children(const struct usage *used)
+find_gap_in_children(const struct cpu_usage *used)
 {
 	return gap_beyond(used->descendants_ns, 0,
 	    used->error_ns + used->own_ns / MEASURED_PARTS);
@@ -54,8 +54,8 @@ check_children(const struct usage *used)
  * most of the system time. But each switch or page costs measured time too.
  */
 static uint64_t
-check_time(const struct usage *used, uint64_t expected_ns, uint64_t measured_ns,
-    uint64_t exits_ns)
+find_gap_in_time(const struct cpu_usage *used, uint64_t expected_ns,
+    uint64_t measured_ns, uint64_t exits_ns)
 {
 	const uint64_t unmeasurable_ns =
 	    min_u64(max_u64(used->switches * SWITCH_COST_NS + exits_ns,
@@ -67,23 +67,24 @@ check_time(const struct usage *used, uint64_t expected_ns, uint64_t measured_ns,
 }
 
 uint64_t
-check_processes(
-    const struct usage *used, bool descendants, uint64_t measured_ns)
+find_gap_in_processes(
+    const struct cpu_usage *used, bool descendants, uint64_t measured_ns)
 {
 	/* One fault can map many pages, hence the size as well. */
-	return check_time(used, charged_ns(used, descendants), measured_ns,
+	return find_gap_in_time(used, charged_ns(used, descendants),
+	    measured_ns,
 	    used->faults * FAULT_COST_NS +
 		(used->peak_bytes >> 20) * MEGABYTE_COST_NS);
 }
 
 uint64_t
-check_cgroup(const struct usage *used, uint64_t measured_ns)
+find_gap_in_cgroup(const struct cpu_usage *used, uint64_t measured_ns)
 {
-	return check_time(used, used->own_ns, measured_ns, 0);
+	return find_gap_in_time(used, used->own_ns, measured_ns, 0);
 }
 
 uint64_t
-check_cpus(
+find_gap_in_cpus(
     const struct accounting *a, const cpu_set_t *cpus, uint64_t measured_ns)
 {
 	uint64_t online_ns = 0;
@@ -95,17 +96,17 @@ check_cpus(
 }
 
 bool
-check_has_grown(uint64_t before_ns, uint64_t now_ns)
+gap_has_grown(uint64_t before_ns, uint64_t now_ns)
 {
 	return gap_beyond(now_ns, before_ns, 0) != 0;
 }
 
 uint64_t
-check_samples(const struct usage *used, const struct clock_samples *clock)
+find_gap_in_samples(
+    const struct cpu_usage *used, const struct clock_samples *clock)
 {
 	const uint64_t ticked_ns = used->user_ns + used->system_ns;
-	/* The clock runs on while a hypervisor has the CPU; the charge does
-	 * not. */
+	/* Time stolen by a hypervisor is in running_ns, but is not charged. */
 	uint64_t expected_ns =
 	    min_u64(clock->running_ns, charged_ns(used, clock->descendants));
 	uint64_t allowance_ns =
@@ -115,10 +116,9 @@ check_samples(const struct usage *used, const struct clock_samples *clock)
 	allowance_ns +=
 	    min_u64(used->switches * SWITCH_COST_NS, expected_ns / 5);
 	if (clock->scope != PMC_SCOPE_ALL) {
-		/* The split between the modes is itself sampled, by the tick.
-		 */
+		/* The timer tick samples the user and system split. */
 		if (ticked_ns == 0 ||
-		    (!clock->descendants && check_children(used) != 0))
+		    (!clock->descendants && find_gap_in_children(used) != 0))
 			return 0;
 		allowance_ns += (uint64_t)(DEVIATIONS *
 		    sqrt((double)expected_ns * TICK_NS) / 2);
@@ -132,7 +132,7 @@ check_samples(const struct usage *used, const struct clock_samples *clock)
 }
 
 uint64_t
-check_events(uint64_t counted, uint64_t sampled, uint64_t period)
+find_gap_in_events(uint64_t counted, uint64_t sampled, uint64_t period)
 {
 	const uint64_t gap = excess(counted, sampled);
 

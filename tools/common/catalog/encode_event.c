@@ -1,7 +1,5 @@
-/*
- * From an event's JSON fields to sysfs terms. scripts/generate-event-tables.py
- * does the same for the built-in tables, and a test holds the two together.
- */
+#include "common/catalog/encode_event.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdbool.h>
@@ -12,29 +10,21 @@
 #include "analysis/util/failure.h"
 #include "common/catalog/pmu_events.h"
 
-struct encoder {
+struct event_encoder {
 	const json_t *event;
 	const char *bad_key; /* the last field that was no number */
 	char *text;
 	size_t size;
 };
 
-const char *
-pmuevents_text(const json_t *event, const char *key)
-{
-	const char *text = json_string_value(json_object_get(event, key));
-
-	return text != NULL ? text : "";
-}
-
 void
-pmuevents_pmu(const json_t *event, char *pmu, size_t size)
+encode_event_pmu(const json_t *event, char *pmu, size_t size)
 {
 	static const char *const renamed[][2] = { { "l3pmc", "amd_l3" },
 		{ "dfpmc", "amd_df" }, { "umcpmc", "amd_umc" },
 		{ "cbo", "cbox" }, { "qpi ll", "qpi" }, { "upi ll", "upi" },
 		{ "sbo", "sbox" }, { "imph-u", "arb" }, { "cpu", "" } };
-	const char *unit = pmuevents_text(event, "Unit");
+	const char *unit = pmu_events_text(event, "Unit");
 
 	for (size_t i = 0; i < nitems(renamed); i++)
 		if (strcasecmp(unit, renamed[i][0]) == 0)
@@ -44,10 +34,10 @@ pmuevents_pmu(const json_t *event, char *pmu, size_t size)
 
 /* The first of the field's values, or 0. */
 static uint64_t
-number(struct encoder *e, const char *key)
+number(struct event_encoder *e, const char *key)
 {
 	const json_t *field = json_object_get(e->event, key);
-	const char *text = pmuevents_text(e->event, key);
+	const char *text = pmu_events_text(e->event, key);
 	uint64_t value;
 	char *end;
 
@@ -64,7 +54,7 @@ number(struct encoder *e, const char *key)
 }
 
 static void
-put(struct encoder *e, const char *term, uint64_t value)
+put_term(struct event_encoder *e, const char *term, uint64_t value)
 {
 	const size_t used = strlen(e->text);
 
@@ -89,23 +79,23 @@ fixed_code(const char *name)
 }
 
 static void
-put_register(struct encoder *e)
+put_msr_term(struct event_encoder *e)
 {
 	const uint64_t index = number(e, "MSRIndex");
 	const uint64_t value = index != 0 ? number(e, "MSRValue") : 0;
 
 	if (index == 0x1a6 || index == 0x1a7)
-		put(e, "offcore_rsp", value);
+		put_term(e, "offcore_rsp", value);
 	else if (index == 0x3f6)
-		put(e, "ldlat", value);
+		put_term(e, "ldlat", value);
 	else if (index == 0x3f7)
-		put(e, "frontend", value);
+		put_term(e, "frontend", value);
 	else if (index != 0)
 		e->bad_key = "MSRIndex";
 }
 
 int
-pmuevents_encode(const json_t *event, char *encoding, size_t size)
+encode_event(const json_t *event, char *encoding, size_t size)
 {
 	static const char *const terms[][2] = { { "CounterMask", "cmask" },
 		{ "Invert", "inv" }, { "EdgeDetect", "edge" },
@@ -114,9 +104,9 @@ pmuevents_encode(const json_t *event, char *encoding, size_t size)
 		{ "EnAllCores", "enallcores" },
 		{ "EnAllSlices", "enallslices" }, { "SliceId", "sliceid" },
 		{ "ThreadMask", "threadmask" } };
-	struct encoder e = { event, NULL, encoding, size };
-	const char *name = pmuevents_text(event, "EventName");
-	const char *filter = pmuevents_text(event, "Filter");
+	struct event_encoder e = { event, NULL, encoding, size };
+	const char *name = pmu_events_text(event, "EventName");
+	const char *filter = pmu_events_text(event, "Filter");
 	const uint64_t fixed = fixed_code(name);
 
 	if (json_object_get(event, "ConfigCode") != NULL)
@@ -127,14 +117,14 @@ pmuevents_encode(const json_t *event, char *encoding, size_t size)
 		    fixed ?
 			fixed :
 			number(&e, "EventCode") | number(&e, "ExtSel") << 8);
-	put(&e, "umask", fixed ? 0 : number(&e, "UMask"));
+	put_term(&e, "umask", fixed ? 0 : number(&e, "UMask"));
 	for (size_t i = 0; i < nitems(terms); i++)
-		put(&e, terms[i][1], number(&e, terms[i][0]));
-	put_register(&e);
+		put_term(&e, terms[i][1], number(&e, terms[i][0]));
+	put_msr_term(&e);
 	if (filter[0] != '\0')
 		(void)snprintf(encoding + strlen(encoding),
 		    size - strlen(encoding), ",%s", filter);
-	put(&e, "period", number(&e, "SampleAfterValue"));
+	put_term(&e, "period", number(&e, "SampleAfterValue"));
 	if (strlen(encoding) + 1 == size)
 		e.bad_key = "Filter";
 	if (e.bad_key == NULL)

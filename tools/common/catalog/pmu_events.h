@@ -12,16 +12,12 @@
  * its architecture's folder up to the root of Linux's source. `arch' is the
  * architecture's folder, or "" if there is none.
  */
-int pmuevents_locate(const char *top, const char *cpuid, char arch[PATH_MAX],
+int pmu_events_locate(const char *top, const char *cpuid, char arch[PATH_MAX],
     char model[PATH_MAX]);
 /* Appends to an array the events of each JSON file in the folder. */
-int pmuevents_read(const char *folder, json_t *events);
+int pmu_events_read(const char *folder, json_t *events);
 
 /* A field's text, or "". */
-const char *pmuevents_text(const json_t *event, const char *key);
-/* The PMU's name as libpmc's tables have it. */
-void pmuevents_pmu(const json_t *event, char *pmu, size_t size);
-/* Such as "event=0x29,umask=0x7". */
-int pmuevents_encode(const json_t *event, char *encoding, size_t size);
+const char *pmu_events_text(const json_t *event, const char *key);
 
 #endif

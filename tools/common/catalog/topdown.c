@@ -1,17 +1,19 @@
-/* Level 1 of the top-down method: where the pipeline's slots went. */
+#include "common/catalog/topdown.h"
+
 #include <libpmc/catalog.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "analysis/util/failure.h"
-#include "common/catalog/catalog.h"
+#include "analysis/util/front_end.h"
 
 /* What an input adds to retiring, bad speculation, frontend and backend. */
-struct weights {
+struct topdown_weights {
 	double of[TOPDOWN_SHARES];
 };
 
 static void
-lead(struct topdown *plan, const char *pmu, const char *event)
+add_leader(struct topdown *plan, const char *pmu, const char *event)
 {
 	struct topdown_input *input = &plan->inputs[plan->count++];
 
@@ -25,28 +27,29 @@ lead(struct topdown *plan, const char *pmu, const char *event)
 
 /* `width' is the number of slots in each unit of the leader. */
 static void
-follow(struct topdown *plan, const char *pmu, const char *event, double width,
-    struct weights weights)
+add_member(struct topdown *plan, const char *pmu, const char *event,
+    double width, struct topdown_weights weights)
 {
 	struct topdown_input *input = &plan->inputs[plan->count];
 
-	lead(plan, pmu, event);
+	add_leader(plan, pmu, event);
 	input->flags = PMC_EVENT_MEMBER;
 	for (size_t i = 0; i < TOPDOWN_SHARES; i++)
 		input->weight[i] = weights.of[i] / width;
 }
 
-#define WEIGHTS(...) ((struct weights) { { __VA_ARGS__ } })
+#define WEIGHTS(...) ((struct topdown_weights) { { __VA_ARGS__ } })
 
 static void
 plan_zen(struct topdown *plan, double width)
 {
-	lead(plan, NULL, "ls_not_halted_cyc");
-	follow(plan, NULL, "ex_ret_ops", width, WEIGHTS(1, -1, 0, 0));
-	follow(plan, NULL, "de_src_op_disp.all", width, WEIGHTS(0, 1, 0, 0));
-	follow(plan, NULL, "de_no_dispatch_per_slot.no_ops_from_frontend",
+	add_leader(plan, NULL, "ls_not_halted_cyc");
+	add_member(plan, NULL, "ex_ret_ops", width, WEIGHTS(1, -1, 0, 0));
+	add_member(
+	    plan, NULL, "de_src_op_disp.all", width, WEIGHTS(0, 1, 0, 0));
+	add_member(plan, NULL, "de_no_dispatch_per_slot.no_ops_from_frontend",
 	    width, WEIGHTS(0, 0, 1, 0));
-	follow(plan, NULL, "de_no_dispatch_per_slot.backend_stalls", width,
+	add_member(plan, NULL, "de_no_dispatch_per_slot.backend_stalls", width,
 	    WEIGHTS(0, 0, 0, 1));
 	plan->notice =
 	    "slots that the core's other thread took are in no share";
@@ -57,13 +60,13 @@ static void
 plan_direct(struct topdown *plan, const char *pmu, const char *leader,
     double width, bool one_group)
 {
-	lead(plan, pmu, leader);
-	follow(plan, pmu, "topdown-retiring", width, WEIGHTS(1, 0, 0, 0));
-	follow(plan, pmu, "topdown-bad-spec", width, WEIGHTS(0, 1, 0, 0));
+	add_leader(plan, pmu, leader);
+	add_member(plan, pmu, "topdown-retiring", width, WEIGHTS(1, 0, 0, 0));
+	add_member(plan, pmu, "topdown-bad-spec", width, WEIGHTS(0, 1, 0, 0));
 	if (!one_group)
-		lead(plan, pmu, leader);
-	follow(plan, pmu, "topdown-fe-bound", width, WEIGHTS(0, 0, 1, 0));
-	follow(plan, pmu, "topdown-be-bound", width, WEIGHTS(0, 0, 0, 1));
+		add_leader(plan, pmu, leader);
+	add_member(plan, pmu, "topdown-fe-bound", width, WEIGHTS(0, 0, 1, 0));
+	add_member(plan, pmu, "topdown-be-bound", width, WEIGHTS(0, 0, 0, 1));
 }
 
 /* Each of two groups has all the inputs of two shares. */
@@ -72,19 +75,20 @@ plan_skylake(struct topdown *plan, bool one_group)
 {
 	const double back = one_group ? -1 : 0;
 
-	lead(plan, NULL, "cpu_clk_unhalted.thread");
-	follow(
+	add_leader(plan, NULL, "cpu_clk_unhalted.thread");
+	add_member(
 	    plan, NULL, "uops_retired.retire_slots", 4, WEIGHTS(1, -1, 0, 0));
-	follow(plan, NULL, "uops_issued.any", 4, WEIGHTS(0, 1, 0, back));
-	follow(
+	add_member(plan, NULL, "uops_issued.any", 4, WEIGHTS(0, 1, 0, back));
+	add_member(
 	    plan, NULL, "int_misc.recovery_cycles", 1, WEIGHTS(0, 1, 0, back));
 	if (!one_group) {
-		lead(plan, NULL, "cpu_clk_unhalted.thread");
-		follow(plan, NULL, "uops_issued.any", 4, WEIGHTS(0, 0, 0, -1));
-		follow(plan, NULL, "int_misc.recovery_cycles", 1,
+		add_leader(plan, NULL, "cpu_clk_unhalted.thread");
+		add_member(
+		    plan, NULL, "uops_issued.any", 4, WEIGHTS(0, 0, 0, -1));
+		add_member(plan, NULL, "int_misc.recovery_cycles", 1,
 		    WEIGHTS(0, 0, 0, -1));
 	}
-	follow(
+	add_member(
 	    plan, NULL, "idq_uops_not_delivered.core", 4, WEIGHTS(0, 0, 1, -1));
 	plan->base[TOPDOWN_BACKEND] = 1;
 	plan->notice = "slots that the core's other thread took count as "
@@ -104,7 +108,7 @@ has_event(const char *name)
 }
 
 static bool
-choose(struct topdown *plan, const struct pmc_catalog_cpu *cpu)
+plan_for_cpu(struct topdown *plan, const struct pmc_catalog_cpu *cpu)
 {
 	static const struct {
 		const char *table;
@@ -160,15 +164,16 @@ topdown_plan(struct topdown *plan)
 		return failure_from_pmc(FAILURE_SYSTEM);
 	if (cpu.core_types == 0)
 		return failure_set(FAILURE_UNSUPPORTED,
-		    "--topdown needs hardware counters, and this machine has no "
-		    "PMU; pmcstat --doctor shows what works here");
-	if (choose(plan, &cpu))
+		    "%s needs hardware counters, and this machine has no "
+		    "PMU; %s shows what works here",
+		    front_end->topdown, front_end->doctor);
+	if (plan_for_cpu(plan, &cpu))
 		return 0;
 	return failure_set(FAILURE_UNSUPPORTED,
-	    "this CPU (%s) shows no events for --topdown; they are on Intel "
+	    "this CPU (%s) shows no events for %s; they are on Intel "
 	    "from Skylake and Tremont on and on AMD Zen 4 and 5, unless a "
 	    "hypervisor hides them",
-	    cpu.table[0] != '\0' ? cpu.table : cpu.cpuid);
+	    cpu.table[0] != '\0' ? cpu.table : cpu.cpuid, front_end->topdown);
 }
 
 bool
@@ -183,7 +188,7 @@ topdown_compute(const struct topdown *plan, const struct pmc_reading *readings,
 
 		if (readings[i].status > PMC_STATUS_SCALED)
 			return false;
-		/* A group's raw counts are of the same slices. */
+		/* A group's raw counts cover the same time slices. */
 		if ((input->flags & PMC_EVENT_MEMBER) == 0)
 			leader = (double)readings[i].raw;
 		if (leader == 0)

@@ -122,7 +122,7 @@ missed_on_cpus(const struct completeness *c, const struct count_list *totals,
 		for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
 			if (!CPU_ISSET(cpu, &listed))
 				CPU_SET(cpu, &checked);
-	return check_cpus(c->accounting, &checked, enabled_ns);
+	return find_gap_in_cpus(c->accounting, &checked, enabled_ns);
 }
 
 static void
@@ -137,18 +137,21 @@ check_event(struct completeness *c, const struct count_list *totals,
 	if (count->cpu >= 0) {
 		size = missed_on_cpus(c, totals, count->request);
 	} else if (count->cgroup != NULL) {
-		size = check_cgroup(&a->cgroups[cgroup_index(c, count)].used,
-		    target_enabled_ns(totals, count));
+		size =
+		    find_gap_in_cgroup(&a->cgroups[cgroup_index(c, count)].used,
+			target_enabled_ns(totals, count));
 	} else {
 		cause = PMC_GAP_ESCAPED;
-		size = check_processes(&a->used, follows_descendants(count),
-		    target_enabled_ns(totals, count));
+		size =
+		    find_gap_in_processes(&a->used, follows_descendants(count),
+			target_enabled_ns(totals, count));
 		c->gaps[PMC_GAP_OUTLIVING] = a->outliving;
 		if (!follows_descendants(count))
-			c->gaps[PMC_GAP_CHILDREN] = check_children(&a->used);
+			c->gaps[PMC_GAP_CHILDREN] =
+			    find_gap_in_children(&a->used);
 	}
 	/* The allowance grows with the run, but what was missed stays so. */
-	gap->growing = check_has_grown(gap->size, size);
+	gap->growing = gap_has_grown(gap->size, size);
 	gap->size = max_u64(gap->size, size);
 	c->gaps[cause] = max_u64(c->gaps[cause], gap->size);
 	if (gap->size != 0) {

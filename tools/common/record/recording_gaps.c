@@ -84,22 +84,22 @@ recording_gaps_find(struct recording_gaps *g, struct pmc_record_times *times)
 
 	g->cpus_ns = max_u64(g->cpus_ns,
 	    g->options->cgroup != NULL ?
-		check_cgroup(&a->cgroups[0].used, times->cpu_ns) :
-		check_cpus(a, &g->cpus, times->cpu_ns));
+		find_gap_in_cgroup(&a->cgroups[0].used, times->cpu_ns) :
+		find_gap_in_cpus(a, &g->cpus, times->cpu_ns));
 	times->gaps[PMC_GAP_CPUS] = g->cpus_ns;
 	if (!g->processes)
 		return;
 	g->escaped_ns = max_u64(g->escaped_ns,
-	    check_processes(&a->used, g->descendants, times->cpu_ns));
+	    find_gap_in_processes(&a->used, g->descendants, times->cpu_ns));
 	times->gaps[PMC_GAP_ESCAPED] = g->escaped_ns;
 	accounting_refresh(a);
 	if (g->lacks_descendants)
-		times->gaps[PMC_GAP_CHILDREN] = check_children(&a->used);
+		times->gaps[PMC_GAP_CHILDREN] = find_gap_in_children(&a->used);
 	clock.running_ns = times->cpu_ns;
 	clock.sampled_ns += g->lost * clock.period_ns;
 	if (g->clock_event != PMC_RECORD_NO_EVENT && !g->throttled)
 		times->gaps[PMC_GAP_UNSAMPLED] =
-		    check_samples(&a->used, &clock);
+		    find_gap_in_samples(&a->used, &clock);
 }
 
 static uint64_t
@@ -113,7 +113,7 @@ unsampled_events(const struct recording_gaps *g, struct pmc_sampler *sampler)
 	    (readings = calloc(count, sizeof(*readings))) == NULL)
 		return 0;
 	if (pmc_sampler_read(sampler, readings, count, sizeof(*readings)) == 0)
-		gap = check_events(readings[g->first_event].raw,
+		gap = find_gap_in_events(readings[g->first_event].raw,
 		    g->first_sampled + g->lost * g->first_period,
 		    g->first_period);
 	free(readings);

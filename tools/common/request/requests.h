@@ -2,7 +2,7 @@
 #ifndef TOOLS_REQUEST_REQUESTS_H
 #define TOOLS_REQUEST_REQUESTS_H
 
-#include "common/catalog/catalog.h"
+#include "common/catalog/topdown.h"
 #include "common/record/recording.h"
 #include "common/report/report_request.h"
 #include "common/request/event_groups.h"

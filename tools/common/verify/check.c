@@ -57,7 +57,7 @@ check_has_value(struct check_result *result, const struct pmc_reading *reading)
 		return true;
 	check_skip(result, "%s",
 	    reading->reason != NULL ? reading->reason : "it was not counted");
-	result->disturbed = true;
+	result->may_be_noise = true;
 	return false;
 }
 

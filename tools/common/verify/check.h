@@ -12,17 +12,17 @@ enum check_verdict { CHECK_NOT_CHECKED, CHECK_OK, CHECK_MISMATCH };
 
 struct check_result {
 	enum check_verdict verdict;
-	/* These four mean nothing if it was not checked. */
+	/* The numbers are not set for CHECK_NOT_CHECKED. */
 	uint64_t expected, measured;
 	uint64_t low, high; /* what is accepted */
-	/* A busy machine can cause this outcome, so another try is fair. */
-	bool disturbed;
+	/* A busy machine can cause this outcome, so the check is repeated. */
+	bool may_be_noise;
 	char reason[256]; /* why it was not checked */
 };
 
 struct check;
 
-/* Makes one try, numbered from 0. The result starts zeroed. */
+/* Makes one attempt, numbered from 0. The result starts zeroed. */
 typedef void check_fn(
     const struct check *check, unsigned attempt, struct check_result *result);
 
@@ -32,15 +32,6 @@ struct check {
 	check_fn *run;
 	enum workload workload; /* of which the event has a known count */
 };
-
-/* In counts.c. */
-check_fn check_count, check_group, check_kernel_mux, check_library_mux,
-    check_time;
-/* In user_reads.c. */
-check_fn check_user_reads;
-/* In samples.c. */
-check_fn check_sample_count, check_sample_rate, check_dwarf_stacks,
-    check_fp_stacks;
 
 /* Accepts from `below' under the expected value to `above' over it. */
 void check_compare(struct check_result *result, uint64_t expected,

@@ -1,4 +1,4 @@
-/* The list of checks, their tries, and the rows that show them. */
+/* The list of checks, their attempts, and the rows that show them. */
 #include "common/verify/verify.h"
 
 #include <inttypes.h>
@@ -9,11 +9,14 @@
 #include "common/output/fields.h"
 #include "common/output/grid.h"
 #include "common/output/message.h"
-#include "common/verify/check.h"
+#include "common/verify/check_counts.h"
+#include "common/verify/check_samples.h"
+#include "common/verify/check_user_reads.h"
 
 enum { ATTEMPTS = 3 };
 
-/* No try starts later, so that even a busy machine is done in ten seconds. */
+/* No attempt starts later, so that even a busy machine is done in ten seconds.
+ */
 #define TIME_LIMIT_NS (7 * NS_PER_SECOND)
 
 static const struct check checks[] = {
@@ -48,12 +51,12 @@ static const struct check checks[] = {
 	STACKS("cpu-cycles:ppp"),
 };
 
-struct row {
+struct check_row {
 	const struct check *check;
 	struct check_result result;
 };
 
-struct tally {
+struct verdict_counts {
 	unsigned of[CHECK_MISMATCH + 1]; /* by verdict */
 };
 
@@ -70,7 +73,7 @@ run_check(
 			return;
 		}
 		check->run(check, attempt, result);
-		if (result->verdict == CHECK_OK || !result->disturbed)
+		if (result->verdict == CHECK_OK || !result->may_be_noise)
 			return;
 	}
 }
@@ -82,7 +85,7 @@ put_row(struct fields *fields, const void *item)
 						    "not-checked",
 		[CHECK_OK] = "ok",
 		[CHECK_MISMATCH] = "mismatch" };
-	const struct row *row = item;
+	const struct check_row *row = item;
 	const struct check_result *r = &row->result;
 	const bool checked = r->verdict != CHECK_NOT_CHECKED;
 
@@ -98,15 +101,15 @@ put_row(struct fields *fields, const void *item)
 }
 
 static void
-put_tally(struct fields *fields, const void *item)
+put_counts(struct fields *fields, const void *item)
 {
-	const struct tally *tally = item;
+	const struct verdict_counts *counts = item;
 
 	field_text(fields, "type", "verification");
-	field_u64(fields, "ok", FIELD_SET, tally->of[CHECK_OK]);
-	field_u64(fields, "mismatch", FIELD_SET, tally->of[CHECK_MISMATCH]);
+	field_u64(fields, "ok", FIELD_SET, counts->of[CHECK_OK]);
+	field_u64(fields, "mismatch", FIELD_SET, counts->of[CHECK_MISMATCH]);
 	field_u64(
-	    fields, "not_checked", FIELD_SET, tally->of[CHECK_NOT_CHECKED]);
+	    fields, "not_checked", FIELD_SET, counts->of[CHECK_NOT_CHECKED]);
 }
 
 static void
@@ -121,7 +124,7 @@ add_header(struct grid *grid)
 }
 
 static void
-add_row(struct grid *grid, const struct row *row)
+add_row(struct grid *grid, const struct check_row *row)
 {
 	const struct check_result *r = &row->result;
 
@@ -147,7 +150,8 @@ add_row(struct grid *grid, const struct row *row)
 }
 
 static int
-print_table(FILE *out, const struct row *rows, const struct tally *tally)
+print_table(FILE *out, const struct check_row *rows,
+    const struct verdict_counts *counts)
 {
 	struct grid grid = { 0 };
 
@@ -158,8 +162,8 @@ print_table(FILE *out, const struct row *rows, const struct tally *tally)
 	if (grid_print(&grid, out) < 0)
 		return -1;
 	(void)fprintf(out, "\n%u ok, %u mismatched, %u not checked.\n",
-	    tally->of[CHECK_OK], tally->of[CHECK_MISMATCH],
-	    tally->of[CHECK_NOT_CHECKED]);
+	    counts->of[CHECK_OK], counts->of[CHECK_MISMATCH],
+	    counts->of[CHECK_NOT_CHECKED]);
 	return 0;
 }
 
@@ -168,21 +172,21 @@ verify_machine(FILE *out, bool json)
 {
 	const uint64_t deadline = monotonic_ns() + TIME_LIMIT_NS;
 	struct fields fields = { .out = out };
-	struct row rows[nitems(checks)];
-	struct tally tally = { 0 };
+	struct check_row rows[nitems(checks)];
+	struct verdict_counts counts = { 0 };
 
 	for (size_t i = 0; i < nitems(checks); i++) {
 		rows[i].check = &checks[i];
 		run_check(&checks[i], deadline, &rows[i].result);
-		tally.of[rows[i].result.verdict]++;
+		counts.of[rows[i].result.verdict]++;
 		if (json)
 			fields_line(&fields, put_row, &rows[i]);
 	}
 	if (json)
-		fields_line(&fields, put_tally, &tally);
-	else if (print_table(out, rows, &tally) < 0)
+		fields_line(&fields, put_counts, &counts);
+	else if (print_table(out, rows, &counts) < 0)
 		return -1;
-	if (tally.of[CHECK_MISMATCH] > 0)
+	if (counts.of[CHECK_MISMATCH] > 0)
 		return 1;
-	return tally.of[CHECK_OK] > 0 ? 0 : EX_UNAVAILABLE;
+	return counts.of[CHECK_OK] > 0 ? 0 : EX_UNAVAILABLE;
 }

@@ -1,4 +1,4 @@
-/* --doctor --verify: whether this machine counts rightly. */
+/* Verifies whether this machine counts rightly. */
 #ifndef TOOLS_VERIFY_VERIFY_H
 #define TOOLS_VERIFY_VERIFY_H
 

@@ -32,7 +32,7 @@ loop(uint64_t iterations)
 	return start;
 }
 
-/* No loop above is longer. */
+/* The most that the instructions of loop() take. */
 enum { LOOP_BYTES = 8 };
 
 /* A sanitizer's shadow memory would take faults of its own. */

@@ -15,7 +15,7 @@ enum workload { WORKLOAD_INSTRUCTIONS, WORKLOAD_BRANCHES, WORKLOAD_FAULTS };
  * machine cannot run the workload.
  */
 uint64_t workload_run(enum workload workload, unsigned steps);
-/* As workload_run(), until the thread has used `cpu_ns' more CPU time. */
+/* Does steps for `cpu_ns' of the thread's CPU time. Returns the true count. */
 uint64_t workload_run_for(enum workload workload, uint64_t cpu_ns);
 
 enum { KNOWN_CALLERS = 3 };

@@ -1,4 +1,5 @@
-/* Finding and reading a CPU's files in a pmu-events folder. */
+#include "common/catalog/pmu_events.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <regex.h>
@@ -9,9 +10,16 @@
 #include <sys/stat.h>
 
 #include "analysis/util/failure.h"
-#include "common/catalog/pmu_events.h"
 
 enum { JSON_MAX = 64 << 20, PATTERN_MAX = 200 };
+
+const char *
+pmu_events_text(const json_t *event, const char *key)
+{
+	const char *text = json_string_value(json_object_get(event, key));
+
+	return text != NULL ? text : "";
+}
 
 static bool
 join(char path[PATH_MAX], const char *folder, const char *name)
@@ -57,8 +65,7 @@ matches(const char *pattern, const char *cpuid)
 	return found;
 }
 
-/* Linux 6.12's map gives Zen 5 all of family 26, whose other models are Zen 6.
- */
+/* Linux 6.12's map gives Zen 5 all of family 26, which has Zen 6 too. */
 static const char *
 narrowed(const char *pattern)
 {
@@ -98,7 +105,7 @@ look_up(const char *arch, const char *cpuid, char model[PATH_MAX])
 }
 
 int
-pmuevents_locate(const char *top, const char *cpuid, char arch[PATH_MAX],
+pmu_events_locate(const char *top, const char *cpuid, char arch[PATH_MAX],
     char model[PATH_MAX])
 {
 	static const char *const below[] = { ".", "arch", "pmu-events/arch",
@@ -179,7 +186,7 @@ by_name(const struct dirent **a, const struct dirent **b)
 }
 
 int
-pmuevents_read(const char *folder, json_t *events)
+pmu_events_read(const char *folder, json_t *events)
 {
 	struct dirent **entries;
 	const int count = scandir(folder, &entries, is_json, by_name);

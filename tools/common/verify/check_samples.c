@@ -1,10 +1,10 @@
-/* Checks of sampling: how many samples there are, and their stacks. */
+#include "common/verify/check_samples.h"
+
 #include <libpmc/sampler.h>
 #include <string.h>
 
 #include "analysis/machine/unwind.h"
 #include "analysis/util/failure.h"
-#include "common/verify/check.h"
 
 enum {
 	FAULT_PERIOD = 16,
@@ -15,7 +15,7 @@ enum {
 	SAMPLES_LEAST = 10
 };
 
-struct sampling {
+struct sample_check {
 	uint32_t flags; /* PMC_EVENT_* */
 	uint64_t period;
 
@@ -42,7 +42,7 @@ is_known_stack(
 static int
 take_record(void *arg, const struct pmc_record *record)
 {
-	struct sampling *s = arg;
+	struct sample_check *s = arg;
 	struct pmc_record unwound = *record;
 	uint64_t chain[UNWIND_DEPTH_MAX];
 
@@ -60,7 +60,7 @@ take_record(void *arg, const struct pmc_record *record)
 }
 
 static void
-release(struct sampling *s)
+release(struct sample_check *s)
 {
 	pmc_sampler_release(s->sampler);
 	if (s->machine != NULL)
@@ -74,7 +74,7 @@ release(struct sampling *s)
  * False after a skip; otherwise the caller goes on to finish().
  */
 static bool
-start(struct sampling *s, const char *event, struct check_result *result)
+start(struct sample_check *s, const char *event, struct check_result *result)
 {
 	const bool unwinds = (s->flags & PMC_EVENT_STACK_COPY) != 0;
 	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
@@ -106,7 +106,7 @@ start(struct sampling *s, const char *event, struct check_result *result)
 
 /* False after a skip. Samples that the kernel says it left out are no fault. */
 static bool
-finish(struct sampling *s, bool workload_ran, struct check_result *result)
+finish(struct sample_check *s, bool workload_ran, struct check_result *result)
 {
 	struct pmc_sampler_stats stats = { .size = sizeof(stats) };
 	struct pmc_reading reading = { 0 };
@@ -120,7 +120,7 @@ finish(struct sampling *s, bool workload_ran, struct check_result *result)
 		check_skip(result, "its workload cannot run here");
 	} else if (stats.throttled != 0 || stats.lost != 0) {
 		check_skip(result, "the kernel throttled or lost samples");
-		result->disturbed = true;
+		result->may_be_noise = true;
 	} else {
 		usable = check_has_value(result, &reading);
 	}
@@ -133,7 +133,7 @@ void
 check_sample_count(
     const struct check *check, unsigned attempt, struct check_result *result)
 {
-	struct sampling s = { .period = FAULT_PERIOD };
+	struct sample_check s = { .period = FAULT_PERIOD };
 	uint64_t truth;
 
 	(void)attempt;
@@ -143,20 +143,19 @@ check_sample_count(
 	if (!finish(&s, truth != 0, result))
 		return;
 	check_compare(result, truth / s.period, s.samples, 1, 2);
-	result->disturbed = s.samples > result->expected;
+	result->may_be_noise = s.samples > result->expected;
 }
 
-/* Each further try samples half as often, in case the kernel throttled. */
+/* Each further attempt samples half as often, in case the kernel throttled. */
 static uint64_t
 period_for(unsigned attempt)
 {
 	return (uint64_t)TIME_PERIOD << attempt;
 }
 
-/* A slow CPU gives too few samples to tell; a counter that is stuck is wrong.
- */
+/* A slow CPU gives too few samples to tell; a stuck counter is a mismatch. */
 static void
-judge_few_samples(const struct sampling *s, struct check_result *result)
+judge_few_samples(const struct sample_check *s, struct check_result *result)
 {
 	if (s->total == 0 && s->samples == 0)
 		check_compare(result, SAMPLES_LEAST, 0, 0, 0);
@@ -174,7 +173,7 @@ check_sample_rate(
     const struct check *check, unsigned attempt, struct check_result *result)
 {
 	const uint64_t cpu_ns = 100 * NS_PER_MS << attempt;
-	struct sampling s = { .period = period_for(attempt) };
+	struct sample_check s = { .period = period_for(attempt) };
 	uint64_t most, expected;
 
 	if (!start(&s, check->event, result) ||
@@ -185,13 +184,13 @@ check_sample_rate(
 	    strstr(check->event, "clock") != NULL ? cpu_ns / s.period : most;
 	check_compare(result, expected, s.samples, expected / 10 + 1,
 	    max_u64(most, expected) - expected + expected / 50 + 2);
-	result->disturbed = true;
+	result->may_be_noise = true;
 	judge_few_samples(&s, result);
 }
 
 /* Where precision does not exist, the library samples without it. */
 static bool
-is_as_precise_as_asked(const struct sampling *s, const char *event)
+is_as_precise_as_asked(const struct sample_check *s, const char *event)
 {
 	struct pmc_event_info info = { .size = sizeof(info) };
 
@@ -207,7 +206,7 @@ static void
 check_stacks(const struct check *check, unsigned attempt, uint32_t flags,
     struct check_result *result)
 {
-	struct sampling s = { .period = period_for(attempt),
+	struct sample_check s = { .period = period_for(attempt),
 		.flags = flags | PMC_EVENT_CALLCHAIN };
 	uint64_t expected;
 
@@ -223,7 +222,7 @@ check_stacks(const struct check *check, unsigned attempt, uint32_t flags,
 		return;
 	expected = s.samples >= SAMPLES_LEAST ? s.samples : s.total / s.period;
 	check_compare(result, expected, s.right_stacks, expected / 10 + 1, 0);
-	result->disturbed = true;
+	result->may_be_noise = true;
 	judge_few_samples(&s, result);
 }
 

@@ -1,12 +1,13 @@
-/* -L and -u. */
+/* Prints the names of events, or their descriptions. */
 #include <libpmc/catalog.h>
 #include <string.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/text.h"
 #include "common/catalog/catalog.h"
 
-struct listing {
+struct event_listing {
 	FILE *out;
 	const char *text; /* NULL for names alone */
 	size_t shown;
@@ -15,7 +16,7 @@ struct listing {
 static int
 print_entry(void *arg, const struct pmc_catalog_entry *entry)
 {
-	struct listing *listing = arg;
+	struct event_listing *listing = arg;
 
 	if (listing->text == NULL)
 		(void)fputc('\t', listing->out);
@@ -34,7 +35,7 @@ print_entry(void *arg, const struct pmc_catalog_entry *entry)
 int
 catalog_describe(FILE *out, const char *text)
 {
-	struct listing listing = { out, text, 0 };
+	struct event_listing listing = { out, text, 0 };
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 	uint32_t kinds = PMC_CATALOG_ALL;
 
@@ -46,8 +47,8 @@ catalog_describe(FILE *out, const char *text)
 	if (pmc_catalog_list(kinds, print_entry, &listing) < 0)
 		return failure_from_pmc(FAILURE_SYSTEM);
 	if (listing.shown == 0 && text != NULL)
-		warning(
-		    "no event has \"%s\" in its name; -L lists them all", text);
+		warning("no event has \"%s\" in its name; %s lists them all",
+		    text, front_end->list_events);
 	return 0;
 }
 

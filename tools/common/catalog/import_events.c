@@ -1,4 +1,4 @@
-/* --import-events: writes this CPU's table in the form that libpmc reads. */
+/* Writes this CPU's pmu-events as a table in the form that libpmc reads. */
 #include <ctype.h>
 #include <libpmc/catalog.h>
 #include <stdlib.h>
@@ -9,19 +9,20 @@
 #include "analysis/util/outfile.h"
 #include "analysis/util/text.h"
 #include "common/catalog/catalog.h"
+#include "common/catalog/encode_event.h"
 #include "common/catalog/pmu_events.h"
 
 /* libpmc reads no larger table. */
 enum { TABLE_MAX = 32 << 20 };
 
-struct row {
+struct event_row {
 	char name[128], pmu[64], encoding[384];
 	const json_t *event;
 	size_t order;
 };
 
-struct table {
-	struct row *rows;
+struct event_table {
+	struct event_row *rows;
 	size_t count;
 };
 
@@ -34,15 +35,15 @@ make_lower(char *text)
 
 /* Arm's models refer to the architecture's events, and override some fields. */
 static int
-inherit(json_t *event, const json_t *standard)
+merge_arch_standard(json_t *event, const json_t *standard)
 {
-	const char *name = pmuevents_text(event, "ArchStdEvent");
+	const char *name = pmu_events_text(event, "ArchStdEvent");
 
 	for (size_t i = 0; name[0] != '\0' && i < json_array_size(standard);
 	     i++) {
 		json_t *base = json_array_get(standard, i);
 
-		if (strcasecmp(pmuevents_text(base, "EventName"), name) == 0)
+		if (strcasecmp(pmu_events_text(base, "EventName"), name) == 0)
 			return json_object_update_missing(event, base) < 0 ?
 			    failure_no_memory() :
 			    0;
@@ -53,7 +54,7 @@ inherit(json_t *event, const json_t *standard)
 static int
 compare_rows(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct event_row *a = left, *b = right;
 	int order = strcmp(a->name, b->name);
 
 	if (order == 0)
@@ -62,9 +63,9 @@ compare_rows(const void *left, const void *right)
 }
 
 static bool
-convert(struct row *row, const json_t *event)
+convert(struct event_row *row, const json_t *event)
 {
-	const char *name = pmuevents_text(event, "EventName");
+	const char *name = pmu_events_text(event, "EventName");
 
 	/* Metrics have no EventName. */
 	if (name[0] == '\0')
@@ -73,12 +74,12 @@ convert(struct row *row, const json_t *event)
 		warning("skipped %.40s...: its name is too long", name);
 		return false;
 	}
-	if (pmuevents_encode(event, row->encoding, sizeof(row->encoding)) < 0) {
+	if (encode_event(event, row->encoding, sizeof(row->encoding)) < 0) {
 		warning("skipped an event: %s", failure_text());
 		return false;
 	}
 	memcpy(row->name, name, strlen(name) + 1);
-	pmuevents_pmu(event, row->pmu, sizeof(row->pmu));
+	encode_event_pmu(event, row->pmu, sizeof(row->pmu));
 	make_lower(row->name);
 	make_lower(row->pmu);
 	row->event = event;
@@ -86,7 +87,8 @@ convert(struct row *row, const json_t *event)
 }
 
 static int
-build(struct table *table, const json_t *events, const json_t *standard)
+build_table(
+    struct event_table *table, const json_t *events, const json_t *standard)
 {
 	table->rows = calloc(json_array_size(events) + 1, sizeof(*table->rows));
 	if (table->rows == NULL)
@@ -94,7 +96,7 @@ build(struct table *table, const json_t *events, const json_t *standard)
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		json_t *event = json_array_get(events, i);
 
-		if (inherit(event, standard) < 0)
+		if (merge_arch_standard(event, standard) < 0)
 			return -1;
 		if (convert(&table->rows[table->count], event))
 			table->rows[table->count++].order = i;
@@ -111,18 +113,18 @@ put_field(FILE *out, const char *text, char end)
 	(void)fputc(end, out);
 }
 
-/* Returns how many rows differ from the one before. */
+/* Writes the first row for each name and PMU. Returns how many those are. */
 static size_t
-put_rows(FILE *out, const struct table *table)
+put_rows(FILE *out, const struct event_table *table)
 {
 	size_t written = 0;
 
 	for (size_t i = 0; i < table->count; i++) {
-		const struct row *row = &table->rows[i];
+		const struct event_row *row = &table->rows[i];
 		const char *brief =
-		    pmuevents_text(row->event, "BriefDescription");
+		    pmu_events_text(row->event, "BriefDescription");
 		const char *full =
-		    pmuevents_text(row->event, "PublicDescription");
+		    pmu_events_text(row->event, "PublicDescription");
 
 		if (i > 0 && strcmp(row->name, row[-1].name) == 0 &&
 		    strcmp(row->pmu, row[-1].pmu) == 0)
@@ -130,7 +132,7 @@ put_rows(FILE *out, const struct table *table)
 		put_field(out, row->name, '\t');
 		put_field(out, row->pmu, '\t');
 		put_field(out, row->encoding, '\t');
-		put_field(out, pmuevents_text(row->event, "Topic"), '\t');
+		put_field(out, pmu_events_text(row->event, "Topic"), '\t');
 		put_field(out, brief[0] != '\0' ? brief : full, '\t');
 		put_field(out, full, '\n');
 		written++;
@@ -148,7 +150,7 @@ make_parents(char *path)
 }
 
 static int
-save(FILE *out, const struct table *table, const char *model,
+save_table(FILE *out, const struct event_table *table, const char *model,
     const struct pmc_catalog_cpu *cpu)
 {
 	char path[PATH_MAX];
@@ -187,7 +189,7 @@ catalog_import(FILE *out, const char *directory)
 {
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 	char arch[PATH_MAX], model[PATH_MAX];
-	struct table table = { 0 };
+	struct event_table table = { 0 };
 	json_t *events, *standard;
 	int result = -1;
 
@@ -196,16 +198,16 @@ catalog_import(FILE *out, const char *directory)
 	if (cpu.imports[0] == '\0' || strchr(cpu.cpuid, '/') != NULL)
 		return failure_set(FAILURE_CANNOT_CREATE,
 		    "there is nowhere to keep the table; set HOME or LIBPMC_EVENTS");
-	if (pmuevents_locate(directory, cpu.cpuid, arch, model) < 0)
+	if (pmu_events_locate(directory, cpu.cpuid, arch, model) < 0)
 		return -1;
 	events = json_array();
 	standard = json_array();
 	if (events == NULL || standard == NULL)
 		(void)failure_no_memory();
-	else if (pmuevents_read(model, events) == 0 &&
-	    (arch[0] == '\0' || pmuevents_read(arch, standard) == 0) &&
-	    build(&table, events, standard) == 0)
-		result = save(out, &table, model, &cpu);
+	else if (pmu_events_read(model, events) == 0 &&
+	    (arch[0] == '\0' || pmu_events_read(arch, standard) == 0) &&
+	    build_table(&table, events, standard) == 0)
+		result = save_table(out, &table, model, &cpu);
 	free(table.rows);
 	json_decref(events);
 	json_decref(standard);

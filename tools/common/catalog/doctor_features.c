@@ -1,4 +1,4 @@
-#include "common/catalog/doctor_checks.h"
+#include "common/catalog/doctor_features.h"
 
 #include <inttypes.h>
 #include <libpmc/catalog.h>
@@ -13,33 +13,33 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "common/catalog/catalog.h"
+#include "common/catalog/topdown.h"
 
-static void PRINTF_LIKE(3, 4)
-    decide(struct verdict *v, enum pmc_cause cause, const char *format, ...)
+static void PRINTF_LIKE(3, 4) set_status(struct feature_status *status,
+    enum pmc_cause cause, const char *format, ...)
 {
 	va_list args;
 
-	v->works = cause == PMC_CAUSE_NONE;
-	v->cause = cause;
+	status->works = cause == PMC_CAUSE_NONE;
+	status->cause = cause;
 	va_start(args, format);
-	(void)vsnprintf(v->detail, sizeof(v->detail), format, args);
+	(void)vsnprintf(status->detail, sizeof(status->detail), format, args);
 	va_end(args);
 }
 
 static void
-advise(struct verdict *v, const char *remedy)
+set_remedy(struct feature_status *status, const char *remedy)
 {
-	(void)snprintf(v->remedy, sizeof(v->remedy), "%s", remedy);
+	(void)snprintf(status->remedy, sizeof(status->remedy), "%s", remedy);
 }
 
 static void
-refused(struct verdict *v)
+set_refused(struct feature_status *status)
 {
 	const struct pmc_error *error = pmc_last_error();
 
-	decide(v, error->cause, "%s", error->message);
-	advise(v, error->remedy);
+	set_status(status, error->cause, "%s", error->message);
+	set_remedy(status, error->remedy);
 }
 
 static volatile uint64_t watched;
@@ -65,7 +65,7 @@ target_of(bool whole_cpu)
 enum { WHOLE_CPU = 1, MUST_COUNT = 2 };
 
 static void
-count(struct verdict *v, const char *spec, unsigned int how)
+try_count(struct feature_status *status, const char *spec, unsigned int how)
 {
 	const struct pmc_target target = target_of((how & WHOLE_CPU) != 0);
 	const struct pmc_event_opts opts = { .size = sizeof(opts),
@@ -77,19 +77,20 @@ count(struct verdict *v, const char *spec, unsigned int how)
 	if (set == NULL || pmc_counters_add(set, spec, &opts) < 0 ||
 	    pmc_counters_attach(set, &target) < 0 ||
 	    pmc_counters_start(set) < 0) {
-		refused(v);
+		set_refused(status);
 		pmc_counters_release(set);
 		return;
 	}
 	call();
 	if (pmc_counters_read(set, &reading, 1, sizeof(reading)) < 0)
-		refused(v);
+		set_refused(status);
 	else if (reading.status > PMC_STATUS_SCALED)
-		decide(v, PMC_CAUSE_NO_COUNTER, "%s", reading.reason);
+		set_status(status, PMC_CAUSE_NO_COUNTER, "%s", reading.reason);
 	else if ((how & MUST_COUNT) != 0 && reading.raw == 0)
-		decide(v, PMC_CAUSE_UNSUPPORTED, "%s opens but reads 0", spec);
+		set_status(status, PMC_CAUSE_UNSUPPORTED,
+		    "%s opens but reads 0", spec);
 	else
-		v->works = true;
+		status->works = true;
 	pmc_counters_release(set);
 }
 
@@ -103,7 +104,7 @@ ignore(void *arg, const struct pmc_record *record)
 
 /* On success, the detail is the event's name. */
 static void
-sample(struct verdict *v, const char *spec, uint32_t flags,
+try_sample(struct feature_status *status, const char *spec, uint32_t flags,
     struct pmc_event_info *info, struct pmc_sampler_stats *stats)
 {
 	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
@@ -120,70 +121,72 @@ sample(struct verdict *v, const char *spec, uint32_t flags,
 	    pmc_sampler_start(sampler) < 0 ||
 	    pmc_sampler_info(sampler, 0, info) < 0 ||
 	    pmc_sampler_get_stats(sampler, stats) < 0)
-		refused(v);
+		set_refused(status);
 	else
-		decide(v, PMC_CAUSE_NONE, "%s", info->name);
+		set_status(status, PMC_CAUSE_NONE, "%s", info->name);
 	pmc_sampler_release(sampler);
 }
 
 static void
-try_counting(struct verdict *v)
+try_counting(struct feature_status *status)
 {
-	count(v, "task-clock", MUST_COUNT);
+	try_count(status, "task-clock", MUST_COUNT);
 }
 
 static void
-try_switches(struct verdict *v)
+try_switches(struct feature_status *status)
 {
-	count(v, "context-switches", 0);
+	try_count(status, "context-switches", 0);
 }
 
 static void
-try_profiles(struct verdict *v)
+try_profiles(struct feature_status *status)
 {
 	struct pmc_sampler_stats stats;
 	struct pmc_event_info info;
 
-	sample(v, "cpu-clock", PMC_EVENT_CALLCHAIN | PMC_EVENT_STACK_COPY,
-	    &info, &stats);
-	if (v->works)
-		decide(v, PMC_CAUSE_NONE, "rings of %" PRIu64 " KiB",
+	try_sample(status, "cpu-clock",
+	    PMC_EVENT_CALLCHAIN | PMC_EVENT_STACK_COPY, &info, &stats);
+	if (status->works)
+		set_status(status, PMC_CAUSE_NONE, "rings of %" PRIu64 " KiB",
 		    stats.ring_bytes >> 10);
 }
 
 static void
-try_watchpoints(struct verdict *v)
+try_watchpoints(struct feature_status *status)
 {
 	char spec[64];
 
 	(void)snprintf(
 	    spec, sizeof(spec), "mem:%#" PRIxPTR "/8:w", (uintptr_t)&watched);
-	count(v, spec, MUST_COUNT);
+	try_count(status, spec, MUST_COUNT);
 }
 
 static void
-try_hardware(struct verdict *v)
+try_hardware(struct feature_status *status)
 {
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 
-	count(v, "unhalted-cycles", MUST_COUNT);
-	if (!v->works || pmc_catalog_cpu(&cpu) < 0)
+	try_count(status, "unhalted-cycles", MUST_COUNT);
+	if (!status->works || pmc_catalog_cpu(&cpu) < 0)
 		return;
-	decide(v, PMC_CAUSE_NONE, "%u general and %u fixed%s", cpu.general,
-	    cpu.fixed, cpu.watchdog ? "; the NMI watchdog holds another" : "");
+	set_status(status, PMC_CAUSE_NONE, "%u general and %u fixed%s",
+	    cpu.general, cpu.fixed,
+	    cpu.watchdog ? "; the NMI watchdog holds another" : "");
 	if (cpu.watchdog)
-		advise(v, "run `sudo sysctl kernel.nmi_watchdog=0'");
+		set_remedy(status, "run `sudo sysctl kernel.nmi_watchdog=0'");
 }
 
 static void
-try_hardware_samples(struct verdict *v)
+try_hardware_samples(struct feature_status *status)
 {
 	struct pmc_sampler_stats stats;
 	struct pmc_event_info info;
 
-	sample(v, "unhalted-cycles", 0, &info, &stats);
-	if (v->works)
-		decide(v, PMC_CAUSE_NONE, "precision %u of 3", info.precise);
+	try_sample(status, "unhalted-cycles", 0, &info, &stats);
+	if (status->works)
+		set_status(
+		    status, PMC_CAUSE_NONE, "precision %u of 3", info.precise);
 }
 
 #ifdef __aarch64__
@@ -195,7 +198,7 @@ static const char allow_user_reads[] =
 #endif
 
 static void
-try_user_reads(struct verdict *v)
+try_user_reads(struct feature_status *status)
 {
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 	pmc_id_t pmc;
@@ -204,79 +207,80 @@ try_user_reads(struct verdict *v)
 	if (pmc_init() < 0 ||
 	    pmc_allocate("unhalted-cycles", PMC_MODE_TC, PMC_F_THREAD,
 		PMC_CPU_ANY, &pmc, 0) < 0) {
-		refused(v);
+		set_refused(status);
 		return;
 	}
-	v->works = pmc_start(pmc) == 0 && pmc_get_msr(pmc, &number) == 0;
-	if (!v->works)
-		refused(v);
-	if (!v->works && pmc_last_error()->code == ENOSYS) {
-		v->cause = PMC_CAUSE_PRIVILEGE;
-		advise(v, allow_user_reads);
+	status->works = pmc_start(pmc) == 0 && pmc_get_msr(pmc, &number) == 0;
+	if (!status->works)
+		set_refused(status);
+	if (!status->works && pmc_last_error()->code == ENOSYS) {
+		status->cause = PMC_CAUSE_PRIVILEGE;
+		set_remedy(status, allow_user_reads);
 		/* No setting helps: each core type has a counter of its own. */
 		if (pmc_catalog_cpu(&cpu) == 0 && cpu.core_types > 1)
-			decide(v, PMC_CAUSE_UNSUPPORTED,
+			set_status(status, PMC_CAUSE_UNSUPPORTED,
 			    "on a hybrid CPU, counters are read by the kernel");
 	}
 	(void)pmc_release(pmc);
 }
 
 static void
-try_topdown(struct verdict *v)
+try_topdown(struct feature_status *status)
 {
 	struct topdown plan;
 
 	if (topdown_plan(&plan) == 0)
-		count(v, plan.inputs[0].spec, 0);
+		try_count(status, plan.inputs[0].spec, 0);
 	else
-		decide(v, PMC_CAUSE_UNSUPPORTED,
+		set_status(status, PMC_CAUSE_UNSUPPORTED,
 		    "this machine shows no events for it");
 }
 
 static void
-try_tracer(struct verdict *v)
+try_tracer(struct feature_status *status)
 {
 	struct pmc_sampler_stats stats;
 	struct pmc_event_info info;
 
-	sample(v, "auto", PMC_EVENT_TRACE, &info, &stats);
+	try_sample(status, "auto", PMC_EVENT_TRACE, &info, &stats);
 }
 
 static void
-try_kernel(struct verdict *v)
+try_kernel(struct feature_status *status)
 {
-	count(v, "page-faults,os", 0);
+	try_count(status, "page-faults,os", 0);
 }
 
 /* To a user who may not see them, every address is 0. */
 static void
-try_kernel_names(struct verdict *v)
+try_kernel_names(struct feature_status *status)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
 	char line[600];
 
-	for (int i = 0; file != NULL && !v->works && i < 4096 &&
+	for (int i = 0; file != NULL && !status->works && i < 4096 &&
 	     fgets(line, sizeof(line), file) != NULL;
 	     i++)
-		v->works = strtoull(line, NULL, 16) != 0;
+		status->works = strtoull(line, NULL, 16) != 0;
 	if (file != NULL)
 		(void)fclose(file);
-	if (v->works)
+	if (status->works)
 		return;
-	decide(v, PMC_CAUSE_PRIVILEGE, "/proc/kallsyms shows no addresses");
-	advise(v,
+	set_status(
+	    status, PMC_CAUSE_PRIVILEGE, "/proc/kallsyms shows no addresses");
+	set_remedy(status,
 	    "run `sudo sysctl kernel.perf_event_paranoid=1 kernel.kptr_restrict=0', "
 	    "or run with CAP_SYSLOG");
 }
 
 static void
-try_whole_cpus(struct verdict *v)
+try_whole_cpus(struct feature_status *status)
 {
-	count(v, "cpu-clock", WHOLE_CPU);
+	try_count(status, "cpu-clock", WHOLE_CPU);
 }
 
 static int
-keep_energy(void *name, const struct pmc_catalog_entry *entry)
+copy_energy_name(void *name, const struct pmc_catalog_entry *entry)
 {
 	if (strncmp(entry->name, "power/energy", 12) != 0)
 		return 0;
@@ -285,21 +289,21 @@ keep_energy(void *name, const struct pmc_catalog_entry *entry)
 }
 
 static void
-try_energy(struct verdict *v)
+try_energy(struct feature_status *status)
 {
 	char name[64];
 
-	if (pmc_catalog_list(PMC_CATALOG_SYSFS, keep_energy, name) > 0)
-		count(v, name, WHOLE_CPU);
+	if (pmc_catalog_list(PMC_CATALOG_SYSFS, copy_energy_name, name) > 0)
+		try_count(status, name, WHOLE_CPU);
 	else
-		decide(
-		    v, PMC_CAUSE_UNSUPPORTED, "this machine has no power PMU");
+		set_status(status, PMC_CAUSE_UNSUPPORTED,
+		    "this machine has no power PMU");
 }
 
 static void
-try_tracepoints(struct verdict *v)
+try_tracepoints(struct feature_status *status)
 {
-	count(v, "sched:sched_switch", 0);
+	try_count(status, "sched:sched_switch", 0);
 }
 
 /* The first object is the program itself. */
@@ -321,7 +325,7 @@ find_work(struct dl_phdr_info *object, size_t size, void *offset)
 }
 
 static void
-try_probes(struct verdict *v)
+try_probes(struct feature_status *status)
 {
 	uint64_t offset = 0;
 	char spec[64];
@@ -329,10 +333,10 @@ try_probes(struct verdict *v)
 	(void)dl_iterate_phdr(find_work, &offset);
 	(void)snprintf(
 	    spec, sizeof(spec), "uprobe:/proc/self/exe:0x%" PRIx64, offset);
-	count(v, spec, MUST_COUNT);
+	try_count(status, spec, MUST_COUNT);
 }
 
-const struct trial trials[] = {
+const struct doctor_feature doctor_features[] = {
 	{ "Count your programs", try_counting },
 	{ "Context switches", try_switches },
 	{ "Profiles with stacks", try_profiles },

@@ -1,8 +1,8 @@
-/* Checks of counts: alone, in a group, multiplexed, and of time. */
+#include "common/verify/check_counts.h"
+
 #include <libpmc/catalog.h>
 
 #include "base/clock.h"
-#include "common/verify/check.h"
 
 enum {
 	FAULT_STEPS = 64,
@@ -72,7 +72,7 @@ read_worst(struct check_result *result, struct pmc_counters *set, unsigned n,
 	return read && truth != 0;
 }
 
-/* Takes NULL. Releases the set if it fails. */
+/* False after a skip, and then the set is released. The set may be NULL. */
 static bool
 start(struct check_result *result, struct pmc_counters *set)
 {
@@ -109,11 +109,11 @@ count_exactly(
 		check_compare(
 		    result, truth, worst.value, truth / 1000, truth / 1000);
 	/* Nothing that the machine does takes away from an exact count. */
-	result->disturbed = worst.value > truth;
+	result->may_be_noise = worst.value > truth;
 	if (result->verdict == CHECK_MISMATCH &&
 	    worst.status != PMC_STATUS_EXACT) {
 		check_skip(result, "it did not keep its counter");
-		result->disturbed = true;
+		result->may_be_noise = true;
 	}
 }
 
@@ -133,8 +133,7 @@ check_group(
 	count_exactly(check, GROUP_SIZE, result);
 }
 
-/* More events than the PMU has counters; a hybrid's larger core may have more.
- */
+/* More events than there are counters, on a hybrid CPU's larger core too. */
 static unsigned
 copies_to_overfill(void)
 {
@@ -148,7 +147,7 @@ copies_to_overfill(void)
 /*
  * An estimate must be within 5%. One that is further off, by no more than its
  * interval (or 25%, if it has none), shows only that the work was unsteady.
- * Software events take turns only under a limit.
+ * Software events are multiplexed only under a limit.
  */
 static void
 count_multiplexed(const struct check *check, unsigned attempt, uint32_t flags,
@@ -162,7 +161,7 @@ count_multiplexed(const struct check *check, unsigned attempt, uint32_t flags,
 	struct pmc_counters *set =
 	    check_open(result, &opts, check->event, copies, PMC_EVENT_MUX);
 	struct pmc_reading worst = { 0 };
-	uint64_t truth, doubt;
+	uint64_t truth, uncertainty;
 
 	if (!start(result, set))
 		return;
@@ -171,14 +170,14 @@ count_multiplexed(const struct check *check, unsigned attempt, uint32_t flags,
 	if (!read_worst(result, set, copies, truth, &worst))
 		return;
 	check_compare(result, truth, worst.value, truth / 20, truth / 20);
-	result->disturbed = true;
-	doubt = (worst.flags & PMC_READING_BOUNDED) != 0 ?
+	result->may_be_noise = true;
+	uncertainty = (worst.flags & PMC_READING_BOUNDED) != 0 ?
 	    worst.high - worst.low :
 	    truth / 4;
 	if (result->verdict == CHECK_OK && worst.status == PMC_STATUS_EXACT)
 		check_skip(result, "the events did not have to take turns");
 	else if (result->verdict == CHECK_MISMATCH &&
-	    distance(worst.value, truth) <= truth / 20 + doubt)
+	    distance(worst.value, truth) <= truth / 20 + uncertainty)
 		check_skip(result, "the workload's speed was too unsteady");
 }
 
@@ -197,61 +196,61 @@ check_library_mux(
 	count_multiplexed(check, attempt, PMC_COUNTERS_BOUNDS, result);
 }
 
-struct time_slice {
+struct timed_step {
 	uint64_t counted, cpu, wall;
 };
 
 /* The wall time encloses the two reads, and they enclose the CPU time. */
 static bool
-time_slice(
-    struct pmc_counters *set, enum workload workload, struct time_slice *slice)
+time_step(
+    struct pmc_counters *set, enum workload workload, struct timed_step *step)
 {
 	const uint64_t began = clock_ns(CLOCK_MONOTONIC_RAW);
 	struct pmc_reading before, after;
 
 	if (pmc_counters_read(set, &before, 1, sizeof(before)) < 0)
 		return false;
-	slice->cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	step->cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	(void)workload_run_for(workload, NS_PER_MS / 2);
-	slice->cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) - slice->cpu;
+	step->cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) - step->cpu;
 	if (pmc_counters_read(set, &after, 1, sizeof(after)) < 0)
 		return false;
-	slice->wall = clock_ns(CLOCK_MONOTONIC_RAW) - began;
-	slice->counted = after.value - before.value;
+	step->wall = clock_ns(CLOCK_MONOTONIC_RAW) - began;
+	step->counted = after.value - before.value;
 	return true;
 }
 
 /*
  * A clock event includes time that a hypervisor or an interrupt took, which the
  * thread's CPU time may leave out. So the truth lies between the CPU time and
- * the wall time, and only slices in which those nearly agree are used.
+ * the wall time, and only steps in which those nearly agree are used.
  */
 void
 check_time(
     const struct check *check, unsigned attempt, struct check_result *result)
 {
-	enum { SLICES_WANTED = 40, SLICES_LEAST = 10, SLICES_MAX = 400 };
+	enum { STEPS_WANTED = 40, STEPS_LEAST = 10, STEPS_MAX = 400 };
 	struct pmc_counters *set = check_open(result, NULL, check->event, 1, 0);
-	struct time_slice sum = { 0 }, slice;
+	struct timed_step sum = { 0 }, step;
 	unsigned kept = 0;
 
 	(void)attempt;
 	if (!start(result, set))
 		return;
-	for (unsigned i = 0; i < SLICES_MAX && kept < SLICES_WANTED &&
-	     time_slice(set, check->workload, &slice);
+	for (unsigned i = 0; i < STEPS_MAX && kept < STEPS_WANTED &&
+	     time_step(set, check->workload, &step);
 	     i++) {
-		if (distance(slice.wall, slice.cpu) > slice.cpu / 10)
+		if (distance(step.wall, step.cpu) > step.cpu / 10)
 			continue;
-		sum.counted += slice.counted;
-		sum.cpu += slice.cpu;
-		sum.wall += slice.wall;
+		sum.counted += step.counted;
+		sum.cpu += step.cpu;
+		sum.wall += step.wall;
 		kept++;
 	}
 	pmc_counters_release(set);
 	check_compare(result, sum.cpu, sum.counted, sum.cpu / 50,
 	    distance(sum.wall, sum.cpu) + sum.cpu / 50);
-	result->disturbed = true;
-	if (kept < SLICES_LEAST)
+	result->may_be_noise = true;
+	if (kept < STEPS_LEAST)
 		check_skip(result, "the thread was interrupted too often");
 }

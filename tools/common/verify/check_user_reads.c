@@ -1,12 +1,11 @@
-/* Checks a counter that is read in user space against read(2). */
+#include "common/verify/check_user_reads.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "common/verify/check.h"
-
-enum { ROUNDS = 32, TRIAL_READS = 64 };
+enum { ROUNDS = 32, READS_TO_DETECT = 64 };
 
 /* How many reads the thread has asked of the kernel; 0 if it does not say. */
 static uint64_t
@@ -32,12 +31,12 @@ reads_in_user_space(struct check_result *result, struct pmc_counters *set)
 	const uint64_t before = read_calls();
 	struct pmc_reading reading;
 
-	for (int i = 0; i < TRIAL_READS; i++)
+	for (int i = 0; i < READS_TO_DETECT; i++)
 		(void)pmc_counters_read(set, &reading, 1, sizeof(reading));
 	if (before == 0)
 		check_skip(result,
 		    "/proc/thread-self/io cannot show how the counter is read");
-	else if (read_calls() - before >= TRIAL_READS)
+	else if (read_calls() - before >= READS_TO_DETECT)
 		check_skip(
 		    result, "counters cannot be read in user space here");
 	else
@@ -81,8 +80,7 @@ compare_reads(const struct check *check, struct pmc_counters *set,
 		if (!check_has_value(result, &reading))
 			return;
 		check_compare(result, before, reading.raw, 0, total - before);
-		/* The kernel rewrites the user page when the thread comes back.
-		 */
+		/* A context switch makes the kernel rewrite the user page. */
 		(void)nanosleep(&(struct timespec) { .tv_nsec = 1000 }, NULL);
 	}
 }
