@@ -3,13 +3,14 @@
 #include <dwarf.h>
 
 /* Each operation pushes one value at most. */
-struct values {
+struct value_stack {
 	uint64_t items[EXPRESSION_MAX];
 	size_t count;
 };
 
 static bool
-push_operand(struct values *v, struct operation op, const struct evaluation *e)
+push_operand(
+    struct value_stack *v, struct operation op, const struct evaluation *e)
 {
 	uint64_t value = op.operand;
 
@@ -84,7 +85,7 @@ combine(uint64_t code, uint64_t *a, uint64_t b)
 }
 
 static bool
-apply(struct values *v, struct operation op, const struct evaluation *e)
+apply(struct value_stack *v, struct operation op, const struct evaluation *e)
 {
 	uint64_t *top;
 
@@ -117,7 +118,7 @@ bool
 expression_evaluate(const struct operation *operations, size_t count,
     const struct evaluation *context, uint64_t *result)
 {
-	struct values values = { .count = 0 };
+	struct value_stack values = { .count = 0 };
 
 	if (count > EXPRESSION_MAX)
 		return false;

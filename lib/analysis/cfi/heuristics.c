@@ -1,4 +1,4 @@
-/* Rules for the code that toolchains leave without CFI. */
+/* Rows for the code that toolchains leave without CFI. */
 #include "analysis/cfi/heuristics.h"
 
 #include "analysis/elf/symbols.h"
@@ -18,43 +18,43 @@ code_is(
 	return code.size >= size && memcmp(code.base, bytes, size) == 0;
 }
 
-static struct recipe
+static struct register_rule
 on_stack(unsigned sp, unsigned target, int32_t offset)
 {
-	return (struct recipe) { FROM_REGISTER, (uint8_t)sp, (uint8_t)target,
-		true, offset };
+	return (struct register_rule) { FROM_REGISTER, (uint8_t)sp,
+		(uint8_t)target, true, offset };
 }
 
 /* The stack holds a ucontext, whose registers begin 40 bytes in. */
 static void
-x86_signal_frame(struct rule *rule)
+x86_signal_frame(struct cfi_row *row)
 {
 	static const uint8_t order[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6,
 		3, 1, 0, 2 };
 
 	for (int32_t i = 0; i < (int32_t)sizeof(order); i++)
-		rule->saved[rule->count++] =
+		row->saved[row->count++] =
 		    on_stack(X86_SP, order[i], 40 + 8 * i);
-	rule->cfa = on_stack(X86_SP, 0, 40 + 8 * 15);
-	rule->pc = on_stack(X86_SP, 0, 40 + 8 * 16);
+	row->cfa = on_stack(X86_SP, 0, 40 + 8 * 15);
+	row->pc = on_stack(X86_SP, 0, 40 + 8 * 16);
 }
 
 /* The stack holds a siginfo, then a ucontext with x0 to x30, sp and pc. */
 static void
-arm64_signal_frame(struct rule *rule)
+arm64_signal_frame(struct cfi_row *row)
 {
 	enum { X0 = 128 + 176 + 8 };
 
 	for (int32_t i = 0; i <= ARM64_LR; i++)
-		rule->saved[rule->count++] =
+		row->saved[row->count++] =
 		    on_stack(ARM64_SP, (unsigned)i, X0 + 8 * i);
-	rule->cfa = on_stack(ARM64_SP, 0, X0 + 8 * 31);
-	rule->pc = on_stack(ARM64_SP, 0, X0 + 8 * 32);
+	row->cfa = on_stack(ARM64_SP, 0, X0 + 8 * 31);
+	row->pc = on_stack(ARM64_SP, 0, X0 + 8 * 32);
 }
 
 bool
-rule_for_signal_return(
-    const struct binary *b, uint64_t address, bool exact, struct rule *rule)
+cfi_guess_signal_return(
+    const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
 {
 	/* Each loads the number of rt_sigreturn, and makes the call. */
 	static const char x86[] = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
@@ -65,15 +65,15 @@ rule_for_signal_return(
 	    (CODE_IS(b, pc, x86) ||
 		(exact &&
 		    (CODE_IS(b, pc - 7, x86) || CODE_IS(b, pc - 9, x86)))))
-		x86_signal_frame(rule);
+		x86_signal_frame(row);
 	else if (b->header.e_machine == EM_AARCH64 &&
 	    (CODE_IS(b, pc, arm64) ||
 		(exact &&
 		    (CODE_IS(b, pc - 4, arm64) || CODE_IS(b, pc - 8, arm64)))))
-		arm64_signal_frame(rule);
+		arm64_signal_frame(row);
 	else
 		return false;
-	rule->kind = RULE_SIGNAL;
+	row->kind = ROW_SIGNAL;
 	return true;
 }
 
@@ -82,15 +82,15 @@ rule_for_signal_return(
  * say that it is the last. It is nop; call; nop, and no call comes before it.
  */
 bool
-rule_for_goroutine_entry(
-    const struct binary *b, uint64_t address, bool exact, struct rule *rule)
+cfi_guess_goroutine_entry(
+    const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
 {
 	if (exact || address % 16 != 0 || b->header.e_machine != EM_X86_64 ||
 	    binary_section(b, ".go.buildinfo") == NULL ||
 	    !CODE_IS(b, address, "\x90\xe8") ||
 	    !CODE_IS(b, address + 6, "\x90") || CODE_IS(b, address - 4, "\xe8"))
 		return false;
-	rule->kind = RULE_OUTERMOST;
+	row->kind = ROW_OUTERMOST;
 	return true;
 }
 
@@ -189,29 +189,31 @@ is_entry(const struct binary *b, uint64_t address)
 }
 
 bool
-rule_by_sight(
-    const struct binary *b, uint64_t address, bool exact, struct rule *rule)
+cfi_guess_row(
+    const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
 {
 	const bool x86 = b->header.e_machine == EM_X86_64;
 	int depth;
 
-	if (rule_for_signal_return(b, address, exact, rule))
+	if (cfi_guess_signal_return(b, address, exact, row))
 		return true;
 	if (is_entry(b, address)) {
-		rule->kind = RULE_OUTERMOST;
+		row->kind = ROW_OUTERMOST;
 		return true;
 	}
 	depth =
 	    x86 ? x86_depth(b, address, exact) : arm64_depth(b, address, exact);
 	if (depth < 0)
 		return false;
-	rule->kind = RULE_CALL;
-	rule->simple = true;
-	rule->cfa = (struct recipe) { .base = FROM_REGISTER,
+	row->kind = ROW_CALL;
+	row->simple = true;
+	row->cfa = (struct register_rule) { .base = FROM_REGISTER,
 		.source = x86 ? X86_SP : ARM64_SP,
 		.offset = x86 ? depth + 8 : depth };
-	rule->pc = x86 ?
-	    (struct recipe) { .base = FROM_CFA, .load = true, .offset = -8 } :
-	    (struct recipe) { .base = FROM_REGISTER, .source = ARM64_LR };
+	row->pc = x86 ? (struct register_rule) { .base = FROM_CFA,
+		.load = true,
+		.offset = -8 } :
+			(struct register_rule) { .base = FROM_REGISTER,
+				.source = ARM64_LR };
 	return true;
 }

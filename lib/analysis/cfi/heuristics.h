@@ -16,10 +16,10 @@ enum {
 };
 
 /* CFA, the canonical frame address, is the caller's stack pointer. */
-enum recipe_base { FROM_CFA, FROM_REGISTER, FROM_EXPRESSION };
+enum rule_base { FROM_CFA, FROM_REGISTER, FROM_EXPRESSION };
 
 /* A value is base + offset, or what the stack holds there. */
-struct recipe {
+struct register_rule {
 	uint8_t base;
 	uint8_t source; /* the register, or how many operations */
 	uint8_t target;
@@ -27,30 +27,30 @@ struct recipe {
 	int32_t offset; /* or the index of the first operation */
 };
 
-enum rule_kind {
-	RULE_NONE, /* all that is left is the frame pointer */
-	RULE_CALL,
-	RULE_SIGNAL, /* the caller was interrupted, not calling */
-	RULE_OUTERMOST
+enum cfi_row_kind {
+	ROW_NONE, /* all that is left is the frame pointer */
+	ROW_CALL,
+	ROW_SIGNAL, /* the caller was interrupted, not calling */
+	ROW_OUTERMOST
 };
 
-struct rule {
+struct cfi_row {
 	uint16_t kind, count;
 	bool simple; /* every register is loaded from the CFA */
 	uint8_t unused[3];
-	struct recipe cfa, pc;
-	struct recipe saved[REGISTERS];
+	struct register_rule cfa, pc;
+	struct register_rule saved[REGISTERS];
 };
 
 /*
  * For code that has no CFI but is known by sight. `exact' is false if the
  * address is one less than a return address. False if it is not recognised.
  */
-bool rule_for_signal_return(const struct binary *binary, uint64_t address,
-    bool exact, struct rule *rule);
-bool rule_for_goroutine_entry(const struct binary *binary, uint64_t address,
-    bool exact, struct rule *rule);
-bool rule_by_sight(const struct binary *binary, uint64_t address, bool exact,
-    struct rule *rule);
+bool cfi_guess_signal_return(const struct binary *binary, uint64_t address,
+    bool exact, struct cfi_row *row);
+bool cfi_guess_goroutine_entry(const struct binary *binary, uint64_t address,
+    bool exact, struct cfi_row *row);
+bool cfi_guess_row(const struct binary *binary, uint64_t address, bool exact,
+    struct cfi_row *row);
 
 #endif

@@ -18,10 +18,10 @@ cfi_bytes(const struct cfi *c)
 {
 	if (c == NULL)
 		return 0;
-	return table_bytes(&c->rule_by_block) +
-	    table_bytes(&c->rule_by_address[false]) +
-	    table_bytes(&c->rule_by_address[true]) +
-	    c->rule_capacity * sizeof(*c->rules) +
+	return table_bytes(&c->row_by_block) +
+	    table_bytes(&c->row_by_address[false]) +
+	    table_bytes(&c->row_by_address[true]) +
+	    c->row_capacity * sizeof(*c->rows) +
 	    c->operation_capacity * sizeof(*c->operations);
 }
 
@@ -30,13 +30,13 @@ cfi_free(struct cfi *c)
 {
 	if (c == NULL)
 		return;
-	table_free(&c->rule_by_address[false]);
-	table_free(&c->rule_by_address[true]);
-	table_free(&c->rule_by_block);
-	table_free(&c->rule_by_content);
+	table_free(&c->row_by_address[false]);
+	table_free(&c->row_by_address[true]);
+	table_free(&c->row_by_block);
+	table_free(&c->row_by_content);
 	table_free(&c->operations_by_content);
-	free(c->frames.sound);
-	free(c->rules);
+	free(c->frames.validated);
+	free(c->rows);
 	free(c->operations);
 	if (c->eh_frame != NULL)
 		(void)dwarf_cfi_end(c->eh_frame);
@@ -55,7 +55,7 @@ damaged(struct image *image)
 static Dwarf_CFI *
 open_eh_frame(struct image *image)
 {
-	return screen_eh_frame(image->binary, &image->cfi->frames) ?
+	return cfi_validate_eh_frame(image->binary, &image->cfi->frames) ?
 	    dwarf_getcfi_elf(image->binary->elf) :
 	    damaged(image);
 }
@@ -72,7 +72,8 @@ eh_frame(struct image *image, uint64_t address)
 		(void)dwarf_cfi_end(c->eh_frame);
 		c->eh_frame = dwarf_getcfi_elf(image->binary->elf);
 	}
-	return c->eh_frame == NULL || screen_address(&c->frames, address) ?
+	return c->eh_frame == NULL ||
+		cfi_validate_address(&c->frames, address) ?
 	    c->eh_frame :
 	    damaged(image);
 }
@@ -96,7 +97,7 @@ debug_frame(struct image *image)
 		return c->debug_frame;
 	c->debug_frame_opened = true;
 	if (debug_section(b) == NULL)
-		b = c->debug_file = debugfile_find(
+		b = c->debug_file = debug_file_find(
 		    &(struct debug_query) { .build_id = &b->build_id,
 			.binary = b,
 			.path = image->path,
@@ -104,15 +105,15 @@ debug_frame(struct image *image)
 			.local = true });
 	if (b != NULL && debug_section(b) != NULL &&
 	    (c->dwarf = lines_begin_dwarf(b, DWARF_FOR_FRAMES)) != NULL)
-		c->debug_frame = screen_debug_frame(b, debug_section(b)) ?
+		c->debug_frame = cfi_validate_debug_frame(b, debug_section(b)) ?
 		    dwarf_getcfi(c->dwarf) :
 		    damaged(image);
 	return c->debug_frame;
 }
 
 static bool
-keep_expression(
-    struct cfi *c, const Dwarf_Op *ops, size_t count, struct recipe *recipe)
+intern_expression(struct cfi *c, const Dwarf_Op *ops, size_t count,
+    struct register_rule *rule)
 {
 	const size_t size = count * sizeof(struct operation);
 	struct operation *copy;
@@ -137,21 +138,21 @@ keep_expression(
 		c->noperations += count;
 		(void)table_set(&c->operations_by_content, key, at);
 	}
-	recipe->base = FROM_EXPRESSION;
-	recipe->source = (uint8_t)count;
-	recipe->offset = (int32_t)at;
+	rule->base = FROM_EXPRESSION;
+	rule->source = (uint8_t)count;
+	rule->offset = (int32_t)at;
 	return true;
 }
 
 static bool
-set_offset(struct recipe *recipe, Dwarf_Word offset)
+set_offset(struct register_rule *rule, Dwarf_Word offset)
 {
-	recipe->offset = (int32_t)offset;
-	return recipe->offset == (int64_t)offset;
+	rule->offset = (int32_t)offset;
+	return rule->offset == (int64_t)offset;
 }
 
 static bool
-read_cfa(struct cfi *c, Dwarf_Frame *frame, struct recipe *recipe)
+read_cfa(struct cfi *c, Dwarf_Frame *frame, struct register_rule *rule)
 {
 	Dwarf_Op *ops;
 	size_t count;
@@ -159,18 +160,19 @@ read_cfa(struct cfi *c, Dwarf_Frame *frame, struct recipe *recipe)
 	if (dwarf_frame_cfa(frame, &ops, &count) != 0)
 		return false;
 	if (count != 1 || ops[0].atom != DW_OP_bregx)
-		return keep_expression(c, ops, count, recipe);
-	recipe->base = FROM_REGISTER;
-	recipe->source = (uint8_t)ops[0].number;
-	return ops[0].number < REGISTERS && set_offset(recipe, ops[0].number2);
+		return intern_expression(c, ops, count, rule);
+	rule->base = FROM_REGISTER;
+	rule->source = (uint8_t)ops[0].number;
+	return ops[0].number < REGISTERS && set_offset(rule, ops[0].number2);
 }
 
-enum finding { FOUND, SAME, UNDEFINED, UNREADABLE };
+enum register_state { FOUND, SAME, UNDEFINED, UNREADABLE };
 
-static enum finding
-read_register(struct cfi *c, Dwarf_Frame *frame, int number, struct recipe *out)
+static enum register_state
+read_register(
+    struct cfi *c, Dwarf_Frame *frame, int number, struct register_rule *out)
 {
-	struct recipe recipe = { .target = (uint8_t)number, .load = true };
+	struct register_rule rule = { .target = (uint8_t)number, .load = true };
 	Dwarf_Op memory[3], *ops;
 	size_t count;
 	bool ok;
@@ -180,68 +182,67 @@ read_register(struct cfi *c, Dwarf_Frame *frame, int number, struct recipe *out)
 	if (count == 0)
 		return ops == NULL ? SAME : UNDEFINED;
 	if (ops[count - 1].atom == DW_OP_stack_value) {
-		recipe.load = false;
+		rule.load = false;
 		count--;
 	}
 	if (count == 1 && ops[0].atom == DW_OP_regx) {
-		recipe.base = FROM_REGISTER;
-		recipe.source = (uint8_t)ops[0].number;
-		recipe.load = false;
+		rule.base = FROM_REGISTER;
+		rule.source = (uint8_t)ops[0].number;
+		rule.load = false;
 		ok = ops[0].number < REGISTERS;
 	} else if (ops[0].atom == DW_OP_call_frame_cfa &&
 	    (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst))) {
-		ok = set_offset(&recipe, count == 2 ? ops[1].number : 0);
+		ok = set_offset(&rule, count == 2 ? ops[1].number : 0);
 	} else {
-		ok = keep_expression(c, ops, count, &recipe);
+		ok = intern_expression(c, ops, count, &rule);
 	}
 	if (ok)
-		*out = recipe;
+		*out = rule;
 	return ok ? FOUND : UNREADABLE;
 }
 
 static bool
-translate(struct cfi *c, Dwarf_Frame *frame, bool x86, struct rule *rule)
+convert_frame(struct cfi *c, Dwarf_Frame *frame, bool x86, struct cfi_row *row)
 {
 	bool signal;
 	const int column = dwarf_frame_info(frame, NULL, NULL, &signal);
-	enum finding pc;
+	enum register_state pc;
 
 	if (column < 0 || column >= REGISTERS)
 		return false;
-	pc = read_register(c, frame, column, &rule->pc);
+	pc = read_register(c, frame, column, &row->pc);
 	if (pc == UNDEFINED) {
-		rule->kind = RULE_OUTERMOST;
+		row->kind = ROW_OUTERMOST;
 		return true;
 	}
 	if (pc == SAME)
-		rule->pc = (struct recipe) { .base = FROM_REGISTER,
+		row->pc = (struct register_rule) { .base = FROM_REGISTER,
 			.source = (uint8_t)column };
 	if (pc == UNREADABLE || (pc == SAME && x86) ||
-	    !read_cfa(c, frame, &rule->cfa))
+	    !read_cfa(c, frame, &row->cfa))
 		return false;
-	rule->kind = signal ? RULE_SIGNAL : RULE_CALL;
-	rule->simple = true;
+	row->kind = signal ? ROW_SIGNAL : ROW_CALL;
+	row->simple = true;
 	/* libdw calls rbx undefined unless saved, so that too means unchanged.
 	 */
 	for (int i = 0; i < (x86 ? X86_PC : REGISTERS); i++) {
-		struct recipe *recipe = &rule->saved[rule->count];
+		struct register_rule *rule = &row->saved[row->count];
 
-		if (i == column || read_register(c, frame, i, recipe) != FOUND)
+		if (i == column || read_register(c, frame, i, rule) != FOUND)
 			continue;
-		if (i == (x86 ? X86_SP : ARM64_SP) &&
-		    recipe->base == FROM_CFA && !recipe->load &&
-		    recipe->offset == 0)
+		if (i == (x86 ? X86_SP : ARM64_SP) && rule->base == FROM_CFA &&
+		    !rule->load && rule->offset == 0)
 			continue;
-		rule->simple &= recipe->base == FROM_CFA && recipe->load;
-		rule->count++;
+		row->simple &= rule->base == FROM_CFA && rule->load;
+		row->count++;
 	}
 	return true;
 }
 
-/* Returns where the rule ends, or 0 if there is none. */
+/* Returns where the row ends, or 0 if there is none. */
 static uint64_t
-read_from(
-    struct image *image, Dwarf_CFI *table, uint64_t address, struct rule *rule)
+read_from(struct image *image, Dwarf_CFI *table, uint64_t address,
+    struct cfi_row *row)
 {
 	Dwarf_Frame *frame;
 	Dwarf_Addr end = 0;
@@ -250,74 +251,74 @@ read_from(
 		return 0;
 	/* libdw's start is too early after a restore_state, but its end is
 	 * right. */
-	if (translate(image->cfi, frame,
-		image->binary->header.e_machine == EM_X86_64, rule))
+	if (convert_frame(image->cfi, frame,
+		image->binary->header.e_machine == EM_X86_64, row))
 		(void)dwarf_frame_info(frame, NULL, &end, NULL);
 	else
-		memset(rule, 0, sizeof(*rule));
+		memset(row, 0, sizeof(*row));
 	free(frame);
 	return end;
 }
 
 static void
-read_rule(struct image *image, uint64_t address, bool exact, struct rule *rule)
+read_row(struct image *image, uint64_t address, bool exact, struct cfi_row *row)
 {
 	const struct binary *b = image->binary;
 
-	if (rule_for_goroutine_entry(b, address, exact, rule))
+	if (cfi_guess_goroutine_entry(b, address, exact, row))
 		return;
 	/* Where arm64's vDSO has CFI for this, it skips a frame. */
 	if (image->kind == IMAGE_VDSO &&
-	    rule_for_signal_return(b, address, exact, rule))
+	    cfi_guess_signal_return(b, address, exact, row))
 		return;
-	if (read_from(image, eh_frame(image, address), address, rule) == 0 &&
-	    read_from(image, debug_frame(image), address, rule) == 0)
-		(void)rule_by_sight(b, address, exact, rule);
+	if (read_from(image, eh_frame(image, address), address, row) == 0 &&
+	    read_from(image, debug_frame(image), address, row) == 0)
+		(void)cfi_guess_row(b, address, exact, row);
 }
 
 static uint32_t
-keep_rule(struct cfi *c, const struct rule *rule)
+intern_row(struct cfi *c, const struct cfi_row *row)
 {
-	const size_t size =
-	    offsetof(struct rule, saved) + rule->count * sizeof(struct recipe);
-	const uint64_t key = hash_bytes(rule, size, 0);
-	const uint32_t at = table_get(&c->rule_by_content, key);
+	const size_t size = offsetof(struct cfi_row, saved) +
+	    row->count * sizeof(struct register_rule);
+	const uint64_t key = hash_bytes(row, size, 0);
+	const uint32_t at = table_get(&c->row_by_content, key);
 
-	if (at != TABLE_NONE && memcmp(&c->rules[at], rule, size) == 0)
+	if (at != TABLE_NONE && memcmp(&c->rows[at], row, size) == 0)
 		return at;
-	if (!ARRAY_RESERVE(c->rules, c->rule_capacity, c->nrules + 1))
+	if (!ARRAY_RESERVE(c->rows, c->row_capacity, c->nrows + 1))
 		return TABLE_NONE;
-	c->rules[c->nrules] = *rule;
-	(void)table_set(&c->rule_by_content, key, (uint32_t)c->nrules);
-	return (uint32_t)c->nrules++;
+	c->rows[c->nrows] = *row;
+	(void)table_set(&c->row_by_content, key, (uint32_t)c->nrows);
+	return (uint32_t)c->nrows++;
 }
 
-/* The rule of the block that holds the address, or CFI_MIXED. */
+/* The row of the block that holds the address, or CFI_MIXED. */
 static uint32_t
 read_block(struct image *image, uint64_t address)
 {
 	struct cfi *c = image->cfi;
 	const uint64_t block = address / CFI_BLOCK, first = block * CFI_BLOCK;
-	struct rule rule = { .kind = RULE_NONE };
-	uint32_t at = table_get(&c->rule_by_block, block);
+	struct cfi_row row = { .kind = ROW_NONE };
+	uint32_t at = table_get(&c->row_by_block, block);
 
 	if (at != TABLE_NONE)
 		return at;
 	if (image->kind == IMAGE_VDSO ||
-	    read_from(image, eh_frame(image, first), first, &rule) <
+	    read_from(image, eh_frame(image, first), first, &row) <
 		first + CFI_BLOCK ||
-	    (at = keep_rule(c, &rule)) == TABLE_NONE)
+	    (at = intern_row(c, &row)) == TABLE_NONE)
 		at = CFI_MIXED;
-	(void)table_add(&c->rule_by_block, block, at);
+	(void)table_add(&c->row_by_block, block, at);
 	return at;
 }
 
-const struct rule *
-cfi_read_rule(struct image *image, uint64_t address, bool exact)
+const struct cfi_row *
+cfi_read_row(struct image *image, uint64_t address, bool exact)
 {
-	static const struct rule none = { .kind = RULE_NONE };
+	static const struct cfi_row none = { .kind = ROW_NONE };
 	const struct binary *b = image_binary(image);
-	struct rule rule = none;
+	struct cfi_row row = none;
 	uint32_t at;
 
 	if (b == NULL || !binary_is_intact(b) ||
@@ -336,10 +337,10 @@ cfi_read_rule(struct image *image, uint64_t address, bool exact)
 		image->cfi->eh_frame = open_eh_frame(image);
 	}
 	if (exact && (at = read_block(image, address)) != CFI_MIXED)
-		return &image->cfi->rules[at];
-	read_rule(image, address, exact, &rule);
-	if ((at = keep_rule(image->cfi, &rule)) == TABLE_NONE)
+		return &image->cfi->rows[at];
+	read_row(image, address, exact, &row);
+	if ((at = intern_row(image->cfi, &row)) == TABLE_NONE)
 		return &none;
-	(void)table_add(&image->cfi->rule_by_address[exact], address, at);
-	return &image->cfi->rules[at];
+	(void)table_add(&image->cfi->row_by_address[exact], address, at);
+	return &image->cfi->rows[at];
 }

@@ -11,7 +11,7 @@ enum {
 	REMEMBERED_MAX = 256,
 	ENTRY_BYTES_MAX = 1 << 20,
 	FUNCTION_ALIGNMENT = 16,
-	INDEX_ROW = 8
+	INDEX_ENTRY = 8
 };
 
 /* r: a register; n: a number; b: a block; a: an address; else so many bytes. */
@@ -52,7 +52,7 @@ operands_of(uint8_t code)
 }
 
 static bool
-is_modest(struct cursor c, size_t address_size)
+is_within_limits(struct cursor c, size_t address_size)
 {
 	int remembered = 0;
 
@@ -126,7 +126,7 @@ between(const uint8_t *start, const uint8_t *end)
 }
 
 static bool
-is_sound(struct frames *f, const Dwarf_FDE *fde)
+is_valid_fde(struct cfi_section *f, const Dwarf_FDE *fde)
 {
 	struct cursor c = between(fde->start, fde->end);
 	Dwarf_CFI_Entry common;
@@ -143,14 +143,14 @@ is_sound(struct frames *f, const Dwarf_FDE *fde)
 	cursor_skip(&c, 2 * size);
 	if (common.cie.augmentation[0] == 'z')
 		cursor_skip(&c, cursor_uleb128(&c));
-	return !c.failed && is_modest(c, size) &&
-	    is_modest(between(common.cie.initial_instructions,
-			  common.cie.initial_instructions_end),
+	return !c.failed && is_within_limits(c, size) &&
+	    is_within_limits(between(common.cie.initial_instructions,
+				 common.cie.initial_instructions_end),
 		size);
 }
 
 static bool
-are_all_sound(struct frames *f)
+validate_all(struct cfi_section *f)
 {
 	Dwarf_CFI_Entry entry;
 
@@ -161,7 +161,7 @@ are_all_sound(struct frames *f)
 		if (rc > 0 || next <= at)
 			return true;
 		if (rc == 0 && !dwarf_cfi_cie_p(&entry) &&
-		    !is_sound(f, &entry.fde))
+		    !is_valid_fde(f, &entry.fde))
 			return false;
 	}
 }
@@ -172,7 +172,7 @@ are_all_sound(struct frames *f)
  * offsets, so there each follows the last.
  */
 static void
-empty_discarded(const struct binary *b, struct frames *f)
+empty_discarded(const struct binary *b, struct cfi_section *f)
 {
 	const bool gold = binary_section(b, ".note.gnu.gold-version") != NULL;
 	uint64_t discarded_end = 0;
@@ -201,11 +201,11 @@ empty_discarded(const struct binary *b, struct frames *f)
 }
 
 bool
-screen_debug_frame(const struct binary *b, const struct section *section)
+cfi_validate_debug_frame(const struct binary *b, const struct section *section)
 {
 	const Elf_Data *data = elf_getdata(
 	    elf_getscn(b->elf, (size_t)(section - b->sections)), NULL);
-	struct frames f = { .ident = b->header.e_ident };
+	struct cfi_section f = { .ident = b->header.e_ident };
 	void *copy;
 
 	if (data == NULL || data->d_buf == NULL ||
@@ -216,7 +216,7 @@ screen_debug_frame(const struct binary *b, const struct section *section)
 		return false;
 	f.data = *data;
 	empty_discarded(b, &f);
-	return are_all_sound(&f);
+	return validate_all(&f);
 }
 
 static uint64_t
@@ -226,13 +226,13 @@ relative(struct cursor c, size_t offset, uint64_t base)
 	return base + (uint64_t)(int32_t)cursor_u32(&c);
 }
 
-/* Every linker writes .eh_frame_hdr in one way, with its rows or without. */
+/* Every linker writes .eh_frame_hdr in one way, with its entries or without. */
 static bool
-read_index(struct frames *f, struct cursor c, uint64_t address)
+read_index(struct cfi_section *f, struct cursor c, uint64_t address)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4,
 		DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	const uint8_t *encodings, *rows;
+	const uint8_t *encodings, *entries;
 	uint64_t size;
 
 	f->base = address;
@@ -242,17 +242,18 @@ read_index(struct frames *f, struct cursor c, uint64_t address)
 		return false;
 	if (encodings[2] == DW_EH_PE_omit)
 		return true;
-	size = (uint64_t)cursor_u32(&c) * INDEX_ROW;
-	if ((rows = cursor_take(&c, size)) == NULL)
+	size = (uint64_t)cursor_u32(&c) * INDEX_ENTRY;
+	if ((entries = cursor_take(&c, size)) == NULL)
 		return false;
-	f->index = cursor_over(rows, size);
+	f->index = cursor_over(entries, size);
 	return memcmp(encodings, usual, sizeof(usual)) == 0;
 }
 
 /* With no such section, the frames run from where the index says, to the end.
  */
 static bool
-find_by_segment(const struct binary *b, struct frames *f, struct cursor *frames)
+find_by_segment(
+    const struct binary *b, struct cfi_section *f, struct cursor *frames)
 {
 	GElf_Phdr p;
 
@@ -277,7 +278,8 @@ find_by_segment(const struct binary *b, struct frames *f, struct cursor *frames)
 
 /* libdw heeds an index only if that comes first, and agrees on the address. */
 static bool
-find_frames(const struct binary *b, struct frames *f, struct cursor *frames)
+find_frames(
+    const struct binary *b, struct cfi_section *f, struct cursor *frames)
 {
 	const struct section *index = NULL;
 	size_t names = 0;
@@ -304,56 +306,57 @@ find_frames(const struct binary *b, struct frames *f, struct cursor *frames)
 }
 
 bool
-screen_eh_frame(const struct binary *b, struct frames *f)
+cfi_validate_eh_frame(const struct binary *b, struct cfi_section *f)
 {
 	struct cursor frames = cursor_over(b->bytes, 0);
 
-	*f = (struct frames) { .ident = b->header.e_ident, .eh = true };
+	*f = (struct cfi_section) { .ident = b->header.e_ident, .eh = true };
 	if (!find_frames(b, f, &frames))
 		return false;
 	f->data =
 	    (Elf_Data) { .d_buf = (void *)frames.base, .d_size = frames.size };
 	if (f->index.size == 0)
-		return are_all_sound(f);
-	f->sound = calloc(f->index.size / INDEX_ROW / 8 + 1, 1);
-	return f->sound != NULL;
+		return validate_all(f);
+	f->validated = calloc(f->index.size / INDEX_ENTRY / 8 + 1, 1);
+	return f->validated != NULL;
 }
 
 static bool
-screen_row(struct frames *f, size_t row)
+validate_index_entry(struct cfi_section *f, size_t slot)
 {
 	const Dwarf_Off at =
-	    relative(f->index, row * INDEX_ROW + 4, f->base) - f->address;
-	const uint8_t bit = (uint8_t)(1u << row % 8);
+	    relative(f->index, slot * INDEX_ENTRY + 4, f->base) - f->address;
+	const uint8_t bit = (uint8_t)(1u << slot % 8);
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
 
-	if (!(f->sound[row / 8] & bit) && at < f->data.d_size &&
+	if (!(f->validated[slot / 8] & bit) && at < f->data.d_size &&
 	    dwarf_next_cfi(f->ident, &f->data, true, at, &next, &entry) == 0 &&
-	    !dwarf_cfi_cie_p(&entry) && is_sound(f, &entry.fde))
-		f->sound[row / 8] |= bit;
-	return (f->sound[row / 8] & bit) != 0;
+	    !dwarf_cfi_cie_p(&entry) && is_valid_fde(f, &entry.fde))
+		f->validated[slot / 8] |= bit;
+	return (f->validated[slot / 8] & bit) != 0;
 }
 
 bool
-screen_address(struct frames *f, uint64_t address)
+cfi_validate_address(struct cfi_section *f, uint64_t address)
 {
-	size_t low = 0, high = f->index.size / INDEX_ROW;
+	size_t low = 0, high = f->index.size / INDEX_ENTRY;
 
-	/* As libdw does, it stops at the first row that fits, sorted or not. */
+	/* As libdw does, it stops at the first slot that fits, sorted or not.
+	 */
 	while (low < high) {
 		const size_t middle = (low + high) / 2,
-			     row = middle * INDEX_ROW;
+			     slot = middle * INDEX_ENTRY;
 
-		if (address < relative(f->index, row, f->base)) {
+		if (address < relative(f->index, slot, f->base)) {
 			high = middle;
 			continue;
 		}
 		low = middle + 1;
-		if (row + INDEX_ROW < f->index.size &&
-		    address >= relative(f->index, row + INDEX_ROW, f->base))
+		if (slot + INDEX_ENTRY < f->index.size &&
+		    address >= relative(f->index, slot + INDEX_ENTRY, f->base))
 			continue;
-		return screen_row(f, middle);
+		return validate_index_entry(f, middle);
 	}
 	return true;
 }

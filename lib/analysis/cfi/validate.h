@@ -7,25 +7,26 @@
 
 #include "analysis/elf/binary.h"
 
-struct frames {
+struct cfi_section {
 	const unsigned char *ident;
 	Elf_Data data;
 	bool eh; /* in the form of .eh_frame, not of .debug_frame */
-	/* Rows of a function's start and its entry, each relative to `base'. */
+	/* Pairs of a function's start and its FDE, each relative to `base'. */
 	struct cursor index;
 	uint64_t base, address;
-	uint8_t *
-	    sound; /* a bit for each row that has passed; the caller frees it */
+	uint8_t *validated; /* a bit for each slot that has passed; the caller
+			       frees it */
 };
 
 /*
  * Finds the .eh_frame that libdw will use. With an index, its entries are left
- * to screen_address(). False if it is damaged.
+ * to cfi_validate_address(). False if it is damaged.
  */
-bool screen_eh_frame(const struct binary *binary, struct frames *frames);
-bool screen_address(struct frames *frames, uint64_t address);
+bool cfi_validate_eh_frame(
+    const struct binary *binary, struct cfi_section *frames);
+bool cfi_validate_address(struct cfi_section *frames, uint64_t address);
 /* Call once libdw has unpacked the section. Hides discarded code from it. */
-bool screen_debug_frame(
+bool cfi_validate_debug_frame(
     const struct binary *binary, const struct section *section);
 
 #endif

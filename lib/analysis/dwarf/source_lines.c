@@ -14,22 +14,22 @@ enum { NESTING_MAX = 128, SPANS_MAX = 1 << 22, OVERLAPS_MAX = 16 };
 enum { COMPRESSED_BY_ZSTD = 2 };
 
 /* Addresses that belong to a unit or a function. */
-struct span {
+struct die_range {
 	uint64_t start, end;
 	Dwarf_Off die;
 	size_t unit;
 };
 
-struct spans {
-	struct span *items;
+struct die_ranges {
+	struct die_range *items;
 	size_t count, capacity;
 };
 
-struct unit {
+struct compile_unit {
 	bool indexed, table_read;
 	struct line_table table;
 	Dwarf *dwarf; /* that holds its functions */
-	struct spans functions;
+	struct die_ranges functions;
 };
 
 /* libdw's own search needs .debug_aranges, which clang leaves out. */
@@ -38,8 +38,8 @@ struct lines {
 	char problem[PATH_MAX];
 	Dwarf *dwarf, *shared;
 	struct binary *shared_file;
-	struct spans spans;
-	struct unit *units;
+	struct die_ranges ranges;
+	struct compile_unit *units;
 	size_t nunits;
 };
 
@@ -163,48 +163,49 @@ lines_begin_dwarf(const struct binary *b, enum dwarf_use use)
 }
 
 static void
-add_spans(
-    const struct lines *s, struct spans *spans, Dwarf_Die *die, size_t unit)
+add_ranges(const struct lines *s, struct die_ranges *ranges, Dwarf_Die *die,
+    size_t unit)
 {
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; spans->count < SPANS_MAX &&
+	for (ptrdiff_t at = 0; ranges->count < SPANS_MAX &&
 	     (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
 		if (binary_is_code(s->binary, start) && start < end &&
 		    ARRAY_RESERVE(
-			spans->items, spans->capacity, spans->count + 1))
-			spans->items[spans->count++] = (struct span) { start,
-				end, dwarf_dieoffset(die), unit };
+			ranges->items, ranges->capacity, ranges->count + 1))
+			ranges->items[ranges->count++] =
+			    (struct die_range) { start, end,
+				    dwarf_dieoffset(die), unit };
 }
 
 static int
 by_start(const void *a, const void *b)
 {
-	return compare_u64(
-	    ((const struct span *)a)->start, ((const struct span *)b)->start);
+	return compare_u64(((const struct die_range *)a)->start,
+	    ((const struct die_range *)b)->start);
 }
 
 static void
-sort_spans(struct spans *spans)
+sort_ranges(struct die_ranges *ranges)
 {
-	if (spans->count > 1)
-		qsort(
-		    spans->items, spans->count, sizeof(struct span), by_start);
+	if (ranges->count > 1)
+		qsort(ranges->items, ranges->count, sizeof(struct die_range),
+		    by_start);
 }
 
-static const struct span *
-find_span(const struct spans *spans, uint64_t address)
+static const struct die_range *
+find_range(const struct die_ranges *ranges, uint64_t address)
 {
 	size_t after = 0;
 
-	for (size_t left = spans->count; left > 0; left /= 2)
-		if (spans->items[after + left / 2].start <= address) {
+	for (size_t left = ranges->count; left > 0; left /= 2)
+		if (ranges->items[after + left / 2].start <= address) {
 			after += left / 2 + 1;
 			left--;
 		}
 	for (size_t back = 1; back <= min_u64(after, OVERLAPS_MAX); back++)
-		if (address < spans->items[after - back].end)
-			return &spans->items[after - back];
+		if (address < ranges->items[after - back].end)
+			return &ranges->items[after - back];
 	return NULL;
 }
 
@@ -230,9 +231,9 @@ attach_shared(struct lines *s, const struct debug_query *query)
 	    query->path, name);
 	shared.build_id = &id;
 	shared.binary = NULL;
-	if ((s->shared_file = debugfile_open(path, &id)) == NULL &&
-	    (s->shared_file = debugfile_open(name, &id)) == NULL &&
-	    (s->shared_file = debugfile_find(&shared)) == NULL) {
+	if ((s->shared_file = debug_file_open(path, &id)) == NULL &&
+	    (s->shared_file = debug_file_open(name, &id)) == NULL &&
+	    (s->shared_file = debug_file_find(&shared)) == NULL) {
 		note_problem(s,
 		    "the file to which dwz moved a part of its debug information is missing, or of another build: ",
 		    name);
@@ -266,8 +267,8 @@ lines_open(const struct binary *b, const struct debug_query *query)
 	     dwarf_nextcu(s->dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
 	     at = next)
 		if (dwarf_offdie(s->dwarf, at + header, &die) != NULL)
-			add_spans(s, &s->spans, &die, count++);
-	sort_spans(&s->spans);
+			add_ranges(s, &s->ranges, &die, count++);
+	sort_ranges(&s->ranges);
 	s->units = calloc(count + 1, sizeof(*s->units));
 	if (s->units == NULL) {
 		lines_close(s);
@@ -279,8 +280,8 @@ lines_open(const struct binary *b, const struct debug_query *query)
 
 /* Functions may lie in namespaces, types and other functions. */
 static void
-index_functions(const struct lines *s, struct spans *spans, Dwarf_Die *parent,
-    unsigned depth)
+index_functions(const struct lines *s, struct die_ranges *ranges,
+    Dwarf_Die *parent, unsigned depth)
 {
 	Dwarf_Die die;
 
@@ -290,9 +291,9 @@ index_functions(const struct lines *s, struct spans *spans, Dwarf_Die *parent,
 		const int tag = dwarf_tag(&die);
 
 		if (tag == DW_TAG_subprogram)
-			add_spans(s, spans, &die, 0);
+			add_ranges(s, ranges, &die, 0);
 		if (tag != DW_TAG_inlined_subroutine)
-			index_functions(s, spans, &die, depth + 1);
+			index_functions(s, ranges, &die, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -366,22 +367,22 @@ full_unit(struct lines *s, Dwarf_Die *root)
 }
 
 /* gold can leave a discarded function over a live one; the symbol decides. */
-static const struct span *
-find_function(const struct spans *spans, uint64_t address, uint64_t entry)
+static const struct die_range *
+find_function(const struct die_ranges *ranges, uint64_t address, uint64_t entry)
 {
-	const struct span *span = find_span(spans, entry);
+	const struct die_range *range = find_range(ranges, entry);
 
-	return span != NULL && span->start == entry && address < span->end ?
-	    span :
-	    find_span(spans, address);
+	return range != NULL && range->start == entry && address < range->end ?
+	    range :
+	    find_range(ranges, address);
 }
 
 /* Outermost first. */
 static size_t
-find_inlined(struct lines *s, struct unit *unit, Dwarf_Die *root,
+find_inlined(struct lines *s, struct compile_unit *unit, Dwarf_Die *root,
     uint64_t address, uint64_t entry, Dwarf_Die calls[NESTING_MAX])
 {
-	const struct span *function;
+	const struct die_range *function;
 	Dwarf_Die scope;
 	size_t count = 0;
 
@@ -389,7 +390,7 @@ find_inlined(struct lines *s, struct unit *unit, Dwarf_Die *root,
 		scope = full_unit(s, root);
 		unit->dwarf = dwarf_cu_getdwarf(scope.cu);
 		index_functions(s, &unit->functions, &scope, 0);
-		sort_spans(&unit->functions);
+		sort_ranges(&unit->functions);
 		unit->indexed = true;
 	}
 	function = find_function(&unit->functions, address, entry);
@@ -454,8 +455,8 @@ read_table(const struct binary *b, Dwarf_Die *root, struct line_table *table)
 }
 
 static void
-read_line(struct lines *s, struct unit *unit, Dwarf_Die *root, uint64_t address,
-    struct lines_place *place)
+read_line(struct lines *s, struct compile_unit *unit, Dwarf_Die *root,
+    uint64_t address, struct lines_place *place)
 {
 	static const char damaged[] = "its line table is missing or damaged";
 	const struct line_row *row;
@@ -477,18 +478,18 @@ size_t
 lines_find(struct lines *s, uint64_t address, uint64_t entry, bool inlines,
     struct lines_place *places, size_t max)
 {
-	const struct span *span = find_span(&s->spans, address);
+	const struct die_range *range = find_range(&s->ranges, address);
 	Dwarf_Die root, calls[NESTING_MAX];
 	size_t ncalls = 0, count = 0;
 	struct lines_place place = { 0 };
 
-	if (span == NULL || dwarf_offdie(s->dwarf, span->die, &root) == NULL)
+	if (range == NULL || dwarf_offdie(s->dwarf, range->die, &root) == NULL)
 		return 0;
 	place.directory = text_of(&root, DW_AT_comp_dir);
-	read_line(s, &s->units[span->unit], &root, address, &place);
+	read_line(s, &s->units[range->unit], &root, address, &place);
 	if (inlines)
 		ncalls = find_inlined(
-		    s, &s->units[span->unit], &root, address, entry, calls);
+		    s, &s->units[range->unit], &root, address, entry, calls);
 	while (ncalls-- > 0) {
 		place.function = function_name(&calls[ncalls]);
 		if (place.function == NULL)
@@ -514,7 +515,7 @@ lines_close(struct lines *s)
 		free(s->units[i].table.rows);
 	}
 	free(s->units);
-	free(s->spans.items);
+	free(s->ranges.items);
 	(void)dwarf_end(s->dwarf);
 	(void)dwarf_end(s->shared);
 	binary_close(s->shared_file);

@@ -179,7 +179,7 @@ binary_new(void)
 
 	(void)pthread_once(&once, start_libelf);
 	if (b != NULL)
-		b->guard = b->fd = -1;
+		b->sigbus_slot = b->fd = -1;
 	return b;
 }
 
@@ -198,15 +198,15 @@ map_file(struct binary *b, int fd)
 	b->bytes = (const uint8_t *)elf_rawfile(b->elf, &b->size);
 	if (b->bytes == NULL)
 		return "it cannot be mapped";
-	b->guard = guard_mapping(b->bytes, b->size);
-	if (b->guard < 0)
+	b->sigbus_slot = sigbus_protect(b->bytes, b->size);
+	if (b->sigbus_slot < 0)
 		return "too many files are in use";
 	return read_headers(b) ? NULL : "its ELF headers are damaged";
 }
 
 /* Half of the descriptors are left for events, logs and reports. */
 static bool
-can_spare(int fd)
+can_keep_fd(int fd)
 {
 	struct rlimit limit;
 
@@ -222,7 +222,7 @@ binary_open(const char *path, const char **problem)
 
 	if (fd >= 0) {
 		*problem = map_file(b, fd);
-		if (b->build_id.size == 0 && can_spare(fd))
+		if (b->build_id.size == 0 && can_keep_fd(fd))
 			b->fd = fd;
 		else
 			(void)close(fd);
@@ -262,7 +262,7 @@ binary_close(struct binary *b)
 {
 	if (b == NULL)
 		return;
-	guard_release(b->guard);
+	sigbus_unprotect(b->sigbus_slot);
 	(void)elf_end(b->elf);
 	if (b->fd >= 0)
 		(void)close(b->fd);
@@ -310,7 +310,7 @@ binary_is_current(const struct binary *b)
 }
 
 void
-binary_rest(const struct binary *b)
+binary_drop_pages(const struct binary *b)
 {
 	if (b != NULL && b->copy == NULL)
 		(void)madvise((void *)b->bytes, b->size, MADV_DONTNEED);

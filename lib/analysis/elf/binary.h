@@ -30,7 +30,7 @@ struct binary {
 	const uint8_t *bytes;
 	size_t size;
 	void *copy; /* the bytes, if they are not a file's */
-	int guard;
+	int sigbus_slot;
 	int fd; /* kept to watch a file that has no build id; or -1 */
 	struct stat status;
 	/* As first read: the headers and, in every usual layout, the build id.
@@ -57,7 +57,7 @@ bool binary_looks_intact(const struct binary *binary);
 /* Stricter: whether opening the file again would surely give the same. */
 bool binary_is_current(const struct binary *binary);
 /* Gives back the resident pages; they return when next read. */
-void binary_rest(const struct binary *binary);
+void binary_drop_pages(const struct binary *binary);
 
 /* A section that has contents, or NULL. */
 const struct section *binary_section(

@@ -14,7 +14,7 @@
 #define CHECKSUM_BYTES_MAX (UINT64_C(1) << 30)
 
 struct binary *
-debugfile_open(const char *path, const struct build_id *id)
+debug_file_open(const char *path, const struct build_id *id)
 {
 	const char *problem;
 	struct binary *b = binary_open(path, &problem);
@@ -37,7 +37,7 @@ by_build_id(const char *root, const char *directory, const char *suffix,
 	build_id_to_hex(id, hex);
 	(void)path_format(path, "%s%s/.build-id/%.2s/%s%s", root, directory,
 	    hex, hex + 2, suffix);
-	return debugfile_open(path, id);
+	return debug_file_open(path, id);
 }
 
 static struct binary *
@@ -72,7 +72,7 @@ by_link(const char *root, const struct debug_query *q)
 		(void)path_format(path, "%s%s%.*s%s%s", root, places[i][0],
 		    directory, q->path, places[i][1], name);
 		found = q->build_id->size != 0 ?
-		    debugfile_open(path, q->build_id) :
+		    debug_file_open(path, q->build_id) :
 		    by_checksum(path, checksum);
 		/* A link may bear the name of the stripped file itself. */
 		if (found != NULL &&
@@ -95,7 +95,7 @@ under_root(const char *root, const struct debug_query *q)
 }
 
 bool
-debugfile_has_servers(void)
+debug_file_has_servers(void)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
 
@@ -112,7 +112,7 @@ from_server(const char *call, const struct build_id *id)
 	struct binary *found = NULL;
 	char *path = NULL;
 
-	if (id->size == 0 || !debugfile_has_servers())
+	if (id->size == 0 || !debug_file_has_servers())
 		return NULL;
 	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 	if (library == NULL) {
@@ -129,7 +129,7 @@ from_server(const char *call, const struct build_id *id)
 		return NULL;
 	fd = find(client, id->bytes, (int)id->size, &path);
 	if (fd >= 0) {
-		found = debugfile_open(path, id);
+		found = debug_file_open(path, id);
 		(void)close(fd);
 		free(path);
 	}
@@ -138,7 +138,7 @@ from_server(const char *call, const struct build_id *id)
 }
 
 struct binary *
-debugfile_find(const struct debug_query *q)
+debug_file_find(const struct debug_query *q)
 {
 	struct binary *found = NULL;
 
@@ -152,7 +152,7 @@ debugfile_find(const struct debug_query *q)
 }
 
 struct binary *
-debugfile_find_program(const struct debug_query *q)
+debug_file_find_program(const struct debug_query *q)
 {
 	const char *home = getenv("HOME");
 	struct binary *found = NULL;

@@ -13,12 +13,12 @@ struct debug_query {
 };
 
 /* The debug file of that very build, or NULL. */
-struct binary *debugfile_find(const struct debug_query *query);
+struct binary *debug_file_find(const struct debug_query *query);
 /* The program itself, from perf's cache of builds or from debuginfod. */
-struct binary *debugfile_find_program(const struct debug_query *query);
+struct binary *debug_file_find_program(const struct debug_query *query);
 /* Opens the file if it is of that build. */
-struct binary *debugfile_open(const char *path, const struct build_id *id);
+struct binary *debug_file_open(const char *path, const struct build_id *id);
 /* Whether the user has named debuginfod servers. */
-bool debugfile_has_servers(void);
+bool debug_file_has_servers(void);
 
 #endif

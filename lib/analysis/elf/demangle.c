@@ -10,7 +10,7 @@
 
 typedef int demangler_fn(const char *, int, demangle_callbackref, void *);
 
-struct output {
+struct demangle_buffer {
 	char *text;
 	size_t length;
 	jmp_buf full;
@@ -20,7 +20,7 @@ struct output {
 static void
 append(const char *text, size_t length, void *arg)
 {
-	struct output *out = arg;
+	struct demangle_buffer *out = arg;
 
 	if (length >= DEMANGLED_MAX - sizeof("@plt") - out->length)
 		longjmp(out->full, 1);
@@ -30,9 +30,10 @@ append(const char *text, size_t length, void *arg)
 }
 
 static bool
-spell(demangler_fn *demangler, int options, const char *name, char *plain)
+run_demangler(
+    demangler_fn *demangler, int options, const char *name, char *plain)
 {
-	struct output out = { .text = plain };
+	struct demangle_buffer out = { .text = plain };
 
 	if (setjmp(out.full) != 0)
 		return false;
@@ -54,8 +55,8 @@ demangle_name(const char *name, char plain[DEMANGLED_MAX])
 	 * Rust's older names are valid C++ too, so it goes first. The C++
 	 * limit refuses any name over 1024 bytes; ours bounds the stack.
 	 */
-	if (!spell(rust_demangle_callback, 0, bare, plain) &&
-	    !spell(
+	if (!run_demangler(rust_demangle_callback, 0, bare, plain) &&
+	    !run_demangler(
 		cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, bare, plain))
 		return false;
 	if (strcmp(name + length, "@plt") == 0)

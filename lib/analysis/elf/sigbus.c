@@ -10,20 +10,20 @@
 #include <unistd.h>
 
 /* Half of the kernel's default limit on a process's mappings. */
-enum { GUARDS_MAX = 32768 };
+enum { RANGES_MAX = 32768 };
 
 /* Global, as a signal handler has no argument of ours. */
 static struct {
 	atomic_uintptr_t start, end;
-} guards[GUARDS_MAX];
+} ranges[RANGES_MAX];
 static struct sigaction former;
 static uintptr_t page_size;
 
 static bool
-is_guarded(uintptr_t address)
+is_protected(uintptr_t address)
 {
-	for (size_t i = 0; i < GUARDS_MAX; i++)
-		if (address >= guards[i].start && address < guards[i].end)
+	for (size_t i = 0; i < RANGES_MAX; i++)
+		if (address >= ranges[i].start && address < ranges[i].end)
 			return true;
 	return false;
 }
@@ -35,7 +35,7 @@ on_bus_error(int number, siginfo_t *info, void *context)
 	const uintptr_t address = (uintptr_t)info->si_addr;
 
 	(void)context;
-	if (info->si_code != BUS_ADRERR || !is_guarded(address) ||
+	if (info->si_code != BUS_ADRERR || !is_protected(address) ||
 	    mmap((char *)info->si_addr - address % page_size, page_size,
 		PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
 		0) == MAP_FAILED) {
@@ -56,18 +56,18 @@ install(void)
 }
 
 int
-guard_mapping(const void *start, size_t size)
+sigbus_protect(const void *start, size_t size)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	(void)pthread_once(&once, install);
-	for (int i = 0; i < GUARDS_MAX; i++) {
+	for (int i = 0; i < RANGES_MAX; i++) {
 		uintptr_t vacant = 0;
 
-		if (guards[i].start == 0 &&
+		if (ranges[i].start == 0 &&
 		    atomic_compare_exchange_strong(
-			&guards[i].start, &vacant, (uintptr_t)start)) {
-			guards[i].end = (uintptr_t)start + size;
+			&ranges[i].start, &vacant, (uintptr_t)start)) {
+			ranges[i].end = (uintptr_t)start + size;
 			return i;
 		}
 	}
@@ -75,10 +75,10 @@ guard_mapping(const void *start, size_t size)
 }
 
 void
-guard_release(int ticket)
+sigbus_unprotect(int slot)
 {
-	if (ticket < 0)
+	if (slot < 0)
 		return;
-	guards[ticket].end = 0;
-	guards[ticket].start = 0;
+	ranges[slot].end = 0;
+	ranges[slot].start = 0;
 }

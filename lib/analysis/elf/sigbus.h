@@ -7,8 +7,8 @@
 
 #include <stddef.h>
 
-/* Returns a ticket, or -1 if too many mappings are guarded already. */
-int guard_mapping(const void *start, size_t size);
-void guard_release(int ticket);
+/* Returns a slot, or -1 if too many mappings are protected already. */
+int sigbus_protect(const void *start, size_t size);
+void sigbus_unprotect(int slot);
 
 #endif

@@ -44,7 +44,7 @@ void symbol_copy_name(
     const struct symbol *symbol, char name[SYMBOL_NAME_MAX + 1]);
 
 /* Whether the file has a symtab from which nothing seems to be stripped. */
-bool symbols_are_whole(const struct binary *binary);
+bool symtab_is_unstripped(const struct binary *binary);
 /* Adds a file's symtab, and if that is stripped its dynsym and MiniDebugInfo.
  */
 void symbols_add_elf(struct symbols *symbols, const struct binary *binary);

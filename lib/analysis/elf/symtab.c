@@ -148,7 +148,7 @@ unpack_mini(struct cursor packed)
 }
 
 bool
-symbols_are_whole(const struct binary *b)
+symtab_is_unstripped(const struct binary *b)
 {
 	const struct section *table = binary_section(b, ".symtab");
 
@@ -162,7 +162,7 @@ symbols_add_elf(struct symbols *s, const struct binary *b)
 	const bool full = add_table(s, b, ".symtab");
 
 	/* A partly stripped symtab may lack what dynsym has. */
-	if (!full || !symbols_are_whole(b))
+	if (!full || !symtab_is_unstripped(b))
 		(void)add_table(s, b, ".dynsym");
 	/* libelf takes a section table that was cut off for none. */
 	if (b->nsections == 0 && b->header.e_shnum != 0)

@@ -8,7 +8,7 @@
 enum { RUN_LEAVES = 3 };
 
 /* The mappings that replace some leaves: what is left of two, and one more. */
-struct run {
+struct mapping_run {
 	struct mapping items[RUN_LEAVES * SPACE_LEAF_MAX];
 	size_t count;
 };
@@ -85,8 +85,8 @@ prepare_change(struct space **space, size_t more, size_t *bytes)
 
 /* Puts the run, divided evenly, in place of the leaves [first, last). */
 static bool
-splice(struct space *s, size_t first, size_t last, const struct run *run,
-    size_t *bytes)
+splice(struct space *s, size_t first, size_t last,
+    const struct mapping_run *run, size_t *bytes)
 {
 	const size_t added = (run->count + SPACE_LEAF_MAX - 1) / SPACE_LEAF_MAX;
 	struct space_leaf *fresh[RUN_LEAVES];
@@ -123,7 +123,7 @@ splice(struct space *s, size_t first, size_t last, const struct run *run,
 
 /* Compilers of generated code map it page by page; one entry does for a run. */
 static void
-join_generated(const struct space *s, struct mapping *mapping)
+join_anonymous(const struct space *s, struct mapping *mapping)
 {
 	const struct mapping *before = space_next(s, mapping->start - 1);
 	const struct mapping *after = space_next(s, mapping->end);
@@ -138,7 +138,8 @@ join_generated(const struct space *s, struct mapping *mapping)
 
 /* Appends what the leaf holds below an address. */
 static void
-keep_below(struct run *run, const struct space_leaf *leaf, uint64_t address)
+keep_below(
+    struct mapping_run *run, const struct space_leaf *leaf, uint64_t address)
 {
 	for (const struct mapping *m = leaf->items;
 	     m < leaf->items + leaf->count && m->start < address; m++) {
@@ -149,7 +150,8 @@ keep_below(struct run *run, const struct space_leaf *leaf, uint64_t address)
 
 /* Appends what the leaf holds from an address on. */
 static void
-keep_above(struct run *run, const struct space_leaf *leaf, uint64_t address)
+keep_above(
+    struct mapping_run *run, const struct space_leaf *leaf, uint64_t address)
 {
 	for (const struct mapping *m = leaf->items;
 	     m < leaf->items + leaf->count; m++) {
@@ -171,7 +173,7 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 	struct mapping middle = { .start = start, .end = end };
 	size_t first = 0, last = 0;
 	struct space *s;
-	struct run run;
+	struct mapping_run run;
 
 	if (!prepare_change(space, RUN_LEAVES, bytes))
 		return false;
@@ -179,7 +181,7 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 	if (mapping != NULL)
 		middle = *mapping;
 	if (mapping != NULL && mapping->image == NULL)
-		join_generated(s, &middle);
+		join_anonymous(s, &middle);
 	run.count = 0;
 	if (s->nleaves > 0) {
 		first = min_u64(space_search(s, middle.start), s->nleaves - 1);

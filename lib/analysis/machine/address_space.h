@@ -28,7 +28,7 @@ enum { SPACE_LEAF_MAX = 64 };
  */
 struct space_leaf {
 	size_t count, users;
-	uint32_t marked_at; /* for machine_forget() */
+	uint32_t marked_at; /* for machine_evict() */
 	struct mapping items[];
 };
 

@@ -11,18 +11,18 @@ enum {
 	LOADED_BYTES_MAX = 32 << 20,
 	/* In seconds. */
 	UNMAPPED_AGE_MAX = 10,
-	REST_EVERY = 4,
-	CENSUS_EVERY = 64,
+	DROP_PAGES_EVERY = 4,
+	LIVENESS_CHECK_EVERY = 64,
 	/* With more images than this, the unmapped go at once. */
-	CROWD = 2048
+	MANY_IMAGES = 2048
 };
 
 /*
  * An EXIT can be lost with a full ring. A process that is gone is only marked,
- * as its last samples may be on their way; the next census removes it.
+ * as its last samples may be on their way; the next check removes it.
  */
 static void
-take_census(struct machine *m)
+remove_dead_processes(struct machine *m)
 {
 	for (size_t i = m->nprocesses; i-- > 0;) {
 		struct process *p = &m->processes[i];
@@ -50,7 +50,7 @@ mark_mapped(struct machine *m)
 {
 	for (const struct process *p = m->processes;
 	     p < m->processes + m->nprocesses; p++) {
-		struct image *const first = p->generated;
+		struct image *const first = p->jit_image;
 
 		for (size_t i = 0; p->space != NULL && i < p->space->nleaves;
 		     i++)
@@ -74,7 +74,8 @@ is_busy(const struct image *image)
 static void
 free_unmapped(struct machine *m)
 {
-	const uint32_t age_max = m->nimages > CROWD ? 0 : UNMAPPED_AGE_MAX;
+	const uint32_t age_max =
+	    m->nimages > MANY_IMAGES ? 0 : UNMAPPED_AGE_MAX;
 	bool freed = false;
 
 	for (size_t i = 0; i < m->nimages; i++) {
@@ -90,7 +91,7 @@ free_unmapped(struct machine *m)
 		freed = true;
 	}
 	if (freed)
-		machine_reindex(m);
+		image_table_reindex(m);
 }
 
 static size_t
@@ -128,32 +129,32 @@ unload_idle(struct machine *m)
 
 /* Pages of mapped files count towards our size, though they are shared. */
 static void
-rest_files(const struct machine *m)
+drop_file_pages(const struct machine *m)
 {
 	for (size_t i = 0; i < m->nimages; i++) {
 		const struct image *image = m->images[i];
 
-		if (m->now - image->used_at > REST_EVERY)
+		if (m->now - image->used_at > DROP_PAGES_EVERY)
 			continue;
-		binary_rest(image->binary);
+		binary_drop_pages(image->binary);
 		if (image->symbols != NULL)
-			binary_rest(image->symbols->debug);
+			binary_drop_pages(image->symbols->debug);
 	}
 }
 
 bool
-machine_forget(struct machine *m, uint64_t now_ns)
+machine_evict(struct machine *m, uint64_t now_ns)
 {
 	if (now_ns / NS_PER_SECOND == m->clock_second)
 		return false;
 	m->clock_second = now_ns / NS_PER_SECOND;
 	m->now++;
-	if (m->now % CENSUS_EVERY == 0)
-		take_census(m);
+	if (m->now % LIVENESS_CHECK_EVERY == 0)
+		remove_dead_processes(m);
 	mark_mapped(m);
 	free_unmapped(m);
 	unload_idle(m);
-	if (m->now % REST_EVERY == 0)
-		rest_files(m);
+	if (m->now % DROP_PAGES_EVERY == 0)
+		drop_file_pages(m);
 	return true;
 }

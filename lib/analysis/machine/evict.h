@@ -9,6 +9,6 @@
  * It frees images, so it is only for a machine whose owner keeps no pointer to
  * one.
  */
-bool machine_forget(struct machine *machine, uint64_t now_ns);
+bool machine_evict(struct machine *machine, uint64_t now_ns);
 
 #endif

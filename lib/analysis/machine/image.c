@@ -29,7 +29,7 @@ image_warn(struct image *image, const char *problem)
 {
 	if (!image->warned)
 		warn_of_lack(
-		    image, &image->commons->warnings, "names", problem);
+		    image, &image->context->warnings, "names", problem);
 	image->warned = true;
 }
 
@@ -39,7 +39,7 @@ image_warn_of_lines(struct image *image, const char *problem)
 	/* No one can rebuild the vDSO. */
 	if (!image->warned && !image->warned_of_lines &&
 	    image->kind != IMAGE_VDSO)
-		warn_of_lack(image, &image->commons->lines_warnings,
+		warn_of_lack(image, &image->context->lines_warnings,
 		    "source lines or inlined frames", problem);
 	image->warned_of_lines = true;
 }
@@ -54,7 +54,7 @@ image_is_linux_kernel(const struct image *image)
 const char *
 image_root(const struct image *image, char buffer[PATH_MAX])
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 
 	if (options->root != NULL || !options->live || image->from.pid <= 0)
 		return options->root;
@@ -74,7 +74,7 @@ changed_since(const struct stat *status, uint64_t wall_ns)
 
 /* Why a file is not the one that was mapped, or NULL. */
 static const char *
-mismatch(const struct image *image, const struct binary *b, bool vouched)
+mismatch(const struct image *image, const struct binary *b, bool trusted)
 {
 	const struct provenance *from = &image->from;
 
@@ -82,7 +82,7 @@ mismatch(const struct image *image, const struct binary *b, bool vouched)
 		return build_id_equal(&from->build_id, &b->build_id) ?
 		    NULL :
 		    "the file there is another build; give -r a root that holds the recorded one";
-	if (vouched)
+	if (trusted)
 		return NULL;
 	if (from->origin == PMC_ORIGIN_FREEBSD ?
 		b->header.e_ident[EI_OSABI] != ELFOSABI_FREEBSD :
@@ -96,16 +96,16 @@ mismatch(const struct image *image, const struct binary *b, bool vouched)
 	return NULL;
 }
 
-/* `vouched' is for a file that the user says is the right one. */
+/* `trusted' is for a file that the user says is the right one. */
 static bool
-try_file(struct image *image, const char *path, bool vouched)
+try_file(struct image *image, const char *path, bool trusted)
 {
 	const char *problem;
 	struct binary *b = binary_open(path, &problem);
 
-	if (b != NULL && (problem = mismatch(image, b, vouched)) == NULL) {
+	if (b != NULL && (problem = mismatch(image, b, trusted)) == NULL) {
 		image->binary = b;
-		image->unchecked = !vouched &&
+		image->unchecked = !trusted &&
 		    image->from.origin == PMC_ORIGIN_PERF &&
 		    image->from.build_id.size == 0;
 		return true;
@@ -170,7 +170,7 @@ try_live(struct image *image)
 static void
 find_file(struct image *image)
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 	const bool absolute = image->path[0] == '/';
 
 	if (try_under(image, options->root, image->path) || !absolute)
@@ -185,7 +185,7 @@ find_file(struct image *image)
 static void
 find_freebsd_module(struct image *image)
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 	const char *root = options->root != NULL ? options->root : "";
 	const char *const name = basename(image->path);
 	char directory[PATH_MAX];
@@ -208,7 +208,7 @@ find_freebsd_module(struct image *image)
 static void
 find_linux_module(struct image *image, const struct debug_query *query)
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 	const bool core = kernel_is_core(image->path);
 	const char *name = core ? "vmlinux" : basename(image->path);
 
@@ -216,7 +216,7 @@ find_linux_module(struct image *image, const struct debug_query *query)
 		return;
 	if (!try_under(image, options->kernel_dir, name) &&
 	    !try_under(image, options->root, core ? "boot/vmlinux" : name) &&
-	    (image->binary = debugfile_find(query)) == NULL)
+	    (image->binary = debug_file_find(query)) == NULL)
 		find_file(image);
 	if (image->binary == NULL)
 		return;
@@ -258,7 +258,7 @@ static void
 find_vdso(struct image *image)
 {
 	const struct provenance *from = &image->from;
-	const bool live = image->commons->options.live;
+	const bool live = image->context->options.live;
 	struct binary *ours = kernel_vdso();
 
 	if (ours != NULL &&
@@ -279,7 +279,7 @@ find_vdso(struct image *image)
 struct binary *
 image_binary(struct image *image)
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 	struct debug_query query;
 
 	if (image->opened || image->kind == IMAGE_JIT)
@@ -301,7 +301,7 @@ image_binary(struct image *image)
 	else
 		find_file(image);
 	if (image->binary == NULL && image->kind != IMAGE_KERNEL)
-		image->binary = debugfile_find_program(&query);
+		image->binary = debug_file_find_program(&query);
 	if (image->binary != NULL && options->live)
 		image->from.build_id = image->binary->build_id;
 	if (image->binary == NULL && image->problem == NULL)
@@ -346,7 +346,9 @@ size_t
 image_bytes(const struct image *image)
 {
 	return symbols_bytes(image->symbols) + cfi_bytes(image->cfi) +
-	    (image->jitmap != NULL ? ledger_bytes(&image->jitmap->names) : 0);
+	    (image->perf_map != NULL ?
+		    range_map_bytes(&image->perf_map->names) :
+		    0);
 }
 
 void
@@ -356,8 +358,8 @@ image_unload(struct image *image)
 	image->symbols = NULL;
 	cfi_free(image->cfi);
 	image->cfi = NULL;
-	if (image->jitmap != NULL)
-		jitmap_rewind(image->jitmap);
+	if (image->perf_map != NULL)
+		perf_map_rewind(image->perf_map);
 }
 
 void
@@ -368,8 +370,8 @@ image_free(struct image *image)
 	lines_close(image->lines);
 	binary_close(image->lines_file);
 	image_unload(image);
-	jitmap_free(image->jitmap);
-	ledger_free(&image->logged_names);
+	perf_map_free(image->perf_map);
+	range_map_free(&image->logged_names);
 	free(image->generations.images);
 	table_free(&image->generations.latest_by_address);
 	table_free(&image->name_by_address);

@@ -11,7 +11,7 @@
 enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
 
 /* What the images of one machine share. */
-struct image_commons {
+struct image_context {
 	struct machine_options options;
 	struct spellings spellings;
 	unsigned warnings, lines_warnings;
@@ -37,7 +37,7 @@ struct generations {
 };
 
 struct image {
-	struct image_commons *commons;
+	struct image_context *context;
 	uint32_t id;
 	enum image_kind kind;
 	char *path;
@@ -46,21 +46,22 @@ struct image {
 	uint64_t text_start, text_end; /* of a logged one, whatever the file */
 
 	bool logged; /* a namer has put its sampled functions in the stream */
-	bool placed; /* its addresses are ELF addresses, not file offsets */
+	bool has_elf_addresses; /* its addresses are ELF addresses, not file
+				   offsets */
 	bool opened, warned, warned_of_lines, lines_opened, asked_servers;
 	bool unchecked;      /* its binary may be another build than perf saw */
 	const char *problem; /* why there is no binary */
 	struct binary *binary;
 	uint64_t slide; /* a Linux kernel's addresses less its file's */
 
-	struct ledger logged_names;
+	struct range_map logged_names;
 	struct symbols *symbols;
 	struct binary *lines_file;
 	struct lines *lines;
 	struct cfi *cfi;
 
 	/* Generated code. */
-	struct jitmap *jitmap;
+	struct perf_map *perf_map;
 	struct image *first;            /* which has the logged names */
 	struct generations generations; /* of the first */
 	struct table name_by_address;   /* of the others: an index of those */

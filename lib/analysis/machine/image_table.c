@@ -10,7 +10,7 @@
 #define CLOCK_SLACK_NS (2 * NS_PER_MS)
 
 bool
-map_is_generated(const struct pmc_record_map *map)
+map_is_anonymous(const struct pmc_record_map *map)
 {
 	static const char *const prefixes[] = { "//anon", "[anon", "[heap]",
 		"[stack", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:" };
@@ -34,7 +34,7 @@ image_new(struct machine *m, const struct process *p, enum image_kind kind,
 		image_free(image);
 		return NULL;
 	}
-	image->commons = &m->commons;
+	image->context = &m->context;
 	image->id = m->next_image_id++;
 	image->kind = kind;
 	image->from = (struct provenance) { .origin = m->origin,
@@ -46,14 +46,14 @@ image_new(struct machine *m, const struct process *p, enum image_kind kind,
 }
 
 static void
-keep(struct machine *m, struct image *image)
+append_image(struct machine *m, struct image *image)
 {
 	m->images[m->nimages++] = image;
 	m->path_bytes += strlen(image->path);
 }
 
 struct image *
-machine_add_generated(struct machine *m, const struct process *p)
+image_table_add_jit(struct machine *m, const struct process *p)
 {
 	struct image *image;
 	char path[32];
@@ -67,17 +67,17 @@ machine_add_generated(struct machine *m, const struct process *p)
 		return NULL;
 	image->from.wall_ns = p->born_wall_ns;
 	image->logged = m->logged;
-	image->first = p->generated != NULL ? p->generated : image;
-	keep(m, image);
+	image->first = p->jit_image != NULL ? p->jit_image : image;
+	append_image(m, image);
 	return image;
 }
 
 struct image *
-machine_generated(struct machine *m, struct process *p)
+process_jit_image(struct machine *m, struct process *p)
 {
-	if (p->generated == NULL)
-		p->generated = machine_add_generated(m, p);
-	return p->generated;
+	if (p->jit_image == NULL)
+		p->jit_image = image_table_add_jit(m, p);
+	return p->jit_image;
 }
 
 static uint64_t
@@ -140,7 +140,7 @@ image_of_map(
 	if (image_is_linux_kernel(image)) {
 		image->text_start = from->start;
 		image->text_end = from->end;
-		if (m->commons.options.live && from->build_id.size == 0)
+		if (m->context.options.live && from->build_id.size == 0)
 			(void)kernel_build_id(image->path, &from->build_id);
 	} else if (image->logged && (map->flags & PMC_MAP_BIAS)) {
 		image->text_start = from->start - map->bias;
@@ -153,13 +153,13 @@ image_of_map(
 static bool
 is_outdated(const struct machine *m, const struct image *image)
 {
-	return m->commons.options.live && image->kind == IMAGE_FILE &&
+	return m->context.options.live && image->kind == IMAGE_FILE &&
 	    image->opened &&
 	    (image->binary == NULL || !binary_is_current(image->binary));
 }
 
 int
-machine_image(struct machine *m, const struct process *p,
+image_table_get(struct machine *m, const struct process *p,
     const struct pmc_record *record, struct image **image)
 {
 	const uint64_t identity = identity_of(m, record);
@@ -199,7 +199,7 @@ machine_image(struct machine *m, const struct process *p,
 	if (known != NULL)
 		known->identity = 0;
 	fresh->identity = identity;
-	keep(m, fresh);
+	append_image(m, fresh);
 	*image = fresh;
 	return 0;
 }
@@ -217,7 +217,7 @@ machine_next_unchecked(const struct machine *m, size_t *at)
 }
 
 void
-machine_reindex(struct machine *m)
+image_table_reindex(struct machine *m)
 {
 	const size_t count = m->nimages;
 
@@ -233,6 +233,6 @@ machine_reindex(struct machine *m)
 		if (image->identity != 0)
 			(void)table_add(&m->image_by_identity, image->identity,
 			    (uint32_t)m->nimages);
-		keep(m, image);
+		append_image(m, image);
 	}
 }

@@ -7,35 +7,35 @@
 
 /* The function that was logged first at an address, if that can be told. */
 static const struct symbol *
-oldest(const struct ledger *names, uint64_t address)
+oldest(const struct range_map *names, uint64_t address)
 {
-	struct ledger_search search = ledger_search(names, address, 1);
+	struct range_search search = range_map_search(names, address, 1);
 	const struct symbol *found = NULL, *next;
 
-	while ((next = ledger_next(&search)) != NULL)
+	while ((next = range_search_next(&search)) != NULL)
 		found = next;
-	return ledger_gave_up(&search) ? NULL : found;
+	return range_search_gave_up(&search) ? NULL : found;
 }
 
 /* Generations are numbered from 0, the first image not being one of them. */
 static struct image *
 generation(struct machine *m, struct process *p, uint32_t number)
 {
-	struct generations *g = &p->generated->generations;
+	struct generations *g = &p->jit_image->generations;
 	struct image *image;
 
 	if (number < g->count)
 		return g->images[number];
 	if (!ARRAY_RESERVE(g->images, g->capacity, g->count + 1) ||
-	    (image = machine_add_generated(m, p)) == NULL)
+	    (image = image_table_add_jit(m, p)) == NULL)
 		return NULL;
 	return g->images[g->count++] = image;
 }
 
 struct image *
-generated_image_at(struct machine *m, struct process *p, uint64_t address)
+jit_image_at(struct machine *m, struct process *p, uint64_t address)
 {
-	struct image *const first = machine_generated(m, p), *image;
+	struct image *const first = process_jit_image(m, p), *image;
 	const struct symbol *newest;
 	struct generations *g;
 	uint32_t name, number;
@@ -43,7 +43,7 @@ generated_image_at(struct machine *m, struct process *p, uint64_t address)
 	if (first == NULL)
 		return NULL;
 	g = &first->generations;
-	newest = ledger_newest(&first->logged_names, address);
+	newest = range_map_newest(&first->logged_names, address);
 	if (g->name_dropped)
 		name = NAME_UNKNOWN;
 	else if (newest != NULL &&
@@ -64,9 +64,9 @@ generated_image_at(struct machine *m, struct process *p, uint64_t address)
 }
 
 const struct symbol *
-generated_function(const struct image *image, uint64_t address)
+jit_function(const struct image *image, uint64_t address)
 {
-	const struct ledger *names = &image->first->logged_names;
+	const struct range_map *names = &image->first->logged_names;
 	const uint32_t name = table_get(&image->name_by_address, address);
 
 	if (image == image->first)

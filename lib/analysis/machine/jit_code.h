@@ -1,6 +1,7 @@
 /*
  * A process's generated code. Where several functions have held an address, a
- * sample there is placed in an image of its generation, and so keeps its name.
+ * sample there is has_elf_addresses in an image of its generation, and so keeps
+ * its name.
  */
 #ifndef ANALYSIS_MACHINE_JIT_CODE_H
 #define ANALYSIS_MACHINE_JIT_CODE_H
@@ -8,10 +9,9 @@
 #include "analysis/machine/process.h"
 
 /* The image that stands for the address now. NULL past a limit. */
-struct image *generated_image_at(
+struct image *jit_image_at(
     struct machine *machine, struct process *process, uint64_t address);
 /* The logged function that held the address in that generation, or NULL. */
-const struct symbol *generated_function(
-    const struct image *image, uint64_t address);
+const struct symbol *jit_function(const struct image *image, uint64_t address);
 
 #endif

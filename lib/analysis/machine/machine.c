@@ -31,11 +31,11 @@ machine_create(const struct machine_options *options)
 
 	if (m == NULL)
 		return NULL;
-	m->commons.options = *options;
+	m->context.options = *options;
 	m->architecture = HOST_ARCHITECTURE;
 	m->host = options->live ? HOST_THIS : HOST_UNKNOWN;
-	copied = copy_option(&m->commons.options.root);
-	if (copy_option(&m->commons.options.kernel_dir) && copied)
+	copied = copy_option(&m->context.options.root);
+	if (copy_option(&m->context.options.kernel_dir) && copied)
 		return m;
 	machine_free(m);
 	return NULL;
@@ -61,9 +61,9 @@ machine_free(struct machine *m)
 	table_free(&m->process_by_pid);
 	table_free(&m->image_by_identity);
 	table_free(&m->image_by_object);
-	spellings_free(&m->commons.spellings);
-	free((char *)m->commons.options.root);
-	free((char *)m->commons.options.kernel_dir);
+	spellings_free(&m->context.spellings);
+	free((char *)m->context.options.root);
+	free((char *)m->context.options.kernel_dir);
 	free(m);
 }
 
@@ -84,7 +84,7 @@ apply_start(struct machine *m, const struct pmc_record *record)
 	    start->origin == PMC_ORIGIN_LIBPMC && start->wall_ns != 0 ?
 	    start->wall_ns - record->time_ns :
 	    0;
-	if (m->commons.options.live)
+	if (m->context.options.live)
 		return;
 	if (start->host == NULL || uname(&here) != 0)
 		m->host = HOST_UNKNOWN;
@@ -94,7 +94,7 @@ apply_start(struct machine *m, const struct pmc_record *record)
 }
 
 void
-mapping_settle(struct mapping *mapping)
+mapping_find_bias(struct mapping *mapping)
 {
 	const struct binary *b = image_binary(mapping->image);
 	uint64_t displacement = 0;
@@ -112,7 +112,8 @@ mapping_settle(struct mapping *mapping)
  * longer hold, and what was left of them would take more room.
  */
 static bool
-evict(struct machine *m, struct process *p, uint64_t start, uint64_t end)
+unmap_overlapping(
+    struct machine *m, struct process *p, uint64_t start, uint64_t end)
 {
 	const struct mapping *first = space_next(p->space, start);
 	const struct mapping *last = space_next(p->space, end - 1);
@@ -134,8 +135,8 @@ evict(struct machine *m, struct process *p, uint64_t start, uint64_t end)
 
 /* With no mapping, it clears the range. */
 static int
-change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
-    const struct mapping *mapping)
+replace_range(struct machine *m, struct process *p, uint64_t start,
+    uint64_t end, const struct mapping *mapping)
 {
 	uint64_t *excess = NULL;
 
@@ -147,7 +148,9 @@ change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
 		excess = &m->excess.space_bytes;
 	if (excess != NULL) {
 		*excess += mapping != NULL;
-		return evict(m, p, start, end) ? 0 : failure_no_memory();
+		return unmap_overlapping(m, p, start, end) ?
+		    0 :
+		    failure_no_memory();
 	}
 	p->key = ++m->last_key;
 	return space_replace(&p->space, start, end, mapping, &m->space_bytes) ?
@@ -156,7 +159,7 @@ change(struct machine *m, struct process *p, uint64_t start, uint64_t end,
 }
 
 static int
-map_generated(
+map_anonymous(
     struct machine *m, struct process *p, uint64_t start, uint64_t end)
 {
 	const struct mapping *known = space_next(p->space, start);
@@ -165,7 +168,7 @@ map_generated(
 	if (known != NULL && known->image == NULL && known->start <= start &&
 	    known->end >= end)
 		return 0;
-	return change(m, p, start, end, &mapping);
+	return replace_range(m, p, start, end, &mapping);
 }
 
 /* Where FreeBSD's loader begins the mapping of a file's text. */
@@ -192,7 +195,7 @@ map_whole_text(
 		.image = image,
 		.state = MAPPING_READY };
 
-	return change(m, p, mapping.start, mapping.end, &mapping);
+	return replace_range(m, p, mapping.start, mapping.end, &mapping);
 }
 
 static int
@@ -216,7 +219,7 @@ map_text_start(
 		next = space_next(p->space, next->end);
 	if (next != NULL)
 		guess.end = min_u64(guess.end, next->start);
-	return change(m, p, guess.start, guess.end, &guess);
+	return replace_range(m, p, guess.start, guess.end, &guess);
 }
 
 static int
@@ -228,16 +231,16 @@ apply_map(struct machine *m, const struct pmc_record *record)
 		    map->start + min_u64(map->length, UINT64_MAX - map->start),
 		.offset = map->offset };
 	struct process *p;
-	int rc = process_need(m, record, &p);
+	int rc = process_find_or_begin(m, record, &p);
 
 	if (p == NULL)
 		return rc;
-	if (map_is_generated(map))
-		return map_generated(m, p, mapping.start, mapping.end);
-	if (machine_image(m, p, record, &mapping.image) < 0)
+	if (map_is_anonymous(map))
+		return map_anonymous(m, p, mapping.start, mapping.end);
+	if (image_table_get(m, p, record, &mapping.image) < 0)
 		return -1;
 	if (mapping.image == NULL)
-		return change(m, p, mapping.start, mapping.end, NULL);
+		return replace_range(m, p, mapping.start, mapping.end, NULL);
 	if (map->object != 0) {
 		m->logged = true;
 		if (m->image_by_object.count < OBJECTS_MAX &&
@@ -253,9 +256,9 @@ apply_map(struct machine *m, const struct pmc_record *record)
 	} else if (map->flags & PMC_MAP_BIAS) {
 		mapping.state = MAPPING_READY;
 		mapping.bias = map->bias;
-		mapping.image->placed = true;
+		mapping.image->has_elf_addresses = true;
 	}
-	return change(m, p, mapping.start, mapping.end, &mapping);
+	return replace_range(m, p, mapping.start, mapping.end, &mapping);
 }
 
 /* Its binary is there. *image is NULL if the file cannot be read. */
@@ -266,7 +269,7 @@ open_by_path(struct machine *m, const struct process *p,
 	struct pmc_record map = { .pid = exec->pid, .time_ns = exec->time_ns };
 
 	map.u.map = (struct pmc_record_map) { .path = path };
-	if (machine_image(m, p, &map, image) < 0)
+	if (image_table_get(m, p, &map, image) < 0)
 		return -1;
 	if (*image != NULL && image_binary(*image) == NULL)
 		*image = NULL;
@@ -335,9 +338,9 @@ apply_fork(struct machine *m, const struct pmc_record *record)
 }
 
 static bool
-is_repeat(const struct ledger *names, const struct symbol *symbol)
+is_repeat(const struct range_map *names, const struct symbol *symbol)
 {
-	const struct symbol *known = ledger_newest(names, symbol->start);
+	const struct symbol *known = range_map_newest(names, symbol->start);
 
 	return known != NULL && known->start == symbol->start &&
 	    known->size == symbol->size &&
@@ -349,15 +352,15 @@ apply_symbol(struct machine *m, const struct pmc_record *record)
 {
 	const struct pmc_record_symbol *from = &record->u.symbol;
 	const struct symbol symbol = { from->start,
-		(uint32_t)min_u64(from->length, LEDGER_SIZE_MAX), 0,
+		(uint32_t)min_u64(from->length, RANGE_MAP_SIZE_MAX), 0,
 		from->name };
 	const uint32_t at = table_get(&m->image_by_object, from->object);
 	struct process *p =
 	    from->object == 0 ? process_find(m, record->pid) : NULL;
 	struct image *image = at != TABLE_NONE ? m->images[at] :
-	    p != NULL                          ? machine_generated(m, p) :
+	    p != NULL                          ? process_jit_image(m, p) :
 						 NULL;
-	struct ledger_search replaced;
+	struct range_search replaced;
 	size_t before;
 
 	if (image == NULL || symbol.name == NULL || symbol.size == 0 ||
@@ -373,14 +376,15 @@ apply_symbol(struct machine *m, const struct pmc_record *record)
 		return 0;
 	}
 	replaced =
-	    ledger_search(&image->logged_names, symbol.start, symbol.size);
+	    range_map_search(&image->logged_names, symbol.start, symbol.size);
 	if (p != NULL &&
-	    (ledger_next(&replaced) != NULL || ledger_gave_up(&replaced)))
+	    (range_search_next(&replaced) != NULL ||
+		range_search_gave_up(&replaced)))
 		p->key = ++m->last_key;
-	before = ledger_bytes(&image->logged_names);
-	if (!ledger_add(&image->logged_names, symbol))
+	before = range_map_bytes(&image->logged_names);
+	if (!range_map_add(&image->logged_names, symbol))
 		return failure_no_memory();
-	m->logged_name_bytes += ledger_bytes(&image->logged_names) - before;
+	m->logged_name_bytes += range_map_bytes(&image->logged_names) - before;
 	return 0;
 }
 
@@ -400,7 +404,7 @@ machine_apply(struct machine *m, const struct pmc_record *record)
 		p = process_find(m, record->pid);
 		return p == NULL ?
 		    0 :
-		    change(m, p, map->start,
+		    replace_range(m, p, map->start,
 			map->start +
 			    min_u64(map->length, UINT64_MAX - map->start),
 			NULL);
@@ -441,6 +445,6 @@ machine_locate(struct machine *m, int32_t pid, uint64_t pc, struct place *place)
 	    (struct place) { mapping->image, pc - mapping->bias, mapping->start,
 		    mapping->end - mapping->start, mapping->offset };
 	if (place->image == NULL)
-		place->image = generated_image_at(m, p, pc);
+		place->image = jit_image_at(m, p, pc);
 	return place->image != NULL;
 }

@@ -64,7 +64,7 @@ process_begin(struct machine *m, const struct pmc_record *record,
 }
 
 int
-process_need(struct machine *m, const struct pmc_record *record,
+process_find_or_begin(struct machine *m, const struct pmc_record *record,
     struct process **process)
 {
 	*process = process_find(m, record->pid);

@@ -28,13 +28,13 @@ struct process {
 	uint64_t key;
 	uint64_t born_wall_ns; /* or 0 */
 	uint64_t ended;        /* its place in the order of exits, or 0 */
-	bool missing;          /* it was not running at the last census */
+	bool missing;          /* it was not running at the last check */
 	struct space *space;
-	struct image *generated;
+	struct image *jit_image;
 };
 
 struct machine {
-	struct image_commons commons;
+	struct image_context context;
 
 	/* Of the current recording. */
 	enum pmc_origin origin;
@@ -55,7 +55,7 @@ struct machine {
 	size_t nimages, image_capacity, path_bytes, logged_name_bytes;
 	struct table image_by_identity;
 	uint32_t next_image_id;
-	uint32_t now;          /* seconds, as counted by machine_forget() */
+	uint32_t now;          /* seconds, as counted by machine_evict() */
 	uint64_t clock_second; /* at which it last counted one */
 	struct machine_excess excess;
 };
@@ -72,25 +72,25 @@ process_find(const struct machine *machine, int32_t pid)
 /* Each sets *process to NULL if the machine is full, and returns 0. */
 int process_begin(struct machine *machine, const struct pmc_record *record,
     struct process **process);
-int process_need(struct machine *machine, const struct pmc_record *record,
-    struct process **process);
+int process_find_or_begin(struct machine *machine,
+    const struct pmc_record *record, struct process **process);
 void process_end(struct machine *machine, struct process *process);
 void process_remove(struct machine *machine, struct process *process);
 
 /* Finds or adds the image that a MAP record names; *image may be NULL. */
-int machine_image(struct machine *machine, const struct process *process,
+int image_table_get(struct machine *machine, const struct process *process,
     const struct pmc_record *record, struct image **image);
 /* The first image of a process's generated code, or NULL past a limit. */
-struct image *machine_generated(
+struct image *process_jit_image(
     struct machine *machine, struct process *process);
 /* One more image of a process's generated code, or NULL past a limit. */
-struct image *machine_add_generated(
+struct image *image_table_add_jit(
     struct machine *machine, const struct process *process);
-bool map_is_generated(const struct pmc_record_map *map);
+bool map_is_anonymous(const struct pmc_record_map *map);
 /* Closes the gaps that freed images, set to NULL, have left. */
-void machine_reindex(struct machine *machine);
+void image_table_reindex(struct machine *machine);
 
-void mapping_settle(struct mapping *mapping);
+void mapping_find_bias(struct mapping *mapping);
 
 /* The code mapped at an address, with its bias known; or NULL. */
 static inline const struct mapping *
@@ -102,7 +102,7 @@ process_mapping(const struct process *process, uint64_t address)
 	if (mapping == NULL || mapping->start > address)
 		return NULL;
 	if (mapping->state == MAPPING_NEW)
-		mapping_settle(mapping);
+		mapping_find_bias(mapping);
 	return mapping->state != MAPPING_NOT_CODE ? mapping : NULL;
 }
 

@@ -17,8 +17,8 @@ symbol_load_prepare(struct symbol_load *load, struct image *image, bool remote)
 		.path = image->path,
 		.from = image->from,
 		.kernel = image_is_linux_kernel(image),
-		.live = image->commons->options.live,
-		.placed = image->placed,
+		.live = image->context->options.live,
+		.has_elf_addresses = image->has_elf_addresses,
 		.remote = remote,
 		.kallsyms = !image->logged,
 		.problem = binary == NULL ? image->problem : NULL };
@@ -52,7 +52,7 @@ add_running_kernel(struct symbol_load *load)
 	const struct kernel_text text = { &load->from.build_id,
 		load->from.start, load->from.end };
 
-	if (core && kcache_read(&text, load->symbols)) {
+	if (core && kallsyms_cache_read(&text, load->symbols)) {
 		load->problem = NULL;
 		load->from_kallsyms = true;
 		return;
@@ -67,7 +67,7 @@ add_running_kernel(struct symbol_load *load)
 	load->from_kallsyms = true;
 	symbols_sort(load->symbols);
 	if (core && !load->symbols->has_modules)
-		kcache_write(&text, load->symbols);
+		kallsyms_cache_write(&text, load->symbols);
 }
 
 static void
@@ -88,19 +88,20 @@ add_files(struct symbol_load *load)
 		load->problem = "it was overwritten while in use";
 		return;
 	}
-	if (b == NULL ? load->placed && !load->kernel : !symbols_are_whole(b))
-		s->debug = debugfile_find(&query);
+	if (b == NULL ? load->has_elf_addresses && !load->kernel :
+			!symtab_is_unstripped(b))
+		s->debug = debug_file_find(&query);
 	if (s->debug != NULL)
 		symbols_add_elf(s, s->debug);
-	if (b != NULL && (s->debug == NULL || !symbols_are_whole(s->debug)))
+	if (b != NULL && (s->debug == NULL || !symtab_is_unstripped(s->debug)))
 		symbols_add_elf(s, b);
 	symbols_sort(s);
 	if (b != NULL)
 		symbols_add_plt(s, b);
 	if (b != NULL || s->debug != NULL)
 		load->problem = NULL;
-	binary_rest(b);
-	binary_rest(s->debug);
+	binary_drop_pages(b);
+	binary_drop_pages(s->debug);
 }
 
 void

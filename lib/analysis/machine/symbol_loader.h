@@ -14,7 +14,7 @@ struct symbol_load {
 	const char *path;
 	char root[PATH_MAX];
 	struct provenance from;
-	bool kernel, live, placed, remote;
+	bool kernel, live, has_elf_addresses, remote;
 	bool kallsyms; /* worth reading */
 
 	struct symbols *symbols; /* NULL if out of memory */

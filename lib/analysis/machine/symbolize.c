@@ -9,37 +9,37 @@ enum { PLACES_MAX = 64 };
 static const struct symbol *
 innermost_logged(const struct image *image, uint64_t address)
 {
-	struct ledger_search search =
-	    ledger_search(&image->logged_names, address, 1);
+	struct range_search search =
+	    range_map_search(&image->logged_names, address, 1);
 	const struct symbol *best = NULL, *next;
 
-	while ((next = ledger_next(&search)) != NULL)
+	while ((next = range_search_next(&search)) != NULL)
 		if (best == NULL || next->start > best->start)
 			best = next;
 	return best;
 }
 
 static const struct symbol *
-find_generated(struct image *image, uint64_t address)
+find_jit_function(struct image *image, uint64_t address)
 {
-	const struct machine_options *options = &image->commons->options;
-	const struct symbol *found = generated_function(image, address);
-	const struct jitmap_origin origin = { image->from.pid, options->root,
+	const struct machine_options *options = &image->context->options;
+	const struct symbol *found = jit_function(image, address);
+	const struct perf_map_origin origin = { image->from.pid, options->root,
 		options->live, image->from.wall_ns };
 
 	/* By now, the file of that pid may well be another process's. */
 	if (found != NULL || image != image->first ||
-	    ledger_newest(&image->logged_names, address) != NULL ||
+	    range_map_newest(&image->logged_names, address) != NULL ||
 	    (options->root == NULL &&
 		(image->logged || image->from.host == HOST_OTHER)))
 		return found;
-	if (image->jitmap == NULL &&
-	    (image->jitmap = jitmap_create(&origin)) == NULL)
+	if (image->perf_map == NULL &&
+	    (image->perf_map = perf_map_create(&origin)) == NULL)
 		return NULL;
 	if (!image->opened || options->live)
-		(void)jitmap_read(image->jitmap, UINT64_MAX);
+		(void)perf_map_read(image->perf_map, UINT64_MAX);
 	image->opened = true;
-	return ledger_newest(&image->jitmap->names, address);
+	return range_map_newest(&image->perf_map->names, address);
 }
 
 static void
@@ -58,7 +58,7 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
     char name[SYMBOL_NAME_MAX + 1])
 {
 	const struct symbol *known = image->kind == IMAGE_JIT ?
-	    find_generated(image, address) :
+	    find_jit_function(image, address) :
 	    innermost_logged(image, address);
 
 	if (known != NULL)
@@ -69,7 +69,7 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 		load_symbols(image, false);
 	if (image_find_symbol(image, address, symbol, name))
 		return true;
-	if (image->asked_servers || !debugfile_has_servers() ||
+	if (image->asked_servers || !debug_file_has_servers() ||
 	    image->kind == IMAGE_KERNEL)
 		return false;
 	image->asked_servers = true;
@@ -114,10 +114,11 @@ open_lines(struct image *image)
 	};
 
 	image->lines_opened = true;
-	if (b == NULL && (!image->placed || image->kind == IMAGE_KERNEL))
+	if (b == NULL &&
+	    (!image->has_elf_addresses || image->kind == IMAGE_KERNEL))
 		return why_no_dwarf(image);
 	if (!has_dwarf(b))
-		b = image->lines_file = debugfile_find(&query);
+		b = image->lines_file = debug_file_find(&query);
 	if (!has_dwarf(b))
 		return why_no_dwarf(image);
 	if (b->header.e_type == ET_REL)
@@ -132,7 +133,7 @@ open_lines(struct image *image)
 static bool
 prepare_lines(struct image *image)
 {
-	const struct machine_options *options = &image->commons->options;
+	const struct machine_options *options = &image->context->options;
 	const char *problem = NULL;
 
 	if (image->kind == IMAGE_JIT || !(options->inlines || options->lines))
@@ -159,7 +160,7 @@ source_path(struct image *image, const struct lines_place *place)
 	    !path_format(path, "%s%s%s", join ? place->directory : "",
 		join ? "/" : "", place->file))
 		return NULL;
-	return spellings_add(&image->commons->spellings, path, false).text;
+	return spellings_add(&image->context->spellings, path, false).text;
 }
 
 /* Stubs and start-up code, which have no source even in a build with -g. */
@@ -176,7 +177,7 @@ find_places(struct image *image, uint64_t address, const struct symbol *symbol,
     struct lines_place *places, size_t max)
 {
 	const size_t count = lines_find(image->lines, address - image->slide,
-	    symbol->start - image->slide, image->commons->options.inlines,
+	    symbol->start - image->slide, image->context->options.inlines,
 	    places, max);
 	const char *problem = lines_problem(image->lines);
 	char text[PATH_MAX];
@@ -212,7 +213,7 @@ image_describe(struct image *image, uint64_t address,
 	for (size_t i = 0; i < count; i++) {
 		const bool inlined = i + 1 < count;
 		const struct spelling spelling =
-		    spellings_add(&image->commons->spellings,
+		    spellings_add(&image->context->spellings,
 			inlined ? places[i].function : symbol.name, true);
 
 		if (spelling.text == NULL)
@@ -222,7 +223,7 @@ image_describe(struct image *image, uint64_t address,
 			.start = symbol.start,
 			.end = symbol.start + symbol.size,
 			.inlined = inlined };
-		if (image->commons->options.lines) {
+		if (image->context->options.lines) {
 			frames[i].file = source_path(image, &places[i]);
 			frames[i].line = places[i].line;
 		}

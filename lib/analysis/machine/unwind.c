@@ -29,19 +29,19 @@ static const struct architecture arm64 = { ARM64_SP, ARM64_FP, 0xbff80000,
 	{ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
 	    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC } };
 
-struct walk {
+struct unwinder {
 	const struct architecture *arch;
 	struct registers regs;
 	struct stack_copy stack;
 	uint64_t pc;
 	bool exact;      /* pc is where it was stopped, not a return address */
 	bool sp_guessed; /* it is only a lower bound */
-	const struct operation *operations; /* of the current rule */
+	const struct operation *operations; /* of the current row */
 };
 
 /* False if the program counter or the stack pointer is missing. */
 static bool
-begin(struct walk *w, const struct pmc_record_sample *s)
+begin(struct unwinder *w, const struct pmc_record_sample *s)
 {
 	const uint64_t *value = s->regs;
 	bool have_pc = false;
@@ -72,30 +72,31 @@ begin(struct walk *w, const struct pmc_record_sample *s)
 }
 
 static bool
-evaluate(struct walk *w, struct recipe recipe, uint64_t cfa, uint64_t *value)
+evaluate(struct unwinder *w, struct register_rule rule, uint64_t cfa,
+    uint64_t *value)
 {
-	/* A PLT's rule asks which of a stub's instructions is next. */
+	/* A PLT's row asks which of a stub's instructions is next. */
 	if (w->arch == &x86_64) {
 		w->regs.values[X86_PC] = w->pc;
 		w->regs.known |= 1u << X86_PC;
 	}
-	return expression_evaluate(w->operations + recipe.offset, recipe.source,
+	return expression_evaluate(w->operations + rule.offset, rule.source,
 	    &(struct evaluation) { &w->regs, &w->stack, cfa }, value);
 }
 
 static inline bool
-follow(struct walk *w, struct recipe recipe, uint64_t cfa, uint64_t *value)
+apply_rule(struct unwinder *w, struct register_rule rule, uint64_t cfa,
+    uint64_t *value)
 {
-	if (recipe.base == FROM_CFA)
-		*value = cfa + (uint64_t)recipe.offset;
-	else if (recipe.base == FROM_REGISTER) {
-		if (!(w->regs.known >> recipe.source & 1))
+	if (rule.base == FROM_CFA)
+		*value = cfa + (uint64_t)rule.offset;
+	else if (rule.base == FROM_REGISTER) {
+		if (!(w->regs.known >> rule.source & 1))
 			return false;
-		*value =
-		    w->regs.values[recipe.source] + (uint64_t)recipe.offset;
-	} else if (!evaluate(w, recipe, cfa, value))
+		*value = w->regs.values[rule.source] + (uint64_t)rule.offset;
+	} else if (!evaluate(w, rule, cfa, value))
 		return false;
-	return !recipe.load || stack_read(&w->stack, *value, value);
+	return !rule.load || stack_read(&w->stack, *value, value);
 }
 
 /*
@@ -103,12 +104,12 @@ follow(struct walk *w, struct recipe recipe, uint64_t cfa, uint64_t *value)
  * the copy, and the registers hold their values again.
  */
 static inline void
-restore_simply(struct walk *w, const struct rule *rule, uint64_t cfa)
+restore_from_cfa(struct unwinder *w, const struct cfi_row *row, uint64_t cfa)
 {
 	uint32_t known = w->regs.known & w->arch->preserved;
 
-	for (const struct recipe *r = rule->saved;
-	     r < rule->saved + rule->count; r++) {
+	for (const struct register_rule *r = row->saved;
+	     r < row->saved + row->count; r++) {
 		const uint64_t slot = cfa + (uint64_t)r->offset;
 
 		if (stack_read(&w->stack, slot, &w->regs.values[r->target]))
@@ -121,18 +122,18 @@ restore_simply(struct walk *w, const struct rule *rule, uint64_t cfa)
 }
 
 static void
-restore(struct walk *w, const struct rule *rule, uint64_t cfa)
+restore(struct unwinder *w, const struct cfi_row *row, uint64_t cfa)
 {
 	struct registers next = w->regs;
 
 	next.known &= w->arch->preserved;
 	next.values[w->arch->sp] = cfa;
-	for (const struct recipe *r = rule->saved;
-	     r < rule->saved + rule->count; r++) {
+	for (const struct register_rule *r = row->saved;
+	     r < row->saved + row->count; r++) {
 		uint64_t value;
 
 		w->stack.missed = UINT64_MAX;
-		if (follow(w, *r, cfa, &value)) {
+		if (apply_rule(w, *r, cfa, &value)) {
 			next.values[r->target] = value;
 			next.known |= 1u << r->target;
 		} else if (w->stack.missed >= w->stack.address) {
@@ -145,16 +146,16 @@ restore(struct walk *w, const struct rule *rule, uint64_t cfa)
 
 /*
  * On arm64 a frame record may lie anywhere in its frame, so following one loses
- * the stack pointer. The next rule tells where its own record lies.
+ * the stack pointer. The next row tells where its own record lies.
  */
 static bool
-find_cfa(struct walk *w, const struct rule *rule, uint64_t *cfa)
+find_cfa(struct unwinder *w, const struct cfi_row *row, uint64_t *cfa)
 {
-	if (!w->sp_guessed || rule->cfa.base != FROM_REGISTER ||
-	    rule->cfa.source != w->arch->sp)
-		return follow(w, rule->cfa, 0, cfa);
-	for (const struct recipe *r = rule->saved;
-	     r < rule->saved + rule->count; r++)
+	if (!w->sp_guessed || row->cfa.base != FROM_REGISTER ||
+	    row->cfa.source != w->arch->sp)
+		return apply_rule(w, row->cfa, 0, cfa);
+	for (const struct register_rule *r = row->saved;
+	     r < row->saved + row->count; r++)
 		if (r->target == w->arch->fp && r->base == FROM_CFA) {
 			*cfa = w->regs.values[r->target] - (uint64_t)r->offset;
 			return true;
@@ -163,28 +164,28 @@ find_cfa(struct walk *w, const struct rule *rule, uint64_t *cfa)
 }
 
 static inline bool
-step_by_rule(struct walk *w, const struct rule *rule)
+step_by_row(struct unwinder *w, const struct cfi_row *row)
 {
 	const uint64_t sp = w->regs.values[w->arch->sp];
 	uint64_t cfa, pc;
 
-	if (!find_cfa(w, rule, &cfa) || !follow(w, rule->pc, cfa, &pc))
+	if (!find_cfa(w, row, &cfa) || !apply_rule(w, row->pc, cfa, &pc))
 		return false;
 	/* Only a function that calls nothing can do without a frame. */
-	if (rule->kind == RULE_CALL && !w->exact && cfa <= sp)
+	if (row->kind == ROW_CALL && !w->exact && cfa <= sp)
 		return false;
-	if (rule->simple)
-		restore_simply(w, rule, cfa);
+	if (row->simple)
+		restore_from_cfa(w, row, cfa);
 	else
-		restore(w, rule, cfa);
+		restore(w, row, cfa);
 	w->pc = pc & w->arch->address_mask;
-	w->exact = rule->kind == RULE_SIGNAL;
+	w->exact = row->kind == ROW_SIGNAL;
 	w->sp_guessed = false;
 	return true;
 }
 
 static bool
-step_by_frame_pointer(struct walk *w)
+step_by_frame_pointer(struct unwinder *w)
 {
 	const unsigned sp = w->arch->sp, fp = w->arch->fp;
 	uint64_t record, pc;
@@ -211,7 +212,7 @@ step_by_frame_pointer(struct walk *w)
  */
 static bool
 step_by_link(
-    struct walk *w, const struct process *process, const struct mapping *in)
+    struct unwinder *w, const struct process *process, const struct mapping *in)
 {
 	const uint32_t needed = 1u << ARM64_FP | 1u << ARM64_LR;
 	const struct mapping *caller;
@@ -235,7 +236,7 @@ step_by_link(
 
 /* The copy is seldom in this CPU's cache, and each step waits for the last. */
 static inline void
-fetch_ahead(const struct walk *w, uint64_t *fetched)
+fetch_ahead(const struct unwinder *w, uint64_t *fetched)
 {
 	const uint64_t at = w->regs.values[w->arch->sp] - w->stack.address;
 	const uint64_t until = min_u64(at + FETCH_BYTES, w->stack.size);
@@ -256,10 +257,10 @@ is_padding(const struct mapping *in, uint64_t address)
 
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
-walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
+walk_stack(struct unwinder *w, const struct process *process, uint64_t *chain,
     uint32_t *depth)
 {
-	static const struct rule no_rule = { .kind = RULE_NONE };
+	static const struct cfi_row no_row = { .kind = ROW_NONE };
 	const uint32_t first = *depth;
 	const struct mapping *in = NULL;
 	uint32_t count = first;
@@ -268,7 +269,7 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 
 	while (count < UNWIND_DEPTH_MAX) {
 		const uint64_t address = w->pc - !w->exact;
-		const struct rule *rule = &no_rule;
+		const struct cfi_row *row = &no_row;
 
 		fetch_ahead(w, &fetched);
 		if (in == NULL || address < in->start || address >= in->end)
@@ -277,25 +278,25 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 		if (in == NULL && count > first)
 			break;
 		if (in != NULL && in->image != NULL)
-			rule =
-			    cfi_rule(in->image, address - in->bias, w->exact);
-		if (count > first && rule->kind == RULE_NONE &&
+			row = cfi_find_row(
+			    in->image, address - in->bias, w->exact);
+		if (count > first && row->kind == ROW_NONE &&
 		    is_padding(in, address))
 			break;
 		/* Readers look one byte before every frame but the first. */
 		chain[count] = w->pc +
-		    (count > first && (w->exact || rule->kind == RULE_SIGNAL));
+		    (count > first && (w->exact || row->kind == ROW_SIGNAL));
 		count++;
 		w->stack.missed = 0;
-		if (rule->kind == RULE_NONE) {
+		if (row->kind == ROW_NONE) {
 			if (!step_by_link(w, process, in) &&
 			    !step_by_frame_pointer(w))
 				break;
 			continue;
 		}
 		w->operations = in->image->cfi->operations;
-		whole = rule->kind == RULE_OUTERMOST;
-		if (whole || !step_by_rule(w, rule))
+		whole = row->kind == ROW_OUTERMOST;
+		if (whole || !step_by_row(w, row))
 			break;
 	}
 	*depth = count;
@@ -303,7 +304,7 @@ walk_stack(struct walk *w, const struct process *process, uint64_t *chain,
 }
 
 static bool
-ran_off_the_copy(const struct walk *w, const struct pmc_record_sample *s)
+ran_off_the_copy(const struct unwinder *w, const struct pmc_record_sample *s)
 {
 	return s->stack_size > 0 && s->stack_size >= s->stack_limit &&
 	    w->stack.missed - w->stack.address < STACK_BYTES_MAX;
@@ -316,7 +317,7 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 	struct pmc_record_sample *s = &record->u.sample;
 	const uint32_t given = (uint32_t)min_u64(s->depth, UNWIND_DEPTH_MAX);
 	uint32_t depth = (uint32_t)min_u64(given, UNWIND_DEPTH_MAX - 1);
-	struct walk w;
+	struct unwinder w;
 
 	if (record->type != PMC_RECORD_SAMPLE || s->regs == NULL)
 		return;

@@ -11,7 +11,7 @@
 #define BLANKS " \t\n"
 
 /* "ACTION START [/ END] [@ FILE]" */
-struct range {
+struct filter_range {
 	const char *action, *start, *end, *file;
 };
 
@@ -49,7 +49,7 @@ trim(char *text)
 }
 
 static int
-parse(struct range *range, char *text)
+parse(struct filter_range *range, char *text)
 {
 	const size_t length = action_length(text);
 	char *rest = text + length + (text[length] != '\0'), *place;
@@ -80,28 +80,30 @@ is_number(const char *text, uint64_t *number)
 }
 
 static int
-find_one(const struct program *program, const char *name, struct site *site)
+find_one(
+    const struct program *program, const char *name, struct probe_point *point)
 {
-	struct sites sites;
+	struct probe_points points;
 
 	if (program == NULL)
 		return failure_set(FAILURE_USAGE,
 		    "the filter on \"%.200s\" names no file; add @ FILE", name);
-	if (sites_of_function(&sites, program, name) < 0)
+	if (probe_find_function(&points, program, name) < 0)
 		return -1;
-	if (sites.count > 1)
+	if (points.count > 1)
 		return failure_set(FAILURE_USAGE,
 		    "%zu functions in %s are called \"%.200s\"; give a mangled "
 		    "name, or OFFSET/SIZE",
-		    sites.count, program->path, name);
-	*site = sites.items[0];
+		    points.count, program->path, name);
+	*point = points.items[0];
 	return 0;
 }
 
 static int
-put_bounds(FILE *out, const struct range *range, const struct program *program)
+put_bounds(
+    FILE *out, const struct filter_range *range, const struct program *program)
 {
-	struct site first = { 0 }, last = { 0 };
+	struct probe_point first = { 0 }, last = { 0 };
 
 	if (!is_number(range->start, &first.offset) &&
 	    find_one(program, range->start, &first) < 0)
@@ -130,7 +132,7 @@ static int
 put_range(FILE *out, char *text, const char *command)
 {
 	struct program program;
-	struct range range;
+	struct filter_range range;
 	uint64_t address;
 	int result;
 

@@ -11,8 +11,8 @@
 #include "analysis/probe/program.h"
 #include "analysis/util/failure.h"
 
-struct search {
-	struct sites *sites;
+struct function_search {
+	struct probe_points *points;
 	const struct program *program;
 	const char *name;
 	bool has_symtab, imported, indirect, data;
@@ -41,7 +41,7 @@ stem_length(const char *symbol)
 	return length;
 }
 
-struct comparison {
+struct signature_match {
 	const char *rest;
 	jmp_buf differs;
 };
@@ -50,7 +50,7 @@ struct comparison {
 static void
 compare_piece(const char *text, size_t length, void *arg)
 {
-	struct comparison *comparison = arg;
+	struct signature_match *comparison = arg;
 
 	if (strncmp(comparison->rest, text, length) != 0)
 		longjmp(comparison->differs, 1);
@@ -60,7 +60,7 @@ compare_piece(const char *text, size_t length, void *arg)
 static bool
 has_signature(const char *symbol, const char *signature)
 {
-	struct comparison comparison = { .rest = signature };
+	struct signature_match comparison = { .rest = signature };
 
 	if (setjmp(comparison.differs) != 0)
 		return false;
@@ -70,7 +70,7 @@ has_signature(const char *symbol, const char *signature)
 }
 
 static bool
-is_called(const char *symbol, const char *name)
+has_name(const char *symbol, const char *name)
 {
 	const size_t length = stem_length(symbol);
 	char stem[DEMANGLED_MAX], plain[DEMANGLED_MAX];
@@ -91,12 +91,13 @@ is_called(const char *symbol, const char *name)
 }
 
 static int
-consider(struct search *search, const GElf_Sym *symbol, const char *name)
+visit_symbol(
+    struct function_search *search, const GElf_Sym *symbol, const char *name)
 {
 	const int type = GELF_ST_TYPE(symbol->st_info);
-	struct site site = { .size = symbol->st_size };
+	struct probe_point point = { .size = symbol->st_size };
 
-	if (!is_called(name, search->name)) {
+	if (!has_name(name, search->name)) {
 		if (type == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
 		    search->similar[0] == '\0' &&
 		    strcasestr(name, search->name) != NULL)
@@ -109,14 +110,14 @@ consider(struct search *search, const GElf_Sym *symbol, const char *name)
 	} else if (type != STT_FUNC) {
 		search->data = true;
 	} else if (program_offset(
-		       search->program, symbol->st_value, &site.offset)) {
-		return sites_add(search->sites, site, search->name);
+		       search->program, symbol->st_value, &point.offset)) {
+		return probe_points_add(search->points, point, search->name);
 	}
 	return 0;
 }
 
 static int
-scan(struct search *search, Elf *elf)
+scan(struct function_search *search, Elf *elf)
 {
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL;
 	     section = elf_nextscn(elf, section)) {
@@ -134,7 +135,8 @@ scan(struct search *search, Elf *elf)
 			const char *name =
 			    elf_strptr(elf, header.sh_link, symbol.st_name);
 
-			if (name != NULL && consider(search, &symbol, name) < 0)
+			if (name != NULL &&
+			    visit_symbol(search, &symbol, name) < 0)
 				return -1;
 		}
 	}
@@ -142,10 +144,10 @@ scan(struct search *search, Elf *elf)
 }
 
 static int
-scan_debug_file(struct search *search)
+scan_debug_file(struct function_search *search)
 {
 	const struct program *program = search->program;
-	struct binary *debug = debugfile_find(
+	struct binary *debug = debug_file_find(
 	    &(struct debug_query) { .build_id = &program->binary->build_id,
 		.binary = program->binary,
 		.path = program->path,
@@ -157,7 +159,7 @@ scan_debug_file(struct search *search)
 }
 
 static int
-not_found(const struct search *search)
+not_found(const struct function_search *search)
 {
 	const char *name = search->name, *path = search->program->path;
 
@@ -180,14 +182,14 @@ not_found(const struct search *search)
 }
 
 int
-sites_of_function(
-    struct sites *sites, const struct program *program, const char *name)
+probe_find_function(struct probe_points *points, const struct program *program,
+    const char *name)
 {
-	struct search search = {
-		.sites = sites, .program = program, .name = name
+	struct function_search search = {
+		.points = points, .program = program, .name = name
 	};
 
-	sites->count = 0;
+	points->count = 0;
 	if (scan(&search, program->binary->elf) < 0 ||
 	    (!search.has_symtab && scan_debug_file(&search) < 0))
 		return -1;
@@ -198,5 +200,5 @@ sites_of_function(
 		    "\"%.200s\" in %s is an indirect function, chosen at load "
 		    "time; name the implementation that a profile shows",
 		    name, program->path);
-	return sites->count > 0 ? 0 : not_found(&search);
+	return points->count > 0 ? 0 : not_found(&search);
 }

@@ -60,16 +60,17 @@ program_maps_twice(const struct program *program, uint64_t offset)
 }
 
 int
-sites_add(struct sites *sites, struct site site, const char *name)
+probe_points_add(
+    struct probe_points *points, struct probe_point point, const char *name)
 {
-	for (size_t i = 0; i < sites->count; i++)
-		if (sites->items[i].offset == site.offset)
+	for (size_t i = 0; i < points->count; i++)
+		if (points->items[i].offset == point.offset)
 			return 0;
-	if (sites->count == SITES_MAX)
+	if (points->count == PROBE_POINTS_MAX)
 		return failure_set(FAILURE_USAGE,
 		    "%.200s is in more than %d places; give a mangled name, "
 		    "or a file offset",
-		    name, SITES_MAX);
-	sites->items[sites->count++] = site;
+		    name, PROBE_POINTS_MAX);
+	points->items[points->count++] = point;
 	return 0;
 }

@@ -10,7 +10,7 @@
 #include "analysis/elf/binary.h"
 
 /* As many as libpmc takes for one event. */
-enum { SITES_MAX = 512 };
+enum { PROBE_POINTS_MAX = 512 };
 
 struct program {
 	char path[PATH_MAX]; /* absolute */
@@ -18,13 +18,13 @@ struct program {
 };
 
 /* Offsets in the file, each once. */
-struct sites {
+struct probe_points {
 	size_t count;
-	struct site {
+	struct probe_point {
 		uint64_t offset;
 		uint64_t size;      /* of a function; 0 if unknown */
 		uint64_t semaphore; /* of a USDT probe; 0 if it has none */
-	} items[SITES_MAX];
+	} items[PROBE_POINTS_MAX];
 };
 
 /* These return 0, or -1 with the failure recorded. */
@@ -39,12 +39,13 @@ bool program_offset(
 /* Whether two writable segments map the page that holds this offset. */
 bool program_maps_twice(const struct program *program, uint64_t offset);
 
-int sites_add(struct sites *sites, struct site site, const char *name);
+int probe_points_add(
+    struct probe_points *points, struct probe_point point, const char *name);
 /* Every function of that name, mangled or not. Finding none is a failure. */
-int sites_of_function(
-    struct sites *sites, const struct program *program, const char *name);
-/* Every site of "PROVIDER:NAME". Likewise. */
-int sites_of_usdt(struct sites *sites, const struct program *program,
+int probe_find_function(struct probe_points *points,
+    const struct program *program, const char *name);
+/* Every point of "PROVIDER:NAME". Likewise. */
+int probe_find_usdt(struct probe_points *points, const struct program *program,
     const char *provider, const char *name);
 
 #endif

@@ -12,7 +12,7 @@ enum kind { ENTRY, RETURN, USDT, NO_PROBE };
 static const char *const prefixes[] = { "uprobe:", "uretprobe:", "usdt:" };
 
 /* The parts of a specifier, within a copy of it. */
-struct request {
+struct probe_specifier {
 	enum kind kind;
 	char *path, *provider, *name;
 	const char *qualifiers;
@@ -67,7 +67,7 @@ cut_qualifiers(char *name)
 }
 
 static bool
-split(struct request *r)
+split(struct probe_specifier *r)
 {
 	if ((r->name = cut_field(r->path)) == NULL)
 		return false;
@@ -104,13 +104,13 @@ cut_offset(char *name)
  * mapping of its page. lld often ends the RELRO segment in that page.
  */
 static int
-find_usdt_sites(
-    struct sites *sites, const struct program *program, const struct request *r)
+find_usdt_points(struct probe_points *points, const struct program *program,
+    const struct probe_specifier *r)
 {
-	if (sites_of_usdt(sites, program, r->provider, r->name) < 0)
+	if (probe_find_usdt(points, program, r->provider, r->name) < 0)
 		return -1;
-	if (sites->items[0].semaphore != 0 &&
-	    program_maps_twice(program, sites->items[0].semaphore))
+	if (points->items[0].semaphore != 0 &&
+	    program_maps_twice(program, points->items[0].semaphore))
 		warning(
 		    "%.100s:%.100s may count too little or nothing: the kernel "
 		    "cannot raise its semaphore in a process that starts "
@@ -120,62 +120,63 @@ find_usdt_sites(
 }
 
 static int
-find_sites(
-    struct sites *sites, const struct program *program, const struct request *r)
+find_points(struct probe_points *points, const struct program *program,
+    const struct probe_specifier *r)
 {
 	uint64_t offset;
 
 	if (r->kind == USDT)
-		return find_usdt_sites(sites, program, r);
+		return find_usdt_points(points, program, r);
 	offset = cut_offset(r->name);
 	if (offset != 0 && r->kind == RETURN)
 		return failure_set(FAILURE_USAGE,
 		    "a uretprobe takes a function with no offset; leave it out");
-	if (sites_of_function(sites, program, r->name) < 0)
+	if (probe_find_function(points, program, r->name) < 0)
 		return -1;
-	if (offset == 0 && sites->count > 1)
+	if (offset == 0 && points->count > 1)
 		warning(
 		    "%zu functions are called \"%.200s\"; their calls are added",
-		    sites->count, r->name);
+		    points->count, r->name);
 	if (offset == 0)
 		return 0;
-	if (sites->count > 1)
+	if (points->count > 1)
 		return failure_set(FAILURE_USAGE,
 		    "%zu functions are called \"%.200s\", so an offset is "
 		    "ambiguous; give a file offset",
-		    sites->count, r->name);
-	if (offset >= sites->items[0].size)
+		    points->count, r->name);
+	if (offset >= points->items[0].size)
 		return failure_set(FAILURE_USAGE,
 		    "the offset %#" PRIx64 " is past the end of \"%.200s\", "
 		    "which has %" PRIu64 " bytes",
-		    offset, r->name, sites->items[0].size);
-	sites->items[0].offset += offset;
+		    offset, r->name, points->items[0].size);
+	points->items[0].offset += offset;
 	return 0;
 }
 
 static int
-put_sites(FILE *out, const struct program *program, const struct request *r)
+put_points(
+    FILE *out, const struct program *program, const struct probe_specifier *r)
 {
-	struct sites sites;
+	struct probe_points points;
 
 	if (r->kind != USDT && strncasecmp(r->name, "0x", 2) == 0) {
 		(void)fputs(r->name, out);
 		return 0;
 	}
-	if (find_sites(&sites, program, r) < 0)
+	if (find_points(&points, program, r) < 0)
 		return -1;
-	for (size_t i = 0; i < sites.count; i++) {
+	for (size_t i = 0; i < points.count; i++) {
 		(void)fprintf(out, "%s0x%" PRIx64, i > 0 ? "+" : "",
-		    sites.items[i].offset);
-		if (sites.items[i].semaphore != 0)
+		    points.items[i].offset);
+		if (points.items[i].semaphore != 0)
 			(void)fprintf(
-			    out, "(0x%" PRIx64 ")", sites.items[i].semaphore);
+			    out, "(0x%" PRIx64 ")", points.items[i].semaphore);
 	}
 	return 0;
 }
 
 static char *
-rewrite(const struct program *program, const struct request *r)
+rewrite(const struct program *program, const struct probe_specifier *r)
 {
 	char *text = NULL;
 	size_t size;
@@ -189,7 +190,7 @@ rewrite(const struct program *program, const struct request *r)
 	(void)fprintf(out,
 	    "%s%s:", prefixes[r->kind == RETURN ? RETURN : ENTRY],
 	    program->path);
-	result = put_sites(out, program, r);
+	result = put_points(out, program, r);
 	if (r->qualifiers[0] != '\0')
 		(void)fprintf(out, ",%s", r->qualifiers);
 	if ((ferror(out) | fclose(out)) != 0 || text == NULL)
@@ -204,7 +205,7 @@ char *
 probe_rewrite_specifier(const char *spec)
 {
 	const char *start = spec + strspn(spec, " \t");
-	struct request r = { .kind = kind_of(start) };
+	struct probe_specifier r = { .kind = kind_of(start) };
 	char *copy = strdup(spec), *text = NULL;
 	struct program program;
 

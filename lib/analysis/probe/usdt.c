@@ -8,8 +8,8 @@
 
 enum { NT_STAPSDT = 3 };
 
-struct search {
-	struct sites *sites;
+struct usdt_search {
+	struct probe_points *points;
 	const struct program *program;
 	const char *provider, *name;
 	uint64_t base; /* the address of .stapsdt.base, or 0 */
@@ -23,7 +23,7 @@ take_address(struct cursor *c, Elf *elf)
 }
 
 static void
-remember(struct search *search, const char *provider, const char *name)
+list_probe(struct usdt_search *search, const char *provider, const char *name)
 {
 	const size_t used = strlen(search->known);
 	char entry[sizeof(search->known)];
@@ -36,7 +36,7 @@ remember(struct search *search, const char *provider, const char *name)
 }
 
 /*
- * A probe's site is a nop. The note of one in discarded code gives 0, or with
+ * A probe's point is a nop. The note of one in discarded code gives 0, or with
  * gold an offset, which may fall inside any live instruction.
  */
 static bool
@@ -52,7 +52,7 @@ is_nop(const struct binary *b, uint64_t address)
 }
 
 static int
-consider(struct search *search, struct cursor c)
+visit_note(struct usdt_search *search, struct cursor c)
 {
 	const struct program *program = search->program;
 	const uint64_t address = take_address(&c, program->binary->elf);
@@ -61,26 +61,26 @@ consider(struct search *search, struct cursor c)
 	const char *provider = cursor_string(&c), *name = cursor_string(&c);
 	/* A prelinker moves the program but not its notes. */
 	const uint64_t moved = search->base && base ? search->base - base : 0;
-	struct site site = { 0 };
+	struct probe_point point = { 0 };
 
 	if (c.failed || !is_nop(program->binary, address + moved))
 		return 0;
-	remember(search, provider, name);
+	list_probe(search, provider, name);
 	if (strcmp(provider, search->provider) != 0 ||
 	    strcmp(name, search->name) != 0 ||
-	    !program_offset(program, address + moved, &site.offset))
+	    !program_offset(program, address + moved, &point.offset))
 		return 0;
 	if (semaphore != 0 &&
-	    !program_offset(program, semaphore + moved, &site.semaphore))
+	    !program_offset(program, semaphore + moved, &point.semaphore))
 		return failure_set(FAILURE_USAGE,
 		    "the semaphore of %.100s:%.100s lies outside the file %s; "
 		    "put it in the section .probes",
 		    provider, name, program->path);
-	return sites_add(search->sites, site, name);
+	return probe_points_add(search->points, point, name);
 }
 
 static int
-scan_notes(struct search *search, Elf_Data *data)
+scan_notes(struct usdt_search *search, Elf_Data *data)
 {
 	static const char owner[] = "stapsdt";
 	size_t at = 0, name, body;
@@ -92,23 +92,23 @@ scan_notes(struct search *search, Elf_Data *data)
 		if (note.n_type == NT_STAPSDT &&
 		    note.n_namesz == sizeof(owner) &&
 		    memcmp(bytes + name, owner, sizeof(owner)) == 0 &&
-		    consider(search, cursor_over(bytes + body, note.n_descsz)) <
-			0)
+		    visit_note(
+			search, cursor_over(bytes + body, note.n_descsz)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 int
-sites_of_usdt(struct sites *sites, const struct program *program,
+probe_find_usdt(struct probe_points *points, const struct program *program,
     const char *provider, const char *name)
 {
 	const struct section *base =
 	    binary_section(program->binary, ".stapsdt.base");
-	struct search search = { sites, program, provider, name,
+	struct usdt_search search = { points, program, provider, name,
 		base != NULL ? base->header.sh_addr : 0, "" };
 
-	sites->count = 0;
+	points->count = 0;
 	for (Elf_Scn *section = elf_nextscn(program->binary->elf, NULL);
 	     section != NULL;
 	     section = elf_nextscn(program->binary->elf, section)) {
@@ -119,7 +119,7 @@ sites_of_usdt(struct sites *sites, const struct program *program,
 		    scan_notes(&search, elf_getdata(section, NULL)) < 0)
 			return -1;
 	}
-	if (sites->count > 0)
+	if (points->count > 0)
 		return 0;
 	return failure_set(FAILURE_USAGE,
 	    "%s has no USDT probe %.100s:%.100s; it has%s", program->path,

@@ -190,10 +190,11 @@ naming_add_generated(
 	if (s->now_ns - n->read_ns >= JIT_READ_NS) {
 		n->read_ns = s->now_ns;
 		/* A later line may yet replace any that has been read. */
-		n->waiting = !jitmap_read(image->jitmap, JIT_READ_BYTES);
+		n->waiting = !perf_map_read(image->perf_map, JIT_READ_BYTES);
 	}
-	symbol =
-	    n->waiting ? NULL : ledger_newest(&image->jitmap->names, address);
+	symbol = n->waiting ?
+	    NULL :
+	    range_map_newest(&image->perf_map->names, address);
 	if (symbol != NULL)
 		return send_once(s, image, symbol->rank, symbol);
 	if (n->nowed >= OWED_MAX || table_get(&n->seen, address) != TABLE_NONE)
@@ -211,11 +212,11 @@ naming_collect_generated(struct name_sender *s, struct image *image, bool last)
 
 	if (n == NULL || n->nowed == 0)
 		return 0;
-	(void)jitmap_read(image->jitmap, UINT64_MAX);
+	(void)perf_map_read(image->perf_map, UINT64_MAX);
 	n->waiting = false;
 	for (size_t i = 0; i < n->nowed; i++) {
 		const struct symbol *symbol =
-		    ledger_newest(&image->jitmap->names, n->owed[i]);
+		    range_map_newest(&image->perf_map->names, n->owed[i]);
 
 		/* Some runtimes write their map only as they exit. */
 		if (symbol == NULL && !last) {

@@ -82,14 +82,14 @@ namer_free(struct namer *n)
 static struct image *
 generated_code(struct namer *n, struct process *p)
 {
-	struct image *image = machine_generated(n->machine, p);
+	struct image *image = process_jit_image(n->machine, p);
 
-	if (image != NULL && image->jitmap == NULL)
-		image->jitmap =
-		    jitmap_create(&(struct jitmap_origin) { .pid = p->pid,
+	if (image != NULL && image->perf_map == NULL)
+		image->perf_map =
+		    perf_map_create(&(struct perf_map_origin) { .pid = p->pid,
 			.live = true,
 			.born_wall_ns = p->born_wall_ns });
-	return image != NULL && image->jitmap != NULL ? image : NULL;
+	return image != NULL && image->perf_map != NULL ? image : NULL;
 }
 
 /* The first frame is where it was stopped; the rest are return addresses. */
@@ -193,11 +193,11 @@ finish_generated(struct namer *n, int32_t pid)
 {
 	const struct process *p = process_find(n->machine, pid);
 
-	if (p == NULL || p->generated == NULL)
+	if (p == NULL || p->jit_image == NULL)
 		return 0;
-	if (naming_collect_generated(&n->sender, p->generated, true) < 0)
+	if (naming_collect_generated(&n->sender, p->jit_image, true) < 0)
 		return -1;
-	image_unload(p->generated);
+	image_unload(p->jit_image);
 	return 0;
 }
 
@@ -230,9 +230,9 @@ send_late_names(struct namer *n)
 	for (size_t i = 0; i < m->nprocesses; i++) {
 		const struct process *p = &m->processes[i];
 
-		if (p->generated != NULL &&
+		if (p->jit_image != NULL &&
 		    naming_collect_generated(
-			&n->sender, p->generated, p->ended != 0) < 0)
+			&n->sender, p->jit_image, p->ended != 0) < 0)
 			return -1;
 	}
 	return 0;
@@ -246,7 +246,7 @@ namer_tick(struct namer *n, uint64_t now_ns)
 		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
 	    send_late_names(n) < 0)
 		return -1;
-	if (machine_forget(n->machine, now_ns) &&
+	if (machine_evict(n->machine, now_ns) &&
 	    n->machine->now % PRUNE_EVERY == 0)
 		context_prune(&n->context);
 	return 0;

@@ -15,11 +15,11 @@
 enum { FILE_BYTES_MAX = 64 << 20 };
 
 /* The file is a header, the entries, and their names, each ending in NUL. */
-struct header {
+struct kallsyms_cache_header {
 	uint64_t magic, count, checksum;
 };
 
-struct entry {
+struct kallsyms_cache_entry {
 	uint32_t offset, size, name;
 };
 
@@ -61,7 +61,7 @@ find_path(const struct kernel_text *text, bool create, char path[PATH_MAX])
 static bool
 parse(struct symbols *s, struct cursor c, uint64_t start)
 {
-	struct header header;
+	struct kallsyms_cache_header header;
 	struct cursor entries;
 
 	cursor_copy(&c, &header, sizeof(header));
@@ -69,12 +69,12 @@ parse(struct symbols *s, struct cursor c, uint64_t start)
 	    header.checksum != hash_bytes(c.base + c.off, cursor_left(&c), 0))
 		return false;
 	entries = c;
-	cursor_skip(&c, header.count * sizeof(struct entry));
+	cursor_skip(&c, header.count * sizeof(struct kallsyms_cache_entry));
 	if (cursor_left(&c) == 0 || c.base[c.size - 1] != '\0' ||
 	    !ARRAY_RESERVE(s->items, s->capacity, header.count))
 		return false;
 	for (; s->count < header.count; s->count++) {
-		struct entry entry;
+		struct kallsyms_cache_entry entry;
 
 		cursor_copy(&entries, &entry, sizeof(entry));
 		if (entry.name >= cursor_left(&c))
@@ -87,7 +87,7 @@ parse(struct symbols *s, struct cursor c, uint64_t start)
 }
 
 bool
-kcache_read(const struct kernel_text *text, struct symbols *s)
+kallsyms_cache_read(const struct kernel_text *text, struct symbols *s)
 {
 	char path[PATH_MAX];
 	struct stat status;
@@ -118,8 +118,9 @@ kcache_read(const struct kernel_text *text, struct symbols *s)
 static uint8_t *
 encode(const struct symbols *s, uint64_t start, size_t *size)
 {
-	struct header header = { MAGIC, s->count, 0 };
-	const size_t names = sizeof(header) + s->count * sizeof(struct entry);
+	struct kallsyms_cache_header header = { MAGIC, s->count, 0 };
+	const size_t names =
+	    sizeof(header) + s->count * sizeof(struct kallsyms_cache_entry);
 	uint8_t *bytes = malloc(names + s->strings.bytes + s->count);
 
 	if (bytes == NULL)
@@ -127,8 +128,10 @@ encode(const struct symbols *s, uint64_t start, size_t *size)
 	*size = names;
 	for (size_t i = 0; i < s->count; i++) {
 		const struct symbol *symbol = &s->items[i];
-		const struct entry entry = { (uint32_t)(symbol->start - start),
-			symbol->size, (uint32_t)(*size - names) };
+		const struct kallsyms_cache_entry entry = {
+			(uint32_t)(symbol->start - start), symbol->size,
+			(uint32_t)(*size - names)
+		};
 		const size_t length = strlen(symbol->name) + 1;
 
 		memcpy(bytes + sizeof(header) + i * sizeof(entry), &entry,
@@ -151,7 +154,7 @@ may_write(size_t size)
 }
 
 void
-kcache_write(const struct kernel_text *text, const struct symbols *s)
+kallsyms_cache_write(const struct kernel_text *text, const struct symbols *s)
 {
 	char path[PATH_MAX], temporary[PATH_MAX];
 	uint8_t *bytes;

@@ -14,9 +14,10 @@ struct kernel_text {
 };
 
 /* Fills empty symbols. False, leaving them empty, if there is no sound file. */
-bool kcache_read(const struct kernel_text *text, struct symbols *symbols);
+bool kallsyms_cache_read(
+    const struct kernel_text *text, struct symbols *symbols);
 /* A failure costs only time, and is not reported. */
-void kcache_write(
+void kallsyms_cache_write(
     const struct kernel_text *text, const struct symbols *symbols);
 
 #endif

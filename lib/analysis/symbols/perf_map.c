@@ -16,7 +16,7 @@ enum {
 };
 
 static void
-complain(struct jitmap *map, const char *problem)
+complain(struct perf_map *map, const char *problem)
 {
 	if (!map->warned)
 		warning(
@@ -58,10 +58,10 @@ open_private_tmp(int32_t pid)
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-struct jitmap *
-jitmap_create(const struct jitmap_origin *origin)
+struct perf_map *
+perf_map_create(const struct perf_map_origin *origin)
 {
-	struct jitmap *map = calloc(1, sizeof(*map));
+	struct perf_map *map = calloc(1, sizeof(*map));
 	long pid = origin->pid;
 
 	if (map == NULL)
@@ -77,7 +77,7 @@ jitmap_create(const struct jitmap_origin *origin)
 		pid) >= 0)
 		return map;
 	map->path = NULL;
-	jitmap_free(map);
+	perf_map_free(map);
 	return NULL;
 }
 
@@ -102,7 +102,7 @@ parse_hex(const char **at, const char *end, uint64_t *value)
 }
 
 static void
-parse_line(struct jitmap *map, const char *at, const char *end)
+parse_line(struct perf_map *map, const char *at, const char *end)
 {
 	char name[SYMBOL_NAME_MAX + 1];
 	uint64_t start, size;
@@ -111,15 +111,15 @@ parse_line(struct jitmap *map, const char *at, const char *end)
 	if (at == end)
 		return;
 	if (!parse_hex(&at, end, &start) || !parse_hex(&at, end, &size) ||
-	    size > LEDGER_SIZE_MAX) {
+	    size > RANGE_MAP_SIZE_MAX) {
 		complain(map, "has lines that are not START SIZE NAME");
 		return;
 	}
 	/* Newer lines replace older ones, so it is the older that must go. */
-	if (ledger_bytes(&map->names) >
+	if (range_map_bytes(&map->names) >
 	    (map->live ? LIVE_BYTES_MAX : NAME_BYTES_MAX)) {
 		complain(map, "is so long that its older lines are dropped");
-		ledger_free(&map->names);
+		range_map_free(&map->names);
 		/* So few lines fill it only if their sizes are absurd. */
 		map->refused = map->lines - map->lines_dropped < 2000;
 		map->lines_dropped = map->lines;
@@ -128,13 +128,13 @@ parse_line(struct jitmap *map, const char *at, const char *end)
 	memcpy(name, at, length);
 	name[length] = '\0';
 	if (name[0] != '\0' && !map->refused)
-		(void)ledger_add(&map->names,
+		(void)range_map_add(&map->names,
 		    (struct symbol) {
 			start, (uint32_t)size, ++map->lines, name });
 }
 
 size_t
-jitmap_parse(struct jitmap *map, const char *text, size_t size)
+perf_map_parse(struct perf_map *map, const char *text, size_t size)
 {
 	const char *at = text, *const end = text + size;
 
@@ -154,7 +154,7 @@ jitmap_parse(struct jitmap *map, const char *text, size_t size)
 
 /* Anyone may write to /tmp, and files outlast their pids there. */
 static int
-open_map(struct jitmap *map, struct stat *status)
+open_map(struct perf_map *map, struct stat *status)
 {
 	const char *problem = NULL;
 	char path[PATH_MAX];
@@ -185,7 +185,7 @@ open_map(struct jitmap *map, struct stat *status)
 }
 
 bool
-jitmap_read(struct jitmap *map, uint64_t budget)
+perf_map_read(struct perf_map *map, uint64_t budget)
 {
 	struct stat status;
 	const int fd = map->refused ? -1 : open_map(map, &status);
@@ -196,14 +196,14 @@ jitmap_read(struct jitmap *map, uint64_t budget)
 		return true;
 	if (status.st_ino != map->inode ||
 	    (uint64_t)status.st_size < map->offset)
-		jitmap_rewind(map);
+		perf_map_rewind(map);
 	map->inode = status.st_ino;
 	while (map->offset < (uint64_t)status.st_size && spent < budget &&
 	    !map->refused) {
 		const ssize_t got =
 		    pread(fd, text, sizeof(text), (off_t)map->offset);
 		const size_t used =
-		    got > 0 ? jitmap_parse(map, text, (size_t)got) : 0;
+		    got > 0 ? perf_map_parse(map, text, (size_t)got) : 0;
 
 		if (used == 0)
 			break;
@@ -215,21 +215,21 @@ jitmap_read(struct jitmap *map, uint64_t budget)
 }
 
 void
-jitmap_rewind(struct jitmap *map)
+perf_map_rewind(struct perf_map *map)
 {
-	ledger_free(&map->names);
+	range_map_free(&map->names);
 	map->offset = 0;
 	map->in_long_line = false;
 }
 
 void
-jitmap_free(struct jitmap *map)
+perf_map_free(struct perf_map *map)
 {
 	if (map == NULL)
 		return;
 	if (map->tmp >= 0)
 		(void)close(map->tmp);
-	ledger_free(&map->names);
+	range_map_free(&map->names);
 	free(map->path);
 	free(map);
 }

@@ -5,48 +5,48 @@
 enum { BLOCK = 2048, STEPS_MAX = 4096 };
 
 /* Each block of addresses has a list of the entries that touch it. */
-struct ledger_link {
+struct range_link {
 	uint32_t entry, older;
 };
 
 bool
-ledger_add(struct ledger *l, struct symbol symbol)
+range_map_add(struct range_map *map, struct symbol symbol)
 {
 	const uint64_t last = symbol.start + symbol.size - 1;
 
-	if (symbol.size == 0 || symbol.size > LEDGER_SIZE_MAX ||
+	if (symbol.size == 0 || symbol.size > RANGE_MAP_SIZE_MAX ||
 	    last < symbol.start ||
-	    !ARRAY_RESERVE(l->entries, l->capacity, l->count + 1) ||
-	    !ARRAY_RESERVE(l->links, l->links_capacity,
-		l->nlinks + symbol.size / BLOCK + 2))
+	    !ARRAY_RESERVE(map->entries, map->capacity, map->count + 1) ||
+	    !ARRAY_RESERVE(map->links, map->links_capacity,
+		map->nlinks + symbol.size / BLOCK + 2))
 		return false;
 	symbol.name = string_store_add(
-	    &l->strings, symbol.name, strnlen(symbol.name, SYMBOL_NAME_MAX));
+	    &map->strings, symbol.name, strnlen(symbol.name, SYMBOL_NAME_MAX));
 	if (symbol.name == NULL)
 		return false;
-	l->entries[l->count++] = symbol;
+	map->entries[map->count++] = symbol;
 	for (uint64_t b = symbol.start / BLOCK; b <= last / BLOCK; b++) {
-		l->links[l->nlinks] =
-		    (struct ledger_link) { (uint32_t)l->count - 1,
-			    table_get(&l->newest, b) };
-		if (!table_set(&l->newest, b, (uint32_t)l->nlinks++))
+		map->links[map->nlinks] =
+		    (struct range_link) { (uint32_t)map->count - 1,
+			    table_get(&map->newest, b) };
+		if (!table_set(&map->newest, b, (uint32_t)map->nlinks++))
 			return false;
 	}
 	return true;
 }
 
-struct ledger_search
-ledger_search(const struct ledger *l, uint64_t start, uint64_t size)
+struct range_search
+range_map_search(const struct range_map *map, uint64_t start, uint64_t size)
 {
-	return (struct ledger_search) { .ledger = l,
+	return (struct range_search) { .map = map,
 		.first = start,
 		.last = start + size - 1,
 		.block = start / BLOCK,
-		.link = table_get(&l->newest, start / BLOCK) };
+		.link = table_get(&map->newest, start / BLOCK) };
 }
 
 const struct symbol *
-ledger_next(struct ledger_search *s)
+range_search_next(struct range_search *s)
 {
 	while (s->steps++ < STEPS_MAX) {
 		const struct symbol *entry;
@@ -54,11 +54,11 @@ ledger_next(struct ledger_search *s)
 		if (s->link == TABLE_NONE) {
 			if (s->block >= s->last / BLOCK)
 				break;
-			s->link = table_get(&s->ledger->newest, ++s->block);
+			s->link = table_get(&s->map->newest, ++s->block);
 			continue;
 		}
-		entry = &s->ledger->entries[s->ledger->links[s->link].entry];
-		s->link = s->ledger->links[s->link].older;
+		entry = &s->map->entries[s->map->links[s->link].entry];
+		s->link = s->map->links[s->link].older;
 		if (entry->start <= s->last &&
 		    entry->start + entry->size - 1 >= s->first)
 			return entry;
@@ -67,33 +67,33 @@ ledger_next(struct ledger_search *s)
 }
 
 const struct symbol *
-ledger_newest(const struct ledger *l, uint64_t address)
+range_map_newest(const struct range_map *map, uint64_t address)
 {
-	struct ledger_search search = ledger_search(l, address, 1);
+	struct range_search search = range_map_search(map, address, 1);
 
-	return ledger_next(&search);
+	return range_search_next(&search);
 }
 
 bool
-ledger_gave_up(const struct ledger_search *s)
+range_search_gave_up(const struct range_search *s)
 {
 	return s->steps > STEPS_MAX;
 }
 
 size_t
-ledger_bytes(const struct ledger *l)
+range_map_bytes(const struct range_map *map)
 {
-	return l->capacity * sizeof(*l->entries) +
-	    l->links_capacity * sizeof(*l->links) +
-	    l->newest.mask * sizeof(*l->newest.slots) + l->strings.bytes;
+	return map->capacity * sizeof(*map->entries) +
+	    map->links_capacity * sizeof(*map->links) +
+	    map->newest.mask * sizeof(*map->newest.slots) + map->strings.bytes;
 }
 
 void
-ledger_free(struct ledger *l)
+range_map_free(struct range_map *map)
 {
-	free(l->entries);
-	free(l->links);
-	table_free(&l->newest);
-	string_store_free(&l->strings);
-	*l = (struct ledger) { 0 };
+	free(map->entries);
+	free(map->links);
+	table_free(&map->newest);
+	string_store_free(&map->strings);
+	*map = (struct range_map) { 0 };
 }

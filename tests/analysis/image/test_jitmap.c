@@ -8,7 +8,7 @@
 
 static char path[4096];
 
-static struct jitmap *
+static struct perf_map *
 begin(const char *text, uint64_t born_wall_ns)
 {
 	mkdir(test_scratch("tmp"), 0700);
@@ -17,24 +17,24 @@ begin(const char *text, uint64_t born_wall_ns)
 	if (text != NULL)
 		test_write_file(path, text, strlen(text));
 	warnings = 0;
-	return jitmap_create(&(struct jitmap_origin) {
+	return perf_map_create(&(struct perf_map_origin) {
 	    .pid = 7, .root = test_scratch(""), .born_wall_ns = born_wall_ns });
 }
 
 static const char *
-read_name(struct jitmap *map, uint64_t address)
+read_name(struct perf_map *map, uint64_t address)
 {
 	const struct symbol *symbol;
 
-	jitmap_read(map, UINT64_MAX);
-	symbol = ledger_newest(&map->names, address);
+	perf_map_read(map, UINT64_MAX);
+	symbol = range_map_newest(&map->names, address);
 	return symbol != NULL ? symbol->name : "";
 }
 
 static void
 a_line_counts_once_it_is_whole(void **state)
 {
-	struct jitmap *map = begin("0x1000 0x20 JS:*f a.js:1\n1010 8 ne", 0);
+	struct perf_map *map = begin("0x1000 0x20 JS:*f a.js:1\n1010 8 ne", 0);
 	FILE *file = fopen(path, "a");
 
 	assert_string_equal(read_name(map, 0x1010), "JS:*f a.js:1");
@@ -44,49 +44,49 @@ a_line_counts_once_it_is_whole(void **state)
 	assert_string_equal(read_name(map, 0x101f), "JS:*f a.js:1");
 	assert_string_equal(read_name(map, 0x1020), "");
 	assert_int_equal(warnings, 0);
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 static void
 bad_lines_cost_one_warning(void **state)
 {
-	struct jitmap *map = begin("junk\n10 zz a\n10 ffffffffff b\n"
-				   "ffffffffffffffff 8 wraps\n\n20 8 good\n",
+	struct perf_map *map = begin("junk\n10 zz a\n10 ffffffffff b\n"
+				     "ffffffffffffffff 8 wraps\n\n20 8 good\n",
 	    0);
 
 	assert_string_equal(read_name(map, 0x20), "good");
 	assert_string_equal(read_name(map, 0x10), "");
 	assert_int_equal(warnings, 1);
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 static void
 a_long_name_is_cut(void **state)
 {
 	static char text[200000];
-	struct jitmap *map;
+	struct perf_map *map;
 
 	snprintf(text, sizeof(text), "10 8 %0150000d\n20 8 next\n", 1);
 	map = begin(text, 0);
 	assert_int_equal(strlen(read_name(map, 0x10)), SYMBOL_NAME_MAX);
 	assert_string_equal(read_name(map, 0x20), "next");
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 static void
-check_refused(struct jitmap *map, const char *why)
+check_refused(struct perf_map *map, const char *why)
 {
 	assert_string_equal(read_name(map, 0x10), "");
 	assert_string_equal(read_name(map, 0x10), "");
 	assert_int_equal(warnings, 1);
 	assert_non_null(strstr(last_warning, why));
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 static void
 only_a_modest_regular_file_is_read(void **state)
 {
-	struct jitmap *map = begin(NULL, 0);
+	struct perf_map *map = begin(NULL, 0);
 
 	assert_int_equal(mkfifo(path, 0600), 0);
 	check_refused(map, "not a regular file");
@@ -107,11 +107,11 @@ only_a_modest_regular_file_is_read(void **state)
 static void
 a_file_older_than_its_process_is_not_its_own(void **state)
 {
-	struct jitmap *map =
+	struct perf_map *map =
 	    begin("10 8 a\n", clock_ns(CLOCK_REALTIME) + 3600 * NS_PER_SECOND);
 
 	assert_string_equal(read_name(map, 0x10), "");
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 static void
@@ -119,7 +119,7 @@ the_newest_line_wins_however_it_is_fed(void **state)
 {
 	static char text[40000];
 	static int owner[20000];
-	struct jitmap *map = begin(NULL, 0);
+	struct perf_map *map = begin(NULL, 0);
 	uint64_t seed = 3;
 	size_t size = 0, used = 0;
 
@@ -134,15 +134,15 @@ the_newest_line_wins_however_it_is_fed(void **state)
 	}
 	for (size_t fed = 0; fed < size;) {
 		fed = min_u64(size, fed + test_random(&seed) % 30);
-		used += jitmap_parse(map, text + used, fed - used);
+		used += perf_map_parse(map, text + used, fed - used);
 	}
 	for (size_t i = 0; i < nitems(owner); i++) {
-		const struct symbol *symbol = ledger_newest(&map->names, i);
+		const struct symbol *symbol = range_map_newest(&map->names, i);
 
 		assert_int_equal(
 		    symbol != NULL ? atoi(symbol->name) : 0, owner[i]);
 	}
-	jitmap_free(map);
+	perf_map_free(map);
 }
 
 int

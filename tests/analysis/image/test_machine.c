@@ -286,10 +286,10 @@ the_kernel_cache_moves_with_the_kernel(void **state)
 	char *bytes;
 	size_t size;
 
-	assert_false(kcache_read(&moved, read));
-	kcache_write(
+	assert_false(kallsyms_cache_read(&moved, read));
+	kallsyms_cache_write(
 	    &(struct kernel_text) { &id, 0x200000, 0x201000 }, &written);
-	assert_true(kcache_read(&moved, read));
+	assert_true(kallsyms_cache_read(&moved, read));
 	assert_string_equal(symbols_find(read, 0x600027)->name, "two");
 	assert_null(symbols_find(read, 0x600028));
 	symbols_free(read);
@@ -299,7 +299,7 @@ the_kernel_cache_moves_with_the_kernel(void **state)
 	for (size_t i = 0; i < size; i++) {
 		bytes[i] ^= 1;
 		test_write_file(path, bytes, size);
-		assert_false(kcache_read(&moved, read));
+		assert_false(kallsyms_cache_read(&moved, read));
 		bytes[i] ^= 1;
 	}
 	free(bytes);
