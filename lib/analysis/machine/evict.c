@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "analysis/record/symbol_emitter.h"
 #include "base/macros.h"
 
 enum {
@@ -63,16 +62,8 @@ mark_mapped(struct machine *m)
 	}
 }
 
-/* Another thread is reading its symbols, or is about to. */
-static bool
-is_busy(const struct image *image)
-{
-	return image->kind != IMAGE_JIT && image->naming != NULL &&
-	    image->naming->waiting;
-}
-
 static void
-free_unmapped(struct machine *m)
+free_unmapped(struct machine *m, const struct evict_hooks *hooks)
 {
 	const uint32_t age_max =
 	    m->nimages > MANY_IMAGES ? 0 : UNMAPPED_AGE_MAX;
@@ -81,11 +72,11 @@ free_unmapped(struct machine *m)
 	for (size_t i = 0; i < m->nimages; i++) {
 		struct image *image = m->images[i];
 
-		if (is_busy(image) ||
+		if (hooks->is_busy(image) ||
 		    m->now - image->mapped_at <=
 			(image->kind == IMAGE_JIT ? 0 : age_max))
 			continue;
-		naming_free(image);
+		hooks->release(image);
 		image_free(image);
 		m->images[i] = NULL;
 		freed = true;
@@ -94,20 +85,14 @@ free_unmapped(struct machine *m)
 		image_table_reindex(m);
 }
 
-static size_t
-loaded_bytes(const struct image *image)
-{
-	return image_bytes(image) + naming_bytes(image);
-}
-
 /* The longest idle go first. Those in use stay: they would only come back. */
 static void
-unload_idle(struct machine *m)
+unload_idle(struct machine *m, const struct evict_hooks *hooks)
 {
 	size_t total = 0;
 
 	for (size_t i = 0; i < m->nimages; i++)
-		total += loaded_bytes(m->images[i]);
+		total += image_bytes(m->images[i]) + hooks->bytes(m->images[i]);
 	if (total <= LOADED_BYTES_MAX)
 		return;
 	for (uint32_t idle = 256; idle >= 2; idle /= 2)
@@ -115,12 +100,13 @@ unload_idle(struct machine *m)
 		     i++) {
 			struct image *image = m->images[i];
 
-			if (m->now - image->used_at < idle || is_busy(image))
+			if (m->now - image->used_at < idle ||
+			    hooks->is_busy(image))
 				continue;
-			total -= loaded_bytes(image);
+			total -= image_bytes(image) + hooks->bytes(image);
 			image_unload(image);
 			if (image->kind != IMAGE_JIT)
-				naming_free(image);
+				hooks->release(image);
 		}
 #ifdef __GLIBC__
 	(void)malloc_trim(0);
@@ -143,7 +129,8 @@ drop_file_pages(const struct machine *m)
 }
 
 bool
-machine_evict(struct machine *m, uint64_t now_ns)
+machine_evict(
+    struct machine *m, uint64_t now_ns, const struct evict_hooks *hooks)
 {
 	if (now_ns / NS_PER_SECOND == m->clock_second)
 		return false;
@@ -152,8 +139,8 @@ machine_evict(struct machine *m, uint64_t now_ns)
 	if (m->now % LIVENESS_CHECK_EVERY == 0)
 		remove_dead_processes(m);
 	mark_mapped(m);
-	free_unmapped(m);
-	unload_idle(m);
+	free_unmapped(m, hooks);
+	unload_idle(m, hooks);
 	if (m->now % DROP_PAGES_EVERY == 0)
 		drop_file_pages(m);
 	return true;

@@ -238,15 +238,26 @@ send_late_names(struct namer *n)
 	return 0;
 }
 
+/* Another thread is reading its symbols, or is about to. */
+static bool
+is_busy(const struct image *image)
+{
+	return image->kind != IMAGE_JIT && image->naming != NULL &&
+	    image->naming->waiting;
+}
+
 int
 namer_tick(struct namer *n, uint64_t now_ns)
 {
+	static const struct evict_hooks hooks = { is_busy, naming_bytes,
+		naming_free };
+
 	if (catch_up(n,
 		n->held.count > 0 &&
 		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
 	    send_late_names(n) < 0)
 		return -1;
-	if (machine_evict(n->machine, now_ns) &&
+	if (machine_evict(n->machine, now_ns, &hooks) &&
 	    n->machine->now % PRUNE_EVERY == 0)
 		context_prune(&n->context);
 	return 0;
