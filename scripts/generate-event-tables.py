@@ -1,17 +1,20 @@
 #!/usr/bin/python3
 """Writes libpmc's built-in event tables from Linux's pmu-events folder.
 
-usage: generate-event-tables.py LINUX/tools/perf/pmu-events [OUTPUT]
+usage: generate-event-tables.py PMCSTAT LINUX/tools/perf/pmu-events [OUTPUT]
 
-Only names and encodings are kept. `pmcstat --import-events` makes the same
-conversion for one machine, with descriptions; a test holds the two together.
+The events are encoded by `PMCSTAT --import-events`. This script chooses the
+models and events, and keeps only their names and encodings.
 """
 
 import csv
 import json
+import os
 import re
 import string
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -30,19 +33,6 @@ X86_VENDORS = [(1, "GenuineIntel", [6]), (2, "AuthenticAMD", [23, 25, 26])]
 # Linux 6.12's map gives Zen 5 all of family 26, whose other models are Zen 6.
 NARROWER = {"amdzen5": "AuthenticAMD-26-[12467]?[[:xdigit:]]"}
 
-TERMS = {
-    "UMask": "umask", "CounterMask": "cmask", "Invert": "inv", "EdgeDetect": "edge",
-    "AnyThread": "any", "PortMask": "ch_mask", "FCMask": "fc_mask", "RdWrMask": "rdwrmask",
-    "EnAllCores": "enallcores", "EnAllSlices": "enallslices", "SliceId": "sliceid",
-    "ThreadMask": "threadmask",
-}
-MSR_TERMS = {0x1A6: "offcore_rsp", 0x1A7: "offcore_rsp", 0x3F6: "ldlat", 0x3F7: "frontend"}
-PMUS = {"l3pmc": "amd_l3", "dfpmc": "amd_df", "umcpmc": "amd_umc", "cbo": "cbox",
-        "qpi ll": "qpi", "upi ll": "upi", "sbo": "sbox", "imph-u": "arb", "cpu": ""}
-# Intel gives its fixed counters placeholder codes. Linux wants these.
-FIXED = {"inst_retired.any": 0xC0, "cpu_clk_unhalted.thread": 0x3C,
-         "cpu_clk_unhalted.thread_any": 0x3C, "cpu_clk_unhalted.core": 0x3C}
-
 BANNER = """\
 /*
  * Written by scripts/generate-event-tables.py. The names and encodings are those
@@ -57,49 +47,40 @@ def number(event: Event, key: str) -> int:
     return int(text, 16 if text.startswith("0x") else 10)
 
 
-def read_events(folder: Path) -> Iterator[Event]:
-    for path in sorted(folder.glob("*.json")):
-        content = json.loads(path.read_text())
-        if isinstance(content, list):
-            yield from content
-
-
-def encoding(event: Event) -> str:
-    name = event["EventName"].lower()
-    values = {term: number(event, key) for key, term in TERMS.items()}
-    code = number(event, "EventCode") | number(event, "ExtSel") << 8
-    if name in FIXED:
-        code, values["umask"] = FIXED[name], 0
-    if number(event, "MSRIndex"):
-        values[MSR_TERMS[number(event, "MSRIndex")]] = number(event, "MSRValue")
-    terms = [f"config={number(event, 'ConfigCode'):#x}" if "ConfigCode" in event
-             else f"event={code:#x}"]
-    terms += [f"{term}={value:#x}" for term, value in values.items() if value]
-    if "Filter" in event:
-        terms.append(event["Filter"])
-    if number(event, "SampleAfterValue"):
-        terms.append(f"period={number(event, 'SampleAfterValue')}")
-    return ",".join(terms)
-
-
-def worth_building_in(event: Event, pmu: str) -> bool:
+def worth_building_in(event: Event) -> bool:
     """Thousands of server events are experimental or renamed; import has them."""
     doubtful = number(event, "Experimental") or number(event, "Deprecated")
-    if pmu == "" or pmu.startswith("cpu_"):
+    unit = event.get("Unit", "cpu").lower()
+    if unit == "cpu" or unit.startswith("cpu_"):
         return not (doubtful and number(event, "MSRIndex"))
-    return not doubtful and "," not in pmu
+    return not doubtful and "," not in unit
 
 
-def table(folder: Path, standard: dict[str, Event]) -> list[Row]:
-    rows: dict[tuple[str, str], str] = {}
-    for event in read_events(folder):
-        if "ArchStdEvent" in event:
-            event = standard.get(event["ArchStdEvent"].lower(), {}) | event
-        unit = event.get("Unit", "").lower()
-        pmu = PMUS.get(unit, unit)
-        if "EventName" in event and worth_building_in(event, pmu):
-            rows.setdefault((event["EventName"].lower(), pmu), encoding(event))
-    return [(name, pmu, terms) for (name, pmu), terms in rows.items()]
+def copy_chosen_events(source: Path, copy: Path) -> None:
+    copy.mkdir(parents=True, exist_ok=True)
+    for path in source.glob("*.json"):
+        content = json.loads(path.read_text())
+        if isinstance(content, list):
+            (copy / path.name).write_text(json.dumps(list(filter(worth_building_in, content))))
+
+
+def table(pmcstat: str, source: Path, folder: str) -> list[Row]:
+    """The rows that pmcstat makes of one model's chosen events."""
+    arch = Path(folder).parts[0]
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        copy_chosen_events(source / folder, scratch / folder)
+        # Arm's models refer to the events in the folder that has the map.
+        copy_chosen_events(source / arch, scratch / arch)
+        (scratch / arch / "mapfile.csv").touch()
+        done = subprocess.run([pmcstat, "--import-events", scratch / folder], text=True,
+                              capture_output=True, env={**os.environ, "LIBPMC_EVENTS": name})
+        # A warning means that an event was left out.
+        if done.returncode != 0 or done.stderr:
+            sys.exit(f"{folder}: {done.stderr}")
+        [imported] = scratch.glob("*.tsv")
+        lines = imported.read_text().split("\n")[1:-1]
+    return [(event, pmu, terms) for event, pmu, terms, *_ in (line.split("\t") for line in lines)]
 
 
 def mapfile(arch: Path) -> list[tuple[str, str]]:
@@ -142,17 +123,15 @@ def family_of(folder: str) -> str:
     return "arm" if folder.startswith("arm64") else "amd" if "amdzen" in folder else "intel"
 
 
-def generate(source: Path, output: Path) -> None:
+def generate(pmcstat: str, source: Path, output: Path) -> None:
     spans = ranges([*x86_keys(source / "x86"), *arm_keys(source / "arm64")])
-    standard = {event["EventName"].lower(): event
-                for event in read_events(source / "arm64") if "EventName" in event}
     folders = sorted({folder for _, _, folder in spans})
     tables = []
     families: dict[str, dict[Row, str]] = {}
     for index, folder in enumerate(folders):
         rows = families.setdefault(family_of(folder), {})
         letter = (string.ascii_letters + string.digits)[index]
-        for row in table(source / folder, standard):
+        for row in table(pmcstat, source, folder):
             rows[row] = rows.get(row, "") + letter
         tables.append(f"{{ \"{Path(folder).name}\", {family_of(folder).upper()}, '{letter}' }},\n")
     output.mkdir(exist_ok=True)
@@ -167,7 +146,7 @@ def generate(source: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) not in (3, 4):
         sys.exit(__doc__)
     default = Path(__file__).resolve().parents[1] / "lib/pmc/event/tables"
-    generate(Path(sys.argv[1]) / "arch", Path(sys.argv[2]) if len(sys.argv) == 3 else default)
+    generate(sys.argv[1], Path(sys.argv[2]) / "arch", Path(sys.argv[3]) if sys.argv[3:] else default)

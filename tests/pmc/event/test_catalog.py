@@ -4,11 +4,10 @@ import json
 import os
 import re
 import sys
-from pathlib import Path
 
 import machine
 from counting import Counting
-from support import PMCCONTROL, SOURCE, need
+from support import PMCCONTROL, PMCSTAT, SOURCE, need
 
 X86_EVENTS = [
     {"EventName": "NEW.THING", "EventCode": "0x1c5", "UMask": "0x3", "CounterMask": "10",
@@ -92,16 +91,20 @@ class Catalog(Counting):
         self.assertIn("amdzen3 (imported)", self.ask("--doctor").stdout)
         self.assertIn("mean new.thing", self.refused("-p", "new.thign", env=self.env))
 
-    def test_import_and_the_generator_agree(self):
+    def test_the_generator_writes_the_chosen_events(self):
         self.write_folder()
-        self.command(sys.executable, SOURCE / "scripts/generate-event-tables.py", "events", "out")
-        for name, family in (("zen3", "amd"), ("biglittle", "arm")):
-            self.on(name)
-            self.ask("--import-events", "events")
-            table = next(Path(self.env["LIBPMC_EVENTS"]).iterdir()).read_text().splitlines()[1:]
-            built = re.findall(r'E\("(?!old)(.*)", "(.*)", "(.*)", ', (self.dir / f"out/{family}.inc").read_text())
-            self.assertTrue(built)
-            self.assertEqual([tuple(line.split("\t")[:3]) for line in table], built)
+        self.write({"events/arch/x86/amdzen3/more.json": [
+            {"EventName": "doubtful", "EventCode": "1", "Unit": "L3PMC", "Experimental": "1"}]})
+        self.command(sys.executable, SOURCE / "scripts/generate-event-tables.py", PMCSTAT, "events", "out")
+        for family, rows in (
+                ("amd", [("inst_retired.any", "", "event=0xc0"),
+                         ("l3_new", "amd_l3", "event=0x4,enallcores=0x1"),
+                         ("new.thing", "", "event=0x1c5,umask=0x3,cmask=0xa,inv=0x1,period=2000003"),
+                         ("ocr.any", "", "event=0xb7,umask=0x1,offcore_rsp=0x10001"),
+                         ("old", "", "event=0x1")]),
+                ("arm", [("standard", "", "event=0x77")])):
+            written = (self.dir / f"out/{family}.inc").read_text()
+            self.assertEqual(re.findall(r'E\("(.*)", "(.*)", "(.*)", ', written), rows)
 
     def test_a_bad_import_keeps_the_last_good_one(self):
         self.on("zen3")
