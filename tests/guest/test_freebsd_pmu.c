@@ -8,18 +8,21 @@
 #include "pmc/compat/freebsd.h"
 
 #define INSTRUCTIONS "instructions,usr"
-#define TURNS UINT64_C(50000000)
+#define ITERATIONS UINT64_C(50000000)
 
 static const struct pmc_classinfo *core;
 
-/* Two instructions a turn. */
+/* Two instructions an iteration. */
 __attribute__((noinline)) static void
-loop(uint64_t turns)
+loop(uint64_t iterations)
 {
 #if defined(__aarch64__)
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b"
+			 : "+r"(iterations)
+			 :
+			 : "cc");
 #elif defined(__x86_64__)
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
 #endif
 }
 
@@ -49,11 +52,11 @@ assert_near(uint64_t value, uint64_t truth)
 }
 
 static uint64_t
-count_loop(pmc_id_t id, uint64_t turns)
+count_loop(pmc_id_t id, uint64_t iterations)
 {
 	assert_pmc(pmc_write(id, 0));
 	assert_pmc(pmc_start(id));
-	loop(turns);
+	loop(iterations);
 	assert_pmc(pmc_stop(id));
 	return value_of(id);
 }
@@ -70,9 +73,10 @@ instructions_are_exact(void **state)
 	overhead = count_loop(id, 1000) - 2000;
 	assert_in_range(overhead, 0, SANITIZED ? 50000 : 3000);
 	if (in_guest())
-		assert_int_equal(count_loop(id, TURNS), 2 * TURNS + overhead);
+		assert_int_equal(
+		    count_loop(id, ITERATIONS), 2 * ITERATIONS + overhead);
 	else
-		assert_near(count_loop(id, TURNS), 2 * TURNS);
+		assert_near(count_loop(id, ITERATIONS), 2 * ITERATIONS);
 	assert_pmc(pmc_release(id));
 }
 
@@ -132,9 +136,9 @@ the_pool_is_the_pmu(void **state)
 	assert_int_equal(width, 32);
 	for (size_t i = 0; i < 6; i++)
 		assert_pmc(pmc_start(ids[i]));
-	loop(TURNS / 2);
+	loop(ITERATIONS / 2);
 	for (size_t i = 0; i < 6; i++)
-		assert_near(value_of(ids[i]), TURNS);
+		assert_near(value_of(ids[i]), ITERATIONS);
 	assert_pmc(pmc_release(ids[5]));
 	make_group(pair, 2, 0, ENOSPC);
 	release_each(ids, 5);
@@ -153,11 +157,12 @@ groups_take_turns(void **state)
 	}
 	for (size_t i = 0; i < 3; i++)
 		assert_pmc(pmc_start(ids[i][0]));
-	loop(TURNS);
+	loop(ITERATIONS);
 	for (size_t i = 0; i < 3; i++)
 		assert_pmc(pmc_stop(ids[i][0]));
 	for (size_t i = 0; i < 3; i++) {
-		assert_int_equal(check_estimates(ids[i], sizes[i], 2 * TURNS),
+		assert_int_equal(
+		    check_estimates(ids[i], sizes[i], 2 * ITERATIONS),
 		    PMC_GROUP_F_TIME_THREAD_NS);
 		assert_pmc(pmc_release(ids[i][0]));
 	}
@@ -174,9 +179,10 @@ an_oversized_group_is_split_or_refused(void **state)
 	make_group(ids, 8, PMC_F_GROUP_MUX | PMC_F_GROUP_NO_SPLIT, ENOSPC);
 	make_group(ids, 8, PMC_F_GROUP_MUX | PMC_F_GROUP_BOUNDS, 0);
 	assert_pmc(pmc_start(ids[0]));
-	loop(3 * TURNS);
+	loop(3 * ITERATIONS);
 	assert_pmc(pmc_stop(ids[0]));
-	assert_true(check_estimates(ids, 8, 6 * TURNS) & PMC_GROUP_F_SPLIT);
+	assert_true(
+	    check_estimates(ids, 8, 6 * ITERATIONS) & PMC_GROUP_F_SPLIT);
 	assert_pmc(pmc_read_estimate(ids[7], &reading, sizeof(reading)));
 	assert_true(reading.flags & PMC_READING_BOUNDED);
 	assert_in_range(reading.value, reading.low, reading.high);
@@ -195,7 +201,7 @@ a_starved_group_is_not_counted(void **state)
 	make_group(starved, 2, PMC_F_GROUP_MUX, 0);
 	assert_pmc(pmc_start(pinned[0]));
 	assert_pmc(pmc_start(starved[0]));
-	loop(TURNS / 2);
+	loop(ITERATIONS / 2);
 	assert_pmc(pmc_read_pair(starved[0], &value, &enabled, &running));
 	assert_true(enabled > 0 && running == 0);
 	assert_pmc(pmc_read_estimate(starved[1], &reading, sizeof(reading)));
@@ -233,7 +239,7 @@ a_lost_counter_is_an_error(void **state)
 	if ((hog = fork()) == 0)
 		hog_the_cpu();
 	assert_int_equal(read(ready[0], &value, 1), 1);
-	loop(TURNS / 10);
+	loop(ITERATIONS / 10);
 	kill(hog, SIGKILL);
 	waitpid(hog, NULL, 0);
 	assert_refused(pmc_read(id, &value), EBUSY);
@@ -287,23 +293,23 @@ a_thread_reads_with_no_system_call(void **state)
 		}
 	}
 	first = value_of(id);
-	loop(TURNS / 10);
-	assert_near(value_of(id) - first, TURNS / 5);
+	loop(ITERATIONS / 10);
+	assert_near(value_of(id) - first, ITERATIONS / 5);
 	assert_int_equal(pthread_create(&other, NULL, read_elsewhere, &id), 0);
 	pthread_join(other, &seen);
-	assert_near((uintptr_t)seen - first, TURNS / 5);
+	assert_near((uintptr_t)seen - first, ITERATIONS / 5);
 	/* Stops, writes and the kernel's change of mind all carry over. */
 	assert_pmc(pmc_stop(id));
 	first = value_of(id);
-	loop(TURNS / 10);
+	loop(ITERATIONS / 10);
 	assert_int_equal(value_of(id), first);
-	assert_pmc(pmc_write(id, TURNS));
+	assert_pmc(pmc_write(id, ITERATIONS));
 	assert_pmc(pmc_start(id));
-	assert_in_range(value_of(id), TURNS, TURNS + 2000);
+	assert_in_range(value_of(id), ITERATIONS, ITERATIONS + 2000);
 	in_child(read_in_child);
 	set_sysctl("perf_user_access", "0");
-	loop(TURNS / 2);
-	assert_near(value_of(id), 2 * TURNS);
+	loop(ITERATIONS / 2);
+	assert_near(value_of(id), 2 * ITERATIONS);
 	release_each((pmc_id_t[]) { id, with_kernel }, 2);
 	assert_refused(pmc_read(id, &first), ESRCH);
 }
@@ -321,7 +327,7 @@ samples_cycles(void **state)
 	assert_pmc(pmc_configure_logfile(fd));
 	id = allocated("unhalted-cycles,usr", PMC_MODE_TS, 0, 100000);
 	assert_pmc(pmc_start(id));
-	loop(TURNS / 5);
+	loop(ITERATIONS / 5);
 	assert_pmc(pmc_release(id));
 	assert_pmc(pmc_configure_logfile(-1));
 	lseek(fd, 0, SEEK_SET);
@@ -339,7 +345,7 @@ check_region(void *status, const struct pmc_region_row *row)
 {
 	for (uint32_t i = 0; i < row->nevents; i++) {
 		assert_int_equal(row->readings[i]->status, *(uint32_t *)status);
-		assert_near(row->readings[i]->value, 2 * TURNS);
+		assert_near(row->readings[i]->value, 2 * ITERATIONS);
 	}
 	return 1;
 }
@@ -357,9 +363,9 @@ regions_count_instructions(void **state)
 	     status++) {
 		struct pmc_regions *regions = pmc_regions_create(lists[status]);
 
-		loop(TURNS / 10);
+		loop(ITERATIONS / 10);
 		assert_pmc(pmc_region_begin(regions, "loop"));
-		loop(TURNS);
+		loop(ITERATIONS);
 		assert_pmc(pmc_region_end(regions, "loop"));
 		assert_int_equal(
 		    pmc_regions_read(regions, check_region, &status), 1);
@@ -392,8 +398,8 @@ user_mode_is_allowed(void)
 	    pmc_allocate(INSTRUCTIONS, PMC_MODE_SC, 0, 0, &id), EPERM);
 	assert_non_null(strstr(pmc_last_error()->remedy, "paranoid"));
 	assert_near(count_loop(allocated("instructions", PMC_MODE_TC, 0, 0),
-			TURNS / 10),
-	    TURNS / 5);
+			ITERATIONS / 10),
+	    ITERATIONS / 5);
 }
 
 static void
@@ -402,7 +408,7 @@ all_but_others_is_allowed(void)
 	assert_true(
 	    count_loop(allocated("instructions,os", PMC_MODE_TC, 0, 0), 1) > 0);
 	assert_true(count_loop(allocated(INSTRUCTIONS, PMC_MODE_SC, 0, 0),
-			TURNS / 10) >= TURNS / 5);
+			ITERATIONS / 10) >= ITERATIONS / 5);
 	assert_refused(
 	    pmc_attach(allocated(INSTRUCTIONS, PMC_MODE_TC, 0, 0), getppid()),
 	    EPERM);

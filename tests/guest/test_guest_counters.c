@@ -19,16 +19,19 @@ put(const char *path, const char *text)
 	test_write_file(path, text, strlen(text));
 }
 
-/* Two instructions a turn. */
+/* Two instructions an iteration. */
 static void
 loop(uint64_t instructions)
 {
-	uint64_t turns = instructions / 2;
+	uint64_t iterations = instructions / 2;
 
 #if defined(__aarch64__)
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b"
+			 : "+r"(iterations)
+			 :
+			 : "cc");
 #else
-	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+	__asm__ volatile("1: dec %0; jnz 1b" : "+r"(iterations) : : "cc");
 #endif
 }
 
@@ -194,13 +197,14 @@ take_every_counter(int fds[6])
 static void
 a_lost_counter_is_never_exact(void **state)
 {
-	struct pmc_counters *early, *late, *heirs;
+	struct pmc_counters *early, *late, *inheriting;
 	struct child child;
 	int fds[6];
 
 	need_guest();
 
-	start_on(heirs = set_of(INSTRUCTIONS, DESCENDANTS), TARGET(PROCESS, 0));
+	start_on(
+	    inheriting = set_of(INSTRUCTIONS, DESCENDANTS), TARGET(PROCESS, 0));
 	start_on(early = set_of(INSTRUCTIONS, 0), TARGET(THREAD, 0));
 	loop(2000000);
 	assert_exact(total(early, 0), 2000000, 2200000);
@@ -214,8 +218,8 @@ a_lost_counter_is_never_exact(void **state)
 		_exit(0);
 	}
 	assert_int_equal(reap(child), 0);
-	assert_int_equal(total(heirs, 0).status, PMC_STATUS_SCALED);
-	assert_true(total(heirs, 0).share < 0.5);
+	assert_int_equal(total(inheriting, 0).status, PMC_STATUS_SCALED);
+	assert_true(total(inheriting, 0).share < 0.5);
 	assert_int_equal(total(early, 0).status, PMC_STATUS_EXACT);
 
 	take_every_counter(fds);
@@ -232,7 +236,7 @@ a_lost_counter_is_never_exact(void **state)
 	assert_in_range(total(late, 0).raw, 2000000, 2000000 + 2 * AROUND);
 	pmc_counters_release(early);
 	pmc_counters_release(late);
-	pmc_counters_release(heirs);
+	pmc_counters_release(inheriting);
 }
 
 /* From one read to the next, with the kernel's instructions if there are any.

@@ -19,9 +19,9 @@ set(const char *path, const char *text)
 }
 
 static KEPT __attribute__((aligned(128))) void *
-loop(void *turns)
+loop(void *iterations)
 {
-	for (uintptr_t i = (uintptr_t)turns; i > 0; i--)
+	for (uintptr_t i = (uintptr_t)iterations; i > 0; i--)
 		__asm__ volatile("");
 	return NULL;
 }

@@ -92,7 +92,7 @@ ibs_init(struct event *event)
 	return 0;
 }
 
-/* The same shares of the slots as on Intel's cores. */
+/* These give the top-down shares that the Intel models have. */
 static const struct rate zen4_rates[] = { { RETIRED_OPS, 4.8 }, { 0x7aa, 6 },
 	{ 0x1000001a0, 2.4 }, { 0x100001ea0, 3.6 }, { 0 } };
 static const struct rate zen5_rates[] = { { RETIRED_OPS, 6.4 }, { 0x7aa, 8 },

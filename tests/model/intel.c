@@ -251,7 +251,7 @@ intel_init(struct event *event)
 	/* core.c x86_pmu_hw_config(); each of these cores has three levels. */
 	if (attr->precise_ip != 0 && !is_sampling(event))
 		return refuse(event, EINVAL, "a count cannot be precise");
-	/* The same, by way of intel/core.c glc_limit_period(). */
+	/* core.c x86_pmu_hw_config(), with intel/core.c glc_limit_period(). */
 	if (attr->precise_ip == 3 && !attr->freq &&
 	    attr->sample_period < core->level_3_period)
 		return refuse(event, EINVAL, "period below the minimum");

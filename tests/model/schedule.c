@@ -18,11 +18,11 @@ struct placement {
 
 struct group {
 	struct event *leader;
-	size_t turns;
+	size_t time_slices;
 };
 
 /* The enabled groups of one task on one CPU, and those of that CPU. */
-struct contest {
+struct competing_groups {
 	const struct pmu *pmu;
 	pid_t tid;
 	int cpu;
@@ -53,7 +53,7 @@ place(struct placement *p, struct event *leader, const struct pmu *pmu)
  * wd_hw_attr). The counters that the knob takes are pinned general ones.
  */
 static void
-place_others(struct contest *c, struct event others[OTHERS_MAX])
+place_others(struct competing_groups *c, struct event others[OTHERS_MAX])
 {
 	const struct settings *s = settings();
 	const size_t count = s->watchdog + s->taken;
@@ -124,7 +124,7 @@ set_state(struct event *leader, double share, bool evicted)
 }
 
 static bool
-is_judged_in(const struct event *leader, const struct contest *c)
+is_scheduled_by(const struct event *leader, const struct competing_groups *c)
 {
 	return leader->tid == c->tid && cpu_of(leader, c->pmu) == c->cpu;
 }
@@ -135,7 +135,7 @@ is_judged_in(const struct event *leader, const struct contest *c)
  * not fit in the error state.
  */
 static void
-enter(struct contest *c, pid_t tid)
+enter(struct competing_groups *c, pid_t tid)
 {
 	for (struct event *e = events_first(); e != NULL; e = e->next) {
 		if (e->tid != tid || (e->cpu >= 0 && e->cpu != c->cpu) ||
@@ -146,7 +146,7 @@ enter(struct contest *c, pid_t tid)
 		} else if (!place(&c->pinned, e, c->pmu)) {
 			set_state(e, 0, true);
 			log_action("evict", e);
-		} else if (is_judged_in(e, c)) {
+		} else if (is_scheduled_by(e, c)) {
 			set_state(e, 1, false);
 		}
 	}
@@ -157,24 +157,24 @@ enter(struct contest *c, pid_t tid)
  * perf_rotate_context() then sends the first to the back.
  */
 static struct placement
-take_turn(struct contest *c, size_t turn)
+schedule_flexible(struct competing_groups *c, size_t rotation)
 {
 	struct placement p = c->pinned;
 
 	for (size_t i = 0; i < c->nflexible; i++) {
-		struct group *g = &c->flexible[(turn + i) % c->nflexible];
+		struct group *g = &c->flexible[(rotation + i) % c->nflexible];
 
 		if (!place(&p, g->leader, c->pmu))
 			break;
-		g->turns++;
+		g->time_slices++;
 	}
 	return p;
 }
 
 static void
-judge(const struct pmu *pmu, pid_t tid, int cpu, size_t nevents)
+schedule_context(const struct pmu *pmu, pid_t tid, int cpu, size_t nevents)
 {
-	struct contest c = { .pmu = pmu, .tid = tid, .cpu = cpu };
+	struct competing_groups c = { .pmu = pmu, .tid = tid, .cpu = cpu };
 	struct event others[OTHERS_MAX];
 	struct placement now;
 
@@ -184,16 +184,17 @@ judge(const struct pmu *pmu, pid_t tid, int cpu, size_t nevents)
 	enter(&c, -1);
 	if (tid != -1)
 		enter(&c, tid);
-	now = take_turn(&c, 0);
-	for (size_t turn = 1; turn < c.nflexible; turn++)
-		(void)take_turn(&c, turn);
+	now = schedule_flexible(&c, 0);
+	for (size_t rotation = 1; rotation < c.nflexible; rotation++)
+		(void)schedule_flexible(&c, rotation);
 	for (const struct group *g = c.flexible; g < c.flexible + c.nflexible;
 	     g++)
-		if (is_judged_in(g->leader, &c))
+		if (is_scheduled_by(g->leader, &c))
 			set_state(g->leader,
-			    (double)g->turns / (double)c.nflexible, false);
+			    (double)g->time_slices / (double)c.nflexible,
+			    false);
 	for (size_t i = 0; i < now.count; i++)
-		if (is_judged_in(now.events[i]->leader, &c))
+		if (is_scheduled_by(now.events[i]->leader, &c))
 			now.events[i]->counter = now.counters[i];
 	free(c.flexible);
 }
@@ -224,7 +225,7 @@ schedule(const struct pmu *pmu, pid_t tid)
 		if (pmu->last < pmu->first)
 			set_state(e, 0, false);
 		else if (is_first_of_contest(e, pmu))
-			judge(pmu, e->tid, cpu_of(e, pmu), nevents);
+			schedule_context(pmu, e->tid, cpu_of(e, pmu), nevents);
 	}
 	for (struct event *e = events_first(); e != NULL; e = e->next)
 		userpage_update(e);
