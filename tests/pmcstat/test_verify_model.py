@@ -1,8 +1,10 @@
 """--doctor --verify catches the counters that the model of the x86 drivers makes wrong."""
 # test-tag: plain
 
+import os
+
 from counts import lines
-from support import model
+from support import PMCSTAT, ROOT, model
 from verification import HARDWARE, VERIFY, VerificationCase
 
 INSTRUCTIONS = 0xC0
@@ -40,3 +42,12 @@ class Model(VerificationCase):
             done = self.pmcstat("--doctor", "--json", env=model.environment(machine, rdpmc=False))
             [line] = [line for line in lines(done.stdout, "feature") if line["feature"] == "Reads in user space"]
             self.assertEqual((line["works"], "rdpmc" in line.get("remedy", "")), (False, helps))
+
+    def test_energy_is_found_from_a_cpu_outside_the_cpumask(self):
+        cpus = sorted(os.sched_getaffinity(0))
+        if not ROOT or len(cpus) < 2:
+            self.skipTest("it needs root and two CPUs")
+        for counts, runs in ((cpus[0], cpus[1]), (cpus[1], cpus[0])):
+            env = model.environment("skylake", files={"/sys/bus/event_source/devices/power/cpumask": str(counts)})
+            done = self.command("taskset", "-c", str(runs), PMCSTAT, "--doctor", env=env)
+            self.assertRegex(done.stdout, "(?m)^yes  Energy$")

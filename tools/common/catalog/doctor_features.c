@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/elf/untrusted_open.h"
 #include "base/macros.h"
 #include "common/catalog/topdown.h"
 
@@ -52,30 +53,22 @@ work(void)
 		watched = watched + 1;
 }
 
-static struct pmc_target
-target_of(bool whole_cpu)
-{
-	const int cpu = sched_getcpu();
-
-	return (struct pmc_target) { .size = sizeof(struct pmc_target),
-		.kind = whole_cpu ? PMC_TARGET_CPU : PMC_TARGET_THREAD,
-		.id = whole_cpu && cpu > 0 ? cpu : 0 };
-}
-
-enum { WHOLE_CPU = 1, MUST_COUNT = 2 };
+static const struct pmc_target this_thread = { .size = sizeof(this_thread),
+	.kind = PMC_TARGET_THREAD };
 
 static void
-try_count(struct feature_status *status, const char *spec, unsigned int how)
+try_count_on(struct feature_status *status, const char *spec,
+    const struct pmc_target *target, bool must_count)
 {
-	const struct pmc_target target = target_of((how & WHOLE_CPU) != 0);
 	const struct pmc_event_opts opts = { .size = sizeof(opts),
-		.flags = (how & WHOLE_CPU) != 0 ? PMC_EVENT_SYSTEM : 0 };
+		.flags =
+		    target->kind == PMC_TARGET_CPU ? PMC_EVENT_SYSTEM : 0 };
 	struct pmc_counters *set = pmc_counters_create(NULL);
 	struct pmc_reading reading;
 	void (*volatile const call)(void) = work;
 
 	if (set == NULL || pmc_counters_add(set, spec, &opts) < 0 ||
-	    pmc_counters_attach(set, &target) < 0 ||
+	    pmc_counters_attach(set, target) < 0 ||
 	    pmc_counters_start(set) < 0) {
 		set_refused(status);
 		pmc_counters_release(set);
@@ -86,12 +79,31 @@ try_count(struct feature_status *status, const char *spec, unsigned int how)
 		set_refused(status);
 	else if (reading.status > PMC_STATUS_SCALED)
 		set_status(status, PMC_CAUSE_NO_COUNTER, "%s", reading.reason);
-	else if ((how & MUST_COUNT) != 0 && reading.raw == 0)
+	else if (must_count && reading.raw == 0)
 		set_status(status, PMC_CAUSE_UNSUPPORTED,
 		    "%s opens but reads 0", spec);
 	else
 		status->works = true;
 	pmc_counters_release(set);
+}
+
+enum count_demand { MAY_BE_ZERO, MUST_COUNT };
+
+static void
+try_count(
+    struct feature_status *status, const char *spec, enum count_demand demand)
+{
+	try_count_on(status, spec, &this_thread, demand == MUST_COUNT);
+}
+
+static void
+try_cpu_count(struct feature_status *status, const char *spec, int cpu)
+{
+	const struct pmc_target target = { .size = sizeof(target),
+		.kind = PMC_TARGET_CPU,
+		.id = cpu > 0 ? cpu : 0 };
+
+	try_count_on(status, spec, &target, false);
 }
 
 static int
@@ -111,13 +123,12 @@ try_sample(struct feature_status *status, const char *spec, uint32_t flags,
 		.deliver = ignore };
 	const struct pmc_event_opts event = { .size = sizeof(event),
 		.flags = flags };
-	const struct pmc_target target = target_of(false);
 	struct pmc_sampler *sampler = pmc_sampler_create(&opts);
 
 	*info = (struct pmc_event_info) { .size = sizeof(*info) };
 	*stats = (struct pmc_sampler_stats) { .size = sizeof(*stats) };
 	if (sampler == NULL || pmc_sampler_add(sampler, spec, &event) < 0 ||
-	    pmc_sampler_attach(sampler, -1, &target) < 0 ||
+	    pmc_sampler_attach(sampler, -1, &this_thread) < 0 ||
 	    pmc_sampler_start(sampler) < 0 ||
 	    pmc_sampler_info(sampler, 0, info) < 0 ||
 	    pmc_sampler_get_stats(sampler, stats) < 0)
@@ -136,7 +147,7 @@ try_counting(struct feature_status *status)
 static void
 try_switches(struct feature_status *status)
 {
-	try_count(status, "context-switches", 0);
+	try_count(status, "context-switches", MAY_BE_ZERO);
 }
 
 static void
@@ -230,7 +241,7 @@ try_topdown(struct feature_status *status)
 	struct topdown plan;
 
 	if (topdown_plan(&plan) == 0)
-		try_count(status, plan.inputs[0].spec, 0);
+		try_count(status, plan.inputs[0].spec, MAY_BE_ZERO);
 	else
 		set_status(status, PMC_CAUSE_UNSUPPORTED,
 		    "this machine shows no events for it");
@@ -248,7 +259,7 @@ try_tracer(struct feature_status *status)
 static void
 try_kernel(struct feature_status *status)
 {
-	try_count(status, "page-faults,os", 0);
+	try_count(status, "page-faults,os", MAY_BE_ZERO);
 }
 
 /* To a user who may not see them, every address is 0. */
@@ -276,7 +287,7 @@ try_kernel_names(struct feature_status *status)
 static void
 try_whole_cpus(struct feature_status *status)
 {
-	try_count(status, "cpu-clock", WHOLE_CPU);
+	try_cpu_count(status, "cpu-clock", sched_getcpu());
 }
 
 static int
@@ -288,13 +299,25 @@ copy_energy_name(void *name, const struct pmc_catalog_entry *entry)
 	return 1;
 }
 
+/* The power PMU counts only through the CPUs in its cpumask. */
+static int
+first_power_cpu(void)
+{
+	char text[16];
+
+	if (kernel_file_read("/sys/bus/event_source/devices/power/cpumask",
+		text, sizeof(text)) < 0)
+		return 0;
+	return (int)strtol(text, NULL, 10);
+}
+
 static void
 try_energy(struct feature_status *status)
 {
 	char name[64];
 
 	if (pmc_catalog_list(PMC_CATALOG_SYSFS, copy_energy_name, name) > 0)
-		try_count(status, name, WHOLE_CPU);
+		try_cpu_count(status, name, first_power_cpu());
 	else
 		set_status(status, PMC_CAUSE_UNSUPPORTED,
 		    "this machine has no power PMU");
@@ -303,7 +326,7 @@ try_energy(struct feature_status *status)
 static void
 try_tracepoints(struct feature_status *status)
 {
-	try_count(status, "sched:sched_switch", 0);
+	try_count(status, "sched:sched_switch", MAY_BE_ZERO);
 }
 
 /* The first object is the program itself. */
