@@ -43,15 +43,15 @@ start(struct pmc_counters *set)
 {
 	if (set->running)
 		return 0;
-	if ((!set->attached && pmci_target_attach(set, NULL) < 0) ||
+	if ((!set->attached && pmci_set_attach(set, NULL) < 0) ||
 	    pmci_monitor_start(set) < 0 ||
 	    (may_have_leaked(set) && pmci_collect(set) < 0))
 		return -1;
 
 	pmci_direct_resume(set);
-	for (const struct pmci_attachment *t = set->targets; t != NULL;
+	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
 	     t = t->next)
-		pmci_target_enable(set, t);
+		pmci_set_enable_attachment(set, t);
 	if (check_sites(set) < 0) {
 		disable_sites(set);
 		(void)check_sites(set);
@@ -90,7 +90,7 @@ reset(struct pmc_counters *set)
 		entry->slices = (struct pmci_slices) { 0 };
 	}
 	set->incomplete = NULL;
-	for (const struct pmci_attachment *t = set->targets; t != NULL;
+	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
 	     t = t->next)
 		if (t->incomplete != NULL)
 			set->incomplete = t->incomplete;

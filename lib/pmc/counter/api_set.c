@@ -35,13 +35,13 @@ before_fork(void)
 	pthread_mutex_lock(&sets_lock);
 	for (struct pmc_counters *set = sets; set != NULL; set = set->next)
 		pthread_mutex_lock(&set->lock);
-	pmci_claims_lock();
+	pmci_reservations_lock();
 }
 
 static void
 after_fork(void)
 {
-	pmci_claims_unlock();
+	pmci_reservations_unlock();
 	for (struct pmc_counters *set = sets; set != NULL; set = set->next)
 		pthread_mutex_unlock(&set->lock);
 	pthread_mutex_unlock(&sets_lock);
@@ -309,7 +309,7 @@ pmc_counters_release(struct pmc_counters *set)
 		set->next->link = set->link;
 	pthread_mutex_unlock(&sets_lock);
 	pmci_direct_free(set);
-	pmci_targets_free(set);
+	pmci_set_free_attachments(set);
 	pmci_hotplug_free(set);
 	pmci_journals_free(set);
 	pmci_census_free(set);

@@ -17,24 +17,26 @@
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/library_thread.h"
 #include "pmc/kernel/tasks.h"
-#include "pmc/target/target.h"
+#include "pmc/target/attach_threads.h"
+#include "pmc/target/overlap.h"
 
 /* Past this, changing turns on each thread costs more than it gains. */
-enum { OWN_TURNS_THREADS_MAX = 16, ANCESTORS_MAX = 4096 };
+enum { OWN_TURNS_THREADS_MAX = 16 };
 
 struct attaching {
 	struct pmc_counters *set;
-	struct pmci_attachment *target;
+	struct pmci_set_attachment *attachment;
 	bool descendants;
 	size_t kept; /* sites that an undo leaves */
 	struct pmci_refused refused;
 };
 
 static void
-close_sites(struct pmci_attachment *target, size_t kept)
+close_sites(struct pmci_set_attachment *attachment, size_t kept)
 {
-	while (target->nsites > kept) {
-		struct pmci_site *site = &target->sites[--target->nsites];
+	while (attachment->nsites > kept) {
+		struct pmci_site *site =
+		    &attachment->sites[--attachment->nsites];
 
 		if (site->cpu >= 0)
 			pmci_hotplug_close(site);
@@ -44,74 +46,68 @@ close_sites(struct pmci_attachment *target, size_t kept)
 }
 
 static void
-free_target(struct pmci_attachment *target)
+free_attachment(struct pmci_set_attachment *attachment)
 {
-	close_sites(target, 0);
-	pmci_claim_drop(&target->claim);
-	if (target->fd >= 0)
-		(void)close(target->fd);
-	free(target->sites);
-	free(target);
+	close_sites(attachment, 0);
+	pmci_reservation_drop(&attachment->reservation);
+	pmci_target_close(&attachment->target);
+	free(attachment->sites);
+	free(attachment);
 }
 
 void
-pmci_targets_free(struct pmc_counters *set)
+pmci_set_free_attachments(struct pmc_counters *set)
 {
-	while (set->targets != NULL) {
-		struct pmci_attachment *target = set->targets;
+	while (set->attachments != NULL) {
+		struct pmci_set_attachment *attachment = set->attachments;
 
-		set->targets = target->next;
-		free_target(target);
+		set->attachments = attachment->next;
+		free_attachment(attachment);
 	}
 }
 
 static int
 add_site(struct attaching *a, struct pmci_site site)
 {
-	struct pmci_attachment *target = a->target;
+	struct pmci_set_attachment *attachment = a->attachment;
 
-	if (!ARRAY_RESERVE(target->sites, target->capacity, target->nsites + 1))
+	if (!ARRAY_RESERVE(attachment->sites, attachment->capacity,
+		attachment->nsites + 1))
 		return pmci_no_memory();
 	if ((site.cpu >= 0 ?
 		    pmci_hotplug_open(a->set, &site, site.cgroup, &a->refused) :
 		    pmci_site_open(a->set, &site, &a->refused)) < 0)
 		return -1;
-	target->sites[target->nsites++] = site;
+	attachment->sites[attachment->nsites++] = site;
 	return 0;
 }
 
-static bool
-has_process(const struct pmc_counters *set, pid_t pid)
+static const struct pmci_target *
+next_target(
+    const void *arg, const struct pmci_target *previous, bool *descendants)
 {
-	for (const struct pmci_attachment *t = set->targets; t != NULL;
-	     t = t->next)
-		if (t->kind == PMC_TARGET_PROCESS && t->pid == pid &&
-		    pmci_identity_alive(t))
-			return true;
-	return false;
+	const struct attaching *a = arg;
+	const struct pmci_set_attachment *next = previous == NULL ?
+	    a->set->attachments :
+	    ((const struct pmci_set_attachment *)previous)->next;
+
+	*descendants = a->descendants;
+	return next != NULL ? &next->target : NULL;
 }
 
-/* Whether an earlier target already takes the process in. */
+/* Whether an earlier attachment already counts every thread of a process. */
 static bool
-is_covered(const struct pmc_counters *set, pid_t pid, bool descendants)
+is_counted(const struct attaching *a, pid_t pid)
 {
-	struct pmci_task_state state;
-
-	for (int i = 0; set->targets != NULL && i < ANCESTORS_MAX; i++) {
-		if (has_process(set, pid))
-			return true;
-		if (!descendants || pid <= 1 || !pmci_task_state(pid, &state))
-			break;
-		pid = state.parent;
-	}
-	return false;
+	return pmci_overlap_find(&(struct pmci_target_list) { next_target, a },
+		   &(struct pmci_task) { pid, 0 }) != NULL;
 }
 
 static struct pmci_site
 task_site(const struct attaching *a, const struct pmci_task *task)
 {
 	const bool inherits =
-	    a->descendants || a->target->kind == PMC_TARGET_PROCESS;
+	    a->descendants || a->attachment->target.kind == PMC_TARGET_PROCESS;
 
 	return (struct pmci_site) { .pid = task->pid,
 		.tid = task->tid,
@@ -119,7 +115,7 @@ task_site(const struct attaching *a, const struct pmci_task *task)
 		.descendants = a->descendants,
 		.inherits = inherits,
 		.stays_on = inherits && !pmci_by_thread(a->set),
-		.waiting = a->target->on_exec };
+		.waiting = a->attachment->target.on_exec };
 }
 
 static int
@@ -127,7 +123,7 @@ open_task(void *arg, const struct pmci_task *task)
 {
 	struct attaching *a = arg;
 
-	if (task->pid != a->target->pid && is_covered(a->set, task->pid, true))
+	if (task->pid != a->attachment->target.pid && is_counted(a, task->pid))
 		return 0;
 	return add_site(a, task_site(a, task));
 }
@@ -137,7 +133,7 @@ undo_tasks(void *arg)
 {
 	const struct attaching *a = arg;
 
-	close_sites(a->target, a->kept);
+	close_sites(a->attachment, a->kept);
 }
 
 /* Only the thread that calls exec will be left, and nothing counts till then.
@@ -149,7 +145,8 @@ open_waiting(struct attaching *a)
 	size_t count;
 	int rc = 0;
 
-	if (pmci_tasks_list(a->target->pid, false, &tasks, &count) < 0)
+	if (pmci_tasks_list(a->attachment->target.pid, false, &tasks, &count) <
+	    0)
 		return -1;
 	for (size_t i = 0; rc == 0 && i < count; i++)
 		if (open_task(a, &tasks[i]) < 0 && errno != ESRCH)
@@ -161,63 +158,65 @@ open_waiting(struct attaching *a)
 static int
 open_tasks(struct attaching *a, bool descendants)
 {
-	struct pmci_attachment *target = a->target;
-	const struct pmci_task task = { target->pid, target->id };
-	const struct pmci_cover cover = { open_task, undo_tasks, a };
+	struct pmci_set_attachment *attachment = a->attachment;
+	const struct pmci_task task = { attachment->target.pid,
+		attachment->target.id };
+	const struct pmci_attach_ops cover = { open_task, undo_tasks, a };
 	int rc;
 
-	if (!a->set->plan.reaches[descendants] ||
-	    is_covered(a->set, target->pid, descendants))
-		return 0;
 	a->descendants = descendants;
-	a->kept = target->nsites;
-	if (target->kind == PMC_TARGET_THREAD) {
-		if (descendants && target->pid == getpid() &&
+	if (!a->set->plan.reaches[descendants] ||
+	    is_counted(a, attachment->target.pid))
+		return 0;
+	a->kept = attachment->nsites;
+	if (attachment->target.kind == PMC_TARGET_THREAD) {
+		if (descendants && attachment->target.pid == getpid() &&
 		    pmci_thread_prepare() < 0)
 			return -1;
 		return open_task(a, &task);
 	}
-	rc = target->on_exec ?
+	rc = attachment->target.on_exec ?
 	    open_waiting(a) :
-	    pmci_tasks_cover(target->pid, descendants, &cover);
+	    pmci_attach_threads(attachment->target.pid, descendants, &cover);
 	if (rc < 0)
 		return -1;
 	if (rc > 0 && a->set->needs_whole_targets) {
 		(void)pmci_fail(EAGAIN, PMC_CAUSE_TARGET,
 		    "process %d starts threads too fast for all to be counted",
-		    target->pid);
+		    attachment->target.pid);
 		return pmci_remedy("try again, or stop it during the attach");
 	}
 	if (rc > 0)
-		target->incomplete =
+		attachment->incomplete =
 		    "threads that started during the attach may be missed";
 	/* The number may have passed to another process meanwhile. */
-	if (target->nsites == a->kept || !pmci_identity_alive(target))
-		return pmci_identity_gone(target);
+	if (attachment->nsites == a->kept ||
+	    !pmci_target_alive(&attachment->target))
+		return pmci_target_gone(&attachment->target);
 	return 0;
 }
 
 static struct pmci_site
-cpu_site(const struct pmci_attachment *target, int cpu)
+cpu_site(const struct pmci_set_attachment *attachment, int cpu)
 {
-	return (struct pmci_site) { .tid = target->fd,
+	return (struct pmci_site) { .tid = attachment->target.fd,
 		.cpu = cpu,
-		.cgroup = target->kind == PMC_TARGET_CGROUP };
+		.cgroup = attachment->target.kind == PMC_TARGET_CGROUP };
 }
 
 static int
 open_sites(struct attaching *a)
 {
-	const struct pmci_attachment *target = a->target;
+	const struct pmci_set_attachment *attachment = a->attachment;
 
 	if (a->set->plan.nteams == 0)
 		return 0;
-	if (target->pid != 0)
+	if (attachment->target.pid != 0)
 		return open_tasks(a, false) < 0 ? -1 : open_tasks(a, true);
-	if (target->kind == PMC_TARGET_CPU)
-		return add_site(a, cpu_site(target, target->id));
+	if (attachment->target.kind == PMC_TARGET_CPU)
+		return add_site(a, cpu_site(attachment, attachment->target.id));
 	for (int cpu = 0; cpu < pmci_cpu_count() && cpu < CPU_SETSIZE; cpu++)
-		if (add_site(a, cpu_site(target, cpu)) < 0)
+		if (add_site(a, cpu_site(attachment, cpu)) < 0)
 			return -1;
 	return 0;
 }
@@ -248,13 +247,14 @@ adapt(struct pmc_counters *set, const struct pmci_refused *refused)
 }
 
 static size_t
-count_tasks(const struct pmci_attachment *target, bool descendants)
+count_tasks(const struct pmci_set_attachment *attachment, bool descendants)
 {
 	struct pmci_task *tasks;
 	size_t count;
 
-	if (target->kind != PMC_TARGET_PROCESS ||
-	    pmci_tasks_list(target->pid, descendants, &tasks, &count) < 0)
+	if (attachment->target.kind != PMC_TARGET_PROCESS ||
+	    pmci_tasks_list(
+		attachment->target.pid, descendants, &tasks, &count) < 0)
 		return 1;
 	free(tasks);
 	return count;
@@ -263,20 +263,20 @@ count_tasks(const struct pmci_attachment *target, bool descendants)
 static int
 explain_descriptors(struct attaching *a)
 {
-	const struct pmci_attachment *target = a->target;
-	struct pmci_site site = cpu_site(target, target->id);
+	const struct pmci_set_attachment *attachment = a->attachment;
+	struct pmci_site site = cpu_site(attachment, attachment->target.id);
 	size_t needed = 1;
 	struct rlimit limit;
 
-	if (target->pid == 0)
+	if (attachment->target.pid == 0)
 		needed += pmci_site_descriptors(a->set, &site) *
 		    (site.cgroup ? (size_t)pmci_cpu_count() : 1);
-	for (int reach = 0; target->pid != 0 && reach < 2; reach++) {
+	for (int reach = 0; attachment->target.pid != 0 && reach < 2; reach++) {
 		a->descendants = reach;
 		site = task_site(a, &(struct pmci_task) { 0, 0 });
 		if (a->set->plan.reaches[reach])
 			needed += pmci_site_descriptors(a->set, &site) *
-				count_tasks(target, reach) +
+				count_tasks(attachment, reach) +
 			    pmci_journal_descriptors(a->set, &site) +
 			    pmci_family_descriptors(a->set, &site);
 	}
@@ -293,8 +293,8 @@ explain_descriptors(struct attaching *a)
 }
 
 static bool
-wants_own_turns(
-    const struct pmc_counters *set, const struct pmci_attachment *target)
+wants_own_turns(const struct pmc_counters *set,
+    const struct pmci_set_attachment *attachment)
 {
 	size_t hardware = 0;
 
@@ -303,19 +303,19 @@ wants_own_turns(
 	for (size_t i = 0; i < set->nentries; i++)
 		hardware += pmci_entry_is(&set->entries[i], PMCI_POOL_CORE);
 	return hardware > 1 && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0 &&
-	    target->pid != 0 &&
-	    (target->on_exec ||
-		count_tasks(target, false) <= OWN_TURNS_THREADS_MAX);
+	    attachment->target.pid != 0 &&
+	    (attachment->target.on_exec ||
+		count_tasks(attachment, false) <= OWN_TURNS_THREADS_MAX);
 }
 
 static int
 try_plan(struct attaching *a)
 {
 	struct pmc_counters *set = a->set;
-	struct pmci_attachment *target = a->target;
+	struct pmci_set_attachment *attachment = a->attachment;
 
 	a->refused = (struct pmci_refused) { 0 };
-	target->incomplete = NULL;
+	attachment->incomplete = NULL;
 	if (!set->attached) {
 		pmci_plan_free(&set->plan);
 		if (pmci_plan_make(&set->plan, set->entries, set->nentries,
@@ -323,15 +323,12 @@ try_plan(struct attaching *a)
 			return -1;
 		pmci_rotation_begin(set);
 	}
-	target->claim = (struct pmci_claim) { .pid = target->pid,
-		.tid = target->kind == PMC_TARGET_THREAD ? target->id : 0,
-		.cpu = target->kind == PMC_TARGET_CPU ? target->id : -1,
-		.counters = set->plan.pinned_counters };
-	if (pmci_claim_take(&target->claim) == 0 && open_sites(a) == 0 &&
-	    pmci_monitor_prepare(set) == 0)
+	if (pmci_reservation_take(&attachment->reservation, &attachment->target,
+		set->plan.pinned_counters) == 0 &&
+	    open_sites(a) == 0 && pmci_monitor_prepare(set) == 0)
 		return 0;
-	close_sites(target, 0);
-	pmci_claim_drop(&target->claim);
+	close_sites(attachment, 0);
+	pmci_reservation_drop(&attachment->reservation);
 	if (!set->attached) {
 		pmci_journals_free(set);
 		pmci_census_free(set);
@@ -341,40 +338,23 @@ try_plan(struct attaching *a)
 }
 
 static int
-open_target(struct pmc_counters *set, struct pmci_attachment *target)
+open_attachment(
+    struct pmc_counters *set, struct pmci_set_attachment *attachment)
 {
-	struct attaching a = { .set = set, .target = target };
+	struct attaching a = { .set = set, .attachment = attachment };
 
+	if (pmci_target_open(&attachment->target, PMCI_TARGET_PIDFD) < 0 ||
+	    pmci_overlap_check(&(struct pmci_target_list) { next_target, &a },
+		&attachment->target, EBUSY) < 0)
+		return -1;
 	if (!set->attached)
 		set->limits = (struct pmci_plan_limits) { set->opts.limit,
-			UINT32_MAX, wants_own_turns(set, target) };
+			UINT32_MAX, wants_own_turns(set, attachment) };
 	while (try_plan(&a) < 0)
 		if (!adapt(set, &a.refused))
 			return pmc_last_error()->code == EMFILE ?
 			    explain_descriptors(&a) :
 			    -1;
-	return 0;
-}
-
-static int
-check_overlap(
-    const struct pmc_counters *set, const struct pmci_attachment *target)
-{
-	for (const struct pmci_attachment *t = set->targets; t != NULL;
-	     t = t->next) {
-		if (pmci_identity_same(t, target) &&
-		    (t->pid == 0 || pmci_identity_alive(t)))
-			return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
-			    "the set is already attached to that target");
-		if (target->kind == PMC_TARGET_PROCESS &&
-		    t->kind == PMC_TARGET_THREAD && t->pid == target->pid &&
-		    pmci_identity_alive(t)) {
-			(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE,
-			    "thread %d of process %d would be counted twice",
-			    t->id, t->pid);
-			return pmci_remedy("detach the thread first");
-		}
-	}
 	return 0;
 }
 
@@ -390,7 +370,7 @@ note_opened(const struct pmci_plan *plan, const struct pmci_site *site)
 
 struct enabling {
 	const struct pmc_counters *set;
-	const struct pmci_attachment *target;
+	const struct pmci_set_attachment *attachment;
 };
 
 static void
@@ -398,17 +378,17 @@ enable_sites(void *arg)
 {
 	const struct enabling *e = arg;
 
-	for (size_t i = 0; i < e->target->nsites; i++)
-		pmci_site_enable(e->set, &e->target->sites[i]);
+	for (size_t i = 0; i < e->attachment->nsites; i++)
+		pmci_site_enable(e->set, &e->attachment->sites[i]);
 }
 
 /* Whether enabling it takes an ioctl on events that new threads inherit. */
 static bool
-races_with_clone(
-    const struct pmc_counters *set, const struct pmci_attachment *target)
+races_with_clone(const struct pmc_counters *set,
+    const struct pmci_set_attachment *attachment)
 {
-	for (size_t i = 0; i < target->nsites; i++) {
-		const struct pmci_site *site = &target->sites[i];
+	for (size_t i = 0; i < attachment->nsites; i++) {
+		const struct pmci_site *site = &attachment->sites[i];
 
 		if (site->inherits && !site->waiting &&
 		    (!site->stays_on || set->plan.multiplexes))
@@ -418,24 +398,24 @@ races_with_clone(
 }
 
 void
-pmci_target_enable(
-    const struct pmc_counters *set, const struct pmci_attachment *target)
+pmci_set_enable_attachment(const struct pmc_counters *set,
+    const struct pmci_set_attachment *attachment)
 {
-	const bool races = races_with_clone(set, target);
+	const bool races = races_with_clone(set, attachment);
 	const pid_t newest = races ? pmci_tasks_load().newest : 0;
-	struct enabling enabling = { set, target };
+	struct enabling enabling = { set, attachment };
 
 	enable_sites(&enabling);
 	if (races)
-		pmci_tasks_repeat_ioctl(target->pid, set->plan.reaches[true],
-		    newest, enable_sites, &enabling);
+		pmci_tasks_repeat_ioctl(attachment->target.pid,
+		    set->plan.reaches[true], newest, enable_sites, &enabling);
 }
 
 int
-pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
+pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 {
-	struct pmci_attachment *target;
-	const char *path;
+	struct pmci_set_attachment *attachment;
+	struct pmci_target parsed;
 
 	if (set->nentries == 0)
 		return pmci_fail(
@@ -443,30 +423,28 @@ pmci_target_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	if (set->forked)
 		return pmci_fail(EPERM, PMC_CAUSE_USAGE,
 		    "a child cannot attach a set that its parent attached");
-	if ((target = malloc(sizeof(*target))) == NULL)
+	if (pmci_target_parse(&parsed, theirs, PMC_TARGET_ON_EXEC) < 0)
+		return -1;
+	if ((attachment = malloc(sizeof(*attachment))) == NULL)
 		return pmci_no_memory();
-	if (pmci_identity_parse(target, theirs, &path) < 0) {
-		free(target);
+	*attachment = (struct pmci_set_attachment) { .target = parsed };
+	if (open_attachment(set, attachment) < 0) {
+		free_attachment(attachment);
 		return -1;
 	}
-	if (pmci_identity_find(target, path) < 0 ||
-	    check_overlap(set, target) < 0 || open_target(set, target) < 0) {
-		free_target(target);
-		return -1;
-	}
-	target->next = set->targets;
-	set->targets = target;
-	if (target->incomplete != NULL)
-		set->incomplete = target->incomplete;
+	attachment->next = set->attachments;
+	set->attachments = attachment;
+	if (attachment->incomplete != NULL)
+		set->incomplete = attachment->incomplete;
 	pmci_direct_attach(set);
 	pmci_read_prepare(set);
 	set->attached = true;
-	for (size_t i = 0; i < target->nsites; i++) {
-		note_opened(&set->plan, &target->sites[i]);
-		pmci_family_update(&target->sites[i]);
+	for (size_t i = 0; i < attachment->nsites; i++) {
+		note_opened(&set->plan, &attachment->sites[i]);
+		pmci_family_update(&attachment->sites[i]);
 	}
 	if (set->running)
-		pmci_target_enable(set, target);
+		pmci_set_enable_attachment(set, attachment);
 	return 0;
 }
 
@@ -475,34 +453,34 @@ pmc_counters_attach(struct pmc_counters *set, const struct pmc_target *target)
 {
 	if (pmci_set_enter(set) < 0)
 		return -1;
-	return pmci_set_leave(set, pmci_target_attach(set, target));
+	return pmci_set_leave(set, pmci_set_attach(set, target));
 }
 
 static int
 detach(struct pmc_counters *set, const struct pmc_target *theirs)
 {
-	struct pmci_attachment **link = &set->targets, wanted, *target;
-	const char *path;
+	struct pmci_set_attachment **link = &set->attachments, *attachment;
+	struct pmci_target wanted;
 
-	if (pmci_identity_parse(&wanted, theirs, &path) < 0)
+	if (pmci_target_parse(&wanted, theirs, PMC_TARGET_ON_EXEC) < 0)
 		return -1;
-	while (*link != NULL && !pmci_identity_same(*link, &wanted))
+	while (*link != NULL && !pmci_target_equal(&(*link)->target, &wanted))
 		link = &(*link)->next;
-	if ((target = *link) == NULL)
+	if ((attachment = *link) == NULL)
 		return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
 		    "the set is not attached to that target");
 	if (pmci_collect(set) < 0)
 		return -1;
 	pmci_direct_retire(set);
-	for (size_t i = 0; !set->forked && i < target->nsites; i++) {
+	for (size_t i = 0; !set->forked && i < attachment->nsites; i++) {
 		/* A child of ours may hold the descriptors too. */
-		target->sites[i].stays_on = false;
-		pmci_site_disable(set, &target->sites[i]);
-		pmci_family_update(&target->sites[i]);
+		attachment->sites[i].stays_on = false;
+		pmci_site_disable(set, &attachment->sites[i]);
+		pmci_family_update(&attachment->sites[i]);
 	}
-	*link = target->next;
+	*link = attachment->next;
 	pmci_read_prepare(set);
-	free_target(target);
+	free_attachment(attachment);
 	return 0;
 }
 
@@ -521,8 +499,8 @@ pmc_counters_alive(struct pmc_counters *set)
 
 	if (pmci_set_enter(set) < 0)
 		return -1;
-	for (const struct pmci_attachment *t = set->targets; t != NULL;
+	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
 	     t = t->next)
-		alive += pmci_identity_alive(t);
+		alive += pmci_target_alive(&t->target);
 	return pmci_set_leave(set, alive);
 }

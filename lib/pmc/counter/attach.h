@@ -4,11 +4,10 @@
 
 #include "pmc/counter/types.h"
 
-int pmci_target_attach(
-    struct pmc_counters *set, const struct pmc_target *theirs);
+int pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs);
 /* Also reaches the threads that are being created meanwhile. */
-void pmci_target_enable(
-    const struct pmc_counters *set, const struct pmci_attachment *target);
-void pmci_targets_free(struct pmc_counters *set);
+void pmci_set_enable_attachment(const struct pmc_counters *set,
+    const struct pmci_set_attachment *attachment);
+void pmci_set_free_attachments(struct pmc_counters *set);
 
 #endif

@@ -30,22 +30,4 @@ int pmci_counters_register(
 /* The bit of the fixed counter that this machine could give an event, or 0. */
 unsigned pmci_fixed_counter(const struct pmci_event *event);
 
-/* General hardware counters that are pinned for as long as the claim is held.
- */
-struct pmci_claim {
-	struct pmci_claim *next, **link;
-	pid_t pid; /* 0 on a CPU */
-	pid_t tid; /* 0 for every thread */
-	int cpu;   /* where pid is 0; -1 for all of them */
-	uint32_t counters;
-};
-
-/*
- * Enters a claim in this process's ledger, or fails with ENOSPC if some thread
- * or CPU would then need more counters than it has. Sets make their own.
- */
-int pmci_claim_take(struct pmci_claim *claim);
-/* Harmless on a zeroed claim, or on one that is not held. */
-void pmci_claim_drop(struct pmci_claim *claim);
-
 #endif

@@ -158,14 +158,15 @@ pmci_rotation_observe(struct pmc_counters *set)
 }
 
 static bool
-has_called_exec(struct pmc_counters *set, struct pmci_attachment *target)
+has_called_exec(
+    struct pmc_counters *set, struct pmci_set_attachment *attachment)
 {
-	bool called = target->nsites == 0;
+	bool called = attachment->nsites == 0;
 
-	for (size_t i = 0; i < target->nsites; i++) {
-		if (target->sites[i].waiting)
-			(void)pmci_collect_site(set, &target->sites[i]);
-		called |= !target->sites[i].waiting;
+	for (size_t i = 0; i < attachment->nsites; i++) {
+		if (attachment->sites[i].waiting)
+			(void)pmci_collect_site(set, &attachment->sites[i]);
+		called |= !attachment->sites[i].waiting;
 	}
 	return called;
 }
@@ -174,9 +175,10 @@ has_called_exec(struct pmc_counters *set, struct pmci_attachment *target)
 static bool
 awaits_exec(struct pmc_counters *set)
 {
-	for (struct pmci_attachment *t = set->targets; t != NULL; t = t->next)
-		if (t->on_exec && !has_called_exec(set, t) &&
-		    pmci_identity_alive(t))
+	for (struct pmci_set_attachment *t = set->attachments; t != NULL;
+	     t = t->next)
+		if (t->target.on_exec && !has_called_exec(set, t) &&
+		    pmci_target_alive(&t->target))
 			return true;
 	return false;
 }

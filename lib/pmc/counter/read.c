@@ -174,19 +174,20 @@ read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
 void
 pmci_read_prepare(struct pmc_counters *set)
 {
-	const struct pmci_attachment *target = set->targets;
+	const struct pmci_set_attachment *attachment = set->attachments;
 	const struct pmci_plan *plan = &set->plan;
-	bool lone = target != NULL && target->next == NULL &&
-	    set->incomplete == NULL && target->pid != 0 && !target->on_exec &&
-	    target->nsites == 1 && plan->nteams == 1 && plan->nbundles == 1 &&
+	bool lone = attachment != NULL && attachment->next == NULL &&
+	    set->incomplete == NULL && attachment->target.pid != 0 &&
+	    !attachment->target.on_exec && attachment->nsites == 1 &&
+	    plan->nteams == 1 && plan->nbundles == 1 &&
 	    plan->nlanes == set->nentries && !plan->rotates &&
 	    !plan->switches[plan->teams->descendants] &&
-	    !(plan->pins && target->sites->inherits) &&
-	    target->sites->family == NULL;
+	    !(plan->pins && attachment->sites->inherits) &&
+	    attachment->sites->family == NULL;
 
 	for (size_t i = 0; lone && i < set->nentries; i++)
 		lone = plan->lanes[i].entry == &set->entries[i];
-	set->lone = lone ? target->sites : NULL;
+	set->lone = lone ? attachment->sites : NULL;
 }
 
 /*

@@ -11,6 +11,7 @@
 
 #include "pmc/counter/plan.h"
 #include "pmc/kernel/ring.h"
+#include "pmc/target/reservation.h"
 
 /* A thread with all that inherit from it, or a CPU. */
 struct pmci_site {
@@ -41,16 +42,11 @@ struct pmci_site {
 	struct pmci_family *family; /* for counts by thread */
 };
 
-struct pmci_attachment {
-	struct pmci_attachment *next;
-	uint32_t kind; /* enum pmc_target_kind */
-	int32_t id;    /* never 0 for the caller */
-	pid_t pid;     /* 0 unless it is a process or a thread */
-	bool on_exec;
+struct pmci_set_attachment {
+	struct pmci_target target; /* first, so that one pointer is both */
+	struct pmci_set_attachment *next;
 	const char *incomplete; /* why it is counted only in part, or NULL */
-	int fd;                 /* a pidfd, the cgroup's directory, or -1 */
-	uint64_t identity;      /* when a task was born; a cgroup's inode */
-	struct pmci_claim claim;
+	struct pmci_reservation reservation;
 	struct pmci_site *sites;
 	size_t nsites, capacity;
 };
@@ -107,7 +103,7 @@ struct pmc_counters {
 	size_t nentries, capacity;
 	struct pmci_plan_limits limits;
 	struct pmci_plan plan; /* fixed once attached */
-	struct pmci_attachment *targets;
+	struct pmci_set_attachment *attachments;
 	struct pmci_site
 	    *lone; /* if its one read gives the whole set as it is */
 
@@ -123,11 +119,11 @@ struct pmc_counters {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `site' is declared. */
-#define PMCI_EACH_SITE(site, set)                                           \
-	for (struct pmci_attachment *each_ = (set)->targets; each_ != NULL; \
-	     each_ = each_->next)                                           \
-		for (struct pmci_site *site = each_->sites;                 \
-		     site != NULL && site < each_->sites + each_->nsites;   \
+#define PMCI_EACH_SITE(site, set)                                         \
+	for (struct pmci_set_attachment *each_ = (set)->attachments;      \
+	     each_ != NULL; each_ = each_->next)                          \
+		for (struct pmci_site *site = each_->sites;               \
+		     site != NULL && site < each_->sites + each_->nsites; \
 		     site++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -139,9 +135,5 @@ int pmci_set_leave(const struct pmc_counters *set, int rc);
 int pmci_entry_refuse(struct pmci_entry *entry);
 /* Whether the last failure was for want of memory or descriptors. */
 bool pmci_failed_for_shortage(void);
-
-/* Held across fork(2). */
-void pmci_claims_lock(void);
-void pmci_claims_unlock(void);
 
 #endif

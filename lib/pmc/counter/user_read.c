@@ -57,14 +57,15 @@ leader_of(const struct pmci_plan *plan, size_t lane)
 void
 pmci_direct_attach(struct pmc_counters *set)
 {
-	const struct pmci_attachment *target = set->targets;
+	const struct pmci_set_attachment *attachment = set->attachments;
 	struct pmci_direct *direct = &set->direct;
 	size_t count = 0, lane;
 
 	pmci_direct_retire(set);
 	if (set->attached || (set->opts.flags & PMC_COUNTERS_USER_READ) == 0 ||
-	    target->kind != PMC_TARGET_THREAD || target->id != gettid() ||
-	    target->nsites != 1 || target->sites->inherits || target->on_exec ||
+	    attachment->target.kind != PMC_TARGET_THREAD ||
+	    attachment->target.id != gettid() || attachment->nsites != 1 ||
+	    attachment->sites->inherits || attachment->target.on_exec ||
 	    set->plan.rotates)
 		return;
 	direct->events = calloc(set->nentries, sizeof(*direct->events));
@@ -72,8 +73,8 @@ pmci_direct_attach(struct pmc_counters *set)
 	while (direct->events != NULL && direct->maps != NULL &&
 	    count < set->nentries &&
 	    (lane = lane_of(set, &set->entries[count])) != SIZE_MAX &&
-	    pmci_ring_map(
-		&direct->maps[count], target->sites->cells[lane].fd, 0) == 0) {
+	    pmci_ring_map(&direct->maps[count],
+		attachment->sites->cells[lane].fd, 0) == 0) {
 		direct->events[count].page = direct->maps[count].page;
 		count++;
 	}
@@ -86,10 +87,10 @@ pmci_direct_resume(struct pmc_counters *set)
 {
 	struct pmci_direct *direct = &set->direct;
 
-	if (direct->owner == NULL || set->targets->sites->evicted)
+	if (direct->owner == NULL || set->attachments->sites->evicted)
 		return;
 	for (size_t i = 0; i < direct->count; i++) {
-		const struct pmci_cell *cells = set->targets->sites->cells;
+		const struct pmci_cell *cells = set->attachments->sites->cells;
 		const struct pmci_tally *total = &set->entries[i].total;
 		const size_t lane = lane_of(set, &set->entries[i]);
 		const struct pmci_tally *times =

@@ -9,7 +9,7 @@
 /*
  * Call before opening inheriting events on this process, if a thread may be
  * wanted later: one made afterwards would otherwise inherit them.
- * pmci_tasks_cover() does so.
+ * pmci_attach_threads() does so.
  */
 int pmci_thread_prepare(void);
 /* Starts a joinable thread, with signals blocked, that inherits no event. */

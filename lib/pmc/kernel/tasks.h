@@ -50,27 +50,6 @@ struct pmci_task_progress {
 /* False likewise; some kernels do not tell. */
 bool pmci_task_progress(pid_t tid, struct pmci_task_progress *progress);
 
-struct pmci_cover {
-	/* Opens inheriting events on a thread. ESRCH just skips the thread. */
-	int (*open)(void *arg, const struct pmci_task *task);
-	/* Closes all that open() has opened during this pmci_tasks_cover(). */
-	void (*undo)(void *arg);
-	void *arg;
-};
-
-enum { PMCI_COVER_INCOMPLETE = 1 };
-
-/*
- * Opens events so that each thread is covered exactly once, by its own or by
- * an inherited one, although threads come and go meanwhile. On failure nothing
- * is left open. If they come and go too fast for that to be proved in about a
- * second, it returns PMCI_COVER_INCOMPLETE: no thread is covered twice, but
- * those that were started during the call, and their descendants, may be
- * missed.
- */
-int pmci_tasks_cover(
-    pid_t pid, bool descendants, const struct pmci_cover *cover);
-
 /*
  * A clone(2) that overlaps PERF_EVENT_IOC_ENABLE or DISABLE gives the new
  * thread the old state, which it hands down. After such an ioctl on inheriting

@@ -12,6 +12,7 @@
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/hotplug.h"
 #include "pmc/sample/kernel_groups.h"
+#include "pmc/target/attach_threads.h"
 
 /* Ends a walk up the parents that pid reuse has bent into a loop. */
 enum { MAX_ANCESTORS = 4096 };
@@ -198,7 +199,7 @@ static int
 open_tasks(struct opening *o)
 {
 	struct pmci_attachment *const a = o->attachment;
-	const struct pmci_cover cover = { open_task, close_bindings, o };
+	const struct pmci_attach_ops cover = { open_task, close_bindings, o };
 	const char *const noun =
 	    a->kind == PMC_TARGET_THREAD ? "thread" : "process";
 	struct pmci_task_state state;
@@ -219,10 +220,10 @@ open_tasks(struct opening *o)
 		    ESRCH, PMC_CAUSE_TARGET, "%s %d has exited", noun, a->id);
 	/* Children from before an exec are not the new program's. */
 	if (a->kind == PMC_TARGET_PROCESS) {
-		const int rc = pmci_tasks_cover(
+		const int rc = pmci_attach_threads(
 		    a->pid, a->descendants && !a->on_exec, &cover);
 
-		a->incomplete = rc == PMCI_COVER_INCOMPLETE;
+		a->incomplete = rc == PMCI_ATTACH_INCOMPLETE;
 		return rc < 0 ? -1 : 0;
 	}
 	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)

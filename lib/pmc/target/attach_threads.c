@@ -5,6 +5,8 @@
  * learn what each newcomer has. When time is up, the last attempt takes the
  * threads of one listing and vouches for no others.
  */
+#include "pmc/target/attach_threads.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
@@ -48,7 +50,7 @@ struct opened {
 struct covering {
 	pid_t pid, caller;
 	bool descendants, marking;
-	const struct pmci_cover *cover;
+	const struct pmci_attach_ops *cover;
 	uint64_t began, began_cpu;
 	struct table wakers; /* were left unmarked, and then ran */
 
@@ -385,7 +387,8 @@ last_attempt(struct covering *c)
 }
 
 int
-pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
+pmci_attach_threads(
+    pid_t pid, bool descendants, const struct pmci_attach_ops *cover)
 {
 	struct covering c = { .pid = pid,
 		.caller = gettid(),
@@ -411,5 +414,5 @@ pmci_tasks_cover(pid_t pid, bool descendants, const struct pmci_cover *cover)
 	free(c.opened);
 	if (outcome == FAILED)
 		errno = pmc_last_error()->code;
-	return outcome == DONE && last ? PMCI_COVER_INCOMPLETE : outcome;
+	return outcome == DONE && last ? PMCI_ATTACH_INCOMPLETE : outcome;
 }

@@ -1,29 +1,30 @@
-/* The ledger of hardware counters that this process has pinned. */
+#include "pmc/target/reservation.h"
+
 #include <errno.h>
 #include <pthread.h>
 
 #include "base/error.h"
 #include "base/macros.h"
-#include "pmc/counter/types.h"
 #include "pmc/kernel/cpu.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct pmci_claim *claims;
+static struct pmci_reservation *reservations;
 
 void
-pmci_claims_lock(void)
+pmci_reservations_lock(void)
 {
 	pthread_mutex_lock(&lock);
 }
 
 void
-pmci_claims_unlock(void)
+pmci_reservations_unlock(void)
 {
 	pthread_mutex_unlock(&lock);
 }
 
 static bool
-includes(const struct pmci_claim *wide, const struct pmci_claim *narrow)
+includes(
+    const struct pmci_reservation *wide, const struct pmci_reservation *narrow)
 {
 	if (wide->pid != narrow->pid)
 		return false;
@@ -32,63 +33,71 @@ includes(const struct pmci_claim *wide, const struct pmci_claim *narrow)
 }
 
 static uint64_t
-load_at(const struct pmci_claim *place)
+load_at(const struct pmci_reservation *place)
 {
 	uint64_t load = 0;
 
-	for (const struct pmci_claim *c = claims; c != NULL; c = c->next)
+	for (const struct pmci_reservation *c = reservations; c != NULL;
+	     c = c->next)
 		if (includes(c, place))
 			load += c->counters;
 	return load;
 }
 
-/* The most that are pinned on a thread and its CPU, where the claim applies. */
+/* The most that are pinned on one thread and its CPU, within a reservation. */
 static uint64_t
-worst_load(const struct pmci_claim *claim)
+worst_load(const struct pmci_reservation *reservation)
 {
-	uint64_t alike = load_at(claim), other = 0;
+	uint64_t same_kind = load_at(reservation), other_kind = 0;
 
-	for (const struct pmci_claim *c = claims; c != NULL; c = c->next) {
-		if ((c->pid == 0) != (claim->pid == 0))
-			other = max_u64(other, load_at(c));
-		else if (includes(claim, c))
-			alike = max_u64(alike, load_at(c));
+	for (const struct pmci_reservation *c = reservations; c != NULL;
+	     c = c->next) {
+		if ((c->pid == 0) != (reservation->pid == 0))
+			other_kind = max_u64(other_kind, load_at(c));
+		else if (includes(reservation, c))
+			same_kind = max_u64(same_kind, load_at(c));
 	}
-	return alike + other;
+	return same_kind + other_kind;
 }
 
 int
-pmci_claim_take(struct pmci_claim *claim)
+pmci_reservation_take(struct pmci_reservation *reservation,
+    const struct pmci_target *target, uint32_t counters)
 {
 	const struct pmci_core_pmu *pmu;
 	uint64_t load;
 
-	if (claim->counters == 0 || (pmu = pmci_core_pmu())->general == 0)
+	*reservation = (struct pmci_reservation) { .pid = target->pid,
+		.tid = target->kind == PMC_TARGET_THREAD ? target->id : 0,
+		.cpu = target->kind == PMC_TARGET_CPU ? target->id : -1,
+		.counters = counters };
+	if (counters == 0 || (pmu = pmci_core_pmu())->general == 0)
 		return 0;
-	pmci_claims_lock();
-	load = worst_load(claim);
-	if (load + claim->counters <= pmu->general) {
-		if ((claim->next = claims) != NULL)
-			claims->link = &claim->next;
-		claim->link = &claims;
-		claims = claim;
-		pmci_claims_unlock();
+	pmci_reservations_lock();
+	load = worst_load(reservation);
+	if (load + reservation->counters <= pmu->general) {
+		if ((reservation->next = reservations) != NULL)
+			reservations->link = &reservation->next;
+		reservation->link = &reservations;
+		reservations = reservation;
+		pmci_reservations_unlock();
 		return 0;
 	}
-	pmci_claims_unlock();
+	pmci_reservations_unlock();
 	(void)pmci_fail(ENOSPC, PMC_CAUSE_NO_COUNTER,
 	    "%u of the %u hardware counters are pinned, and %u more are needed",
-	    (unsigned)load, pmu->general, claim->counters);
+	    (unsigned)load, pmu->general, reservation->counters);
 	return pmci_remedy("release some, or let them be multiplexed%s",
 	    pmu->watchdog > 0 ? "; kernel.nmi_watchdog=0 frees one more" : "");
 }
 
 void
-pmci_claim_drop(struct pmci_claim *claim)
+pmci_reservation_drop(struct pmci_reservation *reservation)
 {
-	pmci_claims_lock();
-	if (claim->link != NULL && (*claim->link = claim->next) != NULL)
-		claim->next->link = claim->link;
-	claim->link = NULL;
-	pmci_claims_unlock();
+	pmci_reservations_lock();
+	if (reservation->link != NULL &&
+	    (*reservation->link = reservation->next) != NULL)
+		reservation->next->link = reservation->link;
+	reservation->link = NULL;
+	pmci_reservations_unlock();
 }

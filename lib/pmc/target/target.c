@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -16,148 +17,194 @@
 #include "pmc/kernel/tasks.h"
 
 static int
-bad_target(const char *why)
+check_fields(const struct pmc_target *t, uint32_t allowed)
 {
-	return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the target %s", why);
+	const char *why = NULL;
+
+	if (t->kind > PMC_TARGET_CGROUP || (t->flags & ~allowed) != 0)
+		why = "unknown kind of target, or unknown flags";
+	else if (t->kind != PMC_TARGET_CPU &&
+	    (t->flags & PMC_TARGET_MAY_BE_OFFLINE) != 0)
+		why = "only a CPU can be offline";
+	else if (t->kind >= PMC_TARGET_CPU &&
+	    (t->flags & PMC_TARGET_ON_EXEC) != 0)
+		why = "only a process or thread can start at its exec";
+	else if (t->kind == PMC_TARGET_CGROUP && t->path == NULL)
+		why = "a cgroup target needs a path";
+	else if (t->kind != PMC_TARGET_CGROUP && t->id < 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "%d is no process, thread or CPU", t->id);
+	return why != NULL ? pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%s", why) : 0;
 }
 
 int
-pmci_identity_parse(struct pmci_attachment *attachment,
-    const struct pmc_target *theirs, const char **path)
+pmci_target_parse(struct pmci_target *target, const struct pmc_target *theirs,
+    uint32_t allowed)
 {
-	struct pmc_target target;
+	struct pmc_target ours;
 	struct stat status;
-	bool task;
 
-	if (pmci_struct_in(&target, sizeof(target), theirs) < 0)
+	if (pmci_struct_in(&ours, sizeof(ours), theirs) < 0 ||
+	    check_fields(&ours, allowed) < 0)
 		return -1;
-	task = target.kind <= PMC_TARGET_THREAD;
-	if (target.kind > PMC_TARGET_CGROUP)
-		return bad_target("is of an unknown kind");
-	if ((target.flags & ~(task ? PMC_TARGET_ON_EXEC : 0)) != 0)
-		return bad_target("has flags that do not apply to it");
-	if (target.kind == PMC_TARGET_CGROUP ? target.path == NULL :
-					       target.id < 0)
-		return bad_target(target.kind == PMC_TARGET_CGROUP ?
-			"is a cgroup with no path" :
-			"has a negative number");
-	*attachment = (struct pmci_attachment) { .kind = target.kind,
-		.id = target.kind == PMC_TARGET_CGROUP ? 0 : target.id,
-		.on_exec = (target.flags & PMC_TARGET_ON_EXEC) != 0,
+	*target = (struct pmci_target) { .kind = ours.kind,
+		.id = ours.kind == PMC_TARGET_CGROUP ? 0 : ours.id,
+		.on_exec = (ours.flags & PMC_TARGET_ON_EXEC) != 0,
+		.may_be_offline = (ours.flags & PMC_TARGET_MAY_BE_OFFLINE) != 0,
 		.fd = -1 };
-	if (task && target.id == 0)
-		attachment->id =
-		    target.kind == PMC_TARGET_PROCESS ? getpid() : gettid();
-	if (target.kind == PMC_TARGET_CGROUP && stat(target.path, &status) == 0)
-		attachment->identity = status.st_ino;
-	*path = target.path;
+	if (ours.kind == PMC_TARGET_CGROUP || target->on_exec)
+		target->path = ours.path;
+	if (pmci_target_is_task(target) && ours.id == 0)
+		target->id =
+		    ours.kind == PMC_TARGET_PROCESS ? getpid() : gettid();
+	if (ours.kind == PMC_TARGET_CGROUP && stat(ours.path, &status) == 0) {
+		target->device = status.st_dev;
+		target->inode = status.st_ino;
+	}
 	return 0;
 }
 
 int
-pmci_identity_gone(const struct pmci_attachment *attachment)
+pmci_target_gone(const struct pmci_target *target)
 {
 	return pmci_fail(ESRCH, PMC_CAUSE_TARGET, "there is no %s %d",
-	    attachment->kind == PMC_TARGET_THREAD ? "thread" : "process",
-	    attachment->id);
+	    target->kind == PMC_TARGET_THREAD ? "thread" : "process",
+	    target->id);
 }
 
 static int
-find_cgroup(struct pmci_attachment *attachment, const char *path)
+open_cgroup(struct pmci_target *target)
 {
+	const char *const path = target->path;
 	struct statfs system;
 
-	attachment->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (attachment->fd < 0)
+	target->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (target->fd < 0)
 		return pmci_refusal_shortage(errno) < 0 ?
 		    -1 :
 		    pmci_fail(errno,
 			errno == EACCES ? PMC_CAUSE_PRIVILEGE :
 					  PMC_CAUSE_TARGET,
-			"cannot open cgroup %s: %s", path, strerror(errno));
-	if (fstatfs(attachment->fd, &system) == 0 &&
+			"cannot open cgroup %.200s: %s", path, strerror(errno));
+	if (fstatfs(target->fd, &system) == 0 &&
 	    (system.f_type == CGROUP2_SUPER_MAGIC ||
 		system.f_type == CGROUP_SUPER_MAGIC))
 		return 0;
-	(void)pmci_fail(EINVAL, PMC_CAUSE_TARGET, "%s is not a cgroup", path);
+	(void)pmci_fail(
+	    EINVAL, PMC_CAUSE_TARGET, "%.200s is not a cgroup", path);
 	return pmci_remedy("name a directory under /sys/fs/cgroup");
 }
 
 static int
-cannot_find(const struct pmci_attachment *attachment)
+check_cpu(int cpu)
 {
-	if (errno == ENOENT || errno == ESRCH)
-		return pmci_identity_gone(attachment);
-	if (pmci_refusal_shortage(errno) < 0)
-		return -1;
-	return pmci_fail(errno, PMC_CAUSE_IO, "cannot read /proc/%d: %s",
-	    attachment->id, strerror(errno));
+	if (cpu < pmci_cpu_count() && cpu < CPU_SETSIZE)
+		return 0;
+	return pmci_fail(EINVAL, PMC_CAUSE_TARGET, "there is no CPU %d", cpu);
 }
 
 static int
-find_task(struct pmci_attachment *attachment)
+cannot_read_task(const struct pmci_target *target)
 {
-	const bool process = attachment->kind == PMC_TARGET_PROCESS;
+	if (pmci_task_is_gone(errno))
+		return pmci_target_gone(target);
+	if (pmci_refusal_shortage(errno) < 0)
+		return -1;
+	return pmci_fail(errno, PMC_CAUSE_IO, "cannot read /proc/%d: %s",
+	    target->id, strerror(errno));
+}
+
+/* The task whose end is the target's: for a process, its first thread. */
+static pid_t
+watched_task(const struct pmci_target *target)
+{
+	return target->kind == PMC_TARGET_PROCESS ? target->pid : target->id;
+}
+
+static int
+open_task(struct pmci_target *target, unsigned options)
+{
+	const bool process = target->kind == PMC_TARGET_PROCESS;
 	struct pmci_task_state state;
 
-	attachment->pid = attachment->id;
-	if (process && attachment->id == getpid())
+	target->pid = target->id;
+	if (process && target->id == getpid())
 		return 0;
-	if (process) {
-		attachment->fd =
-		    (int)syscall(SYS_pidfd_open, attachment->id, 0);
-		if (attachment->fd >= 0)
-			return 0;
-	}
-	if (!pmci_task_state(attachment->id, &state) ||
-	    (attachment->pid = pmci_task_process(attachment->id)) < 0)
-		return cannot_find(attachment);
-	attachment->identity = state.born;
-	if (!process || attachment->pid == attachment->id)
+	/* If this is refused, procfs tells why. */
+	if (process && (options & PMCI_TARGET_PIDFD) != 0 &&
+	    (target->fd = (int)syscall(SYS_pidfd_open, target->id, 0)) >= 0)
+		return 0;
+	if ((target->pid = pmci_task_process(target->id)) < 0 ||
+	    !pmci_task_state(watched_task(target), &state))
+		return cannot_read_task(target);
+	target->start_time = state.born;
+	if (!process || target->pid == target->id ||
+	    (options & PMCI_TARGET_ANY_THREAD) != 0)
 		return 0;
 	(void)pmci_fail(ESRCH, PMC_CAUSE_TARGET,
-	    "%d is a thread, not a process", attachment->id);
-	return pmci_remedy("its process is %d", attachment->pid);
+	    "%d is a thread, not a process", target->id);
+	return pmci_remedy("its process is %d", target->pid);
 }
 
 int
-pmci_identity_find(struct pmci_attachment *attachment, const char *path)
+pmci_target_open(struct pmci_target *target, unsigned options)
 {
-	if (attachment->kind == PMC_TARGET_CGROUP)
-		return find_cgroup(attachment, path);
-	if (attachment->kind != PMC_TARGET_CPU)
-		return find_task(attachment);
-	if (attachment->id < pmci_cpu_count() && attachment->id < CPU_SETSIZE)
-		return 0;
-	return pmci_fail(
-	    EINVAL, PMC_CAUSE_TARGET, "there is no CPU %d", attachment->id);
+	int rc;
+
+	if (target->path != NULL &&
+	    (target->path = target->path_copy = strdup(target->path)) == NULL)
+		return pmci_no_memory();
+	if (pmci_target_is_task(target))
+		rc = open_task(target, options);
+	else if (target->kind == PMC_TARGET_CPU)
+		rc = check_cpu(target->id);
+	else
+		rc = open_cgroup(target);
+	if (rc < 0)
+		pmci_target_close(target);
+	return rc;
+}
+
+void
+pmci_target_close(struct pmci_target *target)
+{
+	const int saved = errno;
+
+	if (target->fd >= 0)
+		(void)close(target->fd);
+	free(target->path_copy);
+	target->fd = -1;
+	target->path = target->path_copy = NULL;
+	errno = saved;
 }
 
 bool
-pmci_identity_same(
-    const struct pmci_attachment *a, const struct pmci_attachment *b)
+pmci_target_equal(const struct pmci_target *a, const struct pmci_target *b)
 {
-	return a->kind == b->kind && a->id == b->id &&
-	    (a->kind != PMC_TARGET_CGROUP || a->identity == b->identity);
+	if (a->kind != b->kind || a->id != b->id)
+		return false;
+	return a->kind != PMC_TARGET_CGROUP || strcmp(a->path, b->path) == 0 ||
+	    (a->inode != 0 && a->inode == b->inode && a->device == b->device);
 }
 
 bool
-pmci_identity_alive(const struct pmci_attachment *attachment)
+pmci_target_alive(const struct pmci_target *target)
 {
-	struct pollfd exited = { .fd = attachment->fd, .events = POLLIN };
-	const bool process = attachment->kind == PMC_TARGET_PROCESS;
+	struct pollfd exited = { .fd = target->fd, .events = POLLIN };
+	const bool process = target->kind == PMC_TARGET_PROCESS;
 	struct pmci_task_state state;
 
-	if (attachment->pid == 0)
+	if (!pmci_target_is_task(target))
 		return false;
-	if (attachment->fd >= 0)
+	if (target->fd >= 0)
 		return poll(&exited, 1, 0) <= 0;
-	if (process && attachment->pid == getpid())
+	if (process && target->start_time == 0 && target->pid == getpid())
 		return true;
-	if (!pmci_task_state(attachment->id, &state))
-		return errno != ENOENT && errno != ESRCH;
-	if (attachment->identity != 0 && state.born != attachment->identity)
+	if (!pmci_task_state(watched_task(target), &state))
+		return !pmci_task_is_gone(errno);
+	if (target->start_time != 0 && state.born != target->start_time)
 		return false;
+	/* A first thread that has exited is a zombie until the others have. */
 	return (state.state != 'Z' && state.state != 'X') ||
 	    (process && state.threads > 1);
 }
