@@ -15,6 +15,7 @@
 #include "pmc/counter/switch_count.h"
 #include "pmc/counter/user_read.h"
 #include "pmc/kernel/cpu.h"
+#include "pmc/kernel/group.h"
 #include "pmc/kernel/library_thread.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/target/attach_threads.h"

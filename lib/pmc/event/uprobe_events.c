@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "pmc/event/name_match.h"
 #include "pmc/event/resolve.h"
+#include "pmc/kernel/features.h"
 #include "pmc/kernel/uprobe.h"
 
 enum { SITES_MAX = 512 };
@@ -40,7 +41,7 @@ keep_in_place(struct pmci_draft *draft, const char *name, uint64_t id)
 {
 	if (draft->use->system)
 		return 0;
-	draft->event->anchored = pmci_uprobe_can_anchor();
+	draft->event->anchored = pmci_kernel_inherits_sample_read();
 	if (draft->event->anchored)
 		return 0;
 	if (pmci_uprobe_spread(draft->event->uprobe, name, id) < 0)

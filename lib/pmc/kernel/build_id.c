@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
+#include "base/elf_notes.h"
 #include "base/macros.h"
 
 /* Linkers put the program headers and the notes first. */
@@ -25,35 +25,13 @@ read_head(const char *path, uint8_t head[HEAD_BYTES])
 	return got > 0 ? (size_t)got : 0;
 }
 
-static void
-search_notes(struct cursor notes, struct pmc_record_map *map)
-{
-	while (cursor_left(&notes) > 0) {
-		const uint64_t name_size = cursor_u32(&notes);
-		const uint64_t size = cursor_u32(&notes);
-		const uint32_t type = cursor_u32(&notes);
-		const uint8_t *const name =
-		    cursor_take(&notes, (name_size + 3) / 4 * 4);
-		const uint8_t *const id =
-		    cursor_take(&notes, (size + 3) / 4 * 4);
-
-		if (name != NULL && id != NULL && type == NT_GNU_BUILD_ID &&
-		    name_size == sizeof("GNU") &&
-		    memcmp(name, "GNU", sizeof("GNU")) == 0 &&
-		    size <= PMC_BUILD_ID_MAX) {
-			memcpy(map->build_id, id, size);
-			map->build_id_size = (uint32_t)size;
-			return;
-		}
-	}
-}
-
 void
 pmci_build_id_of_notes(const char *path, struct pmc_record_map *map)
 {
 	uint8_t head[HEAD_BYTES];
 
-	search_notes(cursor_over(head, read_head(path, head)), map);
+	map->build_id_size = elf_notes_build_id(
+	    cursor_over(head, read_head(path, head)), map->build_id);
 }
 
 static Elf64_Phdr
@@ -97,9 +75,10 @@ pmci_build_id_of_file(const char *path, struct pmc_record_map *map)
 		const Elf64_Phdr segment = take_segment(&c, is_wide);
 
 		if (segment.p_type == PT_NOTE && segment.p_offset < c.size)
-			search_notes(cursor_over(head + segment.p_offset,
-					 min_u64(segment.p_filesz,
-					     c.size - segment.p_offset)),
-			    map);
+			map->build_id_size = elf_notes_build_id(
+			    cursor_over(head + segment.p_offset,
+				min_u64(segment.p_filesz,
+				    c.size - segment.p_offset)),
+			    map->build_id);
 	}
 }

@@ -10,9 +10,9 @@
 #endif
 
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/open_errors.h"
-#include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/perf_syscall.h"
 #include "pmc/kernel/pmu.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
 
 enum { COUNTERS_MAX = 32 };

@@ -10,7 +10,7 @@
 #include <cpuid.h>
 #endif
 
-#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
 
 #define CPU_DIR "/sys/devices/system/cpu"

@@ -7,13 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/perf_syscall.h"
 #include "pmc/kernel/pmu.h"
 #include "pmc/kernel/sysfs.h"
 
@@ -45,28 +44,6 @@ is_hardware(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE ||
 	    attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
-}
-
-int
-pmci_refusal_shortage(int code)
-{
-	struct rlimit limit = { 0, 0 };
-
-	if (code == ENOMEM)
-		return pmci_no_memory();
-	if (code == ENFILE) {
-		(void)pmci_fail(code, PMC_CAUSE_DESCRIPTORS,
-		    "the system is out of file descriptors");
-		return pmci_remedy("raise the sysctl fs.file-max");
-	}
-	if (code != EMFILE)
-		return 0;
-	(void)getrlimit(RLIMIT_NOFILE, &limit);
-	(void)pmci_fail(code, PMC_CAUSE_DESCRIPTORS,
-	    "the limit of %llu file descriptors is reached",
-	    (unsigned long long)limit.rlim_cur);
-	return pmci_remedy("raise it with ulimit -n: each event takes a "
-			   "descriptor for each thread or CPU");
 }
 
 int

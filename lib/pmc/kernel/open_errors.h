@@ -5,6 +5,8 @@
 #include <linux/perf_event.h>
 #include <stdbool.h>
 
+#include "pmc/kernel/shortage.h"
+
 /* A call of perf_event_open(2) that failed, or would. */
 struct pmci_refusal {
 	int code;
@@ -17,11 +19,5 @@ struct pmci_refusal {
 /* These two record the failure, set errno and return -1. */
 int pmci_refusal_explain(const struct pmci_refusal *refusal);
 int pmci_refusal_no_pmu(int code, const char *name);
-
-/*
- * If `code' says that memory or descriptors ran out, records that and returns
- * -1. Otherwise returns 0: what was looked for is simply not there.
- */
-int pmci_refusal_shortage(int code);
 
 #endif

@@ -1,12 +1,8 @@
-/* perf_event_open(2), with refusals explained. */
+/* perf_event_open(2), with its errors explained. */
 #ifndef PMCI_KERNEL_PERF_OPEN_H
 #define PMCI_KERNEL_PERF_OPEN_H
 
-#include <linux/perf_event.h>
-#include <stdbool.h>
-
-/* A period for trial opens, which no driver finds too short. */
-enum { PMCI_TRIAL_PERIOD = 1 << 20 };
+#include "pmc/kernel/perf_syscall.h"
 
 /*
  * Opens close-on-exec; sets attr->size. Returns the descriptor, or -1 with the
@@ -14,19 +10,5 @@ enum { PMCI_TRIAL_PERIOD = 1 << 20 };
  */
 int pmci_perf_open(const char *name, struct perf_event_attr *attr, int pid,
     int cpu, int group_fd, unsigned long flags);
-/* The same, but a failure sets errno alone. */
-int pmci_perf_open_quietly(struct perf_event_attr *attr, int pid, int cpu,
-    int group_fd, unsigned long flags);
-/* Opens the event disabled and closes it. Returns 0, or the kernel's errno. */
-int pmci_perf_try(const struct perf_event_attr *attr, int pid, int cpu);
-
-/*
- * Whether the caller may now count in user mode, or in the kernel as well: 0,
- * or the errno of the refusal. One system call, which opens nothing.
- */
-int pmci_perf_access(bool kernel);
-
-/* kernel.perf_event_paranoid, or INT_MAX if it cannot be read. */
-int pmci_perf_paranoid(void);
 
 #endif

@@ -7,8 +7,8 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "pmc/kernel/open_errors.h"
-#include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/perf_syscall.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
 
 struct search {

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/shortage.h"
 
 static const char *
 root(void)

@@ -50,14 +50,4 @@ struct pmci_task_progress {
 /* False likewise; some kernels do not tell. */
 bool pmci_task_progress(pid_t tid, struct pmci_task_progress *progress);
 
-/*
- * A clone(2) that overlaps PERF_EVENT_IOC_ENABLE or DISABLE gives the new
- * thread the old state, which it hands down. After such an ioctl on inheriting
- * events, this waits out the clones in progress and calls repeat() to make it
- * again. `newest' is pmci_tasks_load().newest from before the first ioctl.
- * Keeps errno.
- */
-void pmci_tasks_repeat_ioctl(pid_t pid, bool descendants, pid_t newest,
-    void (*repeat)(void *arg), void *arg);
-
 #endif

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
 
 static int

@@ -17,8 +17,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "pmc/kernel/cleanup_process.h"
-#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/perf_open.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/tracefs.h"
 
@@ -239,14 +239,6 @@ anchor_attr(bool threads_only)
 		.inherit = 1,
 		.inherit_thread = threads_only,
 		.exclude_kernel = 1 };
-}
-
-bool
-pmci_uprobe_can_anchor(void)
-{
-	const struct perf_event_attr attr = anchor_attr(false);
-
-	return pmci_perf_try(&attr, 0, -1) != EINVAL;
 }
 
 int

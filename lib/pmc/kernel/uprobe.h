@@ -37,10 +37,10 @@ struct pmci_uprobe *pmci_uprobe_register(
  * hits are lost. Either call prevents that, until the probe is removed; both
  * return -1 with the cause recorded.
  *
- * The first, from Linux 6.12, forbids swaps among a thread and its heirs. The
- * second keeps the breakpoints in every process that maps the file.
+ * pmci_uprobe_anchor() forbids swaps among a thread and those that inherit from
+ * it, and needs pmci_kernel_inherits_sample_read(). pmci_uprobe_spread() keeps
+ * the breakpoints in every process that maps the file.
  */
-bool pmci_uprobe_can_anchor(void);
 int pmci_uprobe_anchor(
     struct pmci_uprobe *probe, const char *name, int tid, bool threads_only);
 int pmci_uprobe_spread(

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "pmc/kernel/cpu.h"
+#include "pmc/kernel/group.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/sample/event_attrs.h"

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/perf_decode.h"
 #include "pmc/kernel/features.h"
 #include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/sysfs.h"
@@ -21,8 +22,6 @@
 #define GAUGE_PERIOD (4 * NS_PER_MS + 9 * NS_PER_US)
 /* The kernel reads at most 16 KiB of a group's values. */
 #define GROUP_MAX 1000
-/* PERF_FORMAT_LOST, from Linux 6.0. */
-#define FORMAT_LOST (1u << 4)
 
 #define KNOWN_FLAGS                                                            \
 	(PMC_EVENT_MEMBER | PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT |               \
@@ -50,17 +49,6 @@ pmci_user_registers(void)
 #endif
 }
 
-struct perf_event_attr
-pmci_dummy_attr(void)
-{
-	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.use_clockid = 1,
-		.clockid = CLOCK_MONOTONIC };
-}
-
 static struct pmci_sampled
 blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
 {
@@ -73,7 +61,7 @@ blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
 		.sample_type = COMMON_FIELDS,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 		    PERF_FORMAT_TOTAL_TIME_RUNNING |
-		    (s->kernel_counts_losses ? FORMAT_LOST : 0) };
+		    (s->kernel_counts_losses ? PMCI_FORMAT_LOST : 0) };
 }
 
 static void
@@ -86,11 +74,9 @@ read_group_at_samples(struct pmci_sampled *e)
 void
 pmci_events_init(struct pmc_sampler *s)
 {
-	struct perf_event_attr attr = pmci_dummy_attr();
 	long long depth = PERF_MAX_STACK_DEPTH;
 
-	attr.read_format = FORMAT_LOST;
-	s->kernel_counts_losses = pmci_perf_try(&attr, 0, -1) != EINVAL;
+	s->kernel_counts_losses = pmci_kernel_counts_losses();
 	(void)pmci_sysfs_number(
 	    &depth, "/proc/sys/kernel/perf_event_max_stack");
 	s->max_stack = (uint32_t)depth;
@@ -288,17 +274,6 @@ resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
 	return 0;
 }
 
-/* Linux 6.12 is the first to read an inherited group in a sample. */
-static bool
-can_inherit_group_values(void)
-{
-	struct perf_event_attr attr = pmci_dummy_attr();
-
-	attr.inherit = 1;
-	attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-	return pmci_perf_try(&attr, 0, -1) != EINVAL;
-}
-
 /* With no children in it, a count is the process's whoever reports what. */
 static int
 choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
@@ -348,7 +323,7 @@ prepare(struct pmc_sampler *s, struct pmci_sampled *e,
 	if (group->no_inherit ||
 	    ((e->sample_type & PERF_SAMPLE_READ) == 0 &&
 		(e->flags & PMC_EVENT_SWITCH_COUNTS) == 0) ||
-	    can_inherit_group_values())
+	    pmci_kernel_inherits_sample_read())
 		return 0;
 	group->no_inherit = true;
 	return remark(s, e,

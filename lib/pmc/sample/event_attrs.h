@@ -20,8 +20,6 @@ const struct pmci_sampled *pmci_events_first_sampled(
 /* Completes `attr', but for what depends on the target and the group. */
 void pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
     struct perf_event_attr *attr);
-/* An event that counts nothing, and whose ring others can share. */
-struct perf_event_attr pmci_dummy_attr(void);
 
 /* The registers that come with a stack copy; 0 if none can be taken. */
 uint64_t pmci_user_registers(void);

@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/perf_open.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/kernel_groups.h"
@@ -30,41 +28,17 @@ is_wanted(const struct pmc_sampler *s, int cpu)
 	return a != NULL;
 }
 
-/* Fails with ENODEV if the CPU is offline. */
-static int
-open_sentinel(struct pmci_cpu *cpu, int number)
-{
-	struct perf_event_attr attr = pmci_dummy_attr();
-
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
-	cpu->watched_at = monotonic_ns();
-	cpu->sentinel = pmci_perf_open_quietly(&attr, -1, number, -1, 0);
-	return cpu->sentinel;
-}
-
-/* The time of an event that the kernel has ended stands still, at *lived. */
-static bool
-has_stopped(int sentinel, uint64_t *lived)
-{
-	uint64_t first[2], second[2];
-
-	if (read(sentinel, first, sizeof(first)) != sizeof(first) ||
-	    read(sentinel, second, sizeof(second)) != sizeof(second))
-		return false;
-	*lived = first[1];
-	return first[1] == second[1];
-}
-
 void
 pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a)
 {
 	for (int i = 0; i < s->ncpus; i++) {
 		struct pmci_cpu *const cpu = &s->cpus[i];
 
-		if (cpu->sentinel >= 0 || cpu->offline || !is_on_cpu(a, i))
+		if (cpu->watch.fd >= 0 || cpu->offline || !is_on_cpu(a, i))
 			continue;
-		cpu->offline = open_sentinel(cpu, i) < 0 && errno == ENODEV;
-		cpu->seen_at = cpu->watched_at;
+		cpu->offline =
+		    pmci_cpu_watch_open(&cpu->watch, i) < 0 && errno == ENODEV;
+		cpu->seen_at = cpu->watch.online_at;
 	}
 }
 
@@ -93,21 +67,20 @@ look_at(struct pmc_sampler *s, int number)
 {
 	struct pmci_cpu *const cpu = &s->cpus[number];
 	const uint64_t now = monotonic_ns();
-	uint64_t lived;
 
-	if (cpu->sentinel >= 0 && has_stopped(cpu->sentinel, &lived)) {
-		(void)close(cpu->sentinel);
-		cpu->sentinel = -1;
+	if (cpu->watch.fd >= 0 && pmci_cpu_watch_went_offline(&cpu->watch)) {
+		pmci_cpu_watch_close(&cpu->watch);
 		cpu->offline = true;
 		cpu->seen_at = max_u64(
-		    cpu->seen_at, min_u64(cpu->watched_at + lived, now - 1));
+		    cpu->seen_at, min_u64(cpu->watch.online_at, now - 1));
 		if (s->running && is_wanted(s, number))
 			pmci_notice(s,
 			    "CPU %d went offline; it is not measured until shortly after it is back",
 			    number);
 	}
 	if (cpu->offline &&
-	    (cpu->sentinel >= 0 || open_sentinel(cpu, number) >= 0 ||
+	    (cpu->watch.fd >= 0 ||
+		pmci_cpu_watch_open(&cpu->watch, number) >= 0 ||
 		errno != ENODEV))
 		miss(s, number, now);
 	cpu->seen_at = now;
@@ -200,7 +173,7 @@ pmci_hotplug_recover(struct pmc_sampler *s)
 	for (int i = 0; i < s->ncpus; i++) {
 		struct pmci_cpu *const cpu = &s->cpus[i];
 
-		if (!cpu->offline || cpu->sentinel < 0)
+		if (!cpu->offline || cpu->watch.fd < 0)
 			continue;
 		for (struct pmci_attachment *a = s->attachments; a != NULL;
 		     a = a->next) {

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "pmc/kernel/group.h"
 #include "pmc/kernel/perf_open.h"
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/rings.h"
@@ -200,9 +201,7 @@ pmci_binding_enable(const struct pmci_binding *b, bool enable)
 {
 	const bool tracker = b->attachment->group == PMCI_TRACKER_GROUP;
 
-	if (ioctl(b->slots[0].fd,
-		enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-		tracker ? PERF_IOC_FLAG_GROUP : 0) == 0)
+	if (pmci_group_set_enabled(b->slots[0].fd, enable, tracker) == 0)
 		return 0;
 	return pmci_fail(errno, PMC_CAUSE_SANDBOX, "cannot %s %s: %s",
 	    enable ? "start" : "stop", b->slots[0].event->info.name,

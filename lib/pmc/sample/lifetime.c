@@ -61,8 +61,7 @@ destroy(struct pmc_sampler *s)
 	while (s->nstreams > 0)
 		pmci_stream_close(s, s->streams[s->nstreams - 1]);
 	for (int i = 0; i < s->ncpus; i++)
-		if (s->cpus[i].sentinel >= 0)
-			(void)close(s->cpus[i].sentinel);
+		pmci_cpu_watch_close(&s->cpus[i].watch);
 	if (s->timer_fd >= 0)
 		(void)close(s->timer_fd);
 	if (s->epoll_fd >= 0)
@@ -206,7 +205,7 @@ allocate(struct pmc_sampler *s)
 	s->values = s->chain + words;
 	s->reading = s->values + words;
 	while (s->ncpus < ncpus)
-		s->cpus[s->ncpus++].sentinel = -1;
+		s->cpus[s->ncpus++].watch.fd = -1;
 	if (pmci_sysfs_cpus(&s->present, "/sys/devices/system/cpu/present") ==
 	    0)
 		return 0;

@@ -7,11 +7,10 @@
 
 #include "base/clock.h"
 #include "base/record.h"
+#include "pmc/kernel/group.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/event_attrs.h"
 
-/* An inherited group cannot be read while a thread is joining or leaving. */
-enum { READ_ATTEMPTS = 1000 };
 /* Times read on several CPUs in turn differ by up to one part in this many. */
 enum { TIME_SLACK = 500 };
 /* The kernel multiplexes by the millisecond, so a lost turn is longer. */
@@ -23,13 +22,9 @@ pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
 	const bool losses = s->kernel_counts_losses;
 	const uint64_t *const words = s->reading;
 	size_t value = 0, lost = 3;
-	ssize_t got;
+	const long got = pmci_group_read(
+	    slot->fd, s->reading, PMCI_RECORD_MAX / sizeof(*words));
 
-	for (int i = 0;
-	     (got = read(slot->fd, s->reading, PMCI_RECORD_MAX)) < 0 &&
-	     (errno == ECHILD || errno == EINTR) && i < READ_ATTEMPTS;
-	     i++)
-		(void)sched_yield();
 	if (got < 0)
 		return (struct pmci_total) { .incomplete = errno == ECHILD ?
 			    "its threads came and went too fast to be read" :

@@ -16,6 +16,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 #include "pmc/event/event.h"
+#include "pmc/kernel/cpu_watch.h"
 #include "pmc/kernel/ring.h"
 #include "pmc/sample/lock.h"
 #include "pmc/sample/processes.h"
@@ -154,13 +155,12 @@ struct pmci_attachment {
 
 struct pmci_cpu {
 	struct pmci_stream *stream;
-	int sentinel; /* stops with the CPU's other events; or -1 */
+	struct pmci_cpu_watch watch;
 	/* It has been offline, and its events are yet to be opened again. */
 	bool offline;
 	bool told_left_out;
-	uint64_t watched_at; /* when the sentinel was opened */
-	uint64_t seen_at;    /* its time is accounted for up to here */
-	uint64_t missed_ns;  /* since it came back, for the notice */
+	uint64_t seen_at;   /* its time is accounted for up to here */
+	uint64_t missed_ns; /* since it came back, for the notice */
 };
 
 /* The recovery from lost side-band records: see resync.h. */

@@ -1,9 +1,11 @@
-/* Enabling and disabling events that new threads are inheriting meanwhile. */
+#include "pmc/kernel/group.h"
+
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <sys/ioctl.h>
 
-#include "pmc/kernel/perf_open.h"
+#include "base/clock.h"
+#include "pmc/kernel/perf_syscall.h"
 #include "pmc/kernel/tasks.h"
 
 /*
@@ -11,6 +13,34 @@
  * clone(2) just then: about one time in twenty where threads do nothing else.
  */
 enum { REPEATS_MAX = 8 };
+/* Reads that are retried at once, before each further one sleeps. */
+enum { QUICK_READS = 16 };
+#define READ_TIMEOUT_NS (10 * NS_PER_SECOND)
+
+int
+pmci_group_set_enabled(int leader, bool enabled, bool members)
+{
+	return ioctl(leader,
+	    enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+	    members ? PERF_IOC_FLAG_GROUP : 0);
+}
+
+long
+pmci_group_retry_read(int fd, uint64_t *words, size_t count)
+{
+	const uint64_t began = monotonic_ns();
+	long got = -1;
+
+	for (int tries = 0; got < 0 && (errno == ECHILD || errno == EINTR) &&
+	     monotonic_ns() - began < READ_TIMEOUT_NS;
+	     tries++) {
+		if (tries >= QUICK_READS)
+			(void)syscall(SYS_nanosleep,
+			    &(struct timespec) { .tv_nsec = 20000 }, NULL);
+		got = syscall(SYS_read, fd, words, count * sizeof(*words));
+	}
+	return got;
+}
 
 /*
  * clone(2) holds the mutex of its caller's perf context while it copies events,
