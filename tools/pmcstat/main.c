@@ -12,6 +12,7 @@
 #include "common/output/exit_status.h"
 #include "common/output/message.h"
 #include "common/repeat/repeat.h"
+#include "common/report/read_logs.h"
 #include "common/run/measure.h"
 #include "common/run/prepare_events.h"
 #include "common/target/program.h"
@@ -36,6 +37,12 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.attach = "-t",
 	.cgroup = "--cgroup",
 	.callgrind = "-F",
+	.flamegraph = "--flamegraph",
+	.baseline = "--baseline",
+	.gmon = "-g",
+	.top = "-T",
+	.packets = "--packets",
+	.output = "-o",
 	.pprof = "--pprof" };
 
 /* The actions that measure nothing, and only print. A status, or -1. */
@@ -44,8 +51,10 @@ print(struct options *o, FILE *out)
 {
 	switch (o->action) {
 	case ACTION_ANALYSE:
-		o->analyse.output = out;
-		return analyse_logs(&o->analyse, o->logs.items, o->logs.count);
+		o->analyse.stream = out;
+		o->analyse.logs = o->logs.items;
+		o->analyse.nlogs = o->logs.count;
+		return report_from_logs(&o->analyse);
 	case ACTION_LIST:
 		return catalog_list(out);
 	case ACTION_DESCRIBE:

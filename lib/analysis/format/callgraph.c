@@ -1,6 +1,7 @@
 /* FreeBSD's call graph: under each sampled function, its callers. */
 #include <inttypes.h>
 
+#include "analysis/format/format.h"
 #include "analysis/view/tree.h"
 
 enum { COUNT_WIDTH = 12 };
@@ -117,8 +118,8 @@ print_section(const struct report *report, const struct folds *stacks,
 	return 0;
 }
 
-int
-report_callgraph(const struct report *report, struct writer *out)
+static int
+write_callgraph(const struct report *report, struct writer *out)
 {
 	/* Scripts fold this output, with semicolons between the names. */
 	struct folds stacks = { .labels.also = ";" };
@@ -136,3 +137,13 @@ report_callgraph(const struct report *report, struct writer *out)
 	folds_free(&stacks);
 	return status;
 }
+
+const struct report_format format_callgraph = {
+	.name = "callgraph",
+	.letter = 'G',
+	.help = "a call graph",
+	.settings = FORMAT_USES_LEAF | FORMAT_USES_FRAMES | FORMAT_USES_DEPTH,
+	.prose = true,
+	.note_prefix = "# ",
+	.write = write_callgraph,
+};

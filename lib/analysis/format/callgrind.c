@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "analysis/format/format.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 #include "analysis/view/frame_iter.h"
@@ -413,8 +414,8 @@ grind(struct grinder *g)
 	return settle_all(g);
 }
 
-int
-report_callgrind(const struct report *report, struct writer *out)
+static int
+write_callgrind(const struct report *report, struct writer *out)
 {
 	const struct profile *p = report->profile;
 	struct grinder g = { report, p,
@@ -434,3 +435,12 @@ report_callgrind(const struct report *report, struct writer *out)
 	labels_free(&g.texts);
 	return ready ? 0 : failure_no_memory();
 }
+
+const struct report_format format_callgrind = {
+	.name = "callgrind",
+	.letter = 'F',
+	.help = "a callgrind file",
+	.settings = FORMAT_USES_FRAMES,
+	.needs_lines = true,
+	.write = write_callgrind,
+};

@@ -3,6 +3,8 @@
 
 #include "analysis/format/assets.h"
 #include "analysis/format/flame.h"
+#include "analysis/format/flame_svg.h"
+#include "analysis/format/format.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 
@@ -212,8 +214,8 @@ put_until(struct writer *out, const char *page, const char *mark)
 	return found + strlen(mark);
 }
 
-int
-report_flame_html(const struct report *report, struct writer *out)
+static int
+write_page(const struct report *report, struct writer *out)
 {
 	const char *page = asset_page;
 	struct flame flame;
@@ -232,3 +234,13 @@ report_flame_html(const struct report *report, struct writer *out)
 	flame_free(&flame);
 	return status;
 }
+
+const struct report_format format_flamegraph = {
+	.name = "flamegraph",
+	.help = "an interactive .html page, or an .svg picture",
+	.extensions = { { ".html", "a page", NULL },
+	    { ".svg", "a picture", flame_write_svg } },
+	.settings =
+	    FORMAT_USES_LEAF | FORMAT_USES_FRAMES | FORMAT_USES_BASELINE,
+	.write = write_page,
+};

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/format/flame.h"
+#include "analysis/format/flame_svg.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 #include "analysis/view/tree.h"
@@ -275,7 +276,7 @@ paint(const struct report *report, struct painter *panels, unsigned height,
 }
 
 int
-report_flame_svg(const struct report *report, struct writer *out)
+flame_write_svg(const struct report *report, struct writer *out)
 {
 	struct painter *panels = calloc(report->nseries + 1, sizeof(*panels));
 	struct flame flame;

@@ -2,7 +2,9 @@
  * Folded stacks. Their readers add up whatever they are given, so several
  * events each get a root of their own, and times share one unit.
  */
+#include "analysis/format/format.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/view/named_stacks.h"
 #include "base/array.h"
 
@@ -103,21 +105,22 @@ put_stacks(
 	return ok ? 0 : failure_no_memory();
 }
 
-void
-report_explain_folded(const struct report *report, struct writer *out)
+static void
+explain_folded(const struct report *report, struct writer *out)
 {
 	const struct layout layout = choose_layout(report);
 
 	if (layout.event_roots)
-		put_string(out,
-		    " folded stacks of each event stand under its [name]; --event picks one\n");
+		put_format(out,
+		    " folded stacks of each event stand under its [name]; %s picks one\n",
+		    front_end->event);
 	if (layout.microseconds)
 		put_string(out,
 		    " folded stacks give waiting and CPU time in microseconds\n");
 }
 
-int
-report_folded(const struct report *report, struct writer *out)
+static int
+write_folded(const struct report *report, struct writer *out)
 {
 	struct folds stacks = { .labels = { .also = ";", .by_name = true } };
 	const struct folds_source source = { .profile = report->profile,
@@ -132,3 +135,12 @@ report_folded(const struct report *report, struct writer *out)
 	folds_free(&stacks);
 	return done ? 0 : -1;
 }
+
+const struct report_format format_folded = {
+	.name = "folded",
+	.help = "folded stacks",
+	.extensions = { { ".folded", "folded stacks", NULL } },
+	.settings = FORMAT_USES_LEAF | FORMAT_USES_FRAMES,
+	.write = write_folded,
+	.explain = explain_folded,
+};

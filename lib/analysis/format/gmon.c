@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "analysis/format/format.h"
 #include "analysis/format/gmon_file.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
@@ -390,15 +391,16 @@ publish_all(struct publisher *p, const struct counts *counts)
 	return 0;
 }
 
-void
-report_explain_gmon(struct writer *out)
+static void
+explain_gmon(const struct report *report, struct writer *out)
 {
-	put_string(out,
-	    " gprof's seconds are not time: divide them by what it says each sample counts as\n");
+	if (report->options.gmon_dir != NULL)
+		put_string(out,
+		    " gprof's seconds are not time: divide them by what it says each sample counts as\n");
 }
 
-int
-report_gmon(const struct report *report, struct writer *out)
+static int
+write_gmon(const struct report *report, struct writer *out)
 {
 	struct publisher publisher = { report, out, .object = PROFILE_NONE };
 	struct counts counts = { 0 };
@@ -416,3 +418,12 @@ report_gmon(const struct report *report, struct writer *out)
 	labels_free(&publisher.files);
 	return status;
 }
+
+const struct report_format format_gmon = {
+	.name = "gmon",
+	.letter = 'M',
+	.help = "the map of gmon files",
+	.prose = true,
+	.write = write_gmon,
+	.explain = explain_gmon,
+};

@@ -1,4 +1,5 @@
 /* pprof's profile.proto. Each event has two values: samples, and weight. */
+#include "analysis/format/format.h"
 #include "analysis/format/protobuf.h"
 #include "analysis/util/failure.h"
 #include "analysis/view/labels.h"
@@ -311,8 +312,8 @@ encode(struct encoder *e)
 	gzip_drain(&e->gzip, &e->top, true);
 }
 
-int
-report_pprof(const struct report *report, struct writer *out)
+static int
+write_pprof(const struct report *report, struct writer *out)
 {
 	struct encoder e = { report, report->profile,
 		.tags_start =
@@ -334,3 +335,13 @@ report_pprof(const struct report *report, struct writer *out)
 	table_free(&e.functions);
 	return ready && !e.top.failed ? 0 : failure_no_memory();
 }
+
+const struct report_format format_pprof = {
+	.name = "pprof",
+	.help = "a profile for pprof",
+	.extensions = { { ".pprof", "pprof", NULL } },
+	.settings = FORMAT_USES_FRAMES,
+	.needs_lines = true,
+	.binary = true,
+	.write = write_pprof,
+};

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/format/format.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
 #include "analysis/view/frame_iter.h"
@@ -181,14 +182,33 @@ list_samples(const struct report *report, bool chains, struct writer *out)
 	return ok ? 0 : failure_no_memory();
 }
 
-int
-report_leaves(const struct report *report, struct writer *out)
+static int
+write_leaves(const struct report *report, struct writer *out)
 {
 	return list_samples(report, false, out);
 }
 
-int
-report_chains(const struct report *report, struct writer *out)
+static int
+write_chains(const struct report *report, struct writer *out)
 {
 	return list_samples(report, true, out);
 }
+
+const struct report_format format_leaves = {
+	.name = "leaves",
+	.letter = 'm',
+	.help = "each sample's address",
+	.settings = FORMAT_USES_INLINES,
+	.needs_order = true,
+	.write = write_leaves,
+};
+
+const struct report_format format_chains = {
+	.name = "chains",
+	.letter = 'a',
+	.help = "each sample's whole chain",
+	.settings = FORMAT_USES_FRAMES,
+	.needs_lines = true,
+	.needs_order = true,
+	.write = write_chains,
+};

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
-#include "analysis/view/report.h"
+#include "analysis/format/statistics.h"
 
 void
-report_statistics(const struct report *report, struct writer *out, bool verbose)
+statistics_write(const struct report *report, struct writer *out, bool verbose)
 {
 	const struct profile_quality *q = &report->profile->quality;
 	/* Programs are not opened at exec, so all of them count as ELF. */

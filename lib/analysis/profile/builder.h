@@ -2,19 +2,9 @@
 #ifndef ANALYSIS_BUILDER_H
 #define ANALYSIS_BUILDER_H
 
-#include <sched.h>
-
 #include "analysis/machine/machine.h"
+#include "analysis/profile/filter.h"
 #include "analysis/profile/profile.h"
-
-/* Zero or NULL lets everything through. */
-struct profile_filter {
-	const char *process; /* a pid, or a pattern for its name */
-	const char *thread;  /* a tid, or a pattern for its name */
-	const char *event;   /* in any letter case, qualifiers aside */
-	const cpu_set_t *cpus;
-	uint64_t from_ns, to_ns; /* since the recording's start */
-};
 
 struct builder_options {
 	struct machine_options machine;

@@ -3,8 +3,18 @@
 #define ANALYSIS_FILTER_H
 
 #include <regex.h>
+#include <sched.h>
 
-#include "analysis/profile/builder.h"
+#include "analysis/profile/profile.h"
+
+/* Zero or NULL lets everything through. */
+struct profile_filter {
+	const char *process; /* a pid, or a pattern for its name */
+	const char *thread;  /* a tid, or a pattern for its name */
+	const char *event;   /* in any letter case, qualifiers aside */
+	const cpu_set_t *cpus;
+	uint64_t from_ns, to_ns; /* since the recording's start */
+};
 
 /* A number, or an unanchored extended regular expression for a name. */
 struct task_filter {

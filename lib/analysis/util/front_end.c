@@ -19,6 +19,12 @@ static const struct front_end unnamed = { .name = "libpmc",
 	.attach = "ATTACH",
 	.cgroup = "CGROUP",
 	.callgrind = "CALLGRIND",
+	.flamegraph = "FLAMEGRAPH",
+	.baseline = "BASELINE",
+	.gmon = "GMON",
+	.top = "TOP",
+	.packets = "PACKETS",
+	.output = "OUTPUT",
 	.pprof = "PPROF" };
 
 const struct front_end *front_end = &unnamed;

@@ -13,7 +13,8 @@ struct front_end {
 	const char *list_events, *import_events, *topdown;
 	const char *root, *kernel_dir, *gmon_dir, *event, *trace;
 	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
-	const char *callgrind, *pprof;
+	const char *callgrind, *pprof, *flamegraph, *baseline;
+	const char *gmon, *top, *packets, *output;
 };
 
 extern const struct front_end *front_end;

@@ -1,4 +1,5 @@
-/* The reports, and what each of them knows beside the profile. */
+/* What every format is given: a profile, its series, its notes and the
+ * settings. */
 #ifndef ANALYSIS_VIEW_REPORT_H
 #define ANALYSIS_VIEW_REPORT_H
 
@@ -130,25 +131,5 @@ series_unit(const struct series *series)
 /* Each note on a line of its own, after the prefix. */
 void report_put_notes(
     const struct report *report, struct writer *out, const char *prefix);
-
-typedef int report_fn(const struct report *report, struct writer *out);
-
-report_fn report_callgraph;  /* FreeBSD's tree of callers */
-report_fn report_callgrind;  /* for KCachegrind and callgrind_annotate */
-report_fn report_folded;     /* a line for each stack */
-report_fn report_pprof;      /* gzipped profile.proto */
-report_fn report_flame_html; /* these two compare with a baseline */
-report_fn report_flame_svg;
-report_fn report_gmon; /* writes the files, and gives their map */
-/* These two list each sample, so the profile must have kept their order. */
-report_fn report_leaves;
-report_fn report_chains;
-
-/* More notes, on how to read the formats that can hold none themselves. */
-void report_explain_folded(const struct report *report, struct writer *out);
-void report_explain_gmon(struct writer *out);
-/* FreeBSD's block, with its zeros if `verbose', and then the notes. */
-void report_statistics(
-    const struct report *report, struct writer *out, bool verbose);
 
 #endif

@@ -18,10 +18,10 @@
 enum { POLL_MS = 50 };
 
 struct follower {
-	struct analysis *analysis;
+	struct pipeline *pipeline;
 	const char *name;
 	int fd;
-	pthread_mutex_t lock; /* over the analysis */
+	pthread_mutex_t lock; /* over the pipeline */
 	atomic_bool stop, done;
 	struct failure failure; /* the reader's */
 };
@@ -37,7 +37,7 @@ deliver(void *arg, const struct pmc_record *record)
 		return -1;
 	}
 	(void)pthread_mutex_lock(&f->lock);
-	status = analysis_add(f->analysis, record);
+	status = pipeline_add(f->pipeline, record);
 	(void)pthread_mutex_unlock(&f->lock);
 	return status;
 }
@@ -85,8 +85,8 @@ serve(struct follower *f)
 		struct pollfd keyboard = { .events = POLLIN };
 
 		(void)pthread_mutex_lock(&f->lock);
-		status = analysis_service(f->analysis);
-		keyboard.fd = analysis_fd(f->analysis);
+		status = pipeline_service(f->pipeline);
+		keyboard.fd = pipeline_fd(f->pipeline);
 		(void)pthread_mutex_unlock(&f->lock);
 		if (status == 0)
 			(void)poll(&keyboard, 1, POLL_MS);
@@ -95,9 +95,9 @@ serve(struct follower *f)
 }
 
 int
-follow_log(struct analysis *analysis, const char *name)
+follow_log(struct pipeline *pipeline, const char *name)
 {
-	struct follower f = { .analysis = analysis,
+	struct follower f = { .pipeline = pipeline,
 		.name = name,
 		.fd = endpoint_open_input(name),
 		.lock = PTHREAD_MUTEX_INITIALIZER };

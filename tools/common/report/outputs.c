@@ -1,68 +1,19 @@
 #include "common/report/outputs.h"
 
 #include <errno.h>
-#include <stddef.h>
-#include <strings.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/util/async_writer.h"
+#include "analysis/format/statistics.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/overwrite.h"
 
 static bool
 is_stream(const char *name)
 {
 	return strcmp(name, "-") == 0;
-}
-
-#define NAME(member) offsetof(struct analyse_options, member)
-
-static const struct kind {
-	const char *option;
-	size_t name; /* where the options hold it */
-	report_fn *write;
-	bool prose; /* its readers pass over lines that they do not know */
-} kinds[OUTPUT_KINDS] = {
-	{ "-G", NAME(callgraph), report_callgraph, true },
-	{ "-F", NAME(calltree), report_callgrind, false },
-	{ "-m", NAME(leaves), report_leaves, false },
-	{ "-a", NAME(chains), report_chains, false },
-	{ "-M", NAME(gmon_map), report_gmon, true },
-	{ "--folded", NAME(folded), report_folded, false },
-	{ "--flamegraph", NAME(flamegraph), report_flame_html, false },
-	{ "--pprof", NAME(pprof), report_pprof, false },
-};
-
-static const char *
-name_of(const struct analyse_options *options, const struct kind *kind)
-{
-	const char *name;
-
-	memcpy(&name, (const char *)options + kind->name, sizeof(name));
-	if (name == NULL && kind->write == report_gmon && options->gmon)
-		return options->verbosity > 1 ? "-" : "/dev/null";
-	return name;
-}
-
-static report_fn *
-writer_of(const struct kind *kind, const char *name)
-{
-	const char *extension = strrchr(name, '.');
-
-	if (kind->write == report_flame_html && extension != NULL &&
-	    strcasecmp(extension, ".svg") == 0)
-		return report_flame_svg;
-	return kind->write;
-}
-
-bool
-outputs_wanted(const struct analyse_options *options)
-{
-	for (size_t i = 0; i < nitems(kinds); i++)
-		if (name_of(options, &kinds[i]) != NULL)
-			return true;
-	return false;
 }
 
 static int
@@ -72,34 +23,33 @@ check_directory(const char *path)
 
 	if (stat(path, &st) != 0 || !S_ISDIR(st.st_mode))
 		return failure_set(FAILURE_USAGE,
-		    "\"%s\" is not a directory; give -D one that exists", path);
+		    "\"%s\" is not a directory; give %s one that exists", path,
+		    front_end->gmon_dir);
 	if (access(path, W_OK | X_OK) != 0)
 		return failure_set(FAILURE_SYSTEM,
 		    "cannot write gmon files in \"%s\": %s; choose another "
-		    "directory with -D",
-		    path, strerror(errno));
+		    "directory with %s",
+		    path, strerror(errno), front_end->gmon_dir);
 	return 0;
 }
 
 static int
-check_output(struct outputs *outputs, size_t index, const char *name)
+check_output(
+    const struct report_output *output, struct outfile *file, FILE *stream)
 {
-	const struct analyse_options *options = outputs->options;
-	struct outfile *file = &outputs->held[index];
-
-	if (name[0] == '\0')
+	if (output->path[0] == '\0')
 		return failure_set(FAILURE_USAGE,
 		    "%s has an empty file name; give one, or -",
-		    kinds[index].option);
-	if (is_stream(name)) {
-		if (kinds[index].write == report_pprof &&
-		    isatty(fileno(options->output)))
+		    output->option);
+	if (is_stream(output->path)) {
+		if (output->format->binary && isatty(fileno(stream)))
 			return failure_set(FAILURE_USAGE,
-			    "--pprof would write binary data to the terminal; "
-			    "name a file");
+			    "%s would write binary data to the terminal; "
+			    "name a file",
+			    output->option);
 		return 0;
 	}
-	if (outfile_open(file, name) < 0)
+	if (outfile_open(file, output->path) < 0)
 		return -1;
 	/* A run that is killed must leave no temporary file behind. */
 	if (file->temporary != NULL)
@@ -107,20 +57,33 @@ check_output(struct outputs *outputs, size_t index, const char *name)
 	return 0;
 }
 
-int
-outputs_open(struct outputs *outputs, const struct analyse_options *options)
+/* The gmon format writes the files along with their map. */
+static int
+add_gmon_files(struct report_request *request)
 {
-	*outputs = (struct outputs) { .options = options };
-	if (options->gmon &&
-	    check_directory(
-		options->gmon_dir != NULL ? options->gmon_dir : ".") < 0)
-		return -1;
-	for (size_t i = 0; i < nitems(kinds); i++) {
-		const char *name = name_of(options, &kinds[i]);
+	const struct report_format *gmon = report_format_named("gmon");
 
-		if (name != NULL && check_output(outputs, i, name) < 0)
+	if (check_directory(
+		request->gmon_dir != NULL ? request->gmon_dir : ".") < 0)
+		return -1;
+	if (report_request_path(request, gmon) != NULL)
+		return 0;
+	return report_request_add_output(request, gmon,
+	    request->verbosity > 1 ? "-" : "/dev/null", front_end->gmon);
+}
+
+int
+outputs_open(struct outputs *outputs, const struct report_request *request)
+{
+	struct report_request *own = &outputs->request;
+
+	*outputs = (struct outputs) { .request = *request };
+	if (own->gmon && add_gmon_files(own) < 0)
+		return -1;
+	for (size_t i = 0; i < own->noutputs; i++)
+		if (check_output(
+			&own->outputs[i], &outputs->held[i], own->stream) < 0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -134,55 +97,54 @@ output_flush(FILE *stream)
 }
 
 static int
-write_output(struct outputs *outputs, size_t index, const char *name,
-    const struct report *report)
+write_output(const struct report_output *output, struct outfile *file,
+    FILE *stream, const struct report *report)
 {
-	const struct kind *kind = &kinds[index];
-	struct outfile *file = &outputs->held[index];
-	const bool to_file = !is_stream(name);
+	const struct report_format *format = output->format;
+	const bool to_file = !is_stream(output->path);
 	struct writer out;
-	FILE *relayed;
 	int status;
 
 	if (to_file && file->stream == NULL &&
-	    (overwrite_check(kind->option, name) < 0 ||
-		outfile_open(file, name) < 0))
+	    (overwrite_check(output->option, output->path) < 0 ||
+		outfile_open(file, output->path) < 0))
 		return -1;
-	relayed = relay_open(to_file ? file->stream : outputs->options->output);
-	if (relayed == NULL)
-		return failure_no_memory();
-	writer_start(&out, relayed);
-	status = writer_of(kind, name)(report, &out);
-	if (to_file && kind->write == report_callgraph)
-		report_put_notes(report, &out, "# ");
-	/* A write error stays on the other stream, and errno says which. */
-	(void)fclose(writer_flush(&out));
+	writer_start(&out, to_file ? file->stream : stream);
+	status = report_format_writer(format, output->path)(report, &out);
+	if (to_file && format->note_prefix != NULL)
+		report_put_notes(report, &out, format->note_prefix);
+	(void)writer_flush(&out);
 	if (status < 0)
 		return -1;
-	return to_file ? outfile_commit(file) :
-			 output_flush(outputs->options->output);
+	return to_file ? outfile_commit(file) : output_flush(stream);
+}
+
+/* Statistics stay out of a stream that a program will parse. */
+static FILE *
+statistics_stream(const struct report_request *request)
+{
+	for (size_t i = 0; i < request->noutputs; i++) {
+		const struct report_output *output = &request->outputs[i];
+
+		if (!output->format->prose &&
+		    (is_stream(output->path) ||
+			strcmp(output->path, "/dev/stdout") == 0))
+			return stderr;
+	}
+	return request->stream;
 }
 
 static int
 write_statistics(
-    const struct analyse_options *options, const struct report *report)
+    const struct report_request *request, const struct report *report)
 {
-	FILE *stream = options->output;
 	struct writer out;
 
-	for (size_t i = 0; i < nitems(kinds); i++) {
-		const char *name = name_of(options, &kinds[i]);
-
-		if (name != NULL && !kinds[i].prose &&
-		    (is_stream(name) || strcmp(name, "/dev/stdout") == 0))
-			stream = stderr;
-	}
-	writer_start(&out, stream);
-	report_statistics(report, &out, options->verbosity > 1);
-	if (options->folded != NULL)
-		report_explain_folded(report, &out);
-	if (options->gmon)
-		report_explain_gmon(&out);
+	writer_start(&out, statistics_stream(request));
+	statistics_write(report, &out, request->verbosity > 1);
+	for (size_t i = request->noutputs; i-- > 0;)
+		if (request->outputs[i].format->explain != NULL)
+			request->outputs[i].format->explain(report, &out);
 	return output_flush(writer_flush(&out));
 }
 
@@ -190,23 +152,22 @@ int
 outputs_write(struct outputs *outputs, const struct report *report,
     struct progress *progress)
 {
-	const struct analyse_options *options = outputs->options;
+	const struct report_request *request = &outputs->request;
 	int status = 0;
 
-	for (size_t i = 0; i < nitems(kinds); i++) {
-		const char *name = name_of(options, &kinds[i]);
+	for (size_t i = 0; i < request->noutputs; i++) {
+		const struct report_output *output = &request->outputs[i];
+		struct outfile *file = &outputs->held[i];
 
-		if (name == NULL)
-			continue;
 		/* A stream or a device may lead to the terminal. */
-		if (!is_stream(name) && outputs->held[i].stream == NULL)
+		if (!is_stream(output->path) && file->stream == NULL)
 			progress_begin(progress, "writing");
-		if (write_output(outputs, i, name, report) < 0)
+		if (write_output(output, file, request->stream, report) < 0)
 			status = -1;
 		progress_end(progress);
 	}
-	if (status == 0 && options->verbosity > 0)
-		status = write_statistics(options, report);
+	if (status == 0 && request->verbosity > 0)
+		status = write_statistics(request, report);
 	return status;
 }
 

@@ -3,29 +3,27 @@
 #define TOOLS_REPORT_OUTPUTS_H
 
 #include "analysis/util/outfile.h"
-#include "analysis/view/report.h"
 #include "common/report/progress.h"
 #include "common/report/report_request.h"
 
-enum { OUTPUT_KINDS = 8 };
+struct report;
 
 struct outputs {
-	const struct analyse_options *options;
+	/* A copy, with an output for the gmon map if only the files were
+	 * wanted. */
+	struct report_request request;
 	/* Pipes and devices, which stay open from the check to the writing. */
-	struct outfile held[OUTPUT_KINDS];
+	struct outfile held[REPORT_FORMATS_MAX];
 };
 
-bool outputs_wanted(const struct analyse_options *options);
-
 /* Checks that each can be written. Needs outputs_close(), even if it fails. */
-int outputs_open(
-    struct outputs *outputs, const struct analyse_options *options);
+int outputs_open(struct outputs *outputs, const struct report_request *request);
 /* Writes them and the statistics. One that fails does not cost the others. */
 int outputs_write(struct outputs *outputs, const struct report *report,
     struct progress *progress);
 void outputs_close(struct outputs *outputs);
 
-/* Flushes the -o stream; fails if anything written to it was lost. */
+/* Flushes the request's stream; fails if anything written to it was lost. */
 int output_flush(FILE *stream);
 
 #endif

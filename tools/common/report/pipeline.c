@@ -6,74 +6,74 @@
 #include "analysis/format/dump.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "common/report/read_log.h"
 #include "common/report/top_mode.h"
 
 enum { DEFAULT_DEPTH = 16 };
 
 static struct builder_options
-builder_options(const struct analyse_options *o)
+builder_options(const struct report_request *request)
 {
-	const bool has_lines =
-	    o->calltree != NULL || o->chains != NULL || o->pprof != NULL;
-
-	return (struct builder_options) {
-		.machine = { .root = o->root,
-		    .kernel_dir = o->kernel_dir,
-		    .inlines = o->inlines,
-		    .lines = o->lines || has_lines },
-		.filter = { .process = o->process,
-		    .thread = o->thread,
-		    .event = o->event,
-		    .cpus = o->cpus,
-		    .from_ns = o->from_ns,
-		    .to_ns = o->to_ns },
-		.keep_order = o->leaves != NULL || o->chains != NULL,
+	struct builder_options options = {
+		.machine = { .root = request->root,
+		    .kernel_dir = request->kernel_dir,
+		    .inlines = request->inlines,
+		    .lines = request->lines },
+		.filter = request->filter,
 	};
+
+	for (size_t i = 0; i < request->noutputs; i++) {
+		options.machine.lines |=
+		    request->outputs[i].format->needs_lines;
+		options.keep_order |= request->outputs[i].format->needs_order;
+	}
+	return options;
 }
 
 static struct report_options
-report_options(const struct analyse_options *o)
+report_options(const struct report_request *request)
 {
 	struct report_options options = {
-		.depth = o->depth != 0 ? o->depth : DEFAULT_DEPTH,
-		.lines = o->lines,
-		.gmon_wide = o->gmon_wide,
+		.depth = request->depth != 0 ? request->depth : DEFAULT_DEPTH,
+		.lines = request->lines,
+		.gmon_wide = request->gmon_wide,
 	};
 
-	if (o->gmon)
-		options.gmon_dir = o->gmon_dir != NULL ? o->gmon_dir : ".";
-	if (o->addresses || o->offsets)
-		options.leaf = o->offsets ? LEAF_OFFSET : LEAF_ADDRESS;
+	if (request->gmon)
+		options.gmon_dir =
+		    request->gmon_dir != NULL ? request->gmon_dir : ".";
+	if (request->addresses || request->offsets)
+		options.leaf = request->offsets ? LEAF_OFFSET : LEAF_ADDRESS;
 	return options;
 }
 
 static int
-open_dump(struct analysis *a)
+open_dump(struct pipeline *p)
 {
-	a->dump = malloc(sizeof(*a->dump));
-	if (a->dump == NULL)
+	p->dump = malloc(sizeof(*p->dump));
+	if (p->dump == NULL)
 		return failure_no_memory();
-	writer_start(a->dump, a->options->output);
+	writer_start(p->dump, p->request->stream);
 	return 0;
 }
 
 static int
-read_baseline(struct analysis *a, struct builder_options options)
+read_baseline(struct pipeline *p, struct builder_options options)
 {
 	struct reading reading = { .deliver = trace_decoder_record,
-		.progress = &a->progress };
+		.progress = &p->progress };
 	int status;
 
 	options.keep_order = false;
-	a->baseline = builder_create(&options);
-	if (a->baseline == NULL)
+	p->baseline = builder_create(&options);
+	if (p->baseline == NULL)
 		return -1;
 	reading.arg =
-	    trace_decoder_create(&options.machine, builder_add, a->baseline);
+	    trace_decoder_create(&options.machine, builder_add, p->baseline);
 	if (reading.arg == NULL)
 		return -1;
-	status = reading_run(&reading, a->options->baseline);
+	status = reading_run(&reading, p->request->baseline);
 	if (status == 0)
 		status = trace_decoder_finish(reading.arg);
 	trace_decoder_free(reading.arg);
@@ -81,129 +81,134 @@ read_baseline(struct analysis *a, struct builder_options options)
 }
 
 static int
-add_decoded(void *analysis, const struct pmc_record *record)
+add_decoded(void *pipeline, const struct pmc_record *record)
 {
-	const struct analysis *a = analysis;
+	const struct pipeline *p = pipeline;
 
-	if (a->top != NULL && top_add(a->top, record) < 0)
+	if (p->top != NULL && top_add(p->top, record) < 0)
 		return -1;
-	return a->builder != NULL ? builder_add(a->builder, record) : 0;
+	return p->builder != NULL ? builder_add(p->builder, record) : 0;
 }
 
 static int
-open_stages(struct analysis *a)
+open_stages(struct pipeline *p)
 {
-	const struct analyse_options *o = a->options;
-	const struct builder_options building = builder_options(o);
-	const struct report_options reporting = report_options(o);
+	const struct report_request *request = p->request;
+	const struct builder_options building = builder_options(request);
+	const struct report_options reporting = report_options(request);
+	const bool has_outputs = request->noutputs > 0 || request->gmon;
 
-	if (o->baseline != NULL && o->flamegraph == NULL)
+	if (request->baseline != NULL &&
+	    !report_request_uses(request, FORMAT_USES_BASELINE))
 		return failure_set(FAILURE_USAGE,
-		    "--baseline is for comparing flame graphs; add --flamegraph FILE");
-	if (!analyse_wants_report(o))
-		return open_dump(a);
-	if (o->packets && o->top)
+		    "%s is for comparing flame graphs; add %s FILE",
+		    front_end->baseline, front_end->flamegraph);
+	if (!report_request_has_report(request))
+		return open_dump(p);
+	if (request->packets && request->top)
 		return failure_set(FAILURE_USAGE,
-		    "--packets and -T both need the output; use one at a time");
-	if (o->packets && (a->packets = trace_dump_create(o->output)) == NULL)
+		    "%s and %s both need the output; use one at a time",
+		    front_end->packets, front_end->top);
+	if (request->packets &&
+	    (p->packets = trace_dump_create(request->stream)) == NULL)
 		return -1;
-	if (!o->top && !outputs_wanted(o))
+	if (!request->top && !has_outputs)
 		return 0;
-	a->decoder = trace_decoder_create(&building.machine, add_decoded, a);
-	if (a->decoder == NULL || outputs_open(&a->outputs, o) < 0 ||
-	    (outputs_wanted(o) &&
-		(a->builder = builder_create(&building)) == NULL) ||
-	    (o->top && (a->top = top_create(o, &building, &reporting)) == NULL))
+	p->decoder = trace_decoder_create(&building.machine, add_decoded, p);
+	if (p->decoder == NULL || outputs_open(&p->outputs, request) < 0 ||
+	    (has_outputs && (p->builder = builder_create(&building)) == NULL) ||
+	    (request->top &&
+		(p->top = top_create(request, &building, &reporting)) == NULL))
 		return -1;
-	return o->baseline != NULL ? read_baseline(a, building) : 0;
+	return request->baseline != NULL ? read_baseline(p, building) : 0;
 }
 
-struct analysis *
-analysis_open(const struct analyse_options *options)
+struct pipeline *
+pipeline_open(const struct report_request *request)
 {
-	struct analysis *a = calloc(1, sizeof(*a));
+	struct pipeline *p = calloc(1, sizeof(*p));
 
-	if (a == NULL) {
+	if (p == NULL) {
 		(void)failure_no_memory();
 		return NULL;
 	}
-	a->options = options;
-	progress_init(&a->progress, options->verbosity > 0);
-	if (open_stages(a) == 0)
-		return a;
-	analysis_free(a);
+	p->request = request;
+	progress_init(&p->progress, request->verbosity > 0);
+	if (open_stages(p) == 0)
+		return p;
+	pipeline_free(p);
 	return NULL;
 }
 
 static int
-check_dump(const struct analysis *a)
+check_dump(const struct pipeline *p)
 {
-	return ferror(a->dump->stream) != 0 ? output_flush(a->dump->stream) : 0;
+	return ferror(p->dump->stream) != 0 ? output_flush(p->dump->stream) : 0;
 }
 
 int
-analysis_dump(void *analysis, const struct pmclog_ev *event)
+pipeline_dump(void *pipeline, const struct pmclog_ev *event)
 {
-	struct analysis *a = analysis;
+	struct pipeline *p = pipeline;
 
-	dump_pmclog(a->dump, event);
-	return check_dump(a);
+	dump_pmclog(p->dump, event);
+	return check_dump(p);
 }
 
 int
-analysis_add(void *analysis, const struct pmc_record *record)
+pipeline_add(void *pipeline, const struct pmc_record *record)
 {
-	struct analysis *a = analysis;
+	struct pipeline *p = pipeline;
 
-	if (a->dump != NULL) {
-		dump_record(a->dump, record, a->options->verbosity > 1);
-		return check_dump(a);
+	if (p->dump != NULL) {
+		dump_record(p->dump, record, p->request->verbosity > 1);
+		return check_dump(p);
 	}
-	if (a->packets != NULL && trace_dump_record(a->packets, record) < 0)
+	if (p->packets != NULL && trace_dump_record(p->packets, record) < 0)
 		return -1;
-	return a->decoder != NULL ? trace_decoder_record(a->decoder, record) :
+	return p->decoder != NULL ? trace_decoder_record(p->decoder, record) :
 				    0;
 }
 
 int
-analysis_drain(struct analysis *a)
+pipeline_drain(struct pipeline *p)
 {
 	int status = 0;
 
-	if (a->decoder != NULL) {
-		if (a->top == NULL)
-			progress_begin(&a->progress, "decoding");
-		status = trace_decoder_finish(a->decoder);
-		progress_end(&a->progress);
-		trace_decoder_free(a->decoder);
-		a->decoder = NULL;
+	if (p->decoder != NULL) {
+		if (p->top == NULL)
+			progress_begin(&p->progress, "decoding");
+		status = trace_decoder_finish(p->decoder);
+		progress_end(&p->progress);
+		trace_decoder_free(p->decoder);
+		p->decoder = NULL;
 	}
 	return status;
 }
 
 int
-analysis_fd(const struct analysis *a)
+pipeline_fd(const struct pipeline *p)
 {
-	return a->top != NULL ? top_fd(a->top) : -1;
+	return p->top != NULL ? top_fd(p->top) : -1;
 }
 
 int
-analysis_service(struct analysis *a)
+pipeline_service(struct pipeline *p)
 {
-	if (a->dump != NULL && a->dump->used > 0)
-		return output_flush(writer_flush(a->dump));
-	return a->top != NULL ? top_service(a->top) : 0;
+	if (p->dump != NULL && p->dump->used > 0)
+		return output_flush(writer_flush(p->dump));
+	return p->top != NULL ? top_service(p->top) : 0;
 }
 
 static int
-prepare(struct analysis *a, struct builder *builder, struct report *report)
+prepare(struct pipeline *p, struct builder *builder, struct report *report)
 {
-	const struct report_options options = report_options(a->options);
+	const struct report_options options = report_options(p->request);
 	const struct profile *profile;
 
-	progress_begin(&a->progress, "finding names");
+	progress_begin(&p->progress, "finding names");
 	profile = builder_profile(builder);
-	progress_end(&a->progress);
+	progress_end(&p->progress);
 	if (profile != NULL)
 		return report_prepare(report, profile, &options);
 	(void)failure_no_memory();
@@ -225,20 +230,20 @@ warn_of_gaps(const struct profile_quality *quality)
 }
 
 static int
-write_reports(struct analysis *a)
+write_reports(struct pipeline *p)
 {
 	struct report report = { 0 }, baseline = { 0 };
 	int status = 0;
 
-	if (prepare(a, a->builder, &report) < 0)
+	if (prepare(p, p->builder, &report) < 0)
 		return -1;
-	if (a->baseline != NULL) {
-		status = prepare(a, a->baseline, &baseline);
+	if (p->baseline != NULL) {
+		status = prepare(p, p->baseline, &baseline);
 		report.baseline = &baseline;
 	}
 	if (status == 0)
-		status = outputs_write(&a->outputs, &report, &a->progress);
-	if (status == 0 && a->options->verbosity > 0)
+		status = outputs_write(&p->outputs, &report, &p->progress);
+	if (status == 0 && p->request->verbosity > 0)
 		warn_of_gaps(&report.profile->quality);
 	report_free(&baseline);
 	report_free(&report);
@@ -246,34 +251,34 @@ write_reports(struct analysis *a)
 }
 
 int
-analysis_finish(struct analysis *a)
+pipeline_finish(struct pipeline *p)
 {
-	if (a->dump != NULL)
-		return output_flush(writer_flush(a->dump));
-	if ((a->packets != NULL && trace_dump_finish(a->packets) < 0) ||
-	    analysis_drain(a) < 0 || (a->top != NULL && top_finish(a->top) < 0))
+	if (p->dump != NULL)
+		return output_flush(writer_flush(p->dump));
+	if ((p->packets != NULL && trace_dump_finish(p->packets) < 0) ||
+	    pipeline_drain(p) < 0 || (p->top != NULL && top_finish(p->top) < 0))
 		return -1;
-	return a->builder != NULL ? write_reports(a) : 0;
+	return p->builder != NULL ? write_reports(p) : 0;
 }
 
 void
-analysis_free(struct analysis *a)
+pipeline_free(struct pipeline *p)
 {
-	if (a == NULL)
+	if (p == NULL)
 		return;
 	/* What came before damage in a log is still worth reading. */
-	if (a->dump != NULL && a->dump->used > 0)
-		(void)fflush(writer_flush(a->dump));
-	free(a->dump);
-	if (a->packets != NULL)
-		trace_dump_free(a->packets);
-	if (a->decoder != NULL)
-		trace_decoder_free(a->decoder);
-	top_free(a->top);
-	if (a->builder != NULL)
-		builder_free(a->builder);
-	if (a->baseline != NULL)
-		builder_free(a->baseline);
-	outputs_close(&a->outputs);
-	free(a);
+	if (p->dump != NULL && p->dump->used > 0)
+		(void)fflush(writer_flush(p->dump));
+	free(p->dump);
+	if (p->packets != NULL)
+		trace_dump_free(p->packets);
+	if (p->decoder != NULL)
+		trace_decoder_free(p->decoder);
+	top_free(p->top);
+	if (p->builder != NULL)
+		builder_free(p->builder);
+	if (p->baseline != NULL)
+		builder_free(p->baseline);
+	outputs_close(&p->outputs);
+	free(p);
 }

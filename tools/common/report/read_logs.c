@@ -1,4 +1,5 @@
-/* -R: feeds logs to an analysis. */
+#include "common/report/read_logs.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,41 +23,40 @@ is_stored(const char *name)
 }
 
 static int
-read_log(struct analysis *a, const char *name)
+read_log(struct pipeline *p, const char *name)
 {
-	const struct analyse_options *options = a->options;
+	const struct report_request *request = p->request;
 	struct reading reading = {
-		.deliver = analysis_add, .arg = a, .progress = &a->progress
+		.deliver = pipeline_add, .arg = p, .progress = &p->progress
 	};
 
-	if (a->top != NULL && !is_stored(name))
-		return follow_log(a, name);
-	if (a->dump != NULL && options->verbosity <= 1)
-		reading.native = analysis_dump;
-	if ((a->dump != NULL || options->packets || analysis_fd(a) >= 0) &&
-	    isatty(fileno(options->output)))
+	if (p->top != NULL && !is_stored(name))
+		return follow_log(p, name);
+	if (p->dump != NULL && request->verbosity <= 1)
+		reading.native = pipeline_dump;
+	if ((p->dump != NULL || request->packets || pipeline_fd(p) >= 0) &&
+	    isatty(fileno(request->stream)))
 		reading.progress = NULL;
 	return reading_run(&reading, name);
 }
 
 int
-analyse_logs(
-    const struct analyse_options *options, const char *const *names, size_t n)
+report_from_logs(const struct report_request *request)
 {
-	struct analysis *a;
+	struct pipeline *p;
 	int status = 0;
 
-	a = analysis_open(options);
-	if (a == NULL)
+	p = pipeline_open(request);
+	if (p == NULL)
 		return -1;
-	if (a->top != NULL)
-		top_expect_log(a->top);
-	for (size_t i = 0; status == 0 && i < n; i++)
-		status = read_log(a, names[i]);
-	if (status == 0 && a->top != NULL)
-		status = analysis_drain(a) < 0 ? -1 : top_linger(a->top);
+	if (p->top != NULL)
+		top_expect_log(p->top);
+	for (size_t i = 0; status == 0 && i < request->nlogs; i++)
+		status = read_log(p, request->logs[i]);
+	if (status == 0 && p->top != NULL)
+		status = pipeline_drain(p) < 0 ? -1 : top_linger(p->top);
 	if (status >= 0)
-		status = analysis_finish(a);
-	analysis_free(a);
+		status = pipeline_finish(p);
+	pipeline_free(p);
 	return status;
 }

@@ -1,85 +1,71 @@
-/*
- * From records to the reports that were asked for, out of logs or a live run.
- * A call that fails records why with failure_set() and returns -1 or NULL.
- */
+/* Which reports to make of which samples. Any front end can fill this in. */
 #ifndef TOOLS_REPORT_REPORT_REQUEST_H
 #define TOOLS_REPORT_REPORT_REQUEST_H
 
-#include <libpmc/record.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Zero or NULL is the default of each but `output' and `verbosity'. */
-struct analyse_options {
-	FILE *output;  /* the -o stream, which a report named "-" goes to */
-	int verbosity; /* 0 after -q; otherwise 1, and 1 more for each -v */
+#include "analysis/format/formats.h"
+#include "analysis/profile/filter.h"
 
-	/* The reports. With none of them, the records are dumped as text. */
-	const char *callgraph;  /* -G */
-	const char *calltree;   /* -F */
-	const char *leaves;     /* -m */
-	const char *chains;     /* -a */
-	const char *gmon_map;   /* -M */
-	const char *folded;     /* --folded */
-	const char *flamegraph; /* --flamegraph */
-	const char *pprof;      /* --pprof */
-	bool gmon;              /* -g */
-	bool top;               /* -T */
-	bool packets;           /* --packets */
-
-	const char *gmon_dir; /* -D */
-	bool gmon_wide;       /* -e */
-	unsigned depth;       /* -z */
-	bool addresses;       /* -A */
-	bool offsets;         /* -I */
-	uint64_t interval_ns; /* -w */
-	const char *baseline; /* --baseline */
-	bool inlines;         /* --inline */
-	bool lines;           /* --lines */
-	/* Set by analyse_parse_option(). */
-	bool has_threshold, skip_links;
-	double threshold;
-
-	const char *root;       /* -r */
-	const char *kernel_dir; /* -k */
-
-	const char *process;     /* --process */
-	const char *thread;      /* --thread and -i */
-	const char *event;       /* --event */
-	const cpu_set_t *cpus;   /* -c, with -R */
-	uint64_t from_ns, to_ns; /* --time */
+struct report_output {
+	const struct report_format *format;
+	const char *path; /* "-" for the request's stream */
+	char option[32];  /* what the user typed to ask for it, for messages */
 };
 
-/* Takes the argument of -f: threshold=PERCENT or skiplink=0|1. */
-int analyse_parse_option(struct analyse_options *options, const char *text);
+/*
+ * Zero or NULL is the default of each field but `stream' and `verbosity'. The
+ * strings are the caller's.
+ */
+struct report_request {
+	/* Inputs: each a path, "-" or [HOST]:PORT. A live run has no logs. */
+	const char *const *logs;
+	size_t nlogs;
+	const char *baseline;   /* a log to compare with */
+	const char *root;       /* under which the binaries lie */
+	const char *kernel_dir; /* where the kernel and its modules lie */
+
+	struct profile_filter filter;
+
+	/* Outputs. With none of these four, the records are dumped as text. */
+	struct report_output outputs[REPORT_FORMATS_MAX];
+	size_t noutputs;
+	bool gmon;     /* gmon files, of which the gmon format is the map */
+	bool top;      /* the hottest functions, live */
+	bool packets;  /* the packets of a trace */
+	FILE *stream;  /* for the dump, top mode, packets and statistics */
+	int verbosity; /* 0 is quiet and 1 usual; more adds detail */
+
+	/* Settings. */
+	unsigned depth; /* of call graphs, the leaf included */
+	bool addresses; /* a leaf is its address */
+	bool offsets;   /* a leaf is symbol+offset; overrides `addresses' */
+	bool inlines;   /* inlined calls are frames */
+	bool lines;     /* frames are named with their source lines */
+	const char *gmon_dir;
+	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
+
+	/* Settings of top mode. */
+	uint64_t interval_ns;
+	bool has_threshold, skip_links; /* as in struct top_view */
+	double threshold;
+};
+
+/* Fails if the format has an output already. Keeps them in the table's order.
+ */
+int report_request_add_output(struct report_request *request,
+    const struct report_format *format, const char *path, const char *option);
+/* The path of the format's output, or NULL. */
+const char *report_request_path(
+    const struct report_request *request, const struct report_format *format);
+
 /* False if the output would be the plain dump. */
-bool analyse_wants_report(const struct analyse_options *options);
-
-/* All of -R. The logs are merged; each is a path, "-" or [HOST]:PORT. */
-int analyse_logs(
-    const struct analyse_options *options, const char *const *names, size_t n);
-
-struct analysis;
-
-/*
- * For a live run. Checks that every output can be written, and replaces none.
- * The options must outlive the analysis, whose calls must not overlap.
- */
-struct analysis *analysis_open(const struct analyse_options *options);
-/* A pmc_record_fn whose argument is the analysis. */
-int analysis_add(void *analysis, const struct pmc_record *record);
-/* The keyboard, for the caller to poll; or -1. Ask again before each poll. */
-int analysis_fd(const struct analysis *analysis);
-/*
- * Handles keys, a resize and a refresh that is due; cheap if there is none.
- * Call it after each poll, and at least ten times a second. Returns 1 once the
- * user has quit, otherwise 0 or -1.
- */
-int analysis_service(struct analysis *analysis);
-/* Gives the terminal back, and writes the reports and the statistics. */
-int analysis_finish(struct analysis *analysis);
-/* Gives the terminal back, and discards unfinished outputs. Takes NULL. */
-void analysis_free(struct analysis *analysis);
+bool report_request_has_report(const struct report_request *request);
+/* Whether anything that was asked for uses one of these FORMAT_USES_*. */
+bool report_request_uses(
+    const struct report_request *request, unsigned settings);
+/* Whether an output's path is "-". */
+bool report_request_writes_stream(const struct report_request *request);
 
 #endif

@@ -34,7 +34,7 @@ struct top {
 };
 
 struct top *
-top_create(const struct analyse_options *options,
+top_create(const struct report_request *options,
     const struct builder_options *building,
     const struct report_options *reporting)
 {
@@ -46,7 +46,7 @@ top_create(const struct analyse_options *options,
 		return NULL;
 	}
 	unordered.keep_order = false;
-	*top = (struct top) { .output = options->output,
+	*top = (struct top) { .output = options->stream,
 		.builder = builder_create(&unordered),
 		.reporting = *reporting,
 		.view = { .merged = true,

@@ -9,13 +9,13 @@
 struct top;
 
 /* Leaves the terminal alone until the first top_service(). */
-struct top *top_create(const struct analyse_options *options,
+struct top *top_create(const struct report_request *request,
     const struct builder_options *building,
     const struct report_options *reporting);
 int top_add(struct top *top, const struct pmc_record *record);
 /* Says that the records are not live, so that our clock is not theirs. */
 void top_expect_log(struct top *top);
-/* These two are as analysis_fd() and analysis_service(). */
+/* These two are as pipeline_fd() and pipeline_service(). */
 int top_fd(const struct top *top);
 int top_service(struct top *top);
 /* After the last record: shows it all until the user quits, if there is one. */

@@ -93,7 +93,7 @@ struct options {
 
 	/* But for its events, which a run takes from `events'. */
 	struct recording_options recording;
-	struct analyse_options analyse;
+	struct report_request analyse;
 	cpu_set_t analysed_cpus;
 };
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "common/report/pipeline.h"
 #include "common/run/session.h"
 
 struct run {
@@ -16,8 +17,8 @@ struct run {
 	struct counting counting;
 	struct accounting accounting;
 	struct display display;
-	struct analyse_options analyse;
-	struct analysis *analysis;
+	struct report_request analyse;
+	struct pipeline *analysis;
 	struct recording_options record;
 	struct recording_event *recorded;
 	struct recording *recording;
@@ -29,14 +30,6 @@ is_dash(const char *name)
 	return name != NULL && strcmp(name, "-") == 0;
 }
 
-static bool
-has_report_on_output(const struct analyse_options *a)
-{
-	return is_dash(a->callgraph) || is_dash(a->calltree) ||
-	    is_dash(a->leaves) || is_dash(a->chains) || is_dash(a->gmon_map) ||
-	    is_dash(a->folded) || is_dash(a->flamegraph) || is_dash(a->pprof);
-}
-
 /*
  * What goes to stdout is there to be piped, so the counts and the command stay
  * out of it. Lines for programs likewise get no statistics among them.
@@ -46,18 +39,18 @@ open_output(struct run *run)
 {
 	const struct options *o = run->options;
 	const bool taken = is_dash(o->recording.log) || is_dash(o->prometheus);
-	const bool report = has_report_on_output(&o->analyse);
+	const bool report = report_request_writes_stream(&o->analyse);
 
 	if (output_open(&run->output, o->output) < 0)
 		return -1;
 	run->analyse = o->analyse;
 	if (!report && !o->analyse.top)
-		run->analyse.output =
+		run->analyse.stream =
 		    options_for_programs(o) ? stderr : run->output.stream;
 	else
-		run->analyse.output =
+		run->analyse.stream =
 		    o->output == NULL && !taken ? stdout : run->output.stream;
-	if (taken || (report && run->analyse.output == stdout))
+	if (taken || (report && run->analyse.stream == stdout))
 		run->launcher.stdout_fd = STDERR_FILENO;
 	return 0;
 }
@@ -100,10 +93,11 @@ open_recording(struct run *run)
 		return 0;
 	if (run->cgroups.count > 0)
 		run->record.cgroup = run->cgroups.items[0].path;
-	if (o->recording.log == NULL || analyse_wants_report(&o->analyse)) {
-		if ((run->analysis = analysis_open(&run->analyse)) == NULL)
+	if (o->recording.log == NULL ||
+	    report_request_has_report(&o->analyse)) {
+		if ((run->analysis = pipeline_open(&run->analyse)) == NULL)
 			return -1;
-		run->record.observe = analysis_add;
+		run->record.observe = pipeline_add;
 		run->record.observe_arg = run->analysis;
 	}
 	run->recording = recording_open(&run->record);
@@ -131,7 +125,7 @@ close_run(struct run *run)
 {
 	if (run->recording != NULL)
 		recording_free(run->recording);
-	analysis_free(run->analysis);
+	pipeline_free(run->analysis);
 	free(run->recorded);
 	display_close(&run->display);
 	counting_close(&run->counting);
@@ -172,7 +166,7 @@ run_and_report(struct run *run)
 	if (run->recording != NULL)
 		note(&first, recording_finish(run->recording));
 	if (run->analysis != NULL)
-		note(&first, analysis_finish(run->analysis));
+		note(&first, pipeline_finish(run->analysis));
 	if (run->recording != NULL)
 		display_add_recording(&run->display,
 		    recording_missed(run->recording), run->analysis != NULL);

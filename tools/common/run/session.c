@@ -7,6 +7,7 @@
 
 #include "analysis/util/failure.h"
 #include "base/clock.h"
+#include "common/report/pipeline.h"
 #include "common/target/program.h"
 
 #define NEVER UINT64_MAX
@@ -293,7 +294,7 @@ take_records(struct session *s)
 
 	if (p->recording != NULL && recording_service(p->recording) < 0)
 		return -1;
-	if (p->analysis != NULL && (rc = analysis_service(p->analysis)) > 0)
+	if (p->analysis != NULL && (rc = pipeline_service(p->analysis)) > 0)
 		return quit(s);
 	return rc;
 }
@@ -322,7 +323,7 @@ wait_for_work(const struct session *s, uint64_t now)
 	const int fds[] = { p->launcher->signals.fd,
 		watching ? targets_fd(p->targets) : -1,
 		p->recording != NULL ? recording_fd(p->recording) : -1,
-		p->analysis != NULL ? analysis_fd(p->analysis) : -1 };
+		p->analysis != NULL ? pipeline_fd(p->analysis) : -1 };
 	const int recording_ms =
 	    p->recording != NULL ? recording_timeout_ms(p->recording) : -1;
 	const uint64_t due = min_u64(min_u64(s->start_at, s->tick_at),

@@ -17,7 +17,7 @@ struct session_parts {
 	struct output *output;
 	struct display *display;
 	struct recording *recording;
-	struct analysis *analysis;
+	struct pipeline *analysis;
 	char *const *command;
 };
 

@@ -183,7 +183,7 @@ check_events(const struct parser *p, const struct kinds *k)
 		    "needs --trace" },
 		{ CODES('P', 'S', OPT_TRACE),
 		    k->only_counted && o->recording.log == NULL &&
-			!analyse_wants_report(&o->analyse),
+			!report_request_has_report(&o->analyse),
 		    "together with a counting event needs a log; add -O FILE" },
 	};
 
@@ -203,7 +203,8 @@ check_outputs(const struct parser *p, const struct kinds *k)
 	const struct options *o = p->options;
 	const int *given = p->given;
 	const bool analysing = given['R'] ||
-	    analyse_wants_report(&o->analyse) || (k->recorded && !given['O']);
+	    report_request_has_report(&o->analyse) ||
+	    (k->recorded && !given['O']);
 	const struct rule rules[] = {
 		{ CODES('e'), !given['g'],
 		    "widens the buckets of -g; to name an event, use -p or -P" },
@@ -349,7 +350,7 @@ warn_of_idle_options(const struct parser *p, const struct kinds *k)
 		    "outside the table, and --json or --csv with -w" },
 		{ CODES('o'),
 		    !prints_counts && !reading &&
-			!analyse_wants_report(&o->analyse) &&
+			!report_request_has_report(&o->analyse) &&
 			(given['O'] || !k->recorded),
 		    "where nothing is printed; add --summary or a report" },
 		{ CODES(OPT_UNWIND), !k->callchains && !given[OPT_OFF_CPU],
@@ -370,7 +371,8 @@ warn_of_idle_options(const struct parser *p, const struct kinds *k)
 static void
 warn_of_perf_habits(const struct options *o)
 {
-	const char *calltree = o->analyse.calltree;
+	const char *calltree =
+	    report_request_path(&o->analyse, report_format_named("callgrind"));
 
 	if (is_number(calltree))
 		warning("-F names a callgrind file, here \"%s\"; for that many "

@@ -72,7 +72,7 @@ add_default_events(struct parser *p)
 {
 	const struct options *o = p->options;
 	const bool samples = o->recording.log != NULL || o->recording.off_cpu ||
-	    analyse_wants_report(&o->analyse);
+	    report_request_has_report(&o->analyse);
 	const bool counts = !samples || o->format_named || o->per_thread ||
 	    o->topdown || o->prometheus != NULL;
 
@@ -128,7 +128,7 @@ parser_fill_defaults(struct parser *p)
 	o->analyse.interval_ns = o->interval_ns;
 	if (o->action == ACTION_ANALYSE && CPU_COUNT(&p->next.cpus) > 0) {
 		o->analysed_cpus = p->next.cpus;
-		o->analyse.cpus = &o->analysed_cpus;
+		o->analyse.filter.cpus = &o->analysed_cpus;
 	}
 	return 0;
 }

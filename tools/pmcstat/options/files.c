@@ -88,13 +88,23 @@ int
 parser_check_files(const struct parser *p)
 {
 	const struct options *o = p->options;
-	const struct analyse_options *a = &o->analyse;
+	const struct report_request *a = &o->analyse;
 	const char *log = o->recording.log;
 	const struct named_file files[] = { { 'O', log }, { 'o', o->output },
-		{ OPT_PROMETHEUS, o->prometheus }, { 'G', a->callgraph },
-		{ 'F', a->calltree }, { 'm', a->leaves }, { 'a', a->chains },
-		{ 'M', a->gmon_map }, { OPT_FOLDED, a->folded },
-		{ OPT_FLAMEGRAPH, a->flamegraph }, { OPT_PPROF, a->pprof } };
+		{ OPT_PROMETHEUS, o->prometheus },
+		{ 'G',
+		    report_request_path(a, report_format_named("callgraph")) },
+		{ 'F',
+		    report_request_path(a, report_format_named("callgrind")) },
+		{ 'm', report_request_path(a, report_format_named("leaves")) },
+		{ 'a', report_request_path(a, report_format_named("chains")) },
+		{ 'M', report_request_path(a, report_format_named("gmon")) },
+		{ OPT_FOLDED,
+		    report_request_path(a, report_format_named("folded")) },
+		{ OPT_FLAMEGRAPH,
+		    report_request_path(a, report_format_named("flamegraph")) },
+		{ OPT_PPROF,
+		    report_request_path(a, report_format_named("pprof")) } };
 
 	if (declare_inputs(o) < 0)
 		return -1;

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "common/request/values.h"
 #include "pmcstat/options/parser.h"
+#include "pmcstat/options/top_settings.h"
 
 enum { NOT_MINE = 1, RUNS_MAX = 100000, DEPTH_MAX = 65536 };
 
@@ -203,13 +204,13 @@ take_value(struct parser *p, int code, char *arg)
 	case OPT_UNWIND:
 		return take_unwind(o, arg);
 	case OPT_TIME:
-		return value_time_range(
-		    "--time", arg, &o->analyse.from_ns, &o->analyse.to_ns);
+		return value_time_range("--time", arg,
+		    &o->analyse.filter.from_ns, &o->analyse.filter.to_ns);
 	case 'f':
-		if (!analyse_wants_report(&o->analyse))
+		if (!report_request_has_report(&o->analyse))
 			return failure_set(FAILURE_USAGE,
 			    "-f must come after a report option, such as -T or -F");
-		return analyse_parse_option(&o->analyse, arg);
+		return top_settings_parse(&o->analyse, arg);
 	default:
 		return NOT_MINE;
 	}
@@ -220,7 +221,7 @@ static int
 take_plain(struct parser *p, int code, char *arg)
 {
 	struct options *o = p->options;
-	struct analyse_options *a = &o->analyse;
+	struct report_request *a = &o->analyse;
 	bool *const flags[OPT_END] = { ['A'] = &a->addresses,
 		['I'] = &a->offsets,
 		['T'] = &a->top,
@@ -236,29 +237,35 @@ take_plain(struct parser *p, int code, char *arg)
 		[OPT_VERIFY] = &o->verify,
 		[OPT_TOPDOWN] = &o->topdown };
 	const char **const texts[OPT_END] = { ['D'] = &a->gmon_dir,
-		['F'] = &a->calltree,
-		['G'] = &a->callgraph,
-		['M'] = &a->gmon_map,
 		['O'] = &o->recording.log,
-		['a'] = &a->chains,
-		['i'] = &a->thread,
+		['i'] = &a->filter.thread,
 		['k'] = &a->kernel_dir,
-		['m'] = &a->leaves,
 		['o'] = &o->output,
 		['r'] = &a->root,
 		['u'] = &o->subject,
 		[OPT_BASELINE] = &a->baseline,
-		[OPT_EVENT] = &a->event,
-		[OPT_FLAMEGRAPH] = &a->flamegraph,
-		[OPT_FOLDED] = &a->folded,
+		[OPT_EVENT] = &a->filter.event,
 		[OPT_IMPORT_EVENTS] = &o->subject,
-		[OPT_PPROF] = &a->pprof,
-		[OPT_PROCESS] = &a->process,
+		[OPT_PROCESS] = &a->filter.process,
 		[OPT_PROMETHEUS] = &o->prometheus,
-		[OPT_THREAD] = &a->thread };
+		[OPT_THREAD] = &a->filter.thread };
 
 	if (flags[code] != NULL)
 		*flags[code] = true;
+	for (size_t i = 0; report_formats[i] != NULL; i++) {
+		const struct report_format *format = report_formats[i];
+
+		if (format->letter != 0 ?
+			format->letter != code :
+			strcmp(option_name(code).text + 2, format->name) != 0)
+			continue;
+		if (arg[0] == '\0' && report_request_path(a, format) == NULL)
+			return failure_set(FAILURE_USAGE,
+			    "the argument of %s is empty",
+			    option_name(code).text);
+		return report_request_add_output(
+		    a, format, arg, option_name(code).text);
+	}
 	if (texts[code] == NULL)
 		return 0;
 	if (*texts[code] != NULL)

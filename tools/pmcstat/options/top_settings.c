@@ -1,8 +1,7 @@
 #include <string.h>
 
 #include "analysis/util/failure.h"
-#include "common/report/outputs.h"
-#include "common/report/report_request.h"
+#include "pmcstat/options/top_settings.h"
 
 /* Digits with an optional fraction, in billionths. Gives their end, or NULL. */
 static const char *
@@ -26,7 +25,7 @@ parse_decimal(const char *text, uint64_t *billionths)
 }
 
 int
-analyse_parse_option(struct analyse_options *options, const char *text)
+top_settings_parse(struct report_request *options, const char *text)
 {
 	static const char threshold[] = "threshold=";
 	const char *end;
@@ -47,10 +46,4 @@ analyse_parse_option(struct analyse_options *options, const char *text)
 	return failure_set(FAILURE_USAGE,
 	    "bad -f option \"%s\"; use threshold=PERCENT or skiplink=0|1",
 	    text);
-}
-
-bool
-analyse_wants_report(const struct analyse_options *options)
-{
-	return outputs_wanted(options) || options->top || options->packets;
 }
