@@ -5,6 +5,7 @@
 #include "analysis/format/flame.h"
 #include "analysis/format/flame_svg.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "analysis/view/tree.h"
 
@@ -118,7 +119,7 @@ put_amount(const struct painter *p, uint64_t amount)
 	if (!p->series->weighed)
 		put_format(p->out, "%" PRIu64 " samples", amount);
 	else if (event_is_time(p->series->series->event))
-		put_string(p->out, figure_time(amount).text);
+		put_string(p->out, number_time(amount).text);
 	else
 		put_format(p->out, "%" PRIu64 " %s", amount,
 		    event_counts(p->series->series->event));
@@ -130,7 +131,7 @@ put_tooltip(const struct painter *p, const struct branch *branch)
 	put_string(p->out, "<title>");
 	put_xml(p->out, branch->label->text);
 	put_format(p->out, " (%" PRIu64 " samples, %s%%", branch->samples,
-	    figure_percent(branch->amount, p->total, 2).text);
+	    number_percent(branch->amount, p->total, 2).text);
 	if (p->series->weighed) {
 		put_string(p->out, ", ");
 		put_amount(p, branch->amount);

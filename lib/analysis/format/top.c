@@ -4,6 +4,7 @@
 
 #include "analysis/format/top_rows.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/number_text.h"
 #include "analysis/view/frame_iter.h"
 
 enum { LEAF_STYLES = 3, ROW_MAX = 2048, HEAD_ROWS = 3 };
@@ -186,7 +187,7 @@ hotspots_draw(const struct hotspots *h, const struct hotspots_view *view,
 	    "PMC: [%.1000s] Samples: %" PRIu64 " (%s%%) , %" PRIu64
 	    " unresolved",
 	    tally->title != NULL ? tally->title : "", tally->samples,
-	    figure_percent(tally->samples, h->samples, 1).text,
+	    number_percent(tally->samples, h->samples, 1).text,
 	    tally->unresolved);
 	take(arg, text, 0);
 	take(arg, "", 0);

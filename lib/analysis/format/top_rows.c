@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 
 enum {
@@ -67,7 +68,7 @@ is_shown(const struct hotrows *rows, uint64_t amount)
 static void
 row_begin(struct row *row, const struct hotrows *rows, uint64_t amount)
 {
-	const struct figure share = figure_percent(amount, rows->total, 1);
+	const struct number_text share = number_percent(amount, rows->total, 1);
 
 	row->size = row->columns = 0;
 	row_pad(row, SHARE_WIDTH - min_u64(strlen(share.text), SHARE_WIDTH));
@@ -101,8 +102,8 @@ add_callers(struct row *row, const struct leaves *l)
 
 	for (size_t i = 0; i < l->ncallers; i++) {
 		const struct caller *caller = &l->callers[i];
-		const struct figure share =
-		    figure_percent(caller->amount, l->rows->total, 1);
+		const struct number_text share =
+		    number_percent(caller->amount, l->rows->total, 1);
 		const size_t after =
 		    (l->ncallers > 1 ? 1 + strlen(share.text) : 0) +
 		    (i + 1 < l->ncallers ? strlen(" ...") : 0);
@@ -202,7 +203,7 @@ describe_step(struct row *part, const struct hotrows *rows,
 	}
 	if (costly) {
 		row_add(part, "(", 1);
-		row_add(part, figure_percent(step->self, rows->total, 1).text,
+		row_add(part, number_percent(step->self, rows->total, 1).text,
 		    SIZE_MAX);
 		row_add(part, "%)", SIZE_MAX);
 	}

@@ -1,6 +1,5 @@
 #include "analysis/util/writer.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdbool.h>
 
@@ -102,31 +101,4 @@ put_format(struct writer *w, const char *format, ...)
 	va_start(args, format);
 	(void)vfprintf(writer_flush(w), format, args);
 	va_end(args);
-}
-
-struct figure
-figure_percent(uint64_t part, uint64_t whole, int decimals)
-{
-	const uint64_t scale = decimals == 1 ? 10 : 100;
-	const uint64_t rounded =
-	    whole == 0 ? 0 : (mul_div_u64(part, 200 * scale, whole) + 1) / 2;
-	struct figure figure;
-
-	(void)snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%0*u",
-	    rounded / scale, decimals == 1 ? 1 : 2,
-	    (unsigned)(rounded % scale));
-	return figure;
-}
-
-struct figure
-figure_time(uint64_t ns)
-{
-	const bool brief = ns < NS_PER_SECOND / 10;
-	const uint64_t thousandths = ns / (brief ? NS_PER_US : NS_PER_MS);
-	struct figure figure;
-
-	(void)snprintf(figure.text, sizeof(figure.text), "%" PRIu64 ".%03u %s",
-	    thousandths / 1000, (unsigned)(thousandths % 1000),
-	    brief ? "ms" : "s");
-	return figure;
 }

@@ -76,14 +76,4 @@ void put_hex(struct writer *w, uint64_t value);
 void put_repeated(struct writer *w, char c, size_t count);
 void put_format(struct writer *w, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Numbers for people, the same in every locale. */
-struct figure {
-	char text[32];
-};
-
-/* part / whole as a percentage, with one or two decimals and no sign. */
-struct figure figure_percent(uint64_t part, uint64_t whole, int decimals);
-/* "1.234 s" or "12.345 ms". */
-struct figure figure_time(uint64_t ns);
-
 #endif

@@ -1,8 +1,9 @@
 #include "analysis/view/gaps.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
-#include "analysis/util/writer.h"
+#include "analysis/util/number_text.h"
 
 /* The words before and after the size. */
 static const struct {
@@ -42,7 +43,7 @@ gap_describe(enum pmc_gap cause, uint64_t size)
 		    size, causes[cause].after);
 	else
 		(void)snprintf(gap.text, sizeof(gap.text), "%s%s%s",
-		    causes[cause].before, figure_time(size).text,
+		    causes[cause].before, number_time(size).text,
 		    causes[cause].after);
 	return gap;
 }

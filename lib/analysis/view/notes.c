@@ -4,6 +4,7 @@
 #include <libpmc/event.h>
 #include <stdarg.h>
 
+#include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "analysis/view/gaps.h"
 #include "base/array.h"
@@ -46,7 +47,7 @@ note_losses(struct composer *c, const struct profile_quality *q)
 		    " lost, throttled and truncated not recorded, %" PRIu64
 		    " unnamed (%s%%)",
 		    q->samples, q->lost, q->unnamed,
-		    figure_percent(q->unnamed, q->samples, 1).text);
+		    number_percent(q->unnamed, q->samples, 1).text);
 		return;
 	}
 	note(c,
@@ -54,22 +55,23 @@ note_losses(struct composer *c, const struct profile_quality *q)
 	    " throttled, %" PRIu64 " truncated (%s%%), %" PRIu64
 	    " unnamed (%s%%)",
 	    q->samples, q->lost, q->throttled, q->truncated,
-	    figure_percent(q->truncated, q->samples, 1).text, q->unnamed,
-	    figure_percent(q->unnamed, q->samples, 1).text);
+	    number_percent(q->truncated, q->samples, 1).text, q->unnamed,
+	    number_percent(q->unnamed, q->samples, 1).text);
 }
 
-static struct figure
+static struct number_text
 time_if_known(uint64_t ns)
 {
-	return ns == PMC_TIME_UNKNOWN ? (struct figure) { "not recorded" } :
-					figure_time(ns);
+	return ns == PMC_TIME_UNKNOWN ?
+	    (struct number_text) { "not recorded" } :
+	    number_time(ns);
 }
 
 static void
 note_times(struct composer *c, const struct profile_quality *q)
 {
-	const struct figure wall = time_if_known(q->wall_ns);
-	const struct figure cpu = time_if_known(q->cpu_ns);
+	const struct number_text wall = time_if_known(q->wall_ns);
+	const struct number_text cpu = time_if_known(q->cpu_ns);
 	char stretch[sizeof(cpu.text) + 48] = "";
 
 	if (q->cpu_ns != PMC_TIME_UNKNOWN && q->cpu_wall_ns != q->wall_ns)
@@ -83,7 +85,7 @@ note_times(struct composer *c, const struct profile_quality *q)
 		note(c,
 		    "wall time %s, CPU time %s%s, of which %s could not be sampled",
 		    wall.text, cpu.text, stretch,
-		    figure_time(q->unsampled_ns).text);
+		    number_time(q->unsampled_ns).text);
 }
 
 static void
@@ -93,7 +95,7 @@ describe_rate(const struct series *series, char *text, size_t size)
 
 	if ((event->flags & PMC_DECLARED_OFF_CPU) != 0)
 		(void)snprintf(text, size, " for %s of waiting",
-		    figure_time(series->weight).text);
+		    number_time(series->weight).text);
 	else if ((event->flags & PMC_DECLARED_TRACE) != 0)
 		(void)snprintf(text, size, " for %" PRIu64 " %s traced",
 		    series->weight, event_counts(event));
@@ -125,7 +127,7 @@ note_series(struct composer *c, const struct series *series)
 {
 	const struct profile *profile = c->report->profile;
 	const struct profile_event *event = series->event;
-	char rate[64], precision[32] = "";
+	char rate[96], precision[32] = "";
 
 	describe_rate(series, rate, sizeof(rate));
 	if (!event_is_weighed(event) && profile->origin != PMC_ORIGIN_FREEBSD)

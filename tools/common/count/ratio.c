@@ -73,27 +73,27 @@ find_divisor(const struct count_list *list, const struct count *count,
 	return NULL;
 }
 
-static struct figure
+static struct number_text
 describe_rate(const struct count *count, uint64_t elapsed_ns)
 {
 	const double amount = count_in_unit(count, count->reading.value);
 	const double rate = amount * 1e9 / (double)elapsed_ns;
-	struct figure figure;
+	struct number_text figure;
 
 	if (strcmp(count->info.unit, "ns") == 0)
 		(void)snprintf(figure.text, sizeof(figure.text), "%.2f CPUs",
 		    amount / (double)elapsed_ns);
 	else
 		(void)snprintf(figure.text, sizeof(figure.text), "%.16s%.16s/s",
-		    figure_short(rate).text, count->info.unit);
+		    number_short(rate).text, count->info.unit);
 	return figure;
 }
 
-struct figure
+struct number_text
 ratio_describe(const struct count_list *list, const struct count *count,
     uint64_t elapsed_ns)
 {
-	struct figure figure = { "" };
+	struct number_text figure = { "" };
 
 	if (!count_has_value(count))
 		return figure;

@@ -73,12 +73,12 @@ summary_print_subject(FILE *out, const struct options *options)
 		    CPU_COUNT(&cpus) == 1 ? "" : "s");
 }
 
-static struct figure
+static struct number_text
 amount(const struct count *count, uint64_t value)
 {
 	if (count->info.unit[0] == '\0' && count_in_unit(count, 1) == 1)
-		return figure_count(value);
-	return figure_amount(count_in_unit(count, value), count->info.unit, 3);
+		return number_count(value);
+	return number_amount(count_in_unit(count, value), count->info.unit, 3);
 }
 
 static void
@@ -185,7 +185,7 @@ summary_print_counts(
 	}
 	grid_skip(&grid);
 	grid_add(&grid, GRID_RIGHT, "%s",
-	    figure_amount((double)elapsed_ns, "ns", 0).text);
+	    number_amount((double)elapsed_ns, "ns", 0).text);
 	grid_add(&grid, GRID_LEFT, "elapsed");
 	return grid_print(&grid, out);
 }

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "common/output/fields.h"
 #include "common/output/grid.h"
 #include "common/output/message.h"
-#include "common/output/number_text.h"
 #include "common/repeat/threshold.h"
 
 static const char *const verdicts[] = { [VERDICT_NONE] = "no difference found",
@@ -91,10 +91,10 @@ put_finding(struct fields *out, const void *item)
 	field_real(out, "high", known, f->spread.high);
 }
 
-static struct figure
+static struct number_text
 amount(const struct finding *f, double value)
 {
-	return figure_amount(value, f->metric->unit, fabs(value) < 1e4 ? 1 : 0);
+	return number_amount(value, f->metric->unit, fabs(value) < 1e4 ? 1 : 0);
 }
 
 static void
@@ -116,10 +116,10 @@ add_spread(struct grid *grid, const struct finding *f)
 
 	add_mean(grid, f, s);
 	grid_add(grid, GRID_RIGHT, "%s",
-	    figure_amount(s->least, f->metric->unit, 0).text);
+	    number_amount(s->least, f->metric->unit, 0).text);
 	grid_add(grid, GRID_RIGHT, "%s", amount(f, s->median).text);
 	grid_add(grid, GRID_RIGHT, "%s",
-	    figure_amount(s->most, f->metric->unit, 0).text);
+	    number_amount(s->most, f->metric->unit, 0).text);
 	grid_add(grid, GRID_RIGHT, "%zu", s->outliers);
 }
 
