@@ -38,19 +38,18 @@ elf_notes_next(struct cursor *notes, const char *owner, uint32_t type,
 	return false;
 }
 
-/* Copies the GNU build id and returns its size; 0 if there is none that fits.
- */
+/* Copies the GNU build id, cut to fit, and returns its size; 0 if none. */
 static inline uint32_t
 elf_notes_build_id(struct cursor notes, uint8_t id[PMC_BUILD_ID_MAX])
 {
 	struct cursor found;
 
-	while (elf_notes_next(&notes, "GNU", NT_GNU_BUILD_ID, &found))
-		if (found.size > 0 && found.size <= PMC_BUILD_ID_MAX) {
-			cursor_copy(&found, id, found.size);
-			return (uint32_t)found.size;
-		}
-	return 0;
+	if (!elf_notes_next(&notes, "GNU", NT_GNU_BUILD_ID, &found))
+		return 0;
+	if (found.size > PMC_BUILD_ID_MAX)
+		found.size = PMC_BUILD_ID_MAX;
+	cursor_copy(&found, id, found.size);
+	return (uint32_t)found.size;
 }
 
 #endif

@@ -1,7 +1,6 @@
-/* Rows for the code that toolchains leave without CFI. */
 #include "analysis/cfi/heuristics.h"
 
-#include "analysis/elf/symbols.h"
+#include "analysis/elf/plt.h"
 
 /* musl's entry is short; that of glibc's loader also calls the initialisers. */
 enum { START_BYTES = 28, LOADER_START_BYTES = 80 };

@@ -1,49 +1,12 @@
-/* How to get from a frame to its caller's, at one address. */
+/* Rows for code that has no CFI, guessed from its instructions. */
 #ifndef ANALYSIS_CFI_HEURISTICS_H
 #define ANALYSIS_CFI_HEURISTICS_H
 
-#include "analysis/cfi/expression.h"
+#include "analysis/cfi/row.h"
 #include "analysis/elf/binary.h"
 
-/* DWARF's numbers. */
-enum {
-	X86_FP = 6,
-	X86_SP = 7,
-	X86_PC = 16,
-	ARM64_FP = 29,
-	ARM64_LR = 30,
-	ARM64_SP = 31
-};
-
-/* CFA, the canonical frame address, is the caller's stack pointer. */
-enum rule_base { FROM_CFA, FROM_REGISTER, FROM_EXPRESSION };
-
-/* A value is base + offset, or what the stack holds there. */
-struct register_rule {
-	uint8_t base;
-	uint8_t source; /* the register, or how many operations */
-	uint8_t target;
-	bool load;
-	int32_t offset; /* or the index of the first operation */
-};
-
-enum cfi_row_kind {
-	ROW_NONE, /* all that is left is the frame pointer */
-	ROW_CALL,
-	ROW_SIGNAL, /* the caller was interrupted, not calling */
-	ROW_OUTERMOST
-};
-
-struct cfi_row {
-	uint16_t kind, count;
-	bool simple; /* every register is loaded from the CFA */
-	uint8_t unused[3];
-	struct register_rule cfa, pc;
-	struct register_rule saved[REGISTERS];
-};
-
 /*
- * For code that has no CFI but is known by sight. `exact' is false if the
+ * Each fills a zeroed row. `exact' is false if the
  * address is one less than a return address. False if it is not recognised.
  */
 bool cfi_guess_signal_return(const struct binary *binary, uint64_t address,

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "analysis/cfi/heuristics.h"
 #include "analysis/dwarf/source_lines.h"
 #include "base/array.h"
 
@@ -26,7 +27,7 @@ cfi_bytes(const struct cfi *c)
 }
 
 void
-cfi_free(struct cfi *c)
+cfi_clear(struct cfi *c)
 {
 	if (c == NULL)
 		return;
@@ -42,40 +43,37 @@ cfi_free(struct cfi *c)
 		(void)dwarf_cfi_end(c->eh_frame);
 	(void)dwarf_end(c->dwarf);
 	binary_close(c->debug_file);
-	free(c);
+	*c = (struct cfi) { 0 };
 }
 
 static Dwarf_CFI *
-damaged(struct image *image)
+damaged(struct cfi *c)
 {
-	image_warn(image, "its unwinding tables are damaged");
+	c->damaged = true;
 	return NULL;
 }
 
 static Dwarf_CFI *
-open_eh_frame(struct image *image)
+eh_frame(struct cfi *c, const struct cfi_source *source, uint64_t address)
 {
-	return cfi_validate_eh_frame(image->binary, &image->cfi->frames) ?
-	    dwarf_getcfi_elf(image->binary->elf) :
-	    damaged(image);
-}
-
-static Dwarf_CFI *
-eh_frame(struct image *image, uint64_t address)
-{
-	struct cfi *c = image->cfi;
-
+	if (!c->eh_frame_opened) {
+		c->eh_frame_opened = true;
+		c->eh_frame =
+		    cfi_validate_eh_frame(source->binary, &c->frames) ?
+		    dwarf_getcfi_elf(source->binary->elf) :
+		    damaged(c);
+	}
 	/* libdw's tree of the entries it has seen soon costs more than the
 	 * index. */
 	if (c->eh_frame != NULL && c->frames.index.size > 0 &&
 	    ++c->reads % READS_MAX == 0) {
 		(void)dwarf_cfi_end(c->eh_frame);
-		c->eh_frame = dwarf_getcfi_elf(image->binary->elf);
+		c->eh_frame = dwarf_getcfi_elf(source->binary->elf);
 	}
 	return c->eh_frame == NULL ||
 		cfi_validate_address(&c->frames, address) ?
 	    c->eh_frame :
-	    damaged(image);
+	    damaged(c);
 }
 
 static const struct section *
@@ -87,11 +85,9 @@ debug_section(const struct binary *b)
 }
 
 static Dwarf_CFI *
-debug_frame(struct image *image)
+debug_frame(struct cfi *c, const struct cfi_source *source)
 {
-	struct cfi *c = image->cfi;
-	const struct binary *b = image->binary;
-	char root[PATH_MAX];
+	const struct binary *b = source->binary;
 
 	if (c->debug_frame_opened)
 		return c->debug_frame;
@@ -100,14 +96,14 @@ debug_frame(struct image *image)
 		b = c->debug_file = debug_file_find(
 		    &(struct debug_query) { .build_id = &b->build_id,
 			.binary = b,
-			.path = image->path,
-			.root = image_root(image, root),
+			.path = source->path,
+			.root = source->root,
 			.local = true });
 	if (b != NULL && debug_section(b) != NULL &&
 	    (c->dwarf = lines_begin_dwarf(b, DWARF_FOR_FRAMES)) != NULL)
 		c->debug_frame = cfi_validate_debug_frame(b, debug_section(b)) ?
 		    dwarf_getcfi(c->dwarf) :
-		    damaged(image);
+		    damaged(c);
 	return c->debug_frame;
 }
 
@@ -241,8 +237,8 @@ convert_frame(struct cfi *c, Dwarf_Frame *frame, bool x86, struct cfi_row *row)
 
 /* Returns where the row ends, or 0 if there is none. */
 static uint64_t
-read_from(struct image *image, Dwarf_CFI *table, uint64_t address,
-    struct cfi_row *row)
+read_from(struct cfi *c, const struct cfi_source *source, Dwarf_CFI *table,
+    uint64_t address, struct cfi_row *row)
 {
 	Dwarf_Frame *frame;
 	Dwarf_Addr end = 0;
@@ -251,8 +247,8 @@ read_from(struct image *image, Dwarf_CFI *table, uint64_t address,
 		return 0;
 	/* libdw's start is too early after a restore_state, but its end is
 	 * right. */
-	if (convert_frame(image->cfi, frame,
-		image->binary->header.e_machine == EM_X86_64, row))
+	if (convert_frame(
+		c, frame, source->binary->header.e_machine == EM_X86_64, row))
 		(void)dwarf_frame_info(frame, NULL, &end, NULL);
 	else
 		memset(row, 0, sizeof(*row));
@@ -260,19 +256,21 @@ read_from(struct image *image, Dwarf_CFI *table, uint64_t address,
 	return end;
 }
 
+/* Tries each source of rows in order, and leaves ROW_NONE if none has one. */
 static void
-read_row(struct image *image, uint64_t address, bool exact, struct cfi_row *row)
+read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
+    bool exact, struct cfi_row *row)
 {
-	const struct binary *b = image->binary;
+	const struct binary *b = source->binary;
 
 	if (cfi_guess_goroutine_entry(b, address, exact, row))
 		return;
 	/* Where arm64's vDSO has CFI for this, it skips a frame. */
-	if (image->kind == IMAGE_VDSO &&
-	    cfi_guess_signal_return(b, address, exact, row))
+	if (source->is_vdso && cfi_guess_signal_return(b, address, exact, row))
 		return;
-	if (read_from(image, eh_frame(image, address), address, row) == 0 &&
-	    read_from(image, debug_frame(image), address, row) == 0)
+	if (read_from(c, source, eh_frame(c, source, address), address, row) ==
+		0 &&
+	    read_from(c, source, debug_frame(c, source), address, row) == 0)
 		(void)cfi_guess_row(b, address, exact, row);
 }
 
@@ -295,17 +293,16 @@ intern_row(struct cfi *c, const struct cfi_row *row)
 
 /* The row of the block that holds the address, or CFI_MIXED. */
 static uint32_t
-read_block(struct image *image, uint64_t address)
+read_block(struct cfi *c, const struct cfi_source *source, uint64_t address)
 {
-	struct cfi *c = image->cfi;
 	const uint64_t block = address / CFI_BLOCK, first = block * CFI_BLOCK;
 	struct cfi_row row = { .kind = ROW_NONE };
 	uint32_t at = table_get(&c->row_by_block, block);
 
 	if (at != TABLE_NONE)
 		return at;
-	if (image->kind == IMAGE_VDSO ||
-	    read_from(image, eh_frame(image, first), first, &row) <
+	if (source->is_vdso ||
+	    read_from(c, source, eh_frame(c, source, first), first, &row) <
 		first + CFI_BLOCK ||
 	    (at = intern_row(c, &row)) == TABLE_NONE)
 		at = CFI_MIXED;
@@ -314,33 +311,25 @@ read_block(struct image *image, uint64_t address)
 }
 
 const struct cfi_row *
-cfi_read_row(struct image *image, uint64_t address, bool exact)
+cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
+    bool exact)
 {
-	static const struct cfi_row none = { .kind = ROW_NONE };
-	const struct binary *b = image_binary(image);
-	struct cfi_row row = none;
+	const struct binary *b = source->binary;
+	struct cfi_row row = { .kind = ROW_NONE };
 	uint32_t at;
 
-	if (b == NULL || !binary_is_intact(b) ||
-	    b->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+	if (!binary_is_intact(b) || b->header.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    b->header.e_ident[EI_DATA] != ELFDATA2LSB ||
 	    (b->header.e_machine != EM_X86_64 &&
 		b->header.e_machine != EM_AARCH64))
-		return &none;
-	if (cfi_bytes(image->cfi) > CACHE_BYTES_MAX) {
-		cfi_free(image->cfi);
-		image->cfi = NULL;
-	}
-	if (image->cfi == NULL) {
-		if ((image->cfi = calloc(1, sizeof(*image->cfi))) == NULL)
-			return &none;
-		image->cfi->eh_frame = open_eh_frame(image);
-	}
-	if (exact && (at = read_block(image, address)) != CFI_MIXED)
-		return &image->cfi->rows[at];
-	read_row(image, address, exact, &row);
-	if ((at = intern_row(image->cfi, &row)) == TABLE_NONE)
-		return &none;
-	(void)table_add(&image->cfi->row_by_address[exact], address, at);
-	return &image->cfi->rows[at];
+		return NULL;
+	if (cfi_bytes(c) > CACHE_BYTES_MAX)
+		cfi_clear(c);
+	if (exact && (at = read_block(c, source, address)) != CFI_MIXED)
+		return &c->rows[at];
+	read_row(c, source, address, exact, &row);
+	if ((at = intern_row(c, &row)) == TABLE_NONE)
+		return NULL;
+	(void)table_add(&c->row_by_address[exact], address, at);
+	return &c->rows[at];
 }

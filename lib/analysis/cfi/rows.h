@@ -1,19 +1,27 @@
-/* An image's unwinding rows: read through libdw, and kept by address. */
+/* A file's CFI rows: read through libdw, and cached by address. */
 #ifndef ANALYSIS_CFI_ROWS_H
 #define ANALYSIS_CFI_ROWS_H
 
 #include <elfutils/libdw.h>
 
-#include "analysis/cfi/heuristics.h"
+#include "analysis/cfi/row.h"
 #include "analysis/cfi/validate.h"
-#include "analysis/machine/image.h"
+#include "base/table.h"
 
 /* Most rows hold for long stretches, so they are kept for whole blocks. */
 enum { CFI_BLOCK = 64 };
 #define CFI_MIXED (TABLE_NONE - 1)
 
+/* The file to read rows from. */
+struct cfi_source {
+	const struct binary *binary;
+	const char *path, *root; /* to find its debug file, as in debug_query */
+	bool is_vdso;
+};
+
+/* The rows read so far from one file. A zeroed struct is empty. */
 struct cfi {
-	/* Apart, the few return addresses stay in the CPU's cache. */
+	/* By `exact': the few return addresses stay in the CPU's cache. */
 	struct table row_by_address[2];
 	struct table row_by_block; /* for exact addresses; may be CFI_MIXED */
 	struct table row_by_content, operations_by_content;
@@ -26,33 +34,33 @@ struct cfi {
 	Dwarf *dwarf;
 	struct binary *debug_file;
 	unsigned reads;
-	bool debug_frame_opened;
+	bool eh_frame_opened, debug_frame_opened;
+	bool damaged; /* some of the file's CFI failed validation */
 };
 
-const struct cfi_row *cfi_read_row(
-    struct image *image, uint64_t address, bool exact);
-
 /*
- * Never NULL; valid until the next call. `exact' is false if the address is one
- * less than a return address.
+ * The row at an address, if it has been read; or NULL. `exact' is false if the
+ * address is one less than a return address.
  */
 static inline const struct cfi_row *
-cfi_find_row(struct image *image, uint64_t address, bool exact)
+cfi_cached_row(const struct cfi *cfi, uint64_t address, bool exact)
 {
-	const struct cfi *cfi = image->cfi;
 	uint32_t at = CFI_MIXED;
 
-	if (cfi == NULL)
-		return cfi_read_row(image, address, exact);
 	if (exact)
 		at = table_get(&cfi->row_by_block, address / CFI_BLOCK);
 	if (at == CFI_MIXED)
 		at = table_get(&cfi->row_by_address[exact], address);
-	return at != TABLE_NONE ? &cfi->rows[at] :
-				  cfi_read_row(image, address, exact);
+	return at != TABLE_NONE ? &cfi->rows[at] : NULL;
 }
 
+/* Reads and caches a row, which is valid until the next call. NULL if it
+ * cannot. */
+const struct cfi_row *cfi_read_row(struct cfi *cfi,
+    const struct cfi_source *source, uint64_t address, bool exact);
+
+/* These take NULL too. cfi_clear() leaves the struct empty. */
 size_t cfi_bytes(const struct cfi *cfi);
-void cfi_free(struct cfi *cfi);
+void cfi_clear(struct cfi *cfi);
 
 #endif

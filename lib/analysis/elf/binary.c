@@ -9,6 +9,7 @@
 
 #include "analysis/elf/sigbus.h"
 #include "analysis/elf/untrusted_open.h"
+#include "base/elf_notes.h"
 #include "base/macros.h"
 
 enum { SEGMENTS_MAX = 1024, NOTES_MAX = 65536, PERF_BUILD_ID_SIZE = 20 };
@@ -29,23 +30,9 @@ slice(const struct binary *b, uint64_t offset, uint64_t size)
 bool
 build_id_from_notes(struct cursor notes, struct build_id *id)
 {
-	while (cursor_left(&notes) > 0 && notes.off < NOTES_MAX) {
-		const uint64_t name_size = cursor_u32(&notes);
-		const uint64_t size = cursor_u32(&notes);
-		const uint32_t type = cursor_u32(&notes);
-		const uint8_t *name =
-		    cursor_take(&notes, (name_size + 3) / 4 * 4);
-		const uint8_t *bytes = cursor_take(&notes, size);
-
-		if (bytes != NULL && type == NT_GNU_BUILD_ID &&
-		    name_size == 4 && memcmp(name, "GNU", 4) == 0) {
-			id->size = (uint32_t)min_u64(size, sizeof(id->bytes));
-			memcpy(id->bytes, bytes, id->size);
-			return true;
-		}
-		cursor_skip(&notes, -size % 4);
-	}
-	return false;
+	notes.size = min_u64(notes.size, NOTES_MAX);
+	id->size = elf_notes_build_id(notes, id->bytes);
+	return id->size != 0;
 }
 
 void

@@ -29,9 +29,9 @@ struct binary {
 	Elf *elf;
 	const uint8_t *bytes;
 	size_t size;
-	void *copy; /* the bytes, if they are not a file's */
-	int sigbus_slot;
-	int fd; /* kept to watch a file that has no build id; or -1 */
+	void *copy;      /* the bytes, if they are not a file's */
+	int sigbus_slot; /* from sigbus_protect() */
+	int fd;          /* kept to watch a file that has no build id; or -1 */
 	struct stat status;
 	/* As first read: the headers and, in every usual layout, the build id.
 	 */

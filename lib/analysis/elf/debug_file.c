@@ -1,13 +1,11 @@
 #include "analysis/elf/debug_file.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 #include <zlib.h>
 
+#include "analysis/elf/debuginfod.h"
 #include "analysis/elf/untrusted_open.h"
-#include "analysis/util/failure.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 /* The most that is read to check a file that has no build id. */
@@ -94,46 +92,13 @@ under_root(const char *root, const struct debug_query *q)
 	return found == NULL && q->binary != NULL ? by_link(root, q) : found;
 }
 
-bool
-debug_file_has_servers(void)
-{
-	const char *urls = getenv("DEBUGINFOD_URLS");
-
-	return urls != NULL && urls[strspn(urls, " ")] != '\0';
-}
-
-/* The library is loaded only now, as it brings in curl and a TLS stack. */
 static struct binary *
-from_server(const char *call, const struct build_id *id)
+from_server(enum debuginfod_artifact artifact, const struct build_id *id)
 {
-	static _Atomic bool warned;
-	void *(*begin)(void), (*end)(void *), *library, *client;
-	int (*find)(void *, const uint8_t *, int, char **), fd;
-	struct binary *found = NULL;
-	char *path = NULL;
+	char *path = debuginfod_download(artifact, id);
+	struct binary *found = path != NULL ? debug_file_open(path, id) : NULL;
 
-	if (id->size == 0 || !debug_file_has_servers())
-		return NULL;
-	library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-	if (library == NULL) {
-		if (!warned)
-			warning(
-			    "DEBUGINFOD_URLS is set, but libdebuginfod is missing; install libdebuginfod1");
-		warned = true;
-		return NULL;
-	}
-	*(void **)&begin = dlsym(library, "debuginfod_begin");
-	*(void **)&end = dlsym(library, "debuginfod_end");
-	*(void **)&find = dlsym(library, call);
-	if (!begin || !end || !find || (client = begin()) == NULL)
-		return NULL;
-	fd = find(client, id->bytes, (int)id->size, &path);
-	if (fd >= 0) {
-		found = debug_file_open(path, id);
-		(void)close(fd);
-		free(path);
-	}
-	end(client);
+	free(path);
 	return found;
 }
 
@@ -147,7 +112,7 @@ debug_file_find(const struct debug_query *q)
 	if (q->local && found == NULL)
 		found = under_root("", q);
 	if (q->remote && found == NULL)
-		found = from_server("debuginfod_find_debuginfo", q->build_id);
+		found = from_server(DEBUGINFOD_DEBUGINFO, q->build_id);
 	return found;
 }
 
@@ -162,6 +127,6 @@ debug_file_find_program(const struct debug_query *q)
 		    strcmp(q->path, "[vdso]") == 0 ? "/vdso" : "/elf",
 		    q->build_id);
 	if (q->remote && found == NULL)
-		found = from_server("debuginfod_find_executable", q->build_id);
+		found = from_server(DEBUGINFOD_EXECUTABLE, q->build_id);
 	return found;
 }

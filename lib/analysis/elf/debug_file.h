@@ -1,4 +1,4 @@
-/* Finding separate debug files. Any thread may. */
+/* Finds separate debug files. Thread-safe. */
 #ifndef ANALYSIS_ELF_DEBUG_FILE_H
 #define ANALYSIS_ELF_DEBUG_FILE_H
 
@@ -18,7 +18,5 @@ struct binary *debug_file_find(const struct debug_query *query);
 struct binary *debug_file_find_program(const struct debug_query *query);
 /* Opens the file if it is of that build. */
 struct binary *debug_file_open(const char *path, const struct build_id *id);
-/* Whether the user has named debuginfod servers. */
-bool debug_file_has_servers(void);
 
 #endif

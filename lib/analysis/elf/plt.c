@@ -5,7 +5,7 @@
  */
 #include <stdio.h>
 
-#include "analysis/elf/symbols.h"
+#include "analysis/elf/plt.h"
 #include "analysis/elf/symtab.h"
 #include "base/array.h"
 #include "base/macros.h"
@@ -130,7 +130,7 @@ name_stubs(struct symbols *s, struct stubs *stubs, const struct binary *b,
 			continue;
 		memcpy(name + strlen(name), "@plt", sizeof("@plt"));
 		stubs->items[stub].name =
-		    string_store_add(&s->strings, name, strlen(name));
+		    pmci_arena_copy(&s->strings, name, strlen(name));
 	}
 }
 

@@ -152,7 +152,7 @@ symbols_free(struct symbols *s)
 		return;
 	free(s->items);
 	free(s->cached);
-	string_store_free(&s->strings);
+	pmci_arena_free(&s->strings);
 	binary_close(s->debug);
 	binary_close(s->mini);
 	free(s);

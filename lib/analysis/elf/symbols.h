@@ -3,7 +3,7 @@
 #define ANALYSIS_ELF_SYMBOLS_H
 
 #include "analysis/elf/binary.h"
-#include "analysis/machine/arena.h"
+#include "base/strings.h"
 
 /* A longer name is cut, so that it fits one record of a log. */
 enum { SYMBOL_NAME_MAX = 4000, SYMBOLS_MAX = 1 << 21 };
@@ -25,7 +25,7 @@ struct symbols {
 	bool incomplete;  /* some were damaged, or past the limit */
 	bool has_modules; /* of a kernel: some may be unloaded */
 	/* What the names point into, beside the image's own file. */
-	struct string_store strings;
+	struct string_arena strings;
 	struct binary *debug, *mini;
 	void *cached;
 	size_t cached_size;
@@ -42,14 +42,5 @@ void symbols_free(struct symbols *symbols);
 /* The name without its version, such as @@GLIBC_2.34. */
 void symbol_copy_name(
     const struct symbol *symbol, char name[SYMBOL_NAME_MAX + 1]);
-
-/* Whether the file has a symtab from which nothing seems to be stripped. */
-bool symtab_is_unstripped(const struct binary *binary);
-/* Adds a file's symtab, and if that is stripped its dynsym and MiniDebugInfo.
- */
-void symbols_add_elf(struct symbols *symbols, const struct binary *binary);
-/* Adds NAME@plt for each stub, to symbols that are sorted and stay so. */
-void symbols_add_plt(struct symbols *symbols, const struct binary *binary);
-bool section_is_plt(const struct section *section);
 
 #endif

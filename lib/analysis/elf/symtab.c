@@ -1,9 +1,7 @@
-/* Functions from symtab, dynsym and MiniDebugInfo. */
 #include "analysis/elf/symtab.h"
 
 #include <lzma.h>
 
-#include "analysis/elf/symbols.h"
 #include "base/array.h"
 #include "base/macros.h"
 
@@ -32,35 +30,44 @@ symtab_entry(const struct binary *b, const struct section *table,
 	return !c.failed;
 }
 
-/* The executable section that an entry names a place in, or NULL. */
-static const GElf_Shdr *
-code_section(const struct binary *b, const GElf_Sym *entry)
+bool
+symtab_begin(
+    struct symtab_walk *walk, const struct binary *b, const char *section_name)
 {
-	const unsigned type = GELF_ST_TYPE(entry->st_info);
-	const struct section *s;
+	const struct section *table = binary_section(b, section_name);
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-	    entry->st_shndx >= b->nsections)
-		return NULL;
-	s = &b->sections[entry->st_shndx];
-	/* Of a kernel module, only the place of .text is known. */
-	if (b->header.e_type == ET_REL && strcmp(s->name, ".text") != 0)
-		return NULL;
-	return (s->header.sh_flags & SHF_EXECINSTR) &&
-		entry->st_value - s->header.sh_addr < s->header.sh_size ?
-	    &s->header :
-	    NULL;
+	*walk = (struct symtab_walk) { .binary = b, .table = table };
+	walk->damaged = table != NULL &&
+	    (binary_contents(b, table).size != table->header.sh_size ||
+		table->header.sh_size > ENTRIES_MAX * sizeof(Elf64_Sym));
+	return table != NULL && !walk->damaged;
 }
 
-/*
- * A label can be taken to reach the next symbol only if no function between
- * them has been stripped, as the local ones are first.
- */
-static bool
-has_local_functions(const struct binary *b, const struct section *table)
+bool
+symtab_next(struct symtab_walk *walk, GElf_Sym *entry)
 {
+	return symtab_entry(walk->binary, walk->table, ++walk->index, entry);
+}
+
+const char *
+symtab_name(struct symtab_walk *walk, const GElf_Sym *entry)
+{
+	const char *name = binary_string(
+	    walk->binary, walk->table->header.sh_link, entry->st_name);
+
+	walk->damaged |= name == NULL;
+	return name;
+}
+
+bool
+symtab_is_unstripped(const struct binary *b)
+{
+	const struct section *table = binary_section(b, ".symtab");
 	GElf_Sym entry;
 
+	if (table == NULL)
+		return false;
+	/* The local symbols are the first to be stripped. */
 	for (uint64_t i = 1; i < min_u64(table->header.sh_info, ENTRIES_MAX) &&
 	     symtab_entry(b, table, i, &entry);
 	     i++)
@@ -69,63 +76,11 @@ has_local_functions(const struct binary *b, const struct section *table)
 	return false;
 }
 
-static uint32_t
-rank_of(const GElf_Sym *entry)
+struct binary *
+symtab_open_mini(const struct binary *b)
 {
-	const unsigned binding = GELF_ST_BIND(entry->st_info);
-
-	if (entry->st_size == 0)
-		return SYMBOL_LABEL;
-	return binding == STB_WEAK ? 1 : binding == STB_LOCAL ? 2 : 3;
-}
-
-/* Returns whether the file has such a table. */
-static bool
-add_table(struct symbols *s, const struct binary *b, const char *table_name)
-{
-	const struct section *table = binary_section(b, table_name);
-	GElf_Sym entry;
-	bool labels;
-
-	if (table == NULL)
-		return false;
-	if (binary_contents(b, table).size != table->header.sh_size ||
-	    table->header.sh_size > ENTRIES_MAX * sizeof(Elf64_Sym)) {
-		s->incomplete = true;
-		return false;
-	}
-	labels = table->header.sh_type == SHT_SYMTAB &&
-	    has_local_functions(b, table);
-	for (uint64_t i = 1; symtab_entry(b, table, i, &entry); i++) {
-		const GElf_Shdr *code = code_section(b, &entry);
-		const char *name;
-		uint64_t size;
-
-		if (code == NULL || (entry.st_size == 0 && !labels))
-			continue;
-		name = binary_string(b, table->header.sh_link, entry.st_name);
-		if (name == NULL)
-			s->incomplete = true;
-		/* Arm's $x and $d mark code and data, not functions. */
-		if (name == NULL || entry.st_name == 0 ||
-		    (entry.st_size == 0 && (name[0] == '$' || name[0] == '.')))
-			continue;
-		if (b->header.e_machine == EM_ARM)
-			entry.st_value &= ~UINT64_C(1);
-		size = code->sh_addr + code->sh_size - entry.st_value;
-		if (entry.st_size != 0)
-			size = min_u64(size, entry.st_size);
-		symbols_add(s,
-		    (struct symbol) { entry.st_value,
-			(uint32_t)min_u64(size, UINT32_MAX), rank_of(&entry),
-			name });
-	}
-	return true;
-}
-
-static struct binary *
-unpack_mini(struct cursor packed)
-{
+	const struct cursor packed =
+	    binary_contents(b, binary_section(b, ".gnu_debugdata"));
 	lzma_stream xz = LZMA_STREAM_INIT;
 	lzma_ret state = lzma_stream_decoder(&xz, 2 * MINI_BYTES_MAX, 0);
 	uint8_t *bytes = NULL;
@@ -145,31 +100,4 @@ unpack_mini(struct cursor packed)
 		return binary_adopt(bytes, size);
 	free(bytes);
 	return NULL;
-}
-
-bool
-symtab_is_unstripped(const struct binary *b)
-{
-	const struct section *table = binary_section(b, ".symtab");
-
-	return table != NULL && has_local_functions(b, table);
-}
-
-void
-symbols_add_elf(struct symbols *s, const struct binary *b)
-{
-	const struct section *mini = binary_section(b, ".gnu_debugdata");
-	const bool full = add_table(s, b, ".symtab");
-
-	/* A partly stripped symtab may lack what dynsym has. */
-	if (!full || !symtab_is_unstripped(b))
-		(void)add_table(s, b, ".dynsym");
-	/* libelf takes a section table that was cut off for none. */
-	if (b->nsections == 0 && b->header.e_shnum != 0)
-		s->incomplete = true;
-	if (full || mini == NULL || s->mini != NULL)
-		return;
-	s->mini = unpack_mini(binary_contents(b, mini));
-	if (s->mini == NULL || !add_table(s, s->mini, ".symtab"))
-		s->incomplete = true;
 }

@@ -10,7 +10,7 @@
 enum mapping_state {
 	MAPPING_NEW,   /* its file has yet to give the bias */
 	MAPPING_READY, /* the image's address is the run-time one less `bias' */
-	MAPPING_GUESSED, /* likewise, but its end is only a bound */
+	MAPPING_GUESSED, /* ready, but its end is only a bound */
 	MAPPING_NOT_CODE /* it holds none of its file's code */
 };
 

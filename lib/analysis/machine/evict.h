@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_MACHINE_EVICT_H
 #define ANALYSIS_MACHINE_EVICT_H
 
+#include "analysis/machine/image_table.h"
 #include "analysis/machine/process.h"
 
 /* How to treat what the machine's owner keeps in each image. */

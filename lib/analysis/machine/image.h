@@ -5,15 +5,16 @@
 #include <limits.h>
 
 #include "analysis/machine/machine.h"
-#include "analysis/machine/strings.h"
 #include "analysis/symbols/perf_map.h"
+#include "base/strings.h"
 
 enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
 
 /* What the images of one machine share. */
 struct image_context {
 	struct machine_options options;
-	struct spellings spellings;
+	struct string_set strings; /* what image_describe() hands out */
+	struct table demangled;    /* from one index of those to another */
 	unsigned warnings, lines_warnings;
 };
 
@@ -28,7 +29,7 @@ struct provenance {
 	uint64_t start, end;     /* where that did */
 };
 
-/* The later images of a process's generated code: see generated.h. */
+/* The later images of a process's generated code: see jit_code.h. */
 struct generations {
 	struct image **images;
 	size_t count, capacity;
@@ -45,10 +46,10 @@ struct image {
 	struct provenance from;
 	uint64_t text_start, text_end; /* of a logged one, whatever the file */
 
-	bool logged; /* a namer has put its sampled functions in the stream */
-	bool has_elf_addresses; /* its addresses are ELF addresses, not file
-				   offsets */
-	bool opened, warned, warned_of_lines, lines_opened, asked_servers;
+	bool logged; /* the recorder has put its sampled functions in the log */
+	bool has_elf_addresses; /* and not file offsets */
+	bool opened;            /* its file has been looked for */
+	bool warned, warned_of_lines, lines_opened, asked_servers;
 	bool unchecked;      /* its binary may be another build than perf saw */
 	const char *problem; /* why there is no binary */
 	struct binary *binary;
@@ -66,22 +67,20 @@ struct image {
 	struct generations generations; /* of the first */
 	struct table name_by_address;   /* of the others: an index of those */
 
-	/* For a machine that forgets. */
-	struct naming *naming; /* the namer's */
-	uint32_t mapped_at, used_at;
+	/* For a recorder, whose machine evicts images. */
+	struct naming *naming;       /* the recorder's own state */
+	uint32_t mapped_at, used_at; /* values of the machine's `now' */
 };
 
-/* Its file, if one of the very build that was mapped can be found; or NULL. */
-struct binary *image_binary(struct image *image);
 /* The directory that stands for its process's root, or NULL. */
 const char *image_root(const struct image *image, char buffer[PATH_MAX]);
 bool image_is_linux_kernel(const struct image *image);
 /* Says, once for each image, what is wrong with it. */
 void image_warn(struct image *image, const char *problem);
-/* The same for its debug information, unless image_warn() has spoken. */
+/* Says once what is wrong with its DWARF, unless image_warn() was called. */
 void image_warn_of_lines(struct image *image, const char *problem);
 
-/* Of what image_unload() frees, which is read again when next needed. */
+/* The size of what image_unload() frees, which is read again when needed. */
 size_t image_bytes(const struct image *image);
 void image_unload(struct image *image);
 void image_free(struct image *image);

@@ -1,7 +1,7 @@
-/* The table of images: one for each build of each file. */
 #include <stdio.h>
 
-#include "analysis/machine/process.h"
+#include "analysis/machine/image_file.h"
+#include "analysis/machine/image_table.h"
 #include "analysis/symbols/kallsyms.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"

@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_MACHINE_JIT_CODE_H
 #define ANALYSIS_MACHINE_JIT_CODE_H
 
-#include "analysis/machine/process.h"
+#include "analysis/machine/image_table.h"
 
 /* The image that stands for the address now. NULL past a limit. */
 struct image *jit_image_at(

@@ -1,8 +1,11 @@
 /* Follows the records that change address spaces. */
 #include <sys/utsname.h>
 
+#include "analysis/machine/image_table.h"
 #include "analysis/machine/jit_code.h"
+#include "analysis/machine/process.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 
 #if defined(__aarch64__)
 #define HOST_ARCHITECTURE EM_AARCH64
@@ -61,7 +64,8 @@ machine_free(struct machine *m)
 	table_free(&m->process_by_pid);
 	table_free(&m->image_by_identity);
 	table_free(&m->image_by_object);
-	spellings_free(&m->context.spellings);
+	pmci_strings_free(&m->context.strings);
+	table_free(&m->context.demangled);
 	free((char *)m->context.options.root);
 	free((char *)m->context.options.kernel_dir);
 	free(m);
@@ -91,20 +95,6 @@ apply_start(struct machine *m, const struct pmc_record *record)
 	else
 		m->host = strcmp(start->host, here.nodename) == 0 ? HOST_THIS :
 								    HOST_OTHER;
-}
-
-void
-mapping_find_bias(struct mapping *mapping)
-{
-	const struct binary *b = image_binary(mapping->image);
-	uint64_t displacement = 0;
-
-	mapping->state = MAPPING_READY;
-	if (b != NULL &&
-	    !binary_displacement(b, mapping->offset,
-		mapping->end - mapping->start, &displacement))
-		mapping->state = MAPPING_NOT_CODE;
-	mapping->bias = mapping->start - mapping->offset - displacement;
 }
 
 /*
@@ -447,4 +437,24 @@ machine_locate(struct machine *m, int32_t pid, uint64_t pc, struct place *place)
 	if (place->image == NULL)
 		place->image = jit_image_at(m, p, pc);
 	return place->image != NULL;
+}
+
+void
+machine_warn_of_limits(struct machine *m)
+{
+	static const char mappings[] = "mappings are unnamed";
+	struct machine_excess *e = &m->excess;
+
+	limit_warn(&e->processes, "records of processes are left out",
+	    PROCESSES_MAX, "processes at once");
+	limit_warn(&e->process_mappings, mappings, PROCESS_MAPPINGS_MAX,
+	    "mappings in one process");
+	limit_warn(&e->space_bytes, mappings, SPACE_BYTES_MAX >> 20,
+	    "MiB of address spaces");
+	limit_warn(&e->images, "mappings or JIT addresses are unnamed",
+	    IMAGES_MAX, "mapped files");
+	limit_warn(
+	    &e->path_bytes, mappings, PATH_BYTES_MAX >> 20, "MiB of paths");
+	limit_warn(&e->name_bytes, "function names are left out",
+	    LOGGED_NAME_BYTES_MAX >> 20, "MiB of function names");
 }

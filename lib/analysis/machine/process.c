@@ -1,29 +1,7 @@
-/* The table of processes. */
 #include "analysis/machine/process.h"
 
 #include "analysis/util/failure.h"
-#include "analysis/util/limit.h"
 #include "base/array.h"
-
-void
-machine_warn_of_limits(struct machine *m)
-{
-	static const char mappings[] = "mappings are unnamed";
-	struct machine_excess *e = &m->excess;
-
-	limit_warn(&e->processes, "records of processes are left out",
-	    PROCESSES_MAX, "processes at once");
-	limit_warn(&e->process_mappings, mappings, PROCESS_MAPPINGS_MAX,
-	    "mappings in one process");
-	limit_warn(&e->space_bytes, mappings, SPACE_BYTES_MAX >> 20,
-	    "MiB of address spaces");
-	limit_warn(&e->images, "mappings or JIT addresses are unnamed",
-	    IMAGES_MAX, "mapped files");
-	limit_warn(
-	    &e->path_bytes, mappings, PATH_BYTES_MAX >> 20, "MiB of paths");
-	limit_warn(&e->name_bytes, "function names are left out",
-	    LOGGED_NAME_BYTES_MAX >> 20, "MiB of function names");
-}
 
 void
 process_remove(struct machine *m, struct process *p)
@@ -84,4 +62,18 @@ process_end(struct machine *m, struct process *p)
 	if (oldest != NULL && oldest->ended != 0 &&
 	    oldest->ended + ENDED_MAX <= m->exits)
 		process_remove(m, oldest);
+}
+
+void
+mapping_find_bias(struct mapping *mapping)
+{
+	const struct binary *b = image_binary(mapping->image);
+	uint64_t displacement = 0;
+
+	mapping->state = MAPPING_READY;
+	if (b != NULL &&
+	    !binary_displacement(b, mapping->offset,
+		mapping->end - mapping->start, &displacement))
+		mapping->state = MAPPING_NOT_CODE;
+	mapping->bias = mapping->start - mapping->offset - displacement;
 }

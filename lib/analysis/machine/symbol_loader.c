@@ -2,7 +2,11 @@
 
 #include <stdio.h>
 
+#include "analysis/elf/functions.h"
+#include "analysis/elf/plt.h"
+#include "analysis/elf/symtab.h"
 #include "analysis/elf/untrusted_open.h"
+#include "analysis/machine/missing_file.h"
 #include "analysis/symbols/kallsyms.h"
 #include "analysis/symbols/kallsyms_cache.h"
 
@@ -37,7 +41,7 @@ kernel_mismatch(const struct symbol_load *load)
 		load->from.host != HOST_THIS :
 		!kernel_build_id(load->path, &running) ||
 		    !build_id_equal(&running, &load->from.build_id))
-		return "another kernel is running here; give -k a folder that holds the recorded vmlinux and modules";
+		return missing_file_text(MISSING_OTHER_KERNEL);
 	if (!kernel_is_core(load->path) &&
 	    !kernel_has_module(load->path, load->from.start))
 		return "the module is no longer loaded at that address";

@@ -6,7 +6,7 @@
 #define ANALYSIS_MACHINE_SYMBOL_LOADER_H
 
 #include "analysis/elf/debug_file.h"
-#include "analysis/machine/image.h"
+#include "analysis/machine/image_file.h"
 
 /* A copy of what is needed of the image, whose file must stay open. */
 struct symbol_load {

@@ -1,7 +1,10 @@
 /* From an address to its function, inlined calls and source line. */
 #include "analysis/dwarf/source_lines.h"
+#include "analysis/elf/debuginfod.h"
+#include "analysis/elf/demangle.h"
 #include "analysis/elf/untrusted_open.h"
 #include "analysis/machine/jit_code.h"
+#include "analysis/machine/missing_file.h"
 #include "analysis/machine/symbol_loader.h"
 
 enum { PLACES_MAX = 64 };
@@ -69,7 +72,7 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 		load_symbols(image, false);
 	if (image_find_symbol(image, address, symbol, name))
 		return true;
-	if (image->asked_servers || !debug_file_has_servers() ||
+	if (image->asked_servers || !debuginfod_has_servers() ||
 	    image->kind == IMAGE_KERNEL)
 		return false;
 	image->asked_servers = true;
@@ -90,7 +93,7 @@ why_no_dwarf(const struct image *image)
 {
 	if (image->binary == NULL && image->lines_file == NULL)
 		return image_is_linux_kernel(image) ?
-		    "its debug file is not here; give -k a folder that holds the recorded vmlinux and modules" :
+		    missing_file_text(MISSING_NO_KERNEL_DEBUG) :
 		    image->problem;
 	if (image->lines_file == NULL &&
 	    binary_section(image->binary, ".gnu_debuglink") != NULL)
@@ -160,7 +163,7 @@ source_path(struct image *image, const struct lines_place *place)
 	    !path_format(path, "%s%s%s", join ? place->directory : "",
 		join ? "/" : "", place->file))
 		return NULL;
-	return spellings_add(&image->context->spellings, path, false).text;
+	return pmci_strings_intern(&image->context->strings, path);
 }
 
 /* Stubs and start-up code, which have no source even in a build with -g. */
@@ -192,6 +195,31 @@ find_places(struct image *image, uint64_t address, const struct symbol *symbol,
 	return count;
 }
 
+/* Each name is demangled once. False if out of memory. */
+static bool
+set_names(struct image_context *context, const char *linkage_name,
+    struct source_frame *frame)
+{
+	const uint32_t linked =
+	    pmci_strings_index(&context->strings, linkage_name);
+	uint32_t demangled = table_get(&context->demangled, linked);
+	char text[DEMANGLED_MAX];
+
+	if (linked == TABLE_NONE)
+		return false;
+	if (demangled == TABLE_NONE) {
+		demangled = demangle_name(linkage_name, text) ?
+		    pmci_strings_index(&context->strings, text) :
+		    linked;
+		if (demangled == TABLE_NONE ||
+		    !table_add(&context->demangled, linked, demangled))
+			return false;
+	}
+	frame->linkage_name = context->strings.items[linked];
+	frame->name = context->strings.items[demangled];
+	return true;
+}
+
 size_t
 image_describe(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max)
@@ -212,17 +240,13 @@ image_describe(struct image *image, uint64_t address,
 		places[count++] = (struct lines_place) { 0 };
 	for (size_t i = 0; i < count; i++) {
 		const bool inlined = i + 1 < count;
-		const struct spelling spelling =
-		    spellings_add(&image->context->spellings,
-			inlined ? places[i].function : symbol.name, true);
 
-		if (spelling.text == NULL)
-			return 0;
-		frames[i] = (struct source_frame) { .name = spelling.plain,
-			.linkage_name = spelling.text,
-			.start = symbol.start,
+		frames[i] = (struct source_frame) { .start = symbol.start,
 			.end = symbol.start + symbol.size,
 			.inlined = inlined };
+		if (!set_names(image->context,
+			inlined ? places[i].function : symbol.name, &frames[i]))
+			return 0;
 		if (image->context->options.lines) {
 			frames[i].file = source_path(image, &places[i]);
 			frames[i].line = places[i].line;

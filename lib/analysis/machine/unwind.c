@@ -7,10 +7,9 @@
 /* A read this far past the copy is taken for garbage, not for a deep stack. */
 #define STACK_BYTES_MAX (UINT64_C(8) << 20)
 
-enum { CACHE_LINE = 64, FETCH_BYTES = 1024 };
 enum { PC = REGISTERS, IGNORED };
 
-struct architecture {
+struct unwind_arch {
 	unsigned sp, fp;
 	uint32_t preserved;    /* across a call */
 	uint64_t address_mask; /* drops a pointer's signature */
@@ -19,18 +18,18 @@ struct architecture {
 	uint8_t sampled[REGISTERS + 1];
 };
 
-static const struct architecture x86_64 = { X86_SP, X86_FP, 0xf0c8, UINT64_MAX,
+static const struct unwind_arch x86_64 = { X86_SP, X86_FP, 0xf0c8, UINT64_MAX,
 	24,
 	{ 0, 3, 2, 1, 4, 5, 6, 7, PC, IGNORED, IGNORED, IGNORED, IGNORED,
 	    IGNORED, IGNORED, IGNORED, 8, 9, 10, 11, 12, 13, 14, 15 } };
 
-static const struct architecture arm64 = { ARM64_SP, ARM64_FP, 0xbff80000,
+static const struct unwind_arch arm64 = { ARM64_SP, ARM64_FP, 0xbff80000,
 	(UINT64_C(1) << 48) - 1, 33,
 	{ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
 	    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC } };
 
 struct unwinder {
-	const struct architecture *arch;
+	const struct unwind_arch *arch;
 	struct registers regs;
 	struct stack_copy stack;
 	uint64_t pc;
@@ -234,18 +233,6 @@ step_by_link(
 	return true;
 }
 
-/* The copy is seldom in this CPU's cache, and each step waits for the last. */
-static inline void
-fetch_ahead(const struct unwinder *w, uint64_t *fetched)
-{
-	const uint64_t at = w->regs.values[w->arch->sp] - w->stack.address;
-	const uint64_t until = min_u64(at + FETCH_BYTES, w->stack.size);
-
-	for (*fetched = max_u64(*fetched, at); *fetched < until;
-	     *fetched += CACHE_LINE)
-		__builtin_prefetch(w->stack.bytes + *fetched);
-}
-
 /* A mapping of code is whole pages, which may run on to the file's data. */
 static bool
 is_padding(const struct mapping *in, uint64_t address)
@@ -255,31 +242,60 @@ is_padding(const struct mapping *in, uint64_t address)
 	return b != NULL && !binary_is_code(b, address - in->bias);
 }
 
+static const struct cfi_row no_row = { .kind = ROW_NONE };
+
+/* Any other source of rows than an ELF file's belongs here. */
+static const struct cfi_row *
+read_row(struct image *image, uint64_t address, bool exact)
+{
+	char root[PATH_MAX];
+	struct cfi_source source = { .binary = image_binary(image),
+		.path = image->path,
+		.is_vdso = image->kind == IMAGE_VDSO };
+	const struct cfi_row *row;
+
+	if (source.binary == NULL ||
+	    (image->cfi == NULL &&
+		(image->cfi = calloc(1, sizeof(*image->cfi))) == NULL))
+		return &no_row;
+	source.root = image_root(image, root);
+	row = cfi_read_row(image->cfi, &source, address, exact);
+	if (image->cfi->damaged)
+		image_warn(image, "its unwinding tables are damaged");
+	return row != NULL ? row : &no_row;
+}
+
+static inline const struct cfi_row *
+find_row(struct image *image, uint64_t address, bool exact)
+{
+	const struct cfi_row *row = image->cfi != NULL ?
+	    cfi_cached_row(image->cfi, address, exact) :
+	    NULL;
+
+	return row != NULL ? row : read_row(image, address, exact);
+}
+
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
 walk_stack(struct unwinder *w, const struct process *process, uint64_t *chain,
     uint32_t *depth)
 {
-	static const struct cfi_row no_row = { .kind = ROW_NONE };
 	const uint32_t first = *depth;
 	const struct mapping *in = NULL;
 	uint32_t count = first;
-	uint64_t fetched = 0;
 	bool whole = false;
 
 	while (count < UNWIND_DEPTH_MAX) {
 		const uint64_t address = w->pc - !w->exact;
 		const struct cfi_row *row = &no_row;
 
-		fetch_ahead(w, &fetched);
 		if (in == NULL || address < in->start || address >= in->end)
 			in = process_mapping(process, address);
 		/* What is not in code is no return address. */
 		if (in == NULL && count > first)
 			break;
 		if (in != NULL && in->image != NULL)
-			row = cfi_find_row(
-			    in->image, address - in->bias, w->exact);
+			row = find_row(in->image, address - in->bias, w->exact);
 		if (count > first && row->kind == ROW_NONE &&
 		    is_padding(in, address))
 			break;

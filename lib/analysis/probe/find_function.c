@@ -8,6 +8,7 @@
 
 #include "analysis/elf/debug_file.h"
 #include "analysis/elf/demangle.h"
+#include "analysis/elf/symtab.h"
 #include "analysis/probe/program.h"
 #include "analysis/util/failure.h"
 
@@ -117,23 +118,18 @@ visit_symbol(
 }
 
 static int
-scan(struct function_search *search, Elf *elf)
+scan(struct function_search *search, const struct binary *binary)
 {
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL;
-	     section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-		GElf_Sym symbol;
-		Elf_Data *data;
+	static const char *const tables[] = { ".dynsym", ".symtab" };
+	struct symtab_walk walk;
+	GElf_Sym symbol;
 
-		if (gelf_getshdr(section, &header) == NULL ||
-		    (header.sh_type != SHT_SYMTAB &&
-			header.sh_type != SHT_DYNSYM))
+	search->has_symtab |= binary_section(binary, ".symtab") != NULL;
+	for (size_t i = 0; i < nitems(tables); i++) {
+		if (!symtab_begin(&walk, binary, tables[i]))
 			continue;
-		search->has_symtab |= header.sh_type == SHT_SYMTAB;
-		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
-			const char *name =
-			    elf_strptr(elf, header.sh_link, symbol.st_name);
+		while (symtab_next(&walk, &symbol)) {
+			const char *name = symtab_name(&walk, &symbol);
 
 			if (name != NULL &&
 			    visit_symbol(search, &symbol, name) < 0)
@@ -152,7 +148,7 @@ scan_debug_file(struct function_search *search)
 		.binary = program->binary,
 		.path = program->path,
 		.local = true });
-	const int result = debug != NULL ? scan(search, debug->elf) : 0;
+	const int result = debug != NULL ? scan(search, debug) : 0;
 
 	binary_close(debug);
 	return result;
@@ -190,7 +186,7 @@ probe_find_function(struct probe_points *points, const struct program *program,
 	};
 
 	points->count = 0;
-	if (scan(&search, program->binary->elf) < 0 ||
+	if (scan(&search, program->binary) < 0 ||
 	    (!search.has_symtab && scan_debug_file(&search) < 0))
 		return -1;
 	/* The symbol is a resolver, which runs once however many calls follow.

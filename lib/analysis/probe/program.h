@@ -1,4 +1,4 @@
-/* An ELF file to be probed, and the places in it. */
+/* An ELF file to be probed, and the probe points in it. */
 #ifndef ANALYSIS_PROBE_PROGRAM_H
 #define ANALYSIS_PROBE_PROGRAM_H
 
@@ -44,7 +44,7 @@ int probe_points_add(
 /* Every function of that name, mangled or not. Finding none is a failure. */
 int probe_find_function(struct probe_points *points,
     const struct program *program, const char *name);
-/* Every point of "PROVIDER:NAME". Likewise. */
+/* Every point of "PROVIDER:NAME". Finding none is a failure. */
 int probe_find_usdt(struct probe_points *points, const struct program *program,
     const char *provider, const char *name);
 

@@ -4,7 +4,7 @@
 
 #include "analysis/probe/program.h"
 #include "analysis/util/failure.h"
-#include "base/cursor.h"
+#include "base/elf_notes.h"
 
 enum { NT_STAPSDT = 3 };
 
@@ -80,22 +80,13 @@ visit_note(struct usdt_search *search, struct cursor c)
 }
 
 static int
-scan_notes(struct usdt_search *search, Elf_Data *data)
+scan_notes(struct usdt_search *search, struct cursor notes)
 {
-	static const char owner[] = "stapsdt";
-	size_t at = 0, name, body;
-	GElf_Nhdr note;
+	struct cursor note;
 
-	while ((at = gelf_getnote(data, at, &note, &name, &body)) != 0) {
-		const char *bytes = data->d_buf;
-
-		if (note.n_type == NT_STAPSDT &&
-		    note.n_namesz == sizeof(owner) &&
-		    memcmp(bytes + name, owner, sizeof(owner)) == 0 &&
-		    visit_note(
-			search, cursor_over(bytes + body, note.n_descsz)) < 0)
+	while (elf_notes_next(&notes, "stapsdt", NT_STAPSDT, &note))
+		if (visit_note(search, note) < 0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -103,22 +94,17 @@ int
 probe_find_usdt(struct probe_points *points, const struct program *program,
     const char *provider, const char *name)
 {
-	const struct section *base =
-	    binary_section(program->binary, ".stapsdt.base");
+	const struct binary *b = program->binary;
+	const struct section *base = binary_section(b, ".stapsdt.base");
 	struct usdt_search search = { points, program, provider, name,
 		base != NULL ? base->header.sh_addr : 0, "" };
 
 	points->count = 0;
-	for (Elf_Scn *section = elf_nextscn(program->binary->elf, NULL);
-	     section != NULL;
-	     section = elf_nextscn(program->binary->elf, section)) {
-		GElf_Shdr header;
-
-		if (gelf_getshdr(section, &header) != NULL &&
-		    header.sh_type == SHT_NOTE &&
-		    scan_notes(&search, elf_getdata(section, NULL)) < 0)
+	for (size_t i = 0; i < b->nsections; i++)
+		if (b->sections[i].header.sh_type == SHT_NOTE &&
+		    scan_notes(&search, binary_contents(b, &b->sections[i])) <
+			0)
 			return -1;
-	}
 	if (points->count > 0)
 		return 0;
 	return failure_set(FAILURE_USAGE,

@@ -72,7 +72,7 @@ spell_address(struct names *n, uint64_t address)
 	while ((address /= 16) != 0);
 	*--at = 'x';
 	*--at = '0';
-	return string_store_add(&n->addresses, at, (size_t)(end - at));
+	return pmci_arena_copy(&n->addresses, at, (size_t)(end - at));
 }
 
 /* Only a file's own addresses mean the same in every process. */
@@ -209,6 +209,6 @@ names_free(struct names *n)
 	free(n->functions);
 	free(n->frames);
 	table_free(&n->function_index);
-	string_store_free(&n->addresses);
+	pmci_arena_free(&n->addresses);
 	*n = (struct names) { 0 };
 }

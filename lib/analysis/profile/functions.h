@@ -2,15 +2,15 @@
 #ifndef ANALYSIS_PROFILE_FUNCTIONS_H
 #define ANALYSIS_PROFILE_FUNCTIONS_H
 
-#include "analysis/machine/arena.h"
 #include "analysis/profile/locations.h"
+#include "base/strings.h"
 
 /* A zeroed struct is empty. */
 struct names {
 	struct profile_function *functions;
 	size_t nfunctions, function_capacity;
 	struct table function_index;
-	struct string_store addresses;
+	struct string_arena addresses;
 
 	struct profile_frame *frames;
 	size_t nframes, frame_capacity;

@@ -114,7 +114,7 @@ add_line(struct symbols *s, const struct kallsyms_line *line, uint64_t end)
 	if (line->code && strcmp(line->name, "_etext") != 0) {
 		symbol.size =
 		    (uint32_t)min_u64(end - line->address, FUNCTION_BYTES_MAX);
-		symbol.name = string_store_add(
+		symbol.name = pmci_arena_copy(
 		    &s->strings, line->name, strlen(line->name));
 	}
 	/* Of aliases the last is kept, as perf keeps it. */
@@ -147,7 +147,7 @@ symbols_add_kallsyms(struct symbols *s, const char *path, uint64_t start,
 		if (line.address == anchor && !line.in_module)
 			anchored |= strcmp(line.name, "_text") == 0 ||
 			    strcmp(line.name, "_stext") == 0;
-		/* The kernel's own lines are sorted, and dear to produce. */
+		/* The kernel's own lines are sorted, and slow to produce. */
 		if (core && !line.in_module && line.address >= end)
 			break;
 		if (line.address >= start && line.address < end) {

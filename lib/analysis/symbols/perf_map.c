@@ -16,7 +16,7 @@ enum {
 };
 
 static void
-complain(struct perf_map *map, const char *problem)
+warn_once(struct perf_map *map, const char *problem)
 {
 	if (!map->warned)
 		warning(
@@ -112,13 +112,13 @@ parse_line(struct perf_map *map, const char *at, const char *end)
 		return;
 	if (!parse_hex(&at, end, &start) || !parse_hex(&at, end, &size) ||
 	    size > RANGE_MAP_SIZE_MAX) {
-		complain(map, "has lines that are not START SIZE NAME");
+		warn_once(map, "has lines that are not START SIZE NAME");
 		return;
 	}
 	/* Newer lines replace older ones, so it is the older that must go. */
 	if (range_map_bytes(&map->names) >
 	    (map->live ? LIVE_BYTES_MAX : NAME_BYTES_MAX)) {
-		complain(map, "is so long that its older lines are dropped");
+		warn_once(map, "is so long that its older lines are dropped");
 		range_map_free(&map->names);
 		/* So few lines fill it only if their sizes are absurd. */
 		map->refused = map->lines - map->lines_dropped < 2000;
@@ -166,7 +166,7 @@ open_map(struct perf_map *map, struct stat *status)
 	fd = regular_open(map->tmp >= 0 ? path : map->path, O_NOFOLLOW, status);
 	if (fd < 0) {
 		if (errno != ENOENT)
-			complain(map,
+			warn_once(map,
 			    errno == ENODEV ? "is not a regular file" :
 					      "cannot be read");
 		return -1;
@@ -179,7 +179,7 @@ open_map(struct perf_map *map, struct stat *status)
 	else if (modified_ns(status) + NS_PER_SECOND >= map->born_wall_ns)
 		return fd;
 	if (problem != NULL)
-		complain(map, problem);
+		warn_once(map, problem);
 	(void)close(fd);
 	return -1;
 }

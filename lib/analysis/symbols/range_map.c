@@ -20,7 +20,7 @@ range_map_add(struct range_map *map, struct symbol symbol)
 	    !ARRAY_RESERVE(map->links, map->links_capacity,
 		map->nlinks + symbol.size / BLOCK + 2))
 		return false;
-	symbol.name = string_store_add(
+	symbol.name = pmci_arena_copy(
 	    &map->strings, symbol.name, strnlen(symbol.name, SYMBOL_NAME_MAX));
 	if (symbol.name == NULL)
 		return false;
@@ -94,6 +94,6 @@ range_map_free(struct range_map *map)
 	free(map->entries);
 	free(map->links);
 	table_free(&map->newest);
-	string_store_free(&map->strings);
+	pmci_arena_free(&map->strings);
 	*map = (struct range_map) { 0 };
 }

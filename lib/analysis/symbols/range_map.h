@@ -16,7 +16,7 @@ struct range_map {
 	struct range_link *links;
 	size_t count, capacity, nlinks, links_capacity;
 	struct table newest; /* by block of addresses, a link */
-	struct string_store strings;
+	struct string_arena strings;
 };
 
 /* Copies the name. False if it covers too much, or out of memory. */

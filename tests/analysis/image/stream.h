@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/elf/symbols.h"
+#include "analysis/elf/functions.h"
 #include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
 #include "base/record.h"
