@@ -19,15 +19,15 @@ void
 pmci_shortcut_open(const struct pmci_unit *unit)
 {
 	struct pmci_shortcut *way = shortcut_of(unit);
-	const struct pmci_direct_event *event;
+	const struct pmci_user_read_event *event;
 
-	if (way == NULL || unit->counters->direct.reader == NULL)
+	if (way == NULL || unit->counters->user_read.reader == NULL)
 		return;
-	event = unit->counters->direct.events;
-	way->reader = unit->counters->direct.reader;
+	event = unit->counters->user_read.events;
+	way->reader = unit->counters->user_read.reader;
 	way->page = event->page;
-	way->bias = event->bias.raw - unit->members[0]->offset;
-	way->paused = event->bias.enabled - event->bias.running;
+	way->bias = event->offset.raw - unit->members[0]->offset;
+	way->paused = event->offset.enabled - event->offset.running;
 	__atomic_store_n(&way->key, unit->members[0]->id, __ATOMIC_RELEASE);
 }
 

@@ -12,30 +12,31 @@
 
 /* Whether anything can have been counted while the set was stopped. */
 static bool
-may_have_leaked(const struct pmc_counters *set)
+may_have_counted(const struct pmc_counters *set)
 {
-	PMCI_EACH_SITE (site, set)
-		if (site->waiting || site->cpu >= 0 || site->inherits)
+	PMCI_EACH_INSTANCE (instance, set)
+		if (instance->awaits_exec || instance->cpu >= 0 ||
+		    instance->inherits)
 			return true;
 	return false;
 }
 
 static int
-check_sites(const struct pmc_counters *set)
+check_instances(const struct pmc_counters *set)
 {
 	int rc = 0;
 
-	PMCI_EACH_SITE (site, set)
-		rc |= pmci_site_check(site);
+	PMCI_EACH_INSTANCE (instance, set)
+		rc |= pmci_instance_check(instance);
 	return rc;
 }
 
 static void
-disable_sites(struct pmc_counters *set)
+disable_instances(struct pmc_counters *set)
 {
-	pmci_direct_suspend(set);
-	PMCI_EACH_SITE (site, set)
-		pmci_site_disable(set, site);
+	pmci_user_read_suspend(set);
+	PMCI_EACH_INSTANCE (instance, set)
+		pmci_instance_disable(set, instance);
 }
 
 static int
@@ -44,17 +45,17 @@ start(struct pmc_counters *set)
 	if (set->running)
 		return 0;
 	if ((!set->attached && pmci_set_attach(set, NULL) < 0) ||
-	    pmci_monitor_start(set) < 0 ||
-	    (may_have_leaked(set) && pmci_collect(set) < 0))
+	    pmci_mux_thread_start(set) < 0 ||
+	    (may_have_counted(set) && pmci_collect(set) < 0))
 		return -1;
 
-	pmci_direct_resume(set);
+	pmci_user_read_resume(set);
 	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
 	     t = t->next)
 		pmci_set_enable_attachment(set, t);
-	if (check_sites(set) < 0) {
-		disable_sites(set);
-		(void)check_sites(set);
+	if (check_instances(set) < 0) {
+		disable_instances(set);
+		(void)check_instances(set);
 		return -1;
 	}
 	set->started = set->running = true;
@@ -66,28 +67,29 @@ stop(struct pmc_counters *set)
 {
 	if (!set->running)
 		return 0;
-	disable_sites(set);
+	disable_instances(set);
 	if (pmci_collect(set) < 0)
 		return -1;
-	pmci_rotation_cut(set);
+	pmci_rotation_end_strata(set);
 	set->running = false;
-	return check_sites(set);
+	return check_instances(set);
 }
 
 static int
 reset(struct pmc_counters *set)
 {
-	if (set->started && pmci_by_thread(set))
+	if (set->started && pmci_is_per_thread(set))
 		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
 		    "counts by thread cannot be reset");
 	if (set->running && pmci_collect(set) < 0)
 		return -1;
-	for (size_t i = 0; i < set->nentries; i++) {
-		struct pmci_entry *entry = &set->entries[i];
+	for (size_t i = 0; i < set->ncounters; i++) {
+		struct pmci_counter *counter = &set->counters[i];
 
-		entry->total = entry->mark = (struct pmci_tally) { 0 };
-		entry->guessed = entry->guessed_mark = 0;
-		entry->slices = (struct pmci_slices) { 0 };
+		counter->total = counter->interval_start =
+		    (struct pmci_raw_count) { 0 };
+		counter->guessed = counter->guessed_at_interval_start = 0;
+		counter->strata = (struct pmci_strata) { 0 };
 	}
 	set->incomplete = NULL;
 	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
@@ -95,7 +97,7 @@ reset(struct pmc_counters *set)
 		if (t->incomplete != NULL)
 			set->incomplete = t->incomplete;
 	if (set->running)
-		pmci_direct_resume(set);
+		pmci_user_read_resume(set);
 	return 0;
 }
 

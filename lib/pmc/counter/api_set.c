@@ -52,7 +52,7 @@ in_child(void)
 {
 	for (struct pmc_counters *set = sets; set != NULL; set = set->next) {
 		set->forked = set->attached;
-		set->direct.reader = set->direct.owner = NULL;
+		set->user_read.reader = set->user_read.owner = NULL;
 	}
 	after_fork();
 }
@@ -115,7 +115,7 @@ pmc_counters_create(const struct pmc_counters_opts *opts)
 		return NULL;
 	}
 	set->opts = ours;
-	set->monitor.wake = set->monitor.epoll = -1;
+	set->mux_thread.wake = set->mux_thread.epoll = -1;
 	set->rotation.random = monotonic_ns();
 	pthread_mutex_init(&set->lock, NULL);
 	pthread_mutex_lock(&sets_lock);
@@ -142,30 +142,30 @@ pmci_failed_for_shortage(void)
 }
 
 int
-pmci_entry_refuse(struct pmci_entry *entry)
+pmci_counter_refuse(struct pmci_counter *counter)
 {
 	const struct pmc_error *error = pmc_last_error();
 
-	if (asprintf(&entry->refusal, "%s%s%s", error->message,
+	if (asprintf(&counter->refusal, "%s%s%s", error->message,
 		error->remedy[0] != '\0' ? "; " : "", error->remedy) >= 0)
 		return 0;
-	entry->refusal = NULL;
+	counter->refusal = NULL;
 	return pmci_no_memory();
 }
 
 static void
-free_entry(struct pmci_entry *entry)
+free_counter(struct pmci_counter *counter)
 {
-	if (entry->event == NULL) {
-		free((void *)entry->info.name);
-		free((void *)entry->info.spec);
+	if (counter->event == NULL) {
+		free((void *)counter->info.name);
+		free((void *)counter->info.spec);
 	}
-	pmci_event_free(entry->event);
-	free(entry->refusal);
+	pmci_event_free(counter->event);
+	free(counter->refusal);
 }
 
 static int
-check_entry(const struct pmc_counters *set, uint32_t flags)
+check_counter(const struct pmc_counters *set, uint32_t flags)
 {
 	if ((flags & ~EVENT_FLAGS) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -176,51 +176,51 @@ check_entry(const struct pmc_counters *set, uint32_t flags)
 		    "cannot add an event to a set that has been attached");
 		return pmci_remedy("add every event first");
 	}
-	if ((flags & PMC_EVENT_MEMBER) != 0 && set->nentries == 0)
+	if ((flags & PMC_EVENT_MEMBER) != 0 && set->ncounters == 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "the first event has no group to join");
-	if (set->nentries == EVENTS_MAX)
+	if (set->ncounters == EVENTS_MAX)
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "a set holds at most %d events", EVENTS_MAX);
 	return 0;
 }
 
 static int
-append(struct pmc_counters *set, const struct pmci_entry *model)
+append(struct pmc_counters *set, const struct pmci_counter *model)
 {
-	struct pmci_entry *entry;
+	struct pmci_counter *counter;
 
-	if (check_entry(set, model->flags) < 0)
+	if (check_counter(set, model->flags) < 0)
 		return -1;
-	if (!ARRAY_RESERVE(set->entries, set->capacity, set->nentries + 1))
+	if (!ARRAY_RESERVE(set->counters, set->capacity, set->ncounters + 1))
 		return pmci_no_memory();
-	entry = &set->entries[set->nentries];
-	*entry = *model;
-	if ((entry->flags & PMC_EVENT_MEMBER) != 0) {
-		entry->flags = (entry->flags & ~LEADER_FLAGS) |
-		    (entry[-1].flags & LEADER_FLAGS);
-		entry->info.group = entry[-1].info.group;
-	} else if (set->nentries > 0) {
-		entry->info.group = entry[-1].info.group + 1;
+	counter = &set->counters[set->ncounters];
+	*counter = *model;
+	if ((counter->flags & PMC_EVENT_MEMBER) != 0) {
+		counter->flags = (counter->flags & ~LEADER_FLAGS) |
+		    (counter[-1].flags & LEADER_FLAGS);
+		counter->info.group = counter[-1].info.group;
+	} else if (set->ncounters > 0) {
+		counter->info.group = counter[-1].info.group + 1;
 	}
-	if (pmci_plan_admit(set->entries, set->nentries + 1, set->opts.limit) <
-		0 &&
-	    ((entry->flags & PMC_EVENT_OPTIONAL) == 0 ||
-		pmci_failed_for_shortage() || pmci_entry_refuse(entry) < 0))
+	if (pmci_plan_admit(
+		set->counters, set->ncounters + 1, set->opts.limit) < 0 &&
+	    ((counter->flags & PMC_EVENT_OPTIONAL) == 0 ||
+		pmci_failed_for_shortage() || pmci_counter_refuse(counter) < 0))
 		return -1;
-	return (int)set->nentries++;
+	return (int)set->ncounters++;
 }
 
-/* Takes the entry over, even on failure. */
+/* Takes the counter over, even on failure. */
 static int
-adopt(struct pmc_counters *set, struct pmci_entry *entry)
+adopt(struct pmc_counters *set, struct pmci_counter *counter)
 {
 	int index = pmci_set_enter(set);
 
 	if (index == 0)
-		index = pmci_set_leave(set, append(set, entry));
+		index = pmci_set_leave(set, append(set, counter));
 	if (index < 0)
-		free_entry(entry);
+		free_counter(counter);
 	return index;
 }
 
@@ -228,11 +228,11 @@ int
 pmci_counters_adopt(
     struct pmc_counters *set, struct pmci_event *event, uint32_t flags)
 {
-	struct pmci_entry entry = {
+	struct pmci_counter counter = {
 		.event = event, .info = event->info, .flags = flags
 	};
 
-	return adopt(set, &entry);
+	return adopt(set, &counter);
 }
 
 /* An optional event that could not be resolved. */
@@ -240,8 +240,8 @@ static int
 add_absent(struct pmc_counters *set, const char *spec,
     const struct pmc_event_opts *opts)
 {
-	struct pmci_entry entry = { .flags = opts->flags,
-		.info = { .size = sizeof(entry.info),
+	struct pmci_counter counter = { .flags = opts->flags,
+		.info = { .size = sizeof(counter.info),
 		    .name = strdup(opts->name != NULL ? opts->name : spec),
 		    .spec = strdup(spec),
 		    .unit = "",
@@ -249,10 +249,10 @@ add_absent(struct pmc_counters *set, const char *spec,
 		    .pmc_class = PMC_CLASS_SOFT,
 		    .width = 64 } };
 
-	if (entry.info.name != NULL && entry.info.spec != NULL &&
-	    pmci_entry_refuse(&entry) == 0)
-		return adopt(set, &entry);
-	free_entry(&entry);
+	if (counter.info.name != NULL && counter.info.spec != NULL &&
+	    pmci_counter_refuse(&counter) == 0)
+		return adopt(set, &counter);
+	free_counter(&counter);
 	return pmci_no_memory();
 }
 
@@ -288,12 +288,12 @@ pmc_counters_info(
 {
 	if (pmci_set_enter(set) < 0)
 		return -1;
-	if (index < 0 || (size_t)index >= set->nentries)
+	if (index < 0 || (size_t)index >= set->ncounters)
 		return pmci_set_leave(set,
 		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 			"the set has no event %d", index));
 	return pmci_set_leave(set,
-	    pmci_struct_out(info, &set->entries[index].info, sizeof(*info)));
+	    pmci_struct_out(info, &set->counters[index].info, sizeof(*info)));
 }
 
 void
@@ -303,20 +303,20 @@ pmc_counters_release(struct pmc_counters *set)
 
 	if (set == NULL)
 		return;
-	pmci_monitor_end(set);
+	pmci_mux_thread_end(set);
 	pthread_mutex_lock(&sets_lock);
 	if ((*set->link = set->next) != NULL)
 		set->next->link = set->link;
 	pthread_mutex_unlock(&sets_lock);
-	pmci_direct_free(set);
+	pmci_user_read_free(set);
 	pmci_set_free_attachments(set);
 	pmci_hotplug_free(set);
-	pmci_journals_free(set);
-	pmci_census_free(set);
+	pmci_switch_counts_free(set);
+	pmci_thread_tables_free(set);
 	pmci_plan_free(&set->plan);
-	for (size_t i = 0; i < set->nentries; i++)
-		free_entry(&set->entries[i]);
-	free(set->entries);
+	for (size_t i = 0; i < set->ncounters; i++)
+		free_counter(&set->counters[i]);
+	free(set->counters);
 	pthread_mutex_destroy(&set->lock);
 	free(set);
 	errno = saved;

@@ -21,38 +21,38 @@
 #include "pmc/target/attach_threads.h"
 #include "pmc/target/overlap.h"
 
-/* Past this, changing turns on each thread costs more than it gains. */
-enum { OWN_TURNS_THREADS_MAX = 16 };
+/* Past this, changing time slices on each thread costs more than it gains. */
+enum { ROTATE_THREADS_MAX = 16 };
 
 struct attaching {
 	struct pmc_counters *set;
 	struct pmci_set_attachment *attachment;
 	bool descendants;
-	size_t kept; /* sites that an undo leaves */
+	size_t kept; /* instances that an undo leaves */
 	struct pmci_refused refused;
 };
 
 static void
-close_sites(struct pmci_set_attachment *attachment, size_t kept)
+close_instances(struct pmci_set_attachment *attachment, size_t kept)
 {
-	while (attachment->nsites > kept) {
-		struct pmci_site *site =
-		    &attachment->sites[--attachment->nsites];
+	while (attachment->ninstances > kept) {
+		struct pmci_instance *instance =
+		    &attachment->instances[--attachment->ninstances];
 
-		if (site->cpu >= 0)
-			pmci_hotplug_close(site);
+		if (instance->cpu >= 0)
+			pmci_hotplug_close(instance);
 		else
-			pmci_site_close(site);
+			pmci_instance_close(instance);
 	}
 }
 
 static void
 free_attachment(struct pmci_set_attachment *attachment)
 {
-	close_sites(attachment, 0);
+	close_instances(attachment, 0);
 	pmci_reservation_drop(&attachment->reservation);
 	pmci_target_close(&attachment->target);
-	free(attachment->sites);
+	free(attachment->instances);
 	free(attachment);
 }
 
@@ -68,18 +68,19 @@ pmci_set_free_attachments(struct pmc_counters *set)
 }
 
 static int
-add_site(struct attaching *a, struct pmci_site site)
+add_instance(struct attaching *a, struct pmci_instance instance)
 {
 	struct pmci_set_attachment *attachment = a->attachment;
 
-	if (!ARRAY_RESERVE(attachment->sites, attachment->capacity,
-		attachment->nsites + 1))
+	if (!ARRAY_RESERVE(attachment->instances, attachment->capacity,
+		attachment->ninstances + 1))
 		return pmci_no_memory();
-	if ((site.cpu >= 0 ?
-		    pmci_hotplug_open(a->set, &site, site.cgroup, &a->refused) :
-		    pmci_site_open(a->set, &site, &a->refused)) < 0)
+	if ((instance.cpu >= 0 ?
+		    pmci_hotplug_open(
+			a->set, &instance, instance.cgroup, &a->refused) :
+		    pmci_instance_open(a->set, &instance, &a->refused)) < 0)
 		return -1;
-	attachment->sites[attachment->nsites++] = site;
+	attachment->instances[attachment->ninstances++] = instance;
 	return 0;
 }
 
@@ -104,19 +105,19 @@ is_counted(const struct attaching *a, pid_t pid)
 		   &(struct pmci_task) { pid, 0 }) != NULL;
 }
 
-static struct pmci_site
-task_site(const struct attaching *a, const struct pmci_task *task)
+static struct pmci_instance
+task_instance(const struct attaching *a, const struct pmci_task *task)
 {
 	const bool inherits =
 	    a->descendants || a->attachment->target.kind == PMC_TARGET_PROCESS;
 
-	return (struct pmci_site) { .pid = task->pid,
+	return (struct pmci_instance) { .pid = task->pid,
 		.tid = task->tid,
 		.cpu = -1,
 		.descendants = a->descendants,
 		.inherits = inherits,
-		.stays_on = inherits && !pmci_by_thread(a->set),
-		.waiting = a->attachment->target.on_exec };
+		.stays_enabled = inherits && !pmci_is_per_thread(a->set),
+		.awaits_exec = a->attachment->target.on_exec };
 }
 
 static int
@@ -126,7 +127,7 @@ open_task(void *arg, const struct pmci_task *task)
 
 	if (task->pid != a->attachment->target.pid && is_counted(a, task->pid))
 		return 0;
-	return add_site(a, task_site(a, task));
+	return add_instance(a, task_instance(a, task));
 }
 
 static void
@@ -134,13 +135,13 @@ undo_tasks(void *arg)
 {
 	const struct attaching *a = arg;
 
-	close_sites(a->attachment, a->kept);
+	close_instances(a->attachment, a->kept);
 }
 
 /* Only the thread that calls exec will be left, and nothing counts till then.
  */
 static int
-open_waiting(struct attaching *a)
+open_before_exec(struct attaching *a)
 {
 	struct pmci_task *tasks;
 	size_t count;
@@ -166,10 +167,10 @@ open_tasks(struct attaching *a, bool descendants)
 	int rc;
 
 	a->descendants = descendants;
-	if (!a->set->plan.reaches[descendants] ||
+	if (!a->set->plan.has_groups[descendants] ||
 	    is_counted(a, attachment->target.pid))
 		return 0;
-	a->kept = attachment->nsites;
+	a->kept = attachment->ninstances;
 	if (attachment->target.kind == PMC_TARGET_THREAD) {
 		if (descendants && attachment->target.pid == getpid() &&
 		    pmci_thread_prepare() < 0)
@@ -177,7 +178,7 @@ open_tasks(struct attaching *a, bool descendants)
 		return open_task(a, &task);
 	}
 	rc = attachment->target.on_exec ?
-	    open_waiting(a) :
+	    open_before_exec(a) :
 	    pmci_attach_threads(attachment->target.pid, descendants, &cover);
 	if (rc < 0)
 		return -1;
@@ -191,33 +192,34 @@ open_tasks(struct attaching *a, bool descendants)
 		attachment->incomplete =
 		    "threads that started during the attach may be missed";
 	/* The number may have passed to another process meanwhile. */
-	if (attachment->nsites == a->kept ||
+	if (attachment->ninstances == a->kept ||
 	    !pmci_target_alive(&attachment->target))
 		return pmci_target_gone(&attachment->target);
 	return 0;
 }
 
-static struct pmci_site
-cpu_site(const struct pmci_set_attachment *attachment, int cpu)
+static struct pmci_instance
+cpu_instance(const struct pmci_set_attachment *attachment, int cpu)
 {
-	return (struct pmci_site) { .tid = attachment->target.fd,
+	return (struct pmci_instance) { .tid = attachment->target.fd,
 		.cpu = cpu,
 		.cgroup = attachment->target.kind == PMC_TARGET_CGROUP };
 }
 
 static int
-open_sites(struct attaching *a)
+open_instances(struct attaching *a)
 {
 	const struct pmci_set_attachment *attachment = a->attachment;
 
-	if (a->set->plan.nteams == 0)
+	if (a->set->plan.nsched_groups == 0)
 		return 0;
 	if (attachment->target.pid != 0)
 		return open_tasks(a, false) < 0 ? -1 : open_tasks(a, true);
 	if (attachment->target.kind == PMC_TARGET_CPU)
-		return add_site(a, cpu_site(attachment, attachment->target.id));
+		return add_instance(
+		    a, cpu_instance(attachment, attachment->target.id));
 	for (int cpu = 0; cpu < pmci_cpu_count() && cpu < CPU_SETSIZE; cpu++)
-		if (add_site(a, cpu_site(attachment, cpu)) < 0)
+		if (add_instance(a, cpu_instance(attachment, cpu)) < 0)
 			return -1;
 	return 0;
 }
@@ -226,25 +228,25 @@ open_sites(struct attaching *a)
 static bool
 adapt(struct pmc_counters *set, const struct pmci_refused *refused)
 {
-	struct pmci_entry *entry = refused->entry;
+	struct pmci_counter *counter = refused->counter;
 
-	if (set->attached || entry == NULL || pmci_failed_for_shortage())
+	if (set->attached || counter == NULL || pmci_failed_for_shortage())
 		return false;
-	if ((entry->flags & PMC_EVENT_MUX) != 0) {
-		if (entry->event->pool == PMCI_POOL_BREAKPOINT &&
+	if ((counter->flags & PMC_EVENT_MUX) != 0) {
+		if (counter->event->pool == PMCI_POOL_BREAKPOINT &&
 		    pmc_last_error()->code == ENOSPC && refused->slots > 0 &&
 		    refused->slots < set->limits.slots) {
 			set->limits.slots = refused->slots;
 			return true;
 		}
-		if (refused->in_group && !entry->apart &&
-		    (entry->flags & PMC_EVENT_NO_SPLIT) == 0) {
-			entry->apart = true;
+		if (refused->in_group && !counter->starts_kernel_group &&
+		    (counter->flags & PMC_EVENT_NO_SPLIT) == 0) {
+			counter->starts_kernel_group = true;
 			return true;
 		}
 	}
-	return (entry->flags & PMC_EVENT_OPTIONAL) != 0 &&
-	    pmci_entry_refuse(entry) == 0;
+	return (counter->flags & PMC_EVENT_OPTIONAL) != 0 &&
+	    pmci_counter_refuse(counter) == 0;
 }
 
 static size_t
@@ -265,23 +267,25 @@ static int
 explain_descriptors(struct attaching *a)
 {
 	const struct pmci_set_attachment *attachment = a->attachment;
-	struct pmci_site site = cpu_site(attachment, attachment->target.id);
+	struct pmci_instance instance =
+	    cpu_instance(attachment, attachment->target.id);
 	size_t needed = 1;
 	struct rlimit limit;
 
 	if (attachment->target.pid == 0)
-		needed += pmci_site_descriptors(a->set, &site) *
-		    (site.cgroup ? (size_t)pmci_cpu_count() : 1);
-	for (int reach = 0; attachment->target.pid != 0 && reach < 2; reach++) {
-		a->descendants = reach;
-		site = task_site(a, &(struct pmci_task) { 0, 0 });
-		if (a->set->plan.reaches[reach])
-			needed += pmci_site_descriptors(a->set, &site) *
-				count_tasks(attachment, reach) +
-			    pmci_journal_descriptors(a->set, &site) +
-			    pmci_family_descriptors(a->set, &site);
+		needed += pmci_instance_descriptors(a->set, &instance) *
+		    (instance.cgroup ? (size_t)pmci_cpu_count() : 1);
+	for (int follows = 0; attachment->target.pid != 0 && follows < 2;
+	     follows++) {
+		a->descendants = follows;
+		instance = task_instance(a, &(struct pmci_task) { 0, 0 });
+		if (a->set->plan.has_groups[follows])
+			needed += pmci_instance_descriptors(a->set, &instance) *
+				count_tasks(attachment, follows) +
+			    pmci_switch_count_descriptors(a->set, &instance) +
+			    pmci_thread_tree_descriptors(a->set, &instance);
 	}
-	/* The monitor's two, and one at a time for procfs. */
+	/* The multiplexing thread's two, and one at a time for procfs. */
 	needed += 3;
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
 		limit.rlim_cur = 0;
@@ -294,19 +298,19 @@ explain_descriptors(struct attaching *a)
 }
 
 static bool
-wants_own_turns(const struct pmc_counters *set,
+library_should_rotate(const struct pmc_counters *set,
     const struct pmci_set_attachment *attachment)
 {
 	size_t hardware = 0;
 
 	if (set->opts.slice_us > 0)
 		return true;
-	for (size_t i = 0; i < set->nentries; i++)
-		hardware += pmci_entry_is(&set->entries[i], PMCI_POOL_CORE);
+	for (size_t i = 0; i < set->ncounters; i++)
+		hardware += pmci_counter_is(&set->counters[i], PMCI_POOL_CORE);
 	return hardware > 1 && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0 &&
 	    attachment->target.pid != 0 &&
 	    (attachment->target.on_exec ||
-		count_tasks(attachment, false) <= OWN_TURNS_THREADS_MAX);
+		count_tasks(attachment, false) <= ROTATE_THREADS_MAX);
 }
 
 static int
@@ -319,21 +323,21 @@ try_plan(struct attaching *a)
 	attachment->incomplete = NULL;
 	if (!set->attached) {
 		pmci_plan_free(&set->plan);
-		if (pmci_plan_make(&set->plan, set->entries, set->nentries,
+		if (pmci_plan_make(&set->plan, set->counters, set->ncounters,
 			&set->limits) < 0)
 			return -1;
 		pmci_rotation_begin(set);
 	}
 	if (pmci_reservation_take(&attachment->reservation, &attachment->target,
-		set->plan.pinned_counters) == 0 &&
-	    open_sites(a) == 0 && pmci_monitor_prepare(set) == 0)
+		set->plan.pinned_hw_counters) == 0 &&
+	    open_instances(a) == 0 && pmci_mux_thread_prepare(set) == 0)
 		return 0;
-	close_sites(attachment, 0);
+	close_instances(attachment, 0);
 	pmci_reservation_drop(&attachment->reservation);
 	if (!set->attached) {
-		pmci_journals_free(set);
-		pmci_census_free(set);
-		pmci_monitor_close(set);
+		pmci_switch_counts_free(set);
+		pmci_thread_tables_free(set);
+		pmci_mux_thread_close(set);
 	}
 	return -1;
 }
@@ -350,7 +354,7 @@ open_attachment(
 		return -1;
 	if (!set->attached)
 		set->limits = (struct pmci_plan_limits) { set->opts.limit,
-			UINT32_MAX, wants_own_turns(set, attachment) };
+			UINT32_MAX, library_should_rotate(set, attachment) };
 	while (try_plan(&a) < 0)
 		if (!adapt(set, &a.refused))
 			return pmc_last_error()->code == EMFILE ?
@@ -360,13 +364,14 @@ open_attachment(
 }
 
 static void
-note_opened(const struct pmci_plan *plan, const struct pmci_site *site)
+note_opened(const struct pmci_plan *plan, const struct pmci_instance *instance)
 {
-	for (size_t i = 0; i < site->ncells; i++)
-		if (site->cells[i].fd >= 0 && plan->lanes[i].entry != NULL)
-			plan->lanes[i].entry->opened = true;
+	for (size_t i = 0; i < instance->nevents; i++)
+		if (instance->events[i].fd >= 0 &&
+		    plan->kernel_events[i].counter != NULL)
+			plan->kernel_events[i].counter->opened = true;
 	for (size_t i = 0; plan->nslots > 0 && i < plan->nmembers; i++)
-		plan->members[i]->opened |= plan->members[i]->slotted;
+		plan->members[i]->opened |= plan->members[i]->uses_slot;
 }
 
 struct enabling {
@@ -375,12 +380,12 @@ struct enabling {
 };
 
 static void
-enable_sites(void *arg)
+enable_instances(void *arg)
 {
 	const struct enabling *e = arg;
 
-	for (size_t i = 0; i < e->attachment->nsites; i++)
-		pmci_site_enable(e->set, &e->attachment->sites[i]);
+	for (size_t i = 0; i < e->attachment->ninstances; i++)
+		pmci_instance_enable(e->set, &e->attachment->instances[i]);
 }
 
 /* Whether enabling it takes an ioctl on events that new threads inherit. */
@@ -388,11 +393,12 @@ static bool
 races_with_clone(const struct pmc_counters *set,
     const struct pmci_set_attachment *attachment)
 {
-	for (size_t i = 0; i < attachment->nsites; i++) {
-		const struct pmci_site *site = &attachment->sites[i];
+	for (size_t i = 0; i < attachment->ninstances; i++) {
+		const struct pmci_instance *instance =
+		    &attachment->instances[i];
 
-		if (site->inherits && !site->waiting &&
-		    (!site->stays_on || set->plan.multiplexes))
+		if (instance->inherits && !instance->awaits_exec &&
+		    (!instance->stays_enabled || set->plan.multiplexes))
 			return true;
 	}
 	return false;
@@ -406,10 +412,11 @@ pmci_set_enable_attachment(const struct pmc_counters *set,
 	const pid_t newest = races ? pmci_tasks_load().newest : 0;
 	struct enabling enabling = { set, attachment };
 
-	enable_sites(&enabling);
+	enable_instances(&enabling);
 	if (races)
 		pmci_tasks_repeat_ioctl(attachment->target.pid,
-		    set->plan.reaches[true], newest, enable_sites, &enabling);
+		    set->plan.has_groups[true], newest, enable_instances,
+		    &enabling);
 }
 
 int
@@ -418,7 +425,7 @@ pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	struct pmci_set_attachment *attachment;
 	struct pmci_target parsed;
 
-	if (set->nentries == 0)
+	if (set->ncounters == 0)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "the set has no events");
 	if (set->forked)
@@ -437,12 +444,12 @@ pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 	set->attachments = attachment;
 	if (attachment->incomplete != NULL)
 		set->incomplete = attachment->incomplete;
-	pmci_direct_attach(set);
+	pmci_user_read_attach(set);
 	pmci_read_prepare(set);
 	set->attached = true;
-	for (size_t i = 0; i < attachment->nsites; i++) {
-		note_opened(&set->plan, &attachment->sites[i]);
-		pmci_family_update(&attachment->sites[i]);
+	for (size_t i = 0; i < attachment->ninstances; i++) {
+		note_opened(&set->plan, &attachment->instances[i]);
+		pmci_thread_tree_update(&attachment->instances[i]);
 	}
 	if (set->running)
 		pmci_set_enable_attachment(set, attachment);
@@ -472,12 +479,12 @@ detach(struct pmc_counters *set, const struct pmc_target *theirs)
 		    "the set is not attached to that target");
 	if (pmci_collect(set) < 0)
 		return -1;
-	pmci_direct_retire(set);
-	for (size_t i = 0; !set->forked && i < attachment->nsites; i++) {
+	pmci_user_read_end(set);
+	for (size_t i = 0; !set->forked && i < attachment->ninstances; i++) {
 		/* A child of ours may hold the descriptors too. */
-		attachment->sites[i].stays_on = false;
-		pmci_site_disable(set, &attachment->sites[i]);
-		pmci_family_update(&attachment->sites[i]);
+		attachment->instances[i].stays_enabled = false;
+		pmci_instance_disable(set, &attachment->instances[i]);
+		pmci_thread_tree_update(&attachment->instances[i]);
 	}
 	*link = attachment->next;
 	pmci_read_prepare(set);

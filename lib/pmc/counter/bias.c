@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-/* Of a turn's time, the share that hits may take without harm. */
+/* Of a time slice's time, the share that hits may take without harm. */
 #define HARMLESS 0.05
-/* The lightest turn, as a share of the heaviest, where all are alike. */
+/* The lightest time slice, as a share of the heaviest, where all are alike. */
 #define ALIKE 0.9
 
 /*
@@ -23,42 +23,44 @@ hit_ns(const struct pmci_event *event)
 }
 
 static double
-load_of(const struct pmci_plan *plan, const struct pmci_team *team)
+load_of(
+    const struct pmci_plan *plan, const struct pmci_sched_group *sched_group)
 {
 	double load = 0;
 
-	for (size_t i = 0; i < team->nmembers; i++) {
-		const struct pmci_entry *entry =
-		    plan->members[team->member + i];
+	for (size_t i = 0; i < sched_group->nmembers; i++) {
+		const struct pmci_counter *counter =
+		    plan->members[sched_group->first_member + i];
 
-		if (entry->total.running > 0)
-			load += hit_ns(entry->event) *
-			    (double)entry->total.raw /
-			    (double)entry->total.running;
+		if (counter->total.running > 0)
+			load += hit_ns(counter->event) *
+			    (double)counter->total.raw /
+			    (double)counter->total.running;
 	}
 	return load;
 }
 
 /*
  * Lone watchpoints that are hit equally often are the exception: the others
- * stay armed while one is changed, so every turn is as slow as the rest.
+ * stay armed while one is changed, so every time slice is as slow as the rest.
  */
 bool
-pmci_turns_drag(const struct pmci_plan *plan)
+pmci_multiplex_is_biased(const struct pmci_plan *plan)
 {
 	double lightest = INFINITY, heaviest = 0;
-	bool lone = plan->room.events == UINT32_MAX && plan->nslots > 1;
+	bool single = plan->room.events == UINT32_MAX && plan->nslots > 1;
 
-	for (size_t i = 0; i < plan->nteams; i++) {
-		const struct pmci_team *team = &plan->teams[i];
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		const struct pmci_sched_group *sched_group =
+		    &plan->sched_groups[i];
 		double load;
 
-		if (!team->rotates)
+		if (!sched_group->rotates)
 			continue;
-		load = load_of(plan, team);
+		load = load_of(plan, sched_group);
 		lightest = fmin(lightest, load);
 		heaviest = fmax(heaviest, load);
-		lone &= team->cost.slots == 1;
+		single &= sched_group->cost.slots == 1;
 	}
-	return heaviest > HARMLESS && !(lone && lightest >= ALIKE * heaviest);
+	return heaviest > HARMLESS && !(single && lightest >= ALIKE * heaviest);
 }

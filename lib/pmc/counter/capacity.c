@@ -81,16 +81,16 @@ general_counters(const struct perf_event_attr *attr)
 }
 
 uint32_t
-pmci_fit_counters(struct pmci_entry *const *entries, size_t n)
+pmci_capacity_needed(struct pmci_counter *const *counters, size_t n)
 {
 	unsigned taken = 0;
 	uint32_t needed = 0;
 
 	for (size_t i = 0; i < n; i++) {
-		const struct pmci_event *event = entries[i]->event;
+		const struct pmci_event *event = counters[i]->event;
 		unsigned fixed;
 
-		if (!pmci_entry_is(entries[i], PMCI_POOL_CORE))
+		if (!pmci_counter_is(counters[i], PMCI_POOL_CORE))
 			continue;
 		fixed = pmci_fixed_counter(event) & ~taken;
 		taken |= fixed;
@@ -113,7 +113,7 @@ same_cores(const struct pmci_event_part *a, const struct pmci_event_part *b)
  * not in the group proves anything.
  */
 static bool
-kernel_accepts(struct pmci_entry *const *entries, size_t n,
+kernel_accepts(struct pmci_counter *const *counters, size_t n,
     const struct pmci_event_part *cores)
 {
 	int fds[TRIAL_MAX];
@@ -121,11 +121,11 @@ kernel_accepts(struct pmci_entry *const *entries, size_t n,
 	bool accepted = true;
 
 	for (size_t i = 0; accepted && i < n && opened < TRIAL_MAX; i++) {
-		const struct pmci_event *event = entries[i]->event;
+		const struct pmci_event *event = counters[i]->event;
 		struct perf_event_attr attr;
 		size_t part = 0;
 
-		if (!pmci_entry_is(entries[i], PMCI_POOL_CORE))
+		if (!pmci_counter_is(counters[i], PMCI_POOL_CORE))
 			continue;
 		while (part < event->nparts &&
 		    !same_cores(&event->parts[part], cores))
@@ -148,15 +148,15 @@ kernel_accepts(struct pmci_entry *const *entries, size_t n,
 }
 
 bool
-pmci_fit(struct pmci_entry *const *entries, size_t n)
+pmci_capacity_allows(struct pmci_counter *const *counters, size_t n)
 {
 	const struct pmci_event *last = NULL;
 	size_t count = 0;
 	uint32_t general;
 
 	for (size_t i = 0; i < n; i++) {
-		if (pmci_entry_is(entries[i], PMCI_POOL_CORE)) {
-			last = entries[i]->event;
+		if (pmci_counter_is(counters[i], PMCI_POOL_CORE)) {
+			last = counters[i]->event;
 			count++;
 		}
 	}
@@ -164,10 +164,10 @@ pmci_fit(struct pmci_entry *const *entries, size_t n)
 		return true;
 	/* The kernel's check takes no notice of the watchdog. */
 	general = pmci_core_pmu()->general;
-	if (general > 0 && pmci_fit_counters(entries, n) > general)
+	if (general > 0 && pmci_capacity_needed(counters, n) > general)
 		return false;
 	for (size_t i = 0; i < last->nparts; i++)
-		if (!kernel_accepts(entries, n, &last->parts[i]))
+		if (!kernel_accepts(counters, n, &last->parts[i]))
 			return false;
 	return true;
 }

@@ -5,8 +5,8 @@
 #include "pmc/counter/plan.h"
 
 /* How many general counters they need, once the fixed ones are used. */
-uint32_t pmci_fit_counters(struct pmci_entry *const *entries, size_t n);
+uint32_t pmci_capacity_needed(struct pmci_counter *const *counters, size_t n);
 /* Whether they can all be on an otherwise free PMU. */
-bool pmci_fit(struct pmci_entry *const *entries, size_t n);
+bool pmci_capacity_allows(struct pmci_counter *const *counters, size_t n);
 
 #endif

@@ -13,28 +13,31 @@
 
 /* A CPU that goes offline breaks its groups up. */
 static void
-read_strays(const struct pmci_cell *cells, size_t n, uint64_t *values)
+read_ungrouped(const struct pmci_event_fds *events, size_t n, uint64_t *values)
 {
 	for (size_t i = 1; i < n; i++) {
-		struct pmci_cell cell = cells[i];
+		struct pmci_event_fds fds = events[i];
 
-		(void)pmci_cell_read(&cell);
-		values[i] = cell.last.raw;
+		(void)pmci_event_fds_read(&fds);
+		values[i] = fds.last.raw;
 	}
 }
 
-/* Returns 1, or 0 for a pinned bundle that has been thrown off the PMU. */
+/* Returns 1, or 0 for a pinned kernel group that has been thrown off the PMU.
+ */
 static inline int
-collect_bundle(const struct pmc_counters *set, const struct pmci_site *site,
-    const struct pmci_bundle *bundle)
+collect_kernel_group(const struct pmc_counters *set,
+    const struct pmci_instance *instance,
+    const struct pmci_kernel_group *kernel_group)
 {
-	const struct pmci_lane *lanes = set->plan.lanes + bundle->lane;
-	struct pmci_cell *cells = site->cells + bundle->lane;
-	const size_t n = bundle->nlanes;
+	const struct pmci_kernel_event *kernel_events =
+	    set->plan.kernel_events + kernel_group->leader;
+	struct pmci_event_fds *events = instance->events + kernel_group->leader;
+	const size_t n = kernel_group->nkernel_events;
 	const size_t count = PMCI_HEADER_WORDS + (n > 1 ? n : 0);
-	uint64_t words[PMCI_HEADER_WORDS + PMCI_LANES_MAX];
+	uint64_t words[PMCI_HEADER_WORDS + PMCI_GROUP_SIZE_MAX];
 	uint64_t *values = n > 1 ? words + PMCI_HEADER_WORDS : words;
-	const long got = pmci_cell_words(cells, words, count);
+	const long got = pmci_event_fds_read_words(events, words, count);
 
 	if (got < 0)
 		return pmci_fail(errno == ECHILD ? EAGAIN : errno, PMC_CAUSE_IO,
@@ -44,149 +47,163 @@ collect_bundle(const struct pmc_counters *set, const struct pmci_site *site,
 	if (got == 0)
 		return 0;
 	if ((size_t)got < count * sizeof(*words))
-		read_strays(cells, n, values);
-	cells->last.enabled = words[1];
-	cells->last.running = words[2];
+		read_ungrouped(events, n, values);
+	events->last.enabled = words[1];
+	events->last.running = words[2];
 	for (size_t i = 0; i < n; i++) {
 		const uint64_t step =
-		    pmci_advance(&cells[i].last.raw, values[i]);
+		    pmci_advance(&events[i].last.raw, values[i]);
 
-		if (set->running && lanes[i].entry != NULL)
-			lanes[i].entry->total.raw += step;
+		if (set->running && kernel_events[i].counter != NULL)
+			kernel_events[i].counter->total.raw += step;
 	}
 	return 1;
 }
 
 static void
-credit_times(const struct pmc_counters *set, const struct pmci_team *team,
-    struct pmci_tally *credited, uint64_t enabled, uint64_t running)
+credit_times(const struct pmc_counters *set,
+    const struct pmci_sched_group *sched_group, struct pmci_raw_count *credited,
+    uint64_t enabled, uint64_t running)
 {
 	enabled = pmci_advance(&credited->enabled, enabled);
 	running = pmci_advance(&credited->running, running);
-	for (size_t i = 0; set->running && i < team->nmembers; i++) {
-		struct pmci_entry *entry = set->plan.members[team->member + i];
+	for (size_t i = 0; set->running && i < sched_group->nmembers; i++) {
+		struct pmci_counter *counter =
+		    set->plan.members[sched_group->first_member + i];
 
-		entry->total.enabled += enabled;
-		entry->total.running += entry->slotted ? 0 : running;
+		counter->total.enabled += enabled;
+		counter->total.running += counter->uses_slot ? 0 : running;
 	}
 }
 
 static void
-note_eviction(const struct pmc_counters *set, const struct pmci_team *team)
+note_eviction(
+    const struct pmc_counters *set, const struct pmci_sched_group *sched_group)
 {
-	for (size_t i = 0; i < team->nmembers; i++)
-		set->plan.members[team->member + i]->evicted = true;
+	for (size_t i = 0; i < sched_group->nmembers; i++)
+		set->plan.members[sched_group->first_member + i]->evicted =
+		    true;
 }
 
 static inline int
-collect_team(struct pmc_counters *set, struct pmci_site *site, size_t index)
+collect_sched_group(
+    struct pmc_counters *set, struct pmci_instance *instance, size_t index)
 {
-	const struct pmci_team *team = &set->plan.teams[index];
-	uint64_t enabled = 0, running = 0, away = 0, copies = 0;
-	const bool copied = pmci_site_has_copies(set, site);
+	const struct pmci_sched_group *sched_group =
+	    &set->plan.sched_groups[index];
+	uint64_t enabled = 0, running = 0, unsupported_ns = 0, copies = 0;
+	const bool copied = pmci_instance_has_copies(set, instance);
 	bool lost = false;
 
-	for (size_t i = 0; i < team->nbundles; i++) {
-		const struct pmci_bundle *bundle =
-		    &set->plan.bundles[team->bundle + i];
-		const struct pmci_cell *leader = &site->cells[bundle->lane];
+	for (size_t i = 0; i < sched_group->nkernel_groups; i++) {
+		const struct pmci_kernel_group *kernel_group =
+		    &set->plan
+			 .kernel_groups[sched_group->first_kernel_group + i];
+		const struct pmci_event_fds *leader =
+		    &instance->events[kernel_group->leader];
 		int rc;
 
 		if (leader->fd < 0)
 			continue;
-		if ((rc = collect_bundle(set, site, bundle)) < 0)
+		if ((rc = collect_kernel_group(set, instance, kernel_group)) <
+		    0)
 			return -1;
 		lost |= rc == 0;
-		if (bundle->away >= 0) {
-			away += leader->last.running;
+		if (kernel_group->unsupported_cpu >= 0) {
+			unsupported_ns += leader->last.running;
 			continue;
 		}
 		running += leader->last.running;
-		if (team->by_type && copies > 0) {
+		if (sched_group->by_core_type && copies > 0) {
 			enabled = min_u64(enabled, leader->last.enabled);
 		} else {
 			enabled += leader->last.enabled;
 			copies++;
 		}
 	}
-	if (lost && !site->evicted) {
-		site->evicted = true;
-		(void)pmci_cell_read(&site->clock);
+	if (lost && !instance->evicted) {
+		instance->evicted = true;
+		(void)pmci_event_fds_read(&instance->clock);
 	}
 	if (copied)
-		enabled = running + away;
-	if (team->pinned || team->rotates || copied) {
-		const uint64_t whole = site->clock.last.enabled *
-		    (team->nbundles == 0 ? 1 : copies);
+		enabled = running + unsupported_ns;
+	if (sched_group->pinned || sched_group->rotates || copied) {
+		const uint64_t whole = instance->clock.last.enabled *
+		    (sched_group->nkernel_groups == 0 ? 1 : copies);
 
-		if (team->pinned && whole > enabled) {
-			note_eviction(set, team);
+		if (sched_group->pinned && whole > enabled) {
+			note_eviction(set, sched_group);
 			if (set->running && !set->forked)
-				pmci_site_switch(&set->plan, site, team, true);
+				pmci_instance_set_group_enabled(
+				    &set->plan, instance, sched_group, true);
 		}
 		enabled = max_u64(enabled, whole);
 	}
-	credit_times(set, team, &site->times[index],
-	    enabled - min_u64(enabled, away), running);
+	credit_times(set, sched_group, &instance->times[index],
+	    enabled - min_u64(enabled, unsupported_ns), running);
 	return 0;
 }
 
 void
-pmci_collect_slot(
-    const struct pmc_counters *set, struct pmci_site *site, size_t lane)
+pmci_collect_slot(const struct pmc_counters *set,
+    struct pmci_instance *instance, size_t index)
 {
-	struct pmci_entry *entry = set->plan.lanes[lane].entry;
-	struct pmci_tally before;
-	struct pmci_cell *cell;
+	struct pmci_counter *counter = set->plan.kernel_events[index].counter;
+	struct pmci_raw_count before;
+	struct pmci_event_fds *fds;
 
-	if (site->cells == NULL)
+	if (instance->events == NULL)
 		return;
-	cell = &site->cells[lane];
-	before = cell->last;
-	if (!pmci_cell_read(cell) || entry == NULL || !set->running)
+	fds = &instance->events[index];
+	before = fds->last;
+	if (!pmci_event_fds_read(fds) || counter == NULL || !set->running)
 		return;
-	entry->total.raw += pmci_advance(&before.raw, cell->last.raw);
-	entry->total.running +=
-	    pmci_advance(&before.running, cell->last.running);
+	counter->total.raw += pmci_advance(&before.raw, fds->last.raw);
+	counter->total.running +=
+	    pmci_advance(&before.running, fds->last.running);
 }
 
 int
-pmci_collect_site(struct pmc_counters *set, struct pmci_site *site)
+pmci_collect_instance(struct pmc_counters *set, struct pmci_instance *instance)
 {
 	const struct pmci_plan *plan = &set->plan;
 
-	if (site->cells == NULL)
+	if (instance->events == NULL)
 		return 0;
 	/*
-	 * A read tells when a pinned team has lost its counter, unless it was
-	 * an inherited copy that did.
+	 * A read tells when a pinned scheduling group has lost its counter,
+	 * unless it was an inherited copy that did.
 	 */
-	if (site->clock.fd >= 0 &&
-	    (site->waiting || site->evicted || site->family != NULL ||
-		plan->rotates || (site->inherits && plan->pins)) &&
-	    pmci_cell_read(&site->clock) && site->clock.last.enabled > 0)
-		site->waiting = false;
-	for (size_t i = 0; i < plan->nteams; i++)
-		if (pmci_site_has(site, &plan->teams[i]) &&
-		    collect_team(set, site, i) < 0)
+	if (instance->clock.fd >= 0 &&
+	    (instance->awaits_exec || instance->evicted ||
+		instance->tree != NULL || plan->rotates ||
+		(instance->inherits && plan->pins)) &&
+	    pmci_event_fds_read(&instance->clock) &&
+	    instance->clock.last.enabled > 0)
+		instance->awaits_exec = false;
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		if (pmci_instance_has(instance, &plan->sched_groups[i]) &&
+		    collect_sched_group(set, instance, i) < 0)
 			return -1;
-	for (size_t i = plan->nlanes - plan->nslots; i < plan->nlanes; i++)
-		pmci_collect_slot(set, site, i);
+	for (size_t i = plan->nkernel_events - plan->nslots;
+	     i < plan->nkernel_events; i++)
+		pmci_collect_slot(set, instance, i);
 	return 0;
 }
 
 int
 pmci_collect(struct pmc_counters *set)
 {
-	PMCI_EACH_SITE (site, set) {
-		if (pmci_collect_site(set, site) < 0 ||
-		    (site->cpu >= 0 && pmci_hotplug_check(set, site) < 0))
+	PMCI_EACH_INSTANCE (instance, set) {
+		if (pmci_collect_instance(set, instance) < 0 ||
+		    (instance->cpu >= 0 &&
+			pmci_hotplug_check(set, instance) < 0))
 			return -1;
-		if (site->evicted)
-			pmci_direct_suspend(set);
+		if (instance->evicted)
+			pmci_user_read_suspend(set);
 	}
-	if (set->journals[0] != NULL || set->journals[1] != NULL ||
-	    pmci_by_thread(set))
-		pmci_journals_drain(set);
+	if (set->switch_counts[0] != NULL || set->switch_counts[1] != NULL ||
+	    pmci_is_per_thread(set))
+		pmci_switch_counts_drain(set);
 	return 0;
 }

@@ -16,8 +16,9 @@ pmci_advance(uint64_t *last, uint64_t now)
 
 /* What is read while the set is not running is thrown away. */
 int pmci_collect(struct pmc_counters *set);
-int pmci_collect_site(struct pmc_counters *set, struct pmci_site *site);
-void pmci_collect_slot(
-    const struct pmc_counters *set, struct pmci_site *site, size_t lane);
+int pmci_collect_instance(
+    struct pmc_counters *set, struct pmci_instance *instance);
+void pmci_collect_slot(const struct pmc_counters *set,
+    struct pmci_instance *instance, size_t index);
 
 #endif

@@ -10,14 +10,14 @@
 /*
  * A lasting change of rate is wrong only by where in its stratum it fell, which
  * gives about a twelfth of its square. One that turns straight back may be a
- * burst that lay wholly in the turn. For pure noise the two add up to its
+ * burst that lay wholly in the time slice. For pure noise the two add up to its
  * variance.
  */
 #define STEP_SHARE 0.1
 #define SPIKE_SHARE 0.7
-/* A change of turn holds the target up, by about this much. */
+/* A change of time slice holds the target up, by about this much. */
 #define EDGE_NS 4000.0
-/* Standard errors. Bursts that no turn saw can only raise the truth. */
+/* Standard errors. Bursts that no time slice saw can only raise the truth. */
 #define BELOW 1.9
 #define ABOVE 2.2
 /* With none seen, fewer than this many were to be expected, at 95%. */
@@ -26,65 +26,66 @@
 enum { STRATA_MIN = 8, READING_MAX = 4096 };
 
 static void
-add_stratum(struct pmci_spread *spread, const struct pmci_tally *stratum,
+add_stratum(struct pmci_strata_sums *sums, const struct pmci_raw_count *stratum,
     double variance)
 {
-	spread->strata++;
-	spread->raw += (double)stratum->raw;
-	spread->enabled += (double)stratum->enabled;
-	spread->running += (double)stratum->running;
-	spread->total += (double)stratum->raw * (double)stratum->enabled /
+	sums->count++;
+	sums->raw += (double)stratum->raw;
+	sums->enabled += (double)stratum->enabled;
+	sums->running += (double)stratum->running;
+	sums->total += (double)stratum->raw * (double)stratum->enabled /
 	    (double)stratum->running;
-	spread->variance += variance;
+	sums->variance += variance;
 }
 
 void
-pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now)
+pmci_strata_add_counts(
+    struct pmci_strata *strata, const struct pmci_raw_count *now)
 {
-	const bool paused = now->running - slices->seen.running <
-	    now->enabled - slices->seen.enabled;
-	struct pmci_tally stratum = { now->raw - slices->closed.raw,
-		now->enabled - slices->closed.enabled,
-		now->running - slices->closed.running };
+	const bool paused = now->running - strata->seen.running <
+	    now->enabled - strata->seen.enabled;
+	struct pmci_raw_count stratum = { now->raw - strata->closed.raw,
+		now->enabled - strata->closed.enabled,
+		now->running - strata->closed.running };
 	double rate, step, weight, variance;
 
-	slices->seen = *now;
+	strata->seen = *now;
 	if (stratum.running == 0 || !paused)
 		return;
 	stratum.enabled = max_u64(stratum.enabled, stratum.running);
 	rate = (double)stratum.raw / (double)stratum.running;
-	step = rate - slices->rate;
+	step = rate - strata->rate;
 	weight = (double)stratum.enabled *
 	    (double)(stratum.enabled - stratum.running);
 	variance = STEP_SHARE * step * step * weight +
-	    SPIKE_SHARE * fmax(0, -step * slices->step) * slices->weight;
-	add_stratum(&slices->whole, &stratum, variance);
-	add_stratum(&slices->interval, &stratum, variance);
-	slices->rate = rate;
-	slices->step = step;
-	slices->weight = weight;
-	slices->closed = *now;
+	    SPIKE_SHARE * fmax(0, -step * strata->step) * strata->weight;
+	add_stratum(&strata->whole, &stratum, variance);
+	add_stratum(&strata->interval, &stratum, variance);
+	strata->rate = rate;
+	strata->step = step;
+	strata->weight = weight;
+	strata->closed = *now;
 }
 
 /* Whether raw * enabled / running is 2^64 or more. */
 static bool
-overflows(const struct pmci_tally *tally)
+overflows(const struct pmci_raw_count *counts)
 {
 	__extension__ const unsigned __int128 product =
-	    (unsigned __int128)tally->raw * tally->enabled;
+	    (unsigned __int128)counts->raw * counts->enabled;
 
-	return product >> 64 >= tally->running;
+	return product >> 64 >= counts->running;
 }
 
 void
-pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
+pmci_estimate(const struct pmci_raw_count *counts, struct pmc_reading *reading)
 {
-	pmci_exact(tally, reading);
-	if (tally->running >= tally->enabled)
+	pmci_exact(counts, reading);
+	if (counts->running >= counts->enabled)
 		return;
-	reading->running_ns = tally->running;
-	reading->share = (double)tally->running / (double)tally->enabled;
-	if (tally->running == 0) {
+	reading->running_ns = counts->running;
+	reading->share = (double)counts->running / (double)counts->enabled;
+	if (counts->running == 0) {
 		reading->status = PMC_STATUS_NOT_COUNTED;
 		reading->value = 0;
 		reading->reason = "it never had a turn on a counter";
@@ -92,8 +93,8 @@ pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading)
 	}
 	reading->status = PMC_STATUS_SCALED;
 	reading->value =
-	    mul_div_u64(tally->raw, tally->enabled, tally->running);
-	if (reading->value == UINT64_MAX && overflows(tally)) {
+	    mul_div_u64(counts->raw, counts->enabled, counts->running);
+	if (reading->value == UINT64_MAX && overflows(counts)) {
 		reading->flags |= PMC_READING_OVERFLOW;
 		reading->reason = "the estimate does not fit in 64 bits";
 	}
@@ -109,24 +110,24 @@ saturate(double value)
 
 void
 pmci_estimate_bounds(
-    const struct pmci_spread *spread, struct pmc_reading *reading)
+    const struct pmci_strata_sums *sums, struct pmc_reading *reading)
 {
 	const double value = (double)reading->value;
-	const double strata = (double)spread->strata;
+	const double strata = (double)sums->count;
 	double uneven, edges, error;
 
 	if (reading->status != PMC_STATUS_SCALED ||
 	    (reading->flags & PMC_READING_OVERFLOW) != 0 ||
-	    spread->strata < STRATA_MIN ||
-	    spread->enabled < (double)reading->enabled_ns / 2)
+	    sums->count < STRATA_MIN ||
+	    sums->enabled < (double)reading->enabled_ns / 2)
 		return;
-	/* Strata that had more than their share of turns weigh too much. */
-	uneven =
-	    spread->raw * spread->enabled / spread->running - spread->total;
-	edges = value * strata * EDGE_NS / spread->running;
-	error = sqrt(spread->variance + uneven * uneven + edges * edges) *
+	/* Strata that had more than their share of time slices weigh too much.
+	 */
+	uneven = sums->raw * sums->enabled / sums->running - sums->total;
+	edges = value * strata * EDGE_NS / sums->running;
+	error = sqrt(sums->variance + uneven * uneven + edges * edges) *
 	    (1 + 2 / strata) *
-	    fmax(1, (double)reading->enabled_ns / spread->enabled);
+	    fmax(1, (double)reading->enabled_ns / sums->enabled);
 	reading->low = max_u64(saturate(value - BELOW * error), reading->raw);
 	reading->high =
 	    saturate(ceil(value + ABOVE * error + UNSEEN / reading->share));
@@ -174,7 +175,8 @@ pmc_estimate(uint64_t raw, uint64_t enabled, uint64_t running,
 
 	if (pmci_reading_check(reading, reading_size) < 0)
 		return -1;
-	pmci_estimate(&(struct pmci_tally) { raw, enabled, running }, &ours);
+	pmci_estimate(
+	    &(struct pmci_raw_count) { raw, enabled, running }, &ours);
 	if (enabled == 0 && running == 0)
 		ours = (struct pmc_reading) { .status = PMC_STATUS_NOT_COUNTED,
 			.raw = raw,

@@ -5,47 +5,50 @@
 #include <libpmc/counters.h>
 #include <stdbool.h>
 
-struct pmci_tally {
+struct pmci_raw_count {
 	uint64_t raw, enabled, running;
 };
 
-/* Sums over strata: stretches of time in each of which an event had a turn. */
-struct pmci_spread {
-	uint64_t strata;
+/* Sums over strata: stretches of time in each of which an event had a time
+ * slice. */
+struct pmci_strata_sums {
+	uint64_t count;
 	double raw, enabled, running;
 	double total;    /* of each stratum's own estimate */
 	double variance; /* of that total */
 };
 
-/* Cuts an event's growing tally into strata. Starts zeroed. */
-struct pmci_slices {
-	struct pmci_tally seen, closed;
+/* Cuts an event's growing count into strata. Starts zeroed. */
+struct pmci_strata {
+	struct pmci_raw_count seen, closed;
 	/* Of the last stratum: its rate, the change to that, and its weight. */
 	double rate, step, weight;
-	struct pmci_spread whole, interval;
+	struct pmci_strata_sums whole, interval;
 };
 
-void pmci_slices_note(struct pmci_slices *slices, const struct pmci_tally *now);
+void pmci_strata_add_counts(
+    struct pmci_strata *strata, const struct pmci_raw_count *now);
 
-/* The reading of a tally that was running all the time. */
+/* The reading of a count that was running all the time. */
 static inline void
-pmci_exact(const struct pmci_tally *tally, struct pmc_reading *reading)
+pmci_exact(const struct pmci_raw_count *counts, struct pmc_reading *reading)
 {
 	/* Field by field: a literal would be built on the stack and copied. */
 	reading->status = PMC_STATUS_EXACT;
 	reading->flags = 0;
-	reading->raw = reading->value = tally->raw;
+	reading->raw = reading->value = counts->raw;
 	reading->low = reading->high = 0;
-	reading->enabled_ns = reading->running_ns = tally->enabled;
+	reading->enabled_ns = reading->running_ns = counts->enabled;
 	reading->share = 1;
 	reading->reason = NULL;
 }
 
 /* Fills all of a reading. No enabled time means that nothing happened. */
-void pmci_estimate(const struct pmci_tally *tally, struct pmc_reading *reading);
+void pmci_estimate(
+    const struct pmci_raw_count *counts, struct pmc_reading *reading);
 /* Gives a scaled reading its interval, if the strata are enough for one. */
 void pmci_estimate_bounds(
-    const struct pmci_spread *spread, struct pmc_reading *reading);
+    const struct pmci_strata_sums *sums, struct pmc_reading *reading);
 
 /* Marks a reading that has a value as having missed part of its target. */
 void pmci_reading_incomplete(struct pmc_reading *reading, const char *reason);

@@ -13,40 +13,40 @@
 enum { QUICK_TRIES = 16 };
 
 int
-pmci_cell_add(struct pmci_cell *cell, int fd)
+pmci_event_fds_add(struct pmci_event_fds *fds, int fd)
 {
 	int *more;
 
-	if (cell->fd < 0) {
-		cell->fd = fd;
+	if (fds->fd < 0) {
+		fds->fd = fd;
 		return 0;
 	}
-	more = reallocarray(cell->more, cell->nmore + 1, sizeof(*more));
+	more = reallocarray(fds->more, fds->nmore + 1, sizeof(*more));
 	if (more == NULL) {
 		(void)close(fd);
 		return pmci_no_memory();
 	}
-	more[cell->nmore++] = fd;
-	cell->more = more;
+	more[fds->nmore++] = fd;
+	fds->more = more;
 	return 0;
 }
 
 void
-pmci_cell_close(struct pmci_cell *cell)
+pmci_event_fds_close(struct pmci_event_fds *fds)
 {
-	for (size_t i = pmci_cell_copies(cell); i > 0; i--)
-		(void)close(pmci_cell_fd(cell, i - 1));
-	free(cell->more);
-	*cell = (struct pmci_cell) { .fd = -1, .last = cell->last };
+	for (size_t i = pmci_event_fds_count(fds); i > 0; i--)
+		(void)close(pmci_event_fds_at(fds, i - 1));
+	free(fds->more);
+	*fds = (struct pmci_event_fds) { .fd = -1, .last = fds->last };
 }
 
 int
-pmci_cell_switch(const struct pmci_cell *cell, bool on)
+pmci_event_fds_set_enabled(const struct pmci_event_fds *fds, bool on)
 {
 	int code = 0;
 
-	for (size_t i = 0; i < pmci_cell_copies(cell); i++)
-		if (ioctl(pmci_cell_fd(cell, i),
+	for (size_t i = 0; i < pmci_event_fds_count(fds); i++)
+		if (ioctl(pmci_event_fds_at(fds, i),
 			on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
 			0) < 0)
 			code = errno;
@@ -54,7 +54,8 @@ pmci_cell_switch(const struct pmci_cell *cell, bool on)
 }
 
 void
-pmci_tally_join(struct pmci_tally *whole, const struct pmci_tally *copy)
+pmci_raw_count_join(
+    struct pmci_raw_count *whole, const struct pmci_raw_count *copy)
 {
 	whole->raw += copy->raw;
 	whole->running += copy->running;
@@ -90,10 +91,10 @@ read_copy(int fd, uint64_t *words, size_t count)
 static void
 join_words(uint64_t *words, const uint64_t *copy, size_t count)
 {
-	struct pmci_tally whole = { words[0], words[1], words[2] };
+	struct pmci_raw_count whole = { words[0], words[1], words[2] };
 
-	pmci_tally_join(
-	    &whole, &(struct pmci_tally) { copy[0], copy[1], copy[2] });
+	pmci_raw_count_join(
+	    &whole, &(struct pmci_raw_count) { copy[0], copy[1], copy[2] });
 	if (count == PMCI_HEADER_WORDS)
 		words[0] = whole.raw;
 	words[1] = whole.enabled;
@@ -103,15 +104,16 @@ join_words(uint64_t *words, const uint64_t *copy, size_t count)
 }
 
 long
-pmci_cell_words(const struct pmci_cell *cell, uint64_t *words, size_t count)
+pmci_event_fds_read_words(
+    const struct pmci_event_fds *fds, uint64_t *words, size_t count)
 {
 	const long size = (long)(count * sizeof(*words));
-	long got = read_copy(cell->fd, words, count);
+	long got = read_copy(fds->fd, words, count);
 
-	for (size_t i = 0; got == size && i < cell->nmore; i++) {
-		uint64_t copy[PMCI_HEADER_WORDS + PMCI_LANES_MAX];
+	for (size_t i = 0; got == size && i < fds->nmore; i++) {
+		uint64_t copy[PMCI_HEADER_WORDS + PMCI_GROUP_SIZE_MAX];
 
-		got = read_copy(cell->more[i], copy, count);
+		got = read_copy(fds->more[i], copy, count);
 		if (got == size)
 			join_words(words, copy, count);
 	}
@@ -119,13 +121,14 @@ pmci_cell_words(const struct pmci_cell *cell, uint64_t *words, size_t count)
 }
 
 bool
-pmci_cell_read(struct pmci_cell *cell)
+pmci_event_fds_read(struct pmci_event_fds *fds)
 {
 	uint64_t words[PMCI_HEADER_WORDS];
 
-	if (cell->fd < 0 ||
-	    pmci_cell_words(cell, words, PMCI_HEADER_WORDS) != sizeof(words))
+	if (fds->fd < 0 ||
+	    pmci_event_fds_read_words(fds, words, PMCI_HEADER_WORDS) !=
+		sizeof(words))
 		return false;
-	cell->last = (struct pmci_tally) { words[0], words[1], words[2] };
+	fds->last = (struct pmci_raw_count) { words[0], words[1], words[2] };
 	return true;
 }

@@ -1,10 +1,11 @@
 /*
- * One event at one site. That is one descriptor, unless the site keeps counts
- * by thread: an inherited event can have a ring only if it is tied to a CPU, so
- * there it has a copy for each.
+ * One event at one instance. That is one descriptor, unless the instance keeps
+ * counts by thread: an inherited event can have a ring only if it is tied to a
+ * CPU, so there it has a copy for each.
  *
- * A copy's enabled time can lack the time that an heir spent on other CPUs. So
- * only running times are added up, and the site's clock tells the rest.
+ * A copy's enabled time can lack the time that an inheritor spent on other
+ * CPUs. So only running times are added up, and the instance's clock tells the
+ * rest.
  */
 #ifndef PMCI_COUNTER_EVENT_FDS_H
 #define PMCI_COUNTER_EVENT_FDS_H
@@ -17,25 +18,25 @@
 /* A lone event's value, or a group's size; then the two times. */
 enum { PMCI_HEADER_WORDS = 3 };
 /* Keeps a group's read on the stack. */
-enum { PMCI_LANES_MAX = 256 };
+enum { PMCI_GROUP_SIZE_MAX = 256 };
 
-struct pmci_cell {
+struct pmci_event_fds {
 	int fd;    /* of the first copy; -1 if the event is not open here */
 	int *more; /* of the other copies */
 	size_t nmore;
-	struct pmci_tally last; /* what it read */
+	struct pmci_raw_count last; /* what it read */
 };
 
 static inline size_t
-pmci_cell_copies(const struct pmci_cell *cell)
+pmci_event_fds_count(const struct pmci_event_fds *fds)
 {
-	return cell->fd < 0 ? 0 : 1 + cell->nmore;
+	return fds->fd < 0 ? 0 : 1 + fds->nmore;
 }
 
 static inline int
-pmci_cell_fd(const struct pmci_cell *cell, size_t copy)
+pmci_event_fds_at(const struct pmci_event_fds *fds, size_t copy)
 {
-	return copy == 0 ? cell->fd : cell->more[copy - 1];
+	return copy == 0 ? fds->fd : fds->more[copy - 1];
 }
 
 /* Not read(3), at which a thread could be cancelled with the lock held. */
@@ -46,20 +47,21 @@ pmci_read_words(int fd, uint64_t *words, size_t count)
 }
 
 /* Takes the descriptor over, and closes it on failure. */
-int pmci_cell_add(struct pmci_cell *cell, int fd);
-void pmci_cell_close(struct pmci_cell *cell);
+int pmci_event_fds_add(struct pmci_event_fds *fds, int fd);
+void pmci_event_fds_close(struct pmci_event_fds *fds);
 /* Returns 0, or the errno of a copy that would not switch. */
-int pmci_cell_switch(const struct pmci_cell *cell, bool on);
+int pmci_event_fds_set_enabled(const struct pmci_event_fds *fds, bool on);
 
 /* Adds a copy's count and running time, and makes that the enabled time. */
-void pmci_tally_join(struct pmci_tally *whole, const struct pmci_tally *copy);
+void pmci_raw_count_join(
+    struct pmci_raw_count *whole, const struct pmci_raw_count *copy);
 /*
  * Reads the copies as if they were one: a group if `count' is more than the
  * header. Returns as read(2) does.
  */
-long pmci_cell_words(
-    const struct pmci_cell *cell, uint64_t *words, size_t count);
-/* Reads an event that is in no group. False if the kernel has no figures. */
-bool pmci_cell_read(struct pmci_cell *cell);
+long pmci_event_fds_read_words(
+    const struct pmci_event_fds *fds, uint64_t *words, size_t count);
+/* Reads an event that is in no group. False if the kernel has no counts. */
+bool pmci_event_fds_read(struct pmci_event_fds *fds);
 
 #endif

@@ -13,76 +13,76 @@
 
 /* An event that is never switched off, so is timed for as long as it lives. */
 struct pmci_pulse {
-	struct pmci_cell cell;
+	struct pmci_event_fds fds;
 	uint64_t checked; /* when the CPU's state was last known */
 	double load;      /* enabled time by elapsed time, in the last life */
 	bool refused;     /* it is online, but its events would not open */
 };
 
 static int
-open_pulse(const struct pmci_site *site)
+open_pulse(const struct pmci_instance *instance)
 {
 	struct perf_event_attr attr = pmci_timer_attr();
 
-	site->pulse->cell = (struct pmci_cell) {
-		.fd = pmci_perf_open_quietly(&attr, -1, site->cpu, -1, 0)
+	instance->pulse->fds = (struct pmci_event_fds) {
+		.fd = pmci_perf_open_quietly(&attr, -1, instance->cpu, -1, 0)
 	};
-	return site->pulse->cell.fd;
+	return instance->pulse->fds.fd;
 }
 
 static void
-close_events(struct pmci_site *site)
+close_events(struct pmci_instance *instance)
 {
-	pmci_site_close(site);
-	if (site->pulse->cell.fd >= 0)
-		(void)close(site->pulse->cell.fd);
-	site->pulse->cell.fd = -1;
+	pmci_instance_close(instance);
+	if (instance->pulse->fds.fd >= 0)
+		(void)close(instance->pulse->fds.fd);
+	instance->pulse->fds.fd = -1;
 }
 
 int
-pmci_hotplug_open(struct pmc_counters *set, struct pmci_site *site,
+pmci_hotplug_open(struct pmc_counters *set, struct pmci_instance *instance,
     bool optional, struct pmci_refused *refused)
 {
-	site->clock.fd = -1;
-	if ((site->pulse = calloc(1, sizeof(*site->pulse))) == NULL)
+	instance->clock.fd = -1;
+	if ((instance->pulse = calloc(1, sizeof(*instance->pulse))) == NULL)
 		return pmci_no_memory();
-	site->pulse->checked = monotonic_ns();
-	if (open_pulse(site) < 0 && errno == ENODEV && optional)
+	instance->pulse->checked = monotonic_ns();
+	if (open_pulse(instance) < 0 && errno == ENODEV && optional)
 		return 0;
 	/* Whatever else kept the pulse from opening is explained here. */
-	if (pmci_site_open(set, site, refused) == 0) {
-		if (site->pulse->cell.fd >= 0 || open_pulse(site) >= 0)
+	if (pmci_instance_open(set, instance, refused) == 0) {
+		if (instance->pulse->fds.fd >= 0 || open_pulse(instance) >= 0)
 			return 0;
 		(void)pmci_fail(errno,
 		    errno == EMFILE ? PMC_CAUSE_DESCRIPTORS : PMC_CAUSE_TARGET,
-		    "cannot watch CPU %d", site->cpu);
+		    "cannot watch CPU %d", instance->cpu);
 	}
-	pmci_hotplug_close(site);
+	pmci_hotplug_close(instance);
 	return -1;
 }
 
 void
-pmci_hotplug_close(struct pmci_site *site)
+pmci_hotplug_close(struct pmci_instance *instance)
 {
-	close_events(site);
-	free(site->pulse);
-	site->pulse = NULL;
+	close_events(instance);
+	free(instance->pulse);
+	instance->pulse = NULL;
 }
 
 /* Whether the pulse has stopped. If so, `checked' becomes when it did. */
 static bool
 has_died(struct pmci_pulse *pulse, uint64_t now)
 {
-	const uint64_t before = pulse->cell.last.enabled;
+	const uint64_t before = pulse->fds.last.enabled;
 	uint64_t lived;
 
-	(void)pmci_cell_read(&pulse->cell);
-	lived = pulse->cell.last.enabled - before;
+	(void)pmci_event_fds_read(&pulse->fds);
+	lived = pulse->fds.last.enabled - before;
 	/* The two clocks drift by much less than this. */
 	if (lived + lived / 1024 + 100 * NS_PER_US >= now - pulse->checked)
 		return false;
-	(void)pmci_cell_read(&pulse->cell);
-	if (pulse->cell.last.enabled - before > lived)
+	(void)pmci_event_fds_read(&pulse->fds);
+	if (pulse->fds.last.enabled - before > lived)
 		return false;
 	pulse->checked += lived;
 	return true;
@@ -124,49 +124,52 @@ pmci_hotplug_free(struct pmc_counters *set)
 
 /* The CPU came back at some time in the gap, so its counts are estimates. */
 static void
-credit_gap(struct pmc_counters *set, const struct pmci_site *site, uint64_t gap)
+credit_gap(struct pmc_counters *set, const struct pmci_instance *instance,
+    uint64_t gap)
 {
 	const uint64_t missed = 1 +
-	    (uint64_t)((double)gap * (site->cgroup ? site->pulse->load : 1));
+	    (uint64_t)((double)gap *
+		(instance->cgroup ? instance->pulse->load : 1));
 
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
-		struct pmci_entry *entry = set->plan.members[i];
+		struct pmci_counter *counter = set->plan.members[i];
 
-		if (entry->opened) {
-			entry->total.enabled += missed;
-			entry->guessed++;
+		if (counter->opened) {
+			counter->total.enabled += missed;
+			counter->guessed++;
 		}
 	}
 }
 
 int
-pmci_hotplug_check(struct pmc_counters *set, struct pmci_site *site)
+pmci_hotplug_check(struct pmc_counters *set, struct pmci_instance *instance)
 {
-	struct pmci_pulse *pulse = site->pulse;
+	struct pmci_pulse *pulse = instance->pulse;
 	const uint64_t now = monotonic_ns();
 	struct pmci_refused refused;
 	int rc = 0;
 
-	if (site->cells != NULL && has_died(pulse, now)) {
-		if (pmci_collect_site(set, site) < 0)
+	if (instance->events != NULL && has_died(pulse, now)) {
+		if (pmci_collect_instance(set, instance) < 0)
 			return -1;
-		pulse->load = (double)site->times[0].enabled /
-		    (double)(pulse->cell.last.enabled + 1);
-		close_events(site);
+		pulse->load = (double)instance->times[0].enabled /
+		    (double)(pulse->fds.last.enabled + 1);
+		close_events(instance);
 	}
-	if (site->cells == NULL && (open_pulse(site) >= 0 || errno != ENODEV)) {
-		if (pmci_site_open(set, site, &refused) < 0 ||
-		    pulse->cell.fd < 0)
-			close_events(site);
+	if (instance->events == NULL &&
+	    (open_pulse(instance) >= 0 || errno != ENODEV)) {
+		if (pmci_instance_open(set, instance, &refused) < 0 ||
+		    pulse->fds.fd < 0)
+			close_events(instance);
 		if (set->running) {
-			pmci_site_enable(set, site);
-			credit_gap(set, site, now - pulse->checked);
+			pmci_instance_enable(set, instance);
+			credit_gap(set, instance, now - pulse->checked);
 			/* One that will not open is tried at every read. */
 			if (!pulse->refused)
 				rc = record_gap(
-				    set, site->cpu, now - pulse->checked);
+				    set, instance->cpu, now - pulse->checked);
 		}
-		pulse->refused = site->cells == NULL;
+		pulse->refused = instance->events == NULL;
 		if (pulse->refused && set->running)
 			set->incomplete =
 			    "a CPU came online, and could not be counted";

@@ -17,7 +17,7 @@
 
 struct opener {
 	struct pmc_counters *set;
-	struct pmci_site *site;
+	struct pmci_instance *instance;
 	struct pmci_refused *refused;
 	cpu_set_t cpus; /* if its events have a copy for each */
 };
@@ -30,7 +30,7 @@ enum { EXITS_WAKEUP_BYTES = 1024 };
 static int
 next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
 {
-	if (!pmci_site_has_copies(o->set, o->site))
+	if (!pmci_instance_has_copies(o->set, o->instance))
 		return NO_MORE;
 	while (++cpu < NO_MORE)
 		if (CPU_ISSET((size_t)cpu, &o->cpus) &&
@@ -42,8 +42,9 @@ next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
 static int
 first_cpu(const struct opener *o, const cpu_set_t *only)
 {
-	return pmci_site_has_copies(o->set, o->site) ? next_cpu(o, only, -1) :
-						       o->site->cpu;
+	return pmci_instance_has_copies(o->set, o->instance) ?
+	    next_cpu(o, only, -1) :
+	    o->instance->cpu;
 }
 
 struct perf_event_attr
@@ -57,20 +58,21 @@ pmci_timer_attr(void)
 }
 
 void
-pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr)
+pmci_instance_attr(
+    const struct pmci_instance *instance, struct perf_event_attr *attr)
 {
 	attr->size = sizeof(*attr);
 	attr->disabled = 1;
-	attr->enable_on_exec = site->waiting;
-	attr->inherit = site->inherits;
-	attr->inherit_thread = site->inherits && !site->descendants;
+	attr->enable_on_exec = instance->awaits_exec;
+	attr->inherit = instance->inherits;
+	attr->inherit_thread = instance->inherits && !instance->descendants;
 }
 
 static void
-report_exits(const struct pmc_counters *set, const struct pmci_site *site,
-    struct perf_event_attr *attr)
+report_exits(const struct pmc_counters *set,
+    const struct pmci_instance *instance, struct perf_event_attr *attr)
 {
-	if (!pmci_site_has_copies(set, site))
+	if (!pmci_instance_has_copies(set, instance))
 		return;
 	attr->inherit_stat = attr->sample_id_all = attr->use_clockid = 1;
 	attr->sample_type = PERF_SAMPLE_TIME;
@@ -80,40 +82,41 @@ report_exits(const struct pmc_counters *set, const struct pmci_site *site,
 }
 
 static unsigned long
-open_flags(const struct pmci_site *site)
+open_flags(const struct pmci_instance *instance)
 {
-	return site->cgroup ? PERF_FLAG_PID_CGROUP : 0;
+	return instance->cgroup ? PERF_FLAG_PID_CGROUP : 0;
 }
 
 static struct perf_event_attr
-lane_attr(const struct pmc_counters *set, const struct pmci_site *site,
-    const struct pmci_entry *entry, const struct pmci_event_part *part)
+event_attr(const struct pmc_counters *set, const struct pmci_instance *instance,
+    const struct pmci_counter *counter, const struct pmci_event_part *part)
 {
 	struct perf_event_attr attr = part->attr;
 
-	pmci_site_attr(site, &attr);
+	pmci_instance_attr(instance, &attr);
 	attr.read_format = TIMES;
-	report_exits(set, site, &attr);
-	if (site->cpu >= 0 && entry->event->tick_hz != 0)
+	report_exits(set, instance, &attr);
+	if (instance->cpu >= 0 && counter->event->tick_hz != 0)
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	if ((set->opts.flags & PMC_COUNTERS_USER_READ) != 0 && site->cpu < 0 &&
-	    !site->inherits && entry->event->pool == PMCI_POOL_CORE)
+	if ((set->opts.flags & PMC_COUNTERS_USER_READ) != 0 &&
+	    instance->cpu < 0 && !instance->inherits &&
+	    counter->event->pool == PMCI_POOL_CORE)
 		pmci_userpage_request(&attr);
 	return attr;
 }
 
 static int
-open_dummy(const struct opener *o, int cpu, struct pmci_cell *cell)
+open_dummy(const struct opener *o, int cpu, struct pmci_event_fds *fds)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 	struct perf_event_attr attr = pmci_timer_attr();
 	int fd;
 
-	pmci_site_attr(o->site, &attr);
-	report_exits(o->set, o->site, &attr);
-	fd = pmci_perf_open(plan->members[0]->info.name, &attr, o->site->tid,
-	    cpu, -1, open_flags(o->site));
-	return fd < 0 ? -1 : pmci_cell_add(cell, fd);
+	pmci_instance_attr(o->instance, &attr);
+	report_exits(o->set, o->instance, &attr);
+	fd = pmci_perf_open(plan->members[0]->info.name, &attr,
+	    o->instance->tid, cpu, -1, open_flags(o->instance));
+	return fd < 0 ? -1 : pmci_event_fds_add(fds, fd);
 }
 
 static int
@@ -121,121 +124,129 @@ open_clock(const struct opener *o)
 {
 	for (int cpu = first_cpu(o, NULL); cpu != NO_MORE;
 	     cpu = next_cpu(o, NULL, cpu))
-		if (open_dummy(o, cpu, &o->site->clock) < 0)
+		if (open_dummy(o, cpu, &o->instance->clock) < 0)
 			return -1;
 	return 0;
 }
 
 static bool
-opens_alone(const struct pmci_site *site, struct perf_event_attr attr)
+opens_alone(const struct pmci_instance *instance, struct perf_event_attr attr)
 {
 	int fd;
 
 	attr.disabled = 1;
 	fd = pmci_perf_open_quietly(
-	    &attr, site->tid, site->cpu, -1, open_flags(site));
+	    &attr, instance->tid, instance->cpu, -1, open_flags(instance));
 	return fd >= 0 && close(fd) == 0;
 }
 
 static int
-open_copy(const struct opener *o, struct pmci_entry *entry,
+open_copy(const struct opener *o, struct pmci_counter *counter,
     struct perf_event_attr *attr, int cpu, int leader)
 {
-	const struct pmci_site *site = o->site;
-	const int fd = pmci_event_open(
-	    entry->event, attr, site->tid, cpu, leader, open_flags(site));
+	const struct pmci_instance *instance = o->instance;
+	const int fd = pmci_event_open(counter->event, attr, instance->tid, cpu,
+	    leader, open_flags(instance));
 	const int code = errno;
 
 	if (fd >= 0)
 		return fd;
 	/* If not even a dummy opens, the target is at fault. */
-	if (code != ESRCH && opens_alone(site, pmci_timer_attr())) {
-		o->refused->entry = entry;
-		o->refused->in_group =
-		    leader >= 0 && code == EINVAL && opens_alone(site, *attr);
-	} else if (site->cpu < 0 && (code == ESRCH || errno == ESRCH)) {
+	if (code != ESRCH && opens_alone(instance, pmci_timer_attr())) {
+		o->refused->counter = counter;
+		o->refused->in_group = leader >= 0 && code == EINVAL &&
+		    opens_alone(instance, *attr);
+	} else if (instance->cpu < 0 && (code == ESRCH || errno == ESRCH)) {
 		return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
-		    "process or thread %d has ended", site->tid);
+		    "process or thread %d has ended", instance->tid);
 	}
 	errno = code;
 	return -1;
 }
 
-/* `bundle' is NULL for a slot. */
+/* `kernel group' is NULL for a slot. */
 static int
-open_lane(const struct opener *o, size_t lane, struct pmci_entry *entry,
-    struct perf_event_attr *attr, const struct pmci_bundle *bundle)
+open_kernel_event(const struct opener *o, size_t index,
+    struct pmci_counter *counter, struct perf_event_attr *attr,
+    const struct pmci_kernel_group *kernel_group)
 {
-	const cpu_set_t *only = bundle != NULL ? bundle->cpus : NULL;
-	struct pmci_cell *cells = o->site->cells;
+	const cpu_set_t *only =
+	    kernel_group != NULL ? kernel_group->cpus : NULL;
+	struct pmci_event_fds *events = o->instance->events;
 
 	for (int cpu = first_cpu(o, only); cpu != NO_MORE;
 	     cpu = next_cpu(o, only, cpu)) {
-		const int leader = bundle == NULL || bundle->lane == lane ?
+		const int leader =
+		    kernel_group == NULL || kernel_group->leader == index ?
 		    -1 :
-		    pmci_cell_fd(
-			&cells[bundle->lane], pmci_cell_copies(&cells[lane]));
-		const int fd = open_copy(o, entry, attr, cpu, leader);
+		    pmci_event_fds_at(&events[kernel_group->leader],
+			pmci_event_fds_count(&events[index]));
+		const int fd = open_copy(o, counter, attr, cpu, leader);
 
-		if (fd < 0 || pmci_cell_add(&cells[lane], fd) < 0)
+		if (fd < 0 || pmci_event_fds_add(&events[index], fd) < 0)
 			return -1;
 	}
-	o->refused->slots += (entry->flags & PMC_EVENT_MUX) != 0 &&
-	    entry->event->pool == PMCI_POOL_BREAKPOINT;
+	o->refused->slots += (counter->flags & PMC_EVENT_MUX) != 0 &&
+	    counter->event->pool == PMCI_POOL_BREAKPOINT;
 	return 0;
 }
 
 static bool
-belongs_at(const struct pmci_bundle *bundle, const struct pmci_site *site)
+belongs_at(const struct pmci_kernel_group *kernel_group,
+    const struct pmci_instance *instance)
 {
-	return site->cpu < 0 ||
-	    (bundle->away < 0 &&
-		(bundle->cpus == NULL ||
-		    CPU_ISSET((size_t)site->cpu, bundle->cpus)));
+	return instance->cpu < 0 ||
+	    (kernel_group->unsupported_cpu < 0 &&
+		(kernel_group->cpus == NULL ||
+		    CPU_ISSET((size_t)instance->cpu, kernel_group->cpus)));
 }
 
 static int
-open_bundle(const struct opener *o, const struct pmci_team *team,
-    const struct pmci_bundle *bundle)
+open_kernel_group(const struct opener *o,
+    const struct pmci_sched_group *sched_group,
+    const struct pmci_kernel_group *kernel_group)
 {
-	if (bundle->away >= 0)
-		return open_dummy(
-		    o, bundle->away, &o->site->cells[bundle->lane]);
-	for (size_t i = 0; i < bundle->nlanes; i++) {
-		const struct pmci_lane *lane =
-		    &o->set->plan.lanes[bundle->lane + i];
-		struct perf_event_attr attr =
-		    lane_attr(o->set, o->site, lane->entry, lane->part);
+	if (kernel_group->unsupported_cpu >= 0)
+		return open_dummy(o, kernel_group->unsupported_cpu,
+		    &o->instance->events[kernel_group->leader]);
+	for (size_t i = 0; i < kernel_group->nkernel_events; i++) {
+		const struct pmci_kernel_event *event =
+		    &o->set->plan.kernel_events[kernel_group->leader + i];
+		struct perf_event_attr attr = event_attr(
+		    o->set, o->instance, event->counter, event->part);
 
 		attr.disabled = i == 0;
-		attr.enable_on_exec &= i == 0 && team->on;
-		attr.pinned = i == 0 && team->pinned;
-		if (i == 0 && bundle->nlanes > 1)
+		attr.enable_on_exec &= i == 0 && sched_group->on;
+		attr.pinned = i == 0 && sched_group->pinned;
+		if (i == 0 && kernel_group->nkernel_events > 1)
 			attr.read_format |= PERF_FORMAT_GROUP;
-		if (open_lane(o, bundle->lane + i, lane->entry, &attr, bundle) <
-		    0)
+		if (open_kernel_event(o, kernel_group->leader + i,
+			event->counter, &attr, kernel_group) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* Pinned teams go first, so that they get the debug registers. */
+/* Pinned scheduling groups go first, so that they get the debug registers. */
 static int
-open_teams(const struct opener *o, bool mux)
+open_sched_groups(const struct opener *o, bool mux)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 
-	for (size_t t = 0; t < plan->nteams; t++) {
-		const struct pmci_team *team = &plan->teams[t];
+	for (size_t t = 0; t < plan->nsched_groups; t++) {
+		const struct pmci_sched_group *sched_group =
+		    &plan->sched_groups[t];
 
-		if (team->mux != mux || !pmci_site_has(o->site, team))
+		if (sched_group->mux != mux ||
+		    !pmci_instance_has(o->instance, sched_group))
 			continue;
-		for (size_t b = 0; b < team->nbundles; b++) {
-			const struct pmci_bundle *bundle =
-			    &plan->bundles[team->bundle + b];
+		for (size_t b = 0; b < sched_group->nkernel_groups; b++) {
+			const struct pmci_kernel_group *kernel_group =
+			    &plan->kernel_groups
+				 [sched_group->first_kernel_group + b];
 
-			if (belongs_at(bundle, o->site) &&
-			    open_bundle(o, team, bundle) < 0)
+			if (belongs_at(kernel_group, o->instance) &&
+			    open_kernel_group(o, sched_group, kernel_group) < 0)
 				return -1;
 		}
 	}
@@ -243,22 +254,23 @@ open_teams(const struct opener *o, bool mux)
 }
 
 static struct perf_event_attr
-slot_attr(
-    const struct pmc_counters *set, const struct pmci_site *site, size_t lane)
+slot_attr(const struct pmc_counters *set, const struct pmci_instance *instance,
+    size_t index)
 {
-	const struct pmci_entry *entry = set->plan.lanes[lane].entry;
+	const struct pmci_counter *counter =
+	    set->plan.kernel_events[index].counter;
 
-	if (entry == NULL)
-		entry = set->plan.slot_model;
-	return lane_attr(set, site, entry, &entry->event->parts[0]);
+	if (counter == NULL)
+		counter = set->plan.slot_model;
+	return event_attr(set, instance, counter, &counter->event->parts[0]);
 }
 
 static bool
-has_slots(const struct pmci_plan *plan, const struct pmci_site *site)
+has_slots(const struct pmci_plan *plan, const struct pmci_instance *instance)
 {
 	return plan->nslots > 0 &&
-	    (site->cpu >= 0 ||
-		site->descendants ==
+	    (instance->cpu >= 0 ||
+		instance->descendants ==
 		    ((plan->slot_model->flags & PMC_EVENT_DESCENDANTS) != 0));
 }
 
@@ -267,65 +279,72 @@ open_slots(const struct opener *o)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 
-	if (!has_slots(plan, o->site))
+	if (!has_slots(plan, o->instance))
 		return 0;
-	for (size_t i = plan->nlanes - plan->nslots; i < plan->nlanes; i++) {
-		struct perf_event_attr attr = slot_attr(o->set, o->site, i);
+	for (size_t i = plan->nkernel_events - plan->nslots;
+	     i < plan->nkernel_events; i++) {
+		struct perf_event_attr attr = slot_attr(o->set, o->instance, i);
 
-		attr.enable_on_exec &= plan->lanes[i].entry != NULL;
-		if (open_lane(o, i, (struct pmci_entry *)plan->slot_model,
-			&attr, NULL) < 0)
+		attr.enable_on_exec &= plan->kernel_events[i].counter != NULL;
+		if (open_kernel_event(o, i,
+			(struct pmci_counter *)plan->slot_model, &attr,
+			NULL) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static bool
-needs_clock(const struct pmc_counters *set, const struct pmci_site *site)
+needs_clock(
+    const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return set->plan.pins || set->plan.rotates || site->waiting ||
-	    pmci_site_has_copies(set, site);
+	return set->plan.pins || set->plan.rotates || instance->awaits_exec ||
+	    pmci_instance_has_copies(set, instance);
 }
 
 size_t
-pmci_site_descriptors(
-    const struct pmc_counters *set, const struct pmci_site *site)
+pmci_instance_descriptors(
+    const struct pmc_counters *set, const struct pmci_instance *instance)
 {
 	const struct pmci_plan *plan = &set->plan;
-	size_t count = needs_clock(set, site);
+	size_t count = needs_clock(set, instance);
 
-	if (has_slots(plan, site))
+	if (has_slots(plan, instance))
 		count += plan->nslots;
-	for (size_t t = 0; t < plan->nteams; t++) {
-		const struct pmci_team *team = &plan->teams[t];
-		const struct pmci_bundle *bundle = plan->bundles + team->bundle;
+	for (size_t t = 0; t < plan->nsched_groups; t++) {
+		const struct pmci_sched_group *sched_group =
+		    &plan->sched_groups[t];
+		const struct pmci_kernel_group *kernel_group =
+		    plan->kernel_groups + sched_group->first_kernel_group;
 
-		for (size_t b = 0; b < team->nbundles; b++)
-			if (pmci_site_has(site, team) &&
-			    belongs_at(&bundle[b], site))
-				count += bundle[b].nlanes;
+		for (size_t b = 0; b < sched_group->nkernel_groups; b++)
+			if (pmci_instance_has(instance, sched_group) &&
+			    belongs_at(&kernel_group[b], instance))
+				count += kernel_group[b].nkernel_events;
 	}
-	if (pmci_site_has_copies(set, site))
+	if (pmci_instance_has_copies(set, instance))
 		count *= pmci_sideband_width();
-	return count + (site->cpu >= 0) + pmci_journal_descriptors(set, site) +
-	    pmci_family_descriptors(set, site);
+	return count + (instance->cpu >= 0) +
+	    pmci_switch_count_descriptors(set, instance) +
+	    pmci_thread_tree_descriptors(set, instance);
 }
 
 static void
-turn(struct pmci_site *site, const struct pmci_cell *cell, bool on)
+set_enabled(
+    struct pmci_instance *instance, const struct pmci_event_fds *fds, bool on)
 {
-	const int code = pmci_cell_switch(cell, on);
+	const int code = pmci_event_fds_set_enabled(fds, on);
 
 	if (code != 0)
-		site->error = code;
+		instance->error = code;
 }
 
 int
-pmci_site_check(struct pmci_site *site)
+pmci_instance_check(struct pmci_instance *instance)
 {
-	const int code = site->error;
+	const int code = instance->error;
 
-	site->error = 0;
+	instance->error = 0;
 	if (code == 0)
 		return 0;
 	return pmci_fail(code,
@@ -334,155 +353,175 @@ pmci_site_check(struct pmci_site *site)
 }
 
 void
-pmci_site_switch(const struct pmci_plan *plan, struct pmci_site *site,
-    const struct pmci_team *team, bool on)
+pmci_instance_set_group_enabled(const struct pmci_plan *plan,
+    struct pmci_instance *instance, const struct pmci_sched_group *sched_group,
+    bool on)
 {
-	for (size_t i = 0; site->cells != NULL && i < team->nbundles; i++) {
-		const struct pmci_bundle *bundle =
-		    &plan->bundles[team->bundle + i];
+	for (size_t i = 0;
+	     instance->events != NULL && i < sched_group->nkernel_groups; i++) {
+		const struct pmci_kernel_group *kernel_group =
+		    &plan->kernel_groups[sched_group->first_kernel_group + i];
 
-		if (bundle->away < 0)
-			turn(site, &site->cells[bundle->lane], on);
+		if (kernel_group->unsupported_cpu < 0)
+			set_enabled(instance,
+			    &instance->events[kernel_group->leader], on);
 	}
 }
 
 void
-pmci_site_aim(const struct pmc_counters *set, struct pmci_site *site,
-    size_t lane, bool on)
+pmci_instance_set_slot(const struct pmc_counters *set,
+    struct pmci_instance *instance, size_t index, bool on)
 {
 	struct perf_event_attr attr;
 
-	if (site->cells == NULL || site->cells[lane].fd < 0)
+	if (instance->events == NULL || instance->events[index].fd < 0)
 		return;
-	if (!on || set->plan.lanes[lane].entry == NULL) {
-		turn(site, &site->cells[lane], false);
+	if (!on || set->plan.kernel_events[index].counter == NULL) {
+		set_enabled(instance, &instance->events[index], false);
 		return;
 	}
-	attr = slot_attr(set, site, lane);
+	attr = slot_attr(set, instance, index);
 	attr.disabled = 0;
 	/* If this fails the slot stays off, and the times say so. */
-	for (size_t i = 0; i < pmci_cell_copies(&site->cells[lane]); i++)
-		(void)ioctl(pmci_cell_fd(&site->cells[lane], i),
+	for (size_t i = 0; i < pmci_event_fds_count(&instance->events[index]);
+	     i++)
+		(void)ioctl(pmci_event_fds_at(&instance->events[index], i),
 		    PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
 }
 
 static void
-turn_side_events(const struct pmci_plan *plan, struct pmci_site *site, bool on)
+set_side_events_enabled(
+    const struct pmci_plan *plan, struct pmci_instance *instance, bool on)
 {
-	for (size_t i = 0; i < site->nfeeds; i++)
-		turn(site, &(struct pmci_cell) { .fd = site->feeds[i] }, on);
-	for (size_t i = 0; i < plan->nbundles; i++)
-		if (plan->bundles[i].away >= 0)
-			turn(site, &site->cells[plan->bundles[i].lane], on);
+	for (size_t i = 0; i < instance->nswitch_fds; i++)
+		set_enabled(instance,
+		    &(struct pmci_event_fds) { .fd = instance->switch_fds[i] },
+		    on);
+	for (size_t i = 0; i < plan->nkernel_groups; i++)
+		if (plan->kernel_groups[i].unsupported_cpu >= 0)
+			set_enabled(instance,
+			    &instance->events[plan->kernel_groups[i].leader],
+			    on);
 }
 
 static void
-turn_teams(const struct pmc_counters *set, struct pmci_site *site, bool on)
+set_groups_enabled(
+    const struct pmc_counters *set, struct pmci_instance *instance, bool on)
 {
 	const struct pmci_plan *plan = &set->plan;
 
-	for (size_t i = plan->nlanes - plan->nslots; i < plan->nlanes; i++)
-		pmci_site_aim(set, site, i, on);
-	for (size_t i = 0; i < plan->nteams; i++)
-		if (plan->teams[i].on)
-			pmci_site_switch(plan, site, &plan->teams[i], on);
+	for (size_t i = plan->nkernel_events - plan->nslots;
+	     i < plan->nkernel_events; i++)
+		pmci_instance_set_slot(set, instance, i, on);
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		if (plan->sched_groups[i].on)
+			pmci_instance_set_group_enabled(
+			    plan, instance, &plan->sched_groups[i], on);
 }
 
 /*
- * The clock goes on last and off first, so that a team with less time than it
- * has really missed some.
+ * The clock goes on last and off first, so that a scheduling group with less
+ * time than it has really missed some.
  */
 static void
-turn_all_on(const struct pmc_counters *set, struct pmci_site *site)
+enable_all(const struct pmc_counters *set, struct pmci_instance *instance)
 {
-	turn_side_events(&set->plan, site, true);
-	turn_teams(set, site, true);
-	turn(site, &site->clock, true);
+	set_side_events_enabled(&set->plan, instance, true);
+	set_groups_enabled(set, instance, true);
+	set_enabled(instance, &instance->clock, true);
 }
 
-/* Even where a site stays on, these would take turns from running sets. */
+/* Even where an instance stays on, these would take time slices from running
+ * sets. */
 static void
-turn_rivals(const struct pmci_plan *plan, struct pmci_site *site, bool on)
+set_mux_enabled(
+    const struct pmci_plan *plan, struct pmci_instance *instance, bool on)
 {
-	for (size_t i = 0; i < plan->nteams; i++)
-		if (plan->teams[i].on && plan->teams[i].mux &&
-		    plan->teams[i].cost.counters > 0)
-			pmci_site_switch(plan, site, &plan->teams[i], on);
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		if (plan->sched_groups[i].on && plan->sched_groups[i].mux &&
+		    plan->sched_groups[i].cost.hw_counters > 0)
+			pmci_instance_set_group_enabled(
+			    plan, instance, &plan->sched_groups[i], on);
 }
 
 void
-pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site)
+pmci_instance_enable(
+    const struct pmc_counters *set, struct pmci_instance *instance)
 {
-	if (site->waiting || site->cells == NULL)
+	if (instance->awaits_exec || instance->events == NULL)
 		return;
-	if (site->stays_on)
-		turn_rivals(&set->plan, site, true);
+	if (instance->stays_enabled)
+		set_mux_enabled(&set->plan, instance, true);
 	else
-		turn_all_on(set, site);
+		enable_all(set, instance);
 }
 
 void
-pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site)
+pmci_instance_disable(
+    const struct pmc_counters *set, struct pmci_instance *instance)
 {
-	if (site->cells == NULL)
+	if (instance->events == NULL)
 		return;
-	if (site->stays_on) {
-		turn_rivals(&set->plan, site, false);
+	if (instance->stays_enabled) {
+		set_mux_enabled(&set->plan, instance, false);
 		return;
 	}
-	turn(site, &site->clock, false);
-	turn_teams(set, site, false);
-	turn_side_events(&set->plan, site, false);
+	set_enabled(instance, &instance->clock, false);
+	set_groups_enabled(set, instance, false);
+	set_side_events_enabled(&set->plan, instance, false);
 }
 
 int
-pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
+pmci_instance_open(struct pmc_counters *set, struct pmci_instance *instance,
     struct pmci_refused *refused)
 {
 	const struct pmci_plan *plan = &set->plan;
-	struct opener o = { .set = set, .site = site, .refused = refused };
+	struct opener o = {
+		.set = set, .instance = instance, .refused = refused
+	};
 
-	if (pmci_site_has_copies(set, site))
+	if (pmci_instance_has_copies(set, instance))
 		pmci_sideband_cpus(&o.cpus);
 	*refused = (struct pmci_refused) { 0 };
-	site->clock = (struct pmci_cell) { .fd = -1 };
-	site->cells = calloc(plan->nlanes, sizeof(*site->cells));
-	site->times = calloc(plan->nteams, sizeof(*site->times));
-	if (site->cells == NULL || site->times == NULL) {
-		pmci_site_close(site);
+	instance->clock = (struct pmci_event_fds) { .fd = -1 };
+	instance->events =
+	    calloc(plan->nkernel_events, sizeof(*instance->events));
+	instance->times = calloc(plan->nsched_groups, sizeof(*instance->times));
+	if (instance->events == NULL || instance->times == NULL) {
+		pmci_instance_close(instance);
 		return pmci_no_memory();
 	}
-	site->ncells = plan->nlanes;
-	for (size_t i = 0; i < site->ncells; i++)
-		site->cells[i].fd = -1;
-	if (open_teams(&o, false) == 0 && open_teams(&o, true) == 0 &&
-	    open_slots(&o) == 0 &&
-	    (!needs_clock(set, site) || open_clock(&o) == 0) &&
-	    pmci_journal_feed(set, site) == 0 &&
-	    pmci_family_open(set, site) == 0) {
-		if (site->stays_on && !site->waiting)
-			turn_all_on(set, site);
-		if (pmci_site_check(site) == 0)
+	instance->nevents = plan->nkernel_events;
+	for (size_t i = 0; i < instance->nevents; i++)
+		instance->events[i].fd = -1;
+	if (open_sched_groups(&o, false) == 0 &&
+	    open_sched_groups(&o, true) == 0 && open_slots(&o) == 0 &&
+	    (!needs_clock(set, instance) || open_clock(&o) == 0) &&
+	    pmci_switch_count_open(set, instance) == 0 &&
+	    pmci_thread_tree_open(set, instance) == 0) {
+		if (instance->stays_enabled && !instance->awaits_exec)
+			enable_all(set, instance);
+		if (pmci_instance_check(instance) == 0)
 			return 0;
 	}
-	pmci_site_close(site);
+	pmci_instance_close(instance);
 	errno = pmc_last_error()->code;
 	return -1;
 }
 
 void
-pmci_site_close(struct pmci_site *site)
+pmci_instance_close(struct pmci_instance *instance)
 {
-	pmci_family_close(site);
-	while (site->nfeeds > 0)
-		(void)close(site->feeds[--site->nfeeds]);
-	pmci_cell_close(&site->clock);
-	while (site->ncells > 0)
-		pmci_cell_close(&site->cells[--site->ncells]);
-	free(site->feeds);
-	free(site->cells);
-	free(site->times);
-	site->feeds = NULL;
-	site->cells = NULL;
-	site->times = NULL;
+	pmci_thread_tree_close(instance);
+	while (instance->nswitch_fds > 0)
+		(void)close(instance->switch_fds[--instance->nswitch_fds]);
+	pmci_event_fds_close(&instance->clock);
+	while (instance->nevents > 0)
+		pmci_event_fds_close(&instance->events[--instance->nevents]);
+	free(instance->switch_fds);
+	free(instance->events);
+	free(instance->times);
+	instance->switch_fds = NULL;
+	instance->events = NULL;
+	instance->times = NULL;
 }

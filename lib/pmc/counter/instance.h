@@ -6,47 +6,54 @@
 
 /* What the kernel refused, so that another plan can be tried. */
 struct pmci_refused {
-	struct pmci_entry *entry; /* NULL if it was no event of the caller's */
-	bool in_group;            /* it does open alone */
-	uint32_t slots;           /* MUX watchpoints that opened before it */
+	struct pmci_counter
+	    *counter;   /* NULL if it was no event of the caller's */
+	bool in_group;  /* it does open alone */
+	uint32_t slots; /* MUX watchpoints that opened before it */
 };
 
 /* The caller sets the fields that say where. It counts once enabled. */
-int pmci_site_open(struct pmc_counters *set, struct pmci_site *site,
+int pmci_instance_open(struct pmc_counters *set, struct pmci_instance *instance,
     struct pmci_refused *refused);
-void pmci_site_close(struct pmci_site *site);
-size_t pmci_site_descriptors(
-    const struct pmc_counters *set, const struct pmci_site *site);
+void pmci_instance_close(struct pmci_instance *instance);
+size_t pmci_instance_descriptors(
+    const struct pmc_counters *set, const struct pmci_instance *instance);
 
-void pmci_site_enable(const struct pmc_counters *set, struct pmci_site *site);
-void pmci_site_disable(const struct pmc_counters *set, struct pmci_site *site);
-void pmci_site_switch(const struct pmci_plan *plan, struct pmci_site *site,
-    const struct pmci_team *team, bool on);
-/* Points a slot at its lane's watchpoint, or at nothing. */
-void pmci_site_aim(const struct pmc_counters *set, struct pmci_site *site,
-    size_t lane, bool on);
+void pmci_instance_enable(
+    const struct pmc_counters *set, struct pmci_instance *instance);
+void pmci_instance_disable(
+    const struct pmc_counters *set, struct pmci_instance *instance);
+void pmci_instance_set_group_enabled(const struct pmci_plan *plan,
+    struct pmci_instance *instance, const struct pmci_sched_group *sched_group,
+    bool on);
+/* Points a slot at its kernel event's watchpoint, or at nothing. */
+void pmci_instance_set_slot(const struct pmc_counters *set,
+    struct pmci_instance *instance, size_t index, bool on);
 
 /* Fails if the kernel has refused to switch something since the last call. */
-int pmci_site_check(struct pmci_site *site);
+int pmci_instance_check(struct pmci_instance *instance);
 
 /* An event that counts nothing, but is timed and can carry records. */
 struct perf_event_attr pmci_timer_attr(void);
 /* Sets how an event follows new threads and waits for exec; leaves it off. */
-void pmci_site_attr(const struct pmci_site *site, struct perf_event_attr *attr);
+void pmci_instance_attr(
+    const struct pmci_instance *instance, struct perf_event_attr *attr);
 
 /* Whether its events have a copy for each CPU. */
 static inline bool
-pmci_site_has_copies(
-    const struct pmc_counters *set, const struct pmci_site *site)
+pmci_instance_has_copies(
+    const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return site->inherits &&
+	return instance->inherits &&
 	    (set->opts.flags & PMC_COUNTERS_PER_THREAD) != 0;
 }
 
 static inline bool
-pmci_site_has(const struct pmci_site *site, const struct pmci_team *team)
+pmci_instance_has(const struct pmci_instance *instance,
+    const struct pmci_sched_group *sched_group)
 {
-	return site->cpu >= 0 || site->descendants == team->descendants;
+	return instance->cpu >= 0 ||
+	    instance->descendants == sched_group->descendants;
 }
 
 #endif

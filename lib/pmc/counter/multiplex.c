@@ -7,8 +7,8 @@
 #include "pmc/target/target.h"
 
 /*
- * Programs are at their most uneven as they start, so turns start short. They
- * grow with the target's age, until changing them costs it about 1%.
+ * Programs are at their most uneven as they start, so time slices start short.
+ * They grow with the target's age, until changing them costs it about 1%.
  */
 #define SLICE_MIN_NS (200 * NS_PER_US)
 #define SLICE_MAX_NS (2500 * NS_PER_US)
@@ -16,24 +16,25 @@ enum { AGE_RATIO = 100 };
 /* They grow likewise while it sleeps, to spare the machine. */
 #define SLICE_IDLE_NS (25 * NS_PER_MS)
 
-/* A turn lasts at least this many times as long as it takes to change. */
-enum { EFFORT_RATIO = 10 };
+/* A time slice lasts at least this many times as long as it takes to change. */
+enum { OVERHEAD_RATIO = 10 };
 
 static bool
 take(struct pmci_cost *room, const struct pmci_cost *cost)
 {
-	if (cost->events > room->events || cost->counters > room->counters ||
-	    cost->slots > room->slots)
+	if (cost->events > room->events ||
+	    cost->hw_counters > room->hw_counters || cost->slots > room->slots)
 		return false;
 	room->events -= cost->events;
-	room->counters -= cost->counters;
+	room->hw_counters -= cost->hw_counters;
 	room->slots -= cost->slots;
 	return true;
 }
 
 /*
- * Fills the next turn from the cursor on. The first team that is left out
- * starts the turn after. Returns whether that begins a new round.
+ * Fills the next time slice from the cursor on. The first scheduling group that
+ * is left out starts the time slice after. Returns whether that begins a new
+ * round.
  */
 static bool
 choose(struct pmci_plan *plan, size_t *cursor)
@@ -42,13 +43,15 @@ choose(struct pmci_plan *plan, size_t *cursor)
 	struct pmci_cost room = plan->room;
 	bool left_out = false;
 
-	for (size_t i = 0; i < plan->nteams; i++) {
-		const size_t at = (from + i) % plan->nteams;
-		struct pmci_team *team = &plan->teams[at];
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		const size_t at = (from + i) % plan->nsched_groups;
+		struct pmci_sched_group *sched_group = &plan->sched_groups[at];
 		struct pmci_cost empty = plan->room;
 
-		team->next = !team->rotates || take(&room, &team->cost);
-		if (!team->next && !left_out && take(&empty, &team->cost)) {
+		sched_group->next =
+		    !sched_group->rotates || take(&room, &sched_group->cost);
+		if (!sched_group->next && !left_out &&
+		    take(&empty, &sched_group->cost)) {
 			left_out = true;
 			*cursor = at;
 		}
@@ -57,53 +60,58 @@ choose(struct pmci_plan *plan, size_t *cursor)
 }
 
 static size_t
-find_slot(const struct pmci_plan *plan, const struct pmci_entry *entry)
+find_slot(const struct pmci_plan *plan, const struct pmci_counter *counter)
 {
-	size_t lane = plan->nlanes - plan->nslots;
+	size_t index = plan->nkernel_events - plan->nslots;
 
-	while (lane < plan->nlanes - 1 && plan->lanes[lane].entry != entry)
-		lane++;
-	return lane;
+	while (index < plan->nkernel_events - 1 &&
+	    plan->kernel_events[index].counter != counter)
+		index++;
+	return index;
 }
 
 static void
-switch_team(struct pmc_counters *set, struct pmci_team *team, bool on)
+set_group_enabled(
+    struct pmc_counters *set, struct pmci_sched_group *sched_group, bool on)
 {
 	struct pmci_plan *plan = &set->plan;
 
-	team->on = on;
-	PMCI_EACH_SITE (site, set)
-		pmci_site_switch(plan, site, team, on);
-	for (size_t i = 0; team->cost.slots > 0 && i < team->nmembers; i++) {
-		struct pmci_entry *entry = plan->members[team->member + i];
-		size_t lane;
+	sched_group->on = on;
+	PMCI_EACH_INSTANCE (instance, set)
+		pmci_instance_set_group_enabled(
+		    plan, instance, sched_group, on);
+	for (size_t i = 0;
+	     sched_group->cost.slots > 0 && i < sched_group->nmembers; i++) {
+		struct pmci_counter *counter =
+		    plan->members[sched_group->first_member + i];
+		size_t index;
 
-		if (!entry->slotted)
+		if (!counter->uses_slot)
 			continue;
-		lane = find_slot(plan, on ? NULL : entry);
-		plan->lanes[lane].entry = entry;
-		PMCI_EACH_SITE (site, set) {
-			pmci_site_aim(set, site, lane, on);
+		index = find_slot(plan, on ? NULL : counter);
+		plan->kernel_events[index].counter = counter;
+		PMCI_EACH_INSTANCE (instance, set) {
+			pmci_instance_set_slot(set, instance, index, on);
 			if (!on)
-				pmci_collect_slot(set, site, lane);
+				pmci_collect_slot(set, instance, index);
 		}
 		if (!on)
-			plan->lanes[lane].entry = NULL;
+			plan->kernel_events[index].counter = NULL;
 	}
 }
 
 static bool
-change_turn(struct pmc_counters *set)
+start_next_slice(struct pmc_counters *set)
 {
 	struct pmci_plan *plan = &set->plan;
 	const bool last = choose(plan, &set->rotation.cursor);
 
-	for (size_t i = 0; i < plan->nteams; i++)
-		if (plan->teams[i].on && !plan->teams[i].next)
-			switch_team(set, &plan->teams[i], false);
-	for (size_t i = 0; i < plan->nteams; i++)
-		if (!plan->teams[i].on && plan->teams[i].next)
-			switch_team(set, &plan->teams[i], true);
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		if (plan->sched_groups[i].on && !plan->sched_groups[i].next)
+			set_group_enabled(set, &plan->sched_groups[i], false);
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		if (!plan->sched_groups[i].on && plan->sched_groups[i].next)
+			set_group_enabled(set, &plan->sched_groups[i], true);
 	return last;
 }
 
@@ -123,7 +131,7 @@ next_slice(struct pmc_counters *set, uint64_t age)
 	if (set->opts.slice_us > 0)
 		return set->opts.slice_us * NS_PER_US;
 	mean = min_u64(max_u64(age / AGE_RATIO, SLICE_MIN_NS), SLICE_MAX_NS);
-	mean = max_u64(mean, r->effort * EFFORT_RATIO);
+	mean = max_u64(mean, r->overhead * OVERHEAD_RATIO);
 	return mean / 2 + next_random(r) % mean;
 }
 
@@ -134,18 +142,18 @@ pmci_rotation_begin(struct pmc_counters *set)
 
 	if (!set->plan.rotates)
 		return;
-	r->cursor = next_random(r) % set->plan.nteams;
-	(void)change_turn(set);
+	r->cursor = next_random(r) % set->plan.nsched_groups;
+	(void)start_next_slice(set);
 	r->slice = next_slice(set, 0);
 }
 
 void
-pmci_rotation_cut(struct pmc_counters *set)
+pmci_rotation_end_strata(struct pmc_counters *set)
 {
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
-		struct pmci_entry *entry = set->plan.members[i];
+		struct pmci_counter *counter = set->plan.members[i];
 
-		pmci_slices_note(&entry->slices, &entry->total);
+		pmci_strata_add_counts(&counter->strata, &counter->total);
 	}
 }
 
@@ -154,24 +162,26 @@ pmci_rotation_observe(struct pmc_counters *set)
 {
 	/* A failure will come again to the caller's own read. */
 	if (pmci_collect(set) == 0)
-		pmci_rotation_cut(set);
+		pmci_rotation_end_strata(set);
 }
 
 static bool
 has_called_exec(
     struct pmc_counters *set, struct pmci_set_attachment *attachment)
 {
-	bool called = attachment->nsites == 0;
+	bool called = attachment->ninstances == 0;
 
-	for (size_t i = 0; i < attachment->nsites; i++) {
-		if (attachment->sites[i].waiting)
-			(void)pmci_collect_site(set, &attachment->sites[i]);
-		called |= !attachment->sites[i].waiting;
+	for (size_t i = 0; i < attachment->ninstances; i++) {
+		if (attachment->instances[i].awaits_exec)
+			(void)pmci_collect_instance(
+			    set, &attachment->instances[i]);
+		called |= !attachment->instances[i].awaits_exec;
 	}
 	return called;
 }
 
-/* The first turn's events are to go on at exec, so it lasts until then. */
+/* The first time slice's events are to go on at exec, so it lasts until then.
+ */
 static bool
 awaits_exec(struct pmc_counters *set)
 {
@@ -200,10 +210,10 @@ pmci_rotation_step(struct pmc_counters *set)
 	if (r->awaited)
 		r->began = began;
 	r->awaited = false;
-	last = change_turn(set);
+	last = start_next_slice(set);
 	now = monotonic_ns();
 	/* Slowly up and quickly down: we may only have been preempted. */
-	r->effort = min_u64(now - began, r->effort * 2 + 10 * NS_PER_US);
+	r->overhead = min_u64(now - began, r->overhead * 2 + 10 * NS_PER_US);
 	if (last) {
 		pmci_rotation_observe(set);
 		if (r->progress != set->plan.members[0]->total.enabled ||

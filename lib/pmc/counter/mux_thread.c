@@ -23,7 +23,7 @@
 #define NEVER UINT64_MAX
 
 /* Looking takes at most one part in this many of a CPU. */
-enum { EFFORT_RATIO = 50 };
+enum { OVERHEAD_RATIO = 50 };
 
 static bool
 observes(const struct pmc_counters *set)
@@ -38,8 +38,8 @@ time_missed(const struct pmc_counters *set)
 	uint64_t missed = 0;
 
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
-		const struct pmci_tally *seen =
-		    &set->plan.members[i]->slices.seen;
+		const struct pmci_raw_count *seen =
+		    &set->plan.members[i]->strata.seen;
 
 		missed += seen->enabled - seen->running;
 	}
@@ -49,7 +49,7 @@ time_missed(const struct pmc_counters *set)
 static void
 observe(struct pmc_counters *set)
 {
-	struct pmci_monitor *m = &set->monitor;
+	struct pmci_mux_thread *m = &set->mux_thread;
 	const uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	const uint64_t missed = time_missed(set);
 
@@ -59,7 +59,7 @@ observe(struct pmc_counters *set)
 	    min_u64(m->period * 2, PERIOD_MAX_NS);
 	m->due = monotonic_ns() +
 	    max_u64(m->period,
-		(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began) * EFFORT_RATIO);
+		(clock_ns(CLOCK_THREAD_CPUTIME_ID) - began) * OVERHEAD_RATIO);
 }
 
 /* Does what is due, and returns when more will be. */
@@ -75,9 +75,9 @@ work(struct pmc_counters *set)
 	}
 	if (!observes(set))
 		return NEVER;
-	if (monotonic_ns() >= set->monitor.due)
+	if (monotonic_ns() >= set->mux_thread.due)
 		observe(set);
-	return set->monitor.due;
+	return set->mux_thread.due;
 }
 
 /* Returns whether it was woken early. */
@@ -117,22 +117,22 @@ ask_for_prompt_wakeups(void)
 }
 
 static void *
-monitor_main(void *arg)
+mux_thread_main(void *arg)
 {
 	struct pmc_counters *set = arg;
 
 	ask_for_prompt_wakeups();
 	pthread_mutex_lock(&set->lock);
-	while (!set->monitor.quit) {
+	while (!set->mux_thread.quit) {
 		const uint64_t due = work(set);
-		const int epoll = set->monitor.epoll;
+		const int epoll = set->mux_thread.epoll;
 		bool woken;
 
 		pthread_mutex_unlock(&set->lock);
 		woken = sleep_until(epoll, due);
 		pthread_mutex_lock(&set->lock);
 		if (woken)
-			pmci_journals_drain(set);
+			pmci_switch_counts_drain(set);
 	}
 	pthread_mutex_unlock(&set->lock);
 	return NULL;
@@ -159,7 +159,7 @@ watch(int epoll, int fd)
 static int
 open_descriptors(struct pmc_counters *set)
 {
-	struct pmci_monitor *m = &set->monitor;
+	struct pmci_mux_thread *m = &set->mux_thread;
 
 	if (m->epoll >= 0)
 		return 0;
@@ -168,44 +168,44 @@ open_descriptors(struct pmc_counters *set)
 	    watch(m->epoll, m->wake) == 0)
 		return 0;
 	(void)cannot_wait();
-	pmci_monitor_close(set);
+	pmci_mux_thread_close(set);
 	return -1;
 }
 
 int
-pmci_monitor_watch(struct pmc_counters *set, int fd)
+pmci_wakeup_watch(struct pmc_counters *set, int fd)
 {
 	if (open_descriptors(set) < 0)
 		return -1;
-	return watch(set->monitor.epoll, fd) < 0 ? cannot_wait() : 0;
+	return watch(set->mux_thread.epoll, fd) < 0 ? cannot_wait() : 0;
 }
 
 int
-pmci_monitor_open_band(
-    struct pmc_counters *set, struct pmci_sideband *band, uint64_t bytes)
+pmci_wakeup_open_rings(
+    struct pmc_counters *set, struct pmci_sideband *rings, uint64_t bytes)
 {
-	int rc = pmci_sideband_open(band, bytes);
+	int rc = pmci_sideband_open(rings, bytes);
 
-	for (size_t i = 0; rc == 0 && i < band->count; i++)
-		rc = pmci_monitor_watch(set, band->cpus[i].fd);
+	for (size_t i = 0; rc == 0 && i < rings->count; i++)
+		rc = pmci_wakeup_watch(set, rings->cpus[i].fd);
 	if (rc < 0)
-		pmci_sideband_close(band);
+		pmci_sideband_close(rings);
 	return rc;
 }
 
 int
-pmci_monitor_prepare(struct pmc_counters *set)
+pmci_mux_thread_prepare(struct pmc_counters *set)
 {
 	if ((set->plan.rotates || observes(set)) && open_descriptors(set) < 0)
 		return -1;
 	/* Rings fill whether or not the set runs. */
-	return set->monitor.exists ? 0 : pmci_monitor_start(set);
+	return set->mux_thread.exists ? 0 : pmci_mux_thread_start(set);
 }
 
 int
-pmci_monitor_start(struct pmc_counters *set)
+pmci_mux_thread_start(struct pmc_counters *set)
 {
-	struct pmci_monitor *m = &set->monitor;
+	struct pmci_mux_thread *m = &set->mux_thread;
 	const uint64_t now = monotonic_ns();
 
 	if (m->epoll < 0 || set->forked)
@@ -217,16 +217,16 @@ pmci_monitor_start(struct pmc_counters *set)
 	set->rotation.due = now + set->rotation.slice;
 	if (m->exists)
 		(void)eventfd_write(m->wake, 1);
-	else if (pmci_thread_start(&m->thread, monitor_main, set) < 0)
+	else if (pmci_thread_start(&m->thread, mux_thread_main, set) < 0)
 		return -1;
 	m->exists = true;
 	return 0;
 }
 
 void
-pmci_monitor_close(struct pmc_counters *set)
+pmci_mux_thread_close(struct pmc_counters *set)
 {
-	struct pmci_monitor *m = &set->monitor;
+	struct pmci_mux_thread *m = &set->mux_thread;
 
 	if (m->epoll >= 0)
 		(void)close(m->epoll);
@@ -236,9 +236,9 @@ pmci_monitor_close(struct pmc_counters *set)
 }
 
 void
-pmci_monitor_end(struct pmc_counters *set)
+pmci_mux_thread_end(struct pmc_counters *set)
 {
-	struct pmci_monitor *m = &set->monitor;
+	struct pmci_mux_thread *m = &set->mux_thread;
 
 	if (m->exists && !set->forked) {
 		pthread_mutex_lock(&set->lock);
@@ -247,5 +247,5 @@ pmci_monitor_end(struct pmc_counters *set)
 		(void)eventfd_write(m->wake, 1);
 		pthread_join(m->thread, NULL);
 	}
-	pmci_monitor_close(set);
+	pmci_mux_thread_close(set);
 }

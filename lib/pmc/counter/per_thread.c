@@ -11,298 +11,314 @@
 #include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/tasks.h"
 
-/* The first few families are the likeliest to grow, and get larger rings. */
-enum { BAND_BYTES = 64 * 1024, LARGE_BYTES = 32 * 1024, LARGE_FAMILIES = 8 };
+/* The first few trees are the likeliest to grow, and get larger rings. */
+enum { TASK_RING_BYTES = 64 * 1024, LARGE_BYTES = 32 * 1024, LARGE_TREES = 8 };
 
-/* Where heirs tell their part of one copy of an event. */
-struct outlet {
+/* Where inheritors tell their part of one copy of an event. */
+struct exit_ring {
 	struct pmci_ring ring;
-	size_t figure;
+	size_t event_index;
 };
 
-struct pmci_family {
-	struct pmci_census *census;
-	uint32_t founder;
-	int *feeds;
-	size_t nfeeds;
+struct pmci_thread_tree {
+	struct pmci_thread_table *thread_table;
+	uint32_t root;
+	int *task_fds;
+	size_t ntask_fds;
 	/*
-	 * Not inherited, so that the kernel never swaps the founder's events
-	 * with an heir's. They are listed in another order, and inherit_stat
-	 * would pair them wrongly.
+	 * Not inherited, so that the kernel never swaps the root's events
+	 * with an inheritor's. They are listed in another order, and
+	 * inherit_stat would pair them wrongly.
 	 */
-	int anchor;
+	int no_swap_fd;
 	/*
 	 * Threads that end at once are kept from writing at once only by their
 	 * event's own lock, so no two events can share a ring.
 	 */
-	struct outlet *outlets;
-	size_t noutlets, capacity, nfigures;
+	struct exit_ring *exit_rings;
+	size_t nexit_rings, capacity, nevent_counts;
 };
 
 /* Records wait here, to be taken in order of time. */
-struct pmci_news {
+struct pmci_thread_record {
 	uint64_t time;
-	uint32_t type, founder;
+	uint32_t type, root;
 	bool exec;
 	pid_t pid, tid, parent_pid, parent_tid;
 	char name[16];
-	size_t figure, expected;
-	struct pmci_tally tally;
+	size_t event_index, nreads_expected;
+	struct pmci_raw_count counts;
 };
 
 struct source {
-	struct pmci_census *census;
-	const struct pmci_family *family;
-	size_t figure;
+	struct pmci_thread_table *thread_table;
+	const struct pmci_thread_tree *tree;
+	size_t event_index;
 };
 
-static struct pmci_person *
-add_person(struct pmci_census *census, pid_t pid, pid_t tid)
+static struct pmci_thread_counts *
+add_thread(struct pmci_thread_table *thread_table, pid_t pid, pid_t tid)
 {
-	if (!ARRAY_RESERVE(
-		census->people, census->capacity, census->count + 1) ||
-	    !table_set(
-		&census->by_tid, (uint64_t)tid, (uint32_t)census->count)) {
-		census->lost = true;
+	if (!ARRAY_RESERVE(thread_table->threads, thread_table->capacity,
+		thread_table->count + 1) ||
+	    !table_set(&thread_table->by_tid, (uint64_t)tid,
+		(uint32_t)thread_table->count)) {
+		thread_table->lost = true;
 		return NULL;
 	}
-	census->people[census->count] = (struct pmci_person) {
-		.pid = pid, .tid = tid, .founder = TABLE_NONE
-	};
-	return &census->people[census->count++];
+	thread_table->threads[thread_table->count] =
+	    (struct pmci_thread_counts) {
+		    .pid = pid, .tid = tid, .root = TABLE_NONE
+	    };
+	return &thread_table->threads[thread_table->count++];
 }
 
-static struct pmci_person *
-find_person(const struct pmci_census *census, pid_t tid)
+static struct pmci_thread_counts *
+find_thread(const struct pmci_thread_table *thread_table, pid_t tid)
 {
-	const uint32_t index = table_get(&census->by_tid, (uint64_t)tid);
+	const uint32_t index = table_get(&thread_table->by_tid, (uint64_t)tid);
 
-	return index >= census->count || census->people == NULL ?
+	return index >= thread_table->count || thread_table->threads == NULL ?
 	    NULL :
-	    &census->people[index];
+	    &thread_table->threads[index];
 }
 
 static int
-note_record(void *arg, const struct perf_event_header *record)
+queue_record(void *arg, const struct perf_event_header *record)
 {
 	const struct source *source = arg;
-	struct pmci_census *census = source->census;
+	struct pmci_thread_table *thread_table = source->thread_table;
 	const char *body = (const char *)(record + 1);
-	struct pmci_news news = { .type = record->type };
+	struct pmci_thread_record pending = { .type = record->type };
 	int32_t ids[4];
 	uint64_t words[4];
 
 	memcpy(ids, body, sizeof(ids));
-	news.pid = ids[0];
-	news.tid = ids[1];
-	if (record->type == PERF_RECORD_READ && source->family != NULL) {
+	pending.pid = ids[0];
+	pending.tid = ids[1];
+	if (record->type == PERF_RECORD_READ && source->tree != NULL) {
 		/* A group's has a count first, and its leader's value next. */
 		const bool group = record->size >
-		    3 * sizeof(uint64_t) + sizeof(struct pmci_tally);
+		    3 * sizeof(uint64_t) + sizeof(struct pmci_raw_count);
 
 		memcpy(words, body + 8, (group ? 4 : 3) * sizeof(*words));
-		news.tally = (struct pmci_tally) { words[group ? 3 : 0],
+		pending.counts = (struct pmci_raw_count) { words[group ? 3 : 0],
 			words[1], words[2] };
-		news.founder = source->family->founder;
-		news.figure = source->figure;
-		news.expected = source->family->noutlets;
+		pending.root = source->tree->root;
+		pending.event_index = source->event_index;
+		pending.nreads_expected = source->tree->nexit_rings;
 	} else if (record->type == PERF_RECORD_FORK ||
 	    record->type == PERF_RECORD_EXIT) {
-		news.parent_pid = ids[1];
-		news.tid = ids[2];
-		news.parent_tid = ids[3];
+		pending.parent_pid = ids[1];
+		pending.tid = ids[2];
+		pending.parent_tid = ids[3];
 	} else if (record->type == PERF_RECORD_COMM) {
-		(void)snprintf(news.name, sizeof(news.name), "%.15s", body + 8);
-		news.exec = (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+		(void)snprintf(
+		    pending.name, sizeof(pending.name), "%.15s", body + 8);
+		pending.exec = (record->misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
 	} else {
 		return 0;
 	}
-	memcpy(&news.time, (const char *)record + record->size - 8, 8);
-	if (!ARRAY_RESERVE(
-		census->news, census->news_capacity, census->nnews + 1))
-		census->lost = true;
+	memcpy(&pending.time, (const char *)record + record->size - 8, 8);
+	if (!ARRAY_RESERVE(thread_table->pending,
+		thread_table->pending_capacity, thread_table->npending + 1))
+		thread_table->lost = true;
 	else
-		census->news[census->nnews++] = news;
+		thread_table->pending[thread_table->npending++] = pending;
 	return 0;
 }
 
 static void
-take_birth(struct pmci_census *census, const struct pmci_news *news)
+apply_fork(struct pmci_thread_table *thread_table,
+    const struct pmci_thread_record *pending)
 {
-	struct pmci_person *person = find_person(census, news->tid);
-	const struct pmci_person *parent;
+	struct pmci_thread_counts *thread =
+	    find_thread(thread_table, pending->tid);
+	const struct pmci_thread_counts *parent;
 
-	/* One that was born during the attach may have a site of its own. */
-	if (person != NULL && person->family != NULL && !person->withdrawn &&
-	    news->time < person->founded)
+	/* One that was born during the attach may have an instance of its own.
+	 */
+	if (thread != NULL && thread->tree_counts != NULL &&
+	    !thread->withdrawn && pending->time < thread->opened_at)
 		return;
 	/* A switch may have been seen first. */
-	if (person == NULL || person->founder != TABLE_NONE)
-		person = add_person(census, news->pid, news->tid);
-	if (person == NULL ||
-	    (parent = find_person(census, news->parent_tid)) == NULL)
+	if (thread == NULL || thread->root != TABLE_NONE)
+		thread = add_thread(thread_table, pending->pid, pending->tid);
+	if (thread == NULL ||
+	    (parent = find_thread(thread_table, pending->parent_tid)) == NULL)
 		return;
-	memcpy(person->name, parent->name, sizeof(person->name));
-	person->founder = parent->founder;
+	memcpy(thread->name, parent->name, sizeof(thread->name));
+	thread->root = parent->root;
 }
 
 static void
-take_figure(
-    struct pmci_census *census, const struct pmci_news *news, size_t nfigures)
+apply_read(struct pmci_thread_table *thread_table,
+    const struct pmci_thread_record *pending, size_t nevent_counts)
 {
-	struct pmci_person *person = find_person(census, news->tid);
+	struct pmci_thread_counts *thread =
+	    find_thread(thread_table, pending->tid);
 
-	if (person == NULL || person->family != NULL ||
-	    (person->told > 0 && person->told == person->expected))
-		person = add_person(census, news->pid, news->tid);
-	if (person == NULL)
+	if (thread == NULL || thread->tree_counts != NULL ||
+	    (thread->nreads > 0 && thread->nreads == thread->nreads_expected))
+		thread = add_thread(thread_table, pending->pid, pending->tid);
+	if (thread == NULL)
 		return;
-	person->founder = news->founder;
-	person->expected = news->expected;
-	if (person->figures == NULL)
-		person->figures = calloc(nfigures, sizeof(*person->figures));
-	if (person->figures != NULL) {
-		pmci_tally_join(&person->figures[news->figure], &news->tally);
-		person->told++;
+	thread->root = pending->root;
+	thread->nreads_expected = pending->nreads_expected;
+	if (thread->event_counts == NULL)
+		thread->event_counts =
+		    calloc(nevent_counts, sizeof(*thread->event_counts));
+	if (thread->event_counts != NULL) {
+		pmci_raw_count_join(&thread->event_counts[pending->event_index],
+		    &pending->counts);
+		thread->nreads++;
 	}
 }
 
 /* A thread that calls exec takes over the id of its process's first. */
-static struct pmci_person *
-find_successor(struct pmci_census *census, pid_t pid)
+static struct pmci_thread_counts *
+find_successor(struct pmci_thread_table *thread_table, pid_t pid)
 {
-	for (size_t i = census->count; i-- > 0;) {
-		struct pmci_person *person = &census->people[i];
+	for (size_t i = thread_table->count; i-- > 0;) {
+		struct pmci_thread_counts *thread = &thread_table->threads[i];
 
-		if (person->pid != pid || person->ended || person->withdrawn)
+		if (thread->pid != pid || thread->ended || thread->withdrawn)
 			continue;
 		/* The key is there, so this allocates nothing. */
-		(void)table_set(&census->by_tid, (uint64_t)pid, (uint32_t)i);
-		return person;
+		(void)table_set(
+		    &thread_table->by_tid, (uint64_t)pid, (uint32_t)i);
+		return thread;
 	}
 	return NULL;
 }
 
 static void
-take_name(struct pmci_census *census, const struct pmci_news *news)
+apply_comm(struct pmci_thread_table *thread_table,
+    const struct pmci_thread_record *pending)
 {
-	struct pmci_person *person = find_person(census, news->tid);
+	struct pmci_thread_counts *thread =
+	    find_thread(thread_table, pending->tid);
 
-	if (person != NULL && person->ended && news->exec)
-		person = find_successor(census, news->pid);
-	if (person != NULL)
-		memcpy(person->name, news->name, sizeof(person->name));
+	if (thread != NULL && thread->ended && pending->exec)
+		thread = find_successor(thread_table, pending->pid);
+	if (thread != NULL)
+		memcpy(thread->name, pending->name, sizeof(thread->name));
 }
 
 static int
 by_time(const void *a, const void *b)
 {
-	return compare_u64(((const struct pmci_news *)a)->time,
-	    ((const struct pmci_news *)b)->time);
+	return compare_u64(((const struct pmci_thread_record *)a)->time,
+	    ((const struct pmci_thread_record *)b)->time);
 }
 
 static void
-take_news(struct pmci_census *census, bool descendants, size_t nfigures)
+apply_pending(struct pmci_thread_table *thread_table, bool descendants,
+    size_t nevent_counts)
 {
-	if (census->nnews > 1)
-		qsort(census->news, census->nnews, sizeof(*census->news),
-		    by_time);
-	for (size_t i = 0; i < census->nnews; i++) {
-		const struct pmci_news *news = &census->news[i];
-		struct pmci_person *person;
+	if (thread_table->npending > 1)
+		qsort(thread_table->pending, thread_table->npending,
+		    sizeof(*thread_table->pending), by_time);
+	for (size_t i = 0; i < thread_table->npending; i++) {
+		const struct pmci_thread_record *pending =
+		    &thread_table->pending[i];
+		struct pmci_thread_counts *thread;
 
-		if (news->type == PERF_RECORD_READ)
-			take_figure(census, news, nfigures);
-		else if (news->type == PERF_RECORD_FORK &&
-		    (descendants || news->pid == news->parent_pid))
-			take_birth(census, news);
-		else if (news->type == PERF_RECORD_COMM)
-			take_name(census, news);
-		else if (news->type == PERF_RECORD_EXIT &&
-		    (person = find_person(census, news->tid)) != NULL)
-			person->ended = true;
+		if (pending->type == PERF_RECORD_READ)
+			apply_read(thread_table, pending, nevent_counts);
+		else if (pending->type == PERF_RECORD_FORK &&
+		    (descendants || pending->pid == pending->parent_pid))
+			apply_fork(thread_table, pending);
+		else if (pending->type == PERF_RECORD_COMM)
+			apply_comm(thread_table, pending);
+		else if (pending->type == PERF_RECORD_EXIT &&
+		    (thread = find_thread(thread_table, pending->tid)) != NULL)
+			thread->ended = true;
 	}
-	census->nnews = 0;
+	thread_table->npending = 0;
 }
 
 /* Deaths are looked at first, so that none is seen before its birth. */
 void
-pmci_census_drain(struct pmc_counters *set)
+pmci_thread_tables_drain(struct pmc_counters *set)
 {
-	if (!pmci_by_thread(set))
+	if (!pmci_is_per_thread(set))
 		return;
-	PMCI_EACH_SITE (site, set) {
-		const struct pmci_family *family = site->family;
+	PMCI_EACH_INSTANCE (instance, set) {
+		const struct pmci_thread_tree *tree = instance->tree;
 
-		for (size_t i = 0; family != NULL && i < family->noutlets; i++)
-			(void)pmci_sideband_drain_ring(&family->outlets[i].ring,
-			    note_record,
-			    &(struct source) { family->census, family,
-				family->outlets[i].figure });
+		for (size_t i = 0; tree != NULL && i < tree->nexit_rings; i++)
+			(void)pmci_sideband_drain_ring(
+			    &tree->exit_rings[i].ring, queue_record,
+			    &(struct source) { tree->thread_table, tree,
+				tree->exit_rings[i].event_index });
 	}
-	for (size_t i = 0; i < nitems(set->censuses); i++) {
-		struct pmci_census *census = set->censuses[i];
+	for (size_t i = 0; i < nitems(set->thread_tables); i++) {
+		struct pmci_thread_table *thread_table = set->thread_tables[i];
 
-		if (census == NULL)
+		if (thread_table == NULL)
 			continue;
-		if (!pmci_sideband_drain(&census->band, note_record,
-			&(struct source) { .census = census }))
-			census->lost = true;
-		take_news(census, i > 0, set->plan.nlanes + 1);
+		if (!pmci_sideband_drain(&thread_table->rings, queue_record,
+			&(struct source) { .thread_table = thread_table }))
+			thread_table->lost = true;
+		apply_pending(
+		    thread_table, i > 0, set->plan.nkernel_events + 1);
 	}
 }
 
 void
-pmci_census_switch(
-    struct pmci_census *census, const struct perf_event_header *record)
+pmci_thread_table_add_switch(struct pmci_thread_table *thread_table,
+    const struct perf_event_header *record)
 {
-	struct pmci_person *person;
+	struct pmci_thread_counts *thread;
 	int32_t ids[2];
 
 	memcpy(ids, record + 1, sizeof(ids));
-	if ((person = find_person(census, ids[1])) == NULL &&
-	    (person = add_person(census, ids[0], ids[1])) == NULL)
+	if ((thread = find_thread(thread_table, ids[1])) == NULL &&
+	    (thread = add_thread(thread_table, ids[0], ids[1])) == NULL)
 		return;
-	person->switches++;
+	thread->switches++;
 }
 
 static void
-close_outlets(struct pmci_family *family)
+close_exit_rings(struct pmci_thread_tree *tree)
 {
-	while (family->noutlets > 0)
-		pmci_ring_unmap(&family->outlets[--family->noutlets].ring);
+	while (tree->nexit_rings > 0)
+		pmci_ring_unmap(&tree->exit_rings[--tree->nexit_rings].ring);
 }
 
 static int
-open_outlet(
-    struct pmc_counters *set, struct pmci_family *family, size_t figure, int fd)
+open_exit_ring(struct pmc_counters *set, struct pmci_thread_tree *tree,
+    size_t event_index, int fd)
 {
 	const uint64_t bytes = max_u64((uint64_t)getpagesize(),
-	    family->founder < LARGE_FAMILIES ? LARGE_BYTES : 0);
-	struct outlet outlet = { .figure = figure };
+	    tree->root < LARGE_TREES ? LARGE_BYTES : 0);
+	struct exit_ring exit_ring = { .event_index = event_index };
 
 	if (!ARRAY_RESERVE(
-		family->outlets, family->capacity, family->noutlets + 1))
+		tree->exit_rings, tree->capacity, tree->nexit_rings + 1))
 		return pmci_no_memory();
-	if (pmci_ring_map(&outlet.ring, fd, bytes) < 0)
+	if (pmci_ring_map(&exit_ring.ring, fd, bytes) < 0)
 		return -1;
-	family->outlets[family->noutlets++] = outlet;
-	return pmci_monitor_watch(set, fd);
+	tree->exit_rings[tree->nexit_rings++] = exit_ring;
+	return pmci_wakeup_watch(set, fd);
 }
 
-/* Without locked memory for these, heirs are counted with their founder. */
+/* Without locked memory for these, inheritors are counted with their root. */
 static int
-open_outlets(struct pmc_counters *set, const struct pmci_site *site)
+open_exit_rings(struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	for (size_t i = 0; i < site->family->nfigures; i++) {
-		const struct pmci_cell *cell =
-		    i < site->ncells ? &site->cells[i] : &site->clock;
+	for (size_t i = 0; i < instance->tree->nevent_counts; i++) {
+		const struct pmci_event_fds *fds = i < instance->nevents ?
+		    &instance->events[i] :
+		    &instance->clock;
 
-		for (size_t copy = 0; copy < pmci_cell_copies(cell); copy++) {
-			if (open_outlet(set, site->family, i,
-				pmci_cell_fd(cell, copy)) == 0)
+		for (size_t copy = 0; copy < pmci_event_fds_count(fds);
+		     copy++) {
+			if (open_exit_ring(set, instance->tree, i,
+				pmci_event_fds_at(fds, copy)) == 0)
 				continue;
-			close_outlets(site->family);
+			close_exit_rings(instance->tree);
 			return pmc_last_error()->cause ==
 				PMC_CAUSE_LOCKED_MEMORY ?
 			    0 :
@@ -313,130 +329,133 @@ open_outlets(struct pmc_counters *set, const struct pmci_site *site)
 }
 
 static int
-follow_heirs(struct pmc_counters *set, const struct pmci_site *site)
+follow_inheritors(
+    struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	struct pmci_family *family = site->family;
-	struct pmci_sideband *band = &family->census->band;
+	struct pmci_thread_tree *tree = instance->tree;
+	struct pmci_sideband *rings = &tree->thread_table->rings;
 	struct perf_event_attr attr = pmci_timer_attr();
 
-	family->anchor = pmci_perf_open(
-	    set->plan.members[0]->info.name, &attr, site->tid, -1, -1, 0);
-	if (family->anchor < 0)
+	tree->no_swap_fd = pmci_perf_open(
+	    set->plan.members[0]->info.name, &attr, instance->tid, -1, -1, 0);
+	if (tree->no_swap_fd < 0)
 		return -1;
-	if (band->count == 0 &&
-	    pmci_monitor_open_band(set, band, BAND_BYTES) < 0)
+	if (rings->count == 0 &&
+	    pmci_wakeup_open_rings(set, rings, TASK_RING_BYTES) < 0)
 		return -1;
-	if ((family->feeds = calloc(band->count, sizeof(int))) == NULL)
+	if ((tree->task_fds = calloc(rings->count, sizeof(int))) == NULL)
 		return pmci_no_memory();
-	pmci_site_attr(site, &attr);
+	pmci_instance_attr(instance, &attr);
 	attr.disabled = attr.enable_on_exec = 0;
 	attr.task = attr.comm = attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TIME;
-	if (pmci_sideband_feed(band, &attr, site->tid, family->feeds) < 0)
+	if (pmci_sideband_feed(rings, &attr, instance->tid, tree->task_fds) < 0)
 		return -1;
-	family->nfeeds = band->count;
-	return open_outlets(set, site);
+	tree->ntask_fds = rings->count;
+	return open_exit_rings(set, instance);
 }
 
 static int
-found(struct pmci_family *family, const struct pmci_site *site)
+add_root(struct pmci_thread_tree *tree, const struct pmci_instance *instance)
 {
-	struct pmci_person *founder =
-	    add_person(family->census, site->pid, site->tid);
+	struct pmci_thread_counts *root =
+	    add_thread(tree->thread_table, instance->pid, instance->tid);
 	struct pmci_task_state state;
 
-	if (founder == NULL)
+	if (root == NULL)
 		return pmci_no_memory();
-	founder->founder = family->founder =
-	    (uint32_t)family->census->count - 1;
-	founder->withdrawn = true;
-	founder->founded = monotonic_ns();
-	if (pmci_task_state(site->tid, &state))
-		memcpy(founder->name, state.name, sizeof(founder->name));
-	founder->figures = calloc(family->nfigures, sizeof(*founder->figures));
-	founder->family = calloc(family->nfigures, sizeof(*founder->family));
-	if (founder->figures == NULL || founder->family == NULL)
+	root->root = tree->root = (uint32_t)tree->thread_table->count - 1;
+	root->withdrawn = true;
+	root->opened_at = monotonic_ns();
+	if (pmci_task_state(instance->tid, &state))
+		memcpy(root->name, state.name, sizeof(root->name));
+	root->event_counts =
+	    calloc(tree->nevent_counts, sizeof(*root->event_counts));
+	root->tree_counts =
+	    calloc(tree->nevent_counts, sizeof(*root->tree_counts));
+	if (root->event_counts == NULL || root->tree_counts == NULL)
 		return pmci_no_memory();
 	return 0;
 }
 
 int
-pmci_family_open(struct pmc_counters *set, struct pmci_site *site)
+pmci_thread_tree_open(struct pmc_counters *set, struct pmci_instance *instance)
 {
-	struct pmci_census **census = &set->censuses[site->descendants];
+	struct pmci_thread_table **thread_table =
+	    &set->thread_tables[instance->descendants];
 
-	if (!pmci_by_thread(set) || site->cpu >= 0)
+	if (!pmci_is_per_thread(set) || instance->cpu >= 0)
 		return 0;
-	if ((*census == NULL &&
-		(*census = calloc(1, sizeof(**census))) == NULL) ||
-	    (site->family = calloc(1, sizeof(*site->family))) == NULL)
+	if ((*thread_table == NULL &&
+		(*thread_table = calloc(1, sizeof(**thread_table))) == NULL) ||
+	    (instance->tree = calloc(1, sizeof(*instance->tree))) == NULL)
 		return pmci_no_memory();
-	site->family->census = *census;
-	site->family->anchor = -1;
-	site->family->nfigures = site->ncells + 1;
-	if (found(site->family, site) < 0)
+	instance->tree->thread_table = *thread_table;
+	instance->tree->no_swap_fd = -1;
+	instance->tree->nevent_counts = instance->nevents + 1;
+	if (add_root(instance->tree, instance) < 0)
 		return -1;
-	return site->inherits ? follow_heirs(set, site) : 0;
+	return instance->inherits ? follow_inheritors(set, instance) : 0;
 }
 
 void
-pmci_family_update(const struct pmci_site *site)
+pmci_thread_tree_update(const struct pmci_instance *instance)
 {
-	struct pmci_person *founder;
+	struct pmci_thread_counts *root;
 
-	if (site->family == NULL)
+	if (instance->tree == NULL)
 		return;
-	founder = &site->family->census->people[site->family->founder];
-	founder->withdrawn = false;
-	for (size_t i = 0; i < site->ncells; i++)
-		founder->family[i] = site->cells[i].last;
-	founder->family[site->ncells] = site->clock.last;
+	root = &instance->tree->thread_table->threads[instance->tree->root];
+	root->withdrawn = false;
+	for (size_t i = 0; i < instance->nevents; i++)
+		root->tree_counts[i] = instance->events[i].last;
+	root->tree_counts[instance->nevents] = instance->clock.last;
 }
 
 void
-pmci_family_close(struct pmci_site *site)
+pmci_thread_tree_close(struct pmci_instance *instance)
 {
-	struct pmci_family *family = site->family;
+	struct pmci_thread_tree *tree = instance->tree;
 
-	if (family == NULL)
+	if (tree == NULL)
 		return;
-	close_outlets(family);
-	if (family->anchor >= 0)
-		(void)close(family->anchor);
-	while (family->nfeeds > 0)
-		(void)close(family->feeds[--family->nfeeds]);
-	free(family->outlets);
-	free(family->feeds);
-	free(family);
-	site->family = NULL;
+	close_exit_rings(tree);
+	if (tree->no_swap_fd >= 0)
+		(void)close(tree->no_swap_fd);
+	while (tree->ntask_fds > 0)
+		(void)close(tree->task_fds[--tree->ntask_fds]);
+	free(tree->exit_rings);
+	free(tree->task_fds);
+	free(tree);
+	instance->tree = NULL;
 }
 
 size_t
-pmci_family_descriptors(
-    const struct pmc_counters *set, const struct pmci_site *site)
+pmci_thread_tree_descriptors(
+    const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return pmci_by_thread(set) && site->inherits ?
+	return pmci_is_per_thread(set) && instance->inherits ?
 	    pmci_sideband_width() + 1 :
 	    0;
 }
 
 void
-pmci_census_free(struct pmc_counters *set)
+pmci_thread_tables_free(struct pmc_counters *set)
 {
-	for (size_t i = 0; i < nitems(set->censuses); i++) {
-		struct pmci_census *census = set->censuses[i];
+	for (size_t i = 0; i < nitems(set->thread_tables); i++) {
+		struct pmci_thread_table *thread_table = set->thread_tables[i];
 
-		if (census == NULL)
+		if (thread_table == NULL)
 			continue;
-		for (size_t p = 0; p < census->count; p++) {
-			free(census->people[p].figures);
-			free(census->people[p].family);
+		for (size_t p = 0; p < thread_table->count; p++) {
+			free(thread_table->threads[p].event_counts);
+			free(thread_table->threads[p].tree_counts);
 		}
-		pmci_sideband_close(&census->band);
-		table_free(&census->by_tid);
-		free(census->people);
-		free(census->news);
-		free(census);
-		set->censuses[i] = NULL;
+		pmci_sideband_close(&thread_table->rings);
+		table_free(&thread_table->by_tid);
+		free(thread_table->threads);
+		free(thread_table->pending);
+		free(thread_table);
+		set->thread_tables[i] = NULL;
 	}
 }

@@ -1,4 +1,4 @@
-/* pmc_counters_threads(): readings from the census. */
+/* pmc_counters_threads(): readings from the thread table. */
 #include <errno.h>
 #include <stdio.h>
 
@@ -24,38 +24,46 @@ struct rows {
 };
 
 static bool
-has_told(const struct pmci_person *person)
+has_reported(const struct pmci_thread_counts *thread)
 {
-	return person->told > 0 && person->told == person->expected;
+	return thread->nreads > 0 && thread->nreads == thread->nreads_expected;
 }
 
-/* Adds one entry's part of a person's figures, as the totals would. */
-static struct pmci_tally
-tally_of(const struct pmci_plan *plan, const struct pmci_team *team,
-    const struct pmci_entry *entry, const struct pmci_tally *figures)
+/* Adds one counter's part of a thread's counts, as the totals would. */
+static struct pmci_raw_count
+counts_of(const struct pmci_plan *plan,
+    const struct pmci_sched_group *sched_group,
+    const struct pmci_counter *counter,
+    const struct pmci_raw_count *event_counts)
 {
-	struct pmci_tally tally = { 0 };
-	uint64_t away = 0;
+	struct pmci_raw_count counts = { 0 };
+	uint64_t unsupported_ns = 0;
 
-	for (size_t b = team->bundle; b < team->bundle + team->nbundles; b++) {
-		const struct pmci_bundle *bundle = &plan->bundles[b];
-		const struct pmci_tally *leader = &figures[bundle->lane];
+	for (size_t b = sched_group->first_kernel_group;
+	     b < sched_group->first_kernel_group + sched_group->nkernel_groups;
+	     b++) {
+		const struct pmci_kernel_group *kernel_group =
+		    &plan->kernel_groups[b];
+		const struct pmci_raw_count *leader =
+		    &event_counts[kernel_group->leader];
 
-		if (bundle->away >= 0) {
-			away += leader->running;
+		if (kernel_group->unsupported_cpu >= 0) {
+			unsupported_ns += leader->running;
 			continue;
 		}
-		tally.enabled = b == team->bundle ?
+		counts.enabled = b == sched_group->first_kernel_group ?
 		    leader->enabled :
-		    min_u64(tally.enabled, leader->enabled);
-		tally.running += leader->running;
-		for (size_t i = 0; i < bundle->nlanes; i++)
-			if (plan->lanes[bundle->lane + i].entry == entry)
-				tally.raw += leader[i].raw;
+		    min_u64(counts.enabled, leader->enabled);
+		counts.running += leader->running;
+		for (size_t i = 0; i < kernel_group->nkernel_events; i++)
+			if (plan->kernel_events[kernel_group->leader + i]
+				.counter == counter)
+				counts.raw += leader[i].raw;
 	}
-	tally.enabled = max_u64(tally.enabled, figures[plan->nlanes].enabled);
-	tally.enabled -= min_u64(tally.enabled, away);
-	return tally;
+	counts.enabled =
+	    max_u64(counts.enabled, event_counts[plan->nkernel_events].enabled);
+	counts.enabled -= min_u64(counts.enabled, unsupported_ns);
+	return counts;
 }
 
 static struct pmc_reading
@@ -65,24 +73,26 @@ no_reading(enum pmc_status status, const char *reason)
 }
 
 static struct pmc_reading
-read_person(const struct pmc_counters *set, const struct pmci_team *team,
-    const struct pmci_entry *entry, const struct pmci_person *person)
+read_thread(const struct pmc_counters *set,
+    const struct pmci_sched_group *sched_group,
+    const struct pmci_counter *counter, const struct pmci_thread_counts *thread)
 {
-	const bool known = person->family != NULL || has_told(person);
-	struct pmci_tally tally = { 0 };
+	const bool known = thread->tree_counts != NULL || has_reported(thread);
+	struct pmci_raw_count counts = { 0 };
 	struct pmc_reading reading;
 
-	if (entry->slotted)
+	if (counter->uses_slot)
 		return no_reading(PMC_STATUS_UNAVAILABLE,
 		    "watchpoints that take turns are not counted by thread");
 	if (known)
-		tally = tally_of(&set->plan, team, entry, person->figures);
-	if (pmci_entry_counts_records(entry)) {
-		if (entry->guessed > 0 ||
-		    set->censuses[team->descendants]->lost)
+		counts = counts_of(
+		    &set->plan, sched_group, counter, thread->event_counts);
+	if (pmci_counter_counts_records(counter)) {
+		if (counter->guessed > 0 ||
+		    set->thread_tables[sched_group->descendants]->lost)
 			return no_reading(PMC_STATUS_NOT_COUNTED,
 			    "records of context switches were lost");
-		tally.raw = person->switches;
+		counts.raw = thread->switches;
 	} else if (!known) {
 		return no_reading(PMC_STATUS_NOT_COUNTED,
 		    pmci_kernel_reports_exits() ?
@@ -91,43 +101,48 @@ read_person(const struct pmc_counters *set, const struct pmci_team *team,
 			"this kernel counts it only with the thread that it "
 			"descends from");
 	}
-	pmci_read_part(set, entry, &tally, &reading);
-	if (person->family != NULL && !pmci_entry_counts_records(entry) &&
-	    (person->untold > 0 || set->censuses[team->descendants]->lost))
+	pmci_read_part(set, counter, &counts, &reading);
+	if (thread->tree_counts != NULL &&
+	    !pmci_counter_counts_records(counter) &&
+	    (thread->unreported > 0 ||
+		set->thread_tables[sched_group->descendants]->lost))
 		reading.flags |= PMC_READING_INCLUDES_CHILDREN;
 	return reading;
 }
 
 static int
 add_rows(const struct pmc_counters *set, bool descendants,
-    const struct pmci_person *person, struct rows *rows)
+    const struct pmci_thread_counts *thread, struct rows *rows)
 {
 	const struct pmci_plan *plan = &set->plan;
-	struct row row = { .pid = person->pid, .tid = person->tid };
+	struct row row = { .pid = thread->pid, .tid = thread->tid };
 
-	if (person->family != NULL && set->censuses[descendants]->lost)
+	if (thread->tree_counts != NULL &&
+	    set->thread_tables[descendants]->lost)
 		(void)snprintf(
-		    row.name, sizeof(row.name), "%s+?", person->name);
-	else if (person->untold > 0)
+		    row.name, sizeof(row.name), "%s+?", thread->name);
+	else if (thread->unreported > 0)
 		(void)snprintf(row.name, sizeof(row.name), "%s+%u",
-		    person->name, person->untold);
+		    thread->name, thread->unreported);
 	else
-		memcpy(row.name, person->name, sizeof(person->name));
+		memcpy(row.name, thread->name, sizeof(thread->name));
 	if (!ARRAY_RESERVE(
 		rows->items, rows->capacity, rows->count + plan->nmembers) ||
 	    rows->items == NULL)
 		return pmci_no_memory();
-	for (size_t t = 0; t < plan->nteams; t++) {
-		const struct pmci_team *team = &plan->teams[t];
+	for (size_t t = 0; t < plan->nsched_groups; t++) {
+		const struct pmci_sched_group *sched_group =
+		    &plan->sched_groups[t];
 
-		for (size_t i = 0;
-		     team->descendants == descendants && i < team->nmembers;
+		for (size_t i = 0; sched_group->descendants == descendants &&
+		     i < sched_group->nmembers;
 		     i++) {
-			const struct pmci_entry *entry =
-			    plan->members[team->member + i];
+			const struct pmci_counter *counter =
+			    plan->members[sched_group->first_member + i];
 
-			row.index = (int)(entry - set->entries);
-			row.reading = read_person(set, team, entry, person);
+			row.index = (int)(counter - set->counters);
+			row.reading =
+			    read_thread(set, sched_group, counter, thread);
 			rows->items[rows->count++] = row;
 		}
 	}
@@ -140,50 +155,57 @@ subtract(uint64_t *from, uint64_t part)
 	*from -= min_u64(*from, part);
 }
 
-/* Takes each heir's figures out of its founder's. */
+/* Takes each inheritor's counts out of its root's. */
 static void
-settle(const struct pmci_census *census, size_t nfigures)
+subtract_inheritors(
+    const struct pmci_thread_table *thread_table, size_t nevent_counts)
 {
-	for (size_t p = 0; p < census->count; p++) {
-		const struct pmci_person *heir = &census->people[p];
-		struct pmci_person *founder;
+	for (size_t p = 0; p < thread_table->count; p++) {
+		const struct pmci_thread_counts *inheritor =
+		    &thread_table->threads[p];
+		struct pmci_thread_counts *root;
 
-		if (heir->family != NULL || heir->founder == TABLE_NONE)
+		if (inheritor->tree_counts != NULL ||
+		    inheritor->root == TABLE_NONE)
 			continue;
-		founder = &census->people[heir->founder];
-		founder->untold += !has_told(heir);
-		for (size_t i = 0; has_told(heir) && i < nfigures; i++) {
-			subtract(
-			    &founder->figures[i].raw, heir->figures[i].raw);
-			subtract(&founder->figures[i].enabled,
-			    heir->figures[i].enabled);
-			subtract(&founder->figures[i].running,
-			    heir->figures[i].running);
+		root = &thread_table->threads[inheritor->root];
+		root->unreported += !has_reported(inheritor);
+		for (size_t i = 0; has_reported(inheritor) && i < nevent_counts;
+		     i++) {
+			subtract(&root->event_counts[i].raw,
+			    inheritor->event_counts[i].raw);
+			subtract(&root->event_counts[i].enabled,
+			    inheritor->event_counts[i].enabled);
+			subtract(&root->event_counts[i].running,
+			    inheritor->event_counts[i].running);
 		}
 	}
 }
 
 static int
-list_census(const struct pmc_counters *set, bool descendants, struct rows *rows)
+list_thread_table(
+    const struct pmc_counters *set, bool descendants, struct rows *rows)
 {
-	const struct pmci_census *census = set->censuses[descendants];
-	const size_t nfigures = set->plan.nlanes + 1;
+	const struct pmci_thread_table *thread_table =
+	    set->thread_tables[descendants];
+	const size_t nevent_counts = set->plan.nkernel_events + 1;
 
-	for (size_t p = 0; p < census->count; p++) {
-		struct pmci_person *person = &census->people[p];
+	for (size_t p = 0; p < thread_table->count; p++) {
+		struct pmci_thread_counts *thread = &thread_table->threads[p];
 
-		person->untold = 0;
-		if (person->family != NULL)
-			memcpy(person->figures, person->family,
-			    nfigures * sizeof(*person->figures));
+		thread->unreported = 0;
+		if (thread->tree_counts != NULL)
+			memcpy(thread->event_counts, thread->tree_counts,
+			    nevent_counts * sizeof(*thread->event_counts));
 	}
-	settle(census, nfigures);
-	for (size_t p = 0; p < census->count; p++) {
-		const struct pmci_person *person = &census->people[p];
+	subtract_inheritors(thread_table, nevent_counts);
+	for (size_t p = 0; p < thread_table->count; p++) {
+		const struct pmci_thread_counts *thread =
+		    &thread_table->threads[p];
 
-		if ((person->founder == TABLE_NONE ||
-			!census->people[person->founder].withdrawn) &&
-		    add_rows(set, descendants, person, rows) < 0)
+		if ((thread->root == TABLE_NONE ||
+			!thread_table->threads[thread->root].withdrawn) &&
+		    add_rows(set, descendants, thread, rows) < 0)
 			return -1;
 	}
 	return 0;
@@ -192,7 +214,7 @@ list_census(const struct pmc_counters *set, bool descendants, struct rows *rows)
 static int
 list_rows(struct pmc_counters *set, struct rows *rows)
 {
-	if (!pmci_by_thread(set) || set->forked) {
+	if (!pmci_is_per_thread(set) || set->forked) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "the set keeps no counts by thread");
 		return pmci_remedy(
@@ -201,11 +223,11 @@ list_rows(struct pmc_counters *set, struct rows *rows)
 	}
 	if (pmci_collect(set) < 0)
 		return -1;
-	PMCI_EACH_SITE (site, set)
-		pmci_family_update(site);
-	for (size_t i = 0; i < nitems(set->censuses); i++)
-		if (set->censuses[i] != NULL &&
-		    list_census(set, i > 0, rows) < 0)
+	PMCI_EACH_INSTANCE (instance, set)
+		pmci_thread_tree_update(instance);
+	for (size_t i = 0; i < nitems(set->thread_tables); i++)
+		if (set->thread_tables[i] != NULL &&
+		    list_thread_table(set, i > 0, rows) < 0)
 			return -1;
 	return 0;
 }

@@ -10,85 +10,90 @@
 struct planner {
 	struct pmci_plan *plan;
 	const struct pmci_plan_limits *limits;
-	struct pmci_cost room; /* for one MUX team */
+	struct pmci_cost room; /* for one MUX scheduling group */
 };
 
 static bool
-is_mux(const struct pmci_entry *entry)
+is_mux(const struct pmci_counter *counter)
 {
-	return (entry->flags & PMC_EVENT_MUX) != 0;
+	return (counter->flags & PMC_EVENT_MUX) != 0;
 }
 
 static bool
-may_split(const struct pmci_entry *entry)
+may_split(const struct pmci_counter *counter)
 {
-	return is_mux(entry) && (entry->flags & PMC_EVENT_NO_SPLIT) == 0;
+	return is_mux(counter) && (counter->flags & PMC_EVENT_NO_SPLIT) == 0;
 }
 
 /* It counts for a whole package, on a PMU that groups with no other. */
 static bool
-is_shared(const struct pmci_entry *entry)
+is_package_wide(const struct pmci_counter *counter)
 {
-	return entry->event->pool == PMCI_POOL_UNCORE ||
-	    (entry->event->pool != PMCI_POOL_CORE &&
-		entry->event->parts[0].some_cpus);
+	return counter->event->pool == PMCI_POOL_UNCORE ||
+	    (counter->event->pool != PMCI_POOL_CORE &&
+		counter->event->parts[0].some_cpus);
 }
 
 static bool
-is_software(const struct pmci_entry *entry)
+is_software(const struct pmci_counter *counter)
 {
-	return entry->event->pool != PMCI_POOL_CORE && !is_shared(entry);
+	return counter->event->pool != PMCI_POOL_CORE &&
+	    !is_package_wide(counter);
 }
 
-/* The CPUs on whose type of core none of the entries can count. */
+/* The CPUs on whose type of core none of the counters can count. */
 static void
-find_away(struct pmci_entry *const *entries, size_t n, cpu_set_t *away)
+find_unsupported_cpus(
+    struct pmci_counter *const *counters, size_t n, cpu_set_t *unsupported)
 {
-	bool by_type = false;
+	bool by_core_type = false;
 
-	CPU_ZERO(away);
+	CPU_ZERO(unsupported);
 	for (size_t i = 0; i < n; i++) {
-		const struct pmci_event *event = entries[i]->event;
+		const struct pmci_event *event = counters[i]->event;
 
 		if (event->pool != PMCI_POOL_CORE || !event->parts[0].some_cpus)
 			continue;
-		if (!by_type && pmci_cpu_online(away) < 0)
-			CPU_ZERO(away);
-		by_type = true;
+		if (!by_core_type && pmci_cpu_online(unsupported) < 0)
+			CPU_ZERO(unsupported);
+		by_core_type = true;
 		for (size_t p = 0; p < event->nparts; p++) {
-			CPU_OR(away, away, &event->parts[p].cpus);
-			CPU_XOR(away, away, &event->parts[p].cpus);
+			CPU_OR(unsupported, unsupported, &event->parts[p].cpus);
+			CPU_XOR(
+			    unsupported, unsupported, &event->parts[p].cpus);
 		}
 	}
 }
 
 static struct pmci_cost
-cost_of(struct pmci_entry *const *entries, size_t n)
+cost_of(struct pmci_counter *const *counters, size_t n)
 {
-	struct pmci_cost cost = { .counters = pmci_fit_counters(entries, n) };
+	struct pmci_cost cost = { .hw_counters =
+				      pmci_capacity_needed(counters, n) };
 
 	for (size_t i = 0; i < n; i++) {
-		cost.events += !pmci_entry_counts_records(entries[i]);
-		cost.slots += entries[i]->slotted;
+		cost.events += !pmci_counter_counts_records(counters[i]);
+		cost.slots += counters[i]->uses_slot;
 	}
 	return cost;
 }
 
 static bool
-fits(struct pmci_entry *const *entries, size_t n, const struct pmci_cost *room)
+fits(struct pmci_counter *const *counters, size_t n,
+    const struct pmci_cost *room)
 {
-	const struct pmci_cost cost = cost_of(entries, n);
-	size_t lanes = 0;
+	const struct pmci_cost cost = cost_of(counters, n);
+	size_t size = 0;
 
 	for (size_t i = 0; i < n; i++)
-		lanes +=
-		    is_software(entries[i]) ? entries[i]->event->nparts : 1;
-	return lanes <= PMCI_LANES_MAX && cost.events <= room->events &&
-	    cost.slots <= room->slots && pmci_fit(entries, n);
+		size +=
+		    is_software(counters[i]) ? counters[i]->event->nparts : 1;
+	return size <= PMCI_GROUP_SIZE_MAX && cost.events <= room->events &&
+	    cost.slots <= room->slots && pmci_capacity_allows(counters, n);
 }
 
 static int
-too_big(const struct pmci_entry *leader, size_t n)
+too_big(const struct pmci_counter *leader, size_t n)
 {
 	(void)pmci_fail(ENOSPC, PMC_CAUSE_NO_COUNTER,
 	    "the %zu events of the group led by %s cannot all be counted at once",
@@ -98,179 +103,195 @@ too_big(const struct pmci_entry *leader, size_t n)
 }
 
 static int
-add_bundle(struct pmci_plan *plan, const cpu_set_t *cpus, int away)
+add_kernel_group(
+    struct pmci_plan *plan, const cpu_set_t *cpus, int unsupported_cpu)
 {
-	if (!ARRAY_RESERVE(
-		plan->bundles, plan->bundles_capacity, plan->nbundles + 1))
+	if (!ARRAY_RESERVE(plan->kernel_groups, plan->kernel_groups_capacity,
+		plan->nkernel_groups + 1))
 		return pmci_no_memory();
-	plan->bundles[plan->nbundles++] =
-	    (struct pmci_bundle) { plan->nlanes, 0, cpus, away };
-	plan->teams[plan->nteams - 1].nbundles++;
+	plan->kernel_groups[plan->nkernel_groups++] =
+	    (struct pmci_kernel_group) { plan->nkernel_events, 0, cpus,
+		    unsupported_cpu };
+	plan->sched_groups[plan->nsched_groups - 1].nkernel_groups++;
 	return 0;
 }
 
 static int
-add_lane(struct pmci_plan *plan, struct pmci_entry *entry,
+add_kernel_event(struct pmci_plan *plan, struct pmci_counter *counter,
     const struct pmci_event_part *part)
 {
-	if (!ARRAY_RESERVE(plan->lanes, plan->lanes_capacity, plan->nlanes + 1))
+	if (!ARRAY_RESERVE(plan->kernel_events, plan->kernel_events_capacity,
+		plan->nkernel_events + 1))
 		return pmci_no_memory();
-	plan->lanes[plan->nlanes++] = (struct pmci_lane) { entry, part };
+	plan->kernel_events[plan->nkernel_events++] =
+	    (struct pmci_kernel_event) { counter, part };
 	return 0;
 }
 
 static bool
-same_pmu(const struct pmci_entry *entry, const struct pmci_event_part *a,
+same_pmu(const struct pmci_counter *counter, const struct pmci_event_part *a,
     const struct pmci_event_part *b)
 {
-	if (is_shared(entry))
+	if (is_package_wide(counter))
 		return a->attr.type == b->attr.type;
 	return !a->some_cpus || !b->some_cpus || CPU_EQUAL(&a->cpus, &b->cpus);
 }
 
 /* The members' parts that are on the same PMU as `key', and all software. */
 static int
-bundle_parts(struct pmci_plan *plan, const struct pmci_team *team,
+group_parts(struct pmci_plan *plan, const struct pmci_sched_group *sched_group,
     const struct pmci_event_part *key)
 {
-	const size_t first = plan->nlanes;
+	const size_t first = plan->nkernel_events;
 
-	if (add_bundle(plan, key != NULL && key->some_cpus ? &key->cpus : NULL,
-		-1) < 0)
+	if (add_kernel_group(plan,
+		key != NULL && key->some_cpus ? &key->cpus : NULL, -1) < 0)
 		return -1;
-	for (size_t i = 0; i < team->nmembers; i++) {
-		struct pmci_entry *entry = plan->members[team->member + i];
+	for (size_t i = 0; i < sched_group->nmembers; i++) {
+		struct pmci_counter *counter =
+		    plan->members[sched_group->first_member + i];
 
-		for (size_t p = 0; !entry->slotted && p < entry->event->nparts;
-		     p++) {
+		for (size_t p = 0;
+		     !counter->uses_slot && p < counter->event->nparts; p++) {
 			const struct pmci_event_part *part =
-			    &entry->event->parts[p];
+			    &counter->event->parts[p];
 
-			if ((key == NULL || is_software(entry) ||
-				same_pmu(entry, part, key)) &&
-			    add_lane(plan, entry, part) < 0)
+			if ((key == NULL || is_software(counter) ||
+				same_pmu(counter, part, key)) &&
+			    add_kernel_event(plan, counter, part) < 0)
 				return -1;
 		}
 	}
-	plan->bundles[plan->nbundles - 1].nlanes = plan->nlanes - first;
+	plan->kernel_groups[plan->nkernel_groups - 1].nkernel_events =
+	    plan->nkernel_events - first;
 	return 0;
 }
 
 static bool
-has_lane(const struct pmci_plan *plan, size_t first,
+has_kernel_event(const struct pmci_plan *plan, size_t first,
     const struct pmci_event_part *part)
 {
-	for (size_t i = first; i < plan->nlanes; i++)
-		if (plan->lanes[i].part == part)
+	for (size_t i = first; i < plan->nkernel_events; i++)
+		if (plan->kernel_events[i].part == part)
 			return true;
 	return false;
 }
 
 static int
-bundle_away(struct pmci_plan *plan, const struct pmci_team *team)
+add_unsupported_cpus(
+    struct pmci_plan *plan, const struct pmci_sched_group *sched_group)
 {
-	cpu_set_t away;
+	cpu_set_t unsupported;
 
-	find_away(plan->members + team->member, team->nmembers, &away);
-	for (size_t cpu = 0; team->by_type && cpu < CPU_SETSIZE; cpu++) {
-		if (!CPU_ISSET(cpu, &away))
+	find_unsupported_cpus(plan->members + sched_group->first_member,
+	    sched_group->nmembers, &unsupported);
+	for (size_t cpu = 0; sched_group->by_core_type && cpu < CPU_SETSIZE;
+	     cpu++) {
+		if (!CPU_ISSET(cpu, &unsupported))
 			continue;
-		if (add_bundle(plan, NULL, (int)cpu) < 0 ||
-		    add_lane(plan, NULL, NULL) < 0)
+		if (add_kernel_group(plan, NULL, (int)cpu) < 0 ||
+		    add_kernel_event(plan, NULL, NULL) < 0)
 			return -1;
-		plan->bundles[plan->nbundles - 1].nlanes = 1;
+		plan->kernel_groups[plan->nkernel_groups - 1].nkernel_events =
+		    1;
 	}
 	return 0;
 }
 
 static int
-bundle_team(struct pmci_plan *plan, struct pmci_team *team)
+add_kernel_groups(struct pmci_plan *plan, struct pmci_sched_group *sched_group)
 {
-	const size_t first = plan->nlanes;
+	const size_t first = plan->nkernel_events;
 
-	for (size_t i = 0; i < team->nmembers; i++) {
-		const struct pmci_entry *entry =
-		    plan->members[team->member + i];
-		const struct pmci_event *event = entry->event;
+	for (size_t i = 0; i < sched_group->nmembers; i++) {
+		const struct pmci_counter *counter =
+		    plan->members[sched_group->first_member + i];
+		const struct pmci_event *event = counter->event;
 
-		for (size_t p = 0; !is_software(entry) && p < event->nparts;
+		for (size_t p = 0; !is_software(counter) && p < event->nparts;
 		     p++)
-			if (!has_lane(plan, first, &event->parts[p]) &&
-			    bundle_parts(plan, team, &event->parts[p]) < 0)
+			if (!has_kernel_event(plan, first, &event->parts[p]) &&
+			    group_parts(plan, sched_group, &event->parts[p]) <
+				0)
 				return -1;
 		if (event->pool == PMCI_POOL_CORE && event->parts[0].some_cpus)
-			team->by_type = true;
+			sched_group->by_core_type = true;
 		if (event->pool == PMCI_POOL_CORE ||
 		    event->pool == PMCI_POOL_UNCORE) {
-			team->pinned = !team->mux;
-			plan->multiplexes |= team->mux;
-			plan->pins |= team->pinned;
+			sched_group->pinned = !sched_group->mux;
+			plan->multiplexes |= sched_group->mux;
+			plan->pins |= sched_group->pinned;
 		}
-		plan->switches[team->descendants] |=
-		    pmci_entry_counts_records(entry);
+		plan->switches[sched_group->descendants] |=
+		    pmci_counter_counts_records(counter);
 	}
-	if (team->nbundles == 0 && team->cost.slots < team->nmembers)
-		return bundle_parts(plan, team, NULL);
-	return bundle_away(plan, team);
+	if (sched_group->nkernel_groups == 0 &&
+	    sched_group->cost.slots < sched_group->nmembers)
+		return group_parts(plan, sched_group, NULL);
+	return add_unsupported_cpus(plan, sched_group);
 }
 
 static int
-add_team(struct pmci_plan *plan, size_t member, size_t n)
+add_sched_group(struct pmci_plan *plan, size_t member, size_t n)
 {
-	const struct pmci_entry *first = plan->members[member];
-	struct pmci_team *team = &plan->teams[plan->nteams++];
+	const struct pmci_counter *first = plan->members[member];
+	struct pmci_sched_group *sched_group =
+	    &plan->sched_groups[plan->nsched_groups++];
 
-	*team = (struct pmci_team) { .member = member,
+	*sched_group = (struct pmci_sched_group) { .first_member = member,
 		.nmembers = n,
-		.bundle = plan->nbundles,
+		.first_kernel_group = plan->nkernel_groups,
 		.cost = cost_of(plan->members + member, n),
 		.descendants = (first->flags & PMC_EVENT_DESCENDANTS) != 0,
 		.mux = is_mux(first),
 		.on = true };
-	plan->reaches[team->descendants] = true;
-	return bundle_team(plan, team);
+	plan->has_groups[sched_group->descendants] = true;
+	return add_kernel_groups(plan, sched_group);
 }
 
-/* Makes teams of members that the kernel could group, were there room. */
+/* Makes scheduling groups of members that the kernel could group, were there
+ * room. */
 static int
-add_kin(const struct planner *p, size_t member, size_t n)
+add_compatible(const struct planner *p, size_t member, size_t n)
 {
-	struct pmci_entry **kin = p->plan->members + member;
+	struct pmci_counter **compatible = p->plan->members + member;
 
-	if (!may_split(kin[0])) {
-		if (kin[0]->event->nparts > PMCI_LANES_MAX ||
-		    cost_of(kin, n).slots > p->room.slots)
-			return too_big(kin[0], n);
-		return add_team(p->plan, member, n);
+	if (!may_split(compatible[0])) {
+		if (compatible[0]->event->nparts > PMCI_GROUP_SIZE_MAX ||
+		    cost_of(compatible, n).slots > p->room.slots)
+			return too_big(compatible[0], n);
+		return add_sched_group(p->plan, member, n);
 	}
 	for (size_t at = 0, size; at < n; at += size) {
-		for (size = 1; at + size < n && !kin[at + size]->apart; size++)
+		for (size = 1; at + size < n &&
+		     !compatible[at + size]->starts_kernel_group;
+		     size++)
 			continue;
 		/* Unequal pieces would slow the target unequally. */
-		if (cost_of(kin, n).slots > p->room.slots)
+		if (cost_of(compatible, n).slots > p->room.slots)
 			size = 1;
-		while (size > 1 && !fits(kin + at, size, &p->room))
+		while (size > 1 && !fits(compatible + at, size, &p->room))
 			size--;
-		if (kin[at]->event->nparts > PMCI_LANES_MAX)
-			return too_big(kin[at], size);
-		if (add_team(p->plan, member + at, size) < 0)
+		if (compatible[at]->event->nparts > PMCI_GROUP_SIZE_MAX)
+			return too_big(compatible[at], size);
+		if (add_sched_group(p->plan, member + at, size) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-enum { KIN_MAIN = -1, KIN_SOFTWARE = -2, KIN_RECORDS = -3 };
+enum { KEY_MAIN = -1, KEY_SOFTWARE = -2, KEY_RECORDS = -3 };
 
 /* Members with the same number can be in one kernel group. */
 static int64_t
-kin_of(const struct pmci_entry *entry, bool some_cores, bool always_on)
+group_key(const struct pmci_counter *counter, bool some_cores, bool always_on)
 {
-	if (is_shared(entry))
-		return entry->event->parts[0].attr.type;
-	/* Records come whatever the turn, so need times of their own. */
-	if (pmci_entry_counts_records(entry) && !always_on)
-		return KIN_RECORDS;
-	return some_cores && is_software(entry) ? KIN_SOFTWARE : KIN_MAIN;
+	if (is_package_wide(counter))
+		return counter->event->parts[0].attr.type;
+	/* Records come whatever the time slice, so need times of their own. */
+	if (pmci_counter_counts_records(counter) && !always_on)
+		return KEY_RECORDS;
+	return some_cores && is_software(counter) ? KEY_SOFTWARE : KEY_MAIN;
 }
 
 /* The group is the plan's members from `member' on. */
@@ -278,36 +299,37 @@ static int
 add_group(const struct planner *p, size_t member)
 {
 	struct pmci_plan *plan = p->plan;
-	struct pmci_entry **group = plan->members + member;
-	const size_t n = plan->nmembers - member, first_team = plan->nteams;
+	struct pmci_counter **group = plan->members + member;
+	const size_t n = plan->nmembers - member,
+		     first_group = plan->nsched_groups;
 	bool always_on = p->limits->events == 0, some_cores, loose = false;
 	size_t pieces = 0;
-	cpu_set_t away;
+	cpu_set_t unsupported;
 
-	find_away(group, n, &away);
-	some_cores = CPU_COUNT(&away) > 0;
+	find_unsupported_cpus(group, n, &unsupported);
+	some_cores = CPU_COUNT(&unsupported) > 0;
 	for (size_t i = 0; i < n; i++) {
-		always_on &= is_software(group[i]) && !group[i]->slotted;
-		loose |= group[i]->slotted && n > 1;
+		always_on &= is_software(group[i]) && !group[i]->uses_slot;
+		loose |= group[i]->uses_slot && n > 1;
 	}
 	for (size_t at = 0, size; at < n; at += size) {
-		const int64_t kin = kin_of(group[at], some_cores, always_on);
+		const int64_t key = group_key(group[at], some_cores, always_on);
 
 		size = 1;
 		for (size_t i = at + 1; i < n; i++) {
-			struct pmci_entry *entry = group[i];
+			struct pmci_counter *counter = group[i];
 
-			if (kin_of(entry, some_cores, always_on) != kin)
+			if (group_key(counter, some_cores, always_on) != key)
 				continue;
 			memmove(group + at + size + 1, group + at + size,
-			    (i - at - size) * sizeof(struct pmci_entry *));
-			group[at + size++] = entry;
+			    (i - at - size) * sizeof(struct pmci_counter *));
+			group[at + size++] = counter;
 		}
-		if (add_kin(p, member + at, size) < 0)
+		if (add_compatible(p, member + at, size) < 0)
 			return -1;
 	}
-	for (size_t i = first_team; i < plan->nteams; i++)
-		pieces += plan->teams[i].cost.events > 0;
+	for (size_t i = first_group; i < plan->nsched_groups; i++)
+		pieces += plan->sched_groups[i].cost.events > 0;
 	if (pieces > 1 && !may_split(group[0])) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "the group led by %s has events of different PMUs",
@@ -321,7 +343,7 @@ add_group(const struct planner *p, size_t member)
 
 /* A slot can be given another address, length and access, and nothing else. */
 static bool
-can_share_slot(const struct pmci_entry *a, const struct pmci_entry *b)
+can_share_slot(const struct pmci_counter *a, const struct pmci_counter *b)
 {
 	struct perf_event_attr x = a->event->parts[0].attr;
 	const struct perf_event_attr *y = &b->event->parts[0].attr;
@@ -337,22 +359,22 @@ static int
 add_slots(struct pmci_plan *plan, uint32_t slots)
 {
 	for (size_t i = 0; i < plan->nmembers; i++) {
-		const struct pmci_entry *entry = plan->members[i];
+		const struct pmci_counter *counter = plan->members[i];
 
-		if (!entry->slotted)
+		if (!counter->uses_slot)
 			continue;
 		if (plan->slot_model == NULL)
-			plan->slot_model = entry;
-		if (can_share_slot(plan->slot_model, entry))
+			plan->slot_model = counter;
+		if (can_share_slot(plan->slot_model, counter))
 			continue;
 		(void)pmci_fail(ENOSPC, PMC_CAUSE_NO_COUNTER,
 		    "%s and %s cannot take turns on a debug register",
-		    plan->slot_model->info.name, entry->info.name);
+		    plan->slot_model->info.name, counter->info.name);
 		return pmci_remedy("give all watchpoints the same modes, and "
 				   "descendants to all or none");
 	}
 	for (; plan->slot_model != NULL && plan->nslots < slots; plan->nslots++)
-		if (add_lane(plan, NULL, NULL) < 0)
+		if (add_kernel_event(plan, NULL, NULL) < 0)
 			return -1;
 	return 0;
 }
@@ -363,9 +385,9 @@ less(uint32_t have, uint32_t taken)
 	return have > taken ? have - taken : 0;
 }
 
-/* Decides which teams the library must rotate. */
+/* Decides which scheduling groups the library must rotate. */
 static void
-share_out(const struct planner *p, uint32_t pinned_events)
+choose_rotating(const struct planner *p, uint32_t pinned_events)
 {
 	struct pmci_plan *plan = p->plan;
 	const struct pmci_cost all = cost_of(plan->members, plan->nmembers);
@@ -377,56 +399,58 @@ share_out(const struct planner *p, uint32_t pinned_events)
 		(uint32_t)plan->nslots };
 	if (few_events)
 		plan->room.events = less(p->limits->events, pinned_events);
-	if (p->limits->own_turns && all.counters > 1 &&
+	if (p->limits->library_rotates && all.hw_counters > 1 &&
 	    pmci_core_pmu()->general > 0 &&
-	    all.counters > pmci_core_pmu()->general) {
+	    all.hw_counters > pmci_core_pmu()->general) {
 		few_counters = true;
-		plan->room.counters =
-		    less(pmci_core_pmu()->general, plan->pinned_counters);
+		plan->room.hw_counters =
+		    less(pmci_core_pmu()->general, plan->pinned_hw_counters);
 	}
-	for (size_t i = 0; i < plan->nteams; i++) {
-		struct pmci_team *team = &plan->teams[i];
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		struct pmci_sched_group *sched_group = &plan->sched_groups[i];
 
-		team->rotates = team->mux &&
-		    ((few_events && team->cost.events > 0) ||
-			(few_counters && team->cost.counters > 0) ||
-			team->cost.slots > 0);
-		team->on = !team->rotates;
-		plan->rotates |= team->rotates;
+		sched_group->rotates = sched_group->mux &&
+		    ((few_events && sched_group->cost.events > 0) ||
+			(few_counters && sched_group->cost.hw_counters > 0) ||
+			sched_group->cost.slots > 0);
+		sched_group->on = !sched_group->rotates;
+		plan->rotates |= sched_group->rotates;
 	}
 }
 
-/* Lists the usable entries that are pinned; returns how many. */
+/* Lists the usable counters that are pinned; returns how many. */
 static size_t
-list_pinned(struct pmci_entry *entries, size_t n, struct pmci_entry **list)
+list_pinned(struct pmci_counter *counters, size_t n, struct pmci_counter **list)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < n; i++)
-		if (entries[i].refusal == NULL && !is_mux(&entries[i]))
-			list[count++] = &entries[i];
+		if (counters[i].refusal == NULL && !is_mux(&counters[i]))
+			list[count++] = &counters[i];
 	return count;
 }
 
 static int
-lay_out(struct planner *p, struct pmci_entry *entries, size_t n)
+lay_out(struct planner *p, struct pmci_counter *counters, size_t n)
 {
 	struct pmci_plan *plan = p->plan;
 	const struct pmci_cost pinned =
-	    cost_of(plan->members, list_pinned(entries, n, plan->members));
+	    cost_of(plan->members, list_pinned(counters, n, plan->members));
 	size_t group = 0;
 
-	plan->pinned_counters = pinned.counters;
+	plan->pinned_hw_counters = pinned.hw_counters;
 	if (p->limits->events > 0)
 		p->room.events = less(p->limits->events, pinned.events);
 	for (size_t i = 0; i < n; i++) {
-		struct pmci_entry *entry = &entries[i];
+		struct pmci_counter *counter = &counters[i];
 
-		entry->slotted = p->limits->slots != UINT32_MAX &&
-		    is_mux(entry) && pmci_entry_is(entry, PMCI_POOL_BREAKPOINT);
-		if (entry->refusal == NULL)
-			plan->members[plan->nmembers++] = entry;
-		if (i + 1 < n && (entries[i + 1].flags & PMC_EVENT_MEMBER) != 0)
+		counter->uses_slot = p->limits->slots != UINT32_MAX &&
+		    is_mux(counter) &&
+		    pmci_counter_is(counter, PMCI_POOL_BREAKPOINT);
+		if (counter->refusal == NULL)
+			plan->members[plan->nmembers++] = counter;
+		if (i + 1 < n &&
+		    (counters[i + 1].flags & PMC_EVENT_MEMBER) != 0)
 			continue;
 		if (plan->nmembers > group && add_group(p, group) < 0)
 			return -1;
@@ -434,54 +458,55 @@ lay_out(struct planner *p, struct pmci_entry *entries, size_t n)
 	}
 	if (add_slots(plan, p->limits->slots) < 0)
 		return -1;
-	share_out(p, pinned.events);
+	choose_rotating(p, pinned.events);
 	return 0;
 }
 
 int
-pmci_plan_make(struct pmci_plan *plan, struct pmci_entry *entries,
-    size_t nentries, const struct pmci_plan_limits *limits)
+pmci_plan_make(struct pmci_plan *plan, struct pmci_counter *counters,
+    size_t ncounters, const struct pmci_plan_limits *limits)
 {
 	struct planner planner = { plan, limits,
 		{ UINT32_MAX, UINT32_MAX, limits->slots } };
-	plan->members = calloc(nentries, sizeof(struct pmci_entry *));
-	plan->teams = calloc(nentries, sizeof(*plan->teams));
-	return plan->members == NULL || plan->teams == NULL ?
+	plan->members = calloc(ncounters, sizeof(struct pmci_counter *));
+	plan->sched_groups = calloc(ncounters, sizeof(*plan->sched_groups));
+	return plan->members == NULL || plan->sched_groups == NULL ?
 	    pmci_no_memory() :
-	    lay_out(&planner, entries, nentries);
+	    lay_out(&planner, counters, ncounters);
 }
 
 void
 pmci_plan_free(struct pmci_plan *plan)
 {
 	free(plan->members);
-	free(plan->lanes);
-	free(plan->bundles);
-	free(plan->teams);
+	free(plan->kernel_events);
+	free(plan->kernel_groups);
+	free(plan->sched_groups);
 	*plan = (struct pmci_plan) { 0 };
 }
 
 static int
-admit(struct pmci_entry *entries, size_t n, uint32_t limit,
-    struct pmci_entry **list)
+admit(struct pmci_counter *counters, size_t n, uint32_t limit,
+    struct pmci_counter **list)
 {
-	const struct pmci_entry *added = &entries[n - 1];
+	const struct pmci_counter *added = &counters[n - 1];
 	const struct pmci_cost room = { limit > 0 ? limit : UINT32_MAX,
 		UINT32_MAX, UINT32_MAX };
 	size_t leader = n - 1, count = 0;
 
-	while ((entries[leader].flags & PMC_EVENT_MEMBER) != 0)
+	while ((counters[leader].flags & PMC_EVENT_MEMBER) != 0)
 		leader--;
 	for (size_t i = leader; i < n; i++)
-		if (entries[i].refusal == NULL)
-			list[count++] = &entries[i];
+		if (counters[i].refusal == NULL)
+			list[count++] = &counters[i];
 	if (!fits(list, count, &room))
 		return too_big(list[0], count);
 	if (is_mux(added))
 		return 0;
-	count = list_pinned(entries, n, list);
+	count = list_pinned(counters, n, list);
 	if (cost_of(list, count).events <= room.events &&
-	    (added->event->pool != PMCI_POOL_CORE || pmci_fit(list, count)))
+	    (added->event->pool != PMCI_POOL_CORE ||
+		pmci_capacity_allows(list, count)))
 		return 0;
 	(void)pmci_fail(ENOSPC, PMC_CAUSE_NO_COUNTER,
 	    "no counter is left for %s", added->info.name);
@@ -489,17 +514,17 @@ admit(struct pmci_entry *entries, size_t n, uint32_t limit,
 }
 
 int
-pmci_plan_admit(struct pmci_entry *entries, size_t nentries, uint32_t limit)
+pmci_plan_admit(struct pmci_counter *counters, size_t ncounters, uint32_t limit)
 {
-	const struct pmci_entry *added = &entries[nentries - 1];
-	struct pmci_entry **list;
+	const struct pmci_counter *added = &counters[ncounters - 1];
+	struct pmci_counter **list;
 	int rc;
 
 	if (added->refusal != NULL || may_split(added))
 		return 0;
-	if ((list = calloc(nentries, sizeof(struct pmci_entry *))) == NULL)
+	if ((list = calloc(ncounters, sizeof(struct pmci_counter *))) == NULL)
 		return pmci_no_memory();
-	rc = admit(entries, nentries, limit, list);
+	rc = admit(counters, ncounters, limit, list);
 	free(list);
 	return rc;
 }

@@ -10,34 +10,34 @@
 static bool
 awaits_exec(const struct pmc_counters *set)
 {
-	PMCI_EACH_SITE (site, set)
-		if (site->waiting)
+	PMCI_EACH_INSTANCE (instance, set)
+		if (instance->awaits_exec)
 			return true;
 	return false;
 }
 
 /* Takes the value out of a reading that can have none. */
 static void
-withhold(const struct pmc_counters *set, const struct pmci_entry *entry,
-    struct pmc_reading *reading)
+explain_no_value(const struct pmc_counters *set,
+    const struct pmci_counter *counter, struct pmc_reading *reading)
 {
 	enum pmc_status status = PMC_STATUS_UNAVAILABLE;
 	const char *reason = NULL;
 
-	if (entry->refusal != NULL) {
-		reason = entry->refusal;
-	} else if (set->attached && !entry->opened) {
+	if (counter->refusal != NULL) {
+		reason = counter->refusal;
+	} else if (set->attached && !counter->opened) {
 		reason = "its PMU does not count through this CPU";
 	} else if (set->forked &&
-	    (entry->slotted || pmci_entry_counts_records(entry))) {
+	    (counter->uses_slot || pmci_counter_counts_records(counter))) {
 		reason = "only the process that attached the set can read it";
 	} else {
 		status = PMC_STATUS_NOT_COUNTED;
 		if (!set->started)
 			reason = "it was never started";
-		else if (entry->total.enabled == 0 && awaits_exec(set))
+		else if (counter->total.enabled == 0 && awaits_exec(set))
 			reason = "the target has not called exec";
-		else if (reading->status == status && entry->evicted)
+		else if (reading->status == status && counter->evicted)
 			reason = "its counter was taken by another user or by "
 				 "the NMI watchdog";
 	}
@@ -49,12 +49,12 @@ withhold(const struct pmc_counters *set, const struct pmci_entry *entry,
 
 /* What came before is carried over, so that intervals add up to the total. */
 static void
-convert(const struct pmci_entry *entry, uint64_t before,
+convert(const struct pmci_counter *counter, uint64_t before,
     struct pmc_reading *reading)
 {
 	const uint64_t raw =
-	    pmci_event_convert(entry->event, before + reading->raw) -
-	    pmci_event_convert(entry->event, before);
+	    pmci_event_convert(counter->event, before + reading->raw) -
+	    pmci_event_convert(counter->event, before);
 
 	reading->raw = raw;
 	if (reading->status == PMC_STATUS_EXACT)
@@ -63,17 +63,17 @@ convert(const struct pmci_entry *entry, uint64_t before,
 	    (reading->flags & PMC_READING_OVERFLOW) != 0)
 		return;
 	reading->value =
-	    max_u64(raw, pmci_event_convert(entry->event, reading->value));
+	    max_u64(raw, pmci_event_convert(counter->event, reading->value));
 	if ((reading->flags & PMC_READING_BOUNDED) != 0) {
-		reading->low = pmci_event_convert(entry->event, reading->low);
+		reading->low = pmci_event_convert(counter->event, reading->low);
 		reading->high =
-		    pmci_event_convert(entry->event, reading->high) + 1;
+		    pmci_event_convert(counter->event, reading->high) + 1;
 	}
 }
 
 /* Switch records were lost, and the count has a guess in their place. */
 static void
-discount(uint64_t guessed, struct pmc_reading *reading)
+exclude_guess(uint64_t guessed, struct pmc_reading *reading)
 {
 	guessed = min_u64(guessed, reading->raw);
 	if (reading->status != PMC_STATUS_EXACT || guessed == 0)
@@ -86,63 +86,66 @@ discount(uint64_t guessed, struct pmc_reading *reading)
 }
 
 static void
-finish(const struct pmc_counters *set, const struct pmci_entry *entry,
+finish(const struct pmc_counters *set, const struct pmci_counter *counter,
     uint64_t before, struct pmc_reading *reading)
 {
-	if (entry->event != NULL && pmci_event_is_converted(entry->event))
-		convert(entry, before, reading);
+	if (counter->event != NULL && pmci_event_is_converted(counter->event))
+		convert(counter, before, reading);
 	if (reading->enabled_ns == 0 || reading->status != PMC_STATUS_EXACT ||
 	    set->forked)
-		withhold(set, entry, reading);
-	if (entry->split)
+		explain_no_value(set, counter, reading);
+	if (counter->split)
 		reading->flags |= PMC_READING_SPLIT;
 }
 
 void
-pmci_read_part(const struct pmc_counters *set, const struct pmci_entry *entry,
-    const struct pmci_tally *part, struct pmc_reading *reading)
+pmci_read_part(const struct pmc_counters *set,
+    const struct pmci_counter *counter, const struct pmci_raw_count *part,
+    struct pmc_reading *reading)
 {
 	pmci_estimate(part, reading);
-	if (reading->status == PMC_STATUS_SCALED && pmci_turns_drag(&set->plan))
+	if (reading->status == PMC_STATUS_SCALED &&
+	    pmci_multiplex_is_biased(&set->plan))
 		reading->flags |= PMC_READING_BIASED;
-	finish(set, entry, 0, reading);
+	finish(set, counter, 0, reading);
 }
 
 static void
-read_entry(const struct pmc_counters *set, struct pmci_entry *entry,
+read_counter(const struct pmc_counters *set, struct pmci_counter *counter,
     bool interval, struct pmc_reading *reading)
 {
-	struct pmci_tally tally = entry->total;
-	uint64_t guessed = entry->guessed, before = 0;
+	struct pmci_raw_count counts = counter->total;
+	uint64_t guessed = counter->guessed, before = 0;
 
 	if (interval) {
-		before = entry->mark.raw;
-		tally.raw -= before;
-		tally.enabled -= entry->mark.enabled;
-		tally.running -= entry->mark.running;
-		guessed -= entry->guessed_mark;
+		before = counter->interval_start.raw;
+		counts.raw -= before;
+		counts.enabled -= counter->interval_start.enabled;
+		counts.running -= counter->interval_start.running;
+		guessed -= counter->guessed_at_interval_start;
 	}
-	pmci_estimate(&tally, reading);
-	if (guessed > 0 && pmci_entry_counts_records(entry))
-		discount(guessed, reading);
-	if (reading->status == PMC_STATUS_SCALED && pmci_turns_drag(&set->plan))
+	pmci_estimate(&counts, reading);
+	if (guessed > 0 && pmci_counter_counts_records(counter))
+		exclude_guess(guessed, reading);
+	if (reading->status == PMC_STATUS_SCALED &&
+	    pmci_multiplex_is_biased(&set->plan))
 		reading->flags |= PMC_READING_BIASED;
 	/* What was missed by accident is no random sample. */
 	else if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
-	    !entry->evicted && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0)
-		pmci_estimate_bounds(
-		    interval ? &entry->slices.interval : &entry->slices.whole,
+	    !counter->evicted && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0)
+		pmci_estimate_bounds(interval ? &counter->strata.interval :
+						&counter->strata.whole,
 		    reading);
 	if (guessed > 0 && set->gaps != NULL &&
 	    reading->status != PMC_STATUS_EXACT)
 		reading->reason = set->gaps->reason;
-	finish(set, entry, before, reading);
+	finish(set, counter, before, reading);
 	if (set->incomplete != NULL)
 		pmci_reading_incomplete(reading, set->incomplete);
 	if (interval) {
-		entry->mark = entry->total;
-		entry->guessed_mark = entry->guessed;
-		entry->slices.interval = (struct pmci_spread) { 0 };
+		counter->interval_start = counter->total;
+		counter->guessed_at_interval_start = counter->guessed;
+		counter->strata.interval = (struct pmci_strata_sums) { 0 };
 	}
 }
 
@@ -150,9 +153,10 @@ static int
 read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
     size_t reading_size, bool interval)
 {
-	if (n > set->nentries)
+	if (n > set->ncounters)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "cannot read %zu events of a set of %zu", n, set->nentries);
+		    "cannot read %zu events of a set of %zu", n,
+		    set->ncounters);
 	if ((n > 0 && pmci_reading_check(readings, reading_size) < 0) ||
 	    (set->running && pmci_collect(set) < 0))
 		return -1;
@@ -160,11 +164,11 @@ read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
 		struct pmc_reading reading;
 
 		if (reading_size == sizeof(reading)) {
-			read_entry(
-			    set, &set->entries[i], interval, &readings[i]);
+			read_counter(
+			    set, &set->counters[i], interval, &readings[i]);
 			continue;
 		}
-		read_entry(set, &set->entries[i], interval, &reading);
+		read_counter(set, &set->counters[i], interval, &reading);
 		pmci_reading_out((char *)readings + i * reading_size,
 		    reading_size, &reading);
 	}
@@ -176,18 +180,19 @@ pmci_read_prepare(struct pmc_counters *set)
 {
 	const struct pmci_set_attachment *attachment = set->attachments;
 	const struct pmci_plan *plan = &set->plan;
-	bool lone = attachment != NULL && attachment->next == NULL &&
+	bool single_group = attachment != NULL && attachment->next == NULL &&
 	    set->incomplete == NULL && attachment->target.pid != 0 &&
-	    !attachment->target.on_exec && attachment->nsites == 1 &&
-	    plan->nteams == 1 && plan->nbundles == 1 &&
-	    plan->nlanes == set->nentries && !plan->rotates &&
-	    !plan->switches[plan->teams->descendants] &&
-	    !(plan->pins && attachment->sites->inherits) &&
-	    attachment->sites->family == NULL;
+	    !attachment->target.on_exec && attachment->ninstances == 1 &&
+	    plan->nsched_groups == 1 && plan->nkernel_groups == 1 &&
+	    plan->nkernel_events == set->ncounters && !plan->rotates &&
+	    !plan->switches[plan->sched_groups->descendants] &&
+	    !(plan->pins && attachment->instances->inherits) &&
+	    attachment->instances->tree == NULL;
 
-	for (size_t i = 0; lone && i < set->nentries; i++)
-		lone = plan->lanes[i].entry == &set->entries[i];
-	set->lone = lone ? attachment->sites : NULL;
+	for (size_t i = 0; single_group && i < set->ncounters; i++)
+		single_group =
+		    plan->kernel_events[i].counter == &set->counters[i];
+	set->single_group = single_group ? attachment->instances : NULL;
 }
 
 /*
@@ -196,35 +201,38 @@ pmci_read_prepare(struct pmc_counters *set)
  * here. False if the long way is needed.
  */
 static inline bool
-read_lone(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
+read_single_group(
+    struct pmc_counters *set, struct pmc_reading *readings, size_t n)
 {
-	struct pmci_site *site = set->lone;
-	const size_t all = set->nentries;
+	struct pmci_instance *instance = set->single_group;
+	const size_t all = set->ncounters;
 	const size_t count = PMCI_HEADER_WORDS + (all > 1 ? all : 0);
-	uint64_t words[PMCI_HEADER_WORDS + PMCI_LANES_MAX], enabled, running;
+	uint64_t words[PMCI_HEADER_WORDS + PMCI_GROUP_SIZE_MAX], enabled,
+	    running;
 	const uint64_t *values = all > 1 ? words + PMCI_HEADER_WORDS : words;
 
-	if (pmci_read_words(site->cells->fd, words, count) !=
+	if (pmci_read_words(instance->events->fd, words, count) !=
 	    (long)(count * sizeof(*words)))
 		return false;
-	site->cells->last.enabled = words[1];
-	site->cells->last.running = words[2];
-	enabled = pmci_advance(&site->times->enabled, words[1]);
-	running = pmci_advance(&site->times->running, words[2]);
+	instance->events->last.enabled = words[1];
+	instance->events->last.running = words[2];
+	enabled = pmci_advance(&instance->times->enabled, words[1]);
+	running = pmci_advance(&instance->times->running, words[2]);
 	for (size_t i = 0; i < all; i++) {
-		struct pmci_entry *entry = &set->entries[i];
-		struct pmci_tally *total = &entry->total;
+		struct pmci_counter *counter = &set->counters[i];
+		struct pmci_raw_count *total = &counter->total;
 
-		total->raw += pmci_advance(&site->cells[i].last.raw, values[i]);
+		total->raw +=
+		    pmci_advance(&instance->events[i].last.raw, values[i]);
 		total->enabled += enabled;
 		total->running += running;
 		if (i >= n)
 			continue;
 		if (total->running == total->enabled &&
-		    !pmci_event_is_converted(entry->event))
+		    !pmci_event_is_converted(counter->event))
 			pmci_exact(total, &readings[i]);
 		else
-			read_entry(set, entry, false, &readings[i]);
+			read_counter(set, counter, false, &readings[i]);
 	}
 	return true;
 }
@@ -235,9 +243,10 @@ pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
 {
 	if (pmci_set_enter(set) < 0)
 		return -1;
-	if (set->lone != NULL && set->running && !set->lone->evicted &&
-	    n <= set->nentries && readings != NULL &&
-	    reading_size == sizeof(*readings) && read_lone(set, readings, n))
+	if (set->single_group != NULL && set->running &&
+	    !set->single_group->evicted && n <= set->ncounters &&
+	    readings != NULL && reading_size == sizeof(*readings) &&
+	    read_single_group(set, readings, n))
 		return pthread_mutex_unlock(&set->lock);
 	return pmci_set_leave(
 	    set, read_set(set, readings, n, reading_size, false));

@@ -9,9 +9,9 @@ int pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
     size_t n, size_t reading_size);
 /* Call when the targets have changed. */
 void pmci_read_prepare(struct pmc_counters *set);
-/* A reading of some part of an entry's total, with no bounds. */
+/* A reading of some part of a counter's total, with no bounds. */
 void pmci_read_part(const struct pmc_counters *set,
-    const struct pmci_entry *entry, const struct pmci_tally *part,
+    const struct pmci_counter *counter, const struct pmci_raw_count *part,
     struct pmc_reading *reading);
 
 #endif

@@ -13,8 +13,8 @@
 
 enum { RING_BYTES = 128 * 1024 };
 
-struct pmci_journal {
-	struct pmci_sideband band;
+struct pmci_switch_count {
+	struct pmci_sideband rings;
 	uint64_t switches, guessed; /* since the last drain */
 };
 
@@ -24,126 +24,133 @@ struct drain {
 };
 
 static bool
-is_needed(const struct pmc_counters *set, const struct pmci_site *site)
+is_needed(const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return site->cpu < 0 && set->plan.switches[site->descendants];
+	return instance->cpu < 0 && set->plan.switches[instance->descendants];
 }
 
 size_t
-pmci_journal_descriptors(
-    const struct pmc_counters *set, const struct pmci_site *site)
+pmci_switch_count_descriptors(
+    const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return is_needed(set, site) ? pmci_sideband_width() : 0;
+	return is_needed(set, instance) ? pmci_sideband_width() : 0;
 }
 
 static void
-free_journal(struct pmci_journal *journal)
+free_switch_count(struct pmci_switch_count *switch_count)
 {
-	if (journal != NULL)
-		pmci_sideband_close(&journal->band);
-	free(journal);
+	if (switch_count != NULL)
+		pmci_sideband_close(&switch_count->rings);
+	free(switch_count);
 }
 
-static struct pmci_journal *
-open_journal(struct pmc_counters *set)
+static struct pmci_switch_count *
+open_switch_count(struct pmc_counters *set)
 {
-	struct pmci_journal *journal = calloc(1, sizeof(*journal));
+	struct pmci_switch_count *switch_count =
+	    calloc(1, sizeof(*switch_count));
 
-	if (journal == NULL) {
+	if (switch_count == NULL) {
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	if (pmci_monitor_open_band(set, &journal->band, RING_BYTES) == 0)
-		return journal;
-	free_journal(journal);
+	if (pmci_wakeup_open_rings(set, &switch_count->rings, RING_BYTES) == 0)
+		return switch_count;
+	free_switch_count(switch_count);
 	return NULL;
 }
 
 int
-pmci_journal_feed(struct pmc_counters *set, struct pmci_site *site)
+pmci_switch_count_open(struct pmc_counters *set, struct pmci_instance *instance)
 {
-	struct pmci_journal **journal = &set->journals[site->descendants];
+	struct pmci_switch_count **switch_count =
+	    &set->switch_counts[instance->descendants];
 	struct perf_event_attr attr = pmci_timer_attr();
 
-	if (!is_needed(set, site))
+	if (!is_needed(set, instance))
 		return 0;
-	if (*journal == NULL && (*journal = open_journal(set)) == NULL)
+	if (*switch_count == NULL &&
+	    (*switch_count = open_switch_count(set)) == NULL)
 		return -1;
-	site->feeds = calloc((*journal)->band.count, sizeof(*site->feeds));
-	if (site->feeds == NULL)
+	instance->switch_fds =
+	    calloc((*switch_count)->rings.count, sizeof(*instance->switch_fds));
+	if (instance->switch_fds == NULL)
 		return pmci_no_memory();
-	pmci_site_attr(site, &attr);
+	pmci_instance_attr(instance, &attr);
 	attr.context_switch = 1;
-	attr.sample_id_all = pmci_by_thread(set);
+	attr.sample_id_all = pmci_is_per_thread(set);
 	attr.sample_type = PERF_SAMPLE_TID;
-	if (pmci_sideband_feed(
-		&(*journal)->band, &attr, site->tid, site->feeds) < 0)
+	if (pmci_sideband_feed(&(*switch_count)->rings, &attr, instance->tid,
+		instance->switch_fds) < 0)
 		return -1;
-	site->nfeeds = (*journal)->band.count;
+	instance->nswitch_fds = (*switch_count)->rings.count;
 	return 0;
 }
 
 static int
-take_record(void *arg, const struct perf_event_header *record)
+count_record(void *arg, const struct perf_event_header *record)
 {
 	const struct drain *drain = arg;
-	struct pmci_journal *journal = drain->set->journals[drain->descendants];
+	struct pmci_switch_count *switch_count =
+	    drain->set->switch_counts[drain->descendants];
 	const bool out = record->type == PERF_RECORD_SWITCH &&
 	    (record->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
 	uint64_t lost;
 
-	journal->switches += out;
+	switch_count->switches += out;
 	if (record->type == PERF_RECORD_LOST) {
 		/* After the event's id. Half of them were switches in. */
 		memcpy(&lost, (const char *)(record + 1) + sizeof(lost),
 		    sizeof(lost));
-		journal->guessed += lost / 2;
-	} else if (out && drain->set->running && pmci_by_thread(drain->set)) {
-		pmci_census_switch(
-		    drain->set->censuses[drain->descendants], record);
+		switch_count->guessed += lost / 2;
+	} else if (out && drain->set->running &&
+	    pmci_is_per_thread(drain->set)) {
+		pmci_thread_table_add_switch(
+		    drain->set->thread_tables[drain->descendants], record);
 	}
 	return 0;
 }
 
 static void
-drain_journal(struct pmc_counters *set, bool descendants)
+drain_switch_count(struct pmc_counters *set, bool descendants)
 {
-	struct pmci_journal *journal = set->journals[descendants];
+	struct pmci_switch_count *switch_count =
+	    set->switch_counts[descendants];
 	struct drain drain = { set, descendants };
 
 	/* A loss is told only when there is room again, which may be never. */
-	if (!pmci_sideband_drain(&journal->band, take_record, &drain))
-		journal->guessed++;
+	if (!pmci_sideband_drain(&switch_count->rings, count_record, &drain))
+		switch_count->guessed++;
 	for (size_t i = 0; set->running && i < set->plan.nmembers; i++) {
-		struct pmci_entry *entry = set->plan.members[i];
+		struct pmci_counter *counter = set->plan.members[i];
 
-		if (pmci_entry_counts_records(entry) &&
-		    ((entry->flags & PMC_EVENT_DESCENDANTS) != 0) ==
+		if (pmci_counter_counts_records(counter) &&
+		    ((counter->flags & PMC_EVENT_DESCENDANTS) != 0) ==
 			descendants) {
-			entry->total.raw +=
-			    journal->switches + journal->guessed;
-			entry->guessed += journal->guessed;
+			counter->total.raw +=
+			    switch_count->switches + switch_count->guessed;
+			counter->guessed += switch_count->guessed;
 		}
 	}
-	journal->switches = journal->guessed = 0;
+	switch_count->switches = switch_count->guessed = 0;
 }
 
 void
-pmci_journals_drain(struct pmc_counters *set)
+pmci_switch_counts_drain(struct pmc_counters *set)
 {
 	if (set->forked)
 		return;
-	pmci_census_drain(set);
-	for (size_t i = 0; i < nitems(set->journals); i++)
-		if (set->journals[i] != NULL)
-			drain_journal(set, i > 0);
+	pmci_thread_tables_drain(set);
+	for (size_t i = 0; i < nitems(set->switch_counts); i++)
+		if (set->switch_counts[i] != NULL)
+			drain_switch_count(set, i > 0);
 }
 
 void
-pmci_journals_free(struct pmc_counters *set)
+pmci_switch_counts_free(struct pmc_counters *set)
 {
-	for (size_t i = 0; i < nitems(set->journals); i++) {
-		free_journal(set->journals[i]);
-		set->journals[i] = NULL;
+	for (size_t i = 0; i < nitems(set->switch_counts); i++) {
+		free_switch_count(set->switch_counts[i]);
+		set->switch_counts[i] = NULL;
 	}
 }

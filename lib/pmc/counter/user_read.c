@@ -19,123 +19,130 @@
  */
 static bool
 is_in_topdown_group(
-    const struct pmc_counters *set, const struct pmci_entry *entry)
+    const struct pmc_counters *set, const struct pmci_counter *counter)
 {
-	for (const struct pmci_entry *e = set->entries;
-	     e < set->entries + set->nentries; e++)
-		if (e->info.group == entry->info.group &&
-		    pmci_entry_is(e, PMCI_POOL_CORE) &&
+	for (const struct pmci_counter *e = set->counters;
+	     e < set->counters + set->ncounters; e++)
+		if (e->info.group == counter->info.group &&
+		    pmci_counter_is(e, PMCI_POOL_CORE) &&
 		    pmci_is_topdown_metric(&e->event->parts[0].attr))
 			return true;
 	return false;
 }
 
-/* The only lane of an entry whose register can be read, or SIZE_MAX. */
+/* The only kernel event of a counter whose register can be read, or SIZE_MAX.
+ */
 static size_t
-lane_of(const struct pmc_counters *set, const struct pmci_entry *entry)
+readable_index(
+    const struct pmc_counters *set, const struct pmci_counter *counter)
 {
-	if (!pmci_entry_is(entry, PMCI_POOL_CORE) || entry->split ||
-	    entry->event->parts[0].some_cpus || is_in_topdown_group(set, entry))
+	if (!pmci_counter_is(counter, PMCI_POOL_CORE) || counter->split ||
+	    counter->event->parts[0].some_cpus ||
+	    is_in_topdown_group(set, counter))
 		return SIZE_MAX;
-	for (size_t i = 0; i < set->plan.nlanes; i++)
-		if (set->plan.lanes[i].entry == entry)
+	for (size_t i = 0; i < set->plan.nkernel_events; i++)
+		if (set->plan.kernel_events[i].counter == counter)
 			return i;
 	return SIZE_MAX;
 }
 
 /* The kernel keeps a group's times with its leader. */
 static size_t
-leader_of(const struct pmci_plan *plan, size_t lane)
+leader_of(const struct pmci_plan *plan, size_t index)
 {
 	size_t i = 0;
 
-	while (i + 1 < plan->nbundles && plan->bundles[i + 1].lane <= lane)
+	while (i + 1 < plan->nkernel_groups &&
+	    plan->kernel_groups[i + 1].leader <= index)
 		i++;
-	return plan->bundles[i].lane;
+	return plan->kernel_groups[i].leader;
 }
 
 void
-pmci_direct_attach(struct pmc_counters *set)
+pmci_user_read_attach(struct pmc_counters *set)
 {
 	const struct pmci_set_attachment *attachment = set->attachments;
-	struct pmci_direct *direct = &set->direct;
-	size_t count = 0, lane;
+	struct pmci_user_read *user_read = &set->user_read;
+	size_t count = 0, index;
 
-	pmci_direct_retire(set);
+	pmci_user_read_end(set);
 	if (set->attached || (set->opts.flags & PMC_COUNTERS_USER_READ) == 0 ||
 	    attachment->target.kind != PMC_TARGET_THREAD ||
-	    attachment->target.id != gettid() || attachment->nsites != 1 ||
-	    attachment->sites->inherits || attachment->target.on_exec ||
+	    attachment->target.id != gettid() || attachment->ninstances != 1 ||
+	    attachment->instances->inherits || attachment->target.on_exec ||
 	    set->plan.rotates)
 		return;
-	direct->events = calloc(set->nentries, sizeof(*direct->events));
-	direct->maps = calloc(set->nentries, sizeof(*direct->maps));
-	while (direct->events != NULL && direct->maps != NULL &&
-	    count < set->nentries &&
-	    (lane = lane_of(set, &set->entries[count])) != SIZE_MAX &&
-	    pmci_ring_map(&direct->maps[count],
-		attachment->sites->cells[lane].fd, 0) == 0) {
-		direct->events[count].page = direct->maps[count].page;
+	user_read->events = calloc(set->ncounters, sizeof(*user_read->events));
+	user_read->maps = calloc(set->ncounters, sizeof(*user_read->maps));
+	while (user_read->events != NULL && user_read->maps != NULL &&
+	    count < set->ncounters &&
+	    (index = readable_index(set, &set->counters[count])) != SIZE_MAX &&
+	    pmci_ring_map(&user_read->maps[count],
+		attachment->instances->events[index].fd, 0) == 0) {
+		user_read->events[count].page = user_read->maps[count].page;
 		count++;
 	}
-	direct->count = count;
-	direct->owner = count > 0 ? __builtin_thread_pointer() : NULL;
+	user_read->count = count;
+	user_read->owner = count > 0 ? __builtin_thread_pointer() : NULL;
 }
 
 void
-pmci_direct_resume(struct pmc_counters *set)
+pmci_user_read_resume(struct pmc_counters *set)
 {
-	struct pmci_direct *direct = &set->direct;
+	struct pmci_user_read *user_read = &set->user_read;
 
-	if (direct->owner == NULL || set->attachments->sites->evicted)
+	if (user_read->owner == NULL || set->attachments->instances->evicted)
 		return;
-	for (size_t i = 0; i < direct->count; i++) {
-		const struct pmci_cell *cells = set->attachments->sites->cells;
-		const struct pmci_tally *total = &set->entries[i].total;
-		const size_t lane = lane_of(set, &set->entries[i]);
-		const struct pmci_tally *times =
-		    &cells[leader_of(&set->plan, lane)].last;
-		struct pmci_tally *bias = &direct->events[i].bias;
+	for (size_t i = 0; i < user_read->count; i++) {
+		const struct pmci_event_fds *events =
+		    set->attachments->instances->events;
+		const struct pmci_raw_count *total = &set->counters[i].total;
+		const size_t index = readable_index(set, &set->counters[i]);
+		const struct pmci_raw_count *times =
+		    &events[leader_of(&set->plan, index)].last;
+		struct pmci_raw_count *offset = &user_read->events[i].offset;
 
-		STORE(bias->raw, cells[lane].last.raw - total->raw);
-		STORE(bias->enabled, times->enabled - total->enabled);
-		STORE(bias->running, times->running - total->running);
+		STORE(offset->raw, events[index].last.raw - total->raw);
+		STORE(offset->enabled, times->enabled - total->enabled);
+		STORE(offset->running, times->running - total->running);
 	}
-	__atomic_store_n(&direct->reader, direct->owner, __ATOMIC_RELEASE);
+	__atomic_store_n(
+	    &user_read->reader, user_read->owner, __ATOMIC_RELEASE);
 }
 
 void
-pmci_direct_suspend(struct pmc_counters *set)
+pmci_user_read_suspend(struct pmc_counters *set)
 {
-	STORE(set->direct.reader, NULL);
+	STORE(set->user_read.reader, NULL);
 }
 
 void
-pmci_direct_retire(struct pmc_counters *set)
+pmci_user_read_end(struct pmc_counters *set)
 {
-	pmci_direct_suspend(set);
-	set->direct.owner = NULL;
+	pmci_user_read_suspend(set);
+	set->user_read.owner = NULL;
 }
 
 void
-pmci_direct_free(struct pmc_counters *set)
+pmci_user_read_free(struct pmc_counters *set)
 {
-	for (size_t i = 0; i < set->direct.count; i++)
-		pmci_ring_unmap(&set->direct.maps[i]);
-	free(set->direct.maps);
-	free(set->direct.events);
+	for (size_t i = 0; i < set->user_read.count; i++)
+		pmci_ring_unmap(&set->user_read.maps[i]);
+	free(set->user_read.maps);
+	free(set->user_read.events);
 }
 
 PMCI_INLINE bool
-read_tally(const struct pmci_direct_event *event, struct pmci_tally *tally)
+read_user_page(
+    const struct pmci_user_read_event *event, struct pmci_raw_count *counts)
 {
 	struct pmci_userpage_values now;
 
 	if (!pmci_userpage_read(event->page, &now))
 		return false;
-	*tally = (struct pmci_tally) { now.count - LOAD(event->bias.raw),
-		now.enabled - LOAD(event->bias.enabled),
-		now.running - LOAD(event->bias.running) };
+	*counts = (struct pmci_raw_count) { now.count - LOAD(event->offset.raw),
+		now.enabled - LOAD(event->offset.enabled),
+		now.running - LOAD(event->offset.running) };
 	return true;
 }
 
@@ -143,14 +150,14 @@ __attribute__((noinline)) static int
 read_several(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
 {
 	const bool bounds = (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0;
-	struct pmci_tally tally;
+	struct pmci_raw_count counts;
 	size_t done = 0;
 
-	for (; n <= set->direct.count && done < n &&
-	     read_tally(&set->direct.events[done], &tally) &&
-	     (!bounds || tally.running >= tally.enabled);
+	for (; n <= set->user_read.count && done < n &&
+	     read_user_page(&set->user_read.events[done], &counts) &&
+	     (!bounds || counts.running >= counts.enabled);
 	     done++)
-		pmci_estimate(&tally, &readings[done]);
+		pmci_estimate(&counts, &readings[done]);
 	return done == n ?
 	    0 :
 	    pmci_read_totals(set, readings, n, sizeof(*readings));
@@ -160,17 +167,17 @@ int
 pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
     size_t n, size_t reading_size)
 {
-	struct pmci_tally tally;
+	struct pmci_raw_count counts;
 
 	if (set == NULL || readings == NULL ||
 	    reading_size != sizeof(*readings) ||
-	    __atomic_load_n(&set->direct.reader, __ATOMIC_ACQUIRE) !=
+	    __atomic_load_n(&set->user_read.reader, __ATOMIC_ACQUIRE) !=
 		__builtin_thread_pointer())
 		return pmci_read_totals(set, readings, n, reading_size);
-	if (n != 1 || !read_tally(set->direct.events, &tally) ||
-	    tally.running != tally.enabled)
+	if (n != 1 || !read_user_page(set->user_read.events, &counts) ||
+	    counts.running != counts.enabled)
 		return read_several(set, readings, n);
-	pmci_exact(&tally, readings);
+	pmci_exact(&counts, readings);
 	return 0;
 }
 
@@ -182,9 +189,9 @@ pmci_counters_register(struct pmc_counters *set, int index, uint32_t *number)
 
 	if (pmci_set_enter(set) < 0)
 		return -1;
-	if (set->direct.reader == __builtin_thread_pointer() && index >= 0 &&
-	    (size_t)index < set->direct.count) {
-		page = set->direct.events[index].page;
+	if (set->user_read.reader == __builtin_thread_pointer() && index >= 0 &&
+	    (size_t)index < set->user_read.count) {
+		page = set->user_read.events[index].page;
 		at = page->cap_user_rdpmc ? page->index : 0;
 	}
 	if (at == 0)

@@ -5,12 +5,12 @@
 #include "pmc/counter/types.h"
 
 /* Call with each new target. Where it cannot be done, reads use the kernel. */
-void pmci_direct_attach(struct pmc_counters *set);
+void pmci_user_read_attach(struct pmc_counters *set);
 /* Call when the totals are up to date, and the set is about to run. */
-void pmci_direct_resume(struct pmc_counters *set);
-void pmci_direct_suspend(struct pmc_counters *set);
+void pmci_user_read_resume(struct pmc_counters *set);
+void pmci_user_read_suspend(struct pmc_counters *set);
 /* Ends them for good, but keeps the pages: a read may be under way. */
-void pmci_direct_retire(struct pmc_counters *set);
-void pmci_direct_free(struct pmc_counters *set);
+void pmci_user_read_end(struct pmc_counters *set);
+void pmci_user_read_free(struct pmc_counters *set);
 
 #endif

@@ -23,15 +23,15 @@
 /* A thread that has run this long has left any clone(2) that it was in. */
 #define CLONE_NS NS_PER_MS
 /* How long to wait for a thread to get a CPU, and for one to end or unblock. */
-#define RUN_PATIENCE_NS (2 * NS_PER_SECOND)
-#define END_PATIENCE_NS (20 * NS_PER_MS)
+#define RUN_TIMEOUT_NS (2 * NS_PER_SECOND)
+#define END_TIMEOUT_NS (20 * NS_PER_MS)
 /*
  * How long to go on trying. On a busy machine the caller gets longer, up to the
  * last figure, until it has had that much CPU time.
  */
-#define PATIENCE_NS (1000 * NS_PER_MS)
-#define PATIENCE_CPU_NS (250 * NS_PER_MS)
-#define BUSY_PATIENCE_NS (10 * NS_PER_SECOND)
+#define TIMEOUT_NS (1000 * NS_PER_MS)
+#define TIMEOUT_CPU_NS (250 * NS_PER_MS)
+#define BUSY_TIMEOUT_NS (10 * NS_PER_SECOND)
 
 /* With more threads than this, those that are asleep are not marked. */
 enum { MARK_ALL_MAX = 16 };
@@ -39,76 +39,78 @@ enum { MARK_ALL_MAX = 16 };
 enum { PARTIAL_ROUNDS_MAX = 4 };
 
 enum outcome { FAILED = -1, DONE, AGAIN };
-enum legacy { NOTHING, EVERYTHING, UNKNOWN, ENDED };
+enum inherited { NOTHING, EVERYTHING, UNKNOWN, ENDED };
 
 struct opened {
 	struct pmci_task task;
-	bool marked, settled;
+	bool marked, clone_done;
 	struct pmci_task_progress progress;
 };
 
-struct covering {
+struct thread_attach {
 	pid_t pid, caller;
 	bool descendants, marking;
-	const struct pmci_attach_ops *cover;
+	const struct pmci_attach_ops *ops;
 	uint64_t began, began_cpu;
-	struct table wakers; /* were left unmarked, and then ran */
+	struct table woken; /* were left unmarked, and then ran */
 
-	struct pmci_marks marks;
+	struct pmci_markers markers;
 	struct table known;
 	struct opened *opened;
 	size_t count, capacity;
-	pid_t last_id; /* given out on the machine, at the last look */
-	pid_t horizon; /* the next of the listed threads' ids to come round */
+	pid_t last_id;        /* given out on the machine, at the last look */
+	pid_t next_listed_id; /* the next of the listed threads' ids to come
+				 round */
 	bool wrapped;
 	unsigned partials; /* rounds in which one with some events ended */
 };
 
 static bool
-time_is_up(const struct covering *c)
+time_is_up(const struct thread_attach *c)
 {
 	const uint64_t waited = monotonic_ns() - c->began;
 
-	return waited > BUSY_PATIENCE_NS ||
-	    (waited > PATIENCE_NS &&
+	return waited > BUSY_TIMEOUT_NS ||
+	    (waited > TIMEOUT_NS &&
 		clock_ns(CLOCK_THREAD_CPUTIME_ID) - c->began_cpu >
-		    PATIENCE_CPU_NS);
+		    TIMEOUT_CPU_NS);
 }
 
 static void
-watch_ids(struct covering *c, const struct pmci_task *tasks, size_t ntasks)
+watch_ids(struct thread_attach *c, const struct pmci_task *tasks, size_t ntasks)
 {
 	c->last_id = pmci_tasks_load().newest;
-	c->horizon = INT_MAX;
+	c->next_listed_id = INT_MAX;
 	c->wrapped = false;
 	for (size_t i = 0; i < ntasks; i++)
-		if (tasks[i].tid > c->last_id && tasks[i].tid < c->horizon)
-			c->horizon = tasks[i].tid;
+		if (tasks[i].tid > c->last_id &&
+		    tasks[i].tid < c->next_listed_id)
+			c->next_listed_id = tasks[i].tid;
 }
 
 /* What is known of a thread is no good once its id may have been reused. */
 static bool
-ids_have_come_round(struct covering *c)
+ids_have_wrapped(struct thread_attach *c)
 {
 	const pid_t id = pmci_tasks_load().newest;
 
-	c->wrapped |= id < c->last_id || id >= c->horizon;
+	c->wrapped |= id < c->last_id || id >= c->next_listed_id;
 	c->last_id = id;
 	return c->wrapped;
 }
 
 static void
-pause_briefly(struct covering *c)
+pause_briefly(struct thread_attach *c)
 {
 	(void)nanosleep(&(struct timespec) { .tv_nsec = 50000 }, NULL);
-	pmci_marks_drain(&c->marks);
+	pmci_markers_drain(&c->markers);
 	if (c->marking)
-		(void)ids_have_come_round(c);
+		(void)ids_have_wrapped(c);
 }
 
 /* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
 static int
-look_at(const struct pmci_task *task, struct pmci_task_progress *progress)
+read_state(const struct pmci_task *task, struct pmci_task_progress *progress)
 {
 	struct pmci_task_state state;
 
@@ -128,14 +130,14 @@ may_be_cloning(int state)
 }
 
 static int
-open_marked(struct covering *c, const struct pmci_task *task)
+open_marked(struct thread_attach *c, const struct pmci_task *task)
 {
-	if (pmci_marks_put(
-		&c->marks, task->tid, c->descendants, PMCI_MARK_BEFORE) < 0 ||
-	    c->cover->open(c->cover->arg, task) < 0)
+	if (pmci_markers_open(&c->markers, task->tid, c->descendants,
+		PMCI_MARKER_BEFORE) < 0 ||
+	    c->ops->open(c->ops->arg, task) < 0)
 		return -1;
-	return pmci_marks_put(
-	    &c->marks, task->tid, c->descendants, PMCI_MARK_AFTER);
+	return pmci_markers_open(
+	    &c->markers, task->tid, c->descendants, PMCI_MARKER_AFTER);
 }
 
 /* One that ends between two opens can fail the second in other ways. */
@@ -151,10 +153,10 @@ is_ending(pid_t tid)
 
 /*
  * A group is refused a member if its thread has swapped the leader away to a
- * new one, which a mark prevents.
+ * new one, which a marker prevents.
  */
 static enum outcome
-after_refusal(struct covering *c, const struct opened *opened)
+after_refusal(struct thread_attach *c, const struct opened *opened)
 {
 	const int code = errno;
 
@@ -162,30 +164,31 @@ after_refusal(struct covering *c, const struct opened *opened)
 		return DONE;
 	if ((code != EINVAL && code != ENODEV) || opened->marked)
 		return FAILED;
-	return table_set(&c->wakers, (uint64_t)opened->task.tid, 0) ?
+	return table_set(&c->woken, (uint64_t)opened->task.tid, 0) ?
 	    AGAIN :
 	    pmci_no_memory();
 }
 
 static enum outcome
-open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
+open_task(
+    struct thread_attach *c, const struct pmci_task *task, bool surely_mark)
 {
 	struct opened opened = { .task = *task,
-		.settled = task->tid == c->caller };
+		.clone_done = task->tid == c->caller };
 
 	if (!table_set(&c->known, (uint64_t)task->tid, 0) ||
 	    !ARRAY_RESERVE(c->opened, c->capacity, c->count + 1))
 		return pmci_no_memory();
 	opened.marked = c->marking &&
 	    (surely_mark ||
-		table_get(&c->wakers, (uint64_t)task->tid) != TABLE_NONE ||
+		table_get(&c->woken, (uint64_t)task->tid) != TABLE_NONE ||
 		!pmci_task_progress(task->tid, &opened.progress) ||
-		opened.progress.runs == 0 || look_at(task, NULL) != 'S');
+		opened.progress.runs == 0 || read_state(task, NULL) != 'S');
 	if ((opened.marked ? open_marked(c, task) :
-			     c->cover->open(c->cover->arg, task)) < 0)
+			     c->ops->open(c->ops->arg, task)) < 0)
 		return after_refusal(c, &opened);
 	c->opened[c->count++] = opened;
-	pmci_marks_drain(&c->marks);
+	pmci_markers_drain(&c->markers);
 	return DONE;
 }
 
@@ -194,7 +197,7 @@ open_task(struct covering *c, const struct pmci_task *task, bool surely_mark)
  * that began before the events were opened.
  */
 static enum outcome
-settle(struct covering *c)
+wait_for_clones(struct thread_attach *c)
 {
 	const uint64_t began = monotonic_ns();
 	uint64_t *from = calloc(c->count + 1, sizeof(*from));
@@ -214,23 +217,23 @@ settle(struct covering *c)
 			struct pmci_task_progress now = { 0 };
 			int state;
 
-			if (o->settled)
+			if (o->clone_done)
 				continue;
-			state = look_at(&o->task, NULL);
+			state = read_state(&o->task, NULL);
 			if (may_be_cloning(state))
-				state = look_at(&o->task, &now);
+				state = read_state(&o->task, &now);
 			if (state == 0) {
 				free(from);
 				return FAILED;
 			}
 			if (first)
 				from[i] = now.cpu_ns;
-			o->settled = !may_be_cloning(state) ||
+			o->clone_done = !may_be_cloning(state) ||
 			    (waited > CLONE_NS &&
 				now.cpu_ns - from[i] >= CLONE_NS) ||
-			    waited > (state == 'R' ? RUN_PATIENCE_NS :
-						     END_PATIENCE_NS);
-			left += !o->settled;
+			    waited > (state == 'R' ? RUN_TIMEOUT_NS :
+						     END_TIMEOUT_NS);
+			left += !o->clone_done;
 		}
 		if (left > 0 && c->marking && time_is_up(c))
 			break;
@@ -242,37 +245,38 @@ settle(struct covering *c)
 }
 
 /* One with only some of the events can be neither used nor mended. */
-static enum legacy
-legacy_of(struct covering *c, const struct pmci_task *task)
+static enum inherited
+find_inherited(struct thread_attach *c, const struct pmci_task *task)
 {
 	const pid_t tid = task->tid;
 	const uint64_t began = monotonic_ns();
 
-	while (pmci_marks_seen(&c->marks, tid) != PMCI_MARK_AFTER) {
+	while (pmci_markers_seen(&c->markers, tid) != PMCI_MARKER_AFTER) {
 		struct pmci_task_progress progress = { 0 };
-		const int state = look_at(task, &progress);
-		const enum pmci_mark mark = pmci_marks_seen(&c->marks, tid);
+		const int state = read_state(task, &progress);
+		const enum pmci_marker marker =
+		    pmci_markers_seen(&c->markers, tid);
 		const bool ran = progress.cpu_ns > 0 || state == 'S';
 
-		if (mark == PMCI_MARK_AFTER)
+		if (marker == PMCI_MARKER_AFTER)
 			break;
 		if (state == 'X')
 			return ENDED;
-		if (state == 0 || c->marks.lost || time_is_up(c) ||
+		if (state == 0 || c->markers.lost || time_is_up(c) ||
 		    monotonic_ns() - began > (ran && state != 'R' ?
-						     END_PATIENCE_NS :
-						     RUN_PATIENCE_NS / 8))
+						     END_TIMEOUT_NS :
+						     RUN_TIMEOUT_NS / 8))
 			return UNKNOWN;
-		if (ran && mark == PMCI_MARK_NONE)
+		if (ran && marker == PMCI_MARKER_NONE)
 			return NOTHING;
 		pause_briefly(c);
 	}
 	return EVERYTHING;
 }
 
-/* If one has run, a thread with no marks may yet have its events. */
+/* If one has run, a thread with no markers may yet have its events. */
 static bool
-unmarked_have_slept(struct covering *c)
+unmarked_have_slept(struct thread_attach *c)
 {
 	bool slept = true;
 
@@ -285,56 +289,57 @@ unmarked_have_slept(struct covering *c)
 			now.runs == o->progress.runs))
 			continue;
 		/* Without memory, it will only be caught out again. */
-		(void)table_set(&c->wakers, (uint64_t)o->task.tid, 0);
+		(void)table_set(&c->woken, (uint64_t)o->task.tid, 0);
 		slept = false;
 	}
 	return slept;
 }
 
-/* Deals with threads that are not yet known. Tells if their heirs are in doubt.
+/* Deals with threads that are not yet known. Tells if their inheritors are in
+ * doubt.
  */
 static enum outcome
-take_newcomers(struct covering *c, bool *doubt)
+handle_new_threads(struct thread_attach *c, bool *uncertain)
 {
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
-	size_t ntasks, bare = 0;
+	size_t ntasks, unopened = 0;
 	bool partial = false;
 
 	if (pmci_tasks_list(c->pid, c->descendants, &tasks, &ntasks) < 0)
 		return FAILED;
 	for (size_t i = 0; outcome == DONE && i < ntasks; i++) {
-		enum legacy legacy;
+		enum inherited inherited;
 
 		if (table_get(&c->known, (uint64_t)tasks[i].tid) != TABLE_NONE)
 			continue;
-		legacy = c->marking ? legacy_of(c, &tasks[i]) : UNKNOWN;
-		*doubt |= legacy != EVERYTHING;
-		partial |= legacy == ENDED &&
-		    pmci_marks_seen(&c->marks, tasks[i].tid) ==
-			PMCI_MARK_BEFORE;
-		if (legacy == UNKNOWN)
+		inherited = c->marking ? find_inherited(c, &tasks[i]) : UNKNOWN;
+		*uncertain |= inherited != EVERYTHING;
+		partial |= inherited == ENDED &&
+		    pmci_markers_seen(&c->markers, tasks[i].tid) ==
+			PMCI_MARKER_BEFORE;
+		if (inherited == UNKNOWN)
 			outcome = AGAIN;
-		else if (legacy == NOTHING)
-			tasks[bare++] = tasks[i];
+		else if (inherited == NOTHING)
+			tasks[unopened++] = tasks[i];
 		else if (!table_set(&c->known, (uint64_t)tasks[i].tid, 0))
 			outcome = pmci_no_memory();
 	}
 	c->partials += partial;
-	if (outcome == DONE && *doubt && c->partials > PARTIAL_ROUNDS_MAX)
+	if (outcome == DONE && *uncertain && c->partials > PARTIAL_ROUNDS_MAX)
 		outcome = AGAIN;
-	for (size_t i = 0; outcome == DONE && i < bare; i++)
+	for (size_t i = 0; outcome == DONE && i < unopened; i++)
 		outcome = open_task(c, &tasks[i], true);
 	/* Last, since short threads would end while every sleeper is checked.
 	 */
-	if (outcome == DONE && *doubt && !unmarked_have_slept(c))
+	if (outcome == DONE && *uncertain && !unmarked_have_slept(c))
 		outcome = AGAIN;
 	free(tasks);
 	return outcome;
 }
 
 static enum outcome
-attempt(struct covering *c)
+attempt(struct thread_attach *c)
 {
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
@@ -350,13 +355,13 @@ attempt(struct covering *c)
 	free(tasks);
 	/* A list can miss a thread when others end, so then it takes two. */
 	for (int clean = 0; outcome == DONE && clean < 1 + c->marking;) {
-		bool doubt = false;
+		bool uncertain = false;
 
-		if ((outcome = settle(c)) == DONE)
-			outcome = take_newcomers(c, &doubt);
-		clean = doubt ? 0 : clean + 1;
+		if ((outcome = wait_for_clones(c)) == DONE)
+			outcome = handle_new_threads(c, &uncertain);
+		clean = uncertain ? 0 : clean + 1;
 		if (outcome == DONE && c->marking &&
-		    (ids_have_come_round(c) || (doubt && time_is_up(c))))
+		    (ids_have_wrapped(c) || (uncertain && time_is_up(c))))
 			outcome = AGAIN;
 	}
 	return outcome;
@@ -364,7 +369,7 @@ attempt(struct covering *c)
 
 /* All were listed before any event was opened, so none has inherited one. */
 static enum outcome
-last_attempt(struct covering *c)
+last_attempt(struct thread_attach *c)
 {
 	struct pmci_task *tasks;
 	enum outcome outcome = DONE;
@@ -388,12 +393,12 @@ last_attempt(struct covering *c)
 
 int
 pmci_attach_threads(
-    pid_t pid, bool descendants, const struct pmci_attach_ops *cover)
+    pid_t pid, bool descendants, const struct pmci_attach_ops *ops)
 {
-	struct covering c = { .pid = pid,
+	struct thread_attach c = { .pid = pid,
 		.caller = gettid(),
 		.descendants = descendants,
-		.cover = cover,
+		.ops = ops,
 		.began = monotonic_ns(),
 		.began_cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) };
 	enum outcome outcome = AGAIN;
@@ -405,12 +410,12 @@ pmci_attach_threads(
 		last = c.marking && time_is_up(&c);
 		outcome = last ? last_attempt(&c) : attempt(&c);
 		if (outcome != DONE)
-			cover->undo(cover->arg);
-		pmci_marks_clear(&c.marks);
+			ops->undo(ops->arg);
+		pmci_markers_clear(&c.markers);
 		table_free(&c.known);
 		c.count = 0;
 	}
-	table_free(&c.wakers);
+	table_free(&c.woken);
 	free(c.opened);
 	if (outcome == FAILED)
 		errno = pmc_last_error()->code;

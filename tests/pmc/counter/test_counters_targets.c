@@ -362,7 +362,7 @@ too_few_descriptors_are_explained(void **state)
 	pmc_counters_release(set);
 }
 
-struct census {
+struct thread_summary {
 	uint64_t sums[2];
 	int workers, uncounted, shared, threads;
 	uint64_t pages;
@@ -372,26 +372,26 @@ static int
 take_thread(void *arg, int32_t pid, int32_t tid, const char *name, int index,
     const struct pmc_reading *reading)
 {
-	struct census *census = arg;
+	struct thread_summary *summary = arg;
 
 	assert_memory_equal(name, "faults", 6);
-	census->sums[index] += reading->value;
+	summary->sums[index] += reading->value;
 	if (index > 0)
 		return 0;
-	census->threads++;
-	census->shared += strcmp(name, "faults+2") == 0;
-	census->uncounted += reading->status == PMC_STATUS_NOT_COUNTED;
-	census->workers += reading->value >= census->pages &&
-	    reading->value < census->pages + FORK;
+	summary->threads++;
+	summary->shared += strcmp(name, "faults+2") == 0;
+	summary->uncounted += reading->status == PMC_STATUS_NOT_COUNTED;
+	summary->workers += reading->value >= summary->pages &&
+	    reading->value < summary->pages + FORK;
 	return 0;
 }
 
-static struct census
-take_census(const char *arguments, uint64_t pages)
+static struct thread_summary
+summarize_threads(const char *arguments, uint64_t pages)
 {
 	const struct child child = spawn("faults", arguments);
 	struct pmc_counters *set = new_set(PMC_COUNTERS_PER_THREAD, 0);
-	struct census census = { .pages = pages };
+	struct thread_summary summary = { .pages = pages };
 
 	assert_pmc(add(set, "page-faults", DESCENDANTS));
 	assert_pmc(add(set, "context-switches", MEMBER));
@@ -400,24 +400,25 @@ take_census(const char *arguments, uint64_t pages)
 		.flags = arguments[1] == 'w' ? 0 : PMC_TARGET_ON_EXEC));
 	assert_fails(pmc_counters_reset(set), EOPNOTSUPP);
 	run(child);
-	assert_pmc(pmc_counters_threads(set, take_thread, &census));
-	assert_int_equal(census.sums[0], total(set, 0).value);
-	assert_int_equal(census.sums[1], total(set, 1).value);
+	assert_pmc(pmc_counters_threads(set, take_thread, &summary));
+	assert_int_equal(summary.sums[0], total(set, 0).value);
+	assert_int_equal(summary.sums[1], total(set, 1).value);
 	pmc_counters_release(set);
-	return census;
+	return summary;
 }
 
 static void
 count_by_thread(void)
 {
-	struct census census = take_census("-t 3 -c 2 -n 4 -s 3 700", 700);
+	struct thread_summary summary =
+	    summarize_threads("-t 3 -c 2 -n 4 -s 3 700", 700);
 
-	assert_int_equal(census.threads, 21);
-	assert_int_equal(census.workers, 20);
-	assert_int_equal(census.uncounted, 0);
-	census = take_census("-w -t 3 -c 2 -n 2 700", 700);
-	assert_int_equal(census.threads, 11);
-	assert_int_equal(census.workers, 10);
+	assert_int_equal(summary.threads, 21);
+	assert_int_equal(summary.workers, 20);
+	assert_int_equal(summary.uncounted, 0);
+	summary = summarize_threads("-w -t 3 -c 2 -n 2 700", 700);
+	assert_int_equal(summary.threads, 11);
+	assert_int_equal(summary.workers, 10);
 }
 
 static void
@@ -431,25 +432,25 @@ each_thread_has_its_own_count(void **state)
 }
 
 static void
-a_running_heir_is_counted_with_its_founder(void **state)
+a_running_thread_is_counted_with_its_ancestor(void **state)
 {
 	const struct child child = spawn("faults", "-t 2 -w 700");
 	struct pmc_counters *set = new_set(PMC_COUNTERS_PER_THREAD, 0);
-	struct census census = { .pages = 700 };
+	struct thread_summary summary = { .pages = 700 };
 
 	assert_pmc(add(set, "page-faults", 0));
 	start_on(set, TARGET(PROCESS, child.pid, .flags = PMC_TARGET_ON_EXEC));
 	send_byte(child.in);
 	await_byte(child.out);
-	assert_pmc(pmc_counters_threads(set, take_thread, &census));
-	assert_int_equal(census.uncounted, 2);
-	assert_int_equal(census.shared, 1);
+	assert_pmc(pmc_counters_threads(set, take_thread, &summary));
+	assert_int_equal(summary.uncounted, 2);
+	assert_int_equal(summary.shared, 1);
 	run(child);
 	assert_pmc(pmc_counters_detach(set, TARGET(PROCESS, child.pid)));
-	census = (struct census) { .pages = 700 };
-	assert_pmc(pmc_counters_threads(set, take_thread, &census));
-	assert_int_equal(census.workers, pmci_kernel_reports_exits() ? 2 : 0);
-	assert_int_equal(census.shared, !pmci_kernel_reports_exits());
+	summary = (struct thread_summary) { .pages = 700 };
+	assert_pmc(pmc_counters_threads(set, take_thread, &summary));
+	assert_int_equal(summary.workers, pmci_kernel_reports_exits() ? 2 : 0);
+	assert_int_equal(summary.shared, !pmci_kernel_reports_exits());
 	pmc_counters_release(set);
 }
 
@@ -471,7 +472,7 @@ main(void)
 		cmocka_unit_test(an_ordinary_user_gets_the_same),
 		cmocka_unit_test(too_few_descriptors_are_explained),
 		cmocka_unit_test(each_thread_has_its_own_count),
-		cmocka_unit_test(a_running_heir_is_counted_with_its_founder),
+		cmocka_unit_test(a_running_thread_is_counted_with_its_ancestor),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,8 @@ estimate_faults(uint64_t seed, size_t which, uint64_t *truth)
 	for (size_t i = 0; i < nitems(r); i++)
 		assert_pmc(add(set, "page-faults", i > 0 ? MUX : 0));
 	assert_pmc(pmc_counters_attach(set, TARGET(THREAD, 0)));
-	/* A loaded machine gives fewer turns, so the work goes on for longer.
+	/* A loaded machine gives fewer time slices, so the work goes on for
+	 * longer.
 	 */
 	do {
 		assert_pmc(pmc_counters_start(set));
@@ -130,7 +131,8 @@ estimate_writes(uint64_t pause_ns, uint64_t *truth)
 
 /*
  * A hit slows the target, by however much it costs on this machine, but only in
- * that watchpoint's own turns. Whatever is not marked biased must be right.
+ * that watchpoint's own time slices. Whatever is not marked biased must be
+ * right.
  */
 static void
 an_estimate_that_hits_distort_is_marked(void **state)

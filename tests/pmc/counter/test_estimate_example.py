@@ -17,7 +17,7 @@ class GroupEstimate(unittest.TestCase):
             out = subprocess.check_output([BUILD / "examples/group_estimate"], text=True)
             truth = int(re.search(r"took (\d+)", out)[1])
             self.assertEqual(len(out.splitlines()), 5, out)
-            # An overloaded machine may give too few turns for an interval.
+            # An overloaded machine may give too few time slices for an interval.
             if found := re.search(r"^page-faults: about \d+ \((\d+) to (\d+)\)", out, re.M):
                 held.append(int(found[1]) <= truth <= int(found[2]))
             if len(held) == RUNS:

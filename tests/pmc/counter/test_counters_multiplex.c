@@ -1,4 +1,5 @@
-/* Scaling, bounds, and the turns that the library gives. test-tag: tsan */
+/* Scaling, bounds, and the time slices that the library gives. test-tag: tsan
+ */
 #include <math.h>
 
 #include "base/error.h"
@@ -43,13 +44,13 @@ scaling_uses_128_bits(void **state)
 static void
 an_estimate_past_64_bits_is_marked(void **state)
 {
-	const struct pmci_spread strata = {
-		.strata = 100, .enabled = 2, .running = 1
+	const struct pmci_strata_sums sums = {
+		.count = 100, .enabled = 2, .running = 1
 	};
 	struct pmc_reading r;
 
 	assert_pmc(pmc_estimate(1ULL << 63, 2, 1, &r, sizeof(r)));
-	pmci_estimate_bounds(&strata, &r);
+	pmci_estimate_bounds(&sums, &r);
 	assert_int_equal(r.status, PMC_STATUS_SCALED);
 	assert_int_equal(r.flags, PMC_READING_OVERFLOW);
 	assert_int_equal(r.value, UINT64_MAX);
@@ -91,8 +92,8 @@ a_reading_can_grow(void **state)
 static struct pmc_reading
 replay(uint64_t *seed, int rounds, uint64_t *truth)
 {
-	struct pmci_slices slices = { 0 };
-	struct pmci_tally tally = { 0 };
+	struct pmci_strata strata = { 0 };
+	struct pmci_raw_count counts = { 0 };
 	struct pmc_reading reading;
 
 	*truth = 0;
@@ -101,15 +102,15 @@ replay(uint64_t *seed, int rounds, uint64_t *truth)
 		    (test_random(seed) % 10 == 0 ? 1000 : 50);
 
 		*truth += count;
-		tally.enabled += NS_PER_MS;
+		counts.enabled += NS_PER_MS;
 		if (i % 4 == 3) {
-			tally.raw += count;
-			tally.running += NS_PER_MS;
-			pmci_slices_note(&slices, &tally);
+			counts.raw += count;
+			counts.running += NS_PER_MS;
+			pmci_strata_add_counts(&strata, &counts);
 		}
 	}
-	pmci_estimate(&tally, &reading);
-	pmci_estimate_bounds(&slices.whole, &reading);
+	pmci_estimate(&counts, &reading);
+	pmci_estimate_bounds(&strata.whole, &reading);
 	return reading;
 }
 
@@ -146,7 +147,7 @@ all_bounded(struct pmc_counters *set, size_t first, size_t n)
 }
 
 static void
-a_limit_makes_groups_take_turns(void **state)
+a_limit_makes_groups_rotate(void **state)
 {
 	struct pmc_counters *set = new_set(PMC_COUNTERS_BOUNDS, 3);
 	struct pmc_reading r[7];
@@ -255,7 +256,7 @@ write_watched(void *set)
 }
 
 static void
-watchpoints_take_turns(void **state)
+watchpoints_rotate(void **state)
 {
 	struct pmc_counters *set = watch_all(0);
 	const int before = descriptors();
@@ -280,7 +281,7 @@ watchpoints_take_turns(void **state)
 		assert_in_range(total(set, i).raw, 500, (uintptr_t)rounds);
 	}
 	assert_int_equal(total(set, WATCHED - 1).value, 0);
-	/* Its turns were the quickest, and so did the most work. */
+	/* Its time slices were the quickest, and so did the most work. */
 	assert_int_equal(total(set, 1).flags, PMC_READING_BIASED);
 	pmc_counters_release(set);
 }
@@ -297,7 +298,7 @@ the_librarys_thread_is_not_counted(void **state)
 	assert_pmc(pmc_counters_start(set));
 	assert_pmc(pmc_counters_reset(outer));
 	usleep(100000);
-	/* It changes turns about 150 times meanwhile. */
+	/* It changes time slices about 150 times meanwhile. */
 	assert_exact(total(outer, 0), 1, 30);
 	pmc_counters_release(set);
 	pmc_counters_release(outer);
@@ -356,10 +357,10 @@ main(void)
 		cmocka_unit_test(an_estimate_past_64_bits_is_marked),
 		cmocka_unit_test(a_reading_can_grow),
 		cmocka_unit_test(bounds_hold_the_truth),
-		cmocka_unit_test(a_limit_makes_groups_take_turns),
+		cmocka_unit_test(a_limit_makes_groups_rotate),
 		cmocka_unit_test(an_oversized_group_is_split_or_refused),
 		cmocka_unit_test(a_starved_event_is_not_a_zero),
-		cmocka_unit_test(watchpoints_take_turns),
+		cmocka_unit_test(watchpoints_rotate),
 		cmocka_unit_test(the_librarys_thread_is_not_counted),
 		cmocka_unit_test(sixteen_threads_and_a_fork),
 	};
