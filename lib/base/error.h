@@ -1,5 +1,4 @@
-/* Recording a failure for pmc_last_error(), and checking size-prefixed structs.
- */
+/* Recording a failure for pmc_last_error(). */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -22,16 +21,5 @@ int pmci_remedy(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Gives the last failure another errno, and keeps its texts. Returns -1. */
 int pmci_recode(int code);
 int pmci_no_memory(void);
-
-/*
- * Copies a caller's struct, which starts with its uint32_t size, into ours.
- * NULL and missing fields give zeros; unknown nonzero fields are EINVAL.
- */
-int pmci_struct_in(void *ours, size_t our_size, const void *theirs);
-/* The reverse: fills as much as the caller's struct has room for. */
-int pmci_struct_out(void *theirs, const void *ours, size_t our_size);
-/* Copies as much as both structs hold, and zeroes the rest of the caller's. */
-void pmci_copy_out(
-    void *theirs, size_t their_size, const void *ours, size_t our_size);
 
 #endif

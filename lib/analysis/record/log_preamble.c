@@ -5,6 +5,7 @@
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
+#include "base/record_copy.h"
 
 static void
 forget_name(struct context *c, int32_t tid)
@@ -31,7 +32,7 @@ keep_name(struct context *c, const struct pmc_record *record, const char *name)
 		return 0;
 	named.type = PMC_RECORD_NAME;
 	named.u.task = (struct pmc_record_task) { .name = name };
-	copy = record_copy(&named, &bytes);
+	copy = pmci_record_copy(&named, &bytes);
 	forget_name(c, record->tid);
 	if (copy == NULL ||
 	    !ARRAY_RESERVE(c->names, c->name_capacity, c->nnames + 1) ||
@@ -59,7 +60,7 @@ name_of(const struct context *c, int32_t tid)
 static int
 keep_tracer(struct context *c, const struct pmc_record *record)
 {
-	struct backlog *const kept = &c->declarations;
+	struct record_list *const kept = &c->declarations;
 	struct pmc_record *copy;
 	size_t bytes = 0;
 	bool first = true;
@@ -72,13 +73,13 @@ keep_tracer(struct context *c, const struct pmc_record *record)
 			first = false;
 			continue;
 		}
-		if ((copy = record_copy(record, &bytes)) == NULL)
+		if ((copy = pmci_record_copy(record, &bytes)) == NULL)
 			return failure_no_memory();
 		free(kept->records[i]);
 		kept->records[i] = copy;
 		return 0;
 	}
-	return backlog_add(kept, record);
+	return record_list_add(kept, record);
 }
 
 int
@@ -89,9 +90,9 @@ context_apply(struct context *c, const struct pmc_record *record)
 	switch (record->type) {
 	case PMC_RECORD_START:
 		context_free(c);
-		return backlog_add(&c->declarations, record);
+		return record_list_add(&c->declarations, record);
 	case PMC_RECORD_EVENT:
-		return backlog_add(&c->declarations, record);
+		return record_list_add(&c->declarations, record);
 	case PMC_RECORD_TRACER:
 		return keep_tracer(c, record);
 	case PMC_RECORD_FORK:
@@ -139,7 +140,7 @@ context_free(struct context *c)
 {
 	for (size_t i = 0; i < c->nnames; i++)
 		free(c->names[i]);
-	backlog_free(&c->declarations);
+	record_list_free(&c->declarations);
 	free(c->names);
 	table_free(&c->name_by_tid);
 	*c = (struct context) { 0 };

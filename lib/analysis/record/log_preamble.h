@@ -2,12 +2,12 @@
 #ifndef ANALYSIS_RECORD_LOG_PREAMBLE_H
 #define ANALYSIS_RECORD_LOG_PREAMBLE_H
 
-#include "analysis/util/record_copy.h"
+#include "analysis/util/record_list.h"
 #include "base/table.h"
 
 /* A zeroed struct is an empty context. */
 struct context {
-	struct backlog declarations;
+	struct record_list declarations;
 	struct pmc_record **names;
 	size_t nnames, name_capacity;
 	struct table name_by_tid;

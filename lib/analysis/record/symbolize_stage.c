@@ -16,7 +16,7 @@ struct namer {
 	struct machine *machine;
 	pmc_record_fn *next;
 	void *arg;
-	struct backlog held;
+	struct record_list held;
 	uint64_t held_since_ns;
 	struct name_sender sender;
 	struct context context;
@@ -32,7 +32,7 @@ pass_on(void *namer, const struct pmc_record *record)
 		return n->next(n->arg, record);
 	if (n->held.count == 0)
 		n->held_since_ns = monotonic_ns();
-	return backlog_add(&n->held, record);
+	return record_list_add(&n->held, record);
 }
 
 static int
@@ -42,7 +42,7 @@ catch_up(struct namer *n, bool wait)
 		return -1;
 	if (n->sender.nloads > 0 || n->held.count == 0)
 		return 0;
-	return backlog_send(&n->held, n->next, n->arg);
+	return record_list_send(&n->held, n->next, n->arg);
 }
 
 struct namer *
@@ -73,7 +73,7 @@ namer_free(struct namer *n)
 	for (size_t i = 0; i < n->machine->nimages; i++)
 		naming_free(n->machine->images[i]);
 	machine_free(n->machine);
-	backlog_free(&n->held);
+	record_list_free(&n->held);
 	context_free(&n->context);
 	free(n);
 }

@@ -21,11 +21,11 @@ struct trace_decoder {
 	bool holding, excused;
 	bool full;        /* this recording has reached a limit */
 	uint64_t skipped; /* AUX records since then */
-	struct backlog held;
+	struct record_list held;
 	struct spool spool;
 	/* The START record, for a machine that is made after it was passed on.
 	 */
-	struct backlog start;
+	struct record_list start;
 };
 
 struct trace_decoder *
@@ -75,7 +75,7 @@ decode_held(struct trace_decoder *d)
 	scene = scene_create(&d->options, &d->held, d->next, d->arg);
 	rc = scene != NULL ? play(d, scene) : -1;
 	scene_free(scene);
-	backlog_free(&d->held);
+	record_list_free(&d->held);
 	spool_free(&d->spool);
 	d->holding = false;
 	return rc;
@@ -105,8 +105,8 @@ take_start(struct trace_decoder *d, const struct pmc_record *record)
 	if (trace_decoder_finish(d) < 0)
 		return -1;
 	tracers_start(&d->tracers, &record->u.start);
-	backlog_free(&d->start);
-	return backlog_add(&d->start, record);
+	record_list_free(&d->start);
+	return record_list_add(&d->start, record);
 }
 
 /* The trace's own bytes wait in the spool. */
@@ -119,7 +119,7 @@ hold(struct trace_decoder *d, const struct pmc_record *record)
 		bare.u.aux.data = NULL;
 		bare.u.aux.size = 0;
 	}
-	return backlog_add(&d->held, &bare);
+	return record_list_add(&d->held, &bare);
 }
 
 static int
@@ -182,8 +182,8 @@ trace_decoder_free(struct trace_decoder *d)
 	if (d == NULL)
 		return;
 	tracers_free(&d->tracers);
-	backlog_free(&d->held);
-	backlog_free(&d->start);
+	record_list_free(&d->held);
+	record_list_free(&d->start);
 	spool_free(&d->spool);
 	free(d);
 }

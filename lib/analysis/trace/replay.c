@@ -25,7 +25,7 @@ struct turn {
 struct scene {
 	pmc_record_fn *next;
 	void *arg;
-	const struct backlog *held;
+	const struct record_list *held;
 	size_t passed;
 	uint64_t now, flushed_at;
 	struct machine *machine;
@@ -66,8 +66,8 @@ list_turns(struct scene *s)
 }
 
 struct scene *
-scene_create(const struct machine_options *options, const struct backlog *held,
-    pmc_record_fn *next, void *arg)
+scene_create(const struct machine_options *options,
+    const struct record_list *held, pmc_record_fn *next, void *arg)
 {
 	struct scene *const s = calloc(1, sizeof(*s));
 

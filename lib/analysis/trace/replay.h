@@ -7,12 +7,12 @@
 
 #include "analysis/machine/machine.h"
 #include "analysis/trace/call_stacks.h"
-#include "analysis/util/record_copy.h"
+#include "analysis/util/record_list.h"
 
 struct scene;
 
 struct scene *scene_create(const struct machine_options *options,
-    const struct backlog *held, pmc_record_fn *next, void *arg);
+    const struct record_list *held, pmc_record_fn *next, void *arg);
 void scene_free(struct scene *scene);
 struct flow *scene_flow(struct scene *scene);
 

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/counter/attach.h"
 #include "pmc/counter/hotplug.h"
 #include "pmc/counter/mux_thread.h"

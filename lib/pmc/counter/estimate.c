@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/sized_struct.h"
 
 /*
  * A lasting change of rate is wrong only by where in its stratum it fell, which

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/pmu.h"
 

@@ -4,8 +4,9 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/record_schema.h"
+#include "base/sized_struct.h"
 #include "base/table.h"
-#include "pmc/log/schema.h"
 
 /* So a caller's record of any release is as large as ours. */
 _Static_assert(sizeof(struct pmc_record) == 160, "the record's size is fixed");
@@ -124,7 +125,7 @@ is_array(const void *items, uint64_t n, uint64_t most)
 static bool
 well_formed(const struct pmc_record *r)
 {
-	if (r == NULL || r->size < sizeof(*r) || !pmci_log_schema(r->type))
+	if (r == NULL || r->size < sizeof(*r) || !pmci_record_schema(r->type))
 		return false;
 	switch (r->type) {
 	case PMC_RECORD_EVENT:

@@ -130,7 +130,7 @@ void
 pmci_extension_take_fields(struct cursor *c, struct pmc_record *r,
     const struct pmci_field *fields, uint64_t *room)
 {
-	const uint32_t required = pmci_log_required_fields(r->type);
+	const uint32_t required = pmci_record_required_fields(r->type);
 
 	for (uint32_t i = 0; fields[i].kind != PMCI_FIELD_END &&
 	     (i < required || cursor_left(c) > 0);
@@ -165,7 +165,7 @@ static enum pmci_outcome
 take_record(
     struct pmci_parser *p, const struct pmci_frame *f, struct piece *whole)
 {
-	const struct pmci_field *field = pmci_log_schema(whole->kind);
+	const struct pmci_field *field = pmci_record_schema(whole->kind);
 	struct pmci_assembly *a = &p->assembly;
 	struct cursor *c = &whole->payload;
 	struct pmc_record *r = &p->record;

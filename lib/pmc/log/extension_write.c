@@ -1,6 +1,6 @@
 /* Stores a record by its schema, in as many pieces as it needs. */
 #include "base/macros.h"
-#include "pmc/log/schema.h"
+#include "base/record_schema.h"
 #include "pmc/log/writer.h"
 
 struct extension {
@@ -115,7 +115,7 @@ pmci_extension_write(
 	put_u32(&x, (uint32_t)record->tid);
 	put_u32(&x, (uint32_t)record->cpu);
 	put_u32(&x, record->event);
-	for (const struct pmci_field *f = pmci_log_schema(record->type);
+	for (const struct pmci_field *f = pmci_record_schema(record->type);
 	     f->kind != PMCI_FIELD_END; f++)
 		put_field(&x, record, *f);
 	close_piece(&x, 0);

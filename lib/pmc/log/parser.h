@@ -10,9 +10,9 @@
 
 #include "base/cursor.h"
 #include "base/macros.h"
+#include "base/record_schema.h"
 #include "base/table.h"
 #include "pmc/log/block.h"
-#include "pmc/log/schema.h"
 
 /* One whole pmclog record, still in the producer's layout. */
 struct pmci_frame {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/counter/estimate.h"
 #include "pmc/sample/attach.h"
 #include "pmc/sample/deliver.h"

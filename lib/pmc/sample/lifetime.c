@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/sample/attach.h"

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/tasks.h"

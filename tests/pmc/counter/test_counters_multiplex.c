@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/sized_struct.h"
 #include "pmc/counter/estimate.h"
 #include "pmc/counter/sets.h"
 

@@ -112,9 +112,10 @@ static void
 a_field_can_be_added(void **state)
 {
 	const size_t added = offsetof(struct pmc_record, u.reserved[2]);
-	const struct pmci_field grown[] = { pmci_log_schema(PMC_RECORD_LOST)[0],
-		pmci_log_schema(PMC_RECORD_LOST)[1], { PMCI_FIELD_U64, added },
-		{ 0 } };
+	const struct pmci_field grown[] = { pmci_record_schema(
+						PMC_RECORD_LOST)[0],
+		pmci_record_schema(PMC_RECORD_LOST)[1],
+		{ PMCI_FIELD_U64, added }, { 0 } };
 	const uint32_t payload[] = { 1, 12, 0, 34, 0 };
 
 	for (size_t size = 0; size <= sizeof(payload); size += 4) {

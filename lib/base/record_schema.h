@@ -1,6 +1,9 @@
-/* The fields of each record type, in the order that extensions store them. */
-#ifndef PMCI_LOG_SCHEMA_H
-#define PMCI_LOG_SCHEMA_H
+/*
+ * The fields of each record type, in the order that the log stores them. The
+ * log's writer and reader and pmci_record_copy() all follow this list.
+ */
+#ifndef BASE_RECORD_SCHEMA_H
+#define BASE_RECORD_SCHEMA_H
 
 #include <stdint.h>
 
@@ -21,11 +24,11 @@ struct pmci_field {
 };
 
 /* The fields after pid, tid, cpu and event; NULL for an unknown type. */
-const struct pmci_field *pmci_log_schema(uint32_t type);
+const struct pmci_field *pmci_record_schema(uint32_t type);
 /*
  * How many of a type's fields release 1.0 wrote. A payload may end before any
  * later field, which is then zero.
  */
-uint32_t pmci_log_required_fields(uint32_t type);
+uint32_t pmci_record_required_fields(uint32_t type);
 
 #endif

@@ -1,5 +1,5 @@
 /* This is the file format: add fields only at the end of a list. */
-#include "pmc/log/schema.h"
+#include "base/record_schema.h"
 
 #include <libpmc/record.h>
 
@@ -83,13 +83,13 @@ static const uint8_t fields_in_1_0[] = { [PMC_RECORD_START] = 8,
 	[PMC_RECORD_AUX] = 3 };
 
 const struct pmci_field *
-pmci_log_schema(uint32_t type)
+pmci_record_schema(uint32_t type)
 {
 	return type > 0 && type < nitems(schemas) ? schemas[type] : NULL;
 }
 
 uint32_t
-pmci_log_required_fields(uint32_t type)
+pmci_record_required_fields(uint32_t type)
 {
 	return type < nitems(fields_in_1_0) ? fields_in_1_0[type] : 0;
 }
