@@ -14,6 +14,8 @@
 #include "pmc/sample/read.h"
 #include "pmc/sample/run.h"
 
+#define TARGET_FLAGS (PMC_TARGET_ON_EXEC | PMC_TARGET_MAY_BE_OFFLINE)
+
 enum access { ANYWHERE, NOT_IN_CALLBACK };
 
 static bool
@@ -131,10 +133,11 @@ static int
 attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 {
 	const struct pmci_attachment *const before = s->attachments;
-	struct pmc_target target;
+	struct pmci_target target;
 	int rc = 0;
 
-	if (check_group(s, group) < 0 || pmci_target_in(&target, theirs) < 0)
+	if (check_group(s, group) < 0 ||
+	    pmci_target_parse(&target, theirs, TARGET_FLAGS) < 0)
 		return -1;
 	for (int i = 0; rc == 0 && i < (int)s->ngroups; i++)
 		if (group == -1 || group == i)
@@ -149,7 +152,7 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 		if (a->incomplete)
 			pmci_notice(s,
 			    "process %d starts threads too fast to attach to all: those that began during the attach, and any that they start, may be missed",
-			    a->pid);
+			    a->target.pid);
 	drop_trackers(s, pmci_tracker_is_outgrown);
 	return rc;
 }
@@ -166,10 +169,11 @@ pmc_sampler_attach(
 static int
 detach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 {
-	struct pmc_target target;
+	struct pmci_target target;
 	bool found = false;
 
-	if (check_group(s, group) < 0 || pmci_target_in(&target, theirs) < 0)
+	if (check_group(s, group) < 0 ||
+	    pmci_target_parse(&target, theirs, TARGET_FLAGS) < 0)
 		return -1;
 	for (int i = 0; i < (int)s->ngroups && !pmci_gate_forked(&s->gate);
 	     i++) {

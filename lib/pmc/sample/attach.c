@@ -1,23 +1,18 @@
 #include "pmc/sample/attach.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/sized_struct.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/group.h"
-#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/hotplug.h"
 #include "pmc/sample/kernel_groups.h"
 #include "pmc/target/attach_threads.h"
-
-/* Ends a walk up the parents that pid reuse has bent into a loop. */
-enum { MAX_ANCESTORS = 4096 };
+#include "pmc/target/overlap.h"
 
 struct opening {
 	struct pmc_sampler *sampler;
@@ -25,125 +20,16 @@ struct opening {
 	cpu_set_t online;
 };
 
-int
-pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs)
-{
-	if (pmci_struct_in(ours, sizeof(*ours), theirs) < 0)
-		return -1;
-	if (ours->kind > PMC_TARGET_CGROUP ||
-	    (ours->flags & ~(PMC_TARGET_ON_EXEC | PMC_TARGET_MAY_BE_OFFLINE)) !=
-		0)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "unknown kind of target, or unknown flags");
-	if (ours->kind != PMC_TARGET_CPU &&
-	    (ours->flags & PMC_TARGET_MAY_BE_OFFLINE) != 0)
-		return pmci_fail(
-		    EINVAL, PMC_CAUSE_USAGE, "only a CPU can be offline");
-	if (ours->kind >= PMC_TARGET_CPU &&
-	    (ours->flags & PMC_TARGET_ON_EXEC) != 0)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "only a process or thread can start at its exec");
-	if (ours->kind == PMC_TARGET_CGROUP) {
-		ours->id = 0;
-		return ours->path != NULL ? 0 :
-					    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-						"a cgroup target needs a path");
-	}
-	if (ours->id < 0)
-		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "%d is no process, thread or CPU", ours->id);
-	if ((ours->flags & PMC_TARGET_ON_EXEC) == 0)
-		ours->path = NULL;
-	if (ours->id == 0 && ours->kind != PMC_TARGET_CPU)
-		ours->id =
-		    ours->kind == PMC_TARGET_THREAD ? gettid() : getpid();
-	return 0;
-}
-
-static bool
-is_cgroup(const struct pmci_attachment *a, const char *path)
-{
-	struct stat ours, theirs;
-
-	return strcmp(a->path, path) == 0 ||
-	    (fstat(a->cgroup_fd, &ours) == 0 && stat(path, &theirs) == 0 &&
-		ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino);
-}
-
-static bool
-aims_at(const struct pmci_attachment *a, uint32_t kind, int32_t id,
-    const char *path)
-{
-	return a->kind == kind && a->id == id &&
-	    (kind != PMC_TARGET_CGROUP || is_cgroup(a, path));
-}
-
 struct pmci_attachment *
 pmci_attachment_find(
-    const struct pmc_sampler *s, int group, const struct pmc_target *target)
+    const struct pmc_sampler *s, int group, const struct pmci_target *target)
 {
 	struct pmci_attachment *a = s->attachments;
 
 	while (a != NULL &&
-	    (a->group != group ||
-		!aims_at(a, target->kind, target->id, target->path)))
+	    (a->group != group || !pmci_target_equal(&a->target, target)))
 		a = a->next;
 	return a;
-}
-
-/* A process may have been named by any of its threads. */
-static pid_t
-task_of(const struct pmci_attachment *a)
-{
-	return a->kind == PMC_TARGET_PROCESS ? a->pid : a->id;
-}
-
-static bool
-is_alive(const struct pmci_attachment *a)
-{
-	struct pmci_task_state state;
-
-	if (!pmci_task_state(task_of(a), &state))
-		return !pmci_task_is_gone(errno);
-	if (state.born != a->born)
-		return false;
-	/* A leader that has exited stays a zombie until its threads have. */
-	return (state.state != 'Z' && state.state != 'X') ||
-	    (a->kind == PMC_TARGET_PROCESS && state.threads > 1);
-}
-
-/* The first attachment from `o' on that measures a task, or NULL. */
-static const struct pmci_attachment *
-find_cover(const struct pmci_attachment *o, int group, bool descendants,
-    const struct pmci_task *task)
-{
-	bool ancestors = true;
-	pid_t pid = task->pid;
-
-	for (int step = 0; ancestors && pid > 0 && step < MAX_ANCESTORS;
-	     step++) {
-		struct pmci_task_state state;
-
-		ancestors = false;
-		for (const struct pmci_attachment *c = o; c != NULL;
-		     c = c->next) {
-			const bool process = c->kind == PMC_TARGET_PROCESS;
-
-			if (c->group != group ||
-			    (descendants && !c->descendants))
-				continue;
-			ancestors |= process && c->descendants;
-			if ((process ? c->pid == pid &&
-					(step == 0 || c->descendants) :
-				       c->kind == PMC_TARGET_THREAD &&
-					c->id == task->tid) &&
-			    is_alive(c))
-				return c;
-		}
-		pid = ancestors && pmci_task_state(pid, &state) ? state.parent :
-								  0;
-	}
-	return NULL;
 }
 
 /* A thread's events for a CPU that is offline wait for it to come back. */
@@ -166,24 +52,43 @@ open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
 	return 0;
 }
 
+/* Lists the older attachments that measure all that `attachment' would. */
+static const struct pmci_target *
+next_older(const void *attachment, const struct pmci_target *previous,
+    bool *descendants)
+{
+	const struct pmci_attachment *const a = attachment;
+	const struct pmci_attachment *older =
+	    previous != NULL ? (const void *)previous : a;
+
+	while ((older = older->next) != NULL)
+		if (older->group == a->group &&
+		    (older->descendants || !a->descendants)) {
+			*descendants = older->descendants;
+			return &older->target;
+		}
+	return NULL;
+}
+
 static int
 open_task(void *opening, const struct pmci_task *task)
 {
 	const struct opening *const o = opening;
 	const struct pmci_attachment *const a = o->attachment;
-	const struct pmci_attachment *const cover =
-	    find_cover(a->next, a->group, a->descendants, task);
+	const struct pmci_attachment *const overlap =
+	    (const void *)pmci_overlap_find(
+		&(struct pmci_target_list) { next_older, a }, task);
 	/* A thread's own events would not pass to the threads that it starts.
 	 */
-	const bool narrower = cover != NULL &&
-	    cover->kind == PMC_TARGET_THREAD && a->kind == PMC_TARGET_PROCESS &&
-	    !cover->descendants;
+	const bool narrower = overlap != NULL &&
+	    overlap->target.kind == PMC_TARGET_THREAD &&
+	    a->target.kind == PMC_TARGET_PROCESS && !overlap->descendants;
 
 	if (narrower && a->group != PMCI_TRACKER_GROUP)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
 		    "the events are already attached to thread %d of that process",
 		    task->tid);
-	return cover != NULL && !narrower ?
+	return overlap != NULL && !narrower ?
 	    0 :
 	    open_on_cpus(o, task->pid, task->tid);
 }
@@ -201,36 +106,25 @@ static int
 open_tasks(struct opening *o)
 {
 	struct pmci_attachment *const a = o->attachment;
-	const struct pmci_attach_ops cover = { open_task, close_bindings, o };
-	const char *const noun =
-	    a->kind == PMC_TARGET_THREAD ? "thread" : "process";
-	struct pmci_task_state state;
+	const struct pmci_attach_ops ops = { open_task, close_bindings, o };
 
-	a->pid = pmci_task_process(a->id);
-	if (a->pid < 0 || !pmci_task_state(task_of(a), &state)) {
-		if (errno != EMFILE && errno != ENFILE)
-			return pmci_fail(ESRCH, PMC_CAUSE_TARGET,
-			    "there is no %s %d", noun, a->id);
-		(void)pmci_fail(errno, PMC_CAUSE_DESCRIPTORS,
-		    "cannot look at %s %d: out of file descriptors", noun,
-		    a->id);
-		return pmci_remedy("raise the limit (ulimit -n)");
-	}
-	a->born = state.born;
-	if (!is_alive(a))
-		return pmci_fail(
-		    ESRCH, PMC_CAUSE_TARGET, "%s %d has exited", noun, a->id);
+	if (!pmci_target_alive(&a->target))
+		return pmci_fail(ESRCH, PMC_CAUSE_TARGET, "%s %d has exited",
+		    a->target.kind == PMC_TARGET_THREAD ? "thread" : "process",
+		    a->target.id);
 	/* Children from before an exec are not the new program's. */
-	if (a->kind == PMC_TARGET_PROCESS) {
+	if (a->target.kind == PMC_TARGET_PROCESS) {
 		const int rc = pmci_attach_threads(
-		    a->pid, a->descendants && !a->on_exec, &cover);
+		    a->target.pid, a->descendants && !a->target.on_exec, &ops);
 
 		a->incomplete = rc == PMCI_ATTACH_INCOMPLETE;
 		return rc < 0 ? -1 : 0;
 	}
-	if (a->descendants && a->pid == getpid() && pmci_thread_prepare() < 0)
+	if (a->descendants && a->target.pid == getpid() &&
+	    pmci_thread_prepare() < 0)
 		return -1;
-	return open_task(o, &(struct pmci_task) { a->pid, a->id });
+	return open_task(
+	    o, &(struct pmci_task) { a->target.pid, a->target.id });
 }
 
 static int
@@ -238,25 +132,17 @@ open_cgroup(const struct opening *o)
 {
 	struct pmci_attachment *const a = o->attachment;
 
-	a->cgroup_fd = open(a->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (a->cgroup_fd < 0)
-		return pmci_refusal_shortage(errno) < 0 ?
-		    -1 :
-		    pmci_fail(errno, PMC_CAUSE_TARGET,
-			"cannot open cgroup %.200s: %s", a->path,
-			strerror(errno));
 	if (open_on_cpus(o, -1, -1) == 0)
 		return 0;
 	if (errno != EBADF)
 		return -1;
 	(void)pmci_fail(
-	    EINVAL, PMC_CAUSE_TARGET, "%.200s is not a cgroup", a->path);
+	    EINVAL, PMC_CAUSE_TARGET, "%.200s is not a cgroup", a->target.path);
 	return pmci_remedy("name a directory under /sys/fs/cgroup");
 }
 
 static int
-open_bindings(
-    struct pmc_sampler *s, struct pmci_attachment *a, bool may_be_offline)
+open_bindings(struct pmc_sampler *s, struct pmci_attachment *a)
 {
 	struct opening o = { .sampler = s, .attachment = a };
 
@@ -264,16 +150,14 @@ open_bindings(
 		return -1;
 	if (!pmci_is_system(a))
 		return open_tasks(&o);
-	if (a->id >= s->ncpus)
-		return pmci_fail(
-		    EINVAL, PMC_CAUSE_TARGET, "there is no CPU %d", a->id);
 	pmci_hotplug_watch(s, a);
-	if (a->kind == PMC_TARGET_CGROUP)
+	if (a->target.kind == PMC_TARGET_CGROUP)
 		return open_cgroup(&o);
-	if (pmci_binding_open(s, a, -1, -1, a->id) == 0)
+	if (pmci_binding_open(s, a, -1, -1, a->target.id) == 0)
 		return 0;
 	/* Its events are opened when it comes online. */
-	return may_be_offline && !CPU_ISSET((size_t)a->id, &o.online) &&
+	return a->target.may_be_offline &&
+		!CPU_ISSET((size_t)a->target.id, &o.online) &&
 		(errno == ENODEV || errno == ENOENT) ?
 	    0 :
 	    -1;
@@ -281,7 +165,7 @@ open_bindings(
 
 static int
 add_attachment(struct pmc_sampler *s, int group,
-    const struct pmc_target *target, bool descendants)
+    const struct pmci_target *target, bool descendants)
 {
 	struct pmci_attachment *const a = malloc(sizeof(*a));
 
@@ -289,27 +173,21 @@ add_attachment(struct pmc_sampler *s, int group,
 		return pmci_no_memory();
 	*a = (struct pmci_attachment) { .next = s->attachments,
 		.group = group,
-		.kind = target->kind,
-		.id = target->id,
-		.pid = -1,
-		.cgroup_fd = -1,
-		.descendants = descendants,
-		.on_exec = (target->flags & PMC_TARGET_ON_EXEC) != 0 };
+		.target = *target,
+		.descendants = descendants };
 	s->attachments = a;
-	if (target->path != NULL && (a->path = strdup(target->path)) == NULL)
-		(void)pmci_no_memory();
-	else if (open_bindings(s, a,
-		     (target->flags & PMC_TARGET_MAY_BE_OFFLINE) != 0) == 0)
+	if (pmci_target_open(&a->target, PMCI_TARGET_ANY_THREAD) == 0 &&
+	    open_bindings(s, a) == 0)
 		return 0;
 	pmci_attachment_close(s, a);
 	return -1;
 }
 
 int
-pmci_attach(struct pmc_sampler *s, int group, const struct pmc_target *target)
+pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 {
 	const uint32_t flags = s->groups[group].flags;
-	const bool system = target->kind >= PMC_TARGET_CPU;
+	const bool system = !pmci_target_is_task(target);
 	const bool descendants =
 	    !system && (flags & PMC_EVENT_DESCENDANTS) != 0;
 	const struct pmci_attachment *tracker;
@@ -351,9 +229,7 @@ pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a)
 	*link = a->next;
 	while (a->bindings != NULL)
 		pmci_binding_close(s, &a->bindings);
-	if (a->cgroup_fd >= 0)
-		(void)close(a->cgroup_fd);
-	free(a->path);
+	pmci_target_close(&a->target);
 	free(a);
 	errno = saved;
 }
@@ -390,7 +266,7 @@ void
 pmci_attachment_confirm(struct pmci_attachment *a, bool enabled, pid_t newest)
 {
 	if (pmci_inherits(a) && a->bindings != NULL)
-		pmci_tasks_repeat_ioctl(a->pid, a->descendants, newest,
+		pmci_tasks_repeat_ioctl(a->target.pid, a->descendants, newest,
 		    enabled ? enable_again : disable_again, a);
 }
 
@@ -401,7 +277,7 @@ pmci_tracker_is_outgrown(
 	for (const struct pmci_attachment *a = s->attachments;
 	     a != tracker && !tracker->descendants; a = a->next)
 		if (a->group == PMCI_TRACKER_GROUP &&
-		    aims_at(a, tracker->kind, tracker->id, tracker->path))
+		    pmci_target_equal(&a->target, &tracker->target))
 			return true;
 	return false;
 }
@@ -415,7 +291,7 @@ pmci_tracker_is_idle(
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next) {
 		if (a->group != PMCI_TRACKER_GROUP &&
-		    aims_at(a, tracker->kind, tracker->id, tracker->path))
+		    pmci_target_equal(&a->target, &tracker->target))
 			return false;
 		/* That one opened nothing, so this may be doing its work. */
 		relied_on |= a->group == PMCI_TRACKER_GROUP && a != tracker &&
@@ -433,9 +309,10 @@ pmci_targets_alive(const struct pmc_sampler *s)
 	     a = a->next) {
 		const struct pmci_attachment *twin = a->next;
 
-		while (twin != NULL && !aims_at(twin, a->kind, a->id, a->path))
+		while (twin != NULL &&
+		    !pmci_target_equal(&twin->target, &a->target))
 			twin = twin->next;
-		alive += twin == NULL && !pmci_is_system(a) && is_alive(a);
+		alive += twin == NULL && pmci_target_alive(&a->target);
 	}
 	return alive;
 }

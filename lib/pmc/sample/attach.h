@@ -4,14 +4,12 @@
 
 #include "pmc/sample/types.h"
 
-/* Checks a caller's target, and puts the caller's own id in place of 0. */
-int pmci_target_in(struct pmc_target *ours, const struct pmc_target *theirs);
 struct pmci_attachment *pmci_attachment_find(
-    const struct pmc_sampler *s, int group, const struct pmc_target *target);
+    const struct pmc_sampler *s, int group, const struct pmci_target *target);
 
 /* New attachments come first in the sampler's list, disabled and unrouted. */
 int pmci_attach(
-    struct pmc_sampler *s, int group, const struct pmc_target *target);
+    struct pmc_sampler *s, int group, const struct pmci_target *target);
 void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
 int pmci_attachment_enable(const struct pmci_attachment *a);
 void pmci_attachment_disable(const struct pmci_attachment *a);

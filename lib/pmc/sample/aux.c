@@ -48,16 +48,16 @@ pmci_aux_take(struct pmc_sampler *s, struct pmci_raw *raw)
 {
 	struct pmci_ring *const ring = &raw->stream->ring;
 	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_AUX);
-	const uint64_t offset = cursor_u64(&raw->body);
-	const uint64_t size = cursor_u64(&raw->body);
-	const uint32_t flags = our_flags(cursor_u64(&raw->body));
+	const uint64_t offset = raw->decoded.u.aux.offset;
+	const uint64_t size = raw->decoded.u.aux.size;
+	const uint32_t flags = our_flags(raw->decoded.u.aux.flags);
 	uint64_t gaps = (flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0;
 	uint64_t head;
 
 	if (ring->aux.size == 0 || (s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0)
 		return 0;
 	head = pmci_ring_refresh_aux(ring);
-	if (raw->body.failed || offset < ring->aux.tail || offset > head ||
+	if (raw->damaged || offset < ring->aux.tail || offset > head ||
 	    size > min_u64(head - offset, ring->aux.size))
 		return pmci_deliver_loss(
 		    s, raw->stream, PMC_LOSS_TRACE, 1, raw->time_ns);

@@ -200,11 +200,11 @@ add_leaver(struct pmc_sampler *s, pid_t pid)
 int
 pmci_counts_take_exit(struct pmc_sampler *s, struct pmci_raw *raw)
 {
-	const pid_t pid = (pid_t)cursor_u32(&raw->body);
-	uint64_t value;
+	const struct perf_read *const read = &raw->decoded.u.read;
+	const pid_t pid = raw->decoded.pid;
+	const uint64_t value =
+	    read->nr > 0 ? perf_read_value(read, 0).value : 0;
 
-	cursor_skip(&raw->body, sizeof(uint32_t));
-	value = cursor_u64(&raw->body);
 	raw->slot->inherited += value;
 	if (raw->time_ns < s->reset_at || pid <= 0)
 		return 0;
@@ -219,7 +219,7 @@ int
 pmci_counts_take_occurrence(struct pmc_sampler *s, struct pmci_raw *raw)
 {
 	return raw->pid > 0 ? add_to_process(s, raw->pid, raw->slot->event,
-				  cursor_u64(&raw->body)) :
+				  raw->decoded.u.sample.period) :
 			      0;
 }
 

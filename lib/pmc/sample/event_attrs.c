@@ -30,11 +30,6 @@
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
 	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
 
-/* Every record has these, so its time and its slot are in known places. */
-#define COMMON_FIELDS                                                \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
-	    PERF_SAMPLE_TIME)
-
 uint64_t
 pmci_user_registers(void)
 {
@@ -58,7 +53,7 @@ blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
 		    .name = name,
 		    .unit = "",
 		    .scale = 1 },
-		.sample_type = COMMON_FIELDS,
+		.sample_type = PMCI_COMMON_FIELDS,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
 		    PERF_FORMAT_TOTAL_TIME_RUNNING |
 		    (s->kernel_counts_losses ? PMCI_FORMAT_LOST : 0) };

@@ -14,8 +14,8 @@
 static bool
 is_on_cpu(const struct pmci_attachment *a, int cpu)
 {
-	return a->kind == PMC_TARGET_CGROUP ||
-	    (a->kind == PMC_TARGET_CPU && a->id == cpu);
+	return a->target.kind == PMC_TARGET_CGROUP ||
+	    (a->target.kind == PMC_TARGET_CPU && a->target.id == cpu);
 }
 
 static bool
@@ -55,7 +55,7 @@ miss(struct pmc_sampler *s, int number, uint64_t now)
 	cpu->missed_ns += gap;
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next)
-		if (a->kind == PMC_TARGET_CGROUP)
+		if (a->target.kind == PMC_TARGET_CGROUP)
 			pmci_totals_miss(s, a, 0,
 			    "a CPU was not measured at once when it came online");
 		else if (is_on_cpu(a, number))

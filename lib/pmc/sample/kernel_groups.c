@@ -27,7 +27,7 @@ aim(const struct pmc_sampler *s, const struct pmci_binding *b,
 	if (b->nslots > 0 && group != NULL)
 		return;
 	attr->disabled = 1;
-	attr->enable_on_exec = a->on_exec;
+	attr->enable_on_exec = a->target.on_exec;
 	attr->pinned = group != NULL && (group->flags & PMC_EVENT_MUX) == 0 &&
 	    (e->flags & PMC_EVENT_TRACE) == 0;
 }
@@ -50,8 +50,8 @@ static int
 open_slot(struct pmc_sampler *s, struct pmci_binding *b, struct pmci_sampled *e,
     struct perf_event_attr attr)
 {
-	const bool cgroup = b->attachment->kind == PMC_TARGET_CGROUP;
-	const int target = cgroup ? b->attachment->cgroup_fd : b->tid;
+	const bool cgroup = b->attachment->target.kind == PMC_TARGET_CGROUP;
+	const int target = cgroup ? b->attachment->target.fd : b->tid;
 	const int leader = b->nslots > 0 ? b->slots[0].fd : -1;
 	const unsigned long flags = cgroup ? PERF_FLAG_PID_CGROUP : 0;
 	struct pmci_slot *const slot = &b->slots[b->nslots];

@@ -71,7 +71,7 @@ destroy(struct pmc_sampler *s)
 		free(s->notices[--s->nnotices]);
 	pmci_counts_free(s);
 	pmci_events_free(s);
-	pmci_processes_clear(&s->processes);
+	pmci_task_clear(&s->processes);
 	table_free(&s->slot_by_id);
 	pmci_gate_destroy(&s->gate);
 	free(s->notices);
@@ -240,6 +240,7 @@ pmc_sampler_create(const struct pmc_sampler_opts *opts)
 		return NULL;
 	}
 	s->epoll_fd = s->timer_fd = -1;
+	s->processes = pmci_processes_new();
 	pmci_gate_init(&s->gate);
 	if (set_up(s, opts) == 0)
 		return s;

@@ -5,6 +5,7 @@
 #include "pmc/sample/aux.h"
 #include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
+#include "pmc/sample/event_attrs.h"
 #include "pmc/sample/raw.h"
 #include "pmc/sample/resync.h"
 #include "pmc/sample/sample_records.h"
@@ -13,9 +14,13 @@
 /* Space goes back to the kernel in steps of this share of a ring. */
 enum { RELEASE_STEPS = 32 };
 /* A PERF_RECORD_LOST, which needs room beside the next record. */
-enum { LOST_BYTES = 24 + PMCI_TRAILER };
+enum { LOST_BYTES = 24 + PMCI_SAMPLE_ID_BYTES };
 /* The longest side-band record, a map's, with that. */
-enum { SIDEBAND_BYTES = 72 + PATH_MAX + PMCI_TRAILER + LOST_BYTES };
+enum { SIDEBAND_BYTES = 72 + PATH_MAX + PMCI_SAMPLE_ID_BYTES + LOST_BYTES };
+
+static const struct perf_layout common_layout = {
+	.sample_type = PMCI_COMMON_FIELDS, .sample_id_all = true
+};
 
 /* Finds the time of a stream's next record; false if it has none. */
 static bool
@@ -25,17 +30,16 @@ peek(const struct pmc_sampler *s, struct pmci_stream *stream)
 	int rc;
 
 	while ((rc = pmci_ring_peek(&stream->ring, &header)) > 0) {
-		const bool sample = header.type == PERF_RECORD_SAMPLE;
+		const size_t time_at = pmci_perf_time_offset(
+		    &common_layout, header.type, header.size);
 
-		if (header.size < (sample ? PMCI_SAMPLE_HEAD :
-					    sizeof(header) + PMCI_TRAILER)) {
+		if (time_at == 0) {
 			stream->ring.data.tail += header.size;
 			continue;
 		}
 		stream->next_size = header.size;
 		stream->next_time = (uint64_t)s->clock_offset +
-		    pmci_ring_word(&stream->ring,
-			sample ? PMCI_SAMPLE_HEAD - 8 : header.size - 16u);
+		    pmci_ring_word(&stream->ring, time_at);
 		return true;
 	}
 	/* How many records the damage cost is unknown: one at least. */
@@ -62,24 +66,27 @@ tell_losses(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t time_ns)
 static int
 take_other(struct pmc_sampler *s, struct pmci_raw *raw)
 {
-	switch (raw->type) {
+	switch (raw->record.type) {
 	case PERF_RECORD_LOST:
-		cursor_skip(&raw->body, sizeof(uint64_t));
-		raw->stream->lost_noted += cursor_u64(&raw->body);
+		raw->stream->lost_noted += raw->decoded.u.lost;
 		pmci_counts_overrun(s, raw->stream);
 		return tell_losses(s, raw->stream, raw->time_ns);
 	case PERF_RECORD_LOST_SAMPLES:
 		return pmci_deliver_loss(s, raw->stream, PMC_LOSS_RECORDS,
-		    cursor_u64(&raw->body), raw->time_ns);
+		    raw->decoded.u.lost, raw->time_ns);
 	case PERF_RECORD_THROTTLE:
 		return pmci_deliver_loss(
 		    s, raw->stream, PMC_LOSS_THROTTLED, 1, raw->time_ns);
 	case PERF_RECORD_AUX:
 		return pmci_aux_take(s, raw);
 	case PERF_RECORD_READ:
-		return raw->slot != NULL ? pmci_counts_take_exit(s, raw) : 0;
+		return raw->slot != NULL && !raw->damaged ?
+		    pmci_counts_take_exit(s, raw) :
+		    0;
 	default:
-		return raw->slot != NULL ? pmci_sideband_take(s, raw) : 0;
+		return raw->slot != NULL && !raw->damaged ?
+		    pmci_sideband_take(s, raw) :
+		    0;
 	}
 }
 
@@ -89,7 +96,7 @@ take_raw(struct pmc_sampler *s, struct pmci_raw *raw)
 	if (s->resync.lost_until != 0 && raw->slot != NULL &&
 	    pmci_resync_meet(s, raw) < 0)
 		return -1;
-	if (raw->type != PERF_RECORD_SAMPLE)
+	if (raw->record.type != PERF_RECORD_SAMPLE)
 		return take_other(s, raw);
 	return raw->slot != NULL ? pmci_sample_take(s, raw) : 0;
 }
@@ -97,31 +104,26 @@ take_raw(struct pmc_sampler *s, struct pmci_raw *raw)
 static int
 take(struct pmc_sampler *s, struct pmci_stream *stream)
 {
-	const size_t size = stream->next_size;
-	const uint8_t *const bytes =
-	    pmci_ring_take(&stream->ring, size, s->joined);
-	struct cursor c = cursor_over(bytes, size);
-	struct pmci_raw raw = { .stream = stream,
-		.time_ns = stream->next_time };
+	/* Not zeroed: it is large, and this runs for every sample. */
+	struct pmci_raw raw;
 
-	raw.type = cursor_u32(&c);
-	raw.misc = cursor_u16(&c);
-	cursor_skip(&c, sizeof(uint16_t));
-	if (raw.type == PERF_RECORD_SAMPLE) {
-		raw.slot = pmci_slot_find(s, cursor_u64(&c));
-		raw.ip = cursor_u64(&c);
-		raw.pid = (pid_t)cursor_u32(&c);
-		raw.tid = (pid_t)cursor_u32(&c);
-		raw.body = cursor_over(
-		    bytes + PMCI_SAMPLE_HEAD, size - PMCI_SAMPLE_HEAD);
-		return take_raw(s, &raw);
+	raw.stream = stream;
+	raw.time_ns = stream->next_time;
+	raw.record = perf_record_at(
+	    pmci_ring_take(&stream->ring, stream->next_size, s->joined), false);
+	raw.layout = common_layout;
+	raw.slot = pmci_slot_find(s,
+	    perf_record_word(&raw.record,
+		pmci_perf_id_offset(
+		    &common_layout, raw.record.type, raw.record.size)));
+	if (raw.slot != NULL) {
+		raw.layout.sample_type = raw.slot->event->sample_type;
+		raw.layout.read_format = raw.slot->event->read_format;
+		raw.layout.sample_regs_user = pmci_user_registers();
 	}
-	raw.body = cursor_over(bytes + c.off, size - c.off - PMCI_TRAILER);
-	cursor_skip(&c, raw.body.size);
-	raw.pid = (pid_t)cursor_u32(&c);
-	raw.tid = (pid_t)cursor_u32(&c);
-	cursor_skip(&c, sizeof(uint64_t));
-	raw.slot = pmci_slot_find(s, cursor_u64(&c));
+	raw.damaged = !pmci_perf_decode(&raw.layout, &raw.record, &raw.decoded);
+	raw.pid = raw.decoded.sample_id.pid;
+	raw.tid = raw.decoded.sample_id.tid;
 	return take_raw(s, &raw);
 }
 

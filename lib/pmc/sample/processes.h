@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/table.h"
-#include "pmc/kernel/tasks.h"
+#include "base/task_table.h"
 
 /* A MAP or NAME record, and the string that it points to. */
 struct pmci_held {
@@ -22,9 +21,9 @@ struct pmci_snapshot {
 	size_t count, capacity;
 };
 
+/* An entry of the task table. Only those of processes use the other fields. */
 struct pmci_process {
-	pid_t pid;
-	uint32_t threads;
+	struct task_entry task;
 	/* It has exec'd as `name'; the next map will say which file. */
 	bool exec_pending;
 	char name[16];
@@ -34,28 +33,14 @@ struct pmci_process {
 	struct pmci_snapshot *snapshot; /* of a stale one, or NULL */
 };
 
-/* Zeroed, it is empty. */
-struct pmci_processes {
-	struct pmci_process *items;
-	size_t count, capacity;
-	struct table by_pid, pid_by_tid;
-};
-
-/* A result lasts until the next addition or removal. */
-struct pmci_process *pmci_process_find(
-    const struct pmci_processes *all, pid_t pid);
-/* Harmless for a known thread. NULL if out of memory. */
-struct pmci_process *pmci_process_add_thread(
-    struct pmci_processes *all, pid_t pid, pid_t tid);
+/* An empty table of such entries. */
+struct task_table pmci_processes_new(void);
+/* NULL unless it has a thread. Lasts until the next addition or removal. */
+struct pmci_process *pmci_process_find(const struct task_table *all, pid_t pid);
+/* Leaves a process with the one thread `pid'. NULL if out of memory. */
+struct pmci_process *pmci_process_exec(struct task_table *all, pid_t pid);
 /* Whether it was the last thread of its process, which is then forgotten. */
-bool pmci_process_remove_thread(
-    struct pmci_processes *all, pid_t pid, pid_t tid);
-/* Sets *task to each known thread in turn. *step starts at 0. */
-bool pmci_processes_next_thread(
-    const struct pmci_processes *all, size_t *step, struct pmci_task *task);
-bool pmci_process_has_thread(
-    const struct pmci_processes *all, pid_t pid, pid_t tid);
+bool pmci_process_remove_thread(struct task_table *all, pid_t pid, pid_t tid);
 void pmci_process_drop_snapshot(struct pmci_process *process);
-void pmci_processes_clear(struct pmci_processes *all);
 
 #endif

@@ -1,24 +1,21 @@
-/* A record of the kernel's, with the fields that all of them have read. */
+/* A decoded record of the kernel's, with the ring and event that it came from.
+ */
 #ifndef PMCI_SAMPLE_RAW_H
 #define PMCI_SAMPLE_RAW_H
 
-#include "base/cursor.h"
+#include "base/perf_decode.h"
 #include "base/record.h"
 #include "pmc/sample/types.h"
 
-/* A sample starts with its header, id, address, pid and tid, and time. */
-#define PMCI_SAMPLE_HEAD 40u
-/* Any other record ends with its pid and tid, time, and id. */
-#define PMCI_TRAILER 24u
-
 struct pmci_raw {
-	uint32_t type; /* PERF_RECORD_* */
-	uint16_t misc;
-	pid_t pid, tid; /* of the task that was running */
-	uint64_t time_ns, ip;
+	struct perf_record record;
+	struct perf_layout layout;
+	struct perf_decoded decoded;
+	bool damaged;     /* too short for its fields */
+	pid_t pid, tid;   /* of the task that was running */
+	uint64_t time_ns; /* in the caller's time namespace */
 	struct pmci_stream *stream;
 	struct pmci_slot *slot; /* NULL if it has been closed */
-	struct cursor body;     /* the rest; aligned to eight bytes */
 };
 
 static inline struct pmc_record

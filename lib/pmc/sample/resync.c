@@ -22,7 +22,7 @@ make_stale(
 	struct pmc_record record = record_blank(PMC_RECORD_UNMAP, time_ns);
 
 	process->stale = s->resync.maps_due = true;
-	record.pid = record.tid = process->pid;
+	record.pid = record.tid = process->task.id;
 	record.u.map.length = UINT64_MAX;
 	return pmci_deliver(s, &record);
 }
@@ -36,10 +36,12 @@ pmci_resync_begin(struct pmc_sampler *s, uint64_t time_ns)
 	s->resync.exits_due = s->resync.maps_due = true;
 	s->resync.losses++;
 	for (size_t i = 0; i < s->processes.count; i++) {
-		struct pmci_process *const process = &s->processes.items[i];
+		struct pmci_process *const process =
+		    task_table_at(&s->processes, i);
 
 		pmci_process_drop_snapshot(process);
-		if (!process->stale && make_stale(s, process, time_ns) < 0)
+		if (process->task.threads > 0 && !process->stale &&
+		    make_stale(s, process, time_ns) < 0)
 			return -1;
 	}
 	return 0;
@@ -94,7 +96,7 @@ hold_map(void *arg, const struct pmc_record_map *map)
 	const struct pmci_process *const process = arg;
 	struct pmc_record record = record_blank(PMC_RECORD_MAP, 0);
 
-	record.pid = record.tid = process->pid;
+	record.pid = record.tid = process->task.id;
 	record.u.map = *map;
 	return hold(process->snapshot, &record);
 }
@@ -124,11 +126,11 @@ take_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 	if ((process->snapshot = calloc(1, sizeof(*process->snapshot))) == NULL)
 		return pmci_deliver_no_memory(s);
 	process->snapshot->began = monotonic_ns();
-	if (pmci_tasks_list(process->pid, false, &tasks, &ntasks) == 0) {
+	if (pmci_tasks_list(process->task.id, false, &tasks, &ntasks) == 0) {
 		for (size_t i = 0; rc == 0 && i < ntasks; i++)
 			rc = hold_name(process, &tasks[i]);
 		if (rc == 0)
-			rc = pmci_maps_of_task(process->pid,
+			rc = pmci_maps_of_task(process->task.id,
 			    tasks[ntasks - 1].tid, hold_map, process);
 		free(tasks);
 	}
@@ -136,11 +138,13 @@ take_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 	return rc < 0 ? pmci_deliver_no_memory(s) : 0;
 }
 
-/* A thread whose FORK was lost becomes known. Its process stays in place. */
+/* A thread whose FORK was lost becomes known. That may move the process's
+ * entry. */
 static int
 deliver_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 {
 	const struct pmci_snapshot *const snapshot = process->snapshot;
+	const pid_t pid = process->task.id;
 	int rc = 0;
 
 	for (size_t i = 0; rc == 0 && i < snapshot->count; i++) {
@@ -149,15 +153,15 @@ deliver_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 		record->time_ns = snapshot->ended;
 		if (record->type == PMC_RECORD_NAME &&
 		    record->tid != record->pid &&
-		    !pmci_process_has_thread(
-			&s->processes, record->pid, record->tid)) {
+		    task_table_pid(&s->processes, record->tid) != record->pid) {
 			s->resync.exits_due = true;
-			if (pmci_process_add_thread(&s->processes, record->pid,
+			if (pmci_task_add_thread(&s->processes, record->pid,
 				record->tid) == NULL)
 				return pmci_deliver_no_memory(s);
 		}
 		rc = pmci_deliver(s, record);
 	}
+	process = task_table_find(&s->processes, pid);
 	pmci_process_drop_snapshot(process);
 	process->stale = false;
 	return rc;
@@ -166,7 +170,7 @@ deliver_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 int
 pmci_resync_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
 {
-	const bool sample = raw->type == PERF_RECORD_SAMPLE &&
+	const bool sample = raw->record.type == PERF_RECORD_SAMPLE &&
 	    raw->slot->event->role == PMCI_ROLE_CALLER;
 	struct pmci_process *process =
 	    pmci_process_find(&s->processes, raw->pid);
@@ -175,13 +179,14 @@ pmci_resync_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
 	 */
 	if (process == NULL) {
 		if (raw->pid <= 0 ||
-		    (raw->type != PERF_RECORD_MMAP2 &&
+		    (raw->record.type != PERF_RECORD_MMAP2 &&
 			(!sample ||
-			    (raw->misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
+			    (raw->record.misc &
+				PERF_RECORD_MISC_CPUMODE_MASK) !=
 				PERF_RECORD_MISC_USER)))
 			return 0;
 		process =
-		    pmci_process_add_thread(&s->processes, raw->pid, raw->tid);
+		    pmci_task_add_thread(&s->processes, raw->pid, raw->tid);
 		if (process == NULL)
 			return pmci_deliver_no_memory(s);
 		s->resync.exits_due = true;
@@ -234,17 +239,22 @@ struct pmci_exited
 pmci_resync_find_exits(struct pmc_sampler *s)
 {
 	struct pmci_exited exited = { 0 };
-	struct pmci_task task;
-	size_t step = 0, capacity = 0;
+	size_t capacity = 0;
 
 	if (!s->resync.exits_due)
 		return exited;
 	s->resync.exits_due = false;
 	/* Signal 0 is not sent: it only asks whether the thread exists. */
-	while (pmci_processes_next_thread(&s->processes, &step, &task))
-		if (tgkill(task.pid, task.tid, 0) < 0 && errno == ESRCH &&
+	for (size_t i = 0; i < s->processes.count; i++) {
+		const struct task_entry *const thread =
+		    task_table_at(&s->processes, i);
+
+		if (thread->pid >= 0 &&
+		    tgkill(thread->pid, thread->id, 0) < 0 && errno == ESRCH &&
 		    ARRAY_RESERVE(exited.tasks, capacity, exited.count + 1))
-			exited.tasks[exited.count++] = task;
+			exited.tasks[exited.count++] =
+			    (struct pmci_task) { thread->pid, thread->id };
+	}
 	return exited;
 }
 
@@ -253,7 +263,7 @@ deliver_exit(struct pmc_sampler *s, const struct pmci_task *task)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_EXIT, 0);
 
-	if (!pmci_process_has_thread(&s->processes, task->pid, task->tid))
+	if (task_table_pid(&s->processes, task->tid) != task->pid)
 		return 0;
 	record.pid = task->pid;
 	record.tid = task->tid;
@@ -272,7 +282,8 @@ snapshot_all(struct pmc_sampler *s)
 		return 0;
 	s->resync.maps_due = false;
 	for (size_t i = 0; i < s->processes.count; i++) {
-		struct pmci_process *const process = &s->processes.items[i];
+		struct pmci_process *const process =
+		    task_table_at(&s->processes, i);
 
 		if (process->stale && process->snapshot == NULL &&
 		    take_snapshot(s, process) < 0)

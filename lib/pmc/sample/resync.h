@@ -10,6 +10,7 @@
 #ifndef PMCI_SAMPLE_RESYNC_H
 #define PMCI_SAMPLE_RESYNC_H
 
+#include "pmc/kernel/tasks.h"
 #include "pmc/sample/raw.h"
 
 /* Records may have been lost between that time and now. */

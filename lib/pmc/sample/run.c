@@ -89,7 +89,8 @@ clock_offset(void)
 static bool
 starts_now(const struct pmci_attachment *a, bool trackers)
 {
-	return !a->on_exec && (a->group == PMCI_TRACKER_GROUP) == trackers;
+	return !a->target.on_exec &&
+	    (a->group == PMCI_TRACKER_GROUP) == trackers;
 }
 
 static int
@@ -130,7 +131,7 @@ begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
 	if (enable(s, end, false) < 0)
 		return -1;
 	for (struct pmci_attachment *a = s->attachments; a != end; a = a->next)
-		a->on_exec = false;
+		a->target.on_exec = false;
 	return 0;
 }
 
@@ -150,7 +151,7 @@ pmci_run_start(struct pmc_sampler *s)
 	s->failure = 0;
 	s->clock_offset = clock_offset();
 	/* Anything may have happened while no tracker was looking. */
-	pmci_processes_clear(&s->processes);
+	pmci_task_clear(&s->processes);
 	s->running = true;
 	s->stop_wanted = false;
 	s->started_at = monotonic_ns();

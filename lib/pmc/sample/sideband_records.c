@@ -1,14 +1,11 @@
 #include "pmc/sample/sideband_records.h"
 
 #include <stdio.h>
-#include <sys/sysmacros.h>
 
 #include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/resync.h"
 #include "pmc/sample/synthesize.h"
-
-enum { KERNEL_BUILD_ID_MAX = 20 };
 
 /*
  * Where trackers overlap, as a CPU's and a process's do, each reports the same
@@ -18,9 +15,11 @@ static bool
 is_echo(const struct pmci_raw *raw, uint32_t type, size_t size)
 {
 	struct pmci_stream *const stream = raw->stream;
-	const uint64_t hash =
-	    hash_bytes(raw->body.base, min_u64(size, raw->body.size),
-		(uint64_t)(uint32_t)raw->tid << 32 | type << 16 | raw->misc);
+	const uint64_t hash = hash_bytes(
+	    raw->record.body.base + PERF_HEADER_SIZE,
+	    min_u64(size,
+		raw->record.size - PMCI_SAMPLE_ID_BYTES - PERF_HEADER_SIZE),
+	    (uint64_t)(uint32_t)raw->tid << 32 | type << 16 | raw->record.misc);
 
 	if (hash == stream->echo_hash && raw->slot->id != stream->echo_id)
 		return true;
@@ -40,7 +39,7 @@ finish_exec(struct pmc_sampler *s, const struct pmci_raw *raw,
 		return 0;
 	process->exec_pending = false;
 	record = pmci_raw_record(raw, PMC_RECORD_EXEC);
-	record.pid = record.tid = process->pid;
+	record.pid = record.tid = process->task.id;
 	record.u.task.name = process->name;
 	record.u.task.path = path;
 	return pmci_deliver_context(s, &record);
@@ -57,29 +56,9 @@ pmci_sideband_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
 	/* It has moved into a cgroup, or its fork was lost. */
 	if (pmci_describe_process(s, raw->pid, raw->time_ns) < 0)
 		return -1;
-	return pmci_process_add_thread(&s->processes, raw->pid, raw->tid) !=
-		NULL ?
+	return pmci_task_add_thread(&s->processes, raw->pid, raw->tid) != NULL ?
 	    0 :
 	    pmci_deliver_no_memory(s);
-}
-
-static void
-take_file_id(struct pmci_raw *raw, struct pmc_record_map *map)
-{
-	struct cursor *const c = &raw->body;
-	uint32_t major_number;
-
-	if ((raw->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
-		map->build_id_size =
-		    (uint32_t)min_u64(cursor_u8(c), KERNEL_BUILD_ID_MAX);
-		cursor_skip(c, 3);
-		cursor_copy(c, map->build_id, KERNEL_BUILD_ID_MAX);
-		return;
-	}
-	major_number = cursor_u32(c);
-	map->device = makedev(major_number, cursor_u32(c));
-	map->inode = cursor_u64(c);
-	cursor_skip(c, sizeof(uint64_t));
 }
 
 static int
@@ -89,17 +68,8 @@ take_map(struct pmc_sampler *s, struct pmci_raw *raw)
 	struct pmc_record_map *const map = &record.u.map;
 	struct pmci_process *const process =
 	    pmci_process_find(&s->processes, raw->pid);
-	struct cursor *const c = &raw->body;
 
-	cursor_skip(c, 2 * sizeof(uint32_t));
-	map->start = cursor_u64(c);
-	map->length = cursor_u64(c);
-	map->offset = cursor_u64(c);
-	take_file_id(raw, map);
-	cursor_skip(c, 2 * sizeof(uint32_t));
-	map->path = cursor_string(c);
-	if (c->failed)
-		return 0;
+	*map = raw->decoded.u.map;
 	if (map->path[0] == '/' && map->path[1] != '/') {
 		if (finish_exec(s, raw, process, map->path) < 0)
 			return -1;
@@ -117,15 +87,13 @@ take_name(struct pmc_sampler *s, struct pmci_raw *raw)
 	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_NAME);
 	struct pmci_process *process;
 
-	record.pid = (pid_t)cursor_u32(&raw->body);
-	record.tid = (pid_t)cursor_u32(&raw->body);
-	record.u.task.name = cursor_string(&raw->body);
-	if ((raw->misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
-		process = pmci_process_add_thread(
-		    &s->processes, record.pid, record.tid);
+	record.pid = raw->decoded.pid;
+	record.tid = raw->decoded.tid;
+	record.u.task.name = raw->decoded.u.comm;
+	if ((raw->record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
+		process = pmci_process_exec(&s->processes, record.pid);
 		if (process == NULL)
 			return pmci_deliver_no_memory(s);
-		process->threads = 1;
 		process->exec_pending = true;
 		(void)snprintf(process->name, sizeof(process->name), "%s",
 		    record.u.task.name);
@@ -140,10 +108,10 @@ take_task(struct pmci_raw *raw, enum pmc_record_type type)
 {
 	struct pmc_record record = pmci_raw_record(raw, type);
 
-	record.pid = (pid_t)cursor_u32(&raw->body);
-	record.u.task.parent_pid = (pid_t)cursor_u32(&raw->body);
-	record.tid = (pid_t)cursor_u32(&raw->body);
-	record.u.task.parent_tid = (pid_t)cursor_u32(&raw->body);
+	record.pid = raw->decoded.pid;
+	record.tid = raw->decoded.tid;
+	record.u.task.parent_pid = raw->decoded.u.task.ppid;
+	record.u.task.parent_tid = raw->decoded.u.task.ptid;
 	return record;
 }
 
@@ -156,12 +124,12 @@ take_fork(struct pmc_sampler *s, struct pmci_raw *raw)
 
 	/* A parent reports even a child that nothing follows. */
 	if ((process && !pmci_is_system(a) && !a->descendants) ||
-	    record.pid <= 0 || is_echo(raw, raw->type, 4 * sizeof(uint32_t)))
+	    record.pid <= 0 ||
+	    is_echo(raw, raw->record.type, 4 * sizeof(uint32_t)))
 		return 0;
 	if (process && pmci_counts_reuse(s, record.pid) < 0)
 		return -1;
-	if (pmci_process_add_thread(&s->processes, record.pid, record.tid) ==
-	    NULL)
+	if (pmci_task_add_thread(&s->processes, record.pid, record.tid) == NULL)
 		return pmci_deliver_no_memory(s);
 	if (pmci_deliver_context(s, &record) < 0)
 		return -1;
@@ -188,26 +156,26 @@ take_switch(struct pmc_sampler *s, const struct pmci_raw *raw)
 {
 	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_SWITCH);
 
-	if ((raw->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0)
-		record.u.switched.flags |= PMC_SWITCH_OUT;
-	if ((raw->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0)
-		record.u.switched.flags |= PMC_SWITCH_PREEMPTED;
+	record.u.switched.flags = raw->decoded.u.switch_flags;
 	return raw->time_ns < s->reset_at ? 0 : pmci_deliver(s, &record);
 }
 
 int
 pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
 {
-	switch (raw->type) {
+	switch (raw->record.type) {
 	case PERF_RECORD_MMAP2:
-		return is_echo(raw, raw->type, SIZE_MAX) ? 0 : take_map(s, raw);
+		return is_echo(raw, raw->record.type, SIZE_MAX) ?
+		    0 :
+		    take_map(s, raw);
 	case PERF_RECORD_COMM:
-		return is_echo(raw, raw->type, SIZE_MAX) ? 0 :
-							   take_name(s, raw);
+		return is_echo(raw, raw->record.type, SIZE_MAX) ?
+		    0 :
+		    take_name(s, raw);
 	case PERF_RECORD_FORK:
 		return take_fork(s, raw);
 	case PERF_RECORD_EXIT:
-		return is_echo(raw, raw->type, 4 * sizeof(uint32_t)) ?
+		return is_echo(raw, raw->record.type, 4 * sizeof(uint32_t)) ?
 		    0 :
 		    take_exit(s, raw);
 	case PERF_RECORD_SWITCH:
@@ -217,7 +185,6 @@ pmci_sideband_take(struct pmc_sampler *s, struct pmci_raw *raw)
 		    take_switch(s, raw);
 	case PERF_RECORD_ITRACE_START:
 		/* It names a thread that was running before any switch. */
-		raw->misc = 0;
 		return pmci_wants_context(s) ? take_switch(s, raw) : 0;
 	default:
 		return 0;

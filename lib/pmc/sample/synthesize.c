@@ -132,8 +132,7 @@ describe_thread(const struct describing *d, pid_t tid)
 		return 0;
 	/* A leader that has exited still names its process. */
 	if (state.state != 'Z' &&
-	    pmci_process_add_thread(&d->sampler->processes, d->pid, tid) ==
-		NULL)
+	    pmci_task_add_thread(&d->sampler->processes, d->pid, tid) == NULL)
 		return pmci_deliver_no_memory(d->sampler);
 	record.pid = d->pid;
 	record.tid = tid;
@@ -225,14 +224,14 @@ describe_tree(
 	int rc = 0;
 
 	/* What it has mapped now is about to go. */
-	if (a->on_exec)
-		return pmci_process_add_thread(&s->processes, a->pid, a->id) !=
-			NULL ?
+	if (a->target.on_exec)
+		return pmci_task_add_thread(
+			   &s->processes, a->target.pid, a->target.id) != NULL ?
 		    0 :
 		    pmci_deliver_no_memory(s);
 	if (!a->descendants)
-		return pmci_describe_process(s, a->pid, time_ns);
-	if (pmci_tasks_list(a->pid, true, &tasks, &ntasks) < 0)
+		return pmci_describe_process(s, a->target.pid, time_ns);
+	if (pmci_tasks_list(a->target.pid, true, &tasks, &ntasks) < 0)
 		return 0;
 	for (size_t i = 0; rc == 0 && i < ntasks; i++)
 		rc = pmci_describe_process(s, tasks[i].pid, time_ns);
@@ -251,13 +250,13 @@ pmci_describe_attachment(struct pmc_sampler *s, const struct pmci_attachment *a,
 	if (a->group == PMCI_TRACKER_GROUP || pmci_is_system(a) ||
 	    !pmci_wants_context(s))
 		return 0;
-	record.pid = a->pid;
-	record.tid = a->id;
-	(void)snprintf(link, sizeof(link), "/proc/%d/exe", a->pid);
+	record.pid = a->target.pid;
+	record.tid = a->target.id;
+	(void)snprintf(link, sizeof(link), "/proc/%d/exe", a->target.pid);
 	/* Before the exec, only the caller knows the program. */
-	if (type == PMC_RECORD_ATTACH && a->on_exec)
-		record.u.task.path = a->path;
-	if (type == PMC_RECORD_ATTACH && !a->on_exec &&
+	if (type == PMC_RECORD_ATTACH && a->target.on_exec)
+		record.u.task.path = a->target.path;
+	if (type == PMC_RECORD_ATTACH && !a->target.on_exec &&
 	    (length = readlink(link, path, sizeof(path) - 1)) > 0) {
 		path[length] = '\0';
 		record.u.task.path = path;
@@ -286,14 +285,14 @@ pmci_describe_targets(
 		a->announced = true;
 		if (rc < 0 || a->group != PMCI_TRACKER_GROUP)
 			continue;
-		if (a->kind == PMC_TARGET_CPU)
+		if (a->target.kind == PMC_TARGET_CPU)
 			everything = pmci_wants_context(s);
-		else if (a->kind != PMC_TARGET_CGROUP)
+		else if (a->target.kind != PMC_TARGET_CGROUP)
 			rc = describe_tree(s, a, time_ns);
 		else if (pmci_wants_context(s))
 			rc = describe_cgroup(
 			    &(struct cgroup_walk) {
-				{ s, -1, time_ns }, a->cgroup_fd },
+				{ s, -1, time_ns }, a->target.fd },
 			    ".");
 	}
 	return rc == 0 && everything ? describe_everything(s, time_ns) : rc;

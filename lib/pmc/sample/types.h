@@ -20,8 +20,16 @@
 #include "pmc/kernel/ring.h"
 #include "pmc/sample/lock.h"
 #include "pmc/sample/processes.h"
+#include "pmc/target/target.h"
 
 #define PMCI_COUNTS_FLAGS (PMC_EVENT_EXIT_COUNTS | PMC_EVENT_SWITCH_COUNTS)
+
+/* Every record has these, so its time and its id are in known places. */
+#define PMCI_COMMON_FIELDS                                           \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+	    PERF_SAMPLE_TIME)
+/* The sample_id that then ends any record but a sample: task, time and id. */
+#define PMCI_SAMPLE_ID_BYTES 24u
 
 struct pmci_total {
 	uint64_t value, enabled, running, lost;
@@ -135,16 +143,11 @@ struct pmci_binding {
 enum { PMCI_TRACKER_GROUP = -1 };
 
 struct pmci_attachment {
+	struct pmci_target
+	    target; /* first, so that it leads to the attachment */
 	struct pmci_attachment *next;
 	int group; /* or PMCI_TRACKER_GROUP */
-	enum pmc_target_kind kind;
-	int32_t id;
-	pid_t pid;     /* of a process or thread */
-	uint64_t born; /* likewise */
-	char *path;    /* of a cgroup */
-	int cgroup_fd;
 	bool descendants;
-	bool on_exec; /* the kernel will start it */
 	bool announced;
 	bool incomplete; /* threads that started during the attach may be missed
 			  */
@@ -203,7 +206,7 @@ struct pmc_sampler {
 	struct pmci_stream **streams, **heap;
 	size_t nstreams, streams_capacity, heap_capacity;
 
-	struct pmci_processes processes;
+	struct task_table processes; /* of struct pmci_process */
 	struct pmci_resync resync;
 	struct pmci_counts *counts; /* NULL until one is wanted */
 	char **notices;             /* not yet delivered */
@@ -235,13 +238,14 @@ pmci_sampler_flush(struct pmc_sampler *s)
 static inline bool
 pmci_is_system(const struct pmci_attachment *a)
 {
-	return a->kind == PMC_TARGET_CPU || a->kind == PMC_TARGET_CGROUP;
+	return a->target.kind == PMC_TARGET_CPU ||
+	    a->target.kind == PMC_TARGET_CGROUP;
 }
 
 static inline bool
 pmci_inherits(const struct pmci_attachment *a)
 {
-	return a->kind == PMC_TARGET_PROCESS || a->descendants;
+	return a->target.kind == PMC_TARGET_PROCESS || a->descendants;
 }
 
 static inline bool
