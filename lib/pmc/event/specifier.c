@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/macros.h"
+#include "base/event_list.h"
 #include "pmc/event/name_match.h"
 
 static int
@@ -115,34 +115,22 @@ add_term(struct pmci_spec *spec, const char *term, const char *value)
 static int
 apply_qualifier(struct pmci_spec *spec, char *text)
 {
-	static const struct {
-		char names[16], term[12], implied[2];
-	} terms[] = {
-		{ "cmask|count", "cmask", "" },
-		{ "inv|invert", "inv", "1" },
-		{ "edge", "edge", "1" },
-		{ "umask|mask", "umask", "" },
-		{ "any|anythread", "any", "1" },
-		{ "rsp|offcore_rsp", "offcore_rsp", "" },
-		{ "ldlat", "ldlat", "" },
-		{ "l3miss", "l3missonly", "1" },
-		{ "randomize", "rand_en", "1" },
-		{ "opcount", "cnt_ctl", "1" },
-	};
 	const char *key = pmci_trim(strsep(&text, "="));
+	const struct pmci_qualifier *q = pmci_qualifiers;
+	bool user, kernel;
 
-	if (text == NULL && name_among(key, "usr|user")) {
-		spec->user = true;
+	while (*q->name != '\0' && !name_among(key, q->name))
+		q++;
+	user = strcmp(q->term, "usr") == 0;
+	kernel = strcmp(q->term, "os") == 0;
+	if (*q->name != '\0' && !user && !kernel)
+		return add_term(
+		    spec, q->term, text != NULL ? pmci_trim(text) : q->implied);
+	if (*q->name != '\0' && text == NULL) {
+		spec->user |= user;
+		spec->kernel |= kernel;
 		return 0;
 	}
-	if (text == NULL && name_among(key, "os|kernel")) {
-		spec->kernel = true;
-		return 0;
-	}
-	for (size_t i = 0; i < nitems(terms); i++)
-		if (name_among(key, terms[i].names))
-			return add_term(spec, terms[i].term,
-			    text != NULL ? pmci_trim(text) : terms[i].implied);
 	return bad("unknown qualifier", key,
 	    "use usr, os, cmask=N, inv, edge or umask=N; if it is another "
 	    "event, give it separately, or group them as {a,b}");

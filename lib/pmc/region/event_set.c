@@ -1,11 +1,12 @@
 #include "pmc/region/event_set.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
-#include "pmc/event/name_match.h"
-#include "pmc/event/specifier.h"
+#include "base/event_list.h"
 #include "pmc/kernel/cpu.h"
 
 #define SOFT_DEFAULTS "task-clock,page-faults,context-switches"
@@ -21,56 +22,52 @@ add(struct pmc_counters *set, size_t index, const char *spec)
 	return pmc_counters_add(set, spec, &opts);
 }
 
-/* 1 if the piece that starts at this comma qualifies the event before it. */
 static int
-is_qualifier(const char *comma)
+add_listed(void *arg, const struct pmci_listed_event *e)
 {
-	const size_t length = 1 + strcspn(comma + 1, ",");
-	struct pmci_spec spec;
-	char text[64];
+	struct pmci_region_events *const events = arg;
+	char *spec;
+	int rc;
 
-	if ((size_t)snprintf(text, sizeof(text), "event%.*s", (int)length,
-		comma) >= sizeof(text))
-		return 0;
-	if (pmci_spec_parse(&spec, text) < 0)
-		return errno == ENOMEM ? -1 : 0;
-	free(spec.text);
-	return 1;
+	if (events->count == PMC_REGION_EVENTS_MAX)
+		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
+		    "regions take at most %d events", PMC_REGION_EVENTS_MAX);
+	if (asprintf(&spec, "%.*s%.*s%.*s", (int)(e->name.end - e->name.start),
+		e->name.start, (int)(e->modifier.end - e->modifier.start),
+		e->modifier.start,
+		(int)(e->qualifiers.end - e->qualifiers.start),
+		e->qualifiers.start) < 0)
+		return pmci_no_memory();
+	rc = add(events->model, events->count++, spec);
+	free(spec);
+	return rc;
 }
 
-/* The comma or NUL after the first event and its qualifiers, or NULL. */
-static char *
-end_of_event(char *at)
+static bool
+has_empty_item(const char *at)
 {
-	int more = 0;
-
-	at += strcspn(at, ",/:");
-	if (*at == '/' && strchr(at + 1, '/') != NULL)
-		at = strchr(at + 1, '/');
-	at += strcspn(at, ",");
-	while (*at == ',' && (more = is_qualifier(at)) > 0)
-		at += 1 + strcspn(at + 1, ",");
-	return more < 0 ? NULL : at;
-}
-
-static int
-add_each(struct pmci_region_events *events, char *list)
-{
-	for (bool last = false; !last; events->count++) {
-		char *end = end_of_event(list);
-
-		if (end == NULL)
-			return -1;
-		if (events->count == PMC_REGION_EVENTS_MAX)
-			return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
-			    "regions take at most %d events",
-			    PMC_REGION_EVENTS_MAX);
-		last = *end == '\0';
-		*end = '\0';
-		if (add(events->model, events->count, pmci_trim(list)) < 0)
-			return -1;
-		list = end + 1;
+	for (;; at++) {
+		at += strspn(at, " \t\r\n");
+		if (*at == ',' || *at == '\0')
+			return true;
+		if ((at = strchr(at, ',')) == NULL)
+			return false;
 	}
+}
+
+static int
+add_each(struct pmci_region_events *events, const char *list)
+{
+	const char *const problem = has_empty_item(list) ?
+	    "an event has no name" :
+	    pmci_event_list_check(list);
+
+	if (problem != NULL) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%s", problem);
+		return pmci_remedy("pmcstat -L lists the events");
+	}
+	if (pmci_event_list_each(list, add_listed, events) < 0)
+		return -1;
 	for (size_t i = 0; i < events->count; i++) {
 		events->info[i].size = sizeof(events->info[i]);
 		if (pmc_counters_info(events->model, (int)i, &events->info[i]) <

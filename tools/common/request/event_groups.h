@@ -4,8 +4,10 @@
 
 #include <stdbool.h>
 
+#include "base/event_list.h"
+
 enum {
-	GROUP_MEMBERS_MAX = 32,
+	GROUP_MEMBERS_MAX = PMCI_EVENT_LIST_GROUP_MAX,
 	GROUP_TEXT_MAX = 65536 /* bytes in one argument */
 };
 
