@@ -90,9 +90,10 @@ pmci_region_events_parse(struct pmci_region_events *events, const char *list)
 		return -1;
 	if ((copy = strdup(list)) == NULL)
 		return pmci_no_memory();
-	/* Braces, as pmcstat takes them, can add nothing to one group. */
-	for (char *at = copy; (at = strpbrk(at, "{}")) != NULL;)
-		*at = ' ';
+	/* All are one group, so braces matter only if they carry a modifier. */
+	if (strstr(copy, "}:") == NULL)
+		for (char *at = copy; (at = strpbrk(at, "{}")) != NULL;)
+			*at = ' ';
 	rc = add_each(events, copy);
 	free(copy);
 	return rc;

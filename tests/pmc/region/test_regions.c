@@ -237,6 +237,8 @@ takes_lists_as_people_type_them(void **state)
 		{ "task-clock", "[task-clock]" },
 		{ " Page-Faults , task-clock", "[Page-Faults][task-clock]" },
 		{ "{faults,usr,cs}", "[faults,usr][cs]" },
+		{ "{faults,minor-faults}:u,cs",
+		    "[faults:u][minor-faults:u][cs]" },
 		{ "faults:u,SOFT-CLOCK.HARD,usr",
 		    "[faults:u][SOFT-CLOCK.HARD,usr]" },
 	};
