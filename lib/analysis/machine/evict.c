@@ -23,13 +23,13 @@ enum {
 static void
 remove_dead_processes(struct machine *m)
 {
-	for (size_t i = m->nprocesses; i-- > 0;) {
-		struct process *p = &m->processes[i];
+	for (size_t i = m->processes.count; i-- > 0;) {
+		struct process *p = process_at(m, i);
 
 		if (p->ended != 0 || p->missing)
 			process_remove(m, p);
-		else if (p->pid > 0)
-			p->missing = kill(p->pid, 0) != 0 && errno == ESRCH;
+		else if (p->task.id > 0)
+			p->missing = kill(p->task.id, 0) != 0 && errno == ESRCH;
 	}
 }
 
@@ -47,8 +47,8 @@ mark_leaf(struct space_leaf *leaf, uint32_t now)
 static void
 mark_mapped(struct machine *m)
 {
-	for (const struct process *p = m->processes;
-	     p < m->processes + m->nprocesses; p++) {
+	for (size_t at = 0; at < m->processes.count; at++) {
+		const struct process *p = process_at(m, at);
 		struct image *const first = p->jit_image;
 
 		for (size_t i = 0; p->space != NULL && i < p->space->nleaves;

@@ -39,7 +39,7 @@ image_new(struct machine *m, const struct process *p, enum image_kind kind,
 	image->kind = kind;
 	image->from = (struct provenance) { .origin = m->origin,
 		.host = m->host,
-		.pid = p->pid,
+		.pid = p->task.id,
 		.parent_pid = p->parent_pid };
 	image->mapped_at = image->used_at = m->now;
 	return image;
@@ -62,7 +62,7 @@ image_table_add_jit(struct machine *m, const struct process *p)
 		m->excess.images++;
 		return NULL;
 	}
-	(void)snprintf(path, sizeof(path), "/tmp/perf-%d.map", p->pid);
+	(void)snprintf(path, sizeof(path), "/tmp/perf-%d.map", p->task.id);
 	if ((image = image_new(m, p, IMAGE_JIT, path)) == NULL)
 		return NULL;
 	image->from.wall_ns = p->born_wall_ns;
@@ -103,7 +103,7 @@ static void
 note_mapping(const struct machine *m, struct image *image,
     const struct process *p, const struct pmc_record *record)
 {
-	image->from.pid = p->pid;
+	image->from.pid = p->task.id;
 	image->from.parent_pid = p->parent_pid;
 	image->from.start = record->u.map.start;
 	image->from.end = record->u.map.start + record->u.map.length;

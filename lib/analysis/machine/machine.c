@@ -35,6 +35,7 @@ machine_create(const struct machine_options *options)
 	if (m == NULL)
 		return NULL;
 	m->context.options = *options;
+	m->processes = TASK_TABLE_OF(struct process, NULL);
 	m->architecture = HOST_ARCHITECTURE;
 	m->host = options->live ? HOST_THIS : HOST_UNKNOWN;
 	copied = copy_option(&m->context.options.root);
@@ -47,8 +48,8 @@ machine_create(const struct machine_options *options)
 static void
 remove_processes(struct machine *m)
 {
-	while (m->nprocesses > 0)
-		process_remove(m, &m->processes[m->nprocesses - 1]);
+	while (m->processes.count > 0)
+		process_remove(m, process_at(m, m->processes.count - 1));
 }
 
 void
@@ -60,8 +61,7 @@ machine_free(struct machine *m)
 	for (size_t i = 0; i < m->nimages; i++)
 		image_free(m->images[i]);
 	free(m->images);
-	free(m->processes);
-	table_free(&m->process_by_pid);
+	pmci_task_clear(&m->processes);
 	table_free(&m->image_by_identity);
 	table_free(&m->image_by_object);
 	pmci_strings_free(&m->context.strings);
@@ -196,13 +196,13 @@ map_text_start(
 	const struct mapping *next = space_next(p->space, start);
 	struct mapping guess = { .start = start,
 		.end = start + min_u64(GUESSED_TEXT_BYTES, UINT64_MAX - start),
-		.bias = p->pid == -1 ? 0 : start,
+		.bias = p->task.id == -1 ? 0 : start,
 		.image = image,
 		.state = MAPPING_GUESSED };
 
 	if (b != NULL)
 		return map_whole_text(m, p, image,
-		    b->header.e_type == ET_EXEC && p->pid != -1 ?
+		    b->header.e_type == ET_EXEC && p->task.id != -1 ?
 			0 :
 			start - text_base(b));
 	if (next != NULL && next->start <= start)

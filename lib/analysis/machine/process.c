@@ -1,17 +1,12 @@
 #include "analysis/machine/process.h"
 
 #include "analysis/util/failure.h"
-#include "base/array.h"
 
 void
 process_remove(struct machine *m, struct process *p)
 {
 	space_release(p->space, &m->space_bytes);
-	table_remove(&m->process_by_pid, (uint32_t)p->pid);
-	*p = m->processes[--m->nprocesses];
-	if (p != m->processes + m->nprocesses)
-		(void)table_set(&m->process_by_pid, (uint32_t)p->pid,
-		    (uint32_t)(p - m->processes));
+	pmci_task_remove(&m->processes, p->task.id);
 }
 
 int
@@ -23,18 +18,13 @@ process_begin(struct machine *m, const struct pmc_record *record,
 	*process = NULL;
 	if (p != NULL) {
 		space_release(p->space, &m->space_bytes);
-	} else if (m->nprocesses >= PROCESSES_MAX) {
+	} else if (m->processes.count >= PROCESSES_MAX) {
 		m->excess.processes++;
 		return 0;
-	} else if (ARRAY_RESERVE(
-		       m->processes, m->process_capacity, m->nprocesses + 1) &&
-	    table_add(&m->process_by_pid, (uint32_t)record->pid,
-		(uint32_t)m->nprocesses)) {
-		p = &m->processes[m->nprocesses++];
-	} else {
+	} else if ((p = pmci_task_add(&m->processes, record->pid)) == NULL) {
 		return failure_no_memory();
 	}
-	*p = (struct process) { .pid = record->pid, .key = ++m->last_key };
+	*p = (struct process) { .task = p->task, .key = ++m->last_key };
 	if (record->type != PMC_RECORD_MAP && m->wall_offset_ns != 0)
 		p->born_wall_ns = record->time_ns + m->wall_offset_ns;
 	*process = p;
@@ -58,7 +48,7 @@ process_end(struct machine *m, struct process *p)
 	struct process *oldest = process_find(m, *slot);
 
 	p->ended = m->exits;
-	*slot = p->pid;
+	*slot = p->task.id;
 	if (oldest != NULL && oldest->ended != 0 &&
 	    oldest->ended + ENDED_MAX <= m->exits)
 		process_remove(m, oldest);

@@ -9,9 +9,14 @@
 static inline struct process *
 process_find(const struct machine *machine, int32_t pid)
 {
-	const uint32_t at = table_get(&machine->process_by_pid, (uint32_t)pid);
+	return task_table_find(&machine->processes, pid);
+}
 
-	return at != TABLE_NONE ? &machine->processes[at] : NULL;
+/* i is below machine->processes.count. */
+static inline struct process *
+process_at(const struct machine *machine, size_t i)
+{
+	return task_table_at(&machine->processes, i);
 }
 
 /* Each sets *process to NULL if the machine is full, and returns 0. */

@@ -4,6 +4,7 @@
 
 #include "analysis/machine/address_space.h"
 #include "analysis/machine/image.h"
+#include "base/task_table.h"
 
 enum {
 	PROCESSES_MAX = 1 << 18,
@@ -24,7 +25,8 @@ struct machine_excess {
 };
 
 struct process {
-	int32_t pid, parent_pid;
+	struct task_entry task; /* its id is the pid */
+	int32_t parent_pid;
 	uint64_t key;          /* see machine_space_key() */
 	uint64_t born_wall_ns; /* or 0 */
 	uint64_t ended;        /* its place in the order of exits, or 0 */
@@ -45,9 +47,8 @@ struct machine {
 	bool logged; /* its functions come in SYMBOL records */
 	struct table image_by_object;
 
-	struct process *processes; /* the kernel is that of pid -1 */
-	size_t nprocesses, process_capacity, space_bytes;
-	struct table process_by_pid;
+	struct task_table processes; /* the kernel is that of pid -1 */
+	size_t space_bytes;
 	uint64_t last_key, exits;
 	int32_t ended[ENDED_MAX];
 

@@ -85,8 +85,8 @@ generated_code(struct namer *n, struct process *p)
 	struct image *image = process_jit_image(n->machine, p);
 
 	if (image != NULL && image->perf_map == NULL)
-		image->perf_map =
-		    perf_map_create(&(struct perf_map_origin) { .pid = p->pid,
+		image->perf_map = perf_map_create(
+		    &(struct perf_map_origin) { .pid = p->task.id,
 			.live = true,
 			.born_wall_ns = p->born_wall_ns });
 	return image != NULL && image->perf_map != NULL ? image : NULL;
@@ -227,8 +227,8 @@ send_late_names(struct namer *n)
 {
 	const struct machine *m = n->machine;
 
-	for (size_t i = 0; i < m->nprocesses; i++) {
-		const struct process *p = &m->processes[i];
+	for (size_t i = 0; i < m->processes.count; i++) {
+		const struct process *p = process_at(m, i);
 
 		if (p->jit_image != NULL &&
 		    naming_collect_generated(
@@ -281,7 +281,7 @@ replay_maps(struct namer *n, const struct process *p)
 
 		if (mapping->state != MAPPING_READY)
 			continue;
-		record.pid = record.tid = p->pid;
+		record.pid = record.tid = p->task.id;
 		record.u.map =
 		    (struct pmc_record_map) { .start = mapping->start,
 			    .length = mapping->end - mapping->start,
@@ -306,9 +306,9 @@ namer_restart(struct namer *n)
 	if (catch_up(n, true) < 0 ||
 	    context_replay(&n->context, n->next, n->arg) < 0)
 		return -1;
-	for (size_t i = 0; i < m->nprocesses; i++)
-		if (m->processes[i].ended == 0 &&
-		    replay_maps(n, &m->processes[i]) < 0)
+	for (size_t i = 0; i < m->processes.count; i++)
+		if (process_at(m, i)->ended == 0 &&
+		    replay_maps(n, process_at(m, i)) < 0)
 			return -1;
 	for (size_t i = 0; i < m->nimages; i++)
 		naming_free(m->images[i]);

@@ -131,7 +131,7 @@ an_ended_process_lingers_until_its_pid_is_reused(void **state)
 		apply(m, task_record(PMC_RECORD_FORK, pid, 5));
 		apply(m, task_record(PMC_RECORD_EXIT, pid, 5));
 	}
-	assert_in_range(m->nprocesses, 1, ENDED_MAX + 1);
+	assert_in_range(m->processes.count, 1, ENDED_MAX + 1);
 	assert_string_equal(name_at(m, 5, 9 * PAGE), "");
 	machine_free(m);
 }
