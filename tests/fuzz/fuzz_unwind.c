@@ -1,6 +1,6 @@
-/* Registers, a stack and an ELF file. analysis/image/specimens.py makes seeds.
+/* Registers, a stack and an ELF file. analysis/cfi/specimens.py makes seeds.
  */
-#include "analysis/image/specimen.h"
+#include "analysis/cfi/specimen.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

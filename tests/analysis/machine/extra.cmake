@@ -35,4 +35,4 @@ endforeach()
 target_compile_definitions(test_unwind PRIVATE
   UNWIND_CORPUS="${PROJECT_SOURCE_DIR}/tests/fuzz/corpus/unwind")
 add_dependencies(test_machine workload_paths-fixed workload_first)
-add_dependencies(test_namer workload_first workload_second)
+add_dependencies(test_symbolize_stage workload_first workload_second)

@@ -4,7 +4,7 @@
 #include <dwarf.h>
 
 #include "analysis/cfi/expression.h"
-#include "analysis/image/specimen.h"
+#include "analysis/cfi/specimen.h"
 #include "analysis/util/failure.h"
 
 static const struct seed {

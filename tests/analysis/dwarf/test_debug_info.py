@@ -2,7 +2,7 @@
 
 import os
 
-import scenes
+from analysis.machine import known_stacks
 from support import Case, need
 
 PROGRAM = """#include <time.h>
@@ -39,7 +39,7 @@ class DebugInfo(Case):
     def check(self, pattern, cause=None):
         done = self.pmcstat("-R", "log", "--lines", "--inline", "--folded", "out",
                             env={**os.environ, "DEBUGINFOD_URLS": ""})
-        stacks = scenes.parse((self.dir / "out").read_text())
+        stacks = known_stacks.parse((self.dir / "out").read_text())
         self.assertRegex(stacks.most_common(1)[0][0], pattern)
         self.assertNotIn("discarded.c", "".join(stacks))
         warnings = [line for line in done.stderr.splitlines() if "/app may lack" in line]

@@ -1,5 +1,5 @@
 /* JIT maps: growing, malformed, huge, stale, and not files at all. */
-#include "analysis/image/stream.h"
+#include "analysis/machine/stream.h"
 
 #include <unistd.h>
 

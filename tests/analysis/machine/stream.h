@@ -1,4 +1,4 @@
-/* Records for a machine or a namer, and what comes of them. */
+/* Records for a machine or a symbolize stage, and their results. */
 #ifndef TEST_STREAM_H
 #define TEST_STREAM_H
 

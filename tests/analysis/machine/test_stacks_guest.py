@@ -2,13 +2,13 @@
 
 import unittest
 
-import scenes
+from analysis.machine import known_stacks
 from support import guest
 
 # Emulation is slow, and these have nothing that is arm64's own.
 LEFT_OUT = {"not_pie", "last_call", "callback", "deep", "static_signal"}
-SCENES = {**{name: scene for name, scene in scenes.SCENES.items() if name not in LEFT_OUT},
-          "kernel": ("paths kernel", "vfs_read", scenes.MAIN + "kernel;[^;]*read;.*;vfs_read")}
+SCENES = {**{name: scene for name, scene in known_stacks.SCENES.items() if name not in LEFT_OUT},
+          "kernel": ("paths kernel", "vfs_read", known_stacks.MAIN + "kernel;[^;]*read;.*;vfs_read")}
 
 # Stacks that are known to get cut. LD_BIND_NOT sends every call through lazy binding.
 CUT = {"lazy": "LD_BIND_NOT=1 PATHS_WORK=20000 {} /dir/tests/workloads/paths plt",
@@ -30,32 +30,32 @@ class Arm64(unittest.TestCase):
 
     def stacks(self, name):
         self.assertEqual(self.results[name].returncode, 0, self.results[name].stderr)
-        return scenes.parse(self.results[name].stdout)
+        return known_stacks.parse(self.results[name].stdout)
 
     def test_lazy_binding_is_marked_as_cut(self):
-        stacks = scenes.holding(self.stacks("lazy"), "plt")
-        self.assertTrue(scenes.holding(stacks, "[truncated]"), stacks)
+        stacks = known_stacks.holding(self.stacks("lazy"), "plt")
+        self.assertTrue(known_stacks.holding(stacks, "[truncated]"), stacks)
         for stack in stacks:
-            self.assertRegex(stack, rf"^({scenes.MAIN}|\[truncated\];({scenes.LIBC}{{0,3}}main;)?)plt(;|$)")
+            self.assertRegex(stack, rf"^({known_stacks.MAIN}|\[truncated\];({known_stacks.LIBC}{{0,3}}main;)?)plt(;|$)")
 
     def test_an_untouched_page_is_marked_as_cut(self):
         # Its first call of _exit() or fork() is bound lazily, too.
-        for stack in scenes.holding(self.stacks("untouched"), "child"):
+        for stack in known_stacks.holding(self.stacks("untouched"), "child"):
             self.assertRegex(stack, r"(large_frame|\[truncated\]);child")
-        stacks = scenes.holding(self.stacks("untouched"), "burn")
-        self.assertTrue(scenes.holding(stacks, "[truncated]"), stacks)
+        stacks = known_stacks.holding(self.stacks("untouched"), "burn")
+        self.assertTrue(known_stacks.holding(stacks, "[truncated]"), stacks)
         for stack in stacks:
-            self.assertRegex(stack, rf"^({scenes.MAIN}|\[truncated\];(main;)?)large_frame;child;burn(;|$)")
+            self.assertRegex(stack, rf"^({known_stacks.MAIN}|\[truncated\];(main;)?)large_frame;child;burn(;|$)")
 
 
 def play(name):
     def test(self):
         done = self.results[name]
         self.assertEqual(done.returncode, 0, done.stderr)
-        if name in scenes.SCENES:
-            scenes.check_scene(self, name, done.stdout)
+        if name in known_stacks.SCENES:
+            known_stacks.check_scene(self, name, done.stdout)
         else:
-            scenes.check(self, scenes.parse(done.stdout), *SCENES[name][1:])
+            known_stacks.check(self, known_stacks.parse(done.stdout), *SCENES[name][1:])
 
     return test
 

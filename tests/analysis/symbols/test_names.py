@@ -10,11 +10,11 @@ import threading
 import time
 from pathlib import Path
 
-import scenes
-from scenes import MAIN, OUTER
+from analysis.machine import known_stacks
+from analysis.machine.known_stacks import MAIN, OUTER
 from support import PMCSTAT, Case, need, need_root, workload
 
-SUBJECTS = Path(__file__).parent / "subjects"
+SUBJECTS = Path(known_stacks.__file__).parent / "subjects"
 SAMPLE = ("-q", "-d", "--frequency", "5000", "-P", "cpu-clock:u")
 SOURCE_LINES = (SUBJECTS / "paths.c").read_text().splitlines()
 
@@ -40,16 +40,16 @@ class Names(Case):
     def report(self, *options):
         done = self.pmcstat("-R", "log", *options, "--folded", "folded", env=self.env)
         self.warnings = [line for line in done.stderr.splitlines() if "lack names" in line]
-        return scenes.parse((self.dir / "folded").read_text())
+        return known_stacks.parse((self.dir / "folded").read_text())
 
     def assert_named(self, *options):
-        scenes.check(self, self.report(*options), "burn", MAIN + OUTER)
+        known_stacks.check(self, self.report(*options), "burn", MAIN + OUTER)
 
     def assert_unnamed(self, *options):
         stacks = self.report(*options)
         self.assertGreater(stacks.total(), 10)
         for name in "burn", "main", "middle", "wrong":
-            self.assertFalse(scenes.holding(stacks, name))
+            self.assertFalse(known_stacks.holding(stacks, name))
 
     def build(self, *options, compiler="gcc"):
         need(compiler)
@@ -77,7 +77,7 @@ class Layouts(Names):
     def check(self, *options):
         self.build(*options)
         self.record(self.program, "plt")
-        scenes.check(self, self.report(), "labs@plt", MAIN + "plt;labs@plt")
+        known_stacks.check(self, self.report(), "labs@plt", MAIN + "plt;labs@plt")
 
     def test_gold(self):
         need("ld.gold")
@@ -114,7 +114,7 @@ class Sources(Names):
         need("strip")
         self.command("strip", library)
         self.record(self.program, "plugins", library)
-        scenes.check(self, self.report(), "burn", MAIN + "plugins;plugin_enter;[^;]*0x[^;]*;burn")
+        known_stacks.check(self, self.report(), "burn", MAIN + "plugins;plugin_enter;[^;]*0x[^;]*;burn")
 
     def test_debuglink(self):
         debug = self.split()
@@ -194,8 +194,8 @@ class Sources(Names):
 
     def test_inlined_frames_and_lines(self):
         self.record(self.program, "inlines")
-        scenes.check(self, self.report(), "burn", MAIN + "inlines;burn")
-        scenes.check(self, self.report("--inline"), "burn", ".*main;inlines;folded_in[^;]*;burn")
+        known_stacks.check(self, self.report(), "burn", MAIN + "inlines;burn")
+        known_stacks.check(self, self.report("--inline"), "burn", ".*main;inlines;folded_in[^;]*;burn")
         line = next(n for n, text in enumerate(SOURCE_LINES, 1) if "the inlined call" in text)
         self.assertRegex(self.report("--inline", "--lines").most_common(1)[0][0],
                          rf";folded_in[^;]*paths\.c:{line}\b[^;]*;burn")
@@ -205,7 +205,7 @@ class Sources(Names):
         self.command("g++", "-O1", "-o", self.program, SUBJECTS / "shapes.cc")
         self.record(self.program)
         frame = "shapes::Grid<int, 3>::operator()"
-        scenes.check(self, self.report(), frame, MAIN + re.escape(frame))
+        known_stacks.check(self, self.report(), frame, MAIN + re.escape(frame))
 
     def test_rust(self):
         need("rustc")
@@ -237,7 +237,7 @@ class Sources(Names):
 
     def test_a_jit_map_that_is_written_late(self):
         Path(self.record(self.program, "generated", "late name").stdout.strip()).unlink()
-        scenes.check(self, self.report(), "burn", MAIN + "generated;late name;burn")
+        known_stacks.check(self, self.report(), "burn", MAIN + "generated;late name;burn")
 
 
 class Outliving(Names):
@@ -250,7 +250,7 @@ class Outliving(Names):
             before = self.report()
             self.rebuild()
             self.assertEqual(self.report(), before)
-            self.assertFalse(scenes.holding(self.report("--inline"), "wrong"))
+            self.assertFalse(known_stacks.holding(self.report("--inline"), "wrong"))
             self.program.unlink()
             self.assertEqual(self.report(), before)
 
@@ -259,9 +259,9 @@ class Outliving(Names):
         shutil.copy(workload("paths"), self.dir / "next")
         self.record("sh", "-c", "./program last_call; mv next program; ./program outer")
         stacks = self.report()
-        scenes.check(self, stacks, "burn", MAIN + OUTER)
+        known_stacks.check(self, stacks, "burn", MAIN + OUTER)
         # The first build may have gone before the recorder could open it.
-        for stack in scenes.holding(stacks, "wrong"):
+        for stack in known_stacks.holding(stacks, "wrong"):
             self.assertRegex(stack, "last_call;never_returns;wrong$")
 
     def twins(self):
@@ -295,7 +295,7 @@ class Outliving(Names):
                 self.pmcstat(*SAMPLE, "-t", target.pid, "-l", "0.3", "-O", "log")
             finally:
                 target.kill()
-        scenes.check(self, self.report(), "burn", MAIN + "vanish;" + OUTER)
+        known_stacks.check(self, self.report(), "burn", MAIN + "vanish;" + OUTER)
 
     def test_another_build_is_refused_and_a_root_gives_the_right_one(self):
         self.perf_record()
@@ -385,4 +385,4 @@ class Namespaces(Names):
                     log.exists() and re.search(rb"[^ ]lasting", log.read_bytes())):
                 time.sleep(0.05)
             self.assertEqual(recorder.communicate()[0], b"/tmp/perf-1.map\n")
-        scenes.check(self, self.report(), "burn", MAIN + "generated;lasting;burn")
+        known_stacks.check(self, self.report(), "burn", MAIN + "generated;lasting;burn")

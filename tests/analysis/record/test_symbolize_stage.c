@@ -2,7 +2,7 @@
  * What the namer sends must name its samples in a reader that has no files.
  * test-tag: tsan
  */
-#include "analysis/image/stream.h"
+#include "analysis/machine/stream.h"
 
 #include <unistd.h>
 

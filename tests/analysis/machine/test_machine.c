@@ -1,5 +1,5 @@
 /* Address spaces, logged names, kernels, FreeBSD's maps, and the limits. */
-#include "analysis/image/stream.h"
+#include "analysis/machine/stream.h"
 
 #include <unistd.h>
 
