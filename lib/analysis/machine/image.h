@@ -15,6 +15,8 @@ struct image_context {
 	struct machine_options options;
 	struct string_set strings; /* what image_describe() hands out */
 	struct table demangled;    /* from one index of those to another */
+	/* JIT addresses left unnamed at RANGE_SEARCH_STEPS_MAX, as a set. */
+	struct table crowded_addresses;
 	unsigned warnings, lines_warnings;
 };
 

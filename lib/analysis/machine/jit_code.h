@@ -11,7 +11,13 @@
 /* The image that stands for the address now. NULL past a limit. */
 struct image *jit_image_at(
     struct machine *machine, struct process *process, uint64_t address);
-/* The logged function that held the address in that generation, or NULL. */
-const struct symbol *jit_function(const struct image *image, uint64_t address);
+/*
+ * The function that held the address in that generation, from the log or else
+ * the perf map; or NULL. Any other source of JIT names belongs here.
+ */
+const struct symbol *jit_function(struct image *image, uint64_t address);
+/* The newest at the address in what has been read of the perf map, or NULL. */
+const struct symbol *jit_listed_function(
+    const struct image *image, uint64_t address);
 
 #endif

@@ -66,6 +66,7 @@ machine_free(struct machine *m)
 	table_free(&m->image_by_object);
 	pmci_strings_free(&m->context.strings);
 	table_free(&m->context.demangled);
+	table_free(&m->context.crowded_addresses);
 	free((char *)m->context.options.root);
 	free((char *)m->context.options.kernel_dir);
 	free(m);
@@ -444,6 +445,7 @@ machine_warn_of_limits(struct machine *m)
 {
 	static const char mappings[] = "mappings are unnamed";
 	struct machine_excess *e = &m->excess;
+	uint64_t crowded = m->context.crowded_addresses.count;
 
 	limit_warn(&e->processes, "records of processes are left out",
 	    PROCESSES_MAX, "processes at once");
@@ -457,4 +459,7 @@ machine_warn_of_limits(struct machine *m)
 	    &e->path_bytes, mappings, PATH_BYTES_MAX >> 20, "MiB of paths");
 	limit_warn(&e->name_bytes, "function names are left out",
 	    LOGGED_NAME_BYTES_MAX >> 20, "MiB of function names");
+	limit_warn(&crowded, "JIT addresses are unnamed",
+	    RANGE_SEARCH_STEPS_MAX, "functions in 2 KiB of code");
+	table_free(&m->context.crowded_addresses);
 }

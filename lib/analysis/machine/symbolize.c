@@ -22,29 +22,6 @@ innermost_logged(const struct image *image, uint64_t address)
 	return best;
 }
 
-static const struct symbol *
-find_jit_function(struct image *image, uint64_t address)
-{
-	const struct machine_options *options = &image->context->options;
-	const struct symbol *found = jit_function(image, address);
-	const struct perf_map_origin origin = { image->from.pid, options->root,
-		options->live, image->from.wall_ns };
-
-	/* By now, the file of that pid may well be another process's. */
-	if (found != NULL || image != image->first ||
-	    range_map_newest(&image->logged_names, address) != NULL ||
-	    (options->root == NULL &&
-		(image->logged || image->from.host == HOST_OTHER)))
-		return found;
-	if (image->perf_map == NULL &&
-	    (image->perf_map = perf_map_create(&origin)) == NULL)
-		return NULL;
-	if (!image->opened || options->live)
-		(void)perf_map_read(image->perf_map, UINT64_MAX);
-	image->opened = true;
-	return range_map_newest(&image->perf_map->names, address);
-}
-
 static void
 load_symbols(struct image *image, bool remote)
 {
@@ -61,7 +38,7 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
     char name[SYMBOL_NAME_MAX + 1])
 {
 	const struct symbol *known = image->kind == IMAGE_JIT ?
-	    find_jit_function(image, address) :
+	    jit_function(image, address) :
 	    innermost_logged(image, address);
 
 	if (known != NULL)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "analysis/machine/jit_code.h"
 #include "analysis/machine/symbol_loader.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
@@ -216,7 +217,7 @@ naming_collect_generated(struct name_sender *s, struct image *image, bool last)
 	n->waiting = false;
 	for (size_t i = 0; i < n->nowed; i++) {
 		const struct symbol *symbol =
-		    range_map_newest(&image->perf_map->names, n->owed[i]);
+		    jit_listed_function(image, n->owed[i]);
 
 		/* Some runtimes write their map only as they exit. */
 		if (symbol == NULL && !last) {

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 
-enum { BLOCK = 2048, STEPS_MAX = 4096 };
+enum { BLOCK = 2048 };
 
 /* Each block of addresses has a list of the entries that touch it. */
 struct range_link {
@@ -48,7 +48,7 @@ range_map_search(const struct range_map *map, uint64_t start, uint64_t size)
 const struct symbol *
 range_search_next(struct range_search *s)
 {
-	while (s->steps++ < STEPS_MAX) {
+	while (s->steps++ < RANGE_SEARCH_STEPS_MAX) {
 		const struct symbol *entry;
 
 		if (s->link == TABLE_NONE) {
@@ -77,7 +77,7 @@ range_map_newest(const struct range_map *map, uint64_t address)
 bool
 range_search_gave_up(const struct range_search *s)
 {
-	return s->steps > STEPS_MAX;
+	return s->steps > RANGE_SEARCH_STEPS_MAX;
 }
 
 size_t

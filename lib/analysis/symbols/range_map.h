@@ -10,6 +10,8 @@
 
 /* The most that one name covers. */
 enum { RANGE_MAP_SIZE_MAX = 64 << 20 };
+/* A search looks at no more names than this in a 2 KiB block. */
+enum { RANGE_SEARCH_STEPS_MAX = 4096 };
 
 struct range_map {
 	struct symbol *entries; /* oldest first */

@@ -192,6 +192,11 @@ replaced_code_keeps_its_name_in_old_samples(void **state)
 		    image_describe(places[i].image, PAGE + 8, &frame, 1), 1);
 		assert_string_equal(frame.name, name);
 	}
+	machine_warn_of_limits(m);
+	machine_warn_of_limits(m);
+	assert_int_equal(warnings, 1);
+	assert_string_equal(last_warning,
+	    "1 JIT addresses are unnamed, past the limit of 4096 functions in 2 KiB of code");
 	machine_free(m);
 }
 
