@@ -249,18 +249,12 @@ source_reread(
 	return (ssize_t)have;
 }
 
-void
-source_advance(struct source *s, size_t size)
-{
-	report_progress(s, min_u64(s->done + size, s->total));
-}
-
 ssize_t
 source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
 {
 	const ssize_t got = source_reread(s, buffer, size, offset);
 
 	if (got > 0)
-		source_advance(s, (size_t)got);
+		report_progress(s, min_u64(s->done + (uint64_t)got, s->total));
 	return got;
 }

@@ -46,10 +46,8 @@ int source_make_seekable(struct source *source);
 /* Reads less than `size' only at the end. */
 ssize_t source_read_at(
     struct source *source, void *buffer, size_t size, uint64_t offset);
-/* The same without showing progress, and from any thread. */
+/* Like source_read_at(), but the bytes do not count as progress. */
 ssize_t source_reread(
     const struct source *source, void *buffer, size_t size, uint64_t offset);
-/* Counts bytes of a seekable source as progress. */
-void source_advance(struct source *source, size_t size);
 
 #endif

@@ -20,30 +20,6 @@ next_block(struct framer *f)
 	return 0;
 }
 
-/* Likewise, to a block that already has the rest. */
-static ssize_t
-next_full_block(struct framer *f)
-{
-	const size_t carried = f->end - f->start;
-	struct block *block = block_get(f->pool);
-	ssize_t got;
-
-	if (block == NULL)
-		return failure_no_memory();
-	if ((got = ahead_trade(f->ahead, &block)) <= 0) {
-		block_release(block);
-		return got;
-	}
-	if (f->block != NULL)
-		memcpy(block->data + AHEAD_MARGIN - carried,
-		    f->block->data + f->start, carried);
-	block_release(f->block);
-	f->block = block;
-	f->start = AHEAD_MARGIN - carried;
-	f->end = AHEAD_MARGIN;
-	return got;
-}
-
 static ssize_t
 fill_block(struct framer *f, size_t size)
 {
@@ -58,8 +34,7 @@ static inline int
 need(struct framer *f, size_t size)
 {
 	while (f->end - f->start < size) {
-		const ssize_t got =
-		    f->ahead != NULL ? next_full_block(f) : fill_block(f, size);
+		const ssize_t got = fill_block(f, size);
 
 		if (got <= 0)
 			return (int)got;
@@ -110,6 +85,5 @@ framer_is_midway(const struct framer *f)
 void
 framer_free(struct framer *f)
 {
-	ahead_stop(f->ahead);
 	block_release(f->block);
 }

@@ -1,10 +1,11 @@
-/* Cuts a stream of bytes into perf's records, which stay where they were read.
- */
+/* Cuts a stream of bytes into perf's records, without copying them. */
 #ifndef ANALYSIS_PERF_FRAMER_H
 #define ANALYSIS_PERF_FRAMER_H
 
+#include <sys/types.h>
+
+#include "analysis/input/perf/block.h"
 #include "analysis/input/perf/format.h"
-#include "analysis/input/perf/readahead.h"
 
 struct framer {
 	struct block_pool *pool;
@@ -12,8 +13,6 @@ struct framer {
 	/* Gives some bytes from `offset' on; 0 if there are none now; or -1. */
 	ssize_t (*fill)(void *arg, void *buffer, size_t size, uint64_t offset);
 	void *arg;
-	struct ahead
-	    *ahead;      /* if set, used instead, and freed with the framer */
 	uint64_t offset; /* of the next byte to be handed out */
 
 	struct block *block;

@@ -21,8 +21,6 @@ enum {
 	STREAM_BLOCKS_MAX = (80 << 20) / BLOCK_BYTES
 };
 
-enum { CACHE_LINE = 64, FETCHED_BYTES = 4096 };
-
 struct reader {
 	struct source *source;
 	struct layout layout;
@@ -106,26 +104,6 @@ convert_waiting(struct reader *r, const struct waiting *waiting)
 	return convert(r, data, waiting->offset);
 }
 
-/*
- * A record has left the cache by the time its turn comes, and an unwinder would
- * wait for each frame's line in turn. Unless this is inlined, gcc drops it as
- * having no effect.
- */
-static inline __attribute__((always_inline)) void
-fetch_early(const struct waiting *next)
-{
-	const uint8_t *data;
-
-	if (next == NULL || next->block == NULL)
-		return;
-	data = next->block->data + next->start;
-	for (size_t at = 0; at < next->size && at < FETCHED_BYTES;
-	     at += CACHE_LINE)
-		__builtin_prefetch(data + at, 0, 2);
-	/* How much of the copy is in use is told after it. */
-	__builtin_prefetch(data + next->size - min_u64(next->size, 16));
-}
-
 /* Returns 1 if a record was due by then and has been sent, 0, or -1. */
 static int
 send_earliest(struct reader *r, uint64_t by_ns)
@@ -135,7 +113,6 @@ send_earliest(struct reader *r, uint64_t by_ns)
 
 	if (!queue_pop(&r->queue, by_ns, &waiting))
 		return 0;
-	fetch_early(queue_peek(&r->queue));
 	result = convert_waiting(r, &waiting);
 	block_release(waiting.block);
 	return result < 0 ? -1 : 1;
@@ -331,9 +308,6 @@ take_records(struct reader *r)
 	r->unpacked = r->plain;
 	r->unpacked.fill = fill_unpacked;
 	r->plain.offset = r->layout.data_start;
-	if (!r->layout.piped)
-		r->plain.ahead = ahead_start(r->source, &r->blocks,
-		    r->layout.data_start, r->layout.data_end);
 	while ((result = framer_record(&r->plain, &raw)) > 0) {
 		r->offset = r->plain.offset - raw.size;
 		/* It was killed as it began the sections that follow them. */

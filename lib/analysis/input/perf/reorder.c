@@ -93,12 +93,6 @@ queue_pop(struct queue *q, uint64_t by_ns, struct waiting *record)
 	return true;
 }
 
-const struct waiting *
-queue_peek(const struct queue *q)
-{
-	return q->count > 0 ? &q->links[q->runs[0].first].record : NULL;
-}
-
 void
 queue_free(struct queue *q)
 {

@@ -31,8 +31,6 @@ struct queue {
 bool queue_push(struct queue *queue, const struct waiting *record);
 /* False if none is due by then. The caller releases the record's block. */
 bool queue_pop(struct queue *queue, uint64_t by_ns, struct waiting *record);
-/* The record that is due next, or NULL. */
-const struct waiting *queue_peek(const struct queue *queue);
 void queue_free(struct queue *queue);
 
 #endif
