@@ -1,10 +1,12 @@
 #include "analysis/input/input.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "analysis/input/perf/perfdata.h"
 #include "analysis/input/pmclog.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 static bool
 head_is_text(const struct source *source)
@@ -23,12 +25,10 @@ head_is_text(const struct source *source)
 static int
 refuse(const struct source *source)
 {
-	static const char record[] =
-	    "make one with `pmcstat -O' or `perf record'";
 	static const struct {
 		const char *magic, *what, *remedy;
 	} others[] = {
-		{ "\177ELF", "an ELF file", record },
+		{ "\177ELF", "an ELF file", NULL },
 		{ "\x1f\x8b", "a gzip file", "unpack it with `gzip -d'" },
 		{ "\3757zXZ", "an xz file", "unpack it with `xz -d'" },
 		{ "BZh", "a bzip2 file", "unpack it with `bzip2 -d'" },
@@ -36,7 +36,8 @@ refuse(const struct source *source)
 	};
 	const char *what =
 	    head_is_text(source) ? "a text file" : "a file of an unknown kind";
-	const char *remedy = record;
+	const char *remedy = NULL;
+	char record[128];
 
 	for (size_t i = 0; i < nitems(others); i++) {
 		const size_t length = strlen(others[i].magic);
@@ -47,9 +48,12 @@ refuse(const struct source *source)
 			remedy = others[i].remedy;
 		}
 	}
+	(void)snprintf(record, sizeof(record),
+	    "make one with `%s' or `perf record'", front_end->record);
 	return failure_set(FAILURE_BAD_INPUT,
 	    "%s %s %s, not a pmclog or perf.data; %s", source->name,
-	    source->zstd != NULL ? "unpacks to" : "is", what, remedy);
+	    source->zstd != NULL ? "unpacks to" : "is", what,
+	    remedy != NULL ? remedy : record);
 }
 
 static int
@@ -57,15 +61,15 @@ read_by_content(struct source *source, pmc_record_fn *deliver, void *arg)
 {
 	/* A compressed log that was cut before its first flush is still one. */
 	if (source->head_size == 0 && source_was_cut(source))
-		return logfile_read(source, deliver, arg);
+		return pmclog_input_read(source, deliver, arg);
 	if (source->head_size == 0)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is empty; nothing has been recorded in it",
 		    source->name);
 	if (perfdata_recognise(source->head, source->head_size))
 		return perfdata_read(source, deliver, arg);
-	if (logfile_recognise(source->head, source->head_size))
-		return logfile_read(source, deliver, arg);
+	if (pmclog_input_recognise(source->head, source->head_size))
+		return pmclog_input_read(source, deliver, arg);
 	return refuse(source);
 }
 

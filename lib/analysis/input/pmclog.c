@@ -10,7 +10,7 @@
 
 enum { PIECE_SIZE = 128 << 10, RECORD_MAGIC = 0xee };
 
-struct logfile {
+struct pmclog_input {
 	struct source *source;
 	void *parser;
 	pmc_record_fn *deliver;
@@ -19,7 +19,7 @@ struct logfile {
 };
 
 bool
-logfile_recognise(const uint8_t *head, size_t size)
+pmclog_input_recognise(const uint8_t *head, size_t size)
 {
 	/* INITIALIZE in each layout, and the preamble of FreeBSD's pmc(8). */
 	static const char starts[][4] = { "\x70\x00\x03\xee",
@@ -36,7 +36,7 @@ logfile_recognise(const uint8_t *head, size_t size)
 }
 
 static int
-fail_to_parse(const struct logfile *log)
+fail_to_parse(const struct pmclog_input *log)
 {
 	(void)failure_from_pmc(FAILURE_BAD_INPUT);
 	return failure_set(
@@ -44,7 +44,7 @@ fail_to_parse(const struct logfile *log)
 }
 
 static int
-deliver_whole_events(struct logfile *log)
+deliver_whole_events(struct pmclog_input *log)
 {
 	struct pmclog_ev event;
 
@@ -57,7 +57,7 @@ deliver_whole_events(struct logfile *log)
 }
 
 static int
-deliver_whole_records(struct logfile *log)
+deliver_whole_records(struct pmclog_input *log)
 {
 	const struct pmc_record *record;
 	int state;
@@ -80,7 +80,7 @@ deliver_whole_records(struct logfile *log)
 
 /* FreeBSD's logs have no last record as a rule, so a cut needs a notice. */
 static int
-check_ending(const struct logfile *log)
+check_ending(const struct pmclog_input *log)
 {
 	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 0);
 	const bool cut = pmclog_pending(log->parser) != 0 ||
@@ -97,7 +97,7 @@ check_ending(const struct logfile *log)
 
 /* An empty piece tells the parser that the input has ended. */
 static int
-deliver_piece(struct logfile *log, char *piece, size_t size)
+deliver_piece(struct pmclog_input *log, char *piece, size_t size)
 {
 	if (pmclog_feed(log->parser, piece, (int)size) < 0)
 		return failure_from_pmc(FAILURE_INTERNAL);
@@ -107,7 +107,7 @@ deliver_piece(struct logfile *log, char *piece, size_t size)
 
 /* zstd cannot go on past damage, but the records before it are of use. */
 static int
-report_unpacking_failure(const struct logfile *log)
+report_unpacking_failure(const struct pmclog_input *log)
 {
 	struct pmc_record notice = record_blank(PMC_RECORD_NOTICE, 0);
 
@@ -120,7 +120,7 @@ report_unpacking_failure(const struct logfile *log)
 }
 
 static int
-read_pieces(struct logfile *log, char *piece)
+read_pieces(struct pmclog_input *log, char *piece)
 {
 	ssize_t got;
 
@@ -136,9 +136,9 @@ read_pieces(struct logfile *log, char *piece)
 }
 
 int
-logfile_read(struct source *source, pmc_record_fn *deliver, void *arg)
+pmclog_input_read(struct source *source, pmc_record_fn *deliver, void *arg)
 {
-	struct logfile log = { .source = source,
+	struct pmclog_input log = { .source = source,
 		.parser = pmclog_open(PMCLOG_FD_NONE),
 		.deliver = deliver,
 		.arg = arg,

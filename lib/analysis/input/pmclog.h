@@ -5,7 +5,7 @@
 #include "analysis/input/source.h"
 
 /* Whether a log can start with these bytes, of which there is at least one. */
-bool logfile_recognise(const uint8_t *head, size_t size);
-int logfile_read(struct source *source, pmc_record_fn *deliver, void *arg);
+bool pmclog_input_recognise(const uint8_t *head, size_t size);
+int pmclog_input_read(struct source *source, pmc_record_fn *deliver, void *arg);
 
 #endif

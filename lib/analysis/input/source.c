@@ -126,7 +126,7 @@ source_open(struct source *s, int fd, const struct input_options *options)
 	*s = (struct source) { .fd = fd,
 		.name = options->name != NULL ? options->name : "the input",
 		.options = options,
-		.spool = -1 };
+		.temporary_fd = -1 };
 	if (fstat(fd, &status) < 0)
 		return fail_to_read(s);
 	if (S_ISDIR(status.st_mode))
@@ -147,8 +147,8 @@ source_close(struct source *s)
 {
 	unzstd_free(s->zstd);
 	free(s->packed);
-	if (s->spool >= 0)
-		(void)close(s->spool);
+	if (s->temporary_fd >= 0)
+		(void)close(s->temporary_fd);
 }
 
 ssize_t
@@ -176,7 +176,7 @@ source_is_damaged(const struct source *s)
 }
 
 static int
-fail_to_spool(const struct source *s, const char *folder)
+fail_to_copy(const struct source *s, const char *folder)
 {
 	return failure_set(FAILURE_IO,
 	    "cannot hold a copy of %s in %s: %s; set TMPDIR, or name a plain file",
@@ -184,20 +184,21 @@ fail_to_spool(const struct source *s, const char *folder)
 }
 
 static int
-copy_to_spool(struct source *s, uint8_t *piece, const char *folder)
+copy_to_temporary(struct source *s, uint8_t *piece, const char *folder)
 {
 	uint64_t size = 0;
 	ssize_t got;
 
 	while ((got = source_read(s, piece, PIECE_SIZE)) > 0) {
 		for (ssize_t at = 0, put; at < got; at += put < 0 ? 0 : put) {
-			put = write(s->spool, piece + at, (size_t)(got - at));
+			put = write(
+			    s->temporary_fd, piece + at, (size_t)(got - at));
 			if (put < 0 && errno != EINTR)
-				return fail_to_spool(s, folder);
+				return fail_to_copy(s, folder);
 		}
 		size += (uint64_t)got;
 	}
-	s->fd = s->spool;
+	s->fd = s->temporary_fd;
 	s->seekable = true;
 	s->origin = s->done = 0;
 	s->total = size;
@@ -217,12 +218,12 @@ source_make_seekable(struct source *s)
 	if (folder == NULL || folder[0] == '\0')
 		folder = "/tmp";
 	(void)snprintf(path, sizeof(path), "%s/pmcstat-XXXXXX", folder);
-	if ((s->spool = mkostemp(path, O_CLOEXEC)) < 0)
-		return fail_to_spool(s, folder);
+	if ((s->temporary_fd = mkostemp(path, O_CLOEXEC)) < 0)
+		return fail_to_copy(s, folder);
 	(void)unlink(path);
 	if ((piece = malloc(PIECE_SIZE)) == NULL)
 		return failure_no_memory();
-	result = copy_to_spool(s, piece, folder);
+	result = copy_to_temporary(s, piece, folder);
 	free(piece);
 	return result;
 }

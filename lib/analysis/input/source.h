@@ -26,7 +26,7 @@ struct source {
 
 	struct unzstd *zstd; /* NULL if the input is plain */
 	uint8_t *packed;
-	int spool; /* our temporary file, or -1 */
+	int temporary_fd; /* our temporary file, or -1 */
 };
 
 /* Reads the head. The source must be closed even after a failure. */

@@ -70,7 +70,7 @@ unzstd_read(struct unzstd *z, void *buffer, size_t size)
 {
 	ZSTD_outBuffer out = { buffer, size, 0 };
 
-	/* Within a frame, output may be waiting though no input is left. */
+	/* Within a frame, output may be queued though no input is left. */
 	while (z->in_frame || z->in.pos < z->in.size) {
 		const size_t result =
 		    ZSTD_decompressStream(z->context, &out, &z->in);

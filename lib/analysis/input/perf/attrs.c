@@ -40,13 +40,15 @@ parse_attr(struct cursor c)
 	cursor_skip(&c, sizeof(uint32_t)); /* size */
 	attr.config = cursor_u64(&c);
 	rate = cursor_u64(&c);
-	attr.sample_type = cursor_u64(&c);
-	attr.read_format = cursor_u64(&c);
+	attr.layout.sample_type = cursor_u64(&c);
+	attr.layout.read_format = cursor_u64(&c);
 	bits = cursor_u64(&c);
 	cursor_skip(&c, 3 * sizeof(uint64_t)); /* wakeup_events to config2 */
-	attr.branch_type = cursor_u64(&c);
-	attr.regs_mask = cursor_u64(&c);
-	cursor_skip(&c, 2 * sizeof(uint64_t) + sizeof(uint32_t));
+	attr.layout.branch_sample_type = cursor_u64(&c);
+	attr.layout.sample_regs_user = cursor_u64(&c);
+	cursor_skip(&c, 2 * sizeof(uint32_t)); /* sample_stack_user, clockid */
+	attr.layout.sample_regs_intr = cursor_u64(&c);
+	cursor_skip(&c, sizeof(uint32_t)); /* aux_watermark */
 	attr.max_stack = cursor_u16(&c);
 
 	if (attr.max_stack == 0)
@@ -61,7 +63,8 @@ parse_attr(struct cursor c)
 		attr.scope = PMC_SCOPE_KERNEL;
 	attr.precise = bit_field(bits, c.swap, BIT_PRECISE, 2);
 	attr.inherit = bit_field(bits, c.swap, BIT_INHERIT, 1);
-	attr.sample_id_all = bit_field(bits, c.swap, BIT_SAMPLE_ID_ALL, 1);
+	attr.layout.sample_id_all =
+	    bit_field(bits, c.swap, BIT_SAMPLE_ID_ALL, 1);
 	return attr;
 }
 
@@ -106,108 +109,19 @@ attrs_free(struct attrs *a)
 	table_free(&a->by_id);
 }
 
-static size_t
-size_of_fields(uint64_t fields)
-{
-	size_t size = 0;
-
-	for (; fields != 0; fields &= fields - 1)
-		size += sizeof(uint64_t);
-	return size;
-}
-
 /* perf makes sure that the id is in the same place for every event. */
-static uint32_t
-event_of(const struct attrs *a, const struct raw_record *raw)
+uint32_t
+attrs_event_of(const struct attrs *a, const struct perf_record *raw)
 {
-	const uint64_t type = a->items[0].sample_type;
-	const bool fixed = (type & PERF_SAMPLE_IDENTIFIER) != 0;
-	struct cursor c = raw->body;
+	const struct perf_layout *const first = &a->items[0].layout;
+	size_t offset;
 
-	if (a->count == 1 || (!fixed && (type & PERF_SAMPLE_ID) == 0))
+	if (a->count == 1 ||
+	    (first->sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ==
+		0)
 		return 0;
-	if (raw->type != PERF_RECORD_SAMPLE)
-		cursor_skip(&c,
-		    cursor_left(&c) - sizeof(uint64_t) -
-			size_of_fields(fixed ? 0 :
-					       type &
-				    (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
-	else if (!fixed)
-		cursor_skip(&c,
-		    size_of_fields(type &
-			(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			    PERF_SAMPLE_ADDR)));
-	return table_get(&a->by_id, cursor_u64(&c));
-}
-
-/* The fields that samples and other records share, in the order of both. */
-static inline void
-read_stamp(struct cursor *c, uint64_t type, struct stamp *stamp)
-{
-	if ((type & PERF_SAMPLE_TID) != 0) {
-		stamp->pid = (int32_t)cursor_u32(c);
-		stamp->tid = (int32_t)cursor_u32(c);
-	}
-	if ((type & PERF_SAMPLE_TIME) != 0)
-		stamp->time_ns = cursor_u64(c);
-	cursor_skip(c,
-	    size_of_fields(type &
-		(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
-	if ((type & PERF_SAMPLE_CPU) != 0) {
-		stamp->cpu = (int32_t)cursor_u32(c);
-		cursor_skip(c, sizeof(uint32_t));
-	}
-}
-
-struct stamp
-attrs_stamp(const struct attrs *a, struct raw_record *raw)
-{
-	const uint64_t in_trailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-	    PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-	    PERF_SAMPLE_IDENTIFIER;
-	struct stamp stamp = {
-		.pid = -1, .tid = -1, .cpu = -1, .event = event_of(a, raw)
-	};
-	/* What perf makes up itself has id 0, and the first event's layout. */
-	const struct attr *attr =
-	    &a->items[stamp.event < a->count ? stamp.event : 0];
-	struct cursor *c = &raw->body, trailer;
-
-	if (raw->type == PERF_RECORD_SAMPLE) {
-		cursor_skip(c,
-		    size_of_fields(attr->sample_type & PERF_SAMPLE_IDENTIFIER));
-		if ((attr->sample_type & PERF_SAMPLE_IP) != 0)
-			stamp.ip = cursor_u64(c);
-		read_stamp(c, attr->sample_type, &stamp);
-	} else if (attr->sample_id_all) {
-		trailer = *c;
-		*c = cursor_part(&trailer,
-		    cursor_left(c) -
-			size_of_fields(attr->sample_type & in_trailer));
-		read_stamp(&trailer, attr->sample_type & in_trailer, &stamp);
-	}
-	return stamp;
-}
-
-uint64_t
-attrs_time(const struct attrs *a, const struct raw_record *raw)
-{
-	struct raw_record copy;
-	struct cursor c;
-	uint32_t event;
-	uint64_t type;
-
-	if (raw->type != PERF_RECORD_SAMPLE) {
-		copy = *raw;
-		return attrs_stamp(a, &copy).time_ns;
-	}
-	event = event_of(a, raw);
-	type = a->items[event < a->count ? event : 0].sample_type;
-	c = raw_record_at(raw->body.base, raw->body.swap).body;
-	cursor_skip(&c,
-	    size_of_fields(type &
-		(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)));
-	return (type & PERF_SAMPLE_TIME) != 0 ? cursor_u64(&c) : 0;
+	offset = pmci_perf_id_offset(first, raw->type, raw->size);
+	return table_get(&a->by_id, perf_record_word(raw, offset));
 }
 
 /* Only the kernel's own numbering is the same on every machine. */

@@ -11,9 +11,9 @@
 struct attr {
 	uint32_t type;
 	uint64_t config, period, frequency;
-	uint64_t sample_type, read_format, branch_type, regs_mask;
+	struct perf_layout layout;
 	uint32_t scope, precise, max_stack;
-	bool inherit, sample_id_all;
+	bool inherit;
 	char *name; /* NULL unless the file gives one */
 };
 
@@ -25,13 +25,6 @@ struct attrs {
 	size_t nids;
 };
 
-/* Who, when and where. Each is as in a blank record if the file lacks it. */
-struct stamp {
-	uint64_t time_ns, ip;
-	int32_t pid, tid, cpu;
-	uint32_t event; /* an index of attrs.items, or PMC_RECORD_NO_EVENT */
-};
-
 /* Adds an event from its attributes and the array of its ids. */
 int attrs_add(struct attrs *attrs, struct cursor attr, struct cursor ids,
     const char *input_name);
@@ -40,12 +33,35 @@ int attrs_name(struct attrs *attrs, uint32_t event, const char *name);
 void attrs_free(struct attrs *attrs);
 
 /*
- * Reads the start of a sample, up to its period; or the end of any other of the
- * kernel's records, which it then takes off the body. There must be an event.
+ * The index of a kernel record's event, or PMC_RECORD_NO_EVENT if its id is
+ * unknown. There must be at least one event.
  */
-struct stamp attrs_stamp(const struct attrs *attrs, struct raw_record *raw);
-/* Its time alone, or 0. */
-uint64_t attrs_time(const struct attrs *attrs, const struct raw_record *raw);
+uint32_t attrs_event_of(
+    const struct attrs *attrs, const struct perf_record *raw);
+
+/* The records that perf synthesizes have id 0, and the first event's layout. */
+static inline const struct attr *
+attrs_get(const struct attrs *attrs, uint32_t event)
+{
+	return &attrs->items[event < attrs->count ? event : 0];
+}
+
+/* The fields of a sample up to its period, which include all of sample_id. */
+#define SAMPLE_HEAD_FIELDS                                           \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+	    PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |   \
+	    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+/* Without its event, a sample can be decoded only up to its period. */
+static inline struct perf_layout
+attrs_layout(const struct attrs *attrs, uint32_t event)
+{
+	struct perf_layout layout = attrs_get(attrs, event)->layout;
+
+	if (event == PMC_RECORD_NO_EVENT)
+		layout.sample_type &= SAMPLE_HEAD_FIELDS;
+	return layout;
+}
 
 enum { ATTR_NAME_SIZE = 64 };
 

@@ -66,11 +66,11 @@ pmu_type_of(uint32_t kind, const uint64_t *info)
 
 void
 auxtrace_describe(
-    struct auxtrace *t, const struct about *about, struct cursor *c)
+    struct auxtrace *t, const struct features *features, struct cursor *c)
 {
 	static const char *const names[] = { "unknown", "intel_pt", "intel_bts",
 		"cs_etm", "arm_spe", "cpum_sf", "hisi_ptt" };
-	const struct attrs *attrs = &about->attrs;
+	const struct attrs *attrs = &features->attrs;
 	const uint32_t kind = cursor_u32(c);
 	uint64_t info[INFO_WORDS] = { 0 };
 
@@ -103,9 +103,10 @@ auxtrace_describe(
 
 struct pmc_record
 auxtrace_begin(
-    const struct auxtrace *t, struct outlet *outlet, struct cursor *c)
+    const struct auxtrace *t, struct emitter *emitter, struct cursor *c)
 {
-	struct pmc_record record = outlet_record(outlet, PMC_RECORD_AUX, NULL);
+	struct pmc_record record =
+	    emitter_record(emitter, PMC_RECORD_AUX, NULL);
 	int32_t tid;
 
 	record.event = t->event;
@@ -122,47 +123,47 @@ auxtrace_begin(
 }
 
 static int
-send_tracer(const struct auxtrace *t, struct outlet *outlet, uint32_t event)
+send_tracer(const struct auxtrace *t, struct emitter *emitter, uint32_t event)
 {
 	struct pmc_record tracer =
-	    outlet_record(outlet, PMC_RECORD_TRACER, NULL);
+	    emitter_record(emitter, PMC_RECORD_TRACER, NULL);
 
 	tracer.event = event;
 	tracer.u.text.text = t->text;
-	return outlet_send(outlet, &tracer);
+	return emitter_send(emitter, &tracer);
 }
 
 int
-auxtrace_foretell(const struct auxtrace *t, struct outlet *outlet)
+auxtrace_send_early_tracer(const struct auxtrace *t, struct emitter *emitter)
 {
-	return t->described ? send_tracer(t, outlet, PMC_RECORD_NO_EVENT) : 0;
+	return t->described ? send_tracer(t, emitter, PMC_RECORD_NO_EVENT) : 0;
 }
 
 int
-auxtrace_send(
-    struct auxtrace *t, struct outlet *outlet, const struct pmc_record *record)
+auxtrace_send(struct auxtrace *t, struct emitter *emitter,
+    const struct pmc_record *record)
 {
 	if (!t->described)
 		return 0;
-	if (!t->announced && send_tracer(t, outlet, t->event) < 0)
+	if (!t->announced && send_tracer(t, emitter, t->event) < 0)
 		return -1;
 	t->announced = true;
-	return outlet_send(outlet, record);
+	return emitter_send(emitter, record);
 }
 
 int
-auxtrace_convert_gap(struct auxtrace *t, struct outlet *outlet,
-    struct cursor *c, const struct stamp *stamp)
+auxtrace_convert_gap(
+    struct auxtrace *t, struct emitter *emitter, const struct perf_decoded *aux)
 {
-	struct pmc_record record = outlet_record(outlet, PMC_RECORD_AUX, stamp);
-	const uint64_t offset = cursor_u64(c), size = cursor_u64(c);
+	struct pmc_record record =
+	    emitter_record(emitter, PMC_RECORD_AUX, &aux->sample_id);
 
-	if ((cursor_u64(c) & PERF_AUX_FLAG_TRUNCATED) == 0)
+	if ((aux->u.aux.flags & PERF_AUX_FLAG_TRUNCATED) == 0)
 		return 0;
 	if (record.cpu != -1)
 		record.pid = record.tid = -1;
 	record.event = t->event;
-	record.u.aux.offset = offset + size;
+	record.u.aux.offset = aux->u.aux.offset + aux->u.aux.size;
 	record.u.aux.flags = PMC_AUX_TRUNCATED;
-	return auxtrace_send(t, outlet, &record);
+	return auxtrace_send(t, emitter, &record);
 }

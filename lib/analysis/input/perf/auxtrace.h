@@ -15,20 +15,21 @@ struct auxtrace {
 
 /* Takes the body of AUXTRACE_INFO. */
 void auxtrace_describe(
-    struct auxtrace *trace, const struct about *about, struct cursor *c);
+    struct auxtrace *trace, const struct features *features, struct cursor *c);
 /*
  * Sends a TRACER of no event, which tells a decoder to follow the maps from now
  * on. In a pipe, the events have no names yet.
  */
-int auxtrace_foretell(const struct auxtrace *trace, struct outlet *outlet);
+int auxtrace_send_early_tracer(
+    const struct auxtrace *trace, struct emitter *emitter);
 /* The record for the aux.size bytes that trail AUXTRACE, less its pid. */
 struct pmc_record auxtrace_begin(
-    const struct auxtrace *trace, struct outlet *outlet, struct cursor *c);
+    const struct auxtrace *trace, struct emitter *emitter, struct cursor *c);
 /* Sends an AUX record, after TRACER if it is the first. */
-int auxtrace_send(struct auxtrace *trace, struct outlet *outlet,
+int auxtrace_send(struct auxtrace *trace, struct emitter *emitter,
     const struct pmc_record *record);
-/* Takes the body of the kernel's AUX record, which tells of gaps. */
-int auxtrace_convert_gap(struct auxtrace *trace, struct outlet *outlet,
-    struct cursor *c, const struct stamp *stamp);
+/* Sends the gap, if any, that the kernel's AUX record reports. */
+int auxtrace_convert_gap(struct auxtrace *trace, struct emitter *emitter,
+    const struct perf_decoded *aux);
 
 #endif

@@ -13,7 +13,7 @@ block_get(struct block_pool *pool)
 	    NULL)
 		return NULL;
 	block->pool = pool;
-	block->holds = 1;
+	block->references = 1;
 	pool->used++;
 	return block;
 }
@@ -21,7 +21,7 @@ block_get(struct block_pool *pool)
 void
 block_release(struct block *block)
 {
-	if (block == NULL || --block->holds > 0)
+	if (block == NULL || --block->references > 0)
 		return;
 	block->next_spare = block->pool->spare;
 	block->pool->spare = block;

@@ -1,4 +1,4 @@
-/* Pieces of the input, which last for as long as someone holds them. */
+/* Pieces of the input, counted by reference. */
 #ifndef ANALYSIS_PERF_BLOCK_H
 #define ANALYSIS_PERF_BLOCK_H
 
@@ -12,7 +12,7 @@ struct block {
 	_Alignas(BLOCK_ALIGNMENT) uint8_t data[BLOCK_BYTES];
 	struct block_pool *pool;
 	struct block *next_spare;
-	size_t holds;
+	size_t references;
 };
 
 /* A zeroed struct is empty. One thread at a time. */
@@ -21,9 +21,9 @@ struct block_pool {
 	size_t used;
 };
 
-/* A block that is held once, or NULL if out of memory. */
+/* A block with one reference, or NULL if out of memory. */
 struct block *block_get(struct block_pool *pool);
-/* Takes NULL. */
+/* Drops a reference. Accepts NULL. */
 void block_release(struct block *block);
 /* Every block must have been released. */
 void block_pool_free(struct block_pool *pool);

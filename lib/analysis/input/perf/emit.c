@@ -3,21 +3,21 @@
 #include "analysis/input/input.h"
 
 static int
-pass(struct outlet *o, const struct pmc_record *record)
+pass(struct emitter *o, const struct pmc_record *record)
 {
 	o->refused = o->refused || o->deliver(o->arg, record) < 0;
 	return o->refused ? -1 : 0;
 }
 
 static int
-start(struct outlet *o)
+start(struct emitter *o)
 {
 	struct pmc_record record;
 
 	if (o->started)
 		return 0;
 	o->started = true;
-	record = about_start_record(o->about);
+	record = features_start_record(o->features);
 	if (pass(o, &record) < 0)
 		return -1;
 	/* No record names the idle task. */
@@ -28,16 +28,16 @@ start(struct outlet *o)
 }
 
 int
-outlet_declare(struct outlet *o)
+emitter_declare(struct emitter *o)
 {
-	const struct attrs *attrs = &o->about->attrs;
+	const struct attrs *attrs = &o->features->attrs;
 
 	if (start(o) < 0)
 		return -1;
 	for (; o->declared < attrs->count; o->declared++) {
 		const struct attr *attr = &attrs->items[o->declared];
 		struct pmc_record record =
-		    outlet_record(o, PMC_RECORD_EVENT, NULL);
+		    emitter_record(o, PMC_RECORD_EVENT, NULL);
 		char name[ATTR_NAME_SIZE];
 
 		record.event = (uint32_t)o->declared;
@@ -49,37 +49,37 @@ outlet_declare(struct outlet *o)
 }
 
 int
-outlet_send(struct outlet *o, const struct pmc_record *record)
+emitter_send(struct emitter *o, const struct pmc_record *record)
 {
 	/* In a pipe the events' names come late, so they wait for their use. */
-	if ((record->event != PMC_RECORD_NO_EVENT ? outlet_declare(o) :
+	if ((record->event != PMC_RECORD_NO_EVENT ? emitter_declare(o) :
 						    start(o)) < 0)
 		return -1;
 	return pass(o, record);
 }
 
 int
-outlet_remark(struct outlet *o, enum remark remark)
+emitter_notice(struct emitter *o, enum perf_notice notice)
 {
 	static const char *const texts[] = {
-		[REMARK_GUEST] =
+		[PERF_NOTICE_GUEST] =
 		    "samples in a virtual machine or hypervisor are counted at address 0",
-		[REMARK_BRANCH_STACKS] =
+		[PERF_NOTICE_BRANCH_STACKS] =
 		    "call stacks from branch records (--call-graph lbr) are not read; record with fp or dwarf",
-		[REMARK_FOREIGN_STACKS] =
+		[PERF_NOTICE_FOREIGN_STACKS] =
 		    "stack copies in the other byte order are not unwound",
-		[REMARK_DISORDER] =
+		[PERF_NOTICE_DISORDER] =
 		    "the recording was too far out of order to sort in memory, so some samples may be wrongly named; read it from an uncompressed file",
-		[REMARK_LOST_MAPS] =
+		[PERF_NOTICE_LOST_MAPS] =
 		    "perf lost records, and maps may be among them, so names after the first loss may be wrong; record with a larger buffer (perf record -m)",
-		[REMARK_NO_BUILD_IDS] = NOTICE_NO_BUILD_IDS,
+		[PERF_NOTICE_NO_BUILD_IDS] = NOTICE_NO_BUILD_IDS,
 	};
 	struct pmc_record record;
 
-	if ((o->remarked >> remark & 1) != 0)
+	if ((o->notices_sent >> notice & 1) != 0)
 		return 0;
-	o->remarked |= 1u << remark;
-	record = outlet_record(o, PMC_RECORD_NOTICE, NULL);
-	record.u.text.text = texts[remark];
-	return outlet_send(o, &record);
+	o->notices_sent |= 1u << notice;
+	record = emitter_record(o, PMC_RECORD_NOTICE, NULL);
+	record.u.text.text = texts[notice];
+	return emitter_send(o, &record);
 }

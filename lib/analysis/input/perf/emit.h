@@ -1,4 +1,4 @@
-/* Where records leave: it sends START and each EVENT before they are needed. */
+/* Delivers converted records, with START and each EVENT before their use. */
 #ifndef ANALYSIS_INPUT_PERF_EMIT_H
 #define ANALYSIS_INPUT_PERF_EMIT_H
 
@@ -6,48 +6,49 @@
 #include "base/macros.h"
 #include "base/record.h"
 
-/* Things that are said once. */
-enum remark {
-	REMARK_GUEST,
-	REMARK_BRANCH_STACKS,
-	REMARK_FOREIGN_STACKS,
-	REMARK_DISORDER,
-	REMARK_LOST_MAPS,
-	REMARK_NO_BUILD_IDS
+/* NOTICE records, each of which is sent at most once. */
+enum perf_notice {
+	PERF_NOTICE_GUEST,
+	PERF_NOTICE_BRANCH_STACKS,
+	PERF_NOTICE_FOREIGN_STACKS,
+	PERF_NOTICE_DISORDER,
+	PERF_NOTICE_LOST_MAPS,
+	PERF_NOTICE_NO_BUILD_IDS
 };
 
 /* Zeroed, but for its first three members, it has sent nothing. */
-struct outlet {
-	const struct about *about;
+struct emitter {
+	const struct features *features;
 	pmc_record_fn *deliver;
 	void *arg;
-	bool started, refused; /* the second: deliver() has failed */
-	size_t declared;
-	uint64_t now_ns; /* never goes back */
-	uint32_t remarked;
+	bool started;
+	bool refused;          /* deliver() has failed */
+	size_t declared;       /* how many events have been sent */
+	uint64_t now_ns;       /* never goes back */
+	uint32_t notices_sent; /* a bit for each enum perf_notice */
 };
 
 /* A blank record of that task and CPU, and of no event. */
 static inline struct pmc_record
-outlet_record(
-    struct outlet *o, enum pmc_record_type type, const struct stamp *stamp)
+emitter_record(struct emitter *o, enum pmc_record_type type,
+    const struct perf_sample_id *sample_id)
 {
 	struct pmc_record record =
-	    record_blank(type, max_u64(o->now_ns, o->about->clock_ns));
+	    record_blank(type, max_u64(o->now_ns, o->features->clock_ns));
 
-	if (stamp != NULL) {
-		record.time_ns = max_u64(record.time_ns, stamp->time_ns);
-		record.pid = stamp->pid;
-		record.tid = stamp->tid;
-		record.cpu = stamp->cpu;
+	if (sample_id != NULL) {
+		record.time_ns = max_u64(record.time_ns, sample_id->time);
+		record.pid = sample_id->pid;
+		record.tid = sample_id->tid;
+		record.cpu = sample_id->cpu;
 	}
 	o->now_ns = record.time_ns;
 	return record;
 }
 
-int outlet_send(struct outlet *outlet, const struct pmc_record *record);
-int outlet_remark(struct outlet *outlet, enum remark remark);
+int emitter_send(struct emitter *emitter, const struct pmc_record *record);
+int emitter_notice(struct emitter *emitter, enum perf_notice notice);
 /* Sends START, and the events that are known, if that is still to do. */
-int outlet_declare(struct outlet *outlet);
+int emitter_declare(struct emitter *emitter);
 
 #endif

@@ -14,13 +14,13 @@ enum {
 	UPDATE_NAME = 2
 };
 
-struct known_file {
+struct listed_build_id {
 	char *path;
 	uint8_t size, id[BUILD_ID_SIZE];
 };
 
 static uint32_t
-find_file(const struct about *a, const char *path, uint64_t *key)
+find_file(const struct features *a, const char *path, uint64_t *key)
 {
 	size_t step = 0;
 	uint32_t at;
@@ -33,8 +33,8 @@ find_file(const struct about *a, const char *path, uint64_t *key)
 }
 
 void
-about_find_build_id(
-    const struct about *a, const char *path, struct pmc_record_map *map)
+features_find_build_id(
+    const struct features *a, const char *path, struct pmc_record_map *map)
 {
 	uint64_t key;
 	const uint32_t at = find_file(a, path, &key);
@@ -58,10 +58,10 @@ unpadded_size(const uint8_t *id)
 }
 
 static int
-add_build_id(struct about *a, uint16_t misc, struct cursor *c)
+add_build_id(struct features *a, uint16_t misc, struct cursor *c)
 {
 	const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct known_file file;
+	struct listed_build_id file;
 	const char *path;
 	uint64_t key;
 
@@ -92,7 +92,7 @@ add_build_id(struct about *a, uint16_t misc, struct cursor *c)
 }
 
 static int
-read_build_ids(struct about *a, struct cursor *c)
+read_build_ids(struct features *a, struct cursor *c)
 {
 	while (cursor_left(c) > 0) {
 		struct cursor body;
@@ -100,8 +100,8 @@ read_build_ids(struct about *a, struct cursor *c)
 
 		cursor_skip(c, sizeof(uint32_t)); /* type */
 		misc = cursor_u16(c);
-		body = cursor_part(
-		    c, (uint64_t)cursor_u16(c) - PERFDATA_HEADER_SIZE);
+		body =
+		    cursor_part(c, (uint64_t)cursor_u16(c) - PERF_HEADER_SIZE);
 		if (add_build_id(a, misc, &body) < 0)
 			return -1;
 	}
@@ -129,19 +129,19 @@ keep_text(char **kept, const char *text)
 }
 
 static int
-read_host(struct about *a, struct cursor *c)
+read_host(struct features *a, struct cursor *c)
 {
 	return keep_text(&a->host, counted_name(c));
 }
 
 static int
-read_cpuid(struct about *a, struct cursor *c)
+read_cpuid(struct features *a, struct cursor *c)
 {
 	return keep_text(&a->cpuid, counted_name(c));
 }
 
 static int
-read_arch(struct about *a, struct cursor *c)
+read_arch(struct features *a, struct cursor *c)
 {
 	static const struct {
 		const char *prefix;
@@ -162,7 +162,7 @@ read_arch(struct about *a, struct cursor *c)
 }
 
 static int
-read_cpu_count(struct about *a, struct cursor *c)
+read_cpu_count(struct features *a, struct cursor *c)
 {
 	a->ncpu = cursor_u32(c);
 	return 0;
@@ -170,7 +170,7 @@ read_cpu_count(struct about *a, struct cursor *c)
 
 /* The command is only shown, so a long one is cut short. */
 static int
-read_command(struct about *a, struct cursor *c)
+read_command(struct features *a, struct cursor *c)
 {
 	char line[PERFDATA_NAME_MAX] = "";
 	size_t used = 0;
@@ -186,7 +186,7 @@ read_command(struct about *a, struct cursor *c)
 }
 
 static int
-read_event_names(struct about *a, struct cursor *c)
+read_event_names(struct features *a, struct cursor *c)
 {
 	const uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
 
@@ -208,7 +208,7 @@ read_event_names(struct about *a, struct cursor *c)
 }
 
 static int
-read_clocks(struct about *a, struct cursor *c)
+read_clocks(struct features *a, struct cursor *c)
 {
 	const uint32_t version = cursor_u32(c);
 
@@ -221,7 +221,7 @@ read_clocks(struct about *a, struct cursor *c)
 }
 
 static int
-refuse_counts(struct about *a, struct cursor *c)
+refuse_counts(struct features *a, struct cursor *c)
 {
 	(void)c;
 	return failure_set(FAILURE_BAD_INPUT,
@@ -230,7 +230,7 @@ refuse_counts(struct about *a, struct cursor *c)
 }
 
 static int
-refuse_part(struct about *a, struct cursor *c)
+refuse_part(struct features *a, struct cursor *c)
 {
 	(void)c;
 	return failure_set(FAILURE_BAD_INPUT,
@@ -238,7 +238,7 @@ refuse_part(struct about *a, struct cursor *c)
 	    a->name);
 }
 
-static int (*const feature_readers[])(struct about *, struct cursor *) = {
+static int (*const feature_readers[])(struct features *, struct cursor *) = {
 	[FEATURE_BUILD_ID] = read_build_ids,
 	[FEATURE_HOSTNAME] = read_host,
 	[FEATURE_ARCH] = read_arch,
@@ -252,16 +252,16 @@ static int (*const feature_readers[])(struct about *, struct cursor *) = {
 };
 
 bool
-about_wants_feature(uint64_t feature)
+features_wants_section(uint64_t feature)
 {
 	return feature < nitems(feature_readers) &&
 	    feature_readers[feature] != NULL;
 }
 
 int
-about_add_feature(struct about *a, uint64_t feature, struct cursor c)
+features_add_section(struct features *a, uint64_t feature, struct cursor c)
 {
-	if (!about_wants_feature(feature))
+	if (!features_wants_section(feature))
 		return 0;
 	if (feature_readers[feature](a, &c) < 0)
 		return -1;
@@ -276,7 +276,7 @@ about_add_feature(struct about *a, uint64_t feature, struct cursor c)
 }
 
 static int
-add_attr(struct about *a, struct cursor *c)
+add_attr(struct features *a, struct cursor *c)
 {
 	struct cursor peek = *c, attr;
 	uint32_t size;
@@ -288,7 +288,7 @@ add_attr(struct about *a, struct cursor *c)
 }
 
 int
-about_add_record(struct about *a, struct raw_record *raw)
+features_add_record(struct features *a, struct perf_record *raw)
 {
 	struct cursor *c = &raw->body;
 	uint64_t kind, id;
@@ -299,7 +299,7 @@ about_add_record(struct about *a, struct raw_record *raw)
 		return add_build_id(a, raw->misc, c);
 	kind = cursor_u64(c);
 	if (raw->type == PERFDATA_FEATURE)
-		return about_add_feature(
+		return features_add_section(
 		    a, kind, cursor_part(c, cursor_left(c)));
 	if (kind != UPDATE_NAME)
 		return 0;
@@ -319,16 +319,17 @@ machine_by_registers(const struct attrs *attrs)
 	const uint64_t arm64_vg = UINT64_C(1) << 46;
 
 	for (size_t i = 0; i < attrs->count; i++) {
-		if (attrs->items[i].regs_mask == x86_64)
+		if (attrs->items[i].layout.sample_regs_user == x86_64)
 			return EM_X86_64;
-		if ((attrs->items[i].regs_mask & ~arm64_vg) == arm64)
+		if ((attrs->items[i].layout.sample_regs_user & ~arm64_vg) ==
+		    arm64)
 			return EM_AARCH64;
 	}
 	return 0;
 }
 
 struct pmc_record
-about_start_record(const struct about *a)
+features_start_record(const struct features *a)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_START, a->clock_ns);
 
@@ -344,7 +345,7 @@ about_start_record(const struct about *a)
 }
 
 void
-about_free(struct about *a)
+features_free(struct features *a)
 {
 	attrs_free(&a->attrs);
 	for (size_t i = 0; i < a->nfiles; i++)

@@ -5,15 +5,7 @@
 #ifndef ANALYSIS_PERF_FORMAT_H
 #define ANALYSIS_PERF_FORMAT_H
 
-#include <linux/perf_event.h>
-
-#include "base/cursor.h"
-
-/* Newer than the kernel headers that we may be built with. */
-#define FORMAT_LOST (UINT64_C(1) << 4)
-#define BRANCH_HW_INDEX (UINT64_C(1) << 17)
-#define BRANCH_COUNTERS (UINT64_C(1) << 19)
-#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#include "base/perf_decode.h"
 
 enum perfdata_type {
 	PERFDATA_ATTR = 64, /* the first that is perf's, not the kernel's */
@@ -43,39 +35,13 @@ enum perfdata_feature {
 };
 
 enum {
-	PERFDATA_HEADER_SIZE = 8, /* of a record */
-	PERFDATA_RECORD_MAX = UINT16_MAX,
-
 	PERFDATA_EVENTS_MAX = 16384,
 	PERFDATA_IDS_MAX = 1 << 21, /* one for each event and CPU or thread */
+	PERFDATA_TASKS_MAX = 1 << 18,
 	PERFDATA_BUILD_IDS_MAX = 1 << 18,
 	PERFDATA_NAME_MAX = 4096, /* with its NUL */
 	PERFDATA_SECTION_MAX = 32 << 20
 };
-
-/* One record, and a cursor over what follows its header. */
-struct raw_record {
-	uint32_t type;
-	uint16_t misc, size;
-	struct cursor body;
-};
-
-/* The body may be read only once all `size' bytes are known to be there. */
-static inline struct raw_record
-raw_record_at(const uint8_t *data, bool swap)
-{
-	struct cursor c = cursor_over(data, PERFDATA_HEADER_SIZE);
-	struct raw_record raw;
-
-	c.swap = swap;
-	raw.type = cursor_u32(&c);
-	raw.misc = cursor_u16(&c);
-	raw.size = cursor_u16(&c);
-	c.failed = raw.size < c.size;
-	c.size = raw.size;
-	raw.body = c;
-	return raw;
-}
 
 /* The next `size' bytes, as a cursor of their own. */
 static inline struct cursor

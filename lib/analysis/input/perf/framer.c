@@ -52,13 +52,13 @@ hand_out(struct framer *f, size_t size)
 }
 
 int
-framer_record(struct framer *f, struct raw_record *raw)
+framer_record(struct framer *f, struct perf_record *raw)
 {
-	int result = need(f, PERFDATA_HEADER_SIZE);
+	int result = need(f, PERF_HEADER_SIZE);
 
 	if (result <= 0)
 		return result;
-	*raw = raw_record_at(f->block->data + f->start, f->swap);
+	*raw = perf_record_at(f->block->data + f->start, f->swap);
 	if ((result = need(f, raw->size)) > 0)
 		raw->body.base = hand_out(f, raw->size);
 	return result;

@@ -24,7 +24,7 @@ struct framer {
  * unless it is held; 0 if the bytes have run out; or -1. A record whose size is
  * impossible comes with a failed body.
  */
-int framer_record(struct framer *framer, struct raw_record *raw);
+int framer_record(struct framer *framer, struct perf_record *raw);
 /* Some of what trails a record: at least one byte, and at most *size. */
 int framer_bytes(struct framer *framer, const uint8_t **data, uint64_t *size);
 

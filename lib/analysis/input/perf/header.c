@@ -13,22 +13,22 @@ enum {
 	SECTION_SIZE = 16
 };
 
-struct section {
+struct file_section {
 	uint64_t offset, size;
 };
 
-struct reading {
-	struct layout *layout;
+struct header_reader {
+	struct file_header *file;
 	struct source *source;
-	struct about *about;
+	struct features *features;
 };
 
-static struct section
+static struct file_section
 read_section(struct cursor *c)
 {
 	const uint64_t offset = cursor_u64(c);
 
-	return (struct section) { offset, cursor_u64(c) };
+	return (struct file_section) { offset, cursor_u64(c) };
 }
 
 static int
@@ -40,15 +40,16 @@ damaged(const struct source *source, const char *what)
 
 /*
  * Gives a cursor over a copy, which unload() frees. Where the file ends too
- * soon the cursor has failed, and the layout is marked as cut.
+ * soon the cursor has failed, and the file is marked as cut.
  */
 static int
-load(const struct reading *r, struct section section, struct cursor *c)
+load(const struct header_reader *r, struct file_section section,
+    struct cursor *c)
 {
 	uint8_t *copy;
 	ssize_t got;
 
-	*c = (struct cursor) { .failed = true, .swap = r->about->swap };
+	*c = (struct cursor) { .failed = true, .swap = r->features->swap };
 	if (section.size > PERFDATA_SECTION_MAX)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s has a header section of %" PRIu64
@@ -64,7 +65,7 @@ load(const struct reading *r, struct section section, struct cursor *c)
 	c->base = copy;
 	c->size = (size_t)got;
 	c->failed = c->size < section.size;
-	r->layout->cut |= c->failed;
+	r->file->cut |= c->failed;
 	return 0;
 }
 
@@ -75,7 +76,8 @@ unload(const struct cursor *c)
 }
 
 static int
-read_attrs(const struct reading *r, struct section section, uint64_t entry_size)
+read_attrs(const struct header_reader *r, struct file_section section,
+    uint64_t entry_size)
 {
 	struct cursor all, ids;
 	int result;
@@ -90,7 +92,7 @@ read_attrs(const struct reading *r, struct section section, uint64_t entry_size)
 
 		if ((result = load(r, read_section(&all), &ids)) == 0)
 			result = attrs_add(
-			    &r->about->attrs, attr, ids, r->source->name);
+			    &r->features->attrs, attr, ids, r->source->name);
 		unload(&ids);
 	}
 	unload(&all);
@@ -117,9 +119,9 @@ read_feature_bits(struct cursor c, uint64_t bits[FEATURE_BITS / 64])
 }
 
 static int
-read_features(const struct reading *r, struct cursor bitmap)
+read_features(const struct header_reader *r, struct cursor bitmap)
 {
-	struct section list = { r->layout->data_end, 0 };
+	struct file_section list = { r->file->data_end, 0 };
 	uint64_t bits[FEATURE_BITS / 64];
 	struct cursor sections, c;
 	int result;
@@ -130,15 +132,15 @@ read_features(const struct reading *r, struct cursor bitmap)
 		    (size_t)__builtin_popcountll(bits[i]) * SECTION_SIZE;
 	result = load(r, list, &sections);
 	for (unsigned i = 0; i < FEATURE_BITS && result == 0; i++) {
-		struct section section;
+		struct file_section section;
 
 		if ((bits[i / 64] >> i % 64 & 1) == 0)
 			continue;
 		section = read_section(&sections);
-		if (sections.failed || !about_wants_feature(i))
+		if (sections.failed || !features_wants_section(i))
 			continue;
 		if ((result = load(r, section, &c)) == 0 && !c.failed)
-			result = about_add_feature(r->about, i, c);
+			result = features_add_section(r->features, i, c);
 		unload(&c);
 	}
 	unload(&sections);
@@ -146,10 +148,10 @@ read_features(const struct reading *r, struct cursor bitmap)
 }
 
 static int
-read_sections(const struct reading *r, struct cursor header)
+read_sections(const struct header_reader *r, struct cursor header)
 {
-	struct layout *layout = r->layout;
-	struct section attrs, data;
+	struct file_header *file = r->file;
+	struct file_section attrs, data;
 	uint64_t entry_size;
 
 	cursor_skip(&header, PIPE_HEADER_SIZE);
@@ -161,18 +163,17 @@ read_sections(const struct reading *r, struct cursor header)
 		return damaged(r->source, "its records have no place");
 	if (read_attrs(r, attrs, entry_size) < 0)
 		return -1;
-	if (layout->cut)
+	if (file->cut)
 		return 0;
 	/* perf fills in the size, and writes the features, as it ends. */
-	layout->killed = data.size == 0;
-	layout->data_start = data.offset;
-	layout->data_end =
-	    layout->killed ? UINT64_MAX : data.offset + data.size;
-	return layout->killed ? 0 : read_features(r, header);
+	file->killed = data.size == 0;
+	file->data_start = data.offset;
+	file->data_end = file->killed ? UINT64_MAX : data.offset + data.size;
+	return file->killed ? 0 : read_features(r, header);
 }
 
 static int
-read_file_form(const struct reading *r, uint64_t header_size)
+read_file_form(const struct header_reader *r, uint64_t header_size)
 {
 	struct cursor header;
 	int result;
@@ -184,7 +185,7 @@ read_file_form(const struct reading *r, uint64_t header_size)
 	/* Names and build ids are needed first, and come last. */
 	if (source_make_seekable(r->source) < 0)
 		return -1;
-	result = load(r, (struct section) { 0, header_size }, &header);
+	result = load(r, (struct file_section) { 0, header_size }, &header);
 	if (result == 0 && !header.failed)
 		result = read_sections(r, header);
 	unload(&header);
@@ -213,23 +214,24 @@ check_version(const struct source *source, bool *swap)
 }
 
 int
-layout_read(struct layout *layout, struct source *source, struct about *about)
+file_header_read(
+    struct file_header *file, struct source *source, struct features *features)
 {
-	const struct reading reading = { layout, source, about };
+	const struct header_reader reading = { file, source, features };
 	struct cursor c = cursor_over(source->head, source->head_size);
 	uint8_t header[PIPE_HEADER_SIZE];
 	uint64_t size;
 
-	*layout = (struct layout) { .cut = c.size < PIPE_HEADER_SIZE };
-	if (layout->cut)
+	*file = (struct file_header) { .cut = c.size < PIPE_HEADER_SIZE };
+	if (file->cut)
 		return 0;
-	if (check_version(source, &about->swap) < 0)
+	if (check_version(source, &features->swap) < 0)
 		return -1;
-	c.swap = about->swap;
+	c.swap = features->swap;
 	cursor_skip(&c, MAGIC_SIZE);
 	if ((size = cursor_u64(&c)) != PIPE_HEADER_SIZE)
 		return read_file_form(&reading, size);
-	*layout = (struct layout) { .piped = true,
+	*file = (struct file_header) { .piped = true,
 		.data_start = PIPE_HEADER_SIZE,
 		.data_end = UINT64_MAX };
 	return source_read(source, header, sizeof(header)) < 0 ? -1 : 0;

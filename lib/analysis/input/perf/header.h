@@ -5,7 +5,7 @@
 #include "analysis/input/perf/features.h"
 #include "analysis/input/source.h"
 
-struct layout {
+struct file_header {
 	bool piped; /* the records follow, to be had from source_read() */
 	uint64_t data_start, data_end;
 	bool cut;    /* something is missing from the end */
@@ -13,7 +13,7 @@ struct layout {
 };
 
 /* Reads everything but the records. */
-int layout_read(
-    struct layout *layout, struct source *source, struct about *about);
+int file_header_read(
+    struct file_header *file, struct source *source, struct features *features);
 
 #endif

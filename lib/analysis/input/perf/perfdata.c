@@ -16,27 +16,28 @@
  * records can be read again.
  */
 enum {
-	WAITING_RECORDS_MAX = 1 << 19,
+	QUEUED_RECORDS_MAX = 1 << 19,
 	FILE_BLOCKS_MAX = (16 << 20) / BLOCK_BYTES,
 	STREAM_BLOCKS_MAX = (80 << 20) / BLOCK_BYTES
 };
 
-struct reader {
+struct perfdata_reader {
 	struct source *source;
-	struct layout layout;
-	struct about about;
+	struct file_header file;
+	struct features features;
 
 	struct block_pool blocks;
 	struct framer plain, unpacked;
 	struct unzstd *zstd;
 	uint64_t offset; /* of the input's latest record */
 
-	struct queue queue;
-	struct recall *recall;
+	struct reorder_queue queue;
+	struct rereader *rereader;
 	uint64_t latest_ns, last_round_ns;
-	uint64_t hurried_ns; /* sent this far for lack of room */
+	uint64_t forced_ns; /* records up to this time were sent early, for lack
+			       of room */
 
-	struct outlet outlet;
+	struct emitter emitter;
 	struct samples samples;
 	struct sideband sideband;
 	struct auxtrace trace;
@@ -56,7 +57,8 @@ perfdata_recognise(const uint8_t *head, size_t size)
 }
 
 static int
-damaged(const struct reader *r, uint64_t offset, const struct raw_record *raw)
+damaged(const struct perfdata_reader *r, uint64_t offset,
+    const struct perf_record *raw)
 {
 	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is damaged at offset %" PRIu64 ": a record of type %" PRIu32
@@ -65,61 +67,72 @@ damaged(const struct reader *r, uint64_t offset, const struct raw_record *raw)
 	    PERFDATA_NAME_MAX - 1);
 }
 
+static bool
+has_long_name(uint32_t type, const struct perf_decoded *decoded)
+{
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		return strlen(decoded->u.map.path) >= PERFDATA_NAME_MAX;
+	return type == PERF_RECORD_COMM &&
+	    strlen(decoded->u.comm) >= PERFDATA_NAME_MAX;
+}
+
 /* Sends one of the kernel's records. */
 static int
-convert(struct reader *r, const uint8_t *data, uint64_t offset)
+convert(struct perfdata_reader *r, const uint8_t *data, uint64_t offset)
 {
-	struct raw_record raw = raw_record_at(data, r->about.swap);
-	const struct stamp stamp = attrs_stamp(&r->about.attrs, &raw);
-	int result;
+	const struct perf_record raw = perf_record_at(data, r->features.swap);
+	const uint32_t event = attrs_event_of(&r->features.attrs, &raw);
+	const struct perf_layout layout =
+	    attrs_layout(&r->features.attrs, event);
+	struct perf_decoded decoded;
 
+	if (!pmci_perf_decode(&layout, &raw, &decoded) ||
+	    has_long_name(raw.type, &decoded))
+		return damaged(r, offset, &raw);
 	if (raw.type == PERF_RECORD_SAMPLE)
-		result = samples_convert(&r->samples, &r->outlet, &raw, &stamp);
-	else if (raw.type == PERF_RECORD_AUX)
-		result = auxtrace_convert_gap(
-		    &r->trace, &r->outlet, &raw.body, &stamp);
-	else
-		result =
-		    sideband_convert(&r->sideband, &r->outlet, &raw, &stamp);
-	return result == 0 && raw.body.failed ? damaged(r, offset, &raw) :
-						result;
+		return samples_convert(
+		    &r->samples, &r->emitter, &raw, &decoded, event);
+	if (raw.type == PERF_RECORD_AUX)
+		return auxtrace_convert_gap(&r->trace, &r->emitter, &decoded);
+	return sideband_convert(&r->sideband, &r->emitter, &raw, &decoded);
 }
 
 static int
-convert_waiting(struct reader *r, const struct waiting *waiting)
+convert_queued(struct perfdata_reader *r, const struct queued_record *queued)
 {
 	const uint8_t *data;
 
-	if (waiting->block != NULL)
+	if (queued->block != NULL)
 		return convert(
-		    r, waiting->block->data + waiting->start, waiting->offset);
-	if (r->recall == NULL && (r->recall = recall_create(r->source)) == NULL)
+		    r, queued->block->data + queued->start, queued->offset);
+	if (r->rereader == NULL &&
+	    (r->rereader = rereader_create(r->source)) == NULL)
 		return failure_no_memory();
-	if ((data = recall_bytes(r->recall, waiting->offset, waiting->size)) ==
+	if ((data = reread_bytes(r->rereader, queued->offset, queued->size)) ==
 	    NULL)
 		return -1;
-	if (raw_record_at(data, r->about.swap).size != waiting->size)
+	if (perf_record_at(data, r->features.swap).size != queued->size)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s changed while it was being read", r->source->name);
-	return convert(r, data, waiting->offset);
+	return convert(r, data, queued->offset);
 }
 
 /* Returns 1 if a record was due by then and has been sent, 0, or -1. */
 static int
-send_earliest(struct reader *r, uint64_t by_ns)
+send_earliest(struct perfdata_reader *r, uint64_t by_ns)
 {
-	struct waiting waiting;
+	struct queued_record queued;
 	int result;
 
-	if (!queue_pop(&r->queue, by_ns, &waiting))
+	if (!reorder_pop(&r->queue, by_ns, &queued))
 		return 0;
-	result = convert_waiting(r, &waiting);
-	block_release(waiting.block);
+	result = convert_queued(r, &queued);
+	block_release(queued.block);
 	return result < 0 ? -1 : 1;
 }
 
 static int
-send_due(struct reader *r, uint64_t by_ns)
+send_due(struct perfdata_reader *r, uint64_t by_ns)
 {
 	int result;
 
@@ -129,11 +142,11 @@ send_due(struct reader *r, uint64_t by_ns)
 }
 
 /*
- * perf empties each CPU's ring in turn. Whatever is older than the newest
- * record of one round has been written by the end of the next.
+ * perf empties each CPU's ring, one after another. Whatever is older than the
+ * newest record of one round has been written by the end of the next.
  */
 static int
-end_round(struct reader *r)
+end_round(struct perfdata_reader *r)
 {
 	const uint64_t by_ns = r->last_round_ns;
 
@@ -142,63 +155,74 @@ end_round(struct reader *r)
 }
 
 static int
-make_room(struct reader *r)
+make_room(struct perfdata_reader *r)
 {
-	while (r->queue.count >= WAITING_RECORDS_MAX ||
+	while (r->queue.count >= QUEUED_RECORDS_MAX ||
 	    (r->blocks.used > STREAM_BLOCKS_MAX && r->queue.count > 0)) {
 		if (send_earliest(r, UINT64_MAX) < 0)
 			return -1;
-		r->hurried_ns = r->outlet.now_ns;
+		r->forced_ns = r->emitter.now_ns;
 	}
 	return 0;
 }
 
-static int
-take_kernel_record(
-    struct reader *r, const struct framer *from, const struct raw_record *raw)
+/* 0 if the record has no time. */
+static uint64_t
+time_of(const struct attrs *attrs, const struct perf_record *raw)
 {
-	struct waiting waiting = { .offset = r->offset,
+	const struct attr *attr = attrs_get(attrs, attrs_event_of(attrs, raw));
+
+	return perf_record_word(
+	    raw, pmci_perf_time_offset(&attr->layout, raw->type, raw->size));
+}
+
+static int
+take_kernel_record(struct perfdata_reader *r, const struct framer *from,
+    const struct perf_record *raw)
+{
+	struct queued_record queued = { .offset = r->offset,
 		.block = from->block,
 		.start = (uint32_t)(raw->body.base - from->block->data),
 		.size = raw->size };
 
-	if (r->about.attrs.count == 0)
+	if (r->features.attrs.count == 0)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s is damaged at offset %" PRIu64
 		    ": a record comes before any event",
 		    r->source->name, r->offset);
-	waiting.time_ns = attrs_time(&r->about.attrs, raw);
+	queued.time_ns = time_of(&r->features.attrs, raw);
 	/* Unless maps have times too, the file's order is the only one. */
-	if (waiting.time_ns == 0 || waiting.time_ns == UINT64_MAX ||
-	    !r->about.attrs.items[0].sample_id_all)
+	if (queued.time_ns == 0 || queued.time_ns == UINT64_MAX ||
+	    !r->features.attrs.items[0].layout.sample_id_all)
 		return convert(r, raw->body.base, r->offset);
-	if (waiting.time_ns < r->hurried_ns &&
-	    outlet_remark(&r->outlet, REMARK_DISORDER) < 0)
+	if (queued.time_ns < r->forced_ns &&
+	    emitter_notice(&r->emitter, PERF_NOTICE_DISORDER) < 0)
 		return -1;
 	if (from == &r->plain && r->source->seekable &&
 	    r->blocks.used > FILE_BLOCKS_MAX)
-		waiting.block = NULL;
-	r->latest_ns = max_u64(r->latest_ns, waiting.time_ns);
-	return queue_push(&r->queue, &waiting) ? make_room(r) :
-						 failure_no_memory();
+		queued.block = NULL;
+	r->latest_ns = max_u64(r->latest_ns, queued.time_ns);
+	return reorder_push(&r->queue, &queued) ? make_room(r) :
+						  failure_no_memory();
 }
 
 static ssize_t
 fill_unpacked(void *arg, void *buffer, size_t size, uint64_t offset)
 {
 	(void)offset;
-	return unzstd_read(((struct reader *)arg)->zstd, buffer, size);
+	return unzstd_read(((struct perfdata_reader *)arg)->zstd, buffer, size);
 }
 
-/* The packs are one zstd stream, which records may straddle. */
+/* All COMPRESSED records make one zstd stream; a record may span two. */
 static int
-take_pack(struct reader *r, struct raw_record *pack)
+take_compressed(struct perfdata_reader *r, struct perf_record *compressed)
 {
-	struct cursor *c = &pack->body;
-	const uint64_t size =
-	    pack->type == PERFDATA_COMPRESSED2 ? cursor_u64(c) : cursor_left(c);
+	struct cursor *c = &compressed->body;
+	const uint64_t size = compressed->type == PERFDATA_COMPRESSED2 ?
+	    cursor_u64(c) :
+	    cursor_left(c);
 	const uint8_t *data = cursor_take(c, size);
-	struct raw_record raw;
+	struct perf_record raw;
 	int result;
 
 	if (c->failed)
@@ -222,14 +246,14 @@ take_pack(struct reader *r, struct raw_record *pack)
 
 /* Reads what trails a record; `aux', if not NULL, is sent for each piece. */
 static int
-take_trailing(struct reader *r, uint64_t left, struct pmc_record *aux)
+take_trailing(struct perfdata_reader *r, uint64_t left, struct pmc_record *aux)
 {
 	while (left > 0) {
 		const uint8_t *data;
 		uint64_t size = left;
 		const int result = framer_bytes(&r->plain, &data, &size);
 
-		r->layout.cut |= result == 0;
+		r->file.cut |= result == 0;
 		if (result <= 0)
 			return result;
 		left -= size;
@@ -237,7 +261,7 @@ take_trailing(struct reader *r, uint64_t left, struct pmc_record *aux)
 			continue;
 		aux->u.aux.data = data;
 		aux->u.aux.size = size;
-		if (auxtrace_send(&r->trace, &r->outlet, aux) < 0)
+		if (auxtrace_send(&r->trace, &r->emitter, aux) < 0)
 			return -1;
 		aux->u.aux.offset += size;
 		aux->u.aux.flags = 0;
@@ -246,18 +270,18 @@ take_trailing(struct reader *r, uint64_t left, struct pmc_record *aux)
 }
 
 static int
-take_trace(struct reader *r, struct cursor *body)
+take_trace(struct perfdata_reader *r, struct cursor *body)
 {
-	struct pmc_record aux = auxtrace_begin(&r->trace, &r->outlet, body);
+	struct pmc_record aux = auxtrace_begin(&r->trace, &r->emitter, body);
 
 	if (aux.tid != -1)
-		aux.pid = sideband_pid(&r->sideband, aux.tid);
+		aux.pid = task_table_pid(&r->sideband.tasks, aux.tid);
 	return body->failed ? 0 : take_trailing(r, aux.u.aux.size, &aux);
 }
 
 /* Skips the types that it does not know. If damaged, the body fails. */
 static int
-take_record(struct reader *r, struct raw_record *raw)
+take_record(struct perfdata_reader *r, struct perf_record *raw)
 {
 	if (raw->type < PERFDATA_ATTR)
 		return take_kernel_record(r, &r->plain, raw);
@@ -266,17 +290,17 @@ take_record(struct reader *r, struct raw_record *raw)
 		return end_round(r);
 	case PERFDATA_COMPRESSED:
 	case PERFDATA_COMPRESSED2:
-		return take_pack(r, raw);
+		return take_compressed(r, raw);
 	case PERFDATA_ATTR:
 	case PERFDATA_BUILD_ID:
 	case PERFDATA_EVENT_UPDATE:
 	case PERFDATA_FEATURE:
-		return about_add_record(&r->about, raw);
+		return features_add_record(&r->features, raw);
 	case PERFDATA_TRACING_DATA:
 		return take_trailing(r, cursor_u32(&raw->body), NULL);
 	case PERFDATA_AUXTRACE_INFO:
-		auxtrace_describe(&r->trace, &r->about, &raw->body);
-		return auxtrace_foretell(&r->trace, &r->outlet);
+		auxtrace_describe(&r->trace, &r->features, &raw->body);
+		return auxtrace_send_early_tracer(&r->trace, &r->emitter);
 	case PERFDATA_AUXTRACE:
 		return take_trace(r, &raw->body);
 	default:
@@ -287,31 +311,31 @@ take_record(struct reader *r, struct raw_record *raw)
 static ssize_t
 fill_plain(void *arg, void *buffer, size_t size, uint64_t offset)
 {
-	struct reader *r = arg;
+	struct perfdata_reader *r = arg;
 
-	if (r->layout.piped)
+	if (r->file.piped)
 		return source_read(r->source, buffer, size);
 	return source_read_at(r->source, buffer,
-	    min_u64(size, r->layout.data_end - offset), offset);
+	    min_u64(size, r->file.data_end - offset), offset);
 }
 
 static int
-take_records(struct reader *r)
+take_records(struct perfdata_reader *r)
 {
-	struct raw_record raw;
+	struct perf_record raw;
 	int result;
 
 	r->plain = (struct framer) { .pool = &r->blocks,
-		.swap = r->about.swap,
+		.swap = r->features.swap,
 		.fill = fill_plain,
 		.arg = r };
 	r->unpacked = r->plain;
 	r->unpacked.fill = fill_unpacked;
-	r->plain.offset = r->layout.data_start;
+	r->plain.offset = r->file.data_start;
 	while ((result = framer_record(&r->plain, &raw)) > 0) {
 		r->offset = r->plain.offset - raw.size;
 		/* It was killed as it began the sections that follow them. */
-		if (r->layout.killed && raw.size == 0)
+		if (r->file.killed && raw.size == 0)
 			return 0;
 		if (!raw.body.failed && take_record(r, &raw) < 0)
 			return -1;
@@ -323,23 +347,23 @@ take_records(struct reader *r)
 
 /* Returns whether the recording is whole. */
 static bool
-check_ending(const struct reader *r)
+check_ending(const struct perfdata_reader *r)
 {
-	const struct layout *layout = &r->layout;
+	const struct file_header *file = &r->file;
 	const char *name = r->source->name;
 	const bool short_of_records = framer_is_midway(&r->plain) ||
-	    framer_is_midway(&r->unpacked) || r->about.attrs.count == 0 ||
-	    (layout->piped ? layout->cut || source_was_cut(r->source) :
-			     r->plain.offset < layout->data_end ||
-			layout->data_end == 0);
+	    framer_is_midway(&r->unpacked) || r->features.attrs.count == 0 ||
+	    (file->piped ?
+		    file->cut || source_was_cut(r->source) :
+		    r->plain.offset < file->data_end || file->data_end == 0);
 
-	if (layout->killed)
+	if (file->killed)
 		warning(
 		    "%s is truncated: perf was killed, or is still recording; using its whole records",
 		    name);
 	else if (short_of_records)
 		warning("%s is truncated; using its whole records", name);
-	else if (layout->cut)
+	else if (file->cut)
 		warning(
 		    "%s is truncated after its records; event names or build ids may be missing",
 		    name);
@@ -347,48 +371,48 @@ check_ending(const struct reader *r)
 }
 
 static int
-read_all(struct reader *r)
+read_all(struct perfdata_reader *r)
 {
 	struct pmc_record end;
 	int result;
 
-	if (layout_read(&r->layout, r->source, &r->about) < 0)
+	if (file_header_read(&r->file, r->source, &r->features) < 0)
 		return -1;
 	result = take_records(r);
 	/* What came before any damage is still good. */
 	if (send_due(r, UINT64_MAX) < 0 || result < 0)
 		return -1;
-	if (outlet_declare(&r->outlet) < 0 ||
-	    sideband_finish(&r->sideband, &r->outlet) < 0)
+	if (emitter_declare(&r->emitter) < 0 ||
+	    sideband_finish(&r->sideband, &r->emitter) < 0)
 		return -1;
-	end = outlet_record(&r->outlet, PMC_RECORD_END, NULL);
-	return check_ending(r) ? outlet_send(&r->outlet, &end) : 0;
+	end = emitter_record(&r->emitter, PMC_RECORD_END, NULL);
+	return check_ending(r) ? emitter_send(&r->emitter, &end) : 0;
 }
 
 int
 perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg)
 {
-	struct reader *r = calloc(1, sizeof(*r));
+	struct perfdata_reader *r = calloc(1, sizeof(*r));
 	int result;
 
 	if (r == NULL)
 		return failure_no_memory();
 	r->source = source;
-	r->about.name = source->name;
-	r->about.written_ns = source->written_ns;
-	r->outlet = (struct outlet) {
-		.about = &r->about, .deliver = deliver, .arg = arg
+	r->features.name = source->name;
+	r->features.written_ns = source->written_ns;
+	r->emitter = (struct emitter) {
+		.features = &r->features, .deliver = deliver, .arg = arg
 	};
 	result = read_all(r);
-	queue_free(&r->queue);
-	free(r->recall);
+	reorder_free(&r->queue);
+	free(r->rereader);
 	framer_free(&r->plain);
 	framer_free(&r->unpacked);
 	block_pool_free(&r->blocks);
 	unzstd_free(r->zstd);
 	samples_free(&r->samples);
 	sideband_free(&r->sideband);
-	about_free(&r->about);
+	features_free(&r->features);
 	free(r);
 	return result;
 }

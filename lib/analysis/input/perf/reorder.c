@@ -3,7 +3,7 @@
 #include "base/array.h"
 
 struct queue_link {
-	struct waiting record;
+	struct queued_record record;
 	uint32_t next; /* in its run, or among the spares */
 };
 
@@ -20,7 +20,7 @@ precedes(const struct queue_run *a, const struct queue_run *b)
 }
 
 static void
-add_run(struct queue *q, struct queue_run run)
+add_run(struct reorder_queue *q, struct queue_run run)
 {
 	size_t at = q->nruns++;
 
@@ -31,7 +31,7 @@ add_run(struct queue *q, struct queue_run run)
 }
 
 static void
-replace_earliest_run(struct queue *q, struct queue_run run)
+replace_earliest_run(struct reorder_queue *q, struct queue_run run)
 {
 	size_t at = 0;
 
@@ -46,7 +46,7 @@ replace_earliest_run(struct queue *q, struct queue_run run)
 }
 
 bool
-queue_push(struct queue *q, const struct waiting *record)
+reorder_push(struct reorder_queue *q, const struct queued_record *record)
 {
 	uint32_t link = q->spare;
 
@@ -67,12 +67,13 @@ queue_push(struct queue *q, const struct waiting *record)
 	q->newest = link;
 	q->count++;
 	if (record->block != NULL)
-		record->block->holds++;
+		record->block->references++;
 	return true;
 }
 
 bool
-queue_pop(struct queue *q, uint64_t by_ns, struct waiting *record)
+reorder_pop(
+    struct reorder_queue *q, uint64_t by_ns, struct queued_record *record)
 {
 	uint32_t link, next;
 
@@ -94,11 +95,11 @@ queue_pop(struct queue *q, uint64_t by_ns, struct waiting *record)
 }
 
 void
-queue_free(struct queue *q)
+reorder_free(struct reorder_queue *q)
 {
-	struct waiting record;
+	struct queued_record record;
 
-	while (queue_pop(q, UINT64_MAX, &record))
+	while (reorder_pop(q, UINT64_MAX, &record))
 		block_release(record.block);
 	free(q->links);
 	free(q->runs);

@@ -1,5 +1,5 @@
 /*
- * Records that wait their turn, earliest first; equal times keep their order.
+ * A queue of records, earliest first; equal times keep their order.
  * They come in long sorted runs, a ring at a time, so only the runs are sorted.
  */
 #ifndef ANALYSIS_INPUT_PERF_REORDER_H
@@ -9,15 +9,15 @@
 
 #include "analysis/input/perf/block.h"
 
-struct waiting {
+struct queued_record {
 	uint64_t time_ns;
-	uint64_t offset;     /* in the input; for a packed record, its pack's */
+	uint64_t offset; /* in the input; or that of the COMPRESSED around it */
 	struct block *block; /* NULL if it is to be read again, from `offset' */
 	uint32_t start, size;
 };
 
 /* A zeroed struct is empty. */
-struct queue {
+struct reorder_queue {
 	size_t count;
 	struct queue_link *links; /* counted from 1, so that 0 is none */
 	size_t nlinks, link_capacity;
@@ -28,9 +28,11 @@ struct queue {
 };
 
 /* Holds the record's block. False if out of memory. */
-bool queue_push(struct queue *queue, const struct waiting *record);
+bool reorder_push(
+    struct reorder_queue *queue, const struct queued_record *record);
 /* False if none is due by then. The caller releases the record's block. */
-bool queue_pop(struct queue *queue, uint64_t by_ns, struct waiting *record);
-void queue_free(struct queue *queue);
+bool reorder_pop(
+    struct reorder_queue *queue, uint64_t by_ns, struct queued_record *record);
+void reorder_free(struct reorder_queue *queue);
 
 #endif

@@ -8,9 +8,9 @@
 /* Each ring's records are wanted in order, so each keeps a window busy. */
 enum { WINDOW_SIZE = 8 << 10, WINDOWS = 1024, SMALL_RECORD = 1 << 10 };
 
-struct recall {
+struct rereader {
 	const struct source *source;
-	struct window {
+	struct reread_window {
 		uint64_t offset;
 		size_t size;
 	} windows[WINDOWS];
@@ -19,10 +19,10 @@ struct recall {
 	uint8_t large[UINT16_MAX];
 };
 
-struct recall *
-recall_create(const struct source *source)
+struct rereader *
+rereader_create(const struct source *source)
 {
-	struct recall *r = calloc(1, sizeof(*r));
+	struct rereader *r = calloc(1, sizeof(*r));
 
 	if (r != NULL)
 		r->source = source;
@@ -30,7 +30,7 @@ recall_create(const struct source *source)
 }
 
 static ssize_t
-read_at_least(const struct recall *r, uint8_t *to, size_t least, size_t most,
+read_at_least(const struct rereader *r, uint8_t *to, size_t least, size_t most,
     uint64_t offset)
 {
 	const ssize_t got = source_reread(r->source, to, most, offset);
@@ -42,11 +42,11 @@ read_at_least(const struct recall *r, uint8_t *to, size_t least, size_t most,
 }
 
 const uint8_t *
-recall_bytes(struct recall *r, uint64_t offset, size_t size)
+reread_bytes(struct rereader *r, uint64_t offset, size_t size)
 {
 	const size_t within = offset % WINDOW_SIZE;
 	const size_t at = hash_mix(offset - within, 0) % WINDOWS;
-	struct window *window = &r->windows[at];
+	struct reread_window *window = &r->windows[at];
 
 	if (size > SMALL_RECORD)
 		return read_at_least(r, r->large, size, size, offset) < 0 ?
@@ -56,7 +56,7 @@ recall_bytes(struct recall *r, uint64_t offset, size_t size)
 		const ssize_t got = read_at_least(r, r->data[at], within + size,
 		    sizeof(r->data[at]), offset - within);
 
-		*window = (struct window) { offset - within,
+		*window = (struct reread_window) { offset - within,
 			got < 0 ? 0 : (size_t)got };
 		if (got < 0)
 			return NULL;

@@ -4,12 +4,12 @@
 
 #include "analysis/input/source.h"
 
-struct recall;
+struct rereader;
 
 /* NULL if out of memory. The caller frees it with free(). */
-struct recall *recall_create(const struct source *source);
+struct rereader *rereader_create(const struct source *source);
 /* At most 65,535 bytes, valid until the next call; or NULL. */
-const uint8_t *recall_bytes(
-    struct recall *recall, uint64_t offset, size_t size);
+const uint8_t *reread_bytes(
+    struct rereader *rereader, uint64_t offset, size_t size);
 
 #endif

@@ -15,13 +15,14 @@ struct samples {
 	struct last_reading *readings;
 	size_t nreadings, capacity;
 	struct table reading_index;
-	uint64_t chain[PERFDATA_RECORD_MAX / sizeof(uint64_t) + 1];
+	uint64_t chain[PERF_RECORD_SIZE_MAX / sizeof(uint64_t) + 1];
 	uint64_t regs[64];
 };
 
-/* Takes a record whose stamp has been read. If damaged, its body fails. */
-int samples_convert(struct samples *samples, struct outlet *outlet,
-    struct raw_record *raw, const struct stamp *stamp);
+/* `event' is the result of attrs_event_of(). */
+int samples_convert(struct samples *samples, struct emitter *emitter,
+    const struct perf_record *raw, const struct perf_decoded *decoded,
+    uint32_t event);
 void samples_free(struct samples *samples);
 
 #endif

@@ -1,60 +1,28 @@
 #include "analysis/input/perf/sideband.h"
 
-#include <sys/sysmacros.h>
-
 #include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
 
-enum {
-	MISC_MMAP_BUILD_ID = 1 << 14,
-	MISC_FILTERED_BY_BPF = 1 << 15, /* "lost" on request */
-	MMAP_BUILD_ID_SIZE = 20,
-	THREADS_MAX = 1 << 18
-};
+enum { MISC_FILTERED_BY_BPF = 1 << 15 }; /* "lost" on request */
 
 struct conversion {
 	struct sideband *sideband;
-	struct outlet *outlet;
-	const struct stamp *stamp;
-	struct cursor *body;
+	struct emitter *emitter;
+	const struct perf_sample_id *sample_id;
+	const struct perf_decoded *from;
 	uint16_t misc;
 };
 
-/* Starts a record from a body that starts with a pid and a tid. */
+/* A blank record of the task that the kernel's record is about. */
 static struct pmc_record
 task_record(const struct conversion *v, enum pmc_record_type type)
 {
-	struct pmc_record record = outlet_record(v->outlet, type, v->stamp);
+	struct pmc_record record =
+	    emitter_record(v->emitter, type, v->sample_id);
 
-	record.pid = (int32_t)cursor_u32(v->body);
-	record.tid = (int32_t)cursor_u32(v->body);
+	record.pid = v->from->pid;
+	record.tid = v->from->tid;
 	return record;
-}
-
-static int
-send(const struct conversion *v, const struct pmc_record *record)
-{
-	return v->body->failed ? 0 : outlet_send(v->outlet, record);
-}
-
-static void
-read_file_identity(const struct conversion *v, struct pmc_record_map *map)
-{
-	struct cursor *c = v->body;
-
-	if ((v->misc & MISC_MMAP_BUILD_ID) != 0) {
-		map->build_id_size =
-		    (uint32_t)min_u64(cursor_u8(c), MMAP_BUILD_ID_SIZE);
-		cursor_skip(c, 3);
-		cursor_copy(c, map->build_id, MMAP_BUILD_ID_SIZE);
-	} else {
-		const uint32_t major = cursor_u32(c), minor = cursor_u32(c);
-
-		map->device = makedev(major, minor);
-		map->inode = cursor_u64(c);
-		cursor_skip(c, sizeof(uint64_t)); /* the inode's generation */
-	}
-	cursor_skip(c, 2 * sizeof(uint32_t)); /* protection and flags */
 }
 
 /*
@@ -62,7 +30,7 @@ read_file_identity(const struct conversion *v, struct pmc_record_map *map)
  * Old versions put the start far below that.
  */
 static void
-mend_kernel_map(struct pmc_record_map *map)
+normalize_kernel_map(struct pmc_record_map *map)
 {
 	static const char kernel[] = "[kernel.kallsyms]";
 
@@ -78,21 +46,16 @@ mend_kernel_map(struct pmc_record_map *map)
 }
 
 static int
-convert_map(const struct conversion *v, bool extended)
+convert_map(const struct conversion *v)
 {
 	const unsigned mode = v->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct pmc_record record = task_record(v, PMC_RECORD_MAP);
 	struct pmc_record_map *map = &record.u.map;
 
-	map->start = cursor_u64(v->body);
-	map->length = min_u64(cursor_u64(v->body), UINT64_MAX - map->start);
-	map->offset = cursor_u64(v->body);
-	if (extended)
-		read_file_identity(v, map);
-	map->path = cursor_name(v->body);
+	*map = v->from->u.map;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
 		record.pid = record.tid = -1;
-		mend_kernel_map(map);
+		normalize_kernel_map(map);
 	}
 	/* A user who may not see the kernel's addresses is given zeros. */
 	if ((v->misc & PERF_RECORD_MISC_MMAP_DATA) != 0 ||
@@ -100,60 +63,31 @@ convert_map(const struct conversion *v, bool extended)
 	    (record.pid == -1 && map->start == 0))
 		return 0;
 	if (map->build_id_size == 0)
-		about_find_build_id(v->outlet->about, map->path, map);
+		features_find_build_id(v->emitter->features, map->path, map);
 	if (record.pid != -1 && map->path[0] == '/') {
 		v->sideband->saw_file = true;
 		v->sideband->saw_build_id |= map->build_id_size != 0;
 		if (map->build_id_size == 0) {
 			map->flags |= MAP_FLAG_MAPPED_BY;
-			map->bias = v->outlet->about->written_ns;
+			map->bias = v->emitter->features->written_ns;
 		}
 	}
-	return send(v, &record);
-}
-
-int32_t
-sideband_pid(const struct sideband *s, int32_t tid)
-{
-	return (int32_t)table_get(&s->pid_by_tid, (uint32_t)tid);
-}
-
-/* Returns whether it was its process's last thread. */
-static bool
-forget_thread(struct sideband *s, int32_t tid)
-{
-	const uint32_t pid = (uint32_t)sideband_pid(s, tid);
-	uint32_t count;
-
-	if (pid == TABLE_NONE)
-		return false;
-	table_remove(&s->pid_by_tid, (uint32_t)tid);
-	count = table_get(&s->threads_by_pid, pid);
-	if (count == 1)
-		table_remove(&s->threads_by_pid, pid);
-	else
-		(void)table_set(&s->threads_by_pid, pid, count - 1);
-	return count == 1;
+	return emitter_send(v->emitter, &record);
 }
 
 static int
 note_thread(const struct conversion *v, const struct pmc_record *record)
 {
 	struct sideband *s = v->sideband;
-	const uint32_t pid = (uint32_t)record->pid;
-	uint32_t count;
 
 	if (record->pid < 0)
 		return 0;
-	(void)forget_thread(s, record->tid);
-	if (s->pid_by_tid.count == THREADS_MAX)
+	if (s->tasks.count >= PERFDATA_TASKS_MAX &&
+	    task_table_pid(&s->tasks, record->tid) != record->pid)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s has more than %d processes and threads at once, the limit",
-		    v->outlet->about->name, THREADS_MAX);
-	count = table_get(&s->threads_by_pid, pid);
-	if (!table_add(&s->pid_by_tid, (uint32_t)record->tid, pid) ||
-	    !table_set(
-		&s->threads_by_pid, pid, count == TABLE_NONE ? 1 : count + 1))
+		    v->emitter->features->name, PERFDATA_TASKS_MAX);
+	if (pmci_task_add_thread(&s->tasks, record->pid, record->tid) == NULL)
 		return failure_no_memory();
 	return 0;
 }
@@ -166,60 +100,61 @@ convert_name(const struct conversion *v)
 							  PMC_RECORD_NAME);
 
 	record.u.task.parent_pid = record.u.task.parent_tid = -1;
-	record.u.task.name = cursor_name(v->body);
-	return note_thread(v, &record) < 0 ? -1 : send(v, &record);
+	record.u.task.name = v->from->u.comm;
+	return note_thread(v, &record) < 0 ? -1 :
+					     emitter_send(v->emitter, &record);
 }
 
 static struct pmc_record
-family_record(const struct conversion *v, enum pmc_record_type type)
+fork_or_exit_record(const struct conversion *v, enum pmc_record_type type)
 {
-	struct pmc_record record = outlet_record(v->outlet, type, v->stamp);
+	struct pmc_record record = task_record(v, type);
 
-	record.pid = (int32_t)cursor_u32(v->body);
-	record.u.task.parent_pid = (int32_t)cursor_u32(v->body);
-	record.tid = (int32_t)cursor_u32(v->body);
-	record.u.task.parent_tid = (int32_t)cursor_u32(v->body);
+	record.u.task.parent_pid = v->from->u.task.ppid;
+	record.u.task.parent_tid = v->from->u.task.ptid;
 	return record;
 }
 
 static int
 convert_fork(const struct conversion *v)
 {
-	const struct pmc_record record = family_record(v, PMC_RECORD_FORK);
+	const struct pmc_record record =
+	    fork_or_exit_record(v, PMC_RECORD_FORK);
 
 	if (note_thread(v, &record) < 0)
 		return -1;
-	/* perf makes one up for a running task, whose maps are its own. */
-	return (v->misc & PERF_RECORD_MISC_FORK_EXEC) != 0 ? 0 :
-							     send(v, &record);
+	/* perf synthesizes one for a running task, whose maps are its own. */
+	return (v->misc & PERF_RECORD_MISC_FORK_EXEC) != 0 ?
+	    0 :
+	    emitter_send(v->emitter, &record);
 }
 
 static int
 convert_exit(const struct conversion *v)
 {
-	struct pmc_record record = family_record(v, PMC_RECORD_EXIT);
+	struct pmc_record record = fork_or_exit_record(v, PMC_RECORD_EXIT);
 
-	if (forget_thread(v->sideband, record.tid) &&
+	if (pmci_task_remove_thread(&v->sideband->tasks, record.tid) &&
 	    !v->sideband->keep_processes)
 		record.u.task.flags = PMC_TASK_PROCESS;
-	return send(v, &record);
+	return emitter_send(v->emitter, &record);
 }
 
 static int
 send_loss(const struct conversion *v, enum pmc_loss kind, uint64_t count)
 {
 	struct pmc_record record =
-	    outlet_record(v->outlet, PMC_RECORD_LOST, v->stamp);
+	    emitter_record(v->emitter, PMC_RECORD_LOST, v->sample_id);
 
 	record.u.lost = (struct pmc_record_lost) { kind, count };
-	return count == 0 ? 0 : send(v, &record);
+	return count == 0 ? 0 : emitter_send(v->emitter, &record);
 }
 
 /* A full ring drops records of every type. */
 static int
 send_ring_loss(const struct conversion *v, uint64_t count)
 {
-	if (count != 0 && outlet_remark(v->outlet, REMARK_LOST_MAPS) < 0)
+	if (count != 0 && emitter_notice(v->emitter, PERF_NOTICE_LOST_MAPS) < 0)
 		return -1;
 	return send_loss(v, PMC_LOSS_RECORDS, count);
 }
@@ -227,11 +162,9 @@ send_ring_loss(const struct conversion *v, uint64_t count)
 static int
 convert_lost_records(const struct conversion *v)
 {
-	uint64_t count;
+	const uint64_t count = v->from->u.lost;
 
-	cursor_skip(v->body, sizeof(uint64_t)); /* id */
-	count = cursor_u64(v->body);
-	v->sideband->lost_as_it_went += count;
+	v->sideband->lost_reported += count;
 	/* A new thread may have been among them. */
 	v->sideband->keep_processes = true;
 	return send_ring_loss(v, count);
@@ -244,50 +177,39 @@ convert_lost_records(const struct conversion *v)
 static int
 convert_lost_samples(const struct conversion *v)
 {
-	const struct attr *first = &v->outlet->about->attrs.items[0];
-	const uint64_t count = cursor_u64(v->body);
+	const struct attr *first = &v->emitter->features->attrs.items[0];
+	const uint64_t count = v->from->u.lost;
 
 	if ((v->misc & MISC_FILTERED_BY_BPF) != 0)
 		return 0;
-	if (v->stamp->time_ns != 0 || (first->read_format & FORMAT_LOST) == 0)
+	if (v->sample_id->time != 0 ||
+	    (first->layout.read_format & PMCI_FORMAT_LOST) == 0)
 		return send_loss(v, PMC_LOSS_RECORDS, count);
-	v->sideband->lost_in_all += count;
+	v->sideband->lost_total += count;
 	return 0;
 }
 
+/* ITRACE_START says who runs as a trace starts, which no switch may have. */
 static int
 convert_switch(const struct conversion *v)
 {
-	struct pmc_record record =
-	    outlet_record(v->outlet, PMC_RECORD_SWITCH, v->stamp);
+	struct pmc_record record = task_record(v, PMC_RECORD_SWITCH);
 
-	if ((v->misc & PERF_RECORD_MISC_SWITCH_OUT) != 0)
-		record.u.switched.flags |= PMC_SWITCH_OUT;
-	if ((v->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0)
-		record.u.switched.flags |= PMC_SWITCH_PREEMPTED;
-	return send(v, &record);
-}
-
-/* It says who runs as a trace starts, which no switch may have done. */
-static int
-convert_trace_start(const struct conversion *v)
-{
-	const struct pmc_record record = task_record(v, PMC_RECORD_SWITCH);
-
-	return send(v, &record);
+	record.u.switched.flags = v->from->u.switch_flags;
+	return emitter_send(v->emitter, &record);
 }
 
 int
-sideband_convert(struct sideband *sideband, struct outlet *outlet,
-    struct raw_record *raw, const struct stamp *stamp)
+sideband_convert(struct sideband *sideband, struct emitter *emitter,
+    const struct perf_record *raw, const struct perf_decoded *decoded)
 {
-	const struct conversion v = { sideband, outlet, stamp, &raw->body,
-		raw->misc };
+	const struct conversion v = { sideband, emitter, &decoded->sample_id,
+		decoded, raw->misc };
 
 	switch (raw->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return convert_map(&v, raw->type == PERF_RECORD_MMAP2);
+		return convert_map(&v);
 	case PERF_RECORD_COMM:
 		return convert_name(&v);
 	case PERF_RECORD_FORK:
@@ -302,31 +224,28 @@ sideband_convert(struct sideband *sideband, struct outlet *outlet,
 		return send_loss(&v, PMC_LOSS_THROTTLED, 1);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return convert_switch(&v);
 	case PERF_RECORD_ITRACE_START:
-		return convert_trace_start(&v);
+		return convert_switch(&v);
 	default:
 		return 0;
 	}
 }
 
 int
-sideband_finish(struct sideband *s, struct outlet *outlet)
+sideband_finish(struct sideband *s, struct emitter *emitter)
 {
-	struct cursor none = { 0 };
-	const struct conversion v = { s, outlet, NULL, &none, 0 };
+	const struct conversion v = { .sideband = s, .emitter = emitter };
 
 	/* perf lists the ids of sampled files alone. */
-	if (s->saw_file && !s->saw_build_id && outlet->about->nfiles == 0 &&
-	    outlet_remark(outlet, REMARK_NO_BUILD_IDS) < 0)
+	if (s->saw_file && !s->saw_build_id && emitter->features->nfiles == 0 &&
+	    emitter_notice(emitter, PERF_NOTICE_NO_BUILD_IDS) < 0)
 		return -1;
 	return send_ring_loss(
-	    &v, s->lost_in_all - min_u64(s->lost_in_all, s->lost_as_it_went));
+	    &v, s->lost_total - min_u64(s->lost_total, s->lost_reported));
 }
 
 void
 sideband_free(struct sideband *s)
 {
-	table_free(&s->pid_by_tid);
-	table_free(&s->threads_by_pid);
+	pmci_task_clear(&s->tasks);
 }
