@@ -1,6 +1,6 @@
 /* Unpacks a zstd stream that comes in pieces, and may stop anywhere. */
-#ifndef ANALYSIS_UNZSTD_H
-#define ANALYSIS_UNZSTD_H
+#ifndef ANALYSIS_INPUT_UNZSTD_H
+#define ANALYSIS_INPUT_UNZSTD_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -70,8 +70,8 @@ struct image {
 	struct table name_by_address;   /* of the others: an index of those */
 
 	/* For a recorder, whose machine evicts images. */
-	struct naming *naming;       /* the recorder's own state */
-	uint32_t mapped_at, used_at; /* values of the machine's `now' */
+	struct emit_state *emit_state; /* see record/symbol_emitter.h */
+	uint32_t mapped_at, used_at;   /* values of the machine's `now' */
 };
 
 /* The directory that stands for its process's root, or NULL. */

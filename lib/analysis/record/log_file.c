@@ -16,7 +16,7 @@
 /* Stacks recur seconds apart, so a long window pays more than a high level. */
 enum { ZSTD_LEVEL = 3, ZSTD_WINDOW_LOG = 23, ZSTD_BLOCK = 128 * 1024 };
 
-struct logfile {
+struct log_file {
 	char *name;
 	int fd;
 	int error;              /* of the first failed write */
@@ -28,7 +28,7 @@ struct logfile {
 };
 
 static int
-write_all(struct logfile *file, const uint8_t *data, size_t size)
+write_all(struct log_file *file, const uint8_t *data, size_t size)
 {
 	while (size > 0 && file->error == 0) {
 		const ssize_t n = write(file->fd, data, size);
@@ -49,7 +49,7 @@ write_all(struct logfile *file, const uint8_t *data, size_t size)
 }
 
 static int
-compress(struct logfile *file, const void *data, size_t size,
+compress(struct log_file *file, const void *data, size_t size,
     ZSTD_EndDirective directive)
 {
 	ZSTD_inBuffer in = { data, size, 0 };
@@ -70,7 +70,7 @@ compress(struct logfile *file, const void *data, size_t size,
 static int
 store(void *arg, const void *data, size_t size)
 {
-	struct logfile *const file = arg;
+	struct log_file *const file = arg;
 
 	return file->zstd != NULL ?
 	    compress(file, data, size, ZSTD_e_continue) :
@@ -78,7 +78,7 @@ store(void *arg, const void *data, size_t size)
 }
 
 static int
-write_failure(const struct logfile *file)
+write_failure(const struct log_file *file)
 {
 	const char *remedy = "write it elsewhere";
 
@@ -97,7 +97,7 @@ write_failure(const struct logfile *file)
 }
 
 static int
-open_destination(struct logfile *file)
+open_destination(struct log_file *file)
 {
 	int fd = STDOUT_FILENO;
 
@@ -121,7 +121,7 @@ open_destination(struct logfile *file)
 }
 
 static int
-start_compressing(struct logfile *file)
+start_compressing(struct log_file *file)
 {
 	file->zstd = ZSTD_createCCtx();
 	file->block = malloc(ZSTD_BLOCK);
@@ -136,7 +136,7 @@ start_compressing(struct logfile *file)
 }
 
 static void
-free_logfile(struct logfile *file)
+free_log_file(struct log_file *file)
 {
 	outfile_discard(&file->pending);
 	if (file->fd >= 0)
@@ -148,7 +148,7 @@ free_logfile(struct logfile *file)
 }
 
 static int
-set_up(struct logfile *file, const char *name)
+set_up(struct log_file *file, const char *name)
 {
 	const char *const suffix = strrchr(name, '.');
 	const struct pmc_log_opts opts = {
@@ -168,10 +168,10 @@ set_up(struct logfile *file, const char *name)
 	return file->log != NULL ? 0 : failure_from_pmc(FAILURE_SYSTEM);
 }
 
-struct logfile *
-logfile_open(const char *name)
+struct log_file *
+log_file_open(const char *name)
 {
-	struct logfile *const file = calloc(1, sizeof(*file));
+	struct log_file *const file = calloc(1, sizeof(*file));
 
 	if (file == NULL) {
 		(void)failure_no_memory();
@@ -180,29 +180,29 @@ logfile_open(const char *name)
 	file->fd = -1;
 	if (set_up(file, name) == 0)
 		return file;
-	free_logfile(file);
+	free_log_file(file);
 	return NULL;
 }
 
 int
-logfile_publish(struct logfile *file)
+log_file_publish(struct log_file *file)
 {
 	if (file->pending.stream == NULL)
 		return 0;
 	/* So that the name never belongs to an empty file. */
-	if (logfile_flush(file) < 0)
+	if (log_file_flush(file) < 0)
 		return -1;
 	return outfile_commit(&file->pending);
 }
 
 int
-logfile_add(struct logfile *file, const struct pmc_record *record)
+log_file_add(struct log_file *file, const struct pmc_record *record)
 {
 	return pmc_log_write(file->log, record) == 0 ? 0 : write_failure(file);
 }
 
 int
-logfile_flush(struct logfile *file)
+log_file_flush(struct log_file *file)
 {
 	if (pmc_log_flush(file->log) < 0 ||
 	    (file->zstd != NULL && compress(file, NULL, 0, ZSTD_e_flush) < 0))
@@ -211,13 +211,13 @@ logfile_flush(struct logfile *file)
 }
 
 uint64_t
-logfile_size(const struct logfile *file)
+log_file_size(const struct log_file *file)
 {
 	return file->size;
 }
 
 static int
-end_stream(struct logfile *file)
+end_stream(struct log_file *file)
 {
 	const int fd = file->fd;
 
@@ -233,19 +233,19 @@ end_stream(struct logfile *file)
 }
 
 int
-logfile_close(struct logfile *file)
+log_file_close(struct log_file *file)
 {
 	const int rc = end_stream(file) == 0 ? 0 : write_failure(file);
 
-	free_logfile(file);
+	free_log_file(file);
 	return rc;
 }
 
 void
-logfile_abandon(struct logfile *file)
+log_file_abandon(struct log_file *file)
 {
 	if (file == NULL)
 		return;
 	(void)end_stream(file);
-	free_logfile(file);
+	free_log_file(file);
 }

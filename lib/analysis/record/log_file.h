@@ -4,20 +4,20 @@
 
 #include <libpmc/record.h>
 
-struct logfile;
+struct log_file;
 
 /* `name' is a path, "-" or HOST:PORT. An older file stays until publishing. */
-struct logfile *logfile_open(const char *name);
+struct log_file *log_file_open(const char *name);
 /* Puts the log in its place, where it can be read as it grows. Idempotent. */
-int logfile_publish(struct logfile *file);
-int logfile_add(struct logfile *file, const struct pmc_record *record);
+int log_file_publish(struct log_file *file);
+int log_file_add(struct log_file *file, const struct pmc_record *record);
 /* Afterwards a reader gets every record so far, even if we are killed. */
-int logfile_flush(struct logfile *file);
+int log_file_flush(struct log_file *file);
 /* Bytes stored so far. */
-uint64_t logfile_size(const struct logfile *file);
+uint64_t log_file_size(const struct log_file *file);
 /* Flushes and frees. */
-int logfile_close(struct logfile *file);
-/* The same after another failure, which stands. Unpublished, it is removed. */
-void logfile_abandon(struct logfile *file);
+int log_file_close(struct log_file *file);
+/* Frees it, and keeps the last failure. An unpublished log is removed. */
+void log_file_abandon(struct log_file *file);
 
 #endif

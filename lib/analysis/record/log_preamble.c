@@ -8,7 +8,7 @@
 #include "base/record_copy.h"
 
 static void
-forget_name(struct context *c, int32_t tid)
+forget_name(struct log_preamble *c, int32_t tid)
 {
 	const uint32_t at = table_get(&c->name_by_tid, (uint32_t)tid);
 
@@ -23,7 +23,8 @@ forget_name(struct context *c, int32_t tid)
 }
 
 static int
-keep_name(struct context *c, const struct pmc_record *record, const char *name)
+keep_name(
+    struct log_preamble *c, const struct pmc_record *record, const char *name)
 {
 	struct pmc_record named = *record, *copy;
 	size_t bytes = 0;
@@ -46,7 +47,7 @@ keep_name(struct context *c, const struct pmc_record *record, const char *name)
 }
 
 static const char *
-name_of(const struct context *c, int32_t tid)
+name_of(const struct log_preamble *c, int32_t tid)
 {
 	const uint32_t at = table_get(&c->name_by_tid, (uint32_t)tid);
 
@@ -58,7 +59,7 @@ name_of(const struct context *c, int32_t tid)
  * and the latest declarations of each event are kept.
  */
 static int
-keep_tracer(struct context *c, const struct pmc_record *record)
+keep_tracer(struct log_preamble *c, const struct pmc_record *record)
 {
 	struct record_list *const kept = &c->declarations;
 	struct pmc_record *copy;
@@ -83,13 +84,13 @@ keep_tracer(struct context *c, const struct pmc_record *record)
 }
 
 int
-context_apply(struct context *c, const struct pmc_record *record)
+log_preamble_apply(struct log_preamble *c, const struct pmc_record *record)
 {
 	const struct pmc_record_task *task = &record->u.task;
 
 	switch (record->type) {
 	case PMC_RECORD_START:
-		context_free(c);
+		log_preamble_free(c);
 		return record_list_add(&c->declarations, record);
 	case PMC_RECORD_EVENT:
 		return record_list_add(&c->declarations, record);
@@ -115,7 +116,8 @@ context_apply(struct context *c, const struct pmc_record *record)
 }
 
 int
-context_replay(const struct context *c, pmc_record_fn *next, void *arg)
+log_preamble_replay(
+    const struct log_preamble *c, pmc_record_fn *next, void *arg)
 {
 	for (size_t i = 0; i < c->declarations.count; i++)
 		if (next(arg, c->declarations.records[i]) < 0)
@@ -127,7 +129,7 @@ context_replay(const struct context *c, pmc_record_fn *next, void *arg)
 }
 
 void
-context_prune(struct context *c)
+log_preamble_prune(struct log_preamble *c)
 {
 	for (size_t i = c->nnames; i-- > 0;)
 		if (c->names[i]->tid > 0 && kill(c->names[i]->tid, 0) != 0 &&
@@ -136,12 +138,12 @@ context_prune(struct context *c)
 }
 
 void
-context_free(struct context *c)
+log_preamble_free(struct log_preamble *c)
 {
 	for (size_t i = 0; i < c->nnames; i++)
 		free(c->names[i]);
 	record_list_free(&c->declarations);
 	free(c->names);
 	table_free(&c->name_by_tid);
-	*c = (struct context) { 0 };
+	*c = (struct log_preamble) { 0 };
 }

@@ -10,128 +10,130 @@
 #include "base/record.h"
 #include "base/table.h"
 
-struct wait {
+struct off_cpu_interval {
 	int32_t pid, tid, cpu;
 	uint64_t since;
 	/* A stack was taken, and its SWITCH is yet to come. */
 	bool leaving;
 	/* It may be on a CPU, so this is a wait only if it is switched in. */
-	bool doubtful;
+	bool maybe_running;
 	struct pmc_record_sample sample;
 	uint64_t *copy; /* what the sample points to */
 };
 
-struct waits {
+struct off_cpu {
 	uint32_t event;
 	pmc_record_fn *next;
 	void *arg;
-	struct wait *waits;
+	struct off_cpu_interval *intervals;
 	size_t count, capacity;
 	struct table by_tid;
 	struct switch_overlap overlap;
 	uint64_t began_ns; /* earlier time is no part of the recording */
 };
 
-struct waits *
-waits_create(uint32_t event, pmc_record_fn *next, void *arg)
+struct off_cpu *
+off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg)
 {
-	struct waits *const w = malloc(sizeof(*w));
+	struct off_cpu *const w = malloc(sizeof(*w));
 
 	if (w == NULL)
 		(void)failure_no_memory();
 	else
-		*w =
-		    (struct waits) { .event = event, .next = next, .arg = arg };
+		*w = (struct off_cpu) {
+			.event = event, .next = next, .arg = arg
+		};
 	return w;
 }
 
-static struct wait *
-find(const struct waits *w, int32_t tid)
+static struct off_cpu_interval *
+find(const struct off_cpu *w, int32_t tid)
 {
 	const uint32_t index = table_get(&w->by_tid, (uint32_t)tid);
 
-	return index != TABLE_NONE ? &w->waits[index] : NULL;
+	return index != TABLE_NONE ? &w->intervals[index] : NULL;
 }
 
 static void
-forget(struct waits *w, struct wait *wait)
+forget(struct off_cpu *w, struct off_cpu_interval *interval)
 {
-	const struct wait *const last = &w->waits[--w->count];
+	const struct off_cpu_interval *const last = &w->intervals[--w->count];
 
-	table_remove(&w->by_tid, (uint32_t)wait->tid);
-	free(wait->copy);
-	if (wait == last)
+	table_remove(&w->by_tid, (uint32_t)interval->tid);
+	free(interval->copy);
+	if (interval == last)
 		return;
-	*wait = *last;
+	*interval = *last;
 	/* The key is there, so this allocates nothing. */
-	(void)table_set(
-	    &w->by_tid, (uint32_t)wait->tid, (uint32_t)(wait - w->waits));
+	(void)table_set(&w->by_tid, (uint32_t)interval->tid,
+	    (uint32_t)(interval - w->intervals));
 }
 
 /* A wait that is still open here lost its end, so its length is unknown. */
-static struct wait *
-begin(struct waits *w, const struct pmc_record *record)
+static struct off_cpu_interval *
+begin(struct off_cpu *w, const struct pmc_record *record)
 {
-	struct wait *wait = find(w, record->tid);
+	struct off_cpu_interval *interval = find(w, record->tid);
 
-	if (wait != NULL)
-		forget(w, wait);
-	if (!ARRAY_RESERVE(w->waits, w->capacity, w->count + 1) ||
+	if (interval != NULL)
+		forget(w, interval);
+	if (!ARRAY_RESERVE(w->intervals, w->capacity, w->count + 1) ||
 	    !table_add(&w->by_tid, (uint32_t)record->tid, (uint32_t)w->count))
 		return NULL;
-	wait = &w->waits[w->count++];
-	*wait = (struct wait) { .pid = record->pid,
+	interval = &w->intervals[w->count++];
+	*interval = (struct off_cpu_interval) { .pid = record->pid,
 		.tid = record->tid,
 		.cpu = record->cpu,
 		.since = record->time_ns };
-	return wait;
+	return interval;
 }
 
 /* The stack is unwound when the wait ends, for the log that then takes it. */
 static int
-keep_stack(struct waits *w, const struct pmc_record *record)
+keep_stack(struct off_cpu *w, const struct pmc_record *record)
 {
 	const struct pmc_record_sample *const from = &record->u.sample;
 	const size_t nregs = from->regs != NULL ?
 	    (size_t)__builtin_popcountll(from->regs_mask) :
 	    0;
 	const size_t words = from->depth + nregs;
-	struct wait *const wait = begin(w, record);
-	uint64_t *const copy = wait != NULL ?
+	struct off_cpu_interval *const interval = begin(w, record);
+	uint64_t *const copy = interval != NULL ?
 	    malloc((words + 1) * sizeof(*copy) + from->stack_size) :
 	    NULL;
 
 	if (copy == NULL)
 		return failure_no_memory();
-	wait->copy = copy;
-	wait->leaving = true;
-	wait->sample = *from;
-	wait->sample.nvalues = 0;
-	wait->sample.values = NULL;
-	wait->sample.chain =
+	interval->copy = copy;
+	interval->leaving = true;
+	interval->sample = *from;
+	interval->sample.nvalues = 0;
+	interval->sample.values = NULL;
+	interval->sample.chain =
 	    memcpy(copy, from->chain, from->depth * sizeof(*copy));
 	if (nregs > 0)
-		wait->sample.regs = memcpy(
+		interval->sample.regs = memcpy(
 		    copy + from->depth, from->regs, nregs * sizeof(*copy));
 	if (from->stack_size > 0)
-		wait->sample.stack =
+		interval->sample.stack =
 		    memcpy(copy + words, from->stack, from->stack_size);
 	return 0;
 }
 
 /* Delivers, at `time_ns', a wait that lasted until `until_ns'. */
 static int
-end(struct waits *w, struct wait *wait, uint64_t until_ns, uint64_t time_ns)
+end(struct off_cpu *w, struct off_cpu_interval *interval, uint64_t until_ns,
+    uint64_t time_ns)
 {
-	const uint64_t since = max_u64(wait->since, w->began_ns);
+	const uint64_t since = max_u64(interval->since, w->began_ns);
 	struct pmc_record record = record_blank(PMC_RECORD_SAMPLE, time_ns);
 	int rc = 0;
 
-	record.pid = wait->pid;
-	record.tid = wait->tid;
-	record.cpu = wait->cpu;
+	record.pid = interval->pid;
+	record.tid = interval->tid;
+	record.cpu = interval->cpu;
 	record.event = w->event;
-	record.u.sample = wait->sample;
+	record.u.sample = interval->sample;
 	if (until_ns > since) {
 		const uint64_t length = until_ns - since;
 
@@ -139,29 +141,29 @@ end(struct waits *w, struct wait *wait, uint64_t until_ns, uint64_t time_ns)
 		    length - min_u64(w->overlap.ns, length - 1);
 		rc = w->next(w->arg, &record);
 	}
-	forget(w, wait);
+	forget(w, interval);
 	return rc;
 }
 
 static int
-take_switch(struct waits *w, const struct pmc_record *record)
+take_switch(struct off_cpu *w, const struct pmc_record *record)
 {
-	struct wait *const wait = find(w, record->tid);
+	struct off_cpu_interval *const interval = find(w, record->tid);
 
 	if ((record->u.switched.flags & PMC_SWITCH_OUT) == 0)
-		return wait != NULL ?
-		    end(w, wait, record->time_ns, record->time_ns) :
+		return interval != NULL ?
+		    end(w, interval, record->time_ns, record->time_ns) :
 		    0;
-	if (wait != NULL && wait->leaving) {
-		wait->leaving = false;
-		wait->since = record->time_ns;
+	if (interval != NULL && interval->leaving) {
+		interval->leaving = false;
+		interval->since = record->time_ns;
 		return 0;
 	}
 	return begin(w, record) != NULL ? 0 : failure_no_memory();
 }
 
 static int
-declare(const struct waits *w, uint64_t time_ns)
+declare(const struct off_cpu *w, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_EVENT, time_ns);
 
@@ -173,14 +175,14 @@ declare(const struct waits *w, uint64_t time_ns)
 }
 
 int
-waits_add(void *waits, const struct pmc_record *record)
+off_cpu_add(void *stage, const struct pmc_record *record)
 {
-	struct waits *const w = waits;
+	struct off_cpu *const w = stage;
 	const bool ours =
 	    record->event >= w->event && record->event != PMC_RECORD_NO_EVENT;
 	/* An idle CPU waits for nothing, and a dead thread has no id. */
 	const bool thread = record->tid > 0;
-	struct wait *wait;
+	struct off_cpu_interval *interval;
 
 	switch_overlap_add(&w->overlap, record);
 	switch (record->type) {
@@ -195,8 +197,8 @@ waits_add(void *waits, const struct pmc_record *record)
 			return thread ? keep_stack(w, record) : 0;
 		break;
 	case PMC_RECORD_EXIT:
-		if ((wait = find(w, record->tid)) != NULL)
-			forget(w, wait);
+		if ((interval = find(w, record->tid)) != NULL)
+			forget(w, interval);
 		break;
 	case PMC_RECORD_EVENT:
 	case PMC_RECORD_ATTACH:
@@ -226,55 +228,56 @@ thread_state(int32_t pid, int32_t tid)
 
 /* If the thread's first switch is outwards, begin() drops this wait. */
 int
-waits_adopt(struct waits *w, const struct pmc_record *name)
+off_cpu_add_existing(struct off_cpu *w, const struct pmc_record *name)
 {
-	struct wait *wait;
+	struct off_cpu_interval *interval;
 	char state;
 
 	if (name->tid <= 0 || find(w, name->tid) != NULL)
 		return 0;
 	state = thread_state(name->pid, name->tid);
-	if ((wait = begin(w, name)) == NULL)
+	if ((interval = begin(w, name)) == NULL)
 		return failure_no_memory();
-	wait->doubtful = state == '\0' || strchr("RZX", state) != NULL;
+	interval->maybe_running = state == '\0' || strchr("RZX", state) != NULL;
 	return 0;
 }
 
 void
-waits_begin(struct waits *w, uint64_t time_ns)
+off_cpu_begin(struct off_cpu *w, uint64_t time_ns)
 {
 	w->began_ns = time_ns;
 }
 
 void
-waits_set_clock(struct waits *w, uint64_t time_ns, uint64_t clock_ns)
+off_cpu_set_clock(struct off_cpu *w, uint64_t time_ns, uint64_t clock_ns)
 {
 	switch_overlap_set_clock(&w->overlap, time_ns, clock_ns);
 }
 
 int
-waits_end(struct waits *w, uint64_t length_ns, uint64_t time_ns)
+off_cpu_end(struct off_cpu *w, uint64_t length_ns, uint64_t time_ns)
 {
 	switch_overlap_pause(&w->overlap);
 	while (w->count > 0) {
-		struct wait *const wait = &w->waits[w->count - 1];
+		struct off_cpu_interval *const interval =
+		    &w->intervals[w->count - 1];
 
-		if (wait->doubtful)
-			forget(w, wait);
-		else if (end(w, wait, w->began_ns + length_ns, time_ns) < 0)
+		if (interval->maybe_running)
+			forget(w, interval);
+		else if (end(w, interval, w->began_ns + length_ns, time_ns) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 void
-waits_free(struct waits *w)
+off_cpu_free(struct off_cpu *w)
 {
 	if (w == NULL)
 		return;
 	for (size_t i = 0; i < w->count; i++)
-		free(w->waits[i].copy);
-	free(w->waits);
+		free(w->intervals[i].copy);
+	free(w->intervals);
 	table_free(&w->by_tid);
 	free(w);
 }

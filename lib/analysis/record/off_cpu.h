@@ -1,13 +1,13 @@
 /*
  * Turns context switches into samples whose weight is the time that a thread
- * spent off the CPU, blocked or preempted.
+ * spent off the CPU, blocked or preempted. Each such interval is called a wait.
  */
 #ifndef ANALYSIS_RECORD_OFF_CPU_H
 #define ANALYSIS_RECORD_OFF_CPU_H
 
 #include <libpmc/record.h>
 
-struct waits;
+struct off_cpu;
 
 /*
  * Waits are delivered as event `event'. The stream's samples of events from
@@ -15,26 +15,27 @@ struct waits;
  * where there are none, a wait has no stack. Those samples, their declarations
  * and SWITCH records go no further; other records are passed on.
  */
-struct waits *waits_create(uint32_t event, pmc_record_fn *next, void *arg);
+struct off_cpu *off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg);
 /* A pmc_record_fn whose argument is the stage. */
-int waits_add(void *waits, const struct pmc_record *record);
+int off_cpu_add(void *stage, const struct pmc_record *record);
 /*
  * Begins a wait, with no stack, for the thread of a NAME record that describes
  * it as sampling starts. Its switches must already be reported.
  */
-int waits_adopt(struct waits *waits, const struct pmc_record *name);
+int off_cpu_add_existing(struct off_cpu *stage, const struct pmc_record *name);
 /* Says when sampling began, which is after the threads were described. */
-void waits_begin(struct waits *waits, uint64_t time_ns);
+void off_cpu_begin(struct off_cpu *stage, uint64_t time_ns);
 /*
  * Gives the threads' CPU time so far, read before the records up to `time_ns'
  * are added. From these readings, waits lose the part that is CPU time too.
  */
-void waits_set_clock(struct waits *waits, uint64_t time_ns, uint64_t clock_ns);
+void off_cpu_set_clock(
+    struct off_cpu *stage, uint64_t time_ns, uint64_t clock_ns);
 /*
  * Ends the waits that are still going on, as sampling has stopped `length_ns'
  * after it began. Their samples get the time `time_ns'.
  */
-int waits_end(struct waits *waits, uint64_t length_ns, uint64_t time_ns);
-void waits_free(struct waits *waits);
+int off_cpu_end(struct off_cpu *stage, uint64_t length_ns, uint64_t time_ns);
+void off_cpu_free(struct off_cpu *stage);
 
 #endif

@@ -14,8 +14,8 @@ enum { NOTICES_MAX = 32 };
 
 struct recorder {
 	struct recorder_options options;
-	struct namer *namer;
-	struct logfile *file;
+	struct symbolize_stage *stage;
+	struct log_file *file;
 	uint64_t now; /* the latest record's time */
 
 	/* The totals at which the current log began. */
@@ -61,16 +61,16 @@ log_rebased(struct recorder *r, const struct pmc_record *record)
 			times->gaps[i] =
 			    since(times->gaps[i], r->before.gaps[i]);
 	}
-	return logfile_add(r->file, &copy);
+	return log_file_add(r->file, &copy);
 }
 
 static int
-take_named(void *arg, const struct pmc_record *record)
+take_symbolized(void *arg, const struct pmc_record *record)
 {
 	struct recorder *const r = arg;
 
 	if (r->file != NULL &&
-	    (record->type == PMC_RECORD_SAMPLE ? logfile_add(r->file, record) :
+	    (record->type == PMC_RECORD_SAMPLE ? log_file_add(r->file, record) :
 						 log_rebased(r, record)) < 0)
 		return -1;
 	if (r->options.observe == NULL || r->replaying)
@@ -78,16 +78,16 @@ take_named(void *arg, const struct pmc_record *record)
 	return r->options.observe(r->options.observe_arg, record);
 }
 
-static struct logfile *
+static struct log_file *
 open_log(const struct recorder *r)
 {
-	struct logfile *file;
+	struct log_file *file;
 	char *name;
 
 	if (!rotates(r))
-		return logfile_open(r->options.log);
-	name = series_name(r->options.log, clock_ns(CLOCK_REALTIME));
-	file = name != NULL ? logfile_open(name) : NULL;
+		return log_file_open(r->options.log);
+	name = rotation_name(r->options.log, clock_ns(CLOCK_REALTIME));
+	file = name != NULL ? log_file_open(name) : NULL;
 	free(name);
 	return file;
 }
@@ -95,13 +95,13 @@ open_log(const struct recorder *r)
 static int
 close_log(struct recorder *r)
 {
-	struct logfile *const file = r->file;
+	struct log_file *const file = r->file;
 	const struct pmc_record end = record_blank(PMC_RECORD_END, r->now);
 
-	if (logfile_add(file, &end) < 0 || logfile_publish(file) < 0)
+	if (log_file_add(file, &end) < 0 || log_file_publish(file) < 0)
 		return -1;
 	r->file = NULL;
-	return logfile_close(file);
+	return log_file_close(file);
 }
 
 static int
@@ -111,11 +111,11 @@ replay_state(struct recorder *r)
 	int rc;
 
 	r->replaying = true;
-	rc = namer_restart(r->namer);
+	rc = symbolize_stage_restart(r->stage);
 	r->replaying = false;
 	for (size_t i = 0; i < r->nnotices && rc == 0; i++) {
 		notice.u.text.text = r->notices[i];
-		rc = logfile_add(r->file, &notice);
+		rc = log_file_add(r->file, &notice);
 	}
 	return rc;
 }
@@ -129,27 +129,27 @@ rotate_if_due(struct recorder *r, const struct pmc_record_times *times)
 	const uint64_t age =
 	    since(times->wall_ns, r->before.wall_ns) + 50 * NS_PER_MS;
 
-	if (logfile_flush(r->file) < 0)
+	if (log_file_flush(r->file) < 0)
 		return -1;
 	if ((o->rotate_ns == 0 || age < o->rotate_ns) &&
-	    (o->rotate_bytes == 0 || logfile_size(r->file) < o->rotate_bytes))
+	    (o->rotate_bytes == 0 || log_file_size(r->file) < o->rotate_bytes))
 		return 0;
-	if (namer_flush(r->namer) < 0 || close_log(r) < 0)
+	if (symbolize_stage_flush(r->stage) < 0 || close_log(r) < 0)
 		return -1;
 	r->before = *times;
 	return 0;
 }
 
-/* On the record after the one that closed the last, so that none is empty. */
+/* Called when the next record comes, so that no log is empty. */
 static int
 begin_next_log(struct recorder *r)
 {
 	r->file = open_log(r);
 	if (r->file == NULL || replay_state(r) < 0 ||
-	    logfile_publish(r->file) < 0)
+	    log_file_publish(r->file) < 0)
 		return -1;
 	if (r->options.rotate_keep > 0)
-		series_prune(r->options.log, r->options.rotate_keep);
+		rotation_prune(r->options.log, r->options.rotate_keep);
 	return 0;
 }
 
@@ -175,7 +175,7 @@ recorder_add(void *recorder, const struct pmc_record *record)
 	if (r->file == NULL && rotates(r) && begin_next_log(r) < 0)
 		return -1;
 	r->now = max_u64(r->now, record->time_ns);
-	if (namer_add(r->namer, record) < 0)
+	if (symbolize_stage_add(r->stage, record) < 0)
 		return -1;
 	if (!rotates(r))
 		return 0;
@@ -193,7 +193,8 @@ recorder_create(const struct recorder_options *options)
 	struct recorder *const r = calloc(1, sizeof(*r));
 
 	if (r == NULL ||
-	    (r->namer = namer_create(&here, take_named, r)) == NULL) {
+	    (r->stage = symbolize_stage_create(&here, take_symbolized, r)) ==
+		NULL) {
 		free(r);
 		(void)failure_no_memory();
 		return NULL;
@@ -211,11 +212,11 @@ recorder_flush(struct recorder *r)
 {
 	if (r->file == NULL && rotates(r))
 		return 0;
-	if (namer_tick(r->namer, monotonic_ns()) < 0)
+	if (symbolize_stage_tick(r->stage, monotonic_ns()) < 0)
 		return -1;
 	if (r->file == NULL)
 		return 0;
-	return logfile_publish(r->file) < 0 ? -1 : logfile_flush(r->file);
+	return log_file_publish(r->file) < 0 ? -1 : log_file_flush(r->file);
 }
 
 int
@@ -223,7 +224,8 @@ recorder_finish(struct recorder *r)
 {
 	const struct pmc_record end = record_blank(PMC_RECORD_END, r->now);
 
-	if ((r->file != NULL || !rotates(r)) && namer_flush(r->namer) < 0)
+	if ((r->file != NULL || !rotates(r)) &&
+	    symbolize_stage_flush(r->stage) < 0)
 		return -1;
 	if (r->file != NULL && close_log(r) < 0)
 		return -1;
@@ -237,8 +239,8 @@ recorder_free(struct recorder *r)
 {
 	if (r == NULL)
 		return;
-	logfile_abandon(r->file);
-	namer_free(r->namer);
+	log_file_abandon(r->file);
+	symbolize_stage_free(r->stage);
 	for (size_t i = 0; i < r->nnotices; i++)
 		free(r->notices[i]);
 	free(r);

@@ -2,14 +2,14 @@
  * From a sampler's records to self-contained logs: unwinds and names them,
  * flushes them, and moves on to a new log when one is old or large enough.
  */
-#ifndef ANALYSIS_RECORDER_H
-#define ANALYSIS_RECORDER_H
+#ifndef ANALYSIS_RECORD_RECORDER_H
+#define ANALYSIS_RECORD_RECORDER_H
 
 #include <libpmc/record.h>
 
 struct recorder_options {
 	const char *log; /* or NULL for none */
-	/* With either, `log' names a series. They are checked once a second. */
+	/* With either, logs are rotated. They are checked once a second. */
 	uint64_t rotate_ns, rotate_bytes;
 	uint32_t rotate_keep; /* 0 keeps every log */
 	/* Gets the same records as one unending log would. May be NULL. */

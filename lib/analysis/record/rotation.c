@@ -18,34 +18,33 @@
 static const char stamp_shape[] = "-00000000T000000.000Z";
 
 static const char *
-base_name(const char *series)
+base_name(const char *log_path)
 {
-	const char *const slash = strrchr(series, '/');
+	const char *const slash = strrchr(log_path, '/');
 
-	return slash != NULL ? slash + 1 : series;
+	return slash != NULL ? slash + 1 : log_path;
 }
 
-/* Where the stamp goes: before the extensions, of which a leading dot is none.
- */
+/* The time goes before the extensions. A leading dot starts none. */
 static const char *
-extensions(const char *series)
+extensions(const char *log_path)
 {
-	const char *const base = base_name(series);
+	const char *const base = base_name(log_path);
 
 	return strchrnul(base + (*base == '.'), '.');
 }
 
 char *
-series_name(const char *series, uint64_t wall_ns)
+rotation_name(const char *log_path, uint64_t wall_ns)
 {
-	const char *const tail = extensions(series);
+	const char *const tail = extensions(log_path);
 	const time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
 	char stamp[32] = "", *name;
 	struct tm utc;
 
 	if (gmtime_r(&seconds, &utc) != NULL)
 		(void)strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", &utc);
-	if (asprintf(&name, "%.*s-%s.%03uZ%s", (int)(tail - series), series,
+	if (asprintf(&name, "%.*s-%s.%03uZ%s", (int)(tail - log_path), log_path,
 		stamp, (unsigned)(wall_ns % NS_PER_SECOND / NS_PER_MS),
 		tail) >= 0)
 		return name;
@@ -54,9 +53,10 @@ series_name(const char *series, uint64_t wall_ns)
 }
 
 static bool
-is_member(const char *series, const char *name)
+is_rotated_log(const char *log_path, const char *name)
 {
-	const char *const base = base_name(series), *tail = extensions(series);
+	const char *const base = base_name(log_path),
+			  *tail = extensions(log_path);
 
 	if (strncmp(name, base, (size_t)(tail - base)) != 0)
 		return false;
@@ -88,10 +88,10 @@ remove_log(const char *folder, const char *name)
 }
 
 void
-series_prune(const char *series, uint32_t keep)
+rotation_prune(const char *log_path, uint32_t keep)
 {
 	char *const path =
-	    strndup(series, (size_t)(base_name(series) - series));
+	    strndup(log_path, (size_t)(base_name(log_path) - log_path));
 	const int directory = path == NULL ?
 	    -1 :
 	    open(*path != '\0' ? path : ".", O_DIRECTORY | O_CLOEXEC);
@@ -101,12 +101,12 @@ series_prune(const char *series, uint32_t keep)
 	    scandirat(directory, ".", &entries, NULL, newest_first);
 
 	if (n < 0)
-		warning("cannot look for old logs of \"%s\": %s", series,
+		warning("cannot look for old logs of \"%s\": %s", log_path,
 		    strerror(errno));
 	for (int i = 0; i < n; i++) {
 		const char *const name = entries[i]->d_name;
 
-		if (is_member(series, name)) {
+		if (is_rotated_log(log_path, name)) {
 			if (keep > 0)
 				keep--;
 			else

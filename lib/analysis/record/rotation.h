@@ -1,5 +1,5 @@
 /*
- * The names of rotated logs. The series "dir/run.pmc.zst" is made of files like
+ * The names of rotated logs. The path "dir/run.pmc.zst" stands for files like
  * "dir/run-20261225T110000.123Z.pmc.zst", which sort by when they began.
  */
 #ifndef ANALYSIS_RECORD_ROTATION_H
@@ -8,8 +8,8 @@
 #include <stdint.h>
 
 /* The name for a log that begins at wall_ns; the caller frees it. */
-char *series_name(const char *series, uint64_t wall_ns);
+char *rotation_name(const char *log_path, uint64_t wall_ns);
 /* Removes all but the newest `keep' logs. A failure is only a warning. */
-void series_prune(const char *series, uint32_t keep);
+void rotation_prune(const char *log_path, uint32_t keep);
 
 #endif

@@ -4,8 +4,8 @@
  * a timer is slow to program, as in a virtual machine, that is over 10 us. This
  * measures it: what the clock has run beyond the switches, for each switch.
  */
-#ifndef ANALYSIS_SWITCH_OVERLAP_H
-#define ANALYSIS_SWITCH_OVERLAP_H
+#ifndef ANALYSIS_RECORD_SWITCH_OVERLAP_H
+#define ANALYSIS_RECORD_SWITCH_OVERLAP_H
 
 #include <libpmc/record.h>
 #include <sched.h>

@@ -10,7 +10,7 @@
 #include "base/array.h"
 #include "base/record.h"
 
-enum { SEEN_MAX = 3 << 16, OWED_MAX = 1 << 16 };
+enum { SEEN_MAX = 3 << 16, PENDING_MAX = 1 << 16 };
 
 /* While samples flow, a JIT map is read this often, and this much at a time. */
 #define JIT_READ_NS (10 * NS_PER_MS)
@@ -24,19 +24,19 @@ struct background_load {
 	atomic_bool done;
 };
 
-static struct naming *
-naming_of(struct image *image)
+static struct emit_state *
+emit_state_of(struct image *image)
 {
-	if (image->naming == NULL)
-		image->naming = calloc(1, sizeof(*image->naming));
-	return image->naming;
+	if (image->emit_state == NULL)
+		image->emit_state = calloc(1, sizeof(*image->emit_state));
+	return image->emit_state;
 }
 
 static int
-send_once(struct name_sender *s, struct image *image, uint64_t key,
+send_once(struct symbol_emitter *s, struct image *image, uint64_t key,
     const struct symbol *symbol)
 {
-	struct table *sent = &image->naming->sent;
+	struct table *sent = &image->emit_state->sent;
 	struct pmc_record record;
 
 	if (table_get(sent, key) != TABLE_NONE)
@@ -51,12 +51,12 @@ send_once(struct name_sender *s, struct image *image, uint64_t key,
 	if (image->kind == IMAGE_JIT)
 		record.pid = image->from.pid;
 	else
-		record.u.symbol.object = naming_object(image);
+		record.u.symbol.object = image_object_number(image);
 	return s->next(s->arg, &record);
 }
 
 static int
-send_function(struct name_sender *s, struct image *image, uint64_t address)
+send_function(struct symbol_emitter *s, struct image *image, uint64_t address)
 {
 	const struct symbols *symbols = image->symbols;
 	const struct symbol *found = symbols != NULL ?
@@ -65,10 +65,10 @@ send_function(struct name_sender *s, struct image *image, uint64_t address)
 	char name[SYMBOL_NAME_MAX + 1];
 	struct symbol symbol;
 
-	/* Reading the name from its file is the dear part. */
+	/* Reading the name from its file is the costly part. */
 	if (found == NULL ||
-	    table_get(&image->naming->sent, found->start + symbols->slide) !=
-		TABLE_NONE)
+	    table_get(&image->emit_state->sent,
+		found->start + symbols->slide) != TABLE_NONE)
 		return 0;
 	return image_find_symbol(image, address, &symbol, name) ?
 	    send_once(s, image, symbol.start, &symbol) :
@@ -76,11 +76,11 @@ send_function(struct name_sender *s, struct image *image, uint64_t address)
 }
 
 static bool
-owe(struct naming *n, uint64_t address)
+add_pending(struct emit_state *n, uint64_t address)
 {
-	if (!ARRAY_RESERVE(n->owed, n->owed_capacity, n->nowed + 1))
+	if (!ARRAY_RESERVE(n->pending, n->pending_capacity, n->npending + 1))
 		return false;
-	n->owed[n->nowed++] = address;
+	n->pending[n->npending++] = address;
 	return true;
 }
 
@@ -96,7 +96,7 @@ run_load(void *arg)
 
 /* Where no thread can be had, the work is done here. */
 static int
-start_load(struct name_sender *s, struct image *image)
+start_load(struct symbol_emitter *s, struct image *image)
 {
 	struct background_load *b = calloc(1, sizeof(*b));
 	sigset_t most, former;
@@ -117,7 +117,7 @@ start_load(struct name_sender *s, struct image *image)
 }
 
 static struct image *
-end_load(struct name_sender *s, size_t index)
+end_load(struct symbol_emitter *s, size_t index)
 {
 	struct background_load *b = s->loads[index];
 	struct image *image = b->image;
@@ -125,25 +125,25 @@ end_load(struct name_sender *s, size_t index)
 	if (b->threaded)
 		(void)pthread_join(b->thread, NULL);
 	symbol_load_finish(&b->load, image);
-	image->naming->waiting = false;
+	image->emit_state->loading = false;
 	s->loads[index] = s->loads[--s->nloads];
 	free(b);
 	return image;
 }
 
 static int
-pay(struct name_sender *s, struct image *image)
+send_pending(struct symbol_emitter *s, struct image *image)
 {
-	struct naming *n = image->naming;
+	struct emit_state *n = image->emit_state;
 
-	while (n->nowed > 0)
-		if (send_function(s, image, n->owed[--n->nowed]) < 0)
+	while (n->npending > 0)
+		if (send_function(s, image, n->pending[--n->npending]) < 0)
 			return -1;
 	return 0;
 }
 
 int
-naming_collect(struct name_sender *s, bool wait)
+symbol_emitter_collect(struct symbol_emitter *s, bool wait)
 {
 	for (size_t i = 0;;) {
 		while (s->nqueued > 0 && s->nloads < LOADS_MAX)
@@ -153,15 +153,16 @@ naming_collect(struct name_sender *s, bool wait)
 			return 0;
 		if (!wait && !s->loads[i]->done)
 			i++;
-		else if (pay(s, end_load(s, i)) < 0)
+		else if (send_pending(s, end_load(s, i)) < 0)
 			return -1;
 	}
 }
 
 int
-naming_add_new(struct name_sender *s, struct image *image, uint64_t address)
+symbol_emitter_add_new(
+    struct symbol_emitter *s, struct image *image, uint64_t address)
 {
-	struct naming *n = naming_of(image);
+	struct emit_state *n = emit_state_of(image);
 
 	if (n != NULL && n->seen.count >= SEEN_MAX)
 		table_free(&n->seen);
@@ -169,21 +170,21 @@ naming_add_new(struct name_sender *s, struct image *image, uint64_t address)
 		return failure_no_memory();
 	if (image->symbols != NULL)
 		return send_function(s, image, address);
-	if (!owe(n, address) ||
+	if (!add_pending(n, address) ||
 	    !ARRAY_RESERVE(s->queue, s->queue_capacity, s->nqueued + 1))
 		return failure_no_memory();
-	if (n->waiting)
+	if (n->loading)
 		return 0;
-	n->waiting = true;
+	n->loading = true;
 	s->queue[s->nqueued++] = image;
-	return naming_collect(s, false);
+	return symbol_emitter_collect(s, false);
 }
 
 int
-naming_add_generated(
-    struct name_sender *s, struct image *image, uint64_t address)
+symbol_emitter_add_jit(
+    struct symbol_emitter *s, struct image *image, uint64_t address)
 {
-	struct naming *n = naming_of(image);
+	struct emit_state *n = emit_state_of(image);
 	const struct symbol *symbol;
 
 	if (n == NULL)
@@ -191,75 +192,77 @@ naming_add_generated(
 	if (s->now_ns - n->read_ns >= JIT_READ_NS) {
 		n->read_ns = s->now_ns;
 		/* A later line may yet replace any that has been read. */
-		n->waiting = !perf_map_read(image->perf_map, JIT_READ_BYTES);
+		n->loading = !perf_map_read(image->perf_map, JIT_READ_BYTES);
 	}
-	symbol = n->waiting ?
+	symbol = n->loading ?
 	    NULL :
 	    range_map_newest(&image->perf_map->names, address);
 	if (symbol != NULL)
 		return send_once(s, image, symbol->rank, symbol);
-	if (n->nowed >= OWED_MAX || table_get(&n->seen, address) != TABLE_NONE)
+	if (n->npending >= PENDING_MAX ||
+	    table_get(&n->seen, address) != TABLE_NONE)
 		return 0;
-	return table_add(&n->seen, address, 0) && owe(n, address) ?
+	return table_add(&n->seen, address, 0) && add_pending(n, address) ?
 	    0 :
 	    failure_no_memory();
 }
 
 int
-naming_collect_generated(struct name_sender *s, struct image *image, bool last)
+symbol_emitter_collect_jit(
+    struct symbol_emitter *s, struct image *image, bool last)
 {
-	struct naming *n = image->naming;
+	struct emit_state *n = image->emit_state;
 	size_t kept = 0;
 
-	if (n == NULL || n->nowed == 0)
+	if (n == NULL || n->npending == 0)
 		return 0;
 	(void)perf_map_read(image->perf_map, UINT64_MAX);
-	n->waiting = false;
-	for (size_t i = 0; i < n->nowed; i++) {
+	n->loading = false;
+	for (size_t i = 0; i < n->npending; i++) {
 		const struct symbol *symbol =
-		    jit_listed_function(image, n->owed[i]);
+		    jit_listed_function(image, n->pending[i]);
 
 		/* Some runtimes write their map only as they exit. */
 		if (symbol == NULL && !last) {
-			n->owed[kept++] = n->owed[i];
+			n->pending[kept++] = n->pending[i];
 			continue;
 		}
-		table_remove(&n->seen, n->owed[i]);
+		table_remove(&n->seen, n->pending[i]);
 		if (symbol != NULL &&
 		    send_once(s, image, symbol->rank, symbol) < 0)
 			return -1;
 	}
-	n->nowed = kept;
+	n->npending = kept;
 	return 0;
 }
 
 size_t
-naming_bytes(const struct image *image)
+emit_state_bytes(const struct image *image)
 {
-	const struct naming *n = image->naming;
+	const struct emit_state *n = image->emit_state;
 
 	if (n == NULL)
 		return 0;
 	return (n->seen.mask + n->sent.mask) * sizeof(struct table_slot) +
-	    n->owed_capacity * sizeof(*n->owed);
+	    n->pending_capacity * sizeof(*n->pending);
 }
 
 void
-naming_free(struct image *image)
+emit_state_free(struct image *image)
 {
-	struct naming *n = image->naming;
+	struct emit_state *n = image->emit_state;
 
 	if (n == NULL)
 		return;
 	table_free(&n->seen);
 	table_free(&n->sent);
-	free(n->owed);
+	free(n->pending);
 	free(n);
-	image->naming = NULL;
+	image->emit_state = NULL;
 }
 
 void
-name_sender_free(struct name_sender *s)
+symbol_emitter_free(struct symbol_emitter *s)
 {
 	while (s->nloads > 0)
 		(void)end_load(s, 0);

@@ -9,58 +9,60 @@
 
 enum { LOADS_MAX = 4 };
 
-/* What one image has sent and still owes. */
-struct naming {
-	struct table
-	    seen; /* addresses; for generated code, those that are owed */
+/* The SYMBOL records that have been sent for one image, and those pending. */
+struct emit_state {
+	/* Sampled addresses; of JIT code, only those that are pending. */
+	struct table seen;
 	struct table sent; /* functions, by start or by line of the JIT map */
-	uint64_t *owed;
-	size_t nowed, owed_capacity;
-	bool waiting;     /* for its symbols */
+	uint64_t *pending;
+	size_t npending, pending_capacity;
+	bool loading;     /* its symbols, or JIT map, are not yet all read */
 	uint64_t read_ns; /* when its JIT map was last read */
 };
 
-/* Zero it, then set the first two. */
-struct name_sender {
+/* Zero it, then set `next' and `arg'. */
+struct symbol_emitter {
 	pmc_record_fn *next;
 	void *arg;
 	uint64_t now_ns;
 	struct background_load *loads[LOADS_MAX];
-	struct image **queue; /* those that wait for a thread */
+	struct image **queue; /* images that wait for a thread */
 	size_t nloads, nqueued, queue_capacity;
 };
 
-int naming_add_new(
-    struct name_sender *sender, struct image *image, uint64_t address);
+int symbol_emitter_add_new(
+    struct symbol_emitter *emitter, struct image *image, uint64_t address);
 
-/* Sees to it that the function at an address of a file is sent. */
+/* Sends the function at an address of a file, now or once symbols are read. */
 static inline int
-naming_add(struct name_sender *sender, struct image *image, uint64_t address)
+symbol_emitter_add(
+    struct symbol_emitter *emitter, struct image *image, uint64_t address)
 {
-	if (image->naming != NULL &&
-	    table_get(&image->naming->seen, address) != TABLE_NONE)
+	if (image->emit_state != NULL &&
+	    table_get(&image->emit_state->seen, address) != TABLE_NONE)
 		return 0;
-	return naming_add_new(sender, image, address);
+	return symbol_emitter_add_new(emitter, image, address);
 }
 
-/* Sends what is owed for the symbol tables that are read; may wait for all. */
-int naming_collect(struct name_sender *sender, bool wait);
+/* Sends what is pending for the tables that are read; with `wait', for all. */
+int symbol_emitter_collect(struct symbol_emitter *emitter, bool wait);
 
-/* The same pair for a process's generated code, which has a JIT map. */
-int naming_add_generated(
-    struct name_sender *sender, struct image *image, uint64_t address);
-int naming_collect_generated(
-    struct name_sender *sender, struct image *image, bool last);
+/* Sends the JIT function at an address, now or once its map names it. */
+int symbol_emitter_add_jit(
+    struct symbol_emitter *emitter, struct image *image, uint64_t address);
+/* Sends the pending names that the map now has; `last' drops the others. */
+int symbol_emitter_collect_jit(
+    struct symbol_emitter *emitter, struct image *image, bool last);
 
-size_t naming_bytes(const struct image *image);
-/* Forgets what was sent. The image must not be waiting. */
-void naming_free(struct image *image);
+size_t emit_state_bytes(const struct image *image);
+/* Forgets what was sent. The image must not be loading. */
+void emit_state_free(struct image *image);
 /* Waits for the threads, and sends nothing. */
-void name_sender_free(struct name_sender *sender);
+void symbol_emitter_free(struct symbol_emitter *emitter);
 
 /* What MAP and SYMBOL records call an image. */
 static inline uint32_t
-naming_object(const struct image *image)
+image_object_number(const struct image *image)
 {
 	return image->id + 1;
 }

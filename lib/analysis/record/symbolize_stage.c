@@ -12,23 +12,23 @@ enum { PRUNE_EVERY = 64, HELD_BYTES_MAX = 16 << 20 };
 
 #define HELD_NS_MAX (900 * NS_PER_MS)
 
-struct namer {
+struct symbolize_stage {
 	struct machine *machine;
 	pmc_record_fn *next;
 	void *arg;
 	struct record_list held;
 	uint64_t held_since_ns;
-	struct name_sender sender;
-	struct context context;
+	struct symbol_emitter emitter;
+	struct log_preamble preamble;
 	uint64_t chain[UNWIND_DEPTH_MAX];
 };
 
 static int
-pass_on(void *namer, const struct pmc_record *record)
+pass_on(void *stage, const struct pmc_record *record)
 {
-	struct namer *const n = namer;
+	struct symbolize_stage *const n = stage;
 
-	if (n->held.count == 0 && n->sender.nloads == 0)
+	if (n->held.count == 0 && n->emitter.nloads == 0)
 		return n->next(n->arg, record);
 	if (n->held.count == 0)
 		n->held_since_ns = monotonic_ns();
@@ -36,21 +36,22 @@ pass_on(void *namer, const struct pmc_record *record)
 }
 
 static int
-catch_up(struct namer *n, bool wait)
+send_held(struct symbolize_stage *n, bool wait)
 {
-	if (n->sender.nloads > 0 && naming_collect(&n->sender, wait) < 0)
+	if (n->emitter.nloads > 0 &&
+	    symbol_emitter_collect(&n->emitter, wait) < 0)
 		return -1;
-	if (n->sender.nloads > 0 || n->held.count == 0)
+	if (n->emitter.nloads > 0 || n->held.count == 0)
 		return 0;
 	return record_list_send(&n->held, n->next, n->arg);
 }
 
-struct namer *
-namer_create(
+struct symbolize_stage *
+symbolize_stage_create(
     const struct machine_options *options, pmc_record_fn *next, void *arg)
 {
 	struct machine_options live = *options;
-	struct namer *n = calloc(1, sizeof(*n));
+	struct symbolize_stage *n = calloc(1, sizeof(*n));
 
 	live.live = true;
 	if (n == NULL || (n->machine = machine_create(&live)) == NULL) {
@@ -59,28 +60,28 @@ namer_create(
 	}
 	n->next = next;
 	n->arg = arg;
-	n->sender.next = pass_on;
-	n->sender.arg = n;
+	n->emitter.next = pass_on;
+	n->emitter.arg = n;
 	return n;
 }
 
 void
-namer_free(struct namer *n)
+symbolize_stage_free(struct symbolize_stage *n)
 {
 	if (n == NULL)
 		return;
-	name_sender_free(&n->sender);
+	symbol_emitter_free(&n->emitter);
 	for (size_t i = 0; i < n->machine->nimages; i++)
-		naming_free(n->machine->images[i]);
+		emit_state_free(n->machine->images[i]);
 	machine_free(n->machine);
 	record_list_free(&n->held);
-	context_free(&n->context);
+	log_preamble_free(&n->preamble);
 	free(n);
 }
 
 /* Its JIT map can be found only while the process lives. NULL if it cannot. */
 static struct image *
-generated_code(struct namer *n, struct process *p)
+jit_image_with_map(struct symbolize_stage *n, struct process *p)
 {
 	struct image *image = process_jit_image(n->machine, p);
 
@@ -94,7 +95,8 @@ generated_code(struct namer *n, struct process *p)
 
 /* The first frame is where it was stopped; the rest are return addresses. */
 static int
-name_frames(struct namer *n, int32_t pid, const uint64_t *chain, size_t depth)
+name_frames(
+    struct symbolize_stage *n, int32_t pid, const uint64_t *chain, size_t depth)
 {
 	struct process *p = depth > 0 ? process_find(n->machine, pid) : NULL;
 	const struct mapping *in = NULL;
@@ -106,21 +108,23 @@ name_frames(struct namer *n, int32_t pid, const uint64_t *chain, size_t depth)
 		if (in == NULL || pc < in->start || pc >= in->end) {
 			if ((in = process_mapping(p, pc)) == NULL)
 				continue;
-			image = in->image ? in->image : generated_code(n, p);
+			image =
+			    in->image ? in->image : jit_image_with_map(n, p);
 			if (image != NULL)
 				image->used_at = n->machine->now;
 		}
 		if (image != NULL &&
 		    (in->image != NULL ?
-			    naming_add(&n->sender, image, pc - in->bias) :
-			    naming_add_generated(&n->sender, image, pc)) < 0)
+			    symbol_emitter_add(
+				&n->emitter, image, pc - in->bias) :
+			    symbol_emitter_add_jit(&n->emitter, image, pc)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-add_sample(struct namer *n, const struct pmc_record *record)
+add_sample(struct symbolize_stage *n, const struct pmc_record *record)
 {
 	struct pmc_record unwound = *record;
 	const struct pmc_record_sample *s = &unwound.u.sample;
@@ -148,7 +152,7 @@ complete_map(struct pmc_record_map *map, const struct mapping *mapping)
 	map->build_id_size = image->from.build_id.size;
 	memcpy(
 	    map->build_id, image->from.build_id.bytes, sizeof(map->build_id));
-	map->object = naming_object(image);
+	map->object = image_object_number(image);
 	if (image->binary != NULL || image->kind == IMAGE_KERNEL) {
 		map->flags |= PMC_MAP_BIAS;
 		map->bias = mapping->bias;
@@ -157,7 +161,7 @@ complete_map(struct pmc_record_map *map, const struct mapping *mapping)
 
 /* The file is opened now, as it may soon be deleted or rebuilt. */
 static int
-add_map(struct namer *n, const struct pmc_record *record)
+add_map(struct symbolize_stage *n, const struct pmc_record *record)
 {
 	struct pmc_record copy = *record;
 	const struct mapping *mapping;
@@ -171,7 +175,7 @@ add_map(struct namer *n, const struct pmc_record *record)
 	    process_mapping(p, record->u.map.start) :
 	    NULL;
 	if (mapping != NULL && mapping->image == NULL) {
-		(void)generated_code(n, p);
+		(void)jit_image_with_map(n, p);
 	} else if (mapping != NULL) {
 		if (mapping->image->kind != IMAGE_KERNEL)
 			(void)image_binary(mapping->image);
@@ -189,25 +193,25 @@ ends_program(const struct pmc_record *r)
 }
 
 static int
-finish_generated(struct namer *n, int32_t pid)
+finish_jit_names(struct symbolize_stage *n, int32_t pid)
 {
 	const struct process *p = process_find(n->machine, pid);
 
 	if (p == NULL || p->jit_image == NULL)
 		return 0;
-	if (naming_collect_generated(&n->sender, p->jit_image, true) < 0)
+	if (symbol_emitter_collect_jit(&n->emitter, p->jit_image, true) < 0)
 		return -1;
 	image_unload(p->jit_image);
 	return 0;
 }
 
 int
-namer_add(void *namer, const struct pmc_record *record)
+symbolize_stage_add(void *stage, const struct pmc_record *record)
 {
-	struct namer *const n = namer;
+	struct symbolize_stage *const n = stage;
 
-	n->sender.now_ns = max_u64(n->sender.now_ns, record->time_ns);
-	if (catch_up(n,
+	n->emitter.now_ns = max_u64(n->emitter.now_ns, record->time_ns);
+	if (send_held(n,
 		record->type == PMC_RECORD_END ||
 		    n->held.bytes > HELD_BYTES_MAX) < 0)
 		return -1;
@@ -215,15 +219,15 @@ namer_add(void *namer, const struct pmc_record *record)
 		return add_sample(n, record);
 	if (record->type == PMC_RECORD_MAP)
 		return add_map(n, record);
-	if ((ends_program(record) && finish_generated(n, record->pid) < 0) ||
-	    context_apply(&n->context, record) < 0 ||
+	if ((ends_program(record) && finish_jit_names(n, record->pid) < 0) ||
+	    log_preamble_apply(&n->preamble, record) < 0 ||
 	    machine_apply(n->machine, record) < 0)
 		return -1;
 	return pass_on(n, record);
 }
 
 static int
-send_late_names(struct namer *n)
+send_late_names(struct symbolize_stage *n)
 {
 	const struct machine *m = n->machine;
 
@@ -231,8 +235,8 @@ send_late_names(struct namer *n)
 		const struct process *p = process_at(m, i);
 
 		if (p->jit_image != NULL &&
-		    naming_collect_generated(
-			&n->sender, p->jit_image, p->ended != 0) < 0)
+		    symbol_emitter_collect_jit(
+			&n->emitter, p->jit_image, p->ended != 0) < 0)
 			return -1;
 	}
 	return 0;
@@ -242,42 +246,42 @@ send_late_names(struct namer *n)
 static bool
 is_busy(const struct image *image)
 {
-	return image->kind != IMAGE_JIT && image->naming != NULL &&
-	    image->naming->waiting;
+	return image->kind != IMAGE_JIT && image->emit_state != NULL &&
+	    image->emit_state->loading;
 }
 
 int
-namer_tick(struct namer *n, uint64_t now_ns)
+symbolize_stage_tick(struct symbolize_stage *n, uint64_t now_ns)
 {
-	static const struct evict_hooks hooks = { is_busy, naming_bytes,
-		naming_free };
+	static const struct evict_hooks hooks = { is_busy, emit_state_bytes,
+		emit_state_free };
 
-	if (catch_up(n,
+	if (send_held(n,
 		n->held.count > 0 &&
 		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
 	    send_late_names(n) < 0)
 		return -1;
 	if (machine_evict(n->machine, now_ns, &hooks) &&
 	    n->machine->now % PRUNE_EVERY == 0)
-		context_prune(&n->context);
+		log_preamble_prune(&n->preamble);
 	return 0;
 }
 
 int
-namer_flush(struct namer *n)
+symbolize_stage_flush(struct symbolize_stage *n)
 {
 	machine_warn_of_limits(n->machine);
-	return catch_up(n, true) < 0 ? -1 : send_late_names(n);
+	return send_held(n, true) < 0 ? -1 : send_late_names(n);
 }
 
 static int
-replay_maps(struct namer *n, const struct process *p)
+replay_maps(struct symbolize_stage *n, const struct process *p)
 {
 	for (const struct mapping *mapping = space_next(p->space, 0);
 	     mapping != NULL; mapping = space_next(p->space, mapping->end)) {
 		const struct image *image = mapping->image;
 		struct pmc_record record =
-		    record_blank(PMC_RECORD_MAP, n->sender.now_ns);
+		    record_blank(PMC_RECORD_MAP, n->emitter.now_ns);
 
 		if (mapping->state != MAPPING_READY)
 			continue;
@@ -299,18 +303,18 @@ replay_maps(struct namer *n, const struct process *p)
 }
 
 int
-namer_restart(struct namer *n)
+symbolize_stage_restart(struct symbolize_stage *n)
 {
 	const struct machine *m = n->machine;
 
-	if (catch_up(n, true) < 0 ||
-	    context_replay(&n->context, n->next, n->arg) < 0)
+	if (send_held(n, true) < 0 ||
+	    log_preamble_replay(&n->preamble, n->next, n->arg) < 0)
 		return -1;
 	for (size_t i = 0; i < m->processes.count; i++)
 		if (process_at(m, i)->ended == 0 &&
 		    replay_maps(n, process_at(m, i)) < 0)
 			return -1;
 	for (size_t i = 0; i < m->nimages; i++)
-		naming_free(m->images[i]);
+		emit_state_free(m->images[i]);
 	return 0;
 }

@@ -11,26 +11,26 @@
 
 #include "analysis/machine/machine.h"
 
-struct namer;
+struct symbolize_stage;
 
 /* The options' `live' is implied. NULL if out of memory. */
-struct namer *namer_create(
+struct symbolize_stage *symbolize_stage_create(
     const struct machine_options *options, pmc_record_fn *next, void *arg);
-/* A pmc_record_fn whose argument is the namer. Fails if next() does. */
-int namer_add(void *namer, const struct pmc_record *record);
+/* A pmc_record_fn whose argument is the stage. Fails if next() does. */
+int symbolize_stage_add(void *stage, const struct pmc_record *record);
 /*
  * Call at least once a second, with the monotonic time. Sends the JIT names
  * that came late, and frees what is no longer needed. Waits only for symbols
  * that have been a second in coming.
  */
-int namer_tick(struct namer *namer, uint64_t now_ns);
+int symbolize_stage_tick(struct symbolize_stage *stage, uint64_t now_ns);
 /* Waits for all names and holds nothing back: call before END. */
-int namer_flush(struct namer *namer);
+int symbolize_stage_flush(struct symbolize_stage *stage);
 /*
  * For a new log: sends again the START, EVENT, TRACER, NAME and MAP records
  * that are still in force, and forgets which symbols were sent.
  */
-int namer_restart(struct namer *namer);
-void namer_free(struct namer *namer);
+int symbolize_stage_restart(struct symbolize_stage *stage);
+void symbolize_stage_free(struct symbolize_stage *stage);
 
 #endif

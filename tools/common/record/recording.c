@@ -20,12 +20,12 @@ struct recording {
 	struct pmc_sampler *sampler;
 	struct plan plan;
 	struct recording_gaps gaps;
-	struct waits *waits; /* only with --off-cpu */
+	struct off_cpu *off_cpu; /* only with --off-cpu */
 	struct recorder *recorder;
 	char *command;
 	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
-	uint64_t clock_due, clock_every_ns; /* for waits_set_clock() */
+	uint64_t clock_due, clock_every_ns; /* for off_cpu_set_clock() */
 	uint64_t latest;                    /* of the records' times */
 	struct pmc_record times;  /* the latest TIMES, if its type is that */
 	uint64_t earlier_wall_ns; /* from before the last start */
@@ -39,8 +39,8 @@ pass_on(struct recording *r, const struct pmc_record *record)
 {
 	r->latest = max_u64(r->latest, record->time_ns);
 	if (!r->failed &&
-	    (r->waits != NULL ? waits_add(r->waits, record) :
-				recorder_add(r->recorder, record)) < 0)
+	    (r->off_cpu != NULL ? off_cpu_add(r->off_cpu, record) :
+				  recorder_add(r->recorder, record)) < 0)
 		r->failed = true;
 	return r->failed ? -1 : 0;
 }
@@ -72,7 +72,7 @@ take_start(struct recording *r, const struct pmc_record *record)
 	start.u.start.command = r->command;
 	if (pass_on(r, &start) < 0)
 		return -1;
-	if (r->waits == NULL)
+	if (r->off_cpu == NULL)
 		return 0;
 	if (!follows_threads(r) &&
 	    pass_notice(r, record->time_ns,
@@ -112,7 +112,7 @@ take(void *recording, const struct pmc_record *record)
 		return pass_on(r, &r->times);
 	}
 	if (record->type == PMC_RECORD_NAME && r->adopting &&
-	    waits_adopt(r->waits, record) < 0)
+	    off_cpu_add_existing(r->off_cpu, record) < 0)
 		r->failed = true;
 	return pass_on(r, record);
 }
@@ -190,9 +190,9 @@ set_up(struct recording *r)
 	if (r->recorder == NULL)
 		return -1;
 	if (o->off_cpu) {
-		r->waits =
-		    waits_create(r->plan.nevents, recorder_add, r->recorder);
-		if (r->waits == NULL)
+		r->off_cpu =
+		    off_cpu_create(r->plan.nevents, recorder_add, r->recorder);
+		if (r->off_cpu == NULL)
 			return -1;
 	}
 	return warn_of_substitutes(r);
@@ -241,12 +241,12 @@ recording_start(struct recording *r)
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
 	/* As it starts, the sampler names each thread that is already there. */
-	r->adopting = r->waits != NULL && follows_threads(r);
+	r->adopting = r->off_cpu != NULL && follows_threads(r);
 	rc = pmc_sampler_start(r->sampler);
 	r->adopting = false;
 	r->earlier_wall_ns = r->times.u.times.wall_ns;
-	if (r->waits != NULL)
-		waits_begin(r->waits, monotonic_ns());
+	if (r->off_cpu != NULL)
+		off_cpu_begin(r->off_cpu, monotonic_ns());
 	return checked(r, rc);
 }
 
@@ -261,9 +261,9 @@ recording_pause(struct recording *r)
 		return -1;
 	if (checked(r, pmc_sampler_stop(r->sampler)) < 0)
 		return -1;
-	if (r->waits == NULL)
+	if (r->off_cpu == NULL)
 		return 0;
-	return waits_end(r->waits,
+	return off_cpu_end(r->off_cpu,
 	    excess(r->times.u.times.wall_ns, r->earlier_wall_ns), r->latest);
 }
 
@@ -297,7 +297,7 @@ read_clock_for_waits(struct recording *r)
 	const uint64_t used = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct pmc_reading reading;
 
-	if (!r->running || r->waits == NULL || before < r->clock_due ||
+	if (!r->running || r->off_cpu == NULL || before < r->clock_due ||
 	    !follows_threads(r) ||
 	    pmc_sampler_read(r->sampler, &reading, 1, sizeof(reading)) < 0 ||
 	    reading.status > PMC_STATUS_SCALED)
@@ -306,7 +306,7 @@ read_clock_for_waits(struct recording *r)
 	if (monotonic_ns() - before >
 	    clock_ns(CLOCK_THREAD_CPUTIME_ID) - used + 100 * NS_PER_US)
 		return;
-	waits_set_clock(r->waits, before, reading.enabled_ns);
+	off_cpu_set_clock(r->off_cpu, before, reading.enabled_ns);
 	r->clock_every_ns =
 	    min_u64(r->clock_every_ns + 10 * NS_PER_MS, NS_PER_SECOND);
 	r->clock_due = before + r->clock_every_ns;
@@ -398,7 +398,7 @@ recording_free(struct recording *r)
 	/* Nothing more is delivered, and the failure that led here stands. */
 	r->failed = true;
 	pmc_sampler_release(r->sampler);
-	waits_free(r->waits);
+	off_cpu_free(r->off_cpu);
 	recorder_free(r->recorder);
 	plan_free(&r->plan);
 	free(r->command);

@@ -1,6 +1,6 @@
 /* The events of a perf.data, and which of them each record belongs to. */
-#ifndef ANALYSIS_PERF_ATTRS_H
-#define ANALYSIS_PERF_ATTRS_H
+#ifndef ANALYSIS_INPUT_PERF_ATTRS_H
+#define ANALYSIS_INPUT_PERF_ATTRS_H
 
 #include <libpmc/record.h>
 

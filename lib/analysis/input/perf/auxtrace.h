@@ -1,6 +1,6 @@
 /* From perf's records of hardware traces to TRACER and AUX records. */
-#ifndef ANALYSIS_PERF_AUXTRACE_H
-#define ANALYSIS_PERF_AUXTRACE_H
+#ifndef ANALYSIS_INPUT_PERF_AUXTRACE_H
+#define ANALYSIS_INPUT_PERF_AUXTRACE_H
 
 #include "analysis/input/perf/emit.h"
 

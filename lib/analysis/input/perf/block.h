@@ -1,6 +1,6 @@
 /* Pieces of the input, counted by reference. */
-#ifndef ANALYSIS_PERF_BLOCK_H
-#define ANALYSIS_PERF_BLOCK_H
+#ifndef ANALYSIS_INPUT_PERF_BLOCK_H
+#define ANALYSIS_INPUT_PERF_BLOCK_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
  * What perf adds to the kernel's records, after Linux's
  * perf.data-file-format.txt; and the limits that we read it within.
  */
-#ifndef ANALYSIS_PERF_FORMAT_H
-#define ANALYSIS_PERF_FORMAT_H
+#ifndef ANALYSIS_INPUT_PERF_FORMAT_H
+#define ANALYSIS_INPUT_PERF_FORMAT_H
 
 #include "base/perf_decode.h"
 

@@ -1,6 +1,6 @@
 /* Cuts a stream of bytes into perf's records, without copying them. */
-#ifndef ANALYSIS_PERF_FRAMER_H
-#define ANALYSIS_PERF_FRAMER_H
+#ifndef ANALYSIS_INPUT_PERF_FRAMER_H
+#define ANALYSIS_INPUT_PERF_FRAMER_H
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 /* A perf.data, in its file or pipe form, as records in time order. */
-#ifndef ANALYSIS_PERFDATA_H
-#define ANALYSIS_PERFDATA_H
+#ifndef ANALYSIS_INPUT_PERF_PERFDATA_H
+#define ANALYSIS_INPUT_PERF_PERFDATA_H
 
 #include "analysis/input/source.h"
 

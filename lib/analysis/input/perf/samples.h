@@ -1,6 +1,6 @@
 /* From the kernel's sample records to ours. */
-#ifndef ANALYSIS_PERF_SAMPLES_H
-#define ANALYSIS_PERF_SAMPLES_H
+#ifndef ANALYSIS_INPUT_PERF_SAMPLES_H
+#define ANALYSIS_INPUT_PERF_SAMPLES_H
 
 #include "analysis/input/perf/emit.h"
 

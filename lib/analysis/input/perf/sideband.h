@@ -1,6 +1,6 @@
 /* From the kernel's records of maps, tasks and losses to ours. */
-#ifndef ANALYSIS_PERF_SIDEBAND_H
-#define ANALYSIS_PERF_SIDEBAND_H
+#ifndef ANALYSIS_INPUT_PERF_SIDEBAND_H
+#define ANALYSIS_INPUT_PERF_SIDEBAND_H
 
 #include "analysis/input/perf/emit.h"
 #include "base/task_table.h"
