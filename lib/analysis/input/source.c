@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +10,7 @@
 
 #include "analysis/elf/untrusted_open.h"
 #include "analysis/util/failure.h"
+#include "base/io.h"
 
 enum { PIECE_SIZE = 128 << 10, PROGRESS_STEP = 1 << 20 };
 
@@ -176,26 +175,22 @@ source_is_damaged(const struct source *s)
 }
 
 static int
-fail_to_copy(const struct source *s, const char *folder)
+fail_to_copy(const struct source *s)
 {
 	return failure_set(FAILURE_IO,
 	    "cannot hold a copy of %s in %s: %s; set TMPDIR, or name a plain file",
-	    s->name, folder, strerror(errno));
+	    s->name, pmci_temporary_folder(), strerror(errno));
 }
 
 static int
-copy_to_temporary(struct source *s, uint8_t *piece, const char *folder)
+copy_to_temporary(struct source *s, uint8_t *piece)
 {
 	uint64_t size = 0;
 	ssize_t got;
 
 	while ((got = source_read(s, piece, PIECE_SIZE)) > 0) {
-		for (ssize_t at = 0, put; at < got; at += put < 0 ? 0 : put) {
-			put = write(
-			    s->temporary_fd, piece + at, (size_t)(got - at));
-			if (put < 0 && errno != EINTR)
-				return fail_to_copy(s, folder);
-		}
+		if (pmci_write_all(s->temporary_fd, piece, (size_t)got) < 0)
+			return fail_to_copy(s);
 		size += (uint64_t)got;
 	}
 	s->fd = s->temporary_fd;
@@ -208,22 +203,16 @@ copy_to_temporary(struct source *s, uint8_t *piece, const char *folder)
 int
 source_make_seekable(struct source *s)
 {
-	const char *folder = getenv("TMPDIR");
-	char path[PATH_MAX];
 	uint8_t *piece;
 	int result;
 
 	if (s->seekable)
 		return 0;
-	if (folder == NULL || folder[0] == '\0')
-		folder = "/tmp";
-	(void)snprintf(path, sizeof(path), "%s/pmcstat-XXXXXX", folder);
-	if ((s->temporary_fd = mkostemp(path, O_CLOEXEC)) < 0)
-		return fail_to_copy(s, folder);
-	(void)unlink(path);
+	if ((s->temporary_fd = pmci_temporary_file()) < 0)
+		return fail_to_copy(s);
 	if ((piece = malloc(PIECE_SIZE)) == NULL)
 		return failure_no_memory();
-	result = copy_to_temporary(s, piece, folder);
+	result = copy_to_temporary(s, piece);
 	free(piece);
 	return result;
 }

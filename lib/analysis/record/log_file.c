@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libpmc/log.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "analysis/util/endpoint.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
+#include "base/io.h"
 
 /* Stacks recur seconds apart, so a long window pays more than a high level. */
 enum { ZSTD_LEVEL = 3, ZSTD_WINDOW_LOG = 23, ZSTD_BLOCK = 128 * 1024 };
@@ -27,23 +27,13 @@ struct log_file {
 	uint64_t size;
 };
 
+/* After one failure, nothing more is written. */
 static int
-write_all(struct log_file *file, const uint8_t *data, size_t size)
+write_out(struct log_file *file, const uint8_t *data, size_t size)
 {
-	while (size > 0 && file->error == 0) {
-		const ssize_t n = write(file->fd, data, size);
-		struct pollfd room = { .fd = file->fd, .events = POLLOUT };
-
-		if (n >= 0) {
-			data += n;
-			size -= (size_t)n;
-			file->size += (uint64_t)n;
-		} else if (errno == EAGAIN) {
-			(void)poll(&room, 1, -1);
-		} else if (errno != EINTR) {
-			file->error = errno;
-		}
-	}
+	if (file->error == 0 && pmci_write_all(file->fd, data, size) < 0)
+		file->error = errno;
+	file->size += size;
 	errno = file->error;
 	return file->error == 0 ? 0 : -1;
 }
@@ -61,7 +51,7 @@ compress(struct log_file *file, const void *data, size_t size,
 		left = ZSTD_compressStream2(file->zstd, &out, &in, directive);
 		if (ZSTD_isError(left) && file->error == 0)
 			file->error = ENOMEM;
-		if (write_all(file, file->block, out.pos) < 0)
+		if (write_out(file, file->block, out.pos) < 0)
 			return -1;
 	} while (directive == ZSTD_e_continue ? in.pos < in.size : left > 0);
 	return 0;
@@ -74,7 +64,7 @@ store(void *arg, const void *data, size_t size)
 
 	return file->zstd != NULL ?
 	    compress(file, data, size, ZSTD_e_continue) :
-	    write_all(file, data, size);
+	    write_out(file, data, size);
 }
 
 static int

@@ -4,54 +4,47 @@
 #include <signal.h>
 
 #include "analysis/util/failure.h"
-#include "base/array.h"
 #include "base/record_copy.h"
 
-static void
-forget_name(struct log_preamble *c, int32_t tid)
-{
-	const uint32_t at = table_get(&c->name_by_tid, (uint32_t)tid);
+struct named_task {
+	struct task_entry entry;
+	struct pmc_record *record; /* a NAME, which holds entry.name */
+};
 
-	if (at == TABLE_NONE)
-		return;
-	free(c->names[at]);
-	table_remove(&c->name_by_tid, (uint32_t)tid);
-	if (at == --c->nnames)
-		return;
-	c->names[at] = c->names[c->nnames];
-	(void)table_set(&c->name_by_tid, (uint32_t)c->names[at]->tid, at);
+static void
+release_name(void *entry)
+{
+	free(((struct named_task *)entry)->record);
+}
+
+void
+log_preamble_init(struct log_preamble *c)
+{
+	*c = (struct log_preamble) { .names = TASK_TABLE_OF(
+					 struct named_task, release_name) };
 }
 
 static int
-keep_name(
-    struct log_preamble *c, const struct pmc_record *record, const char *name)
+keep_name(struct log_preamble *c, const struct pmc_record *record)
 {
 	struct pmc_record named = *record, *copy;
+	struct named_task *task;
 	size_t bytes = 0;
 
-	if (name == NULL)
-		return 0;
 	named.type = PMC_RECORD_NAME;
-	named.u.task = (struct pmc_record_task) { .name = name };
-	copy = pmci_record_copy(&named, &bytes);
-	forget_name(c, record->tid);
-	if (copy == NULL ||
-	    !ARRAY_RESERVE(c->names, c->name_capacity, c->nnames + 1) ||
-	    !table_add(
-		&c->name_by_tid, (uint32_t)record->tid, (uint32_t)c->nnames)) {
+	named.u.task = (struct pmc_record_task) { .name = pmci_task_name(
+						      &c->names, record) };
+	if (named.u.task.name == NULL)
+		return 0;
+	if ((copy = pmci_record_copy(&named, &bytes)) == NULL ||
+	    (task = pmci_task_add(&c->names, record->tid)) == NULL) {
 		free(copy);
 		return failure_no_memory();
 	}
-	c->names[c->nnames++] = copy;
+	free(task->record);
+	task->record = copy;
+	task->entry.name = copy->u.task.name;
 	return 0;
-}
-
-static const char *
-name_of(const struct log_preamble *c, int32_t tid)
-{
-	const uint32_t at = table_get(&c->name_by_tid, (uint32_t)tid);
-
-	return at != TABLE_NONE ? c->names[at]->u.task.name : NULL;
 }
 
 /*
@@ -86,8 +79,6 @@ keep_tracer(struct log_preamble *c, const struct pmc_record *record)
 int
 log_preamble_apply(struct log_preamble *c, const struct pmc_record *record)
 {
-	const struct pmc_record_task *task = &record->u.task;
-
 	switch (record->type) {
 	case PMC_RECORD_START:
 		log_preamble_free(c);
@@ -97,18 +88,15 @@ log_preamble_apply(struct log_preamble *c, const struct pmc_record *record)
 	case PMC_RECORD_TRACER:
 		return keep_tracer(c, record);
 	case PMC_RECORD_FORK:
-		return keep_name(c, record,
-		    task->name != NULL ? task->name :
-					 name_of(c, task->parent_tid));
 	case PMC_RECORD_EXEC:
 	case PMC_RECORD_NAME:
-		return keep_name(c, record, task->name);
+		return keep_name(c, record);
 	case PMC_RECORD_EXIT:
 		/* The first thread's name is the process's, and outlasts it. */
 		if (record->tid != record->pid)
-			forget_name(c, record->tid);
-		if (task->flags & PMC_TASK_PROCESS)
-			forget_name(c, record->pid);
+			pmci_task_remove(&c->names, record->tid);
+		if (record->u.task.flags & PMC_TASK_PROCESS)
+			pmci_task_remove(&c->names, record->pid);
 		return 0;
 	default:
 		return 0;
@@ -122,28 +110,29 @@ log_preamble_replay(
 	for (size_t i = 0; i < c->declarations.count; i++)
 		if (next(arg, c->declarations.records[i]) < 0)
 			return -1;
-	for (size_t i = 0; i < c->nnames; i++)
-		if (next(arg, c->names[i]) < 0)
+	for (size_t i = 0; i < c->names.count; i++) {
+		const struct named_task *task = task_table_at(&c->names, i);
+
+		if (next(arg, task->record) < 0)
 			return -1;
+	}
 	return 0;
 }
 
 void
 log_preamble_prune(struct log_preamble *c)
 {
-	for (size_t i = c->nnames; i-- > 0;)
-		if (c->names[i]->tid > 0 && kill(c->names[i]->tid, 0) != 0 &&
-		    errno == ESRCH)
-			forget_name(c, c->names[i]->tid);
+	for (size_t i = c->names.count; i-- > 0;) {
+		const struct task_entry *task = task_table_at(&c->names, i);
+
+		if (task->id > 0 && kill(task->id, 0) != 0 && errno == ESRCH)
+			pmci_task_remove(&c->names, task->id);
+	}
 }
 
 void
 log_preamble_free(struct log_preamble *c)
 {
-	for (size_t i = 0; i < c->nnames; i++)
-		free(c->names[i]);
 	record_list_free(&c->declarations);
-	free(c->names);
-	table_free(&c->name_by_tid);
-	*c = (struct log_preamble) { 0 };
+	pmci_task_clear(&c->names);
 }

@@ -1,36 +1,39 @@
 #include "analysis/record/off_cpu.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/elf/untrusted_open.h"
 #include "analysis/record/switch_overlap.h"
 #include "analysis/util/failure.h"
-#include "base/array.h"
+#include "base/procfs.h"
 #include "base/record.h"
-#include "base/table.h"
+#include "base/record_copy.h"
+#include "base/task_table.h"
 
 struct off_cpu_interval {
-	int32_t pid, tid, cpu;
+	struct task_entry thread;
+	int32_t pid, cpu;
 	uint64_t since;
 	/* A stack was taken, and its SWITCH is yet to come. */
 	bool leaving;
 	/* It may be on a CPU, so this is a wait only if it is switched in. */
 	bool maybe_running;
-	struct pmc_record_sample sample;
-	uint64_t *copy; /* what the sample points to */
+	struct pmc_record *stack; /* a copy of the sample with it, or NULL */
 };
 
 struct off_cpu {
 	uint32_t event;
 	pmc_record_fn *next;
 	void *arg;
-	struct off_cpu_interval *intervals;
-	size_t count, capacity;
-	struct table by_tid;
+	struct task_table intervals; /* those that have not ended */
 	struct switch_overlap overlap;
 	uint64_t began_ns; /* earlier time is no part of the recording */
 };
+
+static void
+release_interval(void *entry)
+{
+	free(((struct off_cpu_interval *)entry)->stack);
+}
 
 struct off_cpu *
 off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg)
@@ -40,49 +43,26 @@ off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg)
 	if (w == NULL)
 		(void)failure_no_memory();
 	else
-		*w = (struct off_cpu) {
-			.event = event, .next = next, .arg = arg
-		};
+		*w = (struct off_cpu) { .event = event,
+			.next = next,
+			.arg = arg,
+			.intervals = TASK_TABLE_OF(
+			    struct off_cpu_interval, release_interval) };
 	return w;
-}
-
-static struct off_cpu_interval *
-find(const struct off_cpu *w, int32_t tid)
-{
-	const uint32_t index = table_get(&w->by_tid, (uint32_t)tid);
-
-	return index != TABLE_NONE ? &w->intervals[index] : NULL;
-}
-
-static void
-forget(struct off_cpu *w, struct off_cpu_interval *interval)
-{
-	const struct off_cpu_interval *const last = &w->intervals[--w->count];
-
-	table_remove(&w->by_tid, (uint32_t)interval->tid);
-	free(interval->copy);
-	if (interval == last)
-		return;
-	*interval = *last;
-	/* The key is there, so this allocates nothing. */
-	(void)table_set(&w->by_tid, (uint32_t)interval->tid,
-	    (uint32_t)(interval - w->intervals));
 }
 
 /* A wait that is still open here lost its end, so its length is unknown. */
 static struct off_cpu_interval *
 begin(struct off_cpu *w, const struct pmc_record *record)
 {
-	struct off_cpu_interval *interval = find(w, record->tid);
+	struct off_cpu_interval *const interval =
+	    pmci_task_add(&w->intervals, record->tid);
 
-	if (interval != NULL)
-		forget(w, interval);
-	if (!ARRAY_RESERVE(w->intervals, w->capacity, w->count + 1) ||
-	    !table_add(&w->by_tid, (uint32_t)record->tid, (uint32_t)w->count))
+	if (interval == NULL)
 		return NULL;
-	interval = &w->intervals[w->count++];
-	*interval = (struct off_cpu_interval) { .pid = record->pid,
-		.tid = record->tid,
+	free(interval->stack);
+	*interval = (struct off_cpu_interval) { .thread = interval->thread,
+		.pid = record->pid,
 		.cpu = record->cpu,
 		.since = record->time_ns };
 	return interval;
@@ -92,31 +72,16 @@ begin(struct off_cpu *w, const struct pmc_record *record)
 static int
 keep_stack(struct off_cpu *w, const struct pmc_record *record)
 {
-	const struct pmc_record_sample *const from = &record->u.sample;
-	const size_t nregs = from->regs != NULL ?
-	    (size_t)__builtin_popcountll(from->regs_mask) :
-	    0;
-	const size_t words = from->depth + nregs;
 	struct off_cpu_interval *const interval = begin(w, record);
-	uint64_t *const copy = interval != NULL ?
-	    malloc((words + 1) * sizeof(*copy) + from->stack_size) :
-	    NULL;
+	struct pmc_record stack = *record;
+	size_t bytes = 0;
 
-	if (copy == NULL)
+	stack.u.sample.nvalues = 0;
+	stack.u.sample.values = NULL;
+	if (interval == NULL ||
+	    (interval->stack = pmci_record_copy(&stack, &bytes)) == NULL)
 		return failure_no_memory();
-	interval->copy = copy;
 	interval->leaving = true;
-	interval->sample = *from;
-	interval->sample.nvalues = 0;
-	interval->sample.values = NULL;
-	interval->sample.chain =
-	    memcpy(copy, from->chain, from->depth * sizeof(*copy));
-	if (nregs > 0)
-		interval->sample.regs = memcpy(
-		    copy + from->depth, from->regs, nregs * sizeof(*copy));
-	if (from->stack_size > 0)
-		interval->sample.stack =
-		    memcpy(copy + words, from->stack, from->stack_size);
 	return 0;
 }
 
@@ -130,10 +95,11 @@ end(struct off_cpu *w, struct off_cpu_interval *interval, uint64_t until_ns,
 	int rc = 0;
 
 	record.pid = interval->pid;
-	record.tid = interval->tid;
+	record.tid = interval->thread.id;
 	record.cpu = interval->cpu;
 	record.event = w->event;
-	record.u.sample = interval->sample;
+	if (interval->stack != NULL)
+		record.u.sample = interval->stack->u.sample;
 	if (until_ns > since) {
 		const uint64_t length = until_ns - since;
 
@@ -141,14 +107,15 @@ end(struct off_cpu *w, struct off_cpu_interval *interval, uint64_t until_ns,
 		    length - min_u64(w->overlap.ns, length - 1);
 		rc = w->next(w->arg, &record);
 	}
-	forget(w, interval);
+	pmci_task_remove(&w->intervals, interval->thread.id);
 	return rc;
 }
 
 static int
 take_switch(struct off_cpu *w, const struct pmc_record *record)
 {
-	struct off_cpu_interval *const interval = find(w, record->tid);
+	struct off_cpu_interval *const interval =
+	    task_table_find(&w->intervals, record->tid);
 
 	if ((record->u.switched.flags & PMC_SWITCH_OUT) == 0)
 		return interval != NULL ?
@@ -182,7 +149,6 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 	    record->event >= w->event && record->event != PMC_RECORD_NO_EVENT;
 	/* An idle CPU waits for nothing, and a dead thread has no id. */
 	const bool thread = record->tid > 0;
-	struct off_cpu_interval *interval;
 
 	switch_overlap_add(&w->overlap, record);
 	switch (record->type) {
@@ -197,8 +163,7 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 			return thread ? keep_stack(w, record) : 0;
 		break;
 	case PMC_RECORD_EXIT:
-		if ((interval = find(w, record->tid)) != NULL)
-			forget(w, interval);
+		pmci_task_remove(&w->intervals, record->tid);
 		break;
 	case PMC_RECORD_EVENT:
 	case PMC_RECORD_ATTACH:
@@ -212,33 +177,20 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 	return w->next(w->arg, record);
 }
 
-/* The letter that ps(1) shows; NUL if the thread is gone. */
-static char
-thread_state(int32_t pid, int32_t tid)
-{
-	char path[64], text[256];
-	const char *name_end;
-
-	(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, tid);
-	if (kernel_file_read(path, text, sizeof(text)) < 0 ||
-	    (name_end = strrchr(text, ')')) == NULL || name_end[1] != ' ')
-		return '\0';
-	return name_end[2];
-}
-
 /* If the thread's first switch is outwards, begin() drops this wait. */
 int
 off_cpu_add_existing(struct off_cpu *w, const struct pmc_record *name)
 {
 	struct off_cpu_interval *interval;
-	char state;
+	struct pmci_proc_stat stat;
 
-	if (name->tid <= 0 || find(w, name->tid) != NULL)
+	if (name->tid <= 0 || task_table_find(&w->intervals, name->tid) != NULL)
 		return 0;
-	state = thread_state(name->pid, name->tid);
 	if ((interval = begin(w, name)) == NULL)
 		return failure_no_memory();
-	interval->maybe_running = state == '\0' || strchr("RZX", state) != NULL;
+	interval->maybe_running =
+	    !pmci_proc_stat(name->pid, name->tid, &stat) ||
+	    strchr("RZX", stat.state) != NULL;
 	return 0;
 }
 
@@ -258,12 +210,12 @@ int
 off_cpu_end(struct off_cpu *w, uint64_t length_ns, uint64_t time_ns)
 {
 	switch_overlap_pause(&w->overlap);
-	while (w->count > 0) {
+	while (w->intervals.count > 0) {
 		struct off_cpu_interval *const interval =
-		    &w->intervals[w->count - 1];
+		    task_table_at(&w->intervals, w->intervals.count - 1);
 
 		if (interval->maybe_running)
-			forget(w, interval);
+			pmci_task_remove(&w->intervals, interval->thread.id);
 		else if (end(w, interval, w->began_ns + length_ns, time_ns) < 0)
 			return -1;
 	}
@@ -275,9 +227,6 @@ off_cpu_free(struct off_cpu *w)
 {
 	if (w == NULL)
 		return;
-	for (size_t i = 0; i < w->count; i++)
-		free(w->intervals[i].copy);
-	free(w->intervals);
-	table_free(&w->by_tid);
+	pmci_task_clear(&w->intervals);
 	free(w);
 }

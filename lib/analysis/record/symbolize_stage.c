@@ -58,6 +58,7 @@ symbolize_stage_create(
 		free(n);
 		return NULL;
 	}
+	log_preamble_init(&n->preamble);
 	n->next = next;
 	n->arg = arg;
 	n->emitter.next = pass_on;

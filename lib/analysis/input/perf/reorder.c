@@ -1,6 +1,7 @@
 #include "analysis/input/perf/reorder.h"
 
 #include "base/array.h"
+#include "base/heap.h"
 
 struct queue_link {
 	struct queued_record record;
@@ -19,31 +20,7 @@ precedes(const struct queue_run *a, const struct queue_run *b)
 					  a->serial < b->serial;
 }
 
-static void
-add_run(struct reorder_queue *q, struct queue_run run)
-{
-	size_t at = q->nruns++;
-
-	for (; at > 0 && precedes(&run, &q->runs[(at - 1) / 2]);
-	     at = (at - 1) / 2)
-		q->runs[at] = q->runs[(at - 1) / 2];
-	q->runs[at] = run;
-}
-
-static void
-replace_earliest_run(struct reorder_queue *q, struct queue_run run)
-{
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < q->nruns; at = child) {
-		child += child + 1 < q->nruns &&
-		    precedes(&q->runs[child + 1], &q->runs[child]);
-		if (!precedes(&q->runs[child], &run))
-			break;
-		q->runs[at] = q->runs[child];
-	}
-	q->runs[at] = run;
-}
+HEAP_DEFINE(runs, struct queue_run, precedes)
 
 bool
 reorder_push(struct reorder_queue *q, const struct queued_record *record)
@@ -62,7 +39,7 @@ reorder_push(struct reorder_queue *q, const struct queued_record *record)
 	    q->links[q->newest].record.time_ns <= record->time_ns)
 		q->links[q->newest].next = link;
 	else
-		add_run(q,
+		runs_push(q->runs, q->nruns++,
 		    (struct queue_run) { record->time_ns, q->serial++, link });
 	q->newest = link;
 	q->count++;
@@ -75,6 +52,7 @@ bool
 reorder_pop(
     struct reorder_queue *q, uint64_t by_ns, struct queued_record *record)
 {
+	struct queue_run run;
 	uint32_t link, next;
 
 	if (q->count == 0 || q->runs[0].time_ns > by_ns)
@@ -87,10 +65,10 @@ reorder_pop(
 	if (q->newest == link)
 		q->newest = 0;
 	q->count--;
-	replace_earliest_run(q,
-	    next == 0 ? q->runs[--q->nruns] :
-			(struct queue_run) { q->links[next].record.time_ns,
-			    q->runs[0].serial, next });
+	run = next == 0 ? q->runs[--q->nruns] :
+			  (struct queue_run) { q->links[next].record.time_ns,
+				  q->runs[0].serial, next };
+	runs_replace_first(q->runs, q->nruns, run);
 	return true;
 }
 
