@@ -10,9 +10,6 @@ from reading import Reading
 from support import SOURCE
 
 MESSAGES = {
-    "processes": "262144 processes and threads",
-    "events": "16384 events",
-    "ids": "2097152 event ids",
     "depth": "damaged at offset",
     "name": "limit of 4095 bytes",
     "section": "limit of 32 MiB",
@@ -20,6 +17,9 @@ MESSAGES = {
     "outer-window": "limit of 128 MiB",
 }
 WARNINGS = {
+    "processes": "not followed to their exit, past the limit of 262144 processes and threads",
+    "events": "events are left out, with their samples, past the limit of 16384 events",
+    "ids": f"{1 + 263 * 8000 - (1 << 21)} event ids are left out, with their samples, past the limit of 2097152 event ids",
     "maps": "past the limit of 262144 mappings in one process",
     "files": "past the limit of 65536 mapped files",
 }
@@ -33,6 +33,24 @@ class Limits(Reading):
                     self.assertIn(WARNINGS[name], self.read(contents).warnings)
                 else:
                     self.assertIn(MESSAGES[name], self.refusal(contents))
+
+    def with_one_event_too_many(self, last):
+        r = perfgen.Recording(*(perfgen.Event(id=i + 1, sample_type=perfgen.USUAL | perfgen.IDENTIFIER)
+                                for i in range(1 << 14)), last)
+        r.sample(1, 100, [0x1000])
+        r.sample(2, 100, [0x1000], event=1 << 14)
+        return r.file()
+
+    def test_an_event_past_the_limit_costs_only_its_samples(self):
+        report = self.read(self.with_one_event_too_many(
+            perfgen.Event(id=99999, sample_type=perfgen.USUAL | perfgen.IDENTIFIER | perfgen.RAW)))
+        self.assertEqual(report.samples, 1)
+        self.assertIn("1 events are left out", report.warnings)
+        self.assertIn("no declared event, left out: 1", report.notes)
+
+    def test_an_event_past_the_limit_with_another_sample_id_is_refused(self):
+        self.assertIn("limit of 16384 events", self.refusal(self.with_one_event_too_many(
+            perfgen.Event(id=99999, sample_type=perfgen.IP | perfgen.TIME | perfgen.IDENTIFIER))))
 
     def log_with(self, kind, fields):
         """A log's first two records, and one of ours in as many pieces as it takes."""

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 #include "base/array.h"
 
 /* Positions among the bit fields of struct perf_event_attr. */
@@ -68,26 +69,56 @@ parse_attr(struct cursor c)
 	return attr;
 }
 
+/*
+ * A record with an unknown id is decoded with the first event's layout. Maps
+ * and exits would get wrong times from an event whose sample_id differs.
+ */
+static int
+leave_out(struct attrs *a, const struct perf_layout *layout, uint64_t *excess,
+    size_t count, const char *input_name)
+{
+	const struct perf_layout *const first = &a->items[0].layout;
+
+	if (((layout->sample_type ^ first->sample_type) & SAMPLE_HEAD_FIELDS) !=
+		0 ||
+	    layout->sample_id_all != first->sample_id_all)
+		return failure_set(FAILURE_BAD_INPUT,
+		    "%s passes the limit of %d events or %d event ids, with records laid out unlike the first event's; record fewer events",
+		    input_name, PERFDATA_EVENTS_MAX, PERFDATA_IDS_MAX);
+	*excess += count;
+	return 0;
+}
+
 int
-attrs_add(struct attrs *a, struct cursor attr, struct cursor ids,
+attrs_add(struct attrs *a, struct cursor bytes, struct cursor ids,
     const char *input_name)
 {
+	const struct attr attr = parse_attr(bytes);
+
 	if (a->count == PERFDATA_EVENTS_MAX)
-		return failure_set(FAILURE_BAD_INPUT,
-		    "%s has more than %d events, the limit", input_name,
-		    PERFDATA_EVENTS_MAX);
-	if (a->nids + cursor_left(&ids) / sizeof(uint64_t) > PERFDATA_IDS_MAX)
-		return failure_set(FAILURE_BAD_INPUT,
-		    "%s has more than %d event ids, the limit", input_name,
-		    PERFDATA_IDS_MAX);
+		return leave_out(
+		    a, &attr.layout, &a->excess_events, 1, input_name);
 	if (!ARRAY_RESERVE(a->items, a->capacity, a->count + 1))
 		return failure_no_memory();
-	a->items[a->count++] = parse_attr(attr);
-	for (; cursor_left(&ids) >= sizeof(uint64_t); a->nids++)
+	a->items[a->count++] = attr;
+	for (; cursor_left(&ids) >= sizeof(uint64_t); a->nids++) {
+		if (a->nids == PERFDATA_IDS_MAX)
+			return leave_out(a, &attr.layout, &a->excess_ids,
+			    cursor_left(&ids) / sizeof(uint64_t), input_name);
 		if (!table_set(
 			&a->by_id, cursor_u64(&ids), (uint32_t)a->count - 1))
 			return failure_no_memory();
+	}
 	return 0;
+}
+
+void
+attrs_warn_of_limits(struct attrs *a)
+{
+	limit_warn(&a->excess_events, "events are left out, with their samples",
+	    PERFDATA_EVENTS_MAX, "events");
+	limit_warn(&a->excess_ids, "event ids are left out, with their samples",
+	    PERFDATA_IDS_MAX, "event ids");
 }
 
 int

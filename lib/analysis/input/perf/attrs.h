@@ -23,13 +23,18 @@ struct attrs {
 	size_t count, capacity;
 	struct table by_id;
 	size_t nids;
+	uint64_t excess_events, excess_ids; /* left out, past the limits */
 };
 
-/* Adds an event from its attributes and the array of its ids. */
-int attrs_add(struct attrs *attrs, struct cursor attr, struct cursor ids,
+/*
+ * Adds an event from its attributes and the array of its ids. The samples of
+ * an event or id past the limits will be of no event.
+ */
+int attrs_add(struct attrs *attrs, struct cursor bytes, struct cursor ids,
     const char *input_name);
 /* Does nothing for an event that does not exist. */
 int attrs_name(struct attrs *attrs, uint32_t event, const char *name);
+void attrs_warn_of_limits(struct attrs *attrs);
 void attrs_free(struct attrs *attrs);
 
 /*

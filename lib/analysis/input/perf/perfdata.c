@@ -382,6 +382,8 @@ read_all(struct perfdata_reader *r)
 	/* What came before any damage is still good. */
 	if (send_due(r, UINT64_MAX) < 0 || result < 0)
 		return -1;
+	attrs_warn_of_limits(&r->features.attrs);
+	samples_warn_of_limits(&r->samples);
 	if (emitter_declare(&r->emitter) < 0 ||
 	    sideband_finish(&r->sideband, &r->emitter) < 0)
 		return -1;

@@ -1,6 +1,7 @@
 #include "analysis/input/perf/samples.h"
 
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 #include "base/array.h"
 
 /* Registers are of use only with a stack copy. A kernel thread has neither. */
@@ -61,29 +62,29 @@ flag_unsupported(struct samples *s, struct emitter *emitter,
 	return 0;
 }
 
-static struct last_reading *
-last_reading(struct samples *s, const char *name, uint64_t id, int32_t tid)
+/* Finds or adds a counter. Past the limit, *last is NULL. */
+static int
+find_last_reading(
+    struct samples *s, uint64_t id, int32_t tid, struct last_reading **last)
 {
 	const uint64_t key = hash_mix(id, (uint32_t)tid);
 	size_t step = 0;
 	uint32_t at;
 
-	while ((at = table_next(&s->reading_index, key, &step)) != TABLE_NONE)
-		if (s->readings[at].id == id && s->readings[at].tid == tid)
-			return &s->readings[at];
-	if (s->nreadings == PERFDATA_IDS_MAX) {
-		(void)failure_set(FAILURE_BAD_INPUT,
-		    "%s reads more than %d counters in its samples, the limit",
-		    name, PERFDATA_IDS_MAX);
-		return NULL;
+	while ((at = table_next(&s->reading_index, key, &step)) != TABLE_NONE) {
+		*last = &s->readings[at];
+		if ((*last)->id == id && (*last)->tid == tid)
+			return 0;
 	}
+	*last = NULL;
+	if (s->nreadings == PERFDATA_IDS_MAX)
+		return 0;
 	if (!ARRAY_RESERVE(s->readings, s->capacity, s->nreadings + 1) ||
-	    !table_add(&s->reading_index, key, (uint32_t)s->nreadings)) {
-		(void)failure_no_memory();
-		return NULL;
-	}
-	s->readings[s->nreadings] = (struct last_reading) { id, 0, tid };
-	return &s->readings[s->nreadings++];
+	    !table_add(&s->reading_index, key, (uint32_t)s->nreadings))
+		return failure_no_memory();
+	*last = &s->readings[s->nreadings++];
+	**last = (struct last_reading) { id, 0, tid };
+	return 0;
 }
 
 /*
@@ -102,10 +103,13 @@ send_for_each_counter(struct samples *s, struct emitter *emitter,
 		record->event = table_get(&emitter->features->attrs.by_id, id);
 		if (record->event == PMC_RECORD_NO_EVENT)
 			continue;
-		last = last_reading(s, emitter->features->name, id,
-		    by_thread ? record->tid : -1);
-		if (last == NULL)
+		if (find_last_reading(
+			s, id, by_thread ? record->tid : -1, &last) < 0)
 			return -1;
+		if (last == NULL) {
+			s->excess++;
+			continue;
+		}
 		/* A value that falls is a new thread's, with an old id. */
 		record->u.sample.weight =
 		    value >= last->value ? value - last->value : value;
@@ -147,6 +151,13 @@ samples_convert(struct samples *s, struct emitter *emitter,
 		return send_for_each_counter(
 		    s, emitter, &record, &from->read, attr->inherit);
 	return emitter_send(emitter, &record);
+}
+
+void
+samples_warn_of_limits(struct samples *s)
+{
+	limit_warn(&s->excess, "counter values in samples are left out",
+	    PERFDATA_IDS_MAX, "counters");
 }
 
 void

@@ -15,6 +15,7 @@ struct samples {
 	struct last_reading *readings;
 	size_t nreadings, capacity;
 	struct table reading_index;
+	uint64_t excess; /* samples left out, as `readings' was full */
 	uint64_t chain[PERF_RECORD_SIZE_MAX / sizeof(uint64_t) + 1];
 	uint64_t regs[64];
 };
@@ -23,6 +24,7 @@ struct samples {
 int samples_convert(struct samples *samples, struct emitter *emitter,
     const struct perf_record *raw, const struct perf_decoded *decoded,
     uint32_t event);
+void samples_warn_of_limits(struct samples *samples);
 void samples_free(struct samples *samples);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/limit.h"
 
 enum { MISC_FILTERED_BY_BPF = 1 << 15 }; /* "lost" on request */
 
@@ -83,10 +84,13 @@ note_thread(const struct conversion *v, const struct pmc_record *record)
 	if (record->pid < 0)
 		return 0;
 	if (s->tasks.count >= PERFDATA_TASKS_MAX &&
-	    task_table_pid(&s->tasks, record->tid) != record->pid)
-		return failure_set(FAILURE_BAD_INPUT,
-		    "%s has more than %d processes and threads at once, the limit",
-		    v->emitter->features->name, PERFDATA_TASKS_MAX);
+	    task_table_pid(&s->tasks, record->tid) != record->pid) {
+		s->excess_tasks++;
+		/* Its process would seem to end while this thread still runs.
+		 */
+		s->keep_processes = true;
+		return 0;
+	}
 	if (pmci_task_add_thread(&s->tasks, record->pid, record->tid) == NULL)
 		return failure_no_memory();
 	return 0;
@@ -236,6 +240,9 @@ sideband_finish(struct sideband *s, struct emitter *emitter)
 {
 	const struct conversion v = { .sideband = s, .emitter = emitter };
 
+	limit_warn(&s->excess_tasks,
+	    "records of tasks are not followed to their exit",
+	    PERFDATA_TASKS_MAX, "processes and threads at once");
 	/* perf lists the ids of sampled files alone. */
 	if (s->saw_file && !s->saw_build_id && emitter->features->nfiles == 0 &&
 	    emitter_notice(emitter, PERF_NOTICE_NO_BUILD_IDS) < 0)

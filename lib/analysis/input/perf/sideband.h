@@ -10,6 +10,7 @@ struct sideband {
 	struct task_table tasks; /* those alive */
 	uint64_t lost_reported;  /* by LOST records, during the recording */
 	uint64_t lost_total;     /* by perf's closing LOST_SAMPLES records */
+	uint64_t excess_tasks;   /* not in `tasks', as it was full */
 	bool saw_file, saw_build_id;
 	bool keep_processes; /* never say that a whole process has gone */
 };
