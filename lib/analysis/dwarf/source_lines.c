@@ -33,7 +33,7 @@ struct compile_unit {
 };
 
 /* libdw's own search needs .debug_aranges, which clang leaves out. */
-struct lines {
+struct source_lines {
 	const struct binary *binary;
 	char problem[PATH_MAX];
 	Dwarf *dwarf, *shared;
@@ -44,7 +44,7 @@ struct lines {
 };
 
 static void
-note_problem(struct lines *s, const char *cause, const char *file)
+note_problem(struct source_lines *s, const char *cause, const char *file)
 {
 	if (s->problem[0] == '\0')
 		(void)snprintf(
@@ -52,7 +52,7 @@ note_problem(struct lines *s, const char *cause, const char *file)
 }
 
 const char *
-lines_problem(const struct lines *s)
+lines_problem(const struct source_lines *s)
 {
 	return s->problem[0] != '\0' ? s->problem : NULL;
 }
@@ -163,8 +163,8 @@ lines_begin_dwarf(const struct binary *b, enum dwarf_use use)
 }
 
 static void
-add_ranges(const struct lines *s, struct die_ranges *ranges, Dwarf_Die *die,
-    size_t unit)
+add_ranges(const struct source_lines *s, struct die_ranges *ranges,
+    Dwarf_Die *die, size_t unit)
 {
 	Dwarf_Addr base, start, end;
 
@@ -211,7 +211,7 @@ find_range(const struct die_ranges *ranges, uint64_t address)
 
 /* Left to itself, libdw would open the path in the file, whatever it is. */
 static bool
-attach_shared(struct lines *s, const struct debug_query *query)
+attach_shared(struct source_lines *s, const struct debug_query *query)
 {
 	struct build_id id = { 0 };
 	struct debug_query shared = *query;
@@ -244,10 +244,10 @@ attach_shared(struct lines *s, const struct debug_query *query)
 	return s->shared != NULL;
 }
 
-struct lines *
+struct source_lines *
 lines_open(const struct binary *b, const struct debug_query *query)
 {
-	struct lines *s = calloc(1, sizeof(*s));
+	struct source_lines *s = calloc(1, sizeof(*s));
 	Dwarf_Off at = 0, next;
 	size_t header, count = 0;
 	Dwarf_Die die;
@@ -280,7 +280,7 @@ lines_open(const struct binary *b, const struct debug_query *query)
 
 /* Functions may lie in namespaces, types and other functions. */
 static void
-index_functions(const struct lines *s, struct die_ranges *ranges,
+index_functions(const struct source_lines *s, struct die_ranges *ranges,
     Dwarf_Die *parent, unsigned depth)
 {
 	Dwarf_Die die;
@@ -342,7 +342,7 @@ is_safe_dwo(const char *path)
 /* The DIE that has a unit's functions: that of its .dwo file, if it is split.
  */
 static Dwarf_Die
-full_unit(struct lines *s, Dwarf_Die *root)
+full_unit(struct source_lines *s, Dwarf_Die *root)
 {
 	const char *name = text_of(root, DW_AT_dwo_name);
 	const char *directory = text_of(root, DW_AT_comp_dir);
@@ -379,7 +379,7 @@ find_function(const struct die_ranges *ranges, uint64_t address, uint64_t entry)
 
 /* Outermost first. */
 static size_t
-find_inlined(struct lines *s, struct compile_unit *unit, Dwarf_Die *root,
+find_inlined(struct source_lines *s, struct compile_unit *unit, Dwarf_Die *root,
     uint64_t address, uint64_t entry, Dwarf_Die calls[NESTING_MAX])
 {
 	const struct die_range *function;
@@ -455,7 +455,7 @@ read_table(const struct binary *b, Dwarf_Die *root, struct line_table *table)
 }
 
 static void
-read_line(struct lines *s, struct compile_unit *unit, Dwarf_Die *root,
+read_line(struct source_lines *s, struct compile_unit *unit, Dwarf_Die *root,
     uint64_t address, struct lines_place *place)
 {
 	static const char damaged[] = "its line table is missing or damaged";
@@ -475,8 +475,8 @@ read_line(struct lines *s, struct compile_unit *unit, Dwarf_Die *root,
 }
 
 size_t
-lines_find(struct lines *s, uint64_t address, uint64_t entry, bool inlines,
-    struct lines_place *places, size_t max)
+lines_find(struct source_lines *s, uint64_t address, uint64_t entry,
+    bool inlines, struct lines_place *places, size_t max)
 {
 	const struct die_range *range = find_range(&s->ranges, address);
 	Dwarf_Die root, calls[NESTING_MAX];
@@ -506,7 +506,7 @@ lines_find(struct lines *s, uint64_t address, uint64_t entry, bool inlines,
 }
 
 void
-lines_close(struct lines *s)
+lines_close(struct source_lines *s)
 {
 	if (s == NULL)
 		return;

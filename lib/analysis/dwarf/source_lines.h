@@ -13,7 +13,7 @@ struct lines_place {
 	uint32_t line;
 };
 
-struct lines;
+struct source_lines;
 
 enum dwarf_use {
 	DWARF_FOR_LINES,
@@ -25,16 +25,16 @@ enum dwarf_use {
 Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
 
 /* NULL if there is no usable DWARF. The query finds what dwz moved out. */
-struct lines *lines_open(
+struct source_lines *lines_open(
     const struct binary *binary, const struct debug_query *query);
 /*
  * Innermost first, the last being the real function, whose symbol starts at
  * `entry'. 0 if unknown.
  */
-size_t lines_find(struct lines *lines, uint64_t address, uint64_t entry,
+size_t lines_find(struct source_lines *lines, uint64_t address, uint64_t entry,
     bool inlines, struct lines_place *places, size_t max);
 /* The first cause of an incomplete answer so far, or NULL. */
-const char *lines_problem(const struct lines *lines);
-void lines_close(struct lines *lines);
+const char *lines_problem(const struct source_lines *lines);
+void lines_close(struct source_lines *lines);
 
 #endif

@@ -60,7 +60,7 @@ struct image {
 	struct range_map logged_names;
 	struct symbols *symbols;
 	struct binary *lines_file;
-	struct lines *lines;
+	struct source_lines *lines;
 	struct cfi *cfi;
 
 	/* Generated code. */

@@ -5,6 +5,8 @@
 #include <sys/auxv.h>
 
 #include "analysis/elf/untrusted_open.h"
+#include "base/io.h"
+#include "base/procfs.h"
 
 enum { MODULE_NAME_MAX = 64, FUNCTION_BYTES_MAX = 1 << 18 };
 
@@ -40,7 +42,7 @@ kernel_build_id(const char *path, struct build_id *id)
 		(void)path_format(
 		    file, "/sys/module/%s/notes/.note.gnu.build-id", name);
 	}
-	size = kernel_file_read(file, notes, sizeof(notes));
+	size = pmci_read_start(file, notes, sizeof(notes));
 	return size > 0 &&
 	    build_id_from_notes(cursor_over(notes, (size_t)size), id);
 }
@@ -49,20 +51,18 @@ bool
 kernel_has_module(const char *path, uint64_t start)
 {
 	FILE *modules = fopen("/proc/modules", "re");
-	char name[MODULE_NAME_MAX], line[4096];
+	char name[MODULE_NAME_MAX], text[4096];
+	struct pmci_modules_line line;
 	bool found = false;
 
 	if (modules == NULL)
 		return false;
 	module_name(path, name);
-	while (!found && fgets(line, sizeof(line), modules) != NULL) {
-		const char *address = strstr(line, " 0x");
-
-		line[strcspn(line, " ")] = '\0';
-		/* perf gives the start of .text, which may be a page in. */
-		found = address != NULL && strcmp(line, name) == 0 &&
-		    start - strtoull(address + 1, NULL, 16) <= 4096;
-	}
+	/* perf gives the start of .text, which may be a page in. */
+	while (!found && fgets(text, sizeof(text), modules) != NULL)
+		found = pmci_modules_parse(text, &line) &&
+		    strcmp(line.name, name) == 0 &&
+		    start - line.address <= 4096;
 	(void)fclose(modules);
 	return found;
 }
@@ -82,32 +82,9 @@ kernel_vdso(void)
 			      NULL;
 }
 
-struct kallsyms_line {
-	uint64_t address;
-	const char *name;
-	bool code, in_module;
-};
-
-/* "ffffffff81000000 T name", then for a module a tab and "[module]". */
-static bool
-parse_line(char *text, struct kallsyms_line *line)
-{
-	char *at;
-
-	line->address = strtoull(text, &at, 16);
-	if (at[0] != ' ' || at[1] == '\0' || at[2] != ' ')
-		return false;
-	line->code = strchr("tTwW", at[1]) != NULL;
-	line->name = at + 3;
-	at += 3 + strcspn(at + 3, "\t\n");
-	line->in_module = *at == '\t';
-	*at = '\0';
-	return true;
-}
-
 /* A data symbol is added with no size, to end the function before it. */
 static void
-add_line(struct symbols *s, const struct kallsyms_line *line, uint64_t end)
+add_line(struct symbols *s, const struct pmci_kallsyms_line *line, uint64_t end)
 {
 	struct symbol symbol = { line->address, 0, SYMBOL_LABEL, "" };
 
@@ -131,13 +108,13 @@ symbols_add_kallsyms(struct symbols *s, const char *path, uint64_t start,
 	FILE *file = fopen(path, "re");
 	const char *problem = NULL;
 	bool anchored = anchor == 0, core = false;
-	struct kallsyms_line line;
+	struct pmci_kallsyms_line line;
 	char text[1024];
 
 	if (file == NULL)
 		return "/proc/kallsyms cannot be read";
 	while (fgets_unlocked(text, sizeof(text), file) != NULL) {
-		if (!parse_line(text, &line) || line.name[0] == '$')
+		if (!pmci_kallsyms_parse(text, &line) || line.name[0] == '$')
 			continue;
 		if (line.code && line.address == 0) {
 			problem =

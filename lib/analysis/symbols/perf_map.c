@@ -7,6 +7,7 @@
 
 #include "analysis/elf/untrusted_open.h"
 #include "analysis/util/failure.h"
+#include "base/procfs.h"
 
 enum {
 	LINE_MAX_BYTES = SYMBOL_NAME_MAX + 40,
@@ -22,25 +23,6 @@ warn_once(struct perf_map *map, const char *problem)
 		warning(
 		    "generated code may lack names: %s %s", map->path, problem);
 	map->warned = true;
-}
-
-/* Its pid in its own namespace, and its user. False if it is gone. */
-static bool
-read_status(int32_t pid, long *own_pid, uid_t *owner)
-{
-	char path[PATH_MAX], status[8192], *at;
-
-	(void)path_format(path, "/proc/%d/status", pid);
-	if (kernel_file_read(path, status, sizeof(status)) <= 0)
-		return false;
-	if ((at = strstr(status, "\nUid:")) != NULL) {
-		(void)strtoul(at + 5, &at, 10);
-		*owner = (uid_t)strtoul(at, NULL, 10);
-	}
-	if ((at = strstr(status, "\nNSpid:")) != NULL)
-		for (at += 7; *at == '\t';)
-			*own_pid = strtol(at + 1, &at, 10);
-	return true;
 }
 
 /* The process's /tmp if that is not ours, held open to outlast it. */
@@ -62,6 +44,7 @@ struct perf_map *
 perf_map_create(const struct perf_map_origin *origin)
 {
 	struct perf_map *map = calloc(1, sizeof(*map));
+	struct pmci_proc_status status;
 	long pid = origin->pid;
 
 	if (map == NULL)
@@ -70,8 +53,11 @@ perf_map_create(const struct perf_map_origin *origin)
 	map->owner = (uid_t)-1;
 	map->live = origin->live;
 	map->born_wall_ns = origin->born_wall_ns;
-	if (origin->live && read_status(origin->pid, &pid, &map->owner))
+	if (origin->live && pmci_proc_status(origin->pid, 0, &status)) {
+		pid = status.ns_pid;
+		map->owner = status.euid;
 		map->tmp = open_private_tmp(origin->pid);
+	}
 	if (asprintf(&map->path, "%s/tmp/perf-%ld.map",
 		origin->root != NULL && !origin->live ? origin->root : "",
 		pid) >= 0)
