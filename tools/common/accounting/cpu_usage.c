@@ -10,6 +10,8 @@
 #include "analysis/elf/untrusted_open.h"
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/io.h"
+#include "base/procfs.h"
 
 /* A running thread's time is brought up to date at each tick, 100 Hz or more.
  */
@@ -81,30 +83,19 @@ cpu_usage_process_ns(pid_t pid)
 static bool
 add_process(struct cpu_usage *usage, pid_t pid, bool is_target)
 {
-	/* Fields 10 to 17 and 20 of proc_pid_stat(5). */
-	uint64_t minflt, cminflt, majflt, cmajflt, utime, stime, cutime, cstime;
-	uint64_t threads;
 	const uint64_t own_ns = cpu_usage_process_ns(pid);
-	char path[32], text[1024];
-	const char *name_end;
+	struct pmci_proc_stat stat;
 
-	(void)snprintf(path, sizeof(path), "/proc/%d/stat", pid);
-	if (kernel_file_read(path, text, sizeof(text)) < 0 ||
-	    (name_end = strrchr(text, ')')) == NULL ||
-	    sscanf(name_end + 1,
-		"%*s %*s %*s %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %" SCNu64
-		" %" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64
-		" %*s %*s %" SCNu64,
-		&minflt, &cminflt, &majflt, &cmajflt, &utime, &stime, &cutime,
-		&cstime, &threads) != 9)
+	if (!pmci_proc_stat(pid, 0, &stat))
 		return false;
 	*(is_target ? &usage->own_ns : &usage->descendants_ns) += own_ns;
-	usage->descendants_ns += ticks_ns(cutime + cstime);
-	usage->user_ns += ticks_ns(utime + cutime);
-	usage->system_ns += ticks_ns(stime + cstime);
-	usage->faults += minflt + cminflt + majflt + cmajflt;
-	usage->error_ns += (cminflt > 0 ? ticks_ns(2) : 0) +
-	    TICK_MAX_NS * min_u64(threads, online_cpus());
+	usage->descendants_ns += ticks_ns(stat.cutime + stat.cstime);
+	usage->user_ns += ticks_ns(stat.utime + stat.cutime);
+	usage->system_ns += ticks_ns(stat.stime + stat.cstime);
+	usage->faults +=
+	    stat.minflt + stat.cminflt + stat.majflt + stat.cmajflt;
+	usage->error_ns += (stat.cminflt > 0 ? ticks_ns(2) : 0) +
+	    TICK_MAX_NS * min_u64(stat.num_threads, online_cpus());
 	return true;
 }
 
@@ -173,7 +164,7 @@ cpu_usage_add_cgroup(struct cpu_usage *usage, const char *path)
 	uint64_t all, user, system;
 
 	if (!path_format(name, "%s/cpu.stat", path) ||
-	    kernel_file_read(name, text, sizeof(text)) < 0 ||
+	    pmci_read_start(name, text, sizeof(text)) < 0 ||
 	    sscanf(text,
 		"usage_usec %" SCNu64 " user_usec %" SCNu64
 		" system_usec %" SCNu64,

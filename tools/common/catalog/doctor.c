@@ -8,6 +8,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "analysis/util/text.h"
+#include "base/io.h"
 #include "common/catalog/catalog.h"
 #include "common/catalog/doctor_features.h"
 #include "common/output/fields.h"
@@ -21,14 +22,9 @@ struct doctor_machine {
 static int
 describe_machine(struct doctor_machine *machine)
 {
-	FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
-
 	*machine = (struct doctor_machine) { .cpu.size = sizeof(machine->cpu) };
-	if (file != NULL) {
-		(void)!fread(
-		    machine->paranoid, 1, sizeof(machine->paranoid) - 1, file);
-		(void)fclose(file);
-	}
+	(void)pmci_read_start("/proc/sys/kernel/perf_event_paranoid",
+	    machine->paranoid, sizeof(machine->paranoid));
 	machine->paranoid[strcspn(machine->paranoid, "\n")] = '\0';
 	(void)uname(&machine->system);
 	return pmc_catalog_cpu(&machine->cpu) < 0 ?

@@ -12,8 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/elf/untrusted_open.h"
+#include "base/io.h"
 #include "base/macros.h"
+#include "base/procfs.h"
 #include "common/catalog/topdown.h"
 
 static void PRINTF_LIKE(3, 4) set_status(struct feature_status *status,
@@ -267,12 +268,14 @@ static void
 try_kernel_names(struct feature_status *status)
 {
 	FILE *file = fopen("/proc/kallsyms", "re");
+	struct pmci_kallsyms_line symbol;
 	char line[600];
 
 	for (int i = 0; file != NULL && !status->works && i < 4096 &&
 	     fgets(line, sizeof(line), file) != NULL;
 	     i++)
-		status->works = strtoull(line, NULL, 16) != 0;
+		status->works =
+		    pmci_kallsyms_parse(line, &symbol) && symbol.address != 0;
 	if (file != NULL)
 		(void)fclose(file);
 	if (status->works)
@@ -305,8 +308,8 @@ first_power_cpu(void)
 {
 	char text[16];
 
-	if (kernel_file_read("/sys/bus/event_source/devices/power/cpumask",
-		text, sizeof(text)) < 0)
+	if (pmci_read_start("/sys/bus/event_source/devices/power/cpumask", text,
+		sizeof(text)) < 0)
 		return 0;
 	return (int)strtol(text, NULL, 10);
 }

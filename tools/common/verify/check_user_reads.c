@@ -1,9 +1,10 @@
 #include "common/verify/check_user_reads.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#include "base/io.h"
 
 enum { ROUNDS = 32, READS_TO_DETECT = 64 };
 
@@ -12,14 +13,11 @@ static uint64_t
 read_calls(void)
 {
 	static const char key[] = "syscr:";
-	FILE *file = fopen("/proc/thread-self/io", "re");
-	char text[512] = "";
+	char text[512];
 	const char *found;
 
-	if (file == NULL)
+	if (pmci_read_start("/proc/thread-self/io", text, sizeof(text)) < 0)
 		return 0;
-	(void)!fread(text, 1, sizeof(text) - 1, file);
-	(void)fclose(file);
 	found = strstr(text, key);
 	return found != NULL ? strtoull(found + strlen(key), NULL, 10) + 1 : 0;
 }
