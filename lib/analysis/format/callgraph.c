@@ -6,7 +6,7 @@
 
 enum { COUNT_WIDTH = 12 };
 
-struct printer {
+struct callgraph_printer {
 	struct writer *out;
 	const struct series *series;
 	unsigned depth;
@@ -32,7 +32,7 @@ put_share(struct writer *out, uint64_t part, uint64_t whole)
 }
 
 static void
-put_count(struct printer *p, uint64_t amount)
+put_count(struct callgraph_printer *p, uint64_t amount)
 {
 	if (amount != p->amount || p->count_size == 0) {
 		size_t end = strlen("%  [");
@@ -72,7 +72,7 @@ put_name(struct writer *out, const struct label *label)
 static bool
 print_caller(void *arg, const struct caller *caller)
 {
-	struct printer *p = arg;
+	struct callgraph_printer *p = arg;
 	const struct label *label = caller->label;
 
 	if (caller->depth == 0 && p->in_tree)
@@ -97,12 +97,12 @@ print_caller(void *arg, const struct caller *caller)
 }
 
 static int
-print_section(const struct report *report, const struct folds *stacks,
+print_section(const struct report *report, const struct named_stacks *stacks,
     uint32_t index, struct writer *out)
 {
 	const struct profile_event *event = &report->profile->events[index];
 	const struct series *series = series_of_event(report, index);
-	struct printer printer = {
+	struct callgraph_printer printer = {
 		.out = out, .series = series, .depth = report->options.depth
 	};
 	const struct tree_scope scope = { index,
@@ -122,19 +122,19 @@ static int
 write_callgraph(const struct report *report, struct writer *out)
 {
 	/* Scripts fold this output, with semicolons between the names. */
-	struct folds stacks = { .labels.also = ";" };
-	const struct folds_source source = { .profile = report->profile,
+	struct named_stacks stacks = { .labels.also = ";" };
+	const struct named_stacks_source source = { .profile = report->profile,
 		.leaf = report->options.leaf,
 		.lines = report->options.lines };
-	int status = folds_add(&stacks, &source);
+	int status = named_stacks_add(&stacks, &source);
 
 	if (status == 0)
-		status = folds_seal(&stacks);
+		status = named_stacks_finish(&stacks);
 	for (size_t i = report->profile->nevents; status == 0 && i-- > 0;)
 		if (report->profile->events[i].samples != 0)
 			status =
 			    print_section(report, &stacks, (uint32_t)i, out);
-	folds_free(&stacks);
+	named_stacks_free(&stacks);
 	return status;
 }
 

@@ -13,59 +13,59 @@
 #include "analysis/view/tree_walk.h"
 #include "base/array.h"
 
-/* What one event cost at a site: in its own code, or in one callee. */
-struct cost {
+/* What one event cost at a frame: in its own code, or in one callee. */
+struct call_cost {
 	uint32_t function; /* PROFILE_NONE for the synthetic root */
-	struct site site;
+	struct frame_ref ref;
 	uint32_t callee; /* or PROFILE_NONE */
 	uint32_t event;
 	uint64_t samples, amount;
 };
 
-/* Where a function is said to be: at the lowest of its sites. */
-struct home {
-	const char *name, *object, *file; /* inert */
-	struct site site;
-	uint32_t active; /* how often it is in grinder.path */
+/* Where a function is said to be: at the lowest of its frames. */
+struct function_position {
+	const char *name, *object, *file; /* escaped */
+	struct frame_ref ref;
+	uint32_t active; /* how often it is in callgrind.path */
 	bool used;
 };
 
 /* A frame of the stack in hand, and the cost under it so far. */
-struct call {
-	struct site site;
+struct open_call {
+	struct frame_ref ref;
 	uint32_t function, node_depth;
 	uint64_t samples, amount;
 };
 
-struct grinder {
+struct callgrind {
 	const struct report *report;
 	const struct profile *profile;
-	struct cost *costs;
+	struct call_cost *costs;
 	size_t ncosts, capacity;
 	struct table index;
-	struct home *homes;
-	struct trail trail;
-	struct call *path; /* the first is the root */
+	struct function_position *positions;
+	struct node_path node_path;
+	struct open_call *path; /* the first is the root */
 	size_t depth, path_capacity;
 	struct labels texts;
-	const char **file_of; /* by frame, inert */
+	const char **file_of; /* by frame, escaped */
 	struct writer *out;
 };
 
 static inline bool
-charge(struct grinder *g, struct cost wanted)
+add_cost(struct callgrind *g, struct call_cost wanted)
 {
 	const uint64_t key =
-	    hash_mix((uint64_t)wanted.site.location << 32 | wanted.site.frame,
+	    hash_mix((uint64_t)wanted.ref.location << 32 | wanted.ref.frame,
 		(uint64_t)wanted.callee << 32 | wanted.event);
 	size_t step = 0;
 	uint32_t index;
 
 	while ((index = table_next(&g->index, key, &step)) != TABLE_NONE) {
-		struct cost *old = &g->costs[index];
+		struct call_cost *old = &g->costs[index];
 
-		if (old->site.location == wanted.site.location &&
-		    old->site.frame == wanted.site.frame &&
+		if (old->ref.location == wanted.ref.location &&
+		    old->ref.frame == wanted.ref.frame &&
 		    old->callee == wanted.callee &&
 		    old->event == wanted.event) {
 			old->samples += wanted.samples;
@@ -80,26 +80,27 @@ charge(struct grinder *g, struct cost wanted)
 	return true;
 }
 
-static inline struct cost
-cost_at(const struct call *at, uint32_t callee, uint32_t event,
+static inline struct call_cost
+cost_at(const struct open_call *at, uint32_t callee, uint32_t event,
     uint64_t samples, uint64_t amount)
 {
-	return (struct cost) { at->function, at->site, callee, event, samples,
-		amount };
+	return (struct call_cost) { at->function, at->ref, callee, event,
+		samples, amount };
 }
 
-/* Charges each call that is not in the first `kept' nodes to its caller. */
+/* Adds the cost of each call that is not in the first `kept' nodes to its
+ * caller. */
 static bool
-leave_calls(struct grinder *g, size_t kept, uint32_t event)
+leave_calls(struct callgrind *g, size_t kept, uint32_t event)
 {
 	while (g->path[g->depth].node_depth > kept) {
-		const struct call *call = &g->path[g->depth--];
-		struct call *caller = &g->path[g->depth];
+		const struct open_call *call = &g->path[g->depth--];
+		struct open_call *caller = &g->path[g->depth];
 
 		caller->samples += call->samples;
 		caller->amount += call->amount;
-		if (--g->homes[call->function].active == 0 &&
-		    !charge(g,
+		if (--g->positions[call->function].active == 0 &&
+		    !add_cost(g,
 			cost_at(caller, call->function, event, call->samples,
 			    call->amount)))
 			return false;
@@ -108,12 +109,13 @@ leave_calls(struct grinder *g, size_t kept, uint32_t event)
 }
 
 static bool
-enter_calls(struct grinder *g)
+enter_calls(struct callgrind *g)
 {
 	const struct profile *p = g->profile;
 
-	for (size_t i = g->trail.shared; i < g->trail.depth; i++) {
-		const uint32_t location = p->nodes[g->trail.nodes[i]].location;
+	for (size_t i = g->node_path.shared; i < g->node_path.depth; i++) {
+		const uint32_t location =
+		    p->nodes[g->node_path.nodes[i]].location;
 		const struct profile_location *at = &p->locations[location];
 
 		if (!ARRAY_RESERVE(
@@ -123,9 +125,9 @@ enter_calls(struct grinder *g)
 		     frame-- > at->first_frame;) {
 			const uint32_t function = p->frames[frame].function;
 
-			g->homes[function].active++;
+			g->positions[function].active++;
 			g->path[++g->depth] =
-			    (struct call) { { location, frame }, function,
+			    (struct open_call) { { location, frame }, function,
 				    .node_depth = (uint32_t)i + 1 };
 		}
 	}
@@ -133,53 +135,55 @@ enter_calls(struct grinder *g)
 }
 
 static bool
-charge_entry(struct grinder *g, const struct profile_entry *entry)
+add_entry(struct callgrind *g, const struct profile_entry *entry)
 {
 	const struct profile *p = g->profile;
 	const uint64_t amount =
 	    series_amount(series_of_event(g->report, entry->event),
 		entry->samples, entry->weight);
-	struct call *leaf;
+	struct open_call *leaf;
 
-	if (!trail_move(&g->trail, p->nodes, entry->leaf) ||
-	    !leave_calls(g, g->trail.shared, entry->event) || !enter_calls(g))
+	if (!node_path_move(&g->node_path, p->nodes, entry->leaf) ||
+	    !leave_calls(g, g->node_path.shared, entry->event) ||
+	    !enter_calls(g))
 		return false;
 	leaf = &g->path[g->depth];
 	leaf->samples += entry->samples;
 	leaf->amount += amount;
-	return charge(g,
+	return add_cost(g,
 	    cost_at(leaf, PROFILE_NONE, entry->event, entry->samples, amount));
 }
 
 static bool
-charge_all(struct grinder *g)
+add_entries(struct callgrind *g)
 {
 	const struct profile *p = g->profile;
-	struct stop *stops = stops_of_entries(p);
-	bool ok = stops != NULL && ARRAY_RESERVE(g->path, g->path_capacity, 1);
+	struct sort_key *keys = entries_in_tree_order(p);
+	bool ok = keys != NULL && ARRAY_RESERVE(g->path, g->path_capacity, 1);
 
 	if (ok)
-		g->path[0] = (struct call) { { PROFILE_NONE, PROFILE_NONE },
-			.function = PROFILE_NONE };
+		g->path[0] =
+		    (struct open_call) { { PROFILE_NONE, PROFILE_NONE },
+			    .function = PROFILE_NONE };
 	for (size_t i = 0; ok && i < p->nentries; i++) {
-		ok = charge_entry(g, stop_entry(p, stops, i));
+		ok = add_entry(g, &p->entries[keys[i].index]);
 		if (ok &&
 		    (i + 1 == p->nentries ||
-			stops[i + 1].part != stops[i].part)) {
-			ok = leave_calls(g, 0, stops[i].part);
-			g->trail.depth = 0;
+			keys[i + 1].part != keys[i].part)) {
+			ok = leave_calls(g, 0, keys[i].part);
+			g->node_path.depth = 0;
 		}
 	}
-	free(stops);
+	free(keys);
 	table_free(&g->index);
 	return ok;
 }
 
 static uint64_t
-address_of(const struct profile *profile, struct site site)
+address_of(const struct profile *profile, struct frame_ref ref)
 {
-	return site.location != PROFILE_NONE ?
-	    profile->locations[site.location].address :
+	return ref.location != PROFILE_NONE ?
+	    profile->locations[ref.location].address :
 	    0;
 }
 
@@ -187,12 +191,12 @@ address_of(const struct profile *profile, struct site site)
 static int
 compare_costs(const void *left, const void *right, void *arg)
 {
-	const struct grinder *g = arg;
-	const struct cost *a = left, *b = right;
+	const struct callgrind *g = arg;
+	const struct call_cost *a = left, *b = right;
 	const uint64_t keys[][2] = {
 		{ (uint32_t)(a->function + 1), (uint32_t)(b->function + 1) },
-		{ address_of(g->profile, a->site),
-		    address_of(g->profile, b->site) },
+		{ address_of(g->profile, a->ref),
+		    address_of(g->profile, b->ref) },
 		{ (uint32_t)(a->callee + 1), (uint32_t)(b->callee + 1) },
 		{ a->event, b->event },
 	};
@@ -205,7 +209,7 @@ compare_costs(const void *left, const void *right, void *arg)
 
 /* Readers take "(1)" at the start of a name for an abbreviation. */
 static const char *
-inert(struct grinder *g, const char *text)
+escaped_name(struct callgrind *g, const char *text)
 {
 	uint32_t label;
 
@@ -218,27 +222,28 @@ inert(struct grinder *g, const char *text)
 }
 
 static bool
-settle(struct grinder *g, uint32_t index, struct site site)
+position_function(struct callgrind *g, uint32_t index, struct frame_ref ref)
 {
 	const struct profile *p = g->profile;
 	const struct profile_function *function = &p->functions[index];
-	struct home *home = &g->homes[index];
+	struct function_position *position = &g->positions[index];
 
-	if (g->file_of[site.frame] == NULL &&
-	    (g->file_of[site.frame] = inert(g, p->frames[site.frame].file)) ==
-		NULL)
+	if (g->file_of[ref.frame] == NULL &&
+	    (g->file_of[ref.frame] =
+		    escaped_name(g, p->frames[ref.frame].file)) == NULL)
 		return false;
-	if (home->used)
+	if (position->used)
 		return true;
-	*home = (struct home) { .name = inert(g, function->name),
-		.object = inert(g,
+	*position = (struct function_position) { .name = escaped_name(
+						     g, function->name),
+		.object = escaped_name(g,
 		    function->object != PROFILE_NONE ?
 			p->objects[function->object].path :
 			NULL),
-		.file = g->file_of[site.frame],
-		.site = site,
+		.file = g->file_of[ref.frame],
+		.ref = ref,
 		.used = true };
-	return home->name != NULL && home->object != NULL;
+	return position->name != NULL && position->object != NULL;
 }
 
 /*
@@ -246,27 +251,29 @@ settle(struct grinder *g, uint32_t index, struct site site)
  * to place it, so the frames are gone through as well.
  */
 static bool
-settle_all(struct grinder *g)
+position_functions(struct callgrind *g)
 {
 	const struct profile *p = g->profile;
 
 	for (size_t i = 0; i < g->ncosts; i++)
 		if (g->costs[i].function != PROFILE_NONE &&
-		    !settle(g, g->costs[i].function, g->costs[i].site))
+		    !position_function(
+			g, g->costs[i].function, g->costs[i].ref))
 			return false;
 	for (uint32_t i = 0; i < p->nlocations; i++)
 		for (uint32_t j = 0; j < p->locations[i].nframes; j++) {
-			const struct site site = { i,
+			const struct frame_ref ref = { i,
 				p->locations[i].first_frame + j };
 
-			if (!settle(g, p->frames[site.frame].function, site))
+			if (!position_function(
+				g, p->frames[ref.frame].function, ref))
 				return false;
 		}
 	return true;
 }
 
 static bool
-has_column(const struct grinder *g, size_t event)
+has_column(const struct callgrind *g, size_t event)
 {
 	return g->report->series_of[event] != PROFILE_NONE;
 }
@@ -286,7 +293,7 @@ put_column_name(struct writer *out, const char *name, size_t index)
 }
 
 static void
-put_header(const struct grinder *g)
+put_header(const struct callgrind *g)
 {
 	const struct profile *p = g->profile;
 	struct writer *out = g->out;
@@ -324,7 +331,7 @@ put_field(struct writer *out, const char *field, const char *text)
 }
 
 static void
-put_position(const struct grinder *g, uint64_t address, uint32_t frame)
+put_position(const struct callgrind *g, uint64_t address, uint32_t frame)
 {
 	put_hex(g->out, address);
 	put_char(g->out, ' ');
@@ -333,13 +340,13 @@ put_position(const struct grinder *g, uint64_t address, uint32_t frame)
 }
 
 static void
-put_call(
-    const struct grinder *g, const struct cost *first, const struct cost *end)
+put_call(const struct callgrind *g, const struct call_cost *first,
+    const struct call_cost *end)
 {
-	const struct home *callee = &g->homes[first->callee];
+	const struct function_position *callee = &g->positions[first->callee];
 	uint64_t samples = 0;
 
-	for (const struct cost *cost = first; cost < end; cost++)
+	for (const struct call_cost *cost = first; cost < end; cost++)
 		samples += cost->samples;
 	put_field(g->out, "cob=", callee->object);
 	put_field(g->out, "cfi=", callee->file);
@@ -347,19 +354,18 @@ put_call(
 	put_string(g->out, "calls=");
 	put_decimal(g->out, samples);
 	put_char(g->out, ' ');
-	put_position(
-	    g, address_of(g->profile, callee->site), callee->site.frame);
+	put_position(g, address_of(g->profile, callee->ref), callee->ref.frame);
 	put_char(g->out, '\n');
 }
 
 /* The costs have one function, address and callee. */
 static void
-put_costs(
-    const struct grinder *g, const struct cost *cost, const struct cost *end)
+put_costs(const struct callgrind *g, const struct call_cost *cost,
+    const struct call_cost *end)
 {
 	if (cost->callee != PROFILE_NONE)
 		put_call(g, cost, end);
-	put_position(g, address_of(g->profile, cost->site), cost->site.frame);
+	put_position(g, address_of(g->profile, cost->ref), cost->ref.frame);
 	for (uint32_t event = 0; cost < end; event++) {
 		uint64_t amount = 0;
 
@@ -374,64 +380,67 @@ put_costs(
 }
 
 static void
-put_body(const struct grinder *g)
+put_body(const struct callgrind *g)
 {
-	const struct cost *last = g->costs + g->ncosts, *end;
+	const struct call_cost *last = g->costs + g->ncosts, *end;
 	uint32_t function = PROFILE_NONE;
 	const char *file = NULL;
 
 	put_string(g->out, "ob=???\nfl=???\nfn=root\n");
-	for (const struct cost *cost = g->costs; cost < last; cost = end) {
+	for (const struct call_cost *cost = g->costs; cost < last; cost = end) {
 		if (cost->function != function) {
 			function = cost->function;
-			file = g->homes[function].file;
-			put_field(g->out, "\nob=", g->homes[function].object);
+			file = g->positions[function].file;
+			put_field(
+			    g->out, "\nob=", g->positions[function].object);
 			put_field(g->out, "fl=", file);
-			put_field(g->out, "fn=", g->homes[function].name);
+			put_field(g->out, "fn=", g->positions[function].name);
 		}
 		if (function != PROFILE_NONE &&
-		    g->file_of[cost->site.frame] != file) {
-			file = g->file_of[cost->site.frame];
+		    g->file_of[cost->ref.frame] != file) {
+			file = g->file_of[cost->ref.frame];
 			put_field(g->out, "fi=", file);
 		}
 		for (end = cost + 1; end < last && end->function == function &&
 		     end->callee == cost->callee &&
-		     address_of(g->profile, end->site) ==
-			 address_of(g->profile, cost->site);)
+		     address_of(g->profile, end->ref) ==
+			 address_of(g->profile, cost->ref);)
 			end++;
 		put_costs(g, cost, end);
 	}
 }
 
 static bool
-grind(struct grinder *g)
+gather_costs(struct callgrind *g)
 {
-	if (!charge_all(g))
+	if (!add_entries(g))
 		return false;
 	if (g->ncosts > 0)
 		qsort_r(
 		    g->costs, g->ncosts, sizeof(*g->costs), compare_costs, g);
-	return settle_all(g);
+	return position_functions(g);
 }
 
 static int
 write_callgrind(const struct report *report, struct writer *out)
 {
 	const struct profile *p = report->profile;
-	struct grinder g = { report, p,
-		.homes = calloc(p->nfunctions + 1, sizeof(struct home)),
+	struct callgrind g = { report, p,
+		.positions =
+		    calloc(p->nfunctions + 1, sizeof(struct function_position)),
 		.file_of = calloc(p->nframes + 1, sizeof(char *)), .out = out };
-	const bool ready = g.homes != NULL && g.file_of != NULL && grind(&g);
+	const bool ready =
+	    g.positions != NULL && g.file_of != NULL && gather_costs(&g);
 
 	if (ready)
 		put_header(&g);
 	if (ready && g.ncosts > 0)
 		put_body(&g);
 	free(g.costs);
-	free(g.homes);
+	free(g.positions);
 	free(g.path);
 	free(g.file_of);
-	trail_free(&g.trail);
+	node_path_free(&g.node_path);
 	labels_free(&g.texts);
 	return ready ? 0 : failure_no_memory();
 }

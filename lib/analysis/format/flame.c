@@ -10,7 +10,7 @@ is_cpu_time(const struct series *series)
 
 /* By name; failing that, one clock of CPU time is as good as another. */
 static uint32_t
-find_partner(const struct flame *flame, const struct report *report,
+matching_series(const struct flame *flame, const struct report *report,
     const struct series *old)
 {
 	for (int by_name = 1; by_name >= 0; by_name--)
@@ -38,23 +38,23 @@ pair_series(
 		warning("the baseline has no samples to compare with");
 	for (uint32_t i = 0; i < baseline->nseries; i++) {
 		const struct series *old = &baseline->series[i];
-		uint32_t partner;
+		uint32_t match;
 
 		if (old->samples == 0)
 			continue;
-		partner = find_partner(flame, report, old);
-		if (partner == PROFILE_NONE) {
+		match = matching_series(flame, report, old);
+		if (match == PROFILE_NONE) {
 			warning(
 			    "only the baseline has samples of %s; record both "
 			    "runs with the same event",
 			    old->title);
 			continue;
 		}
-		flame->series[partner].baseline = old;
-		flame->series[partner].weighed &= old->weight != 0;
+		flame->series[match].baseline = old;
+		flame->series[match].weighed &= old->weight != 0;
 		for (size_t j = 0; j < baseline->profile->nevents; j++)
 			if (baseline->series_of[j] == i)
-				group_of[j] = partner;
+				group_of[j] = match;
 	}
 }
 
@@ -106,8 +106,8 @@ pair_processes(
 }
 
 static int
-add_profile(struct flame *flame, struct folds_source source, bool by_thread,
-    size_t first_thread)
+add_profile(struct flame *flame, struct named_stacks_source source,
+    bool by_thread, size_t first_thread)
 {
 	uint32_t *thread_of =
 	    calloc(source.profile->nthreads + 1, sizeof(uint32_t));
@@ -118,14 +118,14 @@ add_profile(struct flame *flame, struct folds_source source, bool by_thread,
 	for (size_t i = 0; by_thread && i < source.profile->nthreads; i++)
 		thread_of[i] = (uint32_t)(first_thread + i);
 	source.thread_of = thread_of;
-	status = folds_add(&flame->stacks, &source);
+	status = named_stacks_add(&flame->stacks, &source);
 	free(thread_of);
 	return status;
 }
 
 static int
 add_baseline(struct flame *flame, const struct report *report,
-    struct folds_source source, bool by_thread)
+    struct named_stacks_source source, bool by_thread)
 {
 	const struct profile *old = report->baseline->profile;
 	uint32_t *group_of = calloc(old->nevents + 1, sizeof(*group_of));
@@ -149,7 +149,7 @@ add_baseline(struct flame *flame, const struct report *report,
 int
 flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 {
-	const struct folds_source source = { .profile = report->profile,
+	const struct named_stacks_source source = { .profile = report->profile,
 		.group_of = report->series_of,
 		.leaf = report->options.leaf,
 		.lines = report->options.lines,
@@ -170,12 +170,14 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 	    (report->baseline != NULL &&
 		add_baseline(flame, report, source, by_thread) < 0))
 		return -1;
-	return folds_seal(&flame->stacks) < 0 ? -1 : folds_sort(&flame->stacks);
+	return named_stacks_finish(&flame->stacks) < 0 ?
+	    -1 :
+	    named_stacks_sort(&flame->stacks);
 }
 
 void
 flame_free(struct flame *flame)
 {
-	folds_free(&flame->stacks);
+	named_stacks_free(&flame->stacks);
 	free(flame->series);
 }

@@ -12,9 +12,9 @@ struct flame_series {
 
 /* Groups are the report's series. The baseline's threads follow its own. */
 struct flame {
-	struct folds stacks;
+	struct named_stacks stacks;
 	struct flame_series *series;
-	const char *process_from, *process_to; /* as in folds_source */
+	const char *process_from, *process_to; /* as in named_stacks_source */
 };
 
 /* Needs flame_free(), even if it fails. */

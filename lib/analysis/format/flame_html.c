@@ -14,7 +14,7 @@ put_json(struct writer *out, const char *text)
 	text_put_json(writer_flush(out), text);
 }
 
-/* Labels are inert already, so most need only their quotes. */
+/* Labels are escaped already, so most need only their quotes. */
 static void
 put_label_text(struct writer *out, const char *text)
 {
@@ -146,15 +146,15 @@ put_labels(struct writer *out, const struct labels *labels)
 static bool
 put_stacks(struct writer *out, const struct flame *flame)
 {
-	const struct folds *stacks = &flame->stacks;
-	struct fold_path path = { 0 };
+	const struct named_stacks *stacks = &flame->stacks;
+	struct named_path path = { 0 };
 	size_t i, frames = 0;
 
 	put_string(out, "\"stacks\":[");
 	for (i = 0; i < stacks->count; i++) {
-		const struct fold *s = &stacks->items[i];
+		const struct named_stack *s = &stacks->items[i];
 
-		if (!fold_path_move(&path, stacks, s))
+		if (!named_path_move(&path, stacks, s))
 			break;
 		put_string(out, i > 0 ? ",\n" : "");
 		put_item(out, s->group);
@@ -166,13 +166,13 @@ put_stacks(struct writer *out, const struct flame *flame)
 		put_decimal(out, path.depth - path.shared);
 		for (size_t j = path.shared; j < path.depth; j++) {
 			put_char(out, ',');
-			put_decimal(out, fold_path_label(&path, stacks, j));
+			put_decimal(out, named_path_label(&path, stacks, j));
 		}
 		frames += path.depth;
 	}
 	put_format(
 	    out, "],\n\"stackCount\":%zu,\"frameCount\":%zu}", i, frames);
-	trail_free(&path.trail);
+	node_path_free(&path.node_path);
 	return i == stacks->count;
 }
 

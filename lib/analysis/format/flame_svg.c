@@ -21,7 +21,7 @@ enum {
 	NOTE_CHARACTERS = (WIDTH - 2 * MARGIN) / CHARACTER
 };
 
-struct painter {
+struct svg_panel {
 	struct writer *out;
 	const struct flame_series *series;
 	uint64_t total;
@@ -30,7 +30,7 @@ struct painter {
 };
 
 static uint64_t
-tenths(const struct painter *p, uint64_t amount)
+tenths(const struct svg_panel *p, uint64_t amount)
 {
 	return mul_div_u64(amount, SPAN_TENTHS, p->total);
 }
@@ -50,7 +50,7 @@ variance(double amount, uint64_t samples)
 
 /* Red for what grew and blue for what shrank, beyond sampling error. */
 static unsigned
-change_colour(const struct painter *p, const struct branch *branch)
+change_colour(const struct svg_panel *p, const struct branch *branch)
 {
 	const double now = (double)branch->amount;
 	const double old = (double)branch->baseline;
@@ -97,7 +97,7 @@ put_xml(struct writer *out, const char *text)
 		text_put_xml(writer_flush(out), text);
 }
 
-/* Takes up to `most' characters off the text, which is inert already. */
+/* Takes up to `most' characters off the text, which is escaped already. */
 static const char *
 put_part(struct writer *out, const char *text, size_t most)
 {
@@ -114,7 +114,7 @@ put_part(struct writer *out, const char *text, size_t most)
 }
 
 static void
-put_amount(const struct painter *p, uint64_t amount)
+put_amount(const struct svg_panel *p, uint64_t amount)
 {
 	if (!p->series->weighed)
 		put_format(p->out, "%" PRIu64 " samples", amount);
@@ -126,7 +126,7 @@ put_amount(const struct painter *p, uint64_t amount)
 }
 
 static void
-put_tooltip(const struct painter *p, const struct branch *branch)
+put_tooltip(const struct svg_panel *p, const struct branch *branch)
 {
 	put_string(p->out, "<title>");
 	put_xml(p->out, branch->label->text);
@@ -144,7 +144,7 @@ put_tooltip(const struct painter *p, const struct branch *branch)
 }
 
 static void
-paint_branch(const struct painter *p, const struct branch *branch)
+paint_branch(const struct svg_panel *p, const struct branch *branch)
 {
 	const uint64_t x = MARGIN * 10 + tenths(p, branch->offset);
 	const uint64_t width = tenths(p, branch->amount);
@@ -174,7 +174,7 @@ paint_branch(const struct painter *p, const struct branch *branch)
 }
 
 static void
-paint_heading(const struct painter *p)
+paint_heading(const struct svg_panel *p)
 {
 	const struct series *baseline = p->series->baseline;
 
@@ -196,7 +196,7 @@ paint_heading(const struct painter *p)
 /* Finds the panel's branches, and moves *y past them. */
 static int
 plan_panel(
-    struct painter *p, const struct flame *flame, uint32_t index, unsigned *y)
+    struct svg_panel *p, const struct flame *flame, uint32_t index, unsigned *y)
 {
 	const struct flame_series *series = &flame->series[index];
 	const struct tree_scope scope = { index, .weighed = series->weighed };
@@ -253,7 +253,7 @@ paint_head(const struct report *report, struct writer *out)
 }
 
 static void
-paint(const struct report *report, struct painter *panels, unsigned height,
+paint(const struct report *report, struct svg_panel *panels, unsigned height,
     struct writer *out)
 {
 	put_format(out,
@@ -266,7 +266,7 @@ paint(const struct report *report, struct painter *panels, unsigned height,
 	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 	    WIDTH, height, WIDTH, height);
 	(void)paint_head(report, out);
-	for (struct painter *p = panels; p < panels + report->nseries; p++) {
+	for (struct svg_panel *p = panels; p < panels + report->nseries; p++) {
 		p->out = out;
 		if (p->total != 0)
 			paint_heading(p);
@@ -279,7 +279,7 @@ paint(const struct report *report, struct painter *panels, unsigned height,
 int
 flame_write_svg(const struct report *report, struct writer *out)
 {
-	struct painter *panels = calloc(report->nseries + 1, sizeof(*panels));
+	struct svg_panel *panels = calloc(report->nseries + 1, sizeof(*panels));
 	struct flame flame;
 	unsigned y = paint_head(report, NULL);
 	int status;

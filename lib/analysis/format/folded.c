@@ -8,15 +8,15 @@
 #include "analysis/view/named_stacks.h"
 #include "base/array.h"
 
-struct layout {
+struct folded_layout {
 	bool event_roots;
 	bool microseconds; /* for every event that measures time */
 };
 
-static struct layout
+static struct folded_layout
 choose_layout(const struct report *report)
 {
-	struct layout layout = { 0 };
+	struct folded_layout layout = { 0 };
 	size_t sampled = 0;
 
 	for (size_t i = 0; i < report->nseries; i++) {
@@ -33,26 +33,26 @@ choose_layout(const struct report *report)
 }
 
 /* The latest stack's names, each with its semicolon; most stay for the next. */
-struct line {
-	struct fold_path path;
+struct folded_line {
+	struct named_path path;
 	char *text;
 	size_t *ends; /* by the number of frames */
 	size_t capacity, ends_capacity;
 };
 
 static bool
-move_line(
-    struct line *line, const struct folds *stacks, const struct fold *stack)
+move_line(struct folded_line *line, const struct named_stacks *stacks,
+    const struct named_stack *stack)
 {
-	const struct fold_path *path = &line->path;
+	const struct named_path *path = &line->path;
 
-	if (!fold_path_move(&line->path, stacks, stack) ||
+	if (!named_path_move(&line->path, stacks, stack) ||
 	    !ARRAY_RESERVE(line->ends, line->ends_capacity, path->depth + 1))
 		return false;
 	line->ends[0] = 0;
 	for (size_t i = path->shared; i < path->depth; i++) {
 		const struct label *label =
-		    &stacks->labels.items[fold_path_label(path, stacks, i)];
+		    &stacks->labels.items[named_path_label(path, stacks, i)];
 		const size_t end = line->ends[i] + label->length + 1;
 
 		if (!ARRAY_RESERVE(line->text, line->capacity, end))
@@ -65,8 +65,9 @@ move_line(
 }
 
 static void
-put_line(const struct series *series, struct layout layout,
-    const struct line *line, const struct fold *stack, struct writer *out)
+put_line(const struct series *series, struct folded_layout layout,
+    const struct folded_line *line, const struct named_stack *stack,
+    struct writer *out)
 {
 	if (layout.event_roots) {
 		put_char(out, '[');
@@ -83,23 +84,23 @@ put_line(const struct series *series, struct layout layout,
 }
 
 static int
-put_stacks(
-    const struct report *report, const struct folds *stacks, struct writer *out)
+put_stacks(const struct report *report, const struct named_stacks *stacks,
+    struct writer *out)
 {
-	const struct layout layout = choose_layout(report);
-	struct line line = { 0 };
+	const struct folded_layout layout = choose_layout(report);
+	struct folded_line line = { 0 };
 	bool ok = true;
 
 	for (size_t group = 0; group < report->nseries; group++)
 		for (size_t i = 0; ok && i < stacks->count; i++) {
-			const struct fold *stack = &stacks->items[i];
+			const struct named_stack *stack = &stacks->items[i];
 
 			if (stack->group == group &&
 			    (ok = move_line(&line, stacks, stack)))
 				put_line(&report->series[group], layout, &line,
 				    stack, out);
 		}
-	trail_free(&line.path.trail);
+	node_path_free(&line.path.node_path);
 	free(line.text);
 	free(line.ends);
 	return ok ? 0 : failure_no_memory();
@@ -108,7 +109,7 @@ put_stacks(
 static void
 explain_folded(const struct report *report, struct writer *out)
 {
-	const struct layout layout = choose_layout(report);
+	const struct folded_layout layout = choose_layout(report);
 
 	if (layout.event_roots)
 		put_format(out,
@@ -122,17 +123,19 @@ explain_folded(const struct report *report, struct writer *out)
 static int
 write_folded(const struct report *report, struct writer *out)
 {
-	struct folds stacks = { .labels = { .also = ";", .by_name = true } };
-	const struct folds_source source = { .profile = report->profile,
+	struct named_stacks stacks = { .labels = {
+					   .also = ";", .by_name = true } };
+	const struct named_stacks_source source = { .profile = report->profile,
 		.group_of = report->series_of,
 		.leaf = report->options.leaf,
 		.lines = report->options.lines,
 		.process_root = true };
-	const bool done = folds_add(&stacks, &source) == 0 &&
-	    folds_seal(&stacks) == 0 && folds_sort(&stacks) == 0 &&
+	const bool done = named_stacks_add(&stacks, &source) == 0 &&
+	    named_stacks_finish(&stacks) == 0 &&
+	    named_stacks_sort(&stacks) == 0 &&
 	    put_stacks(report, &stacks, out) == 0;
 
-	folds_free(&stacks);
+	named_stacks_free(&stacks);
 	return done ? 0 : -1;
 }
 

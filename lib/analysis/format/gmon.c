@@ -17,14 +17,14 @@
 
 enum { STEM_MAX = 200, NAMESAKES_MAX = 999 };
 
-struct counts {
+struct gmon_counts {
 	struct gmon_count *items;
 	size_t count, capacity;
 	struct table index;
 };
 
 static inline bool
-add_count(struct counts *counts, struct gmon_count wanted)
+add_count(struct gmon_counts *counts, struct gmon_count wanted)
 {
 	const uint64_t key = hash_mix(hash_mix(wanted.to, wanted.from),
 	    (uint64_t)wanted.series << 32 | wanted.object);
@@ -58,35 +58,38 @@ object_at(const struct profile *p, const struct profile_location *at)
 }
 
 /* What a location is to gprof. */
-struct spot {
+struct gmon_location {
 	uint32_t object;
 	uint64_t address, entry; /* its own, and its function's */
 };
 
-static struct spot *
-find_spots(const struct profile *p)
+static struct gmon_location *
+convert_locations(const struct profile *p)
 {
-	struct spot *spots = calloc(p->nlocations + 1, sizeof(*spots));
+	struct gmon_location *locations =
+	    calloc(p->nlocations + 1, sizeof(*locations));
 
-	for (size_t i = 0; spots != NULL && i < p->nlocations; i++) {
+	for (size_t i = 0; locations != NULL && i < p->nlocations; i++) {
 		const struct profile_location *at = &p->locations[i];
 		const struct profile_function *function =
 		    location_function(p, at);
 
-		spots[i] = (struct spot) { object_at(p, at), at->address,
-			function->named ? function->start : at->address };
+		locations[i] =
+		    (struct gmon_location) { object_at(p, at), at->address,
+			    function->named ? function->start : at->address };
 	}
-	return spots;
+	return locations;
 }
 
 /* Adds the amount to calls[] of each node that was called within the depth. */
 static bool
-count_entry(struct counts *counts, const struct report *report,
-    const struct spot *spots, const struct profile_entry *entry,
+count_entry(struct gmon_counts *counts, const struct report *report,
+    const struct gmon_location *locations, const struct profile_entry *entry,
     uint64_t *calls)
 {
 	const struct profile *p = report->profile;
-	const struct spot *leaf = &spots[p->nodes[entry->leaf].location];
+	const struct gmon_location *leaf =
+	    &locations[p->nodes[entry->leaf].location];
 	const struct gmon_count bucket = { .series =
 					       report->series_of[entry->event],
 		.object = leaf->object,
@@ -104,22 +107,23 @@ count_entry(struct counts *counts, const struct report *report,
 
 /* Takes calls[] zeroed, and leaves it so. */
 static bool
-count_series(struct counts *counts, const struct report *report,
-    const struct spot *spots, uint32_t series, uint64_t *calls)
+count_series(struct gmon_counts *counts, const struct report *report,
+    const struct gmon_location *locations, uint32_t series, uint64_t *calls)
 {
 	const struct profile *p = report->profile;
 
 	for (size_t i = 0; i < p->nentries; i++)
 		if (report->series_of[p->entries[i].event] == series &&
-		    !count_entry(counts, report, spots, &p->entries[i], calls))
+		    !count_entry(
+			counts, report, locations, &p->entries[i], calls))
 			return false;
 	for (size_t i = 0; i < p->nnodes; i++) {
-		const struct spot *callee, *caller;
+		const struct gmon_location *callee, *caller;
 
 		if (calls[i] == 0)
 			continue;
-		callee = &spots[p->nodes[i].location];
-		caller = &spots[p->nodes[p->nodes[i].caller].location];
+		callee = &locations[p->nodes[i].location];
+		caller = &locations[p->nodes[p->nodes[i].caller].location];
 		if (callee->object != PROFILE_NONE &&
 		    callee->object == caller->object &&
 		    !add_count(counts,
@@ -176,16 +180,16 @@ in_gmon_units(const struct series *series, uint64_t amount)
 }
 
 static bool
-count_all(struct counts *counts, const struct report *report)
+count_all(struct gmon_counts *counts, const struct report *report)
 {
-	struct spot *spots = find_spots(report->profile);
+	struct gmon_location *locations = convert_locations(report->profile);
 	uint64_t *calls = calloc(report->profile->nnodes + 1, sizeof(*calls));
-	bool ok = spots != NULL && calls != NULL;
+	bool ok = locations != NULL && calls != NULL;
 
 	for (uint32_t i = 0; ok && i < report->nseries; i++)
 		ok = report->series[i].samples == 0 ||
-		    count_series(counts, report, spots, i, calls);
-	free(spots);
+		    count_series(counts, report, locations, i, calls);
+	free(locations);
 	free(calls);
 	if (!ok)
 		return false;
@@ -222,7 +226,7 @@ make_stem(char stem[STEM_MAX + 1], const char *text)
 
 /* A name that no other in the set has; the set keeps it. */
 static const char *
-claim_name(struct labels *taken, const char *text)
+unique_name(struct labels *taken, const char *text)
 {
 	char stem[STEM_MAX + 1], name[STEM_MAX + sizeof("~999")];
 
@@ -285,7 +289,7 @@ store_at(char *path, const struct gmon_file *gmon)
 	return outfile_commit(&file);
 }
 
-struct publisher {
+struct gmon_writer {
 	const struct report *report;
 	struct writer *map;
 	struct labels folders; /* one for each series, in order */
@@ -295,12 +299,12 @@ struct publisher {
 };
 
 static int
-begin_object(struct publisher *p, uint32_t object)
+begin_object(struct gmon_writer *p, uint32_t object)
 {
 	const char *path = p->report->profile->objects[object].path;
 
 	p->object = object;
-	p->name = claim_name(&p->files, path_base(path));
+	p->name = unique_name(&p->files, path_base(path));
 	if (p->name == NULL)
 		return -1;
 	put_string(p->map, "\n \"");
@@ -323,7 +327,7 @@ warn_if_clipped(const char *path, const struct gmon_count *counts, size_t count)
 
 /* The counts are those of one object and series. */
 static int
-publish(struct publisher *p, const struct gmon_count *first, size_t count)
+write_file(struct gmon_writer *p, const struct gmon_count *first, size_t count)
 {
 	const struct report *report = p->report;
 	const struct profile_object *object =
@@ -370,13 +374,13 @@ publish(struct publisher *p, const struct gmon_count *first, size_t count)
 }
 
 static int
-publish_all(struct publisher *p, const struct counts *counts)
+write_files(struct gmon_writer *p, const struct gmon_counts *counts)
 {
 	size_t end;
 
 	for (size_t i = 0; i < p->report->nseries; i++)
-		if (claim_name(&p->folders, p->report->series[i].event->name) ==
-		    NULL)
+		if (unique_name(
+			&p->folders, p->report->series[i].event->name) == NULL)
 			return -1;
 	for (size_t i = 0; i < counts->count; i = end) {
 		const struct gmon_count *first = &counts->items[i];
@@ -385,7 +389,7 @@ publish_all(struct publisher *p, const struct counts *counts)
 		     counts->items[end].object == first->object &&
 		     counts->items[end].series == first->series;)
 			end++;
-		if (publish(p, first, end - i) < 0)
+		if (write_file(p, first, end - i) < 0)
 			return -1;
 	}
 	return 0;
@@ -402,20 +406,20 @@ explain_gmon(const struct report *report, struct writer *out)
 static int
 write_gmon(const struct report *report, struct writer *out)
 {
-	struct publisher publisher = { report, out, .object = PROFILE_NONE };
-	struct counts counts = { 0 };
+	struct gmon_writer files = { report, out, .object = PROFILE_NONE };
+	struct gmon_counts counts = { 0 };
 	int status = 0;
 
 	put_string(out, "MAP:");
 	if (report->options.gmon_dir != NULL)
 		status = count_all(&counts, report) ?
-		    publish_all(&publisher, &counts) :
+		    write_files(&files, &counts) :
 		    failure_no_memory();
 	put_char(out, '\n');
 	free(counts.items);
 	table_free(&counts.index);
-	labels_free(&publisher.folders);
-	labels_free(&publisher.files);
+	labels_free(&files.folders);
+	labels_free(&files.files);
 	return status;
 }
 

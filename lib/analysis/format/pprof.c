@@ -39,13 +39,13 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 enum { DRAIN_BYTES = 64 * 1024 };
 
-struct encoder {
+struct pprof_encoder {
 	const struct report *report;
 	const struct profile *profile;
 	struct gzip gzip;
 	/* The profile, the field in hand, and the one within that. */
 	struct message top, outer, inner;
-	struct trail trail;
+	struct node_path node_path;
 	struct labels strings;
 	struct table functions; /* ids, by function and file */
 	struct message tags;    /* each thread's, one after another */
@@ -56,7 +56,7 @@ struct encoder {
 
 /* An index into the string table, which starts with "". */
 static uint64_t
-string(struct encoder *e, const char *text)
+string(struct pprof_encoder *e, const char *text)
 {
 	uint32_t index;
 
@@ -68,7 +68,7 @@ string(struct encoder *e, const char *text)
 }
 
 static void
-emit(struct encoder *e, unsigned field, struct message *m)
+emit(struct pprof_encoder *e, unsigned field, struct message *m)
 {
 	message_nest(&e->top, field, m);
 	if (e->top.size >= DRAIN_BYTES)
@@ -76,7 +76,8 @@ emit(struct encoder *e, unsigned field, struct message *m)
 }
 
 static void
-emit_type(struct encoder *e, unsigned field, const char *name, const char *unit)
+emit_type(
+    struct pprof_encoder *e, unsigned field, const char *name, const char *unit)
 {
 	message_number(&e->outer, TYPE_NAME, string(e, name));
 	message_number(&e->outer, TYPE_UNIT, string(e, unit));
@@ -90,7 +91,7 @@ unit_of(const struct series *series)
 }
 
 static void
-emit_period(struct encoder *e, const struct series *series)
+emit_period(struct pprof_encoder *e, const struct series *series)
 {
 	uint64_t period = series->event->period;
 
@@ -101,7 +102,7 @@ emit_period(struct encoder *e, const struct series *series)
 }
 
 static void
-emit_types(struct encoder *e)
+emit_types(struct pprof_encoder *e)
 {
 	const struct report *report = e->report;
 
@@ -132,7 +133,8 @@ emit_types(struct encoder *e)
 }
 
 static void
-add_tag(struct encoder *e, const char *key, unsigned field, uint64_t value)
+add_tag(
+    struct pprof_encoder *e, const char *key, unsigned field, uint64_t value)
 {
 	message_number(&e->inner, TAG_KEY, string(e, key));
 	message_number(&e->inner, field, value);
@@ -140,7 +142,7 @@ add_tag(struct encoder *e, const char *key, unsigned field, uint64_t value)
 }
 
 static void
-encode_tags(struct encoder *e)
+encode_tags(struct pprof_encoder *e)
 {
 	for (size_t i = 0; i < e->profile->nthreads; i++) {
 		const struct profile_thread *thread = &e->profile->threads[i];
@@ -155,7 +157,7 @@ encode_tags(struct encoder *e)
 }
 
 static void
-emit_sample(struct encoder *e, const struct profile_entry *entry)
+emit_sample(struct pprof_encoder *e, const struct profile_entry *entry)
 {
 	const struct profile_node *nodes = e->profile->nodes;
 	const uint32_t column =
@@ -163,15 +165,15 @@ emit_sample(struct encoder *e, const struct profile_entry *entry)
 	const size_t *tags = &e->tags_start[entry->thread];
 	uint8_t *end;
 
-	if (!trail_move(&e->trail, nodes, entry->leaf) ||
-	    !message_reserve(&e->inner, e->trail.depth * VARINT_MAX)) {
+	if (!node_path_move(&e->node_path, nodes, entry->leaf) ||
+	    !message_reserve(&e->inner, e->node_path.depth * VARINT_MAX)) {
 		e->top.failed = true;
 		return;
 	}
 	end = e->inner.data;
-	for (size_t i = e->trail.depth; i-- > 0;)
+	for (size_t i = e->node_path.depth; i-- > 0;)
 		end = varint_store(
-		    end, (uint64_t)nodes[e->trail.nodes[i]].location + 1);
+		    end, (uint64_t)nodes[e->node_path.nodes[i]].location + 1);
 	e->inner.size = (size_t)(end - e->inner.data);
 	message_nest(&e->outer, SAMPLE_LOCATIONS, &e->inner);
 	for (uint32_t i = 0; i < e->ncolumns; i += 2) {
@@ -188,24 +190,24 @@ emit_sample(struct encoder *e, const struct profile_entry *entry)
 	emit(e, PROFILE_SAMPLE, &e->outer);
 }
 
-/* Like stacks compress better, and faster, side by side. */
+/* Similar stacks compress better, and faster, side by side. */
 static void
-emit_samples(struct encoder *e)
+emit_samples(struct pprof_encoder *e)
 {
 	const struct profile *p = e->profile;
-	struct stop *stops = stops_of_entries(p);
+	struct sort_key *keys = entries_in_tree_order(p);
 
-	if (stops == NULL) {
+	if (keys == NULL) {
 		e->top.failed = true;
 		return;
 	}
 	for (size_t i = 0; i < p->nentries && !e->top.failed; i++)
-		emit_sample(e, stop_entry(p, stops, i));
-	free(stops);
+		emit_sample(e, &p->entries[keys[i].index]);
+	free(keys);
 }
 
 static void
-emit_mapping(struct encoder *e, size_t index)
+emit_mapping(struct pprof_encoder *e, size_t index)
 {
 	const struct profile_mapping *mapping = &e->profile->mappings[index];
 	const struct profile_object *object =
@@ -233,7 +235,7 @@ is_program(const struct profile_object *object)
 
 /* pprof takes the first for the program's. */
 static void
-emit_mappings(struct encoder *e)
+emit_mappings(struct pprof_encoder *e)
 {
 	const struct profile *p = e->profile;
 
@@ -246,7 +248,7 @@ emit_mappings(struct encoder *e)
 
 /* Emits the function on first sight. */
 static uint32_t
-function_id(struct encoder *e, const struct profile_frame *frame)
+function_id(struct pprof_encoder *e, const struct profile_frame *frame)
 {
 	const struct profile_function *function =
 	    &e->profile->functions[frame->function];
@@ -268,7 +270,7 @@ function_id(struct encoder *e, const struct profile_frame *frame)
 }
 
 static void
-emit_location(struct encoder *e, size_t index)
+emit_location(struct pprof_encoder *e, size_t index)
 {
 	const struct profile_location *at = &e->profile->locations[index];
 
@@ -289,7 +291,7 @@ emit_location(struct encoder *e, size_t index)
 }
 
 static void
-encode(struct encoder *e)
+encode(struct pprof_encoder *e)
 {
 	const struct profile *p = e->profile;
 
@@ -315,7 +317,7 @@ encode(struct encoder *e)
 static int
 write_pprof(const struct report *report, struct writer *out)
 {
-	struct encoder e = { report, report->profile,
+	struct pprof_encoder e = { report, report->profile,
 		.tags_start =
 		    calloc(report->profile->nthreads + 1, sizeof(size_t)),
 		.column_of = calloc(report->nseries + 1, sizeof(uint32_t)) };
@@ -330,7 +332,7 @@ write_pprof(const struct report *report, struct writer *out)
 	free(e.tags.data);
 	free(e.tags_start);
 	free(e.column_of);
-	trail_free(&e.trail);
+	node_path_free(&e.node_path);
 	labels_free(&e.strings);
 	table_free(&e.functions);
 	return ready && !e.top.failed ? 0 : failure_no_memory();

@@ -52,14 +52,14 @@ describe_frames(
 }
 
 /* Each location's lines, which run from starts[i] to starts[i + 1]. */
-struct lines {
+struct location_lines {
 	char *text;
 	size_t *starts;
 };
 
 static bool
-describe_all(
-    const struct profile *profile, describe_fn *describe, struct lines *lines)
+describe_all(const struct profile *profile, describe_fn *describe,
+    struct location_lines *lines)
 {
 	size_t size;
 	FILE *out;
@@ -80,24 +80,25 @@ describe_all(
 }
 
 /* The latest sample's lines, at the end of `text'. The next keeps the outer. */
-struct chain {
-	struct trail trail;
+struct chain_text {
+	struct node_path node_path;
 	char *text;
 	size_t *sizes; /* by the number of outer nodes */
 	size_t capacity, sizes_capacity;
 };
 
 static bool
-put_chain(struct chain *c, const struct profile *profile,
-    const struct lines *lines, uint32_t leaf, struct writer *out)
+put_chain(struct chain_text *c, const struct profile *profile,
+    const struct location_lines *lines, uint32_t leaf, struct writer *out)
 {
-	if (!trail_move(&c->trail, profile->nodes, leaf) ||
-	    !ARRAY_RESERVE(c->sizes, c->sizes_capacity, c->trail.depth + 1))
+	if (!node_path_move(&c->node_path, profile->nodes, leaf) ||
+	    !ARRAY_RESERVE(c->sizes, c->sizes_capacity, c->node_path.depth + 1))
 		return false;
 	c->sizes[0] = 0;
-	for (size_t i = c->trail.shared; i < c->trail.depth; i++) {
+	for (size_t i = c->node_path.shared; i < c->node_path.depth; i++) {
 		const size_t *start =
-		    &lines->starts[profile->nodes[c->trail.nodes[i]].location];
+		    &lines->starts[profile->nodes[c->node_path.nodes[i]]
+				       .location];
 		const size_t kept = c->sizes[i], before = c->capacity;
 
 		c->sizes[i + 1] = kept + start[1] - start[0];
@@ -109,8 +110,8 @@ put_chain(struct chain *c, const struct profile *profile,
 		memcpy(c->text + c->capacity - c->sizes[i + 1],
 		    lines->text + start[0], start[1] - start[0]);
 	}
-	put_bytes(out, c->text + c->capacity - c->sizes[c->trail.depth],
-	    c->sizes[c->trail.depth]);
+	put_bytes(out, c->text + c->capacity - c->sizes[c->node_path.depth],
+	    c->sizes[c->node_path.depth]);
 	put_string(out, "--\n");
 	return true;
 }
@@ -152,8 +153,8 @@ list_samples(const struct report *report, bool chains, struct writer *out)
 {
 	const struct profile *profile = report->profile;
 	double *carried = calloc(report->nseries + 1, sizeof(*carried));
-	struct lines lines = { 0 };
-	struct chain chain = { 0 };
+	struct location_lines lines = { 0 };
+	struct chain_text chain = { 0 };
 	bool ok = carried != NULL &&
 	    describe_all(
 		profile, chains ? describe_frames : describe_leaf, &lines);
@@ -173,7 +174,7 @@ list_samples(const struct report *report, bool chains, struct writer *out)
 				put_bytes(out, lines.text + start[0],
 				    start[1] - start[0]);
 	}
-	trail_free(&chain.trail);
+	node_path_free(&chain.node_path);
 	free(chain.text);
 	free(chain.sizes);
 	free(carried);

@@ -14,7 +14,7 @@ enum {
 	CALLERS_MAX = 64
 };
 
-struct row {
+struct top_row {
 	size_t size, columns;
 	char text[4 * COLUMNS_MAX + 1];
 };
@@ -31,7 +31,7 @@ count_columns(const char *text)
 
 /* Appends at most `most' characters. */
 static void
-row_add(struct row *row, const char *text, size_t most)
+row_add(struct top_row *row, const char *text, size_t most)
 {
 	for (; *text != '\0' && most > 0 && row->columns < COLUMNS_MAX;
 	     most--) {
@@ -47,26 +47,26 @@ row_add(struct row *row, const char *text, size_t most)
 }
 
 static void
-row_pad(struct row *row, size_t column)
+row_pad(struct top_row *row, size_t column)
 {
 	while (row->columns < column)
 		row_add(row, " ", 1);
 }
 
 static double
-share_of(const struct hotrows *rows, uint64_t amount)
+share_of(const struct top_rows *rows, uint64_t amount)
 {
 	return 100.0 * (double)amount / (double)rows->total;
 }
 
 static bool
-is_shown(const struct hotrows *rows, uint64_t amount)
+is_shown(const struct top_rows *rows, uint64_t amount)
 {
 	return amount != 0 && share_of(rows, amount) >= rows->view->threshold;
 }
 
 static void
-row_begin(struct row *row, const struct hotrows *rows, uint64_t amount)
+row_begin(struct top_row *row, const struct top_rows *rows, uint64_t amount)
 {
 	const struct number_text share = number_percent(amount, rows->total, 1);
 
@@ -76,7 +76,7 @@ row_begin(struct row *row, const struct hotrows *rows, uint64_t amount)
 }
 
 static void
-row_end(const struct row *row, struct hotrows *rows, uint64_t amount)
+row_end(const struct top_row *row, struct top_rows *rows, uint64_t amount)
 {
 	rows->take(rows->arg, row->text, share_of(rows, amount));
 	rows->room--;
@@ -89,14 +89,14 @@ image_of(const struct label *label)
 }
 
 /* A leaf's row is held until its callers are known. */
-struct leaves {
-	struct hotrows *rows;
+struct leaf_row {
+	struct top_rows *rows;
 	struct caller leaf, callers[CALLERS_MAX];
 	size_t ncallers;
 };
 
 static void
-add_callers(struct row *row, const struct leaves *l)
+add_callers(struct top_row *row, const struct leaf_row *l)
 {
 	const size_t width = min_u64(l->rows->view->width, COLUMNS_MAX);
 
@@ -126,10 +126,10 @@ add_callers(struct row *row, const struct leaves *l)
 }
 
 static void
-finish_leaf(struct leaves *l)
+finish_leaf(struct leaf_row *l)
 {
 	const size_t name_column = SHARE_WIDTH + 1 + IMAGE_WIDTH + 1;
-	struct row row;
+	struct top_row row;
 
 	if (l->leaf.label == NULL)
 		return;
@@ -148,7 +148,7 @@ finish_leaf(struct leaves *l)
 static bool
 visit_leaf(void *arg, const struct caller *caller)
 {
-	struct leaves *l = arg;
+	struct leaf_row *l = arg;
 
 	if (caller->depth > 0) {
 		if (is_shown(l->rows, caller->amount) &&
@@ -164,10 +164,10 @@ visit_leaf(void *arg, const struct caller *caller)
 }
 
 int
-hotrows_leaves(struct hotrows *rows, const struct folds *stacks,
+top_rows_leaves(struct top_rows *rows, const struct named_stacks *stacks,
     const struct tree_scope *scope)
 {
-	struct leaves leaves = { .rows = rows };
+	struct leaf_row leaves = { .rows = rows };
 
 	if (tree_callers(stacks, scope, visit_leaf, &leaves) < 0)
 		return -1;
@@ -176,13 +176,13 @@ hotrows_leaves(struct hotrows *rows, const struct folds *stacks,
 }
 
 /* A path's last branch, and its amount in no callee that is shown. */
-struct ending {
+struct path_end {
 	uint32_t branch;
 	uint64_t amount;
 };
 
 static void
-describe_step(struct row *part, const struct hotrows *rows,
+describe_branch(struct top_row *part, const struct top_rows *rows,
     const struct branch *all, uint32_t index, bool innermost)
 {
 	const struct branch *step = &all[index];
@@ -211,15 +211,15 @@ describe_step(struct row *part, const struct hotrows *rows,
 
 /* Where a path is too long for the screen, its outer end gives way. */
 static void
-draw_path(struct hotrows *rows, const struct branch *all, struct ending end)
+draw_path(struct top_rows *rows, const struct branch *all, struct path_end end)
 {
 	const size_t width = min_u64(rows->view->width, COLUMNS_MAX);
 	size_t count = 0, columns = SHARE_WIDTH + strlen(" ...");
 	uint32_t shown[COLUMNS_MAX], step = end.branch;
-	struct row row, part;
+	struct top_row row, part;
 
 	for (; step != TABLE_NONE; step = all[step].parent) {
-		describe_step(&part, rows, all, step, count == 0);
+		describe_branch(&part, rows, all, step, count == 0);
 		columns += part.columns;
 		if (columns > width && count > 0)
 			break;
@@ -229,7 +229,7 @@ draw_path(struct hotrows *rows, const struct branch *all, struct ending end)
 	if (step != TABLE_NONE)
 		row_add(&row, " ...", SIZE_MAX);
 	while (count-- > 0) {
-		describe_step(&part, rows, all, shown[count], count == 0);
+		describe_branch(&part, rows, all, shown[count], count == 0);
 		row_add(&row, part.text, SIZE_MAX);
 	}
 	row_end(&row, rows, end.amount);
@@ -238,23 +238,23 @@ draw_path(struct hotrows *rows, const struct branch *all, struct ending end)
 static int
 heavier_first(const void *left, const void *right)
 {
-	const struct ending *a = left, *b = right;
+	const struct path_end *a = left, *b = right;
 
 	return a->amount != b->amount ? compare_u64(b->amount, a->amount) :
 					compare_u64(a->branch, b->branch);
 }
 
 static int
-draw_paths(struct hotrows *rows, const struct branches *branches)
+draw_paths(struct top_rows *rows, const struct branches *branches)
 {
-	struct ending *ends = calloc(branches->count + 1, sizeof(*ends));
+	struct path_end *ends = calloc(branches->count + 1, sizeof(*ends));
 
 	if (ends == NULL)
 		return failure_no_memory();
 	for (uint32_t i = 0; i < branches->count; i++) {
 		const struct branch *branch = &branches->items[i];
 
-		ends[i] = (struct ending) { i, branch->amount };
+		ends[i] = (struct path_end) { i, branch->amount };
 		if (branch->parent != TABLE_NONE)
 			ends[branch->parent].amount -= branch->amount;
 	}
@@ -267,7 +267,7 @@ draw_paths(struct hotrows *rows, const struct branches *branches)
 }
 
 int
-hotrows_paths(struct hotrows *rows, const struct folds *stacks,
+top_rows_paths(struct top_rows *rows, const struct named_stacks *stacks,
     const struct tree_scope *scope)
 {
 	const double least =

@@ -5,18 +5,18 @@
 #include "analysis/format/top.h"
 #include "analysis/view/tree.h"
 
-struct hotrows {
-	const struct hotspots_view *view;
+struct top_rows {
+	const struct top_view *view;
 	uint64_t total; /* not 0 */
 	unsigned room;  /* for how many rows */
-	hotspots_line_fn *take;
+	top_line_fn *take;
 	void *arg;
 };
 
-/* The second needs sorted stacks. */
-int hotrows_leaves(struct hotrows *rows, const struct folds *stacks,
+/* top_rows_paths() needs sorted stacks. */
+int top_rows_leaves(struct top_rows *rows, const struct named_stacks *stacks,
     const struct tree_scope *scope);
-int hotrows_paths(struct hotrows *rows, const struct folds *stacks,
+int top_rows_paths(struct top_rows *rows, const struct named_stacks *stacks,
     const struct tree_scope *scope);
 
 #endif

@@ -23,10 +23,10 @@ struct builder {
 
 	struct events events;
 	struct threads threads;
-	struct places places;
-	struct names names;
+	struct location_table locations;
+	struct function_table functions;
 	struct clerk *clerk;
-	struct span span;
+	struct duration_tracker duration;
 	struct string_pool notices;
 	char *command;
 
@@ -71,7 +71,7 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 		.lane = thread % STACK_LANES,
 		.weight = weight };
 	struct lane **lane = &b->lanes[sample.lane];
-	const struct profile_thread *waiter =
+	const struct profile_thread *off_cpu_thread =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ?
 	    &b->threads.items[thread] :
 	    NULL;
@@ -79,8 +79,8 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 
 	if (*lane == NULL && (*lane = calloc(1, sizeof(**lane))) == NULL)
 		return false;
-	if (!lane_follow(
-		*lane, &b->places, b->machine, record, waiter, &p->quality))
+	if (!lane_follow(*lane, &b->locations, b->machine, record,
+		off_cpu_thread, &p->quality))
 		return false;
 	path = &(*lane)->path;
 	sample.kept = (uint16_t)path->kept;
@@ -101,7 +101,7 @@ static bool
 clip_to_range(
     const struct builder *b, uint32_t event, uint64_t time_ns, uint64_t *weight)
 {
-	const uint64_t elapsed = span_elapsed(&b->span, time_ns);
+	const uint64_t elapsed = duration_elapsed(&b->duration, time_ns);
 
 	if ((b->events.items[event].flags & PMC_DECLARED_OFF_CPU) == 0)
 		return filter_keeps_time(&b->filter, elapsed);
@@ -197,7 +197,7 @@ add_other(struct builder *b, const struct pmc_record *record)
 
 	switch (record->type) {
 	case PMC_RECORD_MAP:
-		b->places.maps_seen++;
+		b->locations.maps_seen++;
 		break;
 	case PMC_RECORD_EVENT:
 		if (events_declare(&b->events, &b->filter, record) < 0)
@@ -231,7 +231,7 @@ builder_add(void *builder, const struct pmc_record *record)
 {
 	struct builder *b = builder;
 
-	span_apply(&b->span, record);
+	duration_apply(&b->duration, record);
 	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) :
 						 add_other(b, record)) == 0)
 		return 0;
@@ -250,7 +250,7 @@ count_unnamed(struct builder *b)
 		const struct profile_location *leaf =
 		    &p->locations[p->nodes[entry->leaf].location];
 
-		if (names_known(&b->names, leaf))
+		if (functions_has_name(&b->functions, leaf))
 			continue;
 		p->quality.unnamed += entry->samples;
 		if (leaf->mapping == PROFILE_NONE)
@@ -284,7 +284,7 @@ builder_profile(struct builder *b)
 	struct profile *p = &b->profile;
 	const struct stacks *stacks = NULL;
 
-	if (names_update(&b->names, &b->places))
+	if (functions_update(&b->functions, &b->locations))
 		stacks = clerk_settle(b->clerk);
 	if (stacks == NULL || !note_unchecked_files(b)) {
 		(void)failure_no_memory();
@@ -298,16 +298,16 @@ builder_profile(struct builder *b)
 	p->nevents = b->events.count;
 	p->threads = b->threads.items;
 	p->nthreads = b->threads.count;
-	p->objects = b->places.objects;
-	p->nobjects = b->places.nobjects;
-	p->mappings = b->places.mappings;
-	p->nmappings = b->places.nmappings;
-	p->locations = b->places.locations;
-	p->nlocations = b->places.count;
-	p->functions = b->names.functions;
-	p->nfunctions = b->names.nfunctions;
-	p->frames = b->names.frames;
-	p->nframes = b->names.nframes;
+	p->objects = b->locations.objects;
+	p->nobjects = b->locations.nobjects;
+	p->mappings = b->locations.mappings;
+	p->nmappings = b->locations.nmappings;
+	p->locations = b->locations.items;
+	p->nlocations = b->locations.count;
+	p->functions = b->functions.functions;
+	p->nfunctions = b->functions.nfunctions;
+	p->frames = b->functions.frames;
+	p->nframes = b->functions.nframes;
 	p->nodes = stacks->nodes;
 	p->nnodes = stacks->nnodes;
 	p->entries = stacks->entries;
@@ -317,7 +317,7 @@ builder_profile(struct builder *b)
 	p->notices = (const char **)b->notices.items;
 	p->nnotices = b->notices.count;
 	count_unnamed(b);
-	span_report(&b->span, &p->quality);
+	duration_report(&b->duration, &p->quality);
 	return p;
 }
 
@@ -341,9 +341,9 @@ builder_clear(struct builder *b)
 		b->events.items[i].samples = b->events.items[i].weight = 0;
 	drop_lanes(b);
 	threads_clear(&b->threads);
-	names_free(&b->names);
-	places_free(&b->places);
-	span_clear(&b->span);
+	functions_free(&b->functions);
+	locations_free(&b->locations);
+	duration_clear(&b->duration);
 	b->profile.quality = (struct profile_quality) { 0 };
 }
 
@@ -354,8 +354,8 @@ builder_free(struct builder *b)
 		return;
 	drop_lanes(b);
 	clerk_free(b->clerk);
-	names_free(&b->names);
-	places_free(&b->places);
+	functions_free(&b->functions);
+	locations_free(&b->locations);
 	threads_free(&b->threads);
 	events_free(&b->events);
 	string_pool_free(&b->notices);

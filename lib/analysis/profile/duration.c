@@ -15,22 +15,22 @@ add_since(uint64_t total, uint64_t now, uint64_t then)
 	return now < PMC_TIME_UNKNOWN - total ? total + now : PMC_TIME_UNKNOWN;
 }
 
-static struct span_times
-recording_times(const struct recording_span *r)
+static struct durations
+recording_times(const struct recording_duration *r)
 {
-	struct span_times times = { PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN,
+	struct durations times = { PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN,
 		PMC_TIME_UNKNOWN, 0, { 0 } };
 
-	if (r->stated)
-		times = (struct span_times) { r->totals.wall_ns,
+	if (r->has_totals)
+		times = (struct durations) { r->totals.wall_ns,
 			r->totals.cpu_ns, r->totals.unsampled_ns, 0, { 0 } };
 	memcpy(times.gaps, r->totals.gaps, sizeof(times.gaps));
 	if (times.wall_ns == PMC_TIME_UNKNOWN) {
 		if (r->latest_ns > r->start_ns)
 			times.wall_ns = r->latest_ns - r->start_ns;
-		if (r->stated)
+		if (r->has_totals)
 			times.cpu_wall_ns =
-			    (r->ended ? r->latest_ns : r->stated_ns) -
+			    (r->ended ? r->latest_ns : r->totals_ns) -
 			    r->start_ns;
 		return times;
 	}
@@ -39,55 +39,56 @@ recording_times(const struct recording_span *r)
 	 */
 	if (!r->ended)
 		times.wall_ns =
-		    add_since(times.wall_ns, r->latest_ns, r->stated_ns);
+		    add_since(times.wall_ns, r->latest_ns, r->totals_ns);
 	return times;
 }
 
-static struct span_times
-all_times(const struct span *s)
+static struct durations
+all_times(const struct duration_tracker *d)
 {
-	const struct span_times now = recording_times(&s->current);
-	const struct span_times *then = &s->current.cleared;
-	struct span_times all = { add_since(s->earlier.wall_ns, now.wall_ns,
-				      then->wall_ns),
-		add_since(s->earlier.cpu_ns, now.cpu_ns, then->cpu_ns),
-		add_since(s->earlier.unsampled_ns, now.unsampled_ns,
+	const struct durations now = recording_times(&d->current);
+	const struct durations *then = &d->current.cleared;
+	struct durations all = { add_since(d->earlier.wall_ns, now.wall_ns,
+				     then->wall_ns),
+		add_since(d->earlier.cpu_ns, now.cpu_ns, then->cpu_ns),
+		add_since(d->earlier.unsampled_ns, now.unsampled_ns,
 		    then->unsampled_ns),
 		add_since(
-		    s->earlier.cpu_wall_ns, now.cpu_wall_ns, then->cpu_wall_ns),
+		    d->earlier.cpu_wall_ns, now.cpu_wall_ns, then->cpu_wall_ns),
 		{ 0 } };
 
 	for (size_t i = 0; i < nitems(all.gaps); i++)
 		all.gaps[i] =
-		    add_since(s->earlier.gaps[i], now.gaps[i], then->gaps[i]);
+		    add_since(d->earlier.gaps[i], now.gaps[i], then->gaps[i]);
 	return all;
 }
 
 static void
-begin_recording(struct span *s, const struct pmc_record_start *start)
+begin_recording(
+    struct duration_tracker *d, const struct pmc_record_start *start)
 {
-	if (s->current.begun) {
-		s->earlier = all_times(s);
-		s->earlier_unfinished |= !s->current.ended;
+	if (d->current.begun) {
+		d->earlier = all_times(d);
+		d->earlier_unfinished |= !d->current.ended;
 	}
 	/* FreeBSD's logs usually just stop. */
-	s->current = (struct recording_span) { .begun = true,
+	d->current = (struct recording_duration) { .begun = true,
 		.ended = start->origin == PMC_ORIGIN_FREEBSD };
 }
 
 void
-span_apply(struct span *s, const struct pmc_record *record)
+duration_apply(struct duration_tracker *d, const struct pmc_record *record)
 {
-	struct recording_span *r = &s->current;
+	struct recording_duration *r = &d->current;
 
 	if (record->type == PMC_RECORD_START) {
-		begin_recording(s, &record->u.start);
+		begin_recording(d, &record->u.start);
 	} else if (record->type == PMC_RECORD_END) {
 		r->ended = true;
 	} else if (record->type == PMC_RECORD_TIMES) {
 		r->totals = record->u.times;
-		r->stated = true;
-		r->stated_ns = max_u64(r->latest_ns, record->time_ns);
+		r->has_totals = true;
+		r->totals_ns = max_u64(r->latest_ns, record->time_ns);
 	}
 	if (r->start_ns == 0)
 		r->start_ns = record->time_ns;
@@ -95,34 +96,36 @@ span_apply(struct span *s, const struct pmc_record *record)
 }
 
 uint64_t
-span_elapsed(const struct span *s, uint64_t time_ns)
+duration_elapsed(const struct duration_tracker *d, uint64_t time_ns)
 {
-	return time_ns - min_u64(time_ns, s->current.start_ns);
+	return time_ns - min_u64(time_ns, d->current.start_ns);
 }
 
 void
-span_report(const struct span *s, struct profile_quality *quality)
+duration_report(
+    const struct duration_tracker *d, struct profile_quality *quality)
 {
-	const struct span_times times = all_times(s);
+	const struct durations times = all_times(d);
 
 	quality->wall_ns = times.wall_ns;
 	quality->cpu_ns = times.cpu_ns;
 	quality->unsampled_ns = times.unsampled_ns;
 	quality->cpu_wall_ns = times.cpu_wall_ns;
 	memcpy(quality->gaps, times.gaps, sizeof(quality->gaps));
-	quality->unfinished = s->earlier_unfinished || !s->current.ended;
-	/* A total that has not been stated again is unknown, not unchanged. */
-	if (s->was_cleared && times.wall_ns == 0)
+	quality->unfinished = d->earlier_unfinished || !d->current.ended;
+	/* A total that has not been recorded again is unknown, not unchanged.
+	 */
+	if (d->was_cleared && times.wall_ns == 0)
 		quality->wall_ns = PMC_TIME_UNKNOWN;
-	if (s->was_cleared && times.cpu_wall_ns == 0)
+	if (d->was_cleared && times.cpu_wall_ns == 0)
 		quality->cpu_ns = quality->unsampled_ns = PMC_TIME_UNKNOWN;
 }
 
 void
-span_clear(struct span *s)
+duration_clear(struct duration_tracker *d)
 {
-	s->earlier = (struct span_times) { 0 };
-	s->earlier_unfinished = false;
-	s->was_cleared = true;
-	s->current.cleared = recording_times(&s->current);
+	d->earlier = (struct durations) { 0 };
+	d->earlier_unfinished = false;
+	d->was_cleared = true;
+	d->current.cleared = recording_times(&d->current);
 }

@@ -36,7 +36,8 @@ merge_event(struct profile_event *into, const struct profile_event *other)
 }
 
 static int
-place_event(struct events *e, const struct profile_event *event, uint32_t *at)
+find_or_add_event(
+    struct events *e, const struct profile_event *event, uint32_t *at)
 {
 	for (*at = 0; *at < e->count; ++*at) {
 		if (!e->states[*at].declared &&
@@ -140,7 +141,7 @@ events_declare(struct events *e, const struct filter *filter,
 		state.kept |= filter_keeps_event(filter, common);
 	}
 	at = join_core_types(e, &event, &state);
-	if (at == PROFILE_NONE && place_event(e, &event, &at) < 0)
+	if (at == PROFILE_NONE && find_or_add_event(e, &event, &at) < 0)
 		return -1;
 	if (at == PROFILE_NONE) {
 		e->excess++;

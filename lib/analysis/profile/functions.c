@@ -21,8 +21,8 @@ same_extent(const struct profile_function *a, const struct profile_function *b,
 }
 
 static uint32_t
-intern_function(
-    struct names *n, const struct profile_function *f, enum image_kind kind)
+intern_function(struct function_table *t, const struct profile_function *f,
+    enum image_kind kind)
 {
 	const uint64_t key =
 	    hash_bytes(f->linkage_name, strlen(f->linkage_name), f->object);
@@ -30,8 +30,8 @@ intern_function(
 	uint32_t at;
 
 	while (
-	    (at = table_next(&n->function_index, key, &step)) != TABLE_NONE) {
-		struct profile_function *known = &n->functions[at];
+	    (at = table_next(&t->function_index, key, &step)) != TABLE_NONE) {
+		struct profile_function *known = &t->functions[at];
 
 		if (known->object != f->object || known->named != f->named ||
 		    strcmp(known->linkage_name, f->linkage_name) != 0 ||
@@ -44,25 +44,25 @@ intern_function(
 		return at;
 	}
 	if (!ARRAY_RESERVE(
-		n->functions, n->function_capacity, n->nfunctions + 1) ||
-	    !table_add(&n->function_index, key, (uint32_t)n->nfunctions))
+		t->functions, t->function_capacity, t->nfunctions + 1) ||
+	    !table_add(&t->function_index, key, (uint32_t)t->nfunctions))
 		return PROFILE_NONE;
-	n->functions[n->nfunctions] = *f;
-	return (uint32_t)n->nfunctions++;
+	t->functions[t->nfunctions] = *f;
+	return (uint32_t)t->nfunctions++;
 }
 
 static bool
-add_frame(struct names *n, struct profile_frame frame)
+add_frame(struct function_table *t, struct profile_frame frame)
 {
-	if (frame.function == PROFILE_NONE || n->nframes >= PROFILE_NONE ||
-	    !ARRAY_RESERVE(n->frames, n->frame_capacity, n->nframes + 1))
+	if (frame.function == PROFILE_NONE || t->nframes >= PROFILE_NONE ||
+	    !ARRAY_RESERVE(t->frames, t->frame_capacity, t->nframes + 1))
 		return false;
-	n->frames[n->nframes++] = frame;
+	t->frames[t->nframes++] = frame;
 	return true;
 }
 
 static const char *
-spell_address(struct names *n, uint64_t address)
+address_name(struct function_table *t, uint64_t address)
 {
 	char text[sizeof("0x") + 16], *const end = text + sizeof(text),
 					     *at = end;
@@ -72,34 +72,35 @@ spell_address(struct names *n, uint64_t address)
 	while ((address /= 16) != 0);
 	*--at = 'x';
 	*--at = '0';
-	return pmci_arena_copy(&n->addresses, at, (size_t)(end - at));
+	return pmci_arena_copy(&t->addresses, at, (size_t)(end - at));
 }
 
 /* Only a file's own addresses mean the same in every process. */
 static bool
-add_bare_frame(struct names *n, const struct profile_location *location,
-    const struct site *site, uint32_t object, enum image_kind kind)
+add_bare_frame(struct function_table *t,
+    const struct profile_location *location,
+    const struct location_origin *origin, uint32_t object, enum image_kind kind)
 {
 	struct profile_function function = { .object = object };
 
-	if (site->marker != NULL) {
-		function.name = site->marker;
+	if (origin->marker != NULL) {
+		function.name = origin->marker;
 		function.named = true;
 	} else {
-		function.name = spell_address(
-		    n, kind == IMAGE_KERNEL ? location->pc : location->address);
+		function.name = address_name(
+		    t, kind == IMAGE_KERNEL ? location->pc : location->address);
 		function.start = location->address;
 		function.end = location->address + 1;
 	}
 	function.linkage_name = function.name;
 	return function.name != NULL &&
-	    add_frame(n,
+	    add_frame(t,
 		(struct profile_frame) {
-		    .function = intern_function(n, &function, kind) });
+		    .function = intern_function(t, &function, kind) });
 }
 
 static bool
-add_named_frame(struct names *n, const struct source_frame *source,
+add_named_frame(struct function_table *t, const struct source_frame *source,
     uint32_t object, enum image_kind kind)
 {
 	const struct profile_function function = {
@@ -113,102 +114,106 @@ add_named_frame(struct names *n, const struct source_frame *source,
 		.named = true,
 	};
 
-	return add_frame(n,
-	    (struct profile_frame) { intern_function(n, &function, kind),
+	return add_frame(t,
+	    (struct profile_frame) { intern_function(t, &function, kind),
 		source->line, source->file });
 }
 
 static bool
-name_location(struct names *n, struct places *places, size_t index)
+name_location(
+    struct function_table *t, struct location_table *locations, size_t index)
 {
-	struct profile_location *location = &places->locations[index];
-	const struct site *site = &places->sites[index];
+	struct profile_location *location = &locations->items[index];
+	const struct location_origin *origin = &locations->origins[index];
 	struct source_frame sources[INLINE_DEPTH_MAX];
 	struct image_info info = { .kind = IMAGE_FILE };
-	const size_t first = n->nframes;
+	const size_t first = t->nframes;
 	uint32_t object = PROFILE_NONE;
 	size_t count = 0;
 
-	if (site->image != NULL) {
-		object = places->mappings[location->mapping].object;
+	if (origin->image != NULL) {
+		object = locations->mappings[location->mapping].object;
 		count = image_describe(
-		    site->image, site->address, sources, INLINE_DEPTH_MAX);
-		image_get_info(site->image, &info);
+		    origin->image, origin->address, sources, INLINE_DEPTH_MAX);
+		image_get_info(origin->image, &info);
 	}
 	if (count == 0 && location->nframes != 0)
 		return true;
-	if (count == 0 && !add_bare_frame(n, location, site, object, info.kind))
+	if (count == 0 &&
+	    !add_bare_frame(t, location, origin, object, info.kind))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		if (!add_named_frame(n, &sources[i], object, info.kind))
+		if (!add_named_frame(t, &sources[i], object, info.kind))
 			return false;
 	location->first_frame = (uint32_t)first;
-	location->nframes = (uint32_t)(n->nframes - first);
+	location->nframes = (uint32_t)(t->nframes - first);
 	/* Where the function has moved, keep the offset within it. */
 	if (count > 0 && !sources[count - 1].inlined)
 		location->address +=
-		    n->functions[n->frames[n->nframes - 1].function].start -
+		    t->functions[t->frames[t->nframes - 1].function].start -
 		    sources[count - 1].start;
 	return true;
 }
 
 bool
-names_known(const struct names *n, const struct profile_location *location)
+functions_has_name(
+    const struct function_table *t, const struct profile_location *location)
 {
 	return location->nframes != 0 &&
-	    n->functions[n->frames[location->first_frame].function].named;
+	    t->functions[t->frames[location->first_frame].function].named;
 }
 
 /* Takes the names of another process's location at the same address. */
 static bool
-borrow_names(
-    struct places *places, const struct table *seen, uint64_t key, size_t index)
+copy_frames(struct location_table *locations, const struct table *seen,
+    uint64_t key, size_t index)
 {
-	const struct site *site = &places->sites[index];
-	struct profile_location *location = &places->locations[index];
+	const struct location_origin *origin = &locations->origins[index];
+	struct profile_location *location = &locations->items[index];
 	size_t step = 0;
 	uint32_t at;
 
 	while ((at = table_next(seen, key, &step)) != TABLE_NONE) {
-		if (places->sites[at].image != site->image ||
-		    places->sites[at].address != site->address ||
-		    places->sites[at].returns != site->returns)
+		if (locations->origins[at].image != origin->image ||
+		    locations->origins[at].address != origin->address ||
+		    locations->origins[at].returns != origin->returns)
 			continue;
-		location->first_frame = places->locations[at].first_frame;
-		location->nframes = places->locations[at].nframes;
-		location->address = places->locations[at].address;
+		location->first_frame = locations->items[at].first_frame;
+		location->nframes = locations->items[at].nframes;
+		location->address = locations->items[at].address;
 		return true;
 	}
 	return false;
 }
 
 bool
-names_update(struct names *n, struct places *places)
+functions_update(struct function_table *t, struct location_table *locations)
 {
 	struct table seen = { 0 };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < places->count; i++) {
-		const struct site *site = &places->sites[i];
+	for (size_t i = 0; ok && i < locations->count; i++) {
+		const struct location_origin *origin = &locations->origins[i];
 		const uint64_t key =
-		    hash_mix((uintptr_t)site->image, site->address);
+		    hash_mix((uintptr_t)origin->image, origin->address);
 
-		if (names_known(n, &places->locations[i]) ||
-		    borrow_names(places, &seen, key, i))
+		if (functions_has_name(t, &locations->items[i]) ||
+		    copy_frames(locations, &seen, key, i))
 			continue;
-		ok = name_location(n, places, i) &&
-		    (site->image == NULL || table_add(&seen, key, (uint32_t)i));
+		ok = name_location(t, locations, i) &&
+		    (origin->image == NULL ||
+			table_add(&seen, key, (uint32_t)i));
 	}
 	table_free(&seen);
 	return ok;
 }
 
 void
-names_free(struct names *n)
+functions_free(struct function_table *t)
 {
-	free(n->functions);
-	free(n->frames);
-	table_free(&n->function_index);
-	pmci_arena_free(&n->addresses);
-	*n = (struct names) { 0 };
+	free(t->functions);
+	free(t->frames);
+	table_free(&t->function_index);
+	pmci_arena_free(&t->addresses);
+	*t = (struct function_table) { 0 };
 }

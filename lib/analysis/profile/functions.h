@@ -6,7 +6,7 @@
 #include "base/strings.h"
 
 /* A zeroed struct is empty. */
-struct names {
+struct function_table {
 	struct profile_function *functions;
 	size_t nfunctions, function_capacity;
 	struct table function_index;
@@ -20,11 +20,12 @@ struct names {
  * Names the new locations, and tries again those that had no name: generated
  * code's can come late. False if out of memory.
  */
-bool names_update(struct names *names, struct places *places);
+bool functions_update(
+    struct function_table *table, struct location_table *locations);
 /* Whether a function, not a bare address, is known at a location. */
-bool names_known(
-    const struct names *names, const struct profile_location *location);
+bool functions_has_name(const struct function_table *table,
+    const struct profile_location *location);
 /* Leaves it empty. */
-void names_free(struct names *names);
+void functions_free(struct function_table *table);
 
 #endif

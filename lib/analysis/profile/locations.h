@@ -10,7 +10,7 @@
 enum marker { MARKER_TRUNCATED, MARKER_OFF_CPU, MARKER_NO_STACK, MARKER_COUNT };
 
 /* How to name the location of the same index. */
-struct site {
+struct location_origin {
 	struct image *image; /* NULL for a marker, or if nothing is mapped */
 	uint64_t address;    /* the image's own; in the call, if `returns' */
 	const char *marker;
@@ -18,26 +18,26 @@ struct site {
 };
 
 /* Addresses mean the same wherever `key' is the same. */
-struct address_space {
+struct lookup_scope {
 	struct machine *machine;
 	int32_t pid;
 	uint64_t key;
 };
 
-struct recent_place {
-	uint64_t space, pc;
+struct recent_location {
+	uint64_t scope, pc;
 	uint32_t location_plus_1;
 	/* 0 if mapped. Otherwise it holds only until the next map. */
 	uint32_t unmapped_at;
 };
 
-enum { RECENT_PLACES = 1 << 14 };
+enum { RECENT_LOCATIONS = 1 << 14 };
 
 /* A zeroed struct is empty. */
-struct places {
-	struct profile_location *locations;
-	struct site *sites;
-	size_t count, capacity, site_capacity;
+struct location_table {
+	struct profile_location *items;
+	struct location_origin *origins;
+	size_t count, capacity, origin_capacity;
 	struct table index;
 	uint32_t marker_plus_1[MARKER_COUNT];
 	struct table thread_by_name; /* keyed by the pooled name's address */
@@ -52,47 +52,49 @@ struct places {
 	struct string_pool strings;
 
 	/* Spares most look-ups; unlike the rest, it does not grow. */
-	struct recent_place recent[RECENT_PLACES];
+	struct recent_location recent[RECENT_LOCATIONS];
 	uint32_t maps_seen; /* the caller counts them */
 };
 
 /* These return a location, or PROFILE_NONE if out of memory. */
-uint32_t places_marker(struct places *places, enum marker marker);
-uint32_t places_thread(
-    struct places *places, const struct profile_thread *thread);
-uint32_t places_add(struct places *places, const struct address_space *space,
-    uint64_t pc, bool returns);
+uint32_t locations_marker(struct location_table *locations, enum marker marker);
+uint32_t locations_thread(
+    struct location_table *locations, const struct profile_thread *thread);
+uint32_t locations_add(struct location_table *locations,
+    const struct lookup_scope *scope, uint64_t pc, bool returns);
 
-static inline struct recent_place *
-places_recent(struct places *places, const struct address_space *space,
-    uint64_t pc, bool returns)
+static inline struct recent_location *
+locations_recent(struct location_table *locations,
+    const struct lookup_scope *scope, uint64_t pc, bool returns)
 {
-	return &places->recent[hash_mix(space->key ^ returns, pc) %
-	    RECENT_PLACES];
+	return &locations->recent[hash_mix(scope->key ^ returns, pc) %
+	    RECENT_LOCATIONS];
 }
 
-/* Like places_add(), but quick for a recent address. NULL if out of memory. */
-static inline const struct recent_place *
-places_find(struct places *places, const struct address_space *space,
-    uint64_t pc, bool returns)
+/* locations_add() behind a cache of recent addresses. NULL if out of memory. */
+static inline const struct recent_location *
+locations_find(struct location_table *locations,
+    const struct lookup_scope *scope, uint64_t pc, bool returns)
 {
-	const uint64_t key = space->key ^ returns;
-	struct recent_place *recent = places_recent(places, space, pc, returns);
-	const uint32_t now = places->maps_seen << 1 | 1;
+	const uint64_t key = scope->key ^ returns;
+	struct recent_location *recent =
+	    locations_recent(locations, scope, pc, returns);
+	const uint32_t now = locations->maps_seen << 1 | 1;
 	uint32_t location;
 
-	if (recent->pc == pc && recent->space == key &&
+	if (recent->pc == pc && recent->scope == key &&
 	    recent->location_plus_1 != 0 &&
 	    (recent->unmapped_at == 0 || recent->unmapped_at == now))
 		return recent;
-	if ((location = places_add(places, space, pc, returns)) == PROFILE_NONE)
+	if ((location = locations_add(locations, scope, pc, returns)) ==
+	    PROFILE_NONE)
 		return NULL;
-	*recent = (struct recent_place) { key, pc, location + 1,
-		places->sites[location].image != NULL ? 0 : now };
+	*recent = (struct recent_location) { key, pc, location + 1,
+		locations->origins[location].image != NULL ? 0 : now };
 	return recent;
 }
 
 /* Leaves it empty. */
-void places_free(struct places *places);
+void locations_free(struct location_table *locations);
 
 #endif

@@ -2,14 +2,14 @@
 
 #include "base/macros.h"
 
-static struct address_space
-space_of(struct machine *machine, int32_t pid)
+static struct lookup_scope
+scope_of(struct machine *machine, int32_t pid)
 {
-	/* The low bit is left for places_find(). */
+	/* The low bit is left for locations_find(). */
 	const uint64_t key = machine_space_key(machine, pid) << 2;
 
 	return (
-	    struct address_space) { machine, pid, pid == -1 ? key | 2 : key };
+	    struct lookup_scope) { machine, pid, pid == -1 ? key | 2 : key };
 }
 
 /*
@@ -47,9 +47,10 @@ add_step(struct path *path, uint32_t location)
 }
 
 static bool
-add_marker(struct path *path, struct places *places, enum marker marker)
+add_marker(
+    struct path *path, struct location_table *locations, enum marker marker)
 {
-	const uint32_t location = places_marker(places, marker);
+	const uint32_t location = locations_marker(locations, marker);
 
 	add_step(path, location);
 	return location != PROFILE_NONE;
@@ -57,17 +58,17 @@ add_marker(struct path *path, struct places *places, enum marker marker)
 
 /* A wait with no stack can still be told apart by its thread. */
 static bool
-add_stackless(struct path *path, struct places *places,
-    const struct profile_thread *waiter)
+add_stackless(struct path *path, struct location_table *locations,
+    const struct profile_thread *off_cpu_thread)
 {
 	uint32_t location;
 
-	if (waiter == NULL)
-		return add_marker(path, places, MARKER_NO_STACK);
-	location = places_thread(places, waiter);
+	if (off_cpu_thread == NULL)
+		return add_marker(path, locations, MARKER_NO_STACK);
+	location = locations_thread(locations, off_cpu_thread);
 	add_step(path, location);
 	return location != PROFILE_NONE &&
-	    add_marker(path, places, MARKER_OFF_CPU);
+	    add_marker(path, locations, MARKER_OFF_CPU);
 }
 
 /*
@@ -76,14 +77,14 @@ add_stackless(struct path *path, struct places *places,
  * starts the path, can be reused.
  */
 static bool
-add_frames(struct lane *l, struct places *places,
-    const struct address_space *space, const uint64_t *chain, size_t depth,
+add_frames(struct lane *l, struct location_table *locations,
+    const struct lookup_scope *scope, const uint64_t *chain, size_t depth,
     uint64_t *unmapped)
 {
 	bool remember = l->path.depth == l->truncated;
 
 	if (remember) {
-		const size_t most = l->space == space->key ?
+		const size_t most = l->scope == scope->key ?
 		    min_u64(l->nreturns, depth - 1) :
 		    0;
 		size_t same = 0;
@@ -91,17 +92,17 @@ add_frames(struct lane *l, struct places *places,
 		while (
 		    same < most && l->returns[same] == chain[depth - 1 - same])
 			same++;
-		l->space = space->key;
+		l->scope = scope->key;
 		l->nreturns = same;
 		l->path.depth += same;
 		depth -= same;
 	}
 	for (size_t i = depth; i-- > 0;)
 		__builtin_prefetch(
-		    places_recent(places, space, chain[i], i > 0));
+		    locations_recent(locations, scope, chain[i], i > 0));
 	while (depth-- > 0) {
-		const struct recent_place *place =
-		    places_find(places, space, chain[depth], depth > 0);
+		const struct recent_location *place =
+		    locations_find(locations, scope, chain[depth], depth > 0);
 
 		if (place == NULL)
 			return false;
@@ -115,37 +116,38 @@ add_frames(struct lane *l, struct places *places,
 }
 
 static bool
-add_chain(struct lane *l, struct places *places, struct machine *machine,
-    const struct pmc_record *record, uint64_t *dubious)
+add_chain(struct lane *l, struct location_table *locations,
+    struct machine *machine, const struct pmc_record *record, uint64_t *dubious)
 {
 	const uint64_t *chain = record->u.sample.chain;
 	const size_t depth = min_u64(record->u.sample.depth, UNWIND_DEPTH_MAX);
 	const size_t kernel = min_u64(kernel_depth(machine, record), depth);
-	struct address_space space;
+	struct lookup_scope scope;
 	uint64_t unmapped = 0;
 
 	if (depth > kernel) {
-		space = space_of(machine, record->pid);
-		if (!add_frames(l, places, &space, chain + kernel,
+		scope = scope_of(machine, record->pid);
+		if (!add_frames(l, locations, &scope, chain + kernel,
 			depth - kernel, &unmapped))
 			return false;
 	}
 	if (kernel > 0) {
-		space = space_of(machine, -1);
-		if (!add_frames(l, places, &space, chain, kernel, &unmapped))
+		scope = scope_of(machine, -1);
+		if (!add_frames(l, locations, &scope, chain, kernel, &unmapped))
 			return false;
 	}
 	/* The leaf is not a caller. */
 	if (unmapped > 0)
 		*dubious += unmapped -
-		    (places->sites[l->path.locations[l->path.depth - 1]]
+		    (locations->origins[l->path.locations[l->path.depth - 1]]
 			    .image == NULL);
 	return true;
 }
 
 bool
-lane_follow(struct lane *l, struct places *places, struct machine *machine,
-    const struct pmc_record *record, const struct profile_thread *waiter,
+lane_follow(struct lane *l, struct location_table *locations,
+    struct machine *machine, const struct pmc_record *record,
+    const struct profile_thread *off_cpu_thread,
     struct profile_quality *quality)
 {
 	const struct pmc_record_sample *sample = &record->u.sample;
@@ -161,12 +163,13 @@ lane_follow(struct lane *l, struct places *places, struct machine *machine,
 		quality->truncated++;
 		quality->overflowed +=
 		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
-		if (!add_marker(&l->path, places, MARKER_TRUNCATED))
+		if (!add_marker(&l->path, locations, MARKER_TRUNCATED))
 			return false;
 	}
-	if (sample->depth == 0 ? !add_stackless(&l->path, places, waiter) :
-				 !add_chain(l, places, machine, record,
-				     &quality->dubious_frames))
+	if (sample->depth == 0 ?
+		!add_stackless(&l->path, locations, off_cpu_thread) :
+		!add_chain(
+		    l, locations, machine, record, &quality->dubious_frames))
 		return false;
 	l->path.kept = min_u64(l->path.kept, l->path.depth);
 	return true;

@@ -17,7 +17,7 @@ struct path {
  * in the same address space, its path stands. A zeroed struct is empty.
  */
 struct lane {
-	uint64_t space;
+	uint64_t scope;
 	bool truncated;
 	size_t nreturns; /* outermost first, and all of them mapped */
 	uint64_t returns[UNWIND_DEPTH_MAX];
@@ -25,11 +25,13 @@ struct lane {
 };
 
 /*
- * Makes lane->path the sample's, and counts its faults in `quality'. `waiter'
- * is the thread of a sample of off-CPU time, or NULL. False if out of memory.
+ * Makes lane->path the sample's, and counts its faults in `quality'.
+ * `off_cpu_thread' is the thread of a sample of off-CPU time, or NULL. False if
+ * out of memory.
  */
-bool lane_follow(struct lane *lane, struct places *places,
+bool lane_follow(struct lane *lane, struct location_table *locations,
     struct machine *machine, const struct pmc_record *record,
-    const struct profile_thread *waiter, struct profile_quality *quality);
+    const struct profile_thread *off_cpu_thread,
+    struct profile_quality *quality);
 
 #endif

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 
 static int
-give_up(struct outfile *file, const char *path)
+fail_and_discard(struct outfile *file, const char *path)
 {
 	const int cause = errno;
 
@@ -76,15 +76,15 @@ open_with_mode(struct outfile *file, const char *path, mode_t mode)
 	file->path = exists && !in_place ? realpath(path, NULL) : strdup(path);
 	if (file->path == NULL ||
 	    (exists && !in_place && access(path, W_OK) != 0))
-		return give_up(file, path);
+		return fail_and_discard(file, path);
 	fd = in_place ? open_in_place(path) :
 			open_temporary(file, mode, exists ? &st : NULL);
 	if (fd < 0)
-		return give_up(file, path);
+		return fail_and_discard(file, path);
 	file->stream = fdopen(fd, "w");
 	if (file->stream == NULL) {
 		(void)close(fd);
-		return give_up(file, path);
+		return fail_and_discard(file, path);
 	}
 	return 0;
 }
@@ -121,7 +121,7 @@ outfile_commit(struct outfile *file)
 	if (fclose(stream) != 0 || failed ||
 	    (file->temporary != NULL &&
 		rename(file->temporary, file->path) != 0))
-		return give_up(file, file->path);
+		return fail_and_discard(file, file->path);
 	free(file->temporary);
 	file->temporary = NULL;
 	outfile_discard(file);

@@ -31,7 +31,7 @@ text_decode(const char *text, uint32_t *code)
 
 /* Whether a character acts on its reader, or is one that XML forbids. */
 static bool
-is_active(uint32_t code)
+needs_escape(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) ||
 	    (code >= 0x2028 && code <= 0x202e) ||
@@ -41,36 +41,37 @@ is_active(uint32_t code)
 
 /* How many bytes at text can go out as they are. */
 static size_t
-inert_span(const char *text, const char *also)
+plain_length(const char *text, const char *also)
 {
-	size_t span = 0, length;
+	size_t plain = 0, length;
 	uint32_t code;
 
-	while (
-	    (length = text_decode(text + span, &code)) > 0 && !is_active(code))
-		span += length;
+	while ((length = text_decode(text + plain, &code)) > 0 &&
+	    !needs_escape(code))
+		plain += length;
 	if (also != NULL) {
-		/* Not strcspn(), which would look past the span each time. */
+		/* Not strcspn(), which would look past the plain run each time.
+		 */
 		for (; *also != '\0'; also++) {
-			const char *found = memchr(text, *also, span);
+			const char *found = memchr(text, *also, plain);
 
 			if (found != NULL)
-				span = (size_t)(found - text);
+				plain = (size_t)(found - text);
 		}
 	}
-	return span;
+	return plain;
 }
 
-/* Writes inert runs as they are, and lets escape() take the other bytes. */
+/* Writes plain runs as they are, and lets escape() take the other bytes. */
 static void
 put_escaped(FILE *out, const char *text, const char *also,
     size_t (*escape)(FILE *, const char *))
 {
 	while (*text != '\0') {
-		const size_t span = inert_span(text, also);
+		const size_t plain = plain_length(text, also);
 
-		(void)fwrite(text, 1, span, out);
-		text += span;
+		(void)fwrite(text, 1, plain, out);
+		text += plain;
 		if (*text != '\0')
 			text += escape(out, text);
 	}
@@ -96,7 +97,7 @@ text_clean(const char *text, const char *also)
 	size_t size;
 	FILE *out;
 
-	if (text[inert_span(text, also)] == '\0')
+	if (text[plain_length(text, also)] == '\0')
 		return strdup(text);
 	out = open_memstream(&clean, &size);
 	if (out == NULL)

@@ -1,4 +1,4 @@
-/* Users' text, made inert for each kind of output. No locale is consulted. */
+/* Users' text, escaped for each kind of output. No locale is consulted. */
 #ifndef ANALYSIS_TEXT_H
 #define ANALYSIS_TEXT_H
 
@@ -11,7 +11,8 @@
  * and each character of `also' (or NULL) are spelt \xNN.
  */
 void text_put(FILE *out, const char *text, const char *also);
-/* The same, as a string that the caller frees; NULL if out of memory. */
+/* What text_put() would write, for the caller to free; NULL if out of memory.
+ */
 char *text_clean(const char *text, const char *also);
 
 /* A quoted JSON string, safe inside <script> too. NULL gives null. */

@@ -1,27 +1,27 @@
-/* A stack of the profile, unfolded: one site for each frame, inlined or not. */
+/* The frames of a stack of the profile one by one, inlined ones included. */
 #ifndef ANALYSIS_VIEW_FRAME_ITER_H
 #define ANALYSIS_VIEW_FRAME_ITER_H
 
 #include "analysis/profile/profile.h"
 
-struct site {
+struct frame_ref {
 	uint32_t location, frame;
 };
 
 /* Gives the frames of a stack, innermost first. */
-struct site_cursor {
+struct frame_iter {
 	const struct profile *profile;
 	uint32_t node, inner;
 };
 
-static inline struct site_cursor
-sites_of(const struct profile *profile, const struct profile_entry *entry)
+static inline struct frame_iter
+frame_iter_of(const struct profile *profile, const struct profile_entry *entry)
 {
-	return (struct site_cursor) { profile, entry->leaf, 0 };
+	return (struct frame_iter) { profile, entry->leaf, 0 };
 }
 
 static inline bool
-site_next(struct site_cursor *c, struct site *site)
+frame_iter_next(struct frame_iter *c, struct frame_ref *site)
 {
 	const struct profile_node *node;
 	const struct profile_location *location;
@@ -30,8 +30,8 @@ site_next(struct site_cursor *c, struct site *site)
 		return false;
 	node = &c->profile->nodes[c->node];
 	location = &c->profile->locations[node->location];
-	*site =
-	    (struct site) { node->location, location->first_frame + c->inner };
+	*site = (struct frame_ref) { node->location,
+		location->first_frame + c->inner };
 	if (++c->inner >= location->nframes) {
 		c->node = node->caller;
 		c->inner = 0;

@@ -67,16 +67,16 @@ labels_intern(struct labels *labels, const char *text, const char *object,
 	return index;
 }
 
-struct ranked {
+struct indexed_label {
 	struct label label;
 	uint32_t index;
 };
 
 static int
-compare_ranked(const void *left, const void *right)
+compare_labels(const void *left, const void *right)
 {
-	const struct label *a = &((const struct ranked *)left)->label;
-	const struct label *b = &((const struct ranked *)right)->label;
+	const struct label *a = &((const struct indexed_label *)left)->label;
+	const struct label *b = &((const struct indexed_label *)right)->label;
 
 	if (a->text != b->text)
 		return strcmp(a->text, b->text);
@@ -87,22 +87,23 @@ compare_ranked(const void *left, const void *right)
 uint32_t *
 labels_sort(struct labels *labels)
 {
-	struct ranked *ranked = calloc(labels->count + 1, sizeof(*ranked));
+	struct indexed_label *sorted =
+	    calloc(labels->count + 1, sizeof(*sorted));
 	uint32_t *moved = calloc(labels->count + 1, sizeof(*moved));
 
-	if (ranked == NULL || moved == NULL) {
-		free(ranked);
+	if (sorted == NULL || moved == NULL) {
+		free(sorted);
 		free(moved);
 		return NULL;
 	}
 	for (uint32_t i = 0; i < labels->count; i++)
-		ranked[i] = (struct ranked) { labels->items[i], i };
-	qsort(ranked, labels->count, sizeof(*ranked), compare_ranked);
+		sorted[i] = (struct indexed_label) { labels->items[i], i };
+	qsort(sorted, labels->count, sizeof(*sorted), compare_labels);
 	for (uint32_t i = 0; i < labels->count; i++) {
-		labels->items[i] = ranked[i].label;
-		moved[ranked[i].index] = i;
+		labels->items[i] = sorted[i].label;
+		moved[sorted[i].index] = i;
 	}
-	free(ranked);
+	free(sorted);
 	table_free(&labels->index);
 	return moved;
 }

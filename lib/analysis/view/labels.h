@@ -1,4 +1,4 @@
-/* The distinct names in a picture of stacks, each made inert once. */
+/* The distinct names in a picture of stacks, each escaped once. */
 #ifndef ANALYSIS_VIEW_LABELS_H
 #define ANALYSIS_VIEW_LABELS_H
 
@@ -14,7 +14,7 @@ enum label_kind {
 
 struct label {
 	const char *text;
-	const char *object; /* its path, inert too; or NULL */
+	const char *object; /* its path, escaped too; or NULL */
 	uint32_t length;
 	enum label_kind kind;
 };

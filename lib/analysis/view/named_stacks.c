@@ -7,20 +7,20 @@
 #include "base/array.h"
 
 /* Labels found so far, by the profile's indexes; TABLE_NONE until then. */
-struct adder {
-	struct folds *stacks;
-	const struct folds_source *source;
+struct label_cache {
+	struct named_stacks *stacks;
+	const struct named_stacks_source *source;
 	uint32_t *by_frame, *by_leaf, *by_thread;
 	uint32_t *by_location; /* only for those with one frame */
 	uint32_t *node_of;     /* not labels: our nodes */
 };
 
 static uint32_t
-label_function(
-    struct adder *a, const struct profile_function *function, const char *text)
+label_function(struct label_cache *c, const struct profile_function *function,
+    const char *text)
 {
 	const struct profile_object *object = function->object != PROFILE_NONE ?
-	    &a->source->profile->objects[function->object] :
+	    &c->source->profile->objects[function->object] :
 	    NULL;
 	enum label_kind kind = LABEL_USER;
 
@@ -30,7 +30,7 @@ label_function(
 		kind = LABEL_KERNEL;
 	else if (!function->named)
 		kind = LABEL_UNNAMED;
-	return labels_intern(&a->stacks->labels, text,
+	return labels_intern(&c->stacks->labels, text,
 	    object != NULL ? object->path : NULL, kind);
 }
 
@@ -43,81 +43,81 @@ names_thread(const struct profile_function *function)
 }
 
 static uint32_t
-label_new_frame(struct adder *a, const struct profile_frame *frame)
+label_new_frame(struct label_cache *c, const struct profile_frame *frame)
 {
 	const struct profile_function *function =
-	    &a->source->profile->functions[frame->function];
+	    &c->source->profile->functions[frame->function];
 	uint32_t label;
 	char *text;
 	int length;
 
-	if (a->source->no_tids && names_thread(function))
+	if (c->source->no_tids && names_thread(function))
 		length = asprintf(&text, "%.*s]",
 		    (int)(strrchr(function->name, ' ') - function->name),
 		    function->name);
-	else if (a->source->lines && frame->file != NULL)
+	else if (c->source->lines && frame->file != NULL)
 		length = asprintf(&text, "%s (%s:%" PRIu32 ")", function->name,
 		    path_base(frame->file), frame->line);
 	else
-		return label_function(a, function, function->name);
+		return label_function(c, function, function->name);
 	if (length < 0)
 		return TABLE_NONE;
-	label = label_function(a, function, text);
+	label = label_function(c, function, text);
 	free(text);
 	return label;
 }
 
 static inline uint32_t
-label_frame(struct adder *a, uint32_t frame)
+label_frame(struct label_cache *c, uint32_t frame)
 {
-	if (a->by_frame[frame] == TABLE_NONE)
-		a->by_frame[frame] =
-		    label_new_frame(a, &a->source->profile->frames[frame]);
-	return a->by_frame[frame];
+	if (c->by_frame[frame] == TABLE_NONE)
+		c->by_frame[frame] =
+		    label_new_frame(c, &c->source->profile->frames[frame]);
+	return c->by_frame[frame];
 }
 
 static uint32_t
-label_leaf(struct adder *a, uint32_t location)
+label_leaf(struct label_cache *c, uint32_t location)
 {
-	const struct profile *profile = a->source->profile;
+	const struct profile *profile = c->source->profile;
 	const struct profile_location *at = &profile->locations[location];
 	const struct profile_function *function =
 	    location_function(profile, at);
 	char *text;
 
 	if (!function->named)
-		return label_frame(a, at->first_frame);
-	if (a->by_leaf[location] != TABLE_NONE)
-		return a->by_leaf[location];
-	if ((a->source->leaf == LEAF_ADDRESS ?
+		return label_frame(c, at->first_frame);
+	if (c->by_leaf[location] != TABLE_NONE)
+		return c->by_leaf[location];
+	if ((c->source->leaf == LEAF_ADDRESS ?
 		    asprintf(&text, "0x%" PRIx64, at->address) :
 		    asprintf(&text, "%s+0x%" PRIx64, function->name,
 			at->address - function->start)) < 0)
 		return TABLE_NONE;
-	a->by_leaf[location] = label_function(a, function, text);
+	c->by_leaf[location] = label_function(c, function, text);
 	free(text);
-	return a->by_leaf[location];
+	return c->by_leaf[location];
 }
 
 static uint32_t
-label_process(struct adder *a, uint32_t thread)
+label_process(struct label_cache *c, uint32_t thread)
 {
-	const struct folds_source *source = a->source;
+	const struct named_stacks_source *source = c->source;
 	const char *name = source->profile->threads[thread].process;
 
-	if (a->by_thread[thread] != TABLE_NONE)
-		return a->by_thread[thread];
+	if (c->by_thread[thread] != TABLE_NONE)
+		return c->by_thread[thread];
 	if (source->process_from != NULL &&
 	    strcmp(name, source->process_from) == 0)
 		name = source->process_to;
-	a->by_thread[thread] =
-	    labels_intern(&a->stacks->labels, name, NULL, LABEL_PROCESS);
-	return a->by_thread[thread];
+	c->by_thread[thread] =
+	    labels_intern(&c->stacks->labels, name, NULL, LABEL_PROCESS);
+	return c->by_thread[thread];
 }
 
 /* TABLE_NONE if out of memory, as a label of TABLE_NONE means. */
 static inline uint32_t
-find_node(struct folds *s, uint32_t caller, uint32_t label)
+find_node(struct named_stacks *s, uint32_t caller, uint32_t label)
 {
 	const uint64_t key = (uint64_t)caller << 32 | label;
 	const bool first =
@@ -147,29 +147,29 @@ find_node(struct folds *s, uint32_t caller, uint32_t label)
 
 /* Gives the node of the location's innermost frame. */
 static inline uint32_t
-add_location(struct adder *a, uint32_t node, uint32_t location)
+add_location(struct label_cache *c, uint32_t node, uint32_t location)
 {
 	const struct profile_location *at =
-	    &a->source->profile->locations[location];
+	    &c->source->profile->locations[location];
 
-	if (a->by_location[location] == TABLE_NONE) {
+	if (c->by_location[location] == TABLE_NONE) {
 		for (uint32_t i = at->nframes - 1; i > 0; i--)
-			if ((node = find_node(a->stacks, node,
-				 label_frame(a, at->first_frame + i))) ==
+			if ((node = find_node(c->stacks, node,
+				 label_frame(c, at->first_frame + i))) ==
 			    TABLE_NONE)
 				return TABLE_NONE;
 		if (at->nframes > 1)
 			return find_node(
-			    a->stacks, node, label_frame(a, at->first_frame));
-		a->by_location[location] = label_frame(a, at->first_frame);
+			    c->stacks, node, label_frame(c, at->first_frame));
+		c->by_location[location] = label_frame(c, at->first_frame);
 	}
-	return find_node(a->stacks, node, a->by_location[location]);
+	return find_node(c->stacks, node, c->by_location[location]);
 }
 
 static bool
-add_nodes(struct adder *a)
+add_nodes(struct label_cache *c)
 {
-	const struct profile *p = a->source->profile;
+	const struct profile *p = c->source->profile;
 
 	for (size_t i = 0; i < p->nnodes; i++) {
 		const struct profile_node node = p->nodes[i];
@@ -178,25 +178,25 @@ add_nodes(struct adder *a)
 		if (p->nthreads == 1 && node.caller == PROFILE_NONE &&
 		    names_thread(
 			location_function(p, &p->locations[node.location]))) {
-			a->node_of[i] = PROFILE_NONE;
+			c->node_of[i] = PROFILE_NONE;
 			continue;
 		}
-		a->node_of[i] = add_location(a,
-		    node.caller != PROFILE_NONE ? a->node_of[node.caller] :
+		c->node_of[i] = add_location(c,
+		    node.caller != PROFILE_NONE ? c->node_of[node.caller] :
 						  PROFILE_NONE,
 		    node.location);
-		if (a->node_of[i] == TABLE_NONE)
+		if (c->node_of[i] == TABLE_NONE)
 			return false;
 	}
 	return true;
 }
 
 static bool
-add_entry(struct adder *a, const struct profile_entry *entry)
+add_entry(struct label_cache *c, const struct profile_entry *entry)
 {
-	const struct folds_source *source = a->source;
-	struct folds *s = a->stacks;
-	struct fold stack = {
+	const struct named_stacks_source *source = c->source;
+	struct named_stacks *s = c->stacks;
+	struct named_stack stack = {
 		.group = source->group_of != NULL ?
 		    source->group_of[entry->event] :
 		    entry->event,
@@ -204,7 +204,7 @@ add_entry(struct adder *a, const struct profile_entry *entry)
 		    source->thread_of[entry->thread] :
 		    0,
 		.process = TABLE_NONE,
-		.leaf = a->node_of[entry->leaf],
+		.leaf = c->node_of[entry->leaf],
 		.samples = entry->samples,
 		.weight = entry->weight,
 		.baseline = source->baseline,
@@ -213,33 +213,34 @@ add_entry(struct adder *a, const struct profile_entry *entry)
 	if (stack.group == PROFILE_NONE || entry->samples == 0)
 		return true;
 	if (source->process_root &&
-	    (stack.process = label_process(a, entry->thread)) == TABLE_NONE)
+	    (stack.process = label_process(c, entry->thread)) == TABLE_NONE)
 		return false;
 	if (source->leaf != LEAF_FUNCTION)
 		stack.leaf = find_node(s, s->nodes[stack.leaf].caller,
 		    label_leaf(
-			a, source->profile->nodes[entry->leaf].location));
+			c, source->profile->nodes[entry->leaf].location));
 	s->items[s->count++] = stack;
 	return stack.leaf != TABLE_NONE;
 }
 
 int
-folds_add(struct folds *stacks, const struct folds_source *source)
+named_stacks_add(
+    struct named_stacks *stacks, const struct named_stacks_source *source)
 {
 	const struct profile *p = source->profile;
 	const size_t labels = p->nframes + 2 * p->nlocations + p->nthreads;
-	struct adder a = { stacks, source,
+	struct label_cache c = { stacks, source,
 		.by_frame = reallocarray(
 		    NULL, labels + p->nnodes + 1, sizeof(uint32_t)) };
 	bool ok;
 
-	if (a.by_frame == NULL)
+	if (c.by_frame == NULL)
 		return failure_no_memory();
-	memset(a.by_frame, 0xff, labels * sizeof(uint32_t));
-	a.by_leaf = a.by_frame + p->nframes;
-	a.by_location = a.by_leaf + p->nlocations;
-	a.by_thread = a.by_location + p->nlocations;
-	a.node_of = a.by_thread + p->nthreads;
+	memset(c.by_frame, 0xff, labels * sizeof(uint32_t));
+	c.by_leaf = c.by_frame + p->nframes;
+	c.by_location = c.by_leaf + p->nlocations;
+	c.by_thread = c.by_location + p->nlocations;
+	c.node_of = c.by_thread + p->nthreads;
 	/* Room that is never touched costs nothing, and growing copies. */
 	ok = ARRAY_RESERVE(stacks->items, stacks->capacity,
 		 stacks->count + p->nentries) &&
@@ -247,15 +248,15 @@ folds_add(struct folds *stacks, const struct folds_source *source)
 		stacks->nnodes + p->nnodes) &&
 	    ARRAY_RESERVE(stacks->first_child, stacks->first_child_capacity,
 		stacks->nnodes + p->nnodes) &&
-	    add_nodes(&a);
+	    add_nodes(&c);
 	for (size_t i = 0; ok && i < p->nentries; i++)
-		ok = add_entry(&a, &p->entries[i]);
-	free(a.by_frame);
+		ok = add_entry(&c, &p->entries[i]);
+	free(c.by_frame);
 	return ok ? 0 : failure_no_memory();
 }
 
 int
-folds_seal(struct folds *stacks)
+named_stacks_finish(struct named_stacks *stacks)
 {
 	uint32_t *moved;
 
@@ -276,12 +277,12 @@ folds_seal(struct folds *stacks)
 }
 
 void
-folds_free(struct folds *stacks)
+named_stacks_free(struct named_stacks *stacks)
 {
 	labels_free(&stacks->labels);
 	table_free(&stacks->other_children);
 	free(stacks->first_child);
 	free(stacks->nodes);
 	free(stacks->items);
-	*stacks = (struct folds) { 0 };
+	*stacks = (struct named_stacks) { 0 };
 }

@@ -9,7 +9,7 @@
 #include "analysis/view/report.h"
 #include "analysis/view/tree_walk.h"
 
-struct fold {
+struct named_stack {
 	uint32_t group, thread;
 	uint32_t process; /* a label, or TABLE_NONE */
 	uint32_t leaf;    /* a node */
@@ -17,19 +17,21 @@ struct fold {
 	bool baseline;
 };
 
-/* A zeroed struct is empty. Set labels.also and labels.by_name before use. */
-struct folds {
+/* The stacks and their tree. A zeroed struct is empty. Set labels.also and
+ * labels.by_name before use. */
+struct named_stacks {
 	struct labels labels;
 	struct profile_node *nodes; /* whose locations are labels */
-	struct fold *items;
+	struct named_stack *items;
 	size_t nnodes, count, nodes_capacity, capacity;
-	/* Until sealed. Most nodes have one child, which needs no look-up. */
+	/* Until named_stacks_finish(). Most nodes have one child, which needs
+	 * no look-up. */
 	uint32_t *first_child;
 	size_t first_child_capacity;
 	struct table other_children;
 };
 
-struct folds_source {
+struct named_stacks_source {
 	const struct profile *profile;
 	/* By event; PROFILE_NONE leaves it out. With NULL, each is a group. */
 	const uint32_t *group_of;
@@ -42,33 +44,35 @@ struct folds_source {
 	const char *process_from, *process_to; /* one to rename, or NULL */
 };
 
-int folds_add(struct folds *stacks, const struct folds_source *source);
+int named_stacks_add(
+    struct named_stacks *stacks, const struct named_stacks_source *source);
 /* Ends the adding. Lower labels then come first in the alphabet. */
-int folds_seal(struct folds *stacks);
-/* Puts sealed stacks in alphabetical order from the root, and merges equals. */
-int folds_sort(struct folds *stacks);
-void folds_free(struct folds *stacks);
+int named_stacks_finish(struct named_stacks *stacks);
+/* Puts finished stacks in alphabetical order from the root, and merges equals.
+ */
+int named_stacks_sort(struct named_stacks *stacks);
+void named_stacks_free(struct named_stacks *stacks);
 
 /* The frames of one stack after another. A zeroed struct is empty. */
-struct fold_path {
-	struct trail trail;
+struct named_path {
+	struct node_path node_path;
 	uint32_t process;
 	size_t depth;  /* the process included */
 	size_t shared; /* outer frames that the stack before had too */
 };
 
-/* To one of stacks->items. False if out of memory. The caller frees the trail.
- */
-bool fold_path_move(struct fold_path *path, const struct folds *stacks,
-    const struct fold *stack);
+/* Moves to one of stacks->items. False if out of memory. The caller frees
+ * path->node_path. */
+bool named_path_move(struct named_path *path, const struct named_stacks *stacks,
+    const struct named_stack *stack);
 
 static inline uint32_t
-fold_path_label(
-    const struct fold_path *path, const struct folds *stacks, size_t depth)
+named_path_label(const struct named_path *path,
+    const struct named_stacks *stacks, size_t depth)
 {
 	if (path->process != TABLE_NONE && depth-- == 0)
 		return path->process;
-	return stacks->nodes[path->trail.nodes[depth]].location;
+	return stacks->nodes[path->node_path.nodes[depth]].location;
 }
 
 #endif

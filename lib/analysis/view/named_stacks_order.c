@@ -4,31 +4,30 @@
 
 /* Sorting twice brings together the stacks of one path, group and thread. */
 static bool
-order_stacks(const struct folds *stacks, struct stop *stops)
+order_stacks(const struct named_stacks *stacks, struct sort_key *keys)
 {
 	uint32_t *ranks;
 
 	for (uint32_t i = 0; i < stacks->count; i++)
-		stops[i] = (struct stop) { stacks->items[i].group,
+		keys[i] = (struct sort_key) { stacks->items[i].group,
 			stacks->items[i].thread, i };
-	if (!stops_sort(stops, stacks->count))
+	if (!sort_keys(keys, stacks->count))
 		return false;
-	ranks =
-	    trail_ranks(stacks->nodes, stacks->nnodes, stacks->labels.count);
+	ranks = tree_ranks(stacks->nodes, stacks->nnodes, stacks->labels.count);
 	if (ranks == NULL)
 		return false;
 	for (size_t i = 0; i < stacks->count; i++) {
-		const struct fold *stack = &stacks->items[stops[i].index];
+		const struct named_stack *stack = &stacks->items[keys[i].index];
 
-		stops[i].part = stack->process;
-		stops[i].rank = ranks[stack->leaf];
+		keys[i].part = stack->process;
+		keys[i].rank = ranks[stack->leaf];
 	}
 	free(ranks);
-	return stops_sort(stops, stacks->count);
+	return sort_keys(keys, stacks->count);
 }
 
 static bool
-absorb(struct fold *into, const struct fold *next)
+merge_if_equal(struct named_stack *into, const struct named_stack *next)
 {
 	if (into->leaf != next->leaf || into->process != next->process ||
 	    into->group != next->group || into->thread != next->thread ||
@@ -40,21 +39,21 @@ absorb(struct fold *into, const struct fold *next)
 }
 
 int
-folds_sort(struct folds *stacks)
+named_stacks_sort(struct named_stacks *stacks)
 {
-	struct stop *stops = calloc(stacks->count + 1, sizeof(*stops));
-	struct fold *sorted = NULL;
+	struct sort_key *keys = calloc(stacks->count + 1, sizeof(*keys));
+	struct named_stack *sorted = NULL;
 	size_t count = 0;
 
-	if (stops != NULL && order_stacks(stacks, stops))
+	if (keys != NULL && order_stacks(stacks, keys))
 		sorted = reallocarray(NULL, stacks->count + 1, sizeof(*sorted));
 	for (size_t i = 0; sorted != NULL && i < stacks->count; i++) {
-		const struct fold *next = &stacks->items[stops[i].index];
+		const struct named_stack *next = &stacks->items[keys[i].index];
 
-		if (count == 0 || !absorb(&sorted[count - 1], next))
+		if (count == 0 || !merge_if_equal(&sorted[count - 1], next))
 			sorted[count++] = *next;
 	}
-	free(stops);
+	free(keys);
 	if (sorted == NULL)
 		return failure_no_memory();
 	free(stacks->items);
@@ -64,8 +63,8 @@ folds_sort(struct folds *stacks)
 }
 
 bool
-fold_path_move(struct fold_path *path, const struct folds *stacks,
-    const struct fold *stack)
+named_path_move(struct named_path *path, const struct named_stacks *stacks,
+    const struct named_stack *stack)
 {
 	const bool same_root =
 	    path->depth > 0 && path->process == stack->process;
@@ -73,10 +72,10 @@ fold_path_move(struct fold_path *path, const struct folds *stacks,
 
 	if (stacks->items + stacks->count - stack > 8)
 		__builtin_prefetch(&stacks->nodes[stack[8].leaf]);
-	if (!trail_move(&path->trail, stacks->nodes, stack->leaf))
+	if (!node_path_move(&path->node_path, stacks->nodes, stack->leaf))
 		return false;
 	path->process = stack->process;
-	path->depth = root + path->trail.depth;
-	path->shared = same_root ? root + path->trail.shared : 0;
+	path->depth = root + path->node_path.depth;
+	path->shared = same_root ? root + path->node_path.shared : 0;
 	return true;
 }

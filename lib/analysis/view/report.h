@@ -11,7 +11,7 @@
 /* Counters whose samples may be added up, such as one event's on each CPU. */
 struct series {
 	const struct profile_event *event; /* the first of them */
-	char *title;                       /* unique, and inert as text */
+	char *title;                       /* unique, and escaped */
 	uint64_t samples, weight;
 	uint64_t min_weight, max_weight; /* of one sample */
 };
@@ -33,7 +33,7 @@ struct report {
 	struct report_options options;
 	struct series *series;
 	uint32_t *series_of; /* by event; PROFILE_NONE if it is only counted */
-	char **notes;        /* how far to trust the profile, in inert lines */
+	char **notes; /* how far to trust the profile, in escaped lines */
 	size_t nseries, nnotes;
 };
 

@@ -1,4 +1,4 @@
-/* One group of sealed stacks as a tree, from the leaves or from the roots. */
+/* One group of named stacks as a tree, from the leaves or from the roots. */
 #ifndef ANALYSIS_VIEW_TREE_H
 #define ANALYSIS_VIEW_TREE_H
 
@@ -11,7 +11,7 @@ struct tree_scope {
 };
 
 static inline bool
-tree_holds(const struct tree_scope *scope, const struct fold *stack)
+tree_holds(const struct tree_scope *scope, const struct named_stack *stack)
 {
 	return scope->group ==
 	    (scope->group_of != NULL ? scope->group_of[stack->group] :
@@ -29,8 +29,8 @@ struct caller {
 typedef bool caller_fn(void *arg, const struct caller *caller);
 
 /* Visits them depth first, the greatest amount first. */
-int tree_callers(const struct folds *stacks, const struct tree_scope *scope,
-    caller_fn *visit, void *arg);
+int tree_callers(const struct named_stacks *stacks,
+    const struct tree_scope *scope, caller_fn *visit, void *arg);
 
 struct branch {
 	const struct label *label;
@@ -49,7 +49,7 @@ struct branches {
  * Of sorted stacks, the branches whose amount is `least' or more, and not 0.
  * The caller frees the items, even after a failure.
  */
-int tree_branches(const struct folds *stacks, const struct tree_scope *scope,
-    uint64_t least, struct branches *branches);
+int tree_branches(const struct named_stacks *stacks,
+    const struct tree_scope *scope, uint64_t least, struct branches *branches);
 
 #endif

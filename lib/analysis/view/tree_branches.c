@@ -3,7 +3,7 @@
 #include "analysis/view/tree.h"
 #include "base/array.h"
 
-struct grower {
+struct branch_builder {
 	struct branches *branches;
 	uint64_t least, offset;
 	uint32_t open; /* the innermost open branch */
@@ -11,7 +11,7 @@ struct grower {
 
 /* One that is too small is the last item, since its callees were too. */
 static void
-close_branches(struct grower *g, size_t depth)
+close_branches(struct branch_builder *g, size_t depth)
 {
 	struct branch *const items = g->branches->items;
 
@@ -32,8 +32,9 @@ close_branches(struct grower *g, size_t depth)
 }
 
 static bool
-add_stack(struct grower *g, const struct folds *stacks,
-    const struct fold_path *path, const struct fold *stack, uint64_t amount)
+add_stack(struct branch_builder *g, const struct named_stacks *stacks,
+    const struct named_path *path, const struct named_stack *stack,
+    uint64_t amount)
 {
 	struct branches *b = g->branches;
 	struct branch *leaf;
@@ -45,7 +46,7 @@ add_stack(struct grower *g, const struct folds *stacks,
 		b->items[b->count] = (struct branch) {
 			.label =
 			    &stacks->labels
-				 .items[fold_path_label(path, stacks, depth)],
+				 .items[named_path_label(path, stacks, depth)],
 			.depth = (uint32_t)depth,
 			.parent = g->open,
 			.offset = g->offset
@@ -65,24 +66,25 @@ add_stack(struct grower *g, const struct folds *stacks,
 }
 
 int
-tree_branches(const struct folds *stacks, const struct tree_scope *scope,
+tree_branches(const struct named_stacks *stacks, const struct tree_scope *scope,
     uint64_t least, struct branches *branches)
 {
-	struct grower g = { branches, max_u64(least, 1), .open = TABLE_NONE };
-	struct fold_path path = { 0 };
+	struct branch_builder g = { branches, max_u64(least, 1),
+		.open = TABLE_NONE };
+	struct named_path path = { 0 };
 	bool ok = true;
 
 	*branches = (struct branches) { 0 };
 	for (size_t i = 0; ok && i < stacks->count; i++) {
-		const struct fold *stack = &stacks->items[i];
+		const struct named_stack *stack = &stacks->items[i];
 
 		if (tree_holds(scope, stack))
-			ok = fold_path_move(&path, stacks, stack) &&
+			ok = named_path_move(&path, stacks, stack) &&
 			    add_stack(&g, stacks, &path, stack,
 				scope->weighed ? stack->weight :
 						 stack->samples);
 	}
 	close_branches(&g, 0);
-	trail_free(&path.trail);
+	node_path_free(&path.node_path);
 	return ok ? 0 : failure_no_memory();
 }

@@ -6,53 +6,56 @@
 #include "analysis/view/tree.h"
 #include "base/array.h"
 
-enum { AHEAD = 8 }; /* how many members early a node is fetched */
+enum { AHEAD = 8 }; /* how many cursors early a node is fetched */
 
 /* A stack, and how far out the walk has come in it. */
-struct member {
+struct stack_cursor {
 	uint32_t node;
-	uint32_t child; /* during a split: where it goes, in walker.pending */
+	uint32_t
+	    child; /* during a split: where it goes, in caller_walk.pending */
 	uint64_t amount;
 };
 
-/* A caller still to be visited, and its part of walker.members. */
-struct pending {
+/* A caller still to be visited, and its part of caller_walk.cursors. */
+struct pending_caller {
 	struct caller caller;
 	uint32_t first, count;
 };
 
-struct walker {
-	const struct folds *stacks;
+struct caller_walk {
+	const struct named_stacks *stacks;
 	caller_fn *visit;
 	void *arg;
-	struct member *members, *spare;
-	uint32_t *child_of;      /* by label; TABLE_NONE between splits */
-	struct pending *pending; /* the next to visit is the last */
+	struct stack_cursor *cursors, *spare;
+	uint32_t *child_of; /* by label; TABLE_NONE between splits */
+	struct pending_caller *pending; /* the next to visit is the last */
 	size_t npending, capacity;
 };
 
-/* Moves the members that go further to `spare', each one frame on. */
+/* Moves the cursors that go further to `spare', each one frame on. */
 static size_t
-count_children(struct walker *w, const struct pending *parent, uint32_t depth)
+count_children(
+    struct caller_walk *w, const struct pending_caller *parent, uint32_t depth)
 {
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < parent->count; i++) {
-		const struct member *member = &w->members[parent->first + i];
+		const struct stack_cursor *cursor =
+		    &w->cursors[parent->first + i];
 		struct profile_node node;
 		uint32_t *child;
 
 		if (i + AHEAD < parent->count &&
-		    member[AHEAD].node != PROFILE_NONE)
+		    cursor[AHEAD].node != PROFILE_NONE)
 			__builtin_prefetch(
-			    &w->stacks->nodes[member[AHEAD].node]);
-		if (member->node == PROFILE_NONE)
+			    &w->stacks->nodes[cursor[AHEAD].node]);
+		if (cursor->node == PROFILE_NONE)
 			continue;
-		node = w->stacks->nodes[member->node];
+		node = w->stacks->nodes[cursor->node];
 		child = &w->child_of[node.location];
 		if (*child == TABLE_NONE) {
 			*child = (uint32_t)w->npending++;
-			w->pending[*child] = (struct pending) {
+			w->pending[*child] = (struct pending_caller) {
 				.caller = { &w->stacks->labels
 						 .items[node.location],
 				    depth,
@@ -60,9 +63,9 @@ count_children(struct walker *w, const struct pending *parent, uint32_t depth)
 			};
 		}
 		w->pending[*child].count++;
-		w->pending[*child].caller.amount += member->amount;
-		w->spare[count++] =
-		    (struct member) { node.caller, *child, member->amount };
+		w->pending[*child].caller.amount += cursor->amount;
+		w->spare[count++] = (struct stack_cursor) { node.caller, *child,
+			cursor->amount };
 	}
 	return count;
 }
@@ -78,7 +81,8 @@ greatest_last(const void *left, const void *right)
 }
 
 static bool
-split(struct walker *w, const struct pending *parent, uint32_t depth)
+split(
+    struct caller_walk *w, const struct pending_caller *parent, uint32_t depth)
 {
 	const size_t first = w->npending;
 	uint32_t end = parent->first;
@@ -95,7 +99,7 @@ split(struct walker *w, const struct pending *parent, uint32_t depth)
 		    w->stacks->labels.items] = TABLE_NONE;
 	}
 	while (count-- > 0)
-		w->members[--w->pending[w->spare[count].child].first] =
+		w->cursors[--w->pending[w->spare[count].child].first] =
 		    w->spare[count];
 	if (w->npending - first > 1)
 		qsort(w->pending + first, w->npending - first,
@@ -105,13 +109,13 @@ split(struct walker *w, const struct pending *parent, uint32_t depth)
 
 /* Most callers are in one stack, and have nothing to sort. */
 static void
-follow_one(const struct walker *w, struct pending only)
+follow_one(const struct caller_walk *w, struct pending_caller only)
 {
 	const struct profile_node *nodes = w->stacks->nodes;
 	struct caller *caller = &only.caller;
 
 	caller->parent_amount = caller->amount;
-	for (uint32_t node = w->members[only.first].node; node != PROFILE_NONE;
+	for (uint32_t node = w->cursors[only.first].node; node != PROFILE_NONE;
 	     node = nodes[node].caller) {
 		caller->depth++;
 		caller->label = &w->stacks->labels.items[nodes[node].location];
@@ -121,25 +125,25 @@ follow_one(const struct walker *w, struct pending only)
 }
 
 static bool
-walk(struct walker *w, const struct tree_scope *scope)
+walk(struct caller_walk *w, const struct tree_scope *scope)
 {
-	struct pending all = { 0 };
+	struct pending_caller all = { 0 };
 
 	for (size_t i = 0; i < w->stacks->count; i++) {
-		const struct fold *stack = &w->stacks->items[i];
+		const struct named_stack *stack = &w->stacks->items[i];
 		const uint64_t amount =
 		    scope->weighed ? stack->weight : stack->samples;
 
 		if (!tree_holds(scope, stack))
 			continue;
-		w->members[all.count++] =
-		    (struct member) { stack->leaf, .amount = amount };
+		w->cursors[all.count++] =
+		    (struct stack_cursor) { stack->leaf, .amount = amount };
 		all.caller.amount += amount;
 	}
 	if (!split(w, &all, 0))
 		return false;
 	while (w->npending > 0) {
-		const struct pending next = w->pending[--w->npending];
+		const struct pending_caller next = w->pending[--w->npending];
 
 		if (!w->visit(w->arg, &next.caller))
 			continue;
@@ -152,22 +156,22 @@ walk(struct walker *w, const struct tree_scope *scope)
 }
 
 int
-tree_callers(const struct folds *stacks, const struct tree_scope *scope,
+tree_callers(const struct named_stacks *stacks, const struct tree_scope *scope,
     caller_fn *visit, void *arg)
 {
 	const size_t size = (stacks->labels.count + 1) * sizeof(uint32_t);
-	struct walker w = { stacks, visit, arg,
-		.members = reallocarray(
-		    NULL, 2 * stacks->count + 1, sizeof(struct member)),
+	struct caller_walk w = { stacks, visit, arg,
+		.cursors = reallocarray(
+		    NULL, 2 * stacks->count + 1, sizeof(struct stack_cursor)),
 		.child_of = malloc(size) };
 	bool done = false;
 
-	if (w.members != NULL && w.child_of != NULL) {
-		w.spare = w.members + stacks->count;
+	if (w.cursors != NULL && w.child_of != NULL) {
+		w.spare = w.cursors + stacks->count;
 		memset(w.child_of, 0xff, size);
 		done = walk(&w, scope);
 	}
-	free(w.members);
+	free(w.cursors);
 	free(w.child_of);
 	free(w.pending);
 	return done ? 0 : failure_no_memory();

@@ -5,7 +5,8 @@
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
 bool
-trail_move(struct trail *t, const struct profile_node *nodes, uint32_t leaf)
+node_path_move(
+    struct node_path *t, const struct profile_node *nodes, uint32_t leaf)
 {
 	size_t shared = t->depth, fresh = 0;
 	uint32_t node = leaf;
@@ -29,11 +30,11 @@ trail_move(struct trail *t, const struct profile_node *nodes, uint32_t leaf)
 }
 
 void
-trail_free(struct trail *t)
+node_path_free(struct node_path *t)
 {
 	free(t->nodes);
 	free(t->spare);
-	*t = (struct trail) { 0 };
+	*t = (struct node_path) { 0 };
 }
 
 /* sizes[0] is of the whole forest, and sizes[n + 1] of node n's subtree. */
@@ -66,7 +67,7 @@ list_siblings(const struct profile_node *nodes, const uint32_t *sizes,
 }
 
 uint32_t *
-trail_ranks(const struct profile_node *nodes, size_t count, size_t limit)
+tree_ranks(const struct profile_node *nodes, size_t count, size_t limit)
 {
 	uint32_t *ranks = calloc(count + 1, sizeof(*ranks));
 	uint32_t *siblings, *sizes;
@@ -108,58 +109,58 @@ trail_ranks(const struct profile_node *nodes, size_t count, size_t limit)
 }
 
 static inline uint64_t
-key_of(const struct stop *stop)
+key_value(const struct sort_key *key)
 {
-	return (uint64_t)stop->part << 32 | stop->rank;
+	return (uint64_t)key->part << 32 | key->rank;
 }
 
 /* A radix sort, which passes over the bits that all keys have in common. */
 bool
-stops_sort(struct stop *stops, size_t count)
+sort_keys(struct sort_key *keys, size_t count)
 {
-	struct stop *const spare = calloc(count + 1, sizeof(*spare));
-	struct stop *from = stops, *to = spare;
+	struct sort_key *const spare = calloc(count + 1, sizeof(*spare));
+	struct sort_key *from = keys, *to = spare;
 	uint64_t unsorted = 0;
 
 	if (spare == NULL)
 		return false;
 	for (size_t i = 0; i < count; i++)
-		unsorted |= key_of(&stops[i]) ^ key_of(&stops[0]);
+		unsorted |= key_value(&keys[i]) ^ key_value(&keys[0]);
 	while (unsorted != 0) {
 		const int shift = __builtin_ctzll(unsorted);
-		struct stop *const emptied = from;
+		struct sort_key *const emptied = from;
 		size_t starts[DIGITS + 1] = { 0 };
 
 		for (size_t i = 0; i < count; i++)
-			starts[(key_of(&from[i]) >> shift) % DIGITS + 1]++;
+			starts[(key_value(&from[i]) >> shift) % DIGITS + 1]++;
 		for (size_t i = 0; i < DIGITS; i++)
 			starts[i + 1] += starts[i];
 		for (size_t i = 0; i < count; i++)
-			to[starts[(key_of(&from[i]) >> shift) % DIGITS]++] =
+			to[starts[(key_value(&from[i]) >> shift) % DIGITS]++] =
 			    from[i];
 		from = to;
 		to = emptied;
 		unsorted &= ~((uint64_t)(DIGITS - 1) << shift);
 	}
-	if (from != stops)
-		memcpy(stops, from, count * sizeof(*stops));
+	if (from != keys)
+		memcpy(keys, from, count * sizeof(*keys));
 	free(spare);
 	return true;
 }
 
-struct stop *
-stops_of_entries(const struct profile *p)
+struct sort_key *
+entries_in_tree_order(const struct profile *p)
 {
-	uint32_t *ranks = trail_ranks(p->nodes, p->nnodes, p->nlocations);
-	struct stop *stops =
-	    ranks != NULL ? calloc(p->nentries + 1, sizeof(*stops)) : NULL;
+	uint32_t *ranks = tree_ranks(p->nodes, p->nnodes, p->nlocations);
+	struct sort_key *keys =
+	    ranks != NULL ? calloc(p->nentries + 1, sizeof(*keys)) : NULL;
 
-	for (uint32_t i = 0; stops != NULL && i < p->nentries; i++)
-		stops[i] = (struct stop) { p->entries[i].event,
+	for (uint32_t i = 0; keys != NULL && i < p->nentries; i++)
+		keys[i] = (struct sort_key) { p->entries[i].event,
 			ranks[p->entries[i].leaf], i };
 	free(ranks);
-	if (stops != NULL && stops_sort(stops, p->nentries))
-		return stops;
-	free(stops);
+	if (keys != NULL && sort_keys(keys, p->nentries))
+		return keys;
+	free(keys);
 	return NULL;
 }

@@ -9,45 +9,33 @@
 #include "analysis/profile/profile.h"
 
 /* The nodes from a root to the latest leaf. A zeroed struct is empty. */
-struct trail {
+struct node_path {
 	uint32_t *nodes, *spare;
 	size_t depth, capacity, spare_capacity;
 	size_t shared; /* how many of them the leaf before had too */
 };
 
 /* False if out of memory. */
-bool trail_move(
-    struct trail *trail, const struct profile_node *nodes, uint32_t leaf);
-void trail_free(struct trail *trail);
+bool node_path_move(struct node_path *node_path,
+    const struct profile_node *nodes, uint32_t leaf);
+void node_path_free(struct node_path *node_path);
 
 /*
- * Each node's place in a depth-first walk that takes siblings in the order of
+ * Each node's rank in a depth-first walk that takes siblings in the order of
  * their locations, which are below `limit'. NULL if out of memory.
  */
-uint32_t *trail_ranks(
+uint32_t *tree_ranks(
     const struct profile_node *nodes, size_t count, size_t limit);
 
-/* Something to be visited, and when. */
-struct stop {
+/* Where the item at `index' belongs in an order. */
+struct sort_key {
 	uint32_t part, rank;
 	uint32_t index;
 };
 
 /* By part and then rank; equals keep their order. False if out of memory. */
-bool stops_sort(struct stop *stops, size_t count);
+bool sort_keys(struct sort_key *keys, size_t count);
 /* A profile's entries, each event a part, in order. NULL if out of memory. */
-struct stop *stops_of_entries(const struct profile *profile);
-
-/* The entry of stops[i]. Fetches what later ones will need meanwhile. */
-static inline const struct profile_entry *
-stop_entry(const struct profile *p, const struct stop *stops, size_t i)
-{
-	if (i + 16 < p->nentries) {
-		__builtin_prefetch(&p->entries[stops[i + 16].index]);
-		__builtin_prefetch(
-		    &p->nodes[p->entries[stops[i + 8].index].leaf]);
-	}
-	return &p->entries[stops[i].index];
-}
+struct sort_key *entries_in_tree_order(const struct profile *profile);
 
 #endif

@@ -74,25 +74,25 @@ static void
 print_cells(const struct grid *grid, const size_t *widths, FILE *out)
 {
 	const bool coloured = stream_takes_colour(out);
-	size_t owed = 0; /* blanks, held back so that none ends a line */
+	size_t pending = 0; /* blanks, held back so that none ends a line */
 
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct grid_cell *cell = &grid->cells[i];
 		const size_t spare = widths[cell->column] - cell->width;
 		const bool colour = coloured && cell->colour != NULL;
 
-		owed += widths[cell->column] > 0 ? GAP : 0;
-		owed += cell->align == GRID_RIGHT ? spare : 0;
+		pending += widths[cell->column] > 0 ? GAP : 0;
+		pending += cell->align == GRID_RIGHT ? spare : 0;
 		if (cell->width > 0) {
-			(void)fprintf(out, "%*s%s%s%s", (int)owed, "",
+			(void)fprintf(out, "%*s%s%s%s", (int)pending, "",
 			    colour ? cell->colour : "", cell->text,
 			    colour ? COLOUR_OFF : "");
-			owed = 0;
+			pending = 0;
 		}
-		owed += cell->align == GRID_LEFT ? spare : 0;
+		pending += cell->align == GRID_LEFT ? spare : 0;
 		if (i + 1 == grid->count || cell[1].column == 0) {
 			(void)fputc('\n', out);
-			owed = 0;
+			pending = 0;
 		}
 	}
 }

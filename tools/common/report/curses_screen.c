@@ -29,7 +29,7 @@ struct screen {
 	bool caught[nitems(fatal_signals)];
 	/* For the signal handler, which cannot call ncurses. */
 	struct termios modes;
-	char farewell[256];
+	char restore_sequence[256];
 };
 
 static struct screen *volatile open_screen;
@@ -41,7 +41,7 @@ restore_and_die(int signal)
 
 	if (screen != NULL) {
 		const ssize_t ignored = write(screen->output_fd,
-		    screen->farewell, strlen(screen->farewell));
+		    screen->restore_sequence, strlen(screen->restore_sequence));
 
 		(void)ignored;
 		(void)tcsetattr(screen->output_fd, TCSANOW, &screen->modes);
@@ -94,15 +94,15 @@ open_keyboard(struct screen *screen)
 static void
 choose_colours(struct screen *screen)
 {
-	const char *refusal = getenv("NO_COLOR");
+	const char *no_color = getenv("NO_COLOR");
 
-	screen->coloured = (refusal == NULL || refusal[0] == '\0') &&
+	screen->coloured = (no_color == NULL || no_color[0] == '\0') &&
 	    has_colors() && start_color() == OK && use_default_colors() == OK;
 	if (!screen->coloured)
 		return;
-	(void)init_pair(TINT_RED, COLOR_RED, -1);
-	(void)init_pair(TINT_YELLOW, COLOR_YELLOW, -1);
-	(void)init_pair(TINT_GREEN, COLOR_GREEN, -1);
+	(void)init_pair(SCREEN_COLOUR_RED, COLOR_RED, -1);
+	(void)init_pair(SCREEN_COLOUR_YELLOW, COLOR_YELLOW, -1);
+	(void)init_pair(SCREEN_COLOUR_GREEN, COLOR_GREEN, -1);
 }
 
 static bool
@@ -114,9 +114,9 @@ start_curses(struct screen *screen, FILE *output)
 	screen->curses = newterm(NULL, output, screen->keyboard);
 	if (screen->curses == NULL || capability("cup")[0] == '\0')
 		return false;
-	(void)snprintf(screen->farewell, sizeof(screen->farewell), "%s%s%s%s",
-	    capability("sgr0"), capability("cnorm"), capability("rmkx"),
-	    capability("rmcup"));
+	(void)snprintf(screen->restore_sequence,
+	    sizeof(screen->restore_sequence), "%s%s%s%s", capability("sgr0"),
+	    capability("cnorm"), capability("rmkx"), capability("rmcup"));
 	open_screen = screen;
 	(void)cbreak();
 	(void)noecho();
@@ -214,19 +214,19 @@ screen_clear(struct screen *screen, unsigned *width, unsigned *height)
 }
 
 void
-screen_put(
-    struct screen *screen, unsigned row, const char *text, enum tint tint)
+screen_put(struct screen *screen, unsigned row, const char *text,
+    enum screen_colour colour)
 {
 	int room = COLS;
 
 	if (move((int)row, 0) == ERR)
 		return;
-	if (tint == TINT_HEADING)
+	if (colour == SCREEN_COLOUR_HEADING)
 		(void)attr_set(A_REVERSE, 0, NULL);
 	else
 		(void)attr_set(
-		    A_NORMAL, (short)(screen->coloured ? tint : 0), NULL);
-	while (*text != '\0' || tint == TINT_HEADING) {
+		    A_NORMAL, (short)(screen->coloured ? colour : 0), NULL);
+	while (*text != '\0' || colour == SCREEN_COLOUR_HEADING) {
 		uint32_t code = ' ';
 		wchar_t wide;
 

@@ -7,7 +7,13 @@
 
 #include <stdio.h>
 
-enum tint { TINT_NONE, TINT_RED, TINT_YELLOW, TINT_GREEN, TINT_HEADING };
+enum screen_colour {
+	SCREEN_COLOUR_NONE,
+	SCREEN_COLOUR_RED,
+	SCREEN_COLOUR_YELLOW,
+	SCREEN_COLOUR_GREEN,
+	SCREEN_COLOUR_HEADING
+};
 
 enum { SCREEN_NO_KEY = -1, SCREEN_RESIZED = -2, SCREEN_HUNG_UP = -3 };
 
@@ -24,9 +30,9 @@ int screen_key(struct screen *screen);
 
 /* Begins a new picture, and gives its size. */
 void screen_clear(struct screen *screen, unsigned *width, unsigned *height);
-/* The text is inert already. What does not fit is cut off. */
-void screen_put(
-    struct screen *screen, unsigned row, const char *text, enum tint tint);
+/* The text is escaped already. What does not fit is cut off. */
+void screen_put(struct screen *screen, unsigned row, const char *text,
+    enum screen_colour colour);
 void screen_show(struct screen *screen);
 
 #endif

@@ -46,9 +46,9 @@ static void *
 read_all(void *arg)
 {
 	struct follower *f = arg;
-	const struct reading reading = { .deliver = deliver, .arg = f };
+	const struct log_reader reader = { .deliver = deliver, .arg = f };
 
-	if (reading_run_fd(&reading, f->name, f->fd) < 0)
+	if (read_log_fd(&reader, f->name, f->fd) < 0)
 		f->failure = *failure_last();
 	f->done = true;
 	return NULL;

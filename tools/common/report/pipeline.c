@@ -61,7 +61,7 @@ open_dump(struct pipeline *p)
 static int
 read_baseline(struct pipeline *p, struct builder_options options)
 {
-	struct reading reading = { .deliver = trace_decoder_record,
+	struct log_reader reader = { .deliver = trace_decoder_record,
 		.progress = &p->progress };
 	int status;
 
@@ -69,14 +69,14 @@ read_baseline(struct pipeline *p, struct builder_options options)
 	p->baseline = builder_create(&options);
 	if (p->baseline == NULL)
 		return -1;
-	reading.arg =
+	reader.arg =
 	    trace_decoder_create(&options.machine, builder_add, p->baseline);
-	if (reading.arg == NULL)
+	if (reader.arg == NULL)
 		return -1;
-	status = reading_run(&reading, p->request->baseline);
+	status = read_log(&reader, p->request->baseline);
 	if (status == 0)
-		status = trace_decoder_finish(reading.arg);
-	trace_decoder_free(reading.arg);
+		status = trace_decoder_finish(reader.arg);
+	trace_decoder_free(reader.arg);
 	return status;
 }
 

@@ -6,34 +6,34 @@
 #include "analysis/util/endpoint.h"
 
 int
-reading_run_fd(const struct reading *reading, const char *name, int fd)
+read_log_fd(const struct log_reader *reader, const char *name, int fd)
 {
 	struct input_options options = {
 		.name = strcmp(name, "-") == 0 ? "standard input" : name,
-		.native = reading->native,
+		.native = reader->native,
 	};
 	int status;
 
-	if (reading->progress != NULL) {
+	if (reader->progress != NULL) {
 		options.progress = progress_advance;
-		options.progress_arg = reading->progress;
-		progress_begin(reading->progress, "reading");
+		options.progress_arg = reader->progress;
+		progress_begin(reader->progress, "reading");
 	}
-	status = input_read(fd, &options, reading->deliver, reading->arg);
-	if (reading->progress != NULL)
-		progress_end(reading->progress);
+	status = input_read(fd, &options, reader->deliver, reader->arg);
+	if (reader->progress != NULL)
+		progress_end(reader->progress);
 	return status;
 }
 
 int
-reading_run(const struct reading *reading, const char *name)
+read_log(const struct log_reader *reader, const char *name)
 {
 	const int fd = endpoint_open_input(name);
 	int status;
 
 	if (fd < 0)
 		return -1;
-	status = reading_run_fd(reading, name, fd);
+	status = read_log_fd(reader, name, fd);
 	(void)close(fd);
 	return status;
 }

@@ -5,15 +5,15 @@
 #include "analysis/input/input.h"
 #include "common/report/progress.h"
 
-struct reading {
+struct log_reader {
 	pmc_record_fn *deliver;
 	int (*native)(void *arg, const struct pmclog_ev *event); /* or NULL */
 	void *arg;
 	struct progress *progress; /* or NULL */
 };
 
-int reading_run(const struct reading *reading, const char *name);
-/* The same for a log that is open already, and stays so. */
-int reading_run_fd(const struct reading *reading, const char *name, int fd);
+int read_log(const struct log_reader *reader, const char *name);
+/* Reads a log that is open already, and leaves it open. */
+int read_log_fd(const struct log_reader *reader, const char *name, int fd);
 
 #endif

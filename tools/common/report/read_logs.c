@@ -23,21 +23,21 @@ is_stored(const char *name)
 }
 
 static int
-read_log(struct pipeline *p, const char *name)
+feed_log(struct pipeline *p, const char *name)
 {
 	const struct report_request *request = p->request;
-	struct reading reading = {
+	struct log_reader reader = {
 		.deliver = pipeline_add, .arg = p, .progress = &p->progress
 	};
 
 	if (p->top != NULL && !is_stored(name))
 		return follow_log(p, name);
 	if (p->dump != NULL && request->verbosity <= 1)
-		reading.native = pipeline_dump;
+		reader.native = pipeline_dump;
 	if ((p->dump != NULL || request->packets || pipeline_fd(p) >= 0) &&
 	    isatty(fileno(request->stream)))
-		reading.progress = NULL;
-	return reading_run(&reading, name);
+		reader.progress = NULL;
+	return read_log(&reader, name);
 }
 
 int
@@ -52,9 +52,9 @@ report_from_logs(const struct report_request *request)
 	if (p->top != NULL)
 		top_expect_log(p->top);
 	for (size_t i = 0; status == 0 && i < request->nlogs; i++)
-		status = read_log(p, request->logs[i]);
+		status = feed_log(p, request->logs[i]);
 	if (status == 0 && p->top != NULL)
-		status = pipeline_drain(p) < 0 ? -1 : top_linger(p->top);
+		status = pipeline_drain(p) < 0 ? -1 : top_wait_for_quit(p->top);
 	if (status >= 0)
 		status = pipeline_finish(p);
 	pipeline_free(p);

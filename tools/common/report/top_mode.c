@@ -13,7 +13,7 @@
 #define DEFAULT_INTERVAL_NS (5 * NS_PER_SECOND)
 #define DEFAULT_THRESHOLD 0.5
 /* So that the screen is not blank for a whole interval. */
-#define FIRST_LOOK_NS (300 * NS_PER_MS)
+#define FIRST_SNAPSHOT_NS (300 * NS_PER_MS)
 
 enum { PLAIN_WIDTH = 132, STATUS_ROWS = 3, POLL_MS = 100 };
 
@@ -21,11 +21,11 @@ struct top {
 	FILE *output;
 	struct builder *builder;
 	struct report_options reporting;
-	struct hotspots *shown; /* NULL before the first look */
-	struct hotspots_view view;
+	struct top_snapshot *shown; /* NULL before the first snapshot */
+	struct top_view view;
 	struct screen *screen; /* NULL off a terminal */
 	unsigned row;
-	uint64_t interval_ns, due_ns, first_look_ns;
+	uint64_t interval_ns, due_ns, first_snapshot_ns;
 	uint64_t since_ns; /* when the samples in hand began to gather */
 	bool from_log, cleared;
 	bool started, paused, accumulate, ended, quit;
@@ -85,7 +85,7 @@ top_fd(const struct top *top)
 }
 
 static int
-take_look(struct top *top)
+take_snapshot(struct top *top)
 {
 	const struct profile *profile = builder_profile(top->builder);
 	struct profile frame;
@@ -100,9 +100,9 @@ take_look(struct top *top)
 		frame.quality.wall_ns = monotonic_ns() - top->since_ns;
 	if (report_prepare(&report, &frame, &top->reporting) < 0)
 		return -1;
-	hotspots_free(top->shown);
+	top_snapshot_free(top->shown);
 	top->shown =
-	    hotspots_take(&report, top->screen != NULL, top->view.leaf);
+	    top_snapshot_take(&report, top->screen != NULL, top->view.leaf);
 	report_free(&report);
 	return top->shown != NULL ? 0 : -1;
 }
@@ -123,11 +123,11 @@ print_frame(struct top *top)
 	writer_start(&out, top->output);
 	top->view.width = PLAIN_WIDTH;
 	top->view.height = UINT32_MAX;
-	if (hotspots_draw(top->shown, &top->view, print_line, &out) < 0)
+	if (top_snapshot_draw(top->shown, &top->view, print_line, &out) < 0)
 		return -1;
 	put_char(&out, '\n');
-	for (size_t i = 0; hotspots_note(top->shown, i) != NULL; i++)
-		print_line(&out, hotspots_note(top->shown, i), 0);
+	for (size_t i = 0; top_snapshot_note(top->shown, i) != NULL; i++)
+		print_line(&out, top_snapshot_note(top->shown, i), 0);
 	put_string(&out, "---\n");
 	return output_flush(writer_flush(&out));
 }
@@ -136,16 +136,16 @@ static void
 draw_line(void *arg, const char *text, double share)
 {
 	struct top *top = arg;
-	enum tint tint = TINT_NONE;
+	enum screen_colour colour = SCREEN_COLOUR_NONE;
 
 	if (share > 10)
-		tint = TINT_RED;
+		colour = SCREEN_COLOUR_RED;
 	else if (share > 5)
-		tint = TINT_YELLOW;
+		colour = SCREEN_COLOUR_YELLOW;
 	else if (share > 2.5)
-		tint = TINT_GREEN;
-	screen_put(
-	    top->screen, top->row, text, top->row == 2 ? TINT_HEADING : tint);
+		colour = SCREEN_COLOUR_GREEN;
+	screen_put(top->screen, top->row, text,
+	    top->row == 2 ? SCREEN_COLOUR_HEADING : colour);
 	top->row++;
 }
 
@@ -161,7 +161,7 @@ draw_keys(struct top *top, unsigned row)
 	    top->mode_asked ?
 		"d delta, a accumulate" :
 		"q quit, space pause, n view, p event, m merge, A I f, c mode");
-	screen_put(top->screen, row, text, TINT_HEADING);
+	screen_put(top->screen, row, text, SCREEN_COLOUR_HEADING);
 }
 
 /* The notes go at the foot, as many as leave the table most of the screen. */
@@ -171,17 +171,18 @@ draw_screen(struct top *top)
 	unsigned height, notes = 0;
 
 	screen_clear(top->screen, &top->view.width, &height);
-	while (hotspots_note(top->shown, notes) != NULL &&
+	while (top_snapshot_note(top->shown, notes) != NULL &&
 	    notes + 1 < max_u64(height / 4, height > 8 ? STATUS_ROWS : 0))
 		notes++;
 	top->view.height = height > notes + 4 ? height - notes - 1 : height;
 	top->row = 0;
-	if (hotspots_draw(top->shown, &top->view, draw_line, top) < 0)
+	if (top_snapshot_draw(top->shown, &top->view, draw_line, top) < 0)
 		return -1;
 	if (top->view.height < height) {
 		for (unsigned i = 0; i < notes; i++)
 			screen_put(top->screen, top->view.height + i,
-			    hotspots_note(top->shown, i), TINT_NONE);
+			    top_snapshot_note(top->shown, i),
+			    SCREEN_COLOUR_NONE);
 		draw_keys(top, height - 1);
 	}
 	screen_show(top->screen);
@@ -196,7 +197,7 @@ toggled(enum leaf_style now, enum leaf_style asked)
 
 /* Counters and events are numbered apart, so the count starts again. */
 static void
-toggle_merging(struct hotspots_view *view)
+toggle_merging(struct top_view *view)
 {
 	view->merged = !view->merged;
 	view->counter = 0;
@@ -205,7 +206,7 @@ toggle_merging(struct hotspots_view *view)
 static void
 take_key(struct top *top, int key)
 {
-	struct hotspots_view *view = &top->view;
+	struct top_view *view = &top->view;
 	const bool mode_asked = top->mode_asked;
 
 	top->mode_asked = key == 'c';
@@ -241,8 +242,8 @@ start(struct top *top)
 	top->screen = screen_open(top->output);
 	if (top->screen == NULL)
 		return 0;
-	top->first_look_ns = now + FIRST_LOOK_NS;
-	return take_look(top) < 0 ? -1 : draw_screen(top);
+	top->first_snapshot_ns = now + FIRST_SNAPSHOT_NS;
+	return take_snapshot(top) < 0 ? -1 : draw_screen(top);
 }
 
 /* Returns 1 if there is something new to show. */
@@ -255,8 +256,8 @@ refresh_if_due(struct top *top)
 		return 0;
 	if (now >= top->due_ns) {
 		top->due_ns = now + top->interval_ns;
-		top->first_look_ns = 0;
-		if (!top->paused && take_look(top) < 0)
+		top->first_snapshot_ns = 0;
+		if (!top->paused && take_snapshot(top) < 0)
 			return -1;
 		if (!top->accumulate) {
 			builder_clear(top->builder);
@@ -266,11 +267,11 @@ refresh_if_due(struct top *top)
 		top->fresh = false;
 		return !top->paused;
 	}
-	if (top->first_look_ns == 0 || now < top->first_look_ns ||
+	if (top->first_snapshot_ns == 0 || now < top->first_snapshot_ns ||
 	    top->paused || !top->fresh)
 		return 0;
-	top->first_look_ns = 0;
-	return take_look(top) < 0 ? -1 : 1;
+	top->first_snapshot_ns = 0;
+	return take_snapshot(top) < 0 ? -1 : 1;
 }
 
 int
@@ -295,7 +296,7 @@ top_service(struct top *top)
 }
 
 int
-top_linger(struct top *top)
+top_wait_for_quit(struct top *top)
 {
 	int status = 0;
 
@@ -304,7 +305,7 @@ top_linger(struct top *top)
 	if (top_fd(top) < 0)
 		return 0;
 	top->ended = true;
-	if ((top->fresh && take_look(top) < 0) || draw_screen(top) < 0)
+	if ((top->fresh && take_snapshot(top) < 0) || draw_screen(top) < 0)
 		return -1;
 	while (status == 0) {
 		struct pollfd keyboard = { .fd = top_fd(top),
@@ -326,7 +327,7 @@ top_finish(struct top *top)
 	top->screen = NULL;
 	if (top->quit || !(stale || had_screen))
 		return 0;
-	return stale && take_look(top) < 0 ? -1 : print_frame(top);
+	return stale && take_snapshot(top) < 0 ? -1 : print_frame(top);
 }
 
 void
@@ -335,7 +336,7 @@ top_free(struct top *top)
 	if (top == NULL)
 		return;
 	screen_close(top->screen);
-	hotspots_free(top->shown);
+	top_snapshot_free(top->shown);
 	builder_free(top->builder);
 	free(top);
 }

@@ -1,4 +1,4 @@
-/* -T: the hottest functions of each interval, on a screen or as text. */
+/* Top mode: the hottest functions of each interval, on a screen or as text. */
 #ifndef TOOLS_REPORT_TOP_MODE_H
 #define TOOLS_REPORT_TOP_MODE_H
 
@@ -19,7 +19,7 @@ void top_expect_log(struct top *top);
 int top_fd(const struct top *top);
 int top_service(struct top *top);
 /* After the last record: shows it all until the user quits, if there is one. */
-int top_linger(struct top *top);
+int top_wait_for_quit(struct top *top);
 /* Gives the terminal back and, unless the user quit, prints the last frame. */
 int top_finish(struct top *top);
 void top_free(struct top *top);
