@@ -55,13 +55,6 @@ table_home(const struct table *t, uint64_t key)
 	return hash_mix(key, 0) & t->mask;
 }
 
-static inline void
-table_prefetch(const struct table *t, uint64_t key)
-{
-	if (t->slots != NULL)
-		__builtin_prefetch(&t->slots[table_home(t, key)]);
-}
-
 /* Each value under `key' in turn, then TABLE_NONE. *step starts at 0. */
 static inline uint32_t
 table_next(const struct table *t, uint64_t key, size_t *step)

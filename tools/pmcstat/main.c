@@ -43,6 +43,7 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.top = "-T",
 	.packets = "--packets",
 	.output = "-o",
+	.process = "--process",
 	.pprof = "--pprof" };
 
 /* The actions that measure nothing, and only print. A status, or -1. */

@@ -6,6 +6,7 @@
 
 #include "analysis/format/format.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/text.h"
 #include "analysis/view/frame_iter.h"
 #include "analysis/view/labels.h"
@@ -298,7 +299,7 @@ put_header(const struct callgrind *g)
 	const struct profile *p = g->profile;
 	struct writer *out = g->out;
 
-	put_string(out, "version: 1\ncreator: pmcstat\n");
+	put_format(out, "version: 1\ncreator: %s\n", front_end->name);
 	if (p->command != NULL) {
 		put_string(out, "cmd: ");
 		text_put(writer_flush(out), p->command, NULL);

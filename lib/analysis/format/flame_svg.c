@@ -225,10 +225,11 @@ paint_notes(const struct report *report, const char *prefix, struct writer *out,
 {
 	const size_t fits = NOTE_CHARACTERS - strlen(prefix);
 
-	for (size_t i = 0; i < report->nnotes; i++) {
-		const char *rest = report->notes[i];
+	for (size_t i = 0; i < report->notes.count; i++) {
+		const char *rest = report->notes.lines[i];
 
-		for (size_t n = 0; n < strlen(report->notes[i]); n += fits) {
+		for (size_t n = 0; n < strlen(report->notes.lines[i]);
+		     n += fits) {
 			*y += ROW;
 			if (out == NULL)
 				continue;

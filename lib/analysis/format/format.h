@@ -38,6 +38,7 @@ struct report_format {
 	bool needs_lines; /* source lines, even if they were not asked for */
 	bool needs_order; /* profile.order */
 	bool binary;      /* not for a terminal */
+	bool gzip;        /* what it writes is compressed on the way out */
 	bool prose; /* its readers pass over lines that they do not know */
 	/* If set, a file ends with the report's notes, each after this. */
 	const char *note_prefix;

@@ -7,6 +7,7 @@
 #include "analysis/format/format.h"
 #include "analysis/format/gmon_file.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/overwrite.h"
 #include "analysis/util/text.h"
@@ -246,8 +247,8 @@ unique_name(struct labels *taken, const char *text)
 	}
 	(void)failure_set(FAILURE_CANNOT_CREATE,
 	    "over %d gmon files would be called \"%s\"; narrow the report with "
-	    "--process",
-	    NAMESAKES_MAX, stem);
+	    "%s",
+	    NAMESAKES_MAX, stem, front_end->process);
 	return NULL;
 }
 
@@ -261,8 +262,8 @@ check_kind(const char *path, mode_t kind)
 		return 0;
 	return failure_set(FAILURE_CANNOT_CREATE,
 	    "\"%s\" is in the way of the gmon files; remove it, or choose another "
-	    "directory with -D",
-	    path);
+	    "directory with %s",
+	    path, front_end->gmon_dir);
 }
 
 static int
@@ -277,10 +278,11 @@ store_at(char *path, const struct gmon_file *gmon)
 		return -1;
 	if (mkdir(path, 0777) != 0 && errno != EEXIST)
 		return failure_set(FAILURE_SYSTEM,
-		    "cannot make \"%s\": %s; choose another directory with -D",
-		    path, strerror(errno));
+		    "cannot make \"%s\": %s; choose another directory with %s",
+		    path, strerror(errno), front_end->gmon_dir);
 	*slash = '/';
-	if (check_kind(path, S_IFREG) < 0 || overwrite_check("-g", path) < 0 ||
+	if (check_kind(path, S_IFREG) < 0 ||
+	    overwrite_check(front_end->gmon, path) < 0 ||
 	    outfile_open(&file, path) < 0)
 		return -1;
 	writer_start(&out, file.stream);
@@ -319,8 +321,8 @@ warn_if_clipped(const char *path, const struct gmon_count *counts, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (counts[i].count > GMON_COUNT_MAX) {
 			warning(
-			    "\"%s\" has counts too large for gprof, which are clipped; use -F or --pprof",
-			    path);
+			    "\"%s\" has counts too large for gprof, which are clipped; use %s or %s",
+			    path, front_end->callgrind, front_end->pprof);
 			return;
 		}
 }

@@ -42,7 +42,7 @@ enum { DRAIN_BYTES = 64 * 1024 };
 struct pprof_encoder {
 	const struct report *report;
 	const struct profile *profile;
-	struct gzip gzip;
+	struct writer *out;
 	/* The profile, the field in hand, and the one within that. */
 	struct message top, outer, inner;
 	struct node_path node_path;
@@ -67,12 +67,21 @@ string(struct pprof_encoder *e, const char *text)
 	return (uint64_t)index + 1;
 }
 
+/* Writes out the fields of the profile that are in hand. */
+static void
+drain(struct pprof_encoder *e)
+{
+	if (e->top.size > 0)
+		put_bytes(e->out, e->top.data, e->top.size);
+	e->top.size = 0;
+}
+
 static void
 emit(struct pprof_encoder *e, unsigned field, struct message *m)
 {
 	message_nest(&e->top, field, m);
 	if (e->top.size >= DRAIN_BYTES)
-		gzip_drain(&e->gzip, &e->top, false);
+		drain(e);
 }
 
 static void
@@ -304,25 +313,24 @@ encode(struct pprof_encoder *e)
 	message_number(&e->top, PROFILE_TIME, p->start_wall_ns);
 	if (p->quality.wall_ns != PMC_TIME_UNKNOWN)
 		message_number(&e->top, PROFILE_DURATION, p->quality.wall_ns);
-	for (size_t i = 0; i < e->report->nnotes; i++)
-		message_number(
-		    &e->top, PROFILE_COMMENT, string(e, e->report->notes[i]));
+	for (size_t i = 0; i < e->report->notes.count; i++)
+		message_number(&e->top, PROFILE_COMMENT,
+		    string(e, e->report->notes.lines[i]));
 	message_bytes(&e->top, PROFILE_STRING, "", 0);
 	for (size_t i = 0; i < e->strings.count; i++)
 		message_bytes(&e->top, PROFILE_STRING, e->strings.items[i].text,
 		    e->strings.items[i].length);
-	gzip_drain(&e->gzip, &e->top, true);
+	drain(e);
 }
 
 static int
 write_pprof(const struct report *report, struct writer *out)
 {
-	struct pprof_encoder e = { report, report->profile,
+	struct pprof_encoder e = { report, report->profile, out,
 		.tags_start =
 		    calloc(report->profile->nthreads + 1, sizeof(size_t)),
 		.column_of = calloc(report->nseries + 1, sizeof(uint32_t)) };
-	const bool ready = e.tags_start != NULL && e.column_of != NULL &&
-	    gzip_start(&e.gzip, out);
+	const bool ready = e.tags_start != NULL && e.column_of != NULL;
 
 	if (ready)
 		encode(&e);
@@ -345,5 +353,6 @@ const struct report_format format_pprof = {
 	.settings = FORMAT_USES_FRAMES,
 	.needs_lines = true,
 	.binary = true,
+	.gzip = true,
 	.write = write_pprof,
 };

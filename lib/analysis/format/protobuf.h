@@ -1,12 +1,9 @@
-/* Protocol buffer messages, and a gzip stream of them. */
+/* Protocol buffer messages. */
 #ifndef ANALYSIS_FORMAT_PROTOBUF_H
 #define ANALYSIS_FORMAT_PROTOBUF_H
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <stdint.h>
 
-#include "analysis/util/async_writer.h"
-#include "analysis/util/writer.h"
 #include "base/array.h"
 
 /* A zeroed struct is an empty message. Running out of memory sticks. */
@@ -51,16 +48,5 @@ void message_bytes(
     struct message *m, unsigned field, const void *data, size_t size);
 /* Moves `inner' into a field, and leaves it empty. */
 void message_nest(struct message *m, unsigned field, struct message *inner);
-
-struct gzip {
-	z_stream stream;
-	struct relay *relay;
-	struct writer *out; /* the relay's, until the stream ends */
-};
-
-/* False if out of memory. */
-bool gzip_start(struct gzip *gzip, struct writer *out);
-/* Moves the message's fields to the stream. The last call ends the stream. */
-void gzip_drain(struct gzip *gzip, struct message *m, bool last);
 
 #endif

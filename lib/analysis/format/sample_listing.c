@@ -116,17 +116,6 @@ put_chain(struct chain_text *c, const struct profile *profile,
 	return true;
 }
 
-/* The entry of sample i. Fetches what later ones will need meanwhile. */
-static const struct profile_entry *
-entry_in_order(const struct profile *p, size_t i)
-{
-	if (i + 16 < p->norder) {
-		__builtin_prefetch(&p->entries[p->order[i + 16]]);
-		__builtin_prefetch(&p->nodes[p->entries[p->order[i + 8]].leaf]);
-	}
-	return &p->entries[p->order[i]];
-}
-
 /*
  * Readers count what is listed. So where the period varies, a sample is listed
  * once for each mean period in its weight, and the rest is carried to the next.
@@ -160,7 +149,8 @@ list_samples(const struct report *report, bool chains, struct writer *out)
 		profile, chains ? describe_frames : describe_leaf, &lines);
 
 	for (size_t i = 0; ok && i < profile->norder; i++) {
-		const struct profile_entry *entry = entry_in_order(profile, i);
+		const struct profile_entry *entry =
+		    &profile->entries[profile->order[i]];
 		const uint32_t leaf = entry->leaf;
 		const size_t *start =
 		    &lines.starts[profile->nodes[leaf].location];

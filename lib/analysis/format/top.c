@@ -76,9 +76,9 @@ copy_texts(struct top_snapshot *h, const struct report *report)
 		if ((h->totals[h->nevents + i].title =
 			    strdup(report->series[i].title)) == NULL)
 			return false;
-	for (; h->nnotes < report->nnotes; h->nnotes++)
-		if ((h->notes[h->nnotes] = strdup(report->notes[h->nnotes])) ==
-		    NULL)
+	for (; h->nnotes < report->notes.count; h->nnotes++)
+		if ((h->notes[h->nnotes] =
+			    strdup(report->notes.lines[h->nnotes])) == NULL)
 			return false;
 	return true;
 }
@@ -90,7 +90,7 @@ fill(struct top_snapshot *h, const struct report *report, bool any_view,
 	h->totals = calloc(
 	    report->profile->nevents + report->nseries + 1, sizeof(*h->totals));
 	h->series_of = calloc(report->profile->nevents + 1, sizeof(uint32_t));
-	h->notes = calloc(report->nnotes + 1, sizeof(char *));
+	h->notes = calloc(report->notes.count + 1, sizeof(char *));
 	if (h->totals == NULL || h->series_of == NULL || h->notes == NULL)
 		return failure_no_memory();
 	h->nevents = report->profile->nevents;

@@ -10,11 +10,10 @@
 #include "analysis/profile/events.h"
 #include "analysis/profile/functions.h"
 #include "analysis/profile/stack_cache.h"
-#include "analysis/profile/stack_worker.h"
 #include "analysis/profile/threads.h"
 #include "analysis/util/failure.h"
 
-enum { NOTICES_MAX = 256 };
+enum { NOTICES_MAX = 256, STACK_CACHES = 16 };
 
 struct builder {
 	struct machine *machine;
@@ -25,14 +24,14 @@ struct builder {
 	struct threads threads;
 	struct location_table locations;
 	struct function_table functions;
-	struct clerk *clerk;
+	struct stacks stacks;
 	struct duration_tracker duration;
-	struct string_pool notices;
+	struct string_set notices;
 	char *command;
 
 	struct profile profile;
-	uint64_t chain[UNWIND_DEPTH_MAX]; /* of the sample in hand */
-	struct lane *lanes[STACK_LANES];
+	uint64_t chain[UNWIND_DEPTH_MAX];         /* of the sample in hand */
+	struct stack_cache *caches[STACK_CACHES]; /* by thread, modulo */
 };
 
 static void
@@ -47,12 +46,13 @@ builder_create(const struct builder_options *options)
 	struct builder *b = calloc(1, sizeof(*b));
 
 	if (b == NULL ||
-	    (b->clerk = clerk_create(options->keep_order)) == NULL ||
 	    (b->machine = machine_create(&options->machine)) == NULL) {
 		builder_free(b);
 		(void)failure_no_memory();
 		return NULL;
 	}
+	threads_init(&b->threads);
+	b->stacks.keep_order = options->keep_order;
 	if (filter_init(&b->filter, &options->filter) < 0) {
 		builder_free(b);
 		return NULL;
@@ -66,33 +66,24 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 {
 	struct profile *p = &b->profile;
 	struct profile_event *totals = &b->events.items[event];
-	struct stack_sample sample = { .event = event,
-		.thread = thread,
-		.lane = thread % STACK_LANES,
-		.weight = weight };
-	struct lane **lane = &b->lanes[sample.lane];
+	struct stack_cache **cache = &b->caches[thread % STACK_CACHES];
 	const struct profile_thread *off_cpu_thread =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ?
 	    &b->threads.items[thread] :
 	    NULL;
-	const struct path *path;
 
-	if (*lane == NULL && (*lane = calloc(1, sizeof(**lane))) == NULL)
+	if (*cache == NULL && (*cache = calloc(1, sizeof(**cache))) == NULL)
 		return false;
-	if (!lane_follow(*lane, &b->locations, b->machine, record,
-		off_cpu_thread, &p->quality))
-		return false;
-	path = &(*lane)->path;
-	sample.kept = (uint16_t)path->kept;
-	sample.added = (uint16_t)(path->depth - path->kept);
-	if (!clerk_count(b->clerk, &sample, path->locations + path->kept))
+	if (!stack_cache_update(*cache, &b->locations, b->machine, record,
+		off_cpu_thread, &p->quality) ||
+	    !stacks_add(&b->stacks, &(*cache)->path, event, thread, weight))
 		return false;
 	p->quality.samples++;
 	if (totals->samples++ == 0)
 		totals->min_weight = totals->max_weight = weight;
 	totals->min_weight = min_u64(totals->min_weight, weight);
 	totals->max_weight = max_u64(totals->max_weight, weight);
-	add_saturating(&totals->weight, sample.weight);
+	add_saturating(&totals->weight, weight);
 	return true;
 }
 
@@ -175,7 +166,7 @@ add_notice(struct builder *b, const char *text)
 		return true;
 	if (b->notices.count == NOTICES_MAX)
 		text = "further notices are left out";
-	return string_pool_add(&b->notices, text) != NULL;
+	return pmci_strings_intern(&b->notices, text) != NULL;
 }
 
 static bool
@@ -282,11 +273,10 @@ const struct profile *
 builder_profile(struct builder *b)
 {
 	struct profile *p = &b->profile;
-	const struct stacks *stacks = NULL;
+	const struct stacks *stacks = &b->stacks;
 
-	if (functions_update(&b->functions, &b->locations))
-		stacks = clerk_settle(b->clerk);
-	if (stacks == NULL || !note_unchecked_files(b)) {
+	if (!functions_update(&b->functions, &b->locations) ||
+	    !note_unchecked_files(b)) {
 		(void)failure_no_memory();
 		return NULL;
 	}
@@ -314,7 +304,7 @@ builder_profile(struct builder *b)
 	p->nentries = stacks->nentries;
 	p->order = stacks->order;
 	p->norder = stacks->norder;
-	p->notices = (const char **)b->notices.items;
+	p->notices = b->notices.items;
 	p->nnotices = b->notices.count;
 	count_unnamed(b);
 	duration_report(&b->duration, &p->quality);
@@ -322,24 +312,21 @@ builder_profile(struct builder *b)
 }
 
 static void
-drop_lanes(struct builder *b)
+free_caches(struct builder *b)
 {
-	for (size_t i = 0; i < STACK_LANES; i++) {
-		free(b->lanes[i]);
-		b->lanes[i] = NULL;
+	for (size_t i = 0; i < STACK_CACHES; i++) {
+		free(b->caches[i]);
+		b->caches[i] = NULL;
 	}
 }
 
 void
 builder_clear(struct builder *b)
 {
-	struct stacks *stacks = clerk_settle(b->clerk);
-
-	if (stacks != NULL)
-		stacks_free(stacks);
+	stacks_free(&b->stacks);
 	for (size_t i = 0; i < b->events.count; i++)
 		b->events.items[i].samples = b->events.items[i].weight = 0;
-	drop_lanes(b);
+	free_caches(b);
 	threads_clear(&b->threads);
 	functions_free(&b->functions);
 	locations_free(&b->locations);
@@ -352,13 +339,13 @@ builder_free(struct builder *b)
 {
 	if (b == NULL)
 		return;
-	drop_lanes(b);
-	clerk_free(b->clerk);
+	free_caches(b);
+	stacks_free(&b->stacks);
 	functions_free(&b->functions);
 	locations_free(&b->locations);
 	threads_free(&b->threads);
 	events_free(&b->events);
-	string_pool_free(&b->notices);
+	pmci_strings_free(&b->notices);
 	filter_free(&b->filter);
 	if (b->machine != NULL)
 		machine_free(b->machine);

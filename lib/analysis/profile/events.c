@@ -124,9 +124,9 @@ events_declare(struct events *e, const struct filter *filter,
 	char number[32], common[256];
 
 	(void)snprintf(number, sizeof(number), "0x%" PRIx32, record->event);
-	event.name = string_pool_add(
+	event.name = pmci_strings_intern(
 	    &e->strings, declared->name != NULL ? declared->name : number);
-	event.unit = string_pool_add(
+	event.unit = pmci_strings_intern(
 	    &e->strings, declared->unit != NULL ? declared->unit : "");
 	if (event.name == NULL || event.unit == NULL)
 		return failure_no_memory();
@@ -135,7 +135,7 @@ events_declare(struct events *e, const struct filter *filter,
 	state.kept = filter_keeps_event(filter, event.name);
 	if (e->origin == PMC_ORIGIN_PERF &&
 	    find_common_name(event.name, common, sizeof(common))) {
-		state.common_name = string_pool_add(&e->strings, common);
+		state.common_name = pmci_strings_intern(&e->strings, common);
 		if (state.common_name == NULL)
 			return failure_no_memory();
 		state.kept |= filter_keeps_event(filter, common);
@@ -166,5 +166,5 @@ events_free(struct events *e)
 	free(e->items);
 	free(e->states);
 	table_free(&e->by_key);
-	string_pool_free(&e->strings);
+	pmci_strings_free(&e->strings);
 }

@@ -3,7 +3,7 @@
 #define ANALYSIS_EVENTS_H
 
 #include "analysis/profile/filter.h"
-#include "analysis/profile/string_pool.h"
+#include "base/strings.h"
 
 enum { PROFILE_EVENTS_MAX = 16384 };
 
@@ -20,7 +20,7 @@ struct events {
 	size_t count, capacity, state_capacity;
 	uint64_t excess; /* events past the limit, since the last warning */
 	struct table by_key;
-	struct string_pool strings;
+	struct string_set strings;
 	uint32_t origin;                /* of the current recording */
 	bool mixed_rates, mixed_scopes; /* within a shared event */
 };

@@ -17,8 +17,9 @@ intern_object(struct location_table *t, const struct image_info *info)
 
 	for (size_t i = 0; i < info->build_id_size && i < PMC_BUILD_ID_MAX; i++)
 		(void)snprintf(hex + 2 * i, 3, "%02x", info->build_id[i]);
-	object.path = string_pool_add(&t->strings, jit ? "[jit]" : info->path);
-	object.build_id = string_pool_add(&t->strings, hex);
+	object.path =
+	    pmci_strings_intern(&t->strings, jit ? "[jit]" : info->path);
+	object.build_id = pmci_strings_intern(&t->strings, hex);
 	if (object.path == NULL || object.build_id == NULL)
 		return PROFILE_NONE;
 	if (!jit) {
@@ -123,7 +124,7 @@ locations_thread(struct location_table *t, const struct profile_thread *thread)
 	(void)snprintf(text, sizeof(text),
 	    PROFILE_THREAD_PREFIX "%.200s %" PRId32 "]", thread->name,
 	    thread->tid);
-	if ((name = string_pool_add(&t->strings, text)) == NULL)
+	if ((name = pmci_strings_intern(&t->strings, text)) == NULL)
 		return PROFILE_NONE;
 	if ((at = table_get(&t->thread_by_name, (uintptr_t)name)) != TABLE_NONE)
 		return at;
@@ -182,6 +183,6 @@ locations_free(struct location_table *t)
 	table_free(&t->mapping_index);
 	table_free(&t->object_index);
 	table_free(&t->object_by_image);
-	string_pool_free(&t->strings);
+	pmci_strings_free(&t->strings);
 	memset(t, 0, sizeof(*t));
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/machine/machine.h"
 #include "analysis/profile/profile.h"
-#include "analysis/profile/string_pool.h"
+#include "base/strings.h"
 
 /* Frames that stand for something other than an address. */
 enum marker { MARKER_TRUNCATED, MARKER_OFF_CPU, MARKER_NO_STACK, MARKER_COUNT };
@@ -40,7 +40,7 @@ struct location_table {
 	size_t count, capacity, origin_capacity;
 	struct table index;
 	uint32_t marker_plus_1[MARKER_COUNT];
-	struct table thread_by_name; /* keyed by the pooled name's address */
+	struct table thread_by_name; /* keyed by the interned name's address */
 
 	struct profile_mapping *mappings;
 	size_t nmappings, mapping_capacity;
@@ -49,7 +49,7 @@ struct location_table {
 	struct profile_object *objects;
 	size_t nobjects, object_capacity;
 	struct table object_index, object_by_image;
-	struct string_pool strings;
+	struct string_set strings;
 
 	/* Spares most look-ups; unlike the rest, it does not grow. */
 	struct recent_location recent[RECENT_LOCATIONS];

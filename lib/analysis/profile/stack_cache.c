@@ -38,7 +38,7 @@ kernel_depth(struct machine *machine, const struct pmc_record *record)
 }
 
 static void
-add_step(struct path *path, uint32_t location)
+add_location(struct stack_path *path, uint32_t location)
 {
 	if (path->kept > path->depth &&
 	    path->locations[path->depth] != location)
@@ -47,18 +47,18 @@ add_step(struct path *path, uint32_t location)
 }
 
 static bool
-add_marker(
-    struct path *path, struct location_table *locations, enum marker marker)
+add_marker(struct stack_path *path, struct location_table *locations,
+    enum marker marker)
 {
 	const uint32_t location = locations_marker(locations, marker);
 
-	add_step(path, location);
+	add_location(path, location);
 	return location != PROFILE_NONE;
 }
 
 /* A wait with no stack can still be told apart by its thread. */
 static bool
-add_stackless(struct path *path, struct location_table *locations,
+add_stackless(struct stack_path *path, struct location_table *locations,
     const struct profile_thread *off_cpu_thread)
 {
 	uint32_t location;
@@ -66,7 +66,7 @@ add_stackless(struct path *path, struct location_table *locations,
 	if (off_cpu_thread == NULL)
 		return add_marker(path, locations, MARKER_NO_STACK);
 	location = locations_thread(locations, off_cpu_thread);
-	add_step(path, location);
+	add_location(path, location);
 	return location != PROFILE_NONE &&
 	    add_marker(path, locations, MARKER_OFF_CPU);
 }
@@ -77,46 +77,43 @@ add_stackless(struct path *path, struct location_table *locations,
  * starts the path, can be reused.
  */
 static bool
-add_frames(struct lane *l, struct location_table *locations,
+add_frames(struct stack_cache *c, struct location_table *locations,
     const struct lookup_scope *scope, const uint64_t *chain, size_t depth,
     uint64_t *unmapped)
 {
-	bool remember = l->path.depth == l->truncated;
+	bool remember = c->path.depth == c->truncated;
 
 	if (remember) {
-		const size_t most = l->scope == scope->key ?
-		    min_u64(l->nreturns, depth - 1) :
+		const size_t most = c->scope == scope->key ?
+		    min_u64(c->nreturns, depth - 1) :
 		    0;
 		size_t same = 0;
 
 		while (
-		    same < most && l->returns[same] == chain[depth - 1 - same])
+		    same < most && c->returns[same] == chain[depth - 1 - same])
 			same++;
-		l->scope = scope->key;
-		l->nreturns = same;
-		l->path.depth += same;
+		c->scope = scope->key;
+		c->nreturns = same;
+		c->path.depth += same;
 		depth -= same;
 	}
-	for (size_t i = depth; i-- > 0;)
-		__builtin_prefetch(
-		    locations_recent(locations, scope, chain[i], i > 0));
 	while (depth-- > 0) {
-		const struct recent_location *place =
+		const struct recent_location *found =
 		    locations_find(locations, scope, chain[depth], depth > 0);
 
-		if (place == NULL)
+		if (found == NULL)
 			return false;
-		add_step(&l->path, place->location_plus_1 - 1);
-		*unmapped += place->unmapped_at != 0;
-		remember = remember && depth > 0 && place->unmapped_at == 0;
+		add_location(&c->path, found->location_plus_1 - 1);
+		*unmapped += found->unmapped_at != 0;
+		remember = remember && depth > 0 && found->unmapped_at == 0;
 		if (remember)
-			l->returns[l->nreturns++] = chain[depth];
+			c->returns[c->nreturns++] = chain[depth];
 	}
 	return true;
 }
 
 static bool
-add_chain(struct lane *l, struct location_table *locations,
+add_chain(struct stack_cache *c, struct location_table *locations,
     struct machine *machine, const struct pmc_record *record, uint64_t *dubious)
 {
 	const uint64_t *chain = record->u.sample.chain;
@@ -127,25 +124,25 @@ add_chain(struct lane *l, struct location_table *locations,
 
 	if (depth > kernel) {
 		scope = scope_of(machine, record->pid);
-		if (!add_frames(l, locations, &scope, chain + kernel,
+		if (!add_frames(c, locations, &scope, chain + kernel,
 			depth - kernel, &unmapped))
 			return false;
 	}
 	if (kernel > 0) {
 		scope = scope_of(machine, -1);
-		if (!add_frames(l, locations, &scope, chain, kernel, &unmapped))
+		if (!add_frames(c, locations, &scope, chain, kernel, &unmapped))
 			return false;
 	}
 	/* The leaf is not a caller. */
 	if (unmapped > 0)
 		*dubious += unmapped -
-		    (locations->origins[l->path.locations[l->path.depth - 1]]
+		    (locations->origins[c->path.locations[c->path.depth - 1]]
 			    .image == NULL);
 	return true;
 }
 
 bool
-lane_follow(struct lane *l, struct location_table *locations,
+stack_cache_update(struct stack_cache *c, struct location_table *locations,
     struct machine *machine, const struct pmc_record *record,
     const struct profile_thread *off_cpu_thread,
     struct profile_quality *quality)
@@ -154,23 +151,23 @@ lane_follow(struct lane *l, struct location_table *locations,
 	const bool truncated = (sample->flags & PMC_SAMPLE_TRUNCATED) != 0 ||
 	    sample->depth > UNWIND_DEPTH_MAX;
 
-	if (truncated != l->truncated || sample->depth == 0)
-		l->nreturns = 0;
-	l->truncated = truncated;
-	l->path.kept = l->path.depth;
-	l->path.depth = 0;
+	if (truncated != c->truncated || sample->depth == 0)
+		c->nreturns = 0;
+	c->truncated = truncated;
+	c->path.kept = c->path.depth;
+	c->path.depth = 0;
 	if (truncated) {
 		quality->truncated++;
 		quality->overflowed +=
 		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
-		if (!add_marker(&l->path, locations, MARKER_TRUNCATED))
+		if (!add_marker(&c->path, locations, MARKER_TRUNCATED))
 			return false;
 	}
 	if (sample->depth == 0 ?
-		!add_stackless(&l->path, locations, off_cpu_thread) :
+		!add_stackless(&c->path, locations, off_cpu_thread) :
 		!add_chain(
-		    l, locations, machine, record, &quality->dubious_frames))
+		    c, locations, machine, record, &quality->dubious_frames))
 		return false;
-	l->path.kept = min_u64(l->path.kept, l->path.depth);
+	c->path.kept = min_u64(c->path.kept, c->path.depth);
 	return true;
 }

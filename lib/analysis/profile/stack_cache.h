@@ -5,32 +5,26 @@
 #include "analysis/profile/locations.h"
 #include "analysis/profile/stacks.h"
 
-/* Locations, outermost first. */
-struct path {
-	size_t depth;
-	size_t kept; /* how many are as they were in the last stack */
-	uint32_t locations[STACK_DEPTH_MAX];
-};
-
 /*
  * A thread's last stack. As far as the next one has the same return addresses
  * in the same address space, its path stands. A zeroed struct is empty.
  */
-struct lane {
+struct stack_cache {
 	uint64_t scope;
 	bool truncated;
 	size_t nreturns; /* outermost first, and all of them mapped */
 	uint64_t returns[UNWIND_DEPTH_MAX];
-	struct path path;
+	struct stack_path path;
 };
 
 /*
- * Makes lane->path the sample's, and counts its faults in `quality'.
+ * Makes cache->path the sample's, and counts its faults in `quality'.
  * `off_cpu_thread' is the thread of a sample of off-CPU time, or NULL. False if
  * out of memory.
  */
-bool lane_follow(struct lane *lane, struct location_table *locations,
-    struct machine *machine, const struct pmc_record *record,
+bool stack_cache_update(struct stack_cache *cache,
+    struct location_table *locations, struct machine *machine,
+    const struct pmc_record *record,
     const struct profile_thread *off_cpu_thread,
     struct profile_quality *quality);
 

@@ -6,20 +6,17 @@
 #include "analysis/profile/profile.h"
 #include "base/table.h"
 
-enum {
-	STACK_DEPTH_MAX = UNWIND_DEPTH_MAX + 1, /* with "[truncated]" */
-	STACK_LANES = 16
-};
+enum { STACK_DEPTH_MAX = UNWIND_DEPTH_MAX + 1 }; /* with "[truncated]" */
 
 /*
- * Successive stacks of a thread mostly share their outer frames, so each is
- * given as a change to the last one in its lane. No stack is empty.
+ * A stack, outermost frame first. Successive stacks of a thread mostly share
+ * their outer frames, so one path is reused for them, and keeps those nodes.
  */
-struct stack_sample {
-	uint32_t event, thread, lane;
-	uint16_t kept,
-	    added; /* outer frames of that stack; locations after them */
-	uint64_t weight;
+struct stack_path {
+	size_t depth; /* at least 1 */
+	size_t kept;  /* how many outer locations are as in the last stack */
+	uint32_t locations[STACK_DEPTH_MAX];
+	uint32_t nodes[STACK_DEPTH_MAX]; /* stacks_add() sets these */
 };
 
 /* Zeroed, but for `keep_order', it is empty. */
@@ -30,21 +27,19 @@ struct stacks {
 
 	struct profile_entry *entries;
 	size_t nentries, entry_capacity;
-	struct table entry_index;
+	uint32_t *first_entry; /* by node, or PROFILE_NONE */
+	size_t first_entry_capacity;
+	struct table
+	    entry_index; /* of those that are not first at their leaf */
 
 	bool keep_order;
 	uint32_t *order;
 	size_t norder, order_capacity;
-
-	uint32_t *lanes[STACK_LANES]; /* the last stack's nodes */
 };
 
-/*
- * `locations' has each sample's in turn, outermost first. False if out of
- * memory.
- */
-bool stacks_count(struct stacks *stacks, const struct stack_sample *samples,
-    size_t count, const uint32_t *locations);
+/* Counts one sample. False if out of memory. */
+bool stacks_add(struct stacks *stacks, struct stack_path *path, uint32_t event,
+    uint32_t thread, uint64_t weight);
 /* Leaves it empty. */
 void stacks_free(struct stacks *stacks);
 

@@ -10,11 +10,10 @@
 enum { EXITS_REMEMBERED = 4096 };
 
 /* A thread, or the process of the same id. */
-struct task {
-	int32_t id;
-	uint64_t exited;  /* 0, or the count of exits up to its own */
-	const char *name; /* pooled; NULL until known */
-	uint64_t stamp;   /* changes with the name */
+struct named_task {
+	struct task_entry entry; /* whose name is interned */
+	uint64_t exited;         /* 0, or the count of exits up to its own */
+	uint64_t stamp;          /* changes with the name */
 	/* What threads_find() last said, and for which process's stamp. */
 	uint32_t listed;
 	uint64_t listed_for;
@@ -22,58 +21,44 @@ struct task {
 	uint32_t nameless;
 };
 
-static struct task *
-task_get(const struct threads *t, int32_t id)
-{
-	const uint32_t at = table_get(&t->task_by_id, (uint32_t)id);
-
-	return at != TABLE_NONE ? &t->tasks[at] : NULL;
-}
-
-/* Moves the last task into its place. */
-static void
-task_drop(struct threads *t, size_t at)
-{
-	table_remove(&t->task_by_id, (uint32_t)t->tasks[at].id);
-	if (at == --t->ntasks)
-		return;
-	t->tasks[at] = t->tasks[t->ntasks];
-	/* Replacing a value allocates nothing. */
-	(void)table_set(
-	    &t->task_by_id, (uint32_t)t->tasks[at].id, (uint32_t)at);
-}
-
 /* Adds the task, unless that would pass the limit. May move the others. */
 static int
 task_need(struct threads *t, int32_t id)
 {
-	if (task_get(t, id) != NULL)
+	struct named_task *task;
+
+	if (task_table_find(&t->tasks, id) != NULL)
 		return 0;
-	if (t->ntasks == PROFILE_TASKS_MAX) {
+	if (t->tasks.count == PROFILE_TASKS_MAX) {
 		t->excess_tasks++;
 		return 0;
 	}
-	if (!ARRAY_RESERVE(t->tasks, t->task_capacity, t->ntasks + 1) ||
-	    !table_add(&t->task_by_id, (uint32_t)id, (uint32_t)t->ntasks))
+	if ((task = pmci_task_add(&t->tasks, id)) == NULL)
 		return failure_no_memory();
-	t->tasks[t->ntasks++] = (struct task) {
-		.id = id, .stamp = ++t->stamp, .nameless = PROFILE_NONE
-	};
+	task->stamp = ++t->stamp;
+	task->nameless = PROFILE_NONE;
 	return 0;
 }
 
-static const char *
-pool_name(struct threads *t, const char *name)
+void
+threads_init(struct threads *t)
 {
-	if ((name = string_pool_add(&t->names, name)) == NULL)
+	*t = (struct threads) { .tasks =
+				    TASK_TABLE_OF(struct named_task, NULL) };
+}
+
+static const char *
+intern_name(struct threads *t, const char *name)
+{
+	if ((name = pmci_strings_intern(&t->names, name)) == NULL)
 		(void)failure_no_memory();
 	return name;
 }
 
 static void
-task_rename(struct threads *t, struct task *task, const char *pooled)
+task_rename(struct threads *t, struct named_task *task, const char *interned)
 {
-	task->name = pooled;
+	task->entry.name = interned;
 	task->stamp = ++t->stamp;
 	task->listed_for = 0;
 	task->nameless = PROFILE_NONE;
@@ -83,7 +68,7 @@ task_rename(struct threads *t, struct task *task, const char *pooled)
 /* Gives a process's first name to its threads that were sampled without one. */
 static void
 name_earlier_samples(
-    struct threads *t, const struct task *process, const char *pooled)
+    struct threads *t, const struct named_task *process, const char *interned)
 {
 	const char *unknown;
 
@@ -93,58 +78,36 @@ name_earlier_samples(
 	for (size_t i = process->nameless; i < t->count; i++) {
 		if (t->items[i].process != unknown)
 			continue;
-		t->items[i].process = pooled;
+		t->items[i].process = interned;
 		if (t->items[i].name == unknown)
-			t->items[i].name = pooled;
+			t->items[i].name = interned;
 	}
-}
-
-static const char *
-name_in(const struct pmc_record_task *task)
-{
-	const char *slash;
-
-	if (task->name != NULL && task->name[0] != '\0')
-		return task->name;
-	if (task->path == NULL || task->path[0] == '\0')
-		return NULL;
-	slash = strrchr(task->path, '/');
-	return slash != NULL && slash[1] != '\0' ? slash + 1 : task->path;
-}
-
-static const char *
-inherited_name(const struct threads *t, const struct pmc_record_task *fork)
-{
-	const struct task *parent = task_get(t, fork->parent_tid);
-
-	if (parent == NULL || parent->name == NULL)
-		parent = task_get(t, fork->parent_pid);
-	return parent != NULL ? parent->name : NULL;
 }
 
 /* FORK, EXEC, NAME or ATTACH. */
 static int
 follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 {
-	const char *name = name_in(&record->u.task);
-	struct task *task;
+	const char *name = pmci_task_name(&t->tasks, record);
+	struct named_task *task;
 
 	if (task_need(t, id) < 0)
 		return -1;
-	if ((task = task_get(t, id)) == NULL)
+	if ((task = task_table_find(&t->tasks, id)) == NULL)
 		return 0;
-	if (name != NULL && t->names.bytes > PROFILE_TASK_NAMES_MAX) {
+	/* A name that is inherited takes no more room. */
+	if (name != NULL && t->names.bytes > PROFILE_TASK_NAMES_MAX &&
+	    (record->u.task.name != NULL || record->u.task.path != NULL)) {
 		t->excess_names++;
 		name = "[unnamed]";
 	}
-	if (name != NULL && (name = pool_name(t, name)) == NULL)
+	if (name != NULL && (name = intern_name(t, name)) == NULL)
 		return -1;
-	if (record->type == PMC_RECORD_FORK && name == NULL) {
-		name = inherited_name(t, &record->u.task);
-	} else if (record->type == PMC_RECORD_NAME ||
+	if (record->type == PMC_RECORD_NAME ||
 	    record->type == PMC_RECORD_ATTACH) {
 		if (name == NULL ||
-		    (record->type == PMC_RECORD_ATTACH && task->name != NULL))
+		    (record->type == PMC_RECORD_ATTACH &&
+			task->entry.name != NULL))
 			return 0;
 		name_earlier_samples(t, task, name);
 	}
@@ -155,17 +118,19 @@ follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 static void
 follow_exit(struct threads *t, int32_t id)
 {
-	struct task *task = task_get(t, id);
+	struct named_task *task = task_table_find(&t->tasks, id);
 
 	if (task == NULL || task->exited != 0)
 		return;
 	task->exited = ++t->exits;
 	if (t->exits % EXITS_REMEMBERED != 0)
 		return;
-	for (size_t i = t->ntasks; i-- > 0;)
-		if (t->tasks[i].exited != 0 &&
-		    t->tasks[i].exited + EXITS_REMEMBERED <= t->exits)
-			task_drop(t, i);
+	for (size_t i = t->tasks.count; i-- > 0;) {
+		task = task_table_at(&t->tasks, i);
+		if (task->exited != 0 &&
+		    task->exited + EXITS_REMEMBERED <= t->exits)
+			pmci_task_remove(&t->tasks, task->entry.id);
+	}
 }
 
 int
@@ -175,8 +140,7 @@ threads_apply(struct threads *t, const struct pmc_record *record)
 
 	switch (record->type) {
 	case PMC_RECORD_START:
-		t->ntasks = 0;
-		table_free(&t->task_by_id);
+		pmci_task_clear(&t->tasks);
 		return 0;
 	case PMC_RECORD_FORK:
 	case PMC_RECORD_NAME:
@@ -195,7 +159,7 @@ threads_apply(struct threads *t, const struct pmc_record *record)
 	}
 }
 
-/* The names must be pooled. */
+/* The names must be interned. */
 static uint32_t
 list_thread(struct threads *t, struct profile_thread thread)
 {
@@ -227,30 +191,32 @@ threads_find(
 	struct profile_thread thread = { .pid = pid, .tid = tid };
 	const int32_t id = tid >= 0 ? tid : pid;
 	/* These stand in for tasks past the limit. */
-	struct task no_task = { 0 }, no_process = { .stamp = UINT64_MAX };
-	struct task *task, *process;
+	struct named_task no_task = { 0 }, no_process = { .stamp = UINT64_MAX };
+	struct named_task *task, *process;
 	char unknown[32];
 
 	if (task_need(t, pid) < 0 || (id != pid && task_need(t, id) < 0))
 		return PROFILE_NONE;
-	if ((process = task_get(t, pid)) == NULL)
+	if ((process = task_table_find(&t->tasks, pid)) == NULL)
 		process = &no_process;
-	if (process == &no_process || (task = task_get(t, id)) == NULL)
+	if (process == &no_process ||
+	    (task = task_table_find(&t->tasks, id)) == NULL)
 		task = &no_task;
 	if (task->listed_for == process->stamp)
 		return task->listed;
 
-	if ((thread.process = process->name) == NULL) {
+	if ((thread.process = process->entry.name) == NULL) {
 		(void)snprintf(unknown, sizeof(unknown), "[pid %d]", pid);
-		if ((thread.process = pool_name(t, unknown)) == NULL)
+		if ((thread.process = intern_name(t, unknown)) == NULL)
 			return PROFILE_NONE;
 	}
-	thread.name = task->name != NULL ? task->name : thread.process;
+	thread.name =
+	    task->entry.name != NULL ? task->entry.name : thread.process;
 	task->listed = filter_keeps_thread(filter, &thread) ?
 	    list_thread(t, thread) :
 	    THREAD_FILTERED;
 	task->listed_for = task->listed != PROFILE_NONE ? process->stamp : 0;
-	if (process->name == NULL && task->listed < THREAD_FILTERED &&
+	if (process->entry.name == NULL && task->listed < THREAD_FILTERED &&
 	    task->listed < process->nameless)
 		process->nameless = task->listed;
 	return task->listed;
@@ -269,30 +235,30 @@ threads_warn_of_limits(struct threads *t)
 void
 threads_clear(struct threads *t)
 {
-	struct string_pool living = { 0 };
+	struct string_set living = { 0 };
 
-	for (size_t i = t->ntasks; i-- > 0;) {
-		struct task *task = &t->tasks[i];
+	for (size_t i = t->tasks.count; i-- > 0;) {
+		struct named_task *task = task_table_at(&t->tasks, i);
 
 		task->listed_for = 0;
 		task->nameless = PROFILE_NONE;
 		/* Out of memory, a task is left to go by its number. */
-		if (task->exited != 0 || task->name == NULL ||
-		    (task->name = string_pool_add(&living, task->name)) == NULL)
-			task_drop(t, i);
+		if (task->exited != 0 || task->entry.name == NULL ||
+		    (task->entry.name = pmci_strings_intern(
+			 &living, task->entry.name)) == NULL)
+			pmci_task_remove(&t->tasks, task->entry.id);
 	}
 	t->count = 0;
 	table_free(&t->index);
-	string_pool_free(&t->names);
+	pmci_strings_free(&t->names);
 	t->names = living;
 }
 
 void
 threads_free(struct threads *t)
 {
-	free(t->tasks);
 	free(t->items);
-	table_free(&t->task_by_id);
+	pmci_task_clear(&t->tasks);
 	table_free(&t->index);
-	string_pool_free(&t->names);
+	pmci_strings_free(&t->names);
 }

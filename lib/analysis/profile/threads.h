@@ -6,28 +6,25 @@
 #define ANALYSIS_THREADS_H
 
 #include "analysis/profile/filter.h"
-#include "analysis/profile/string_pool.h"
+#include "base/strings.h"
+#include "base/task_table.h"
 
 #define THREAD_FILTERED (PROFILE_NONE - 1)
 
 enum { PROFILE_TASKS_MAX = 1 << 18, PROFILE_TASK_NAMES_MAX = 32 << 20 };
 
-struct task;
-
-/* A zeroed struct is empty. */
 struct threads {
 	struct profile_thread *items;
 	size_t count, capacity;
 	struct table index;
-	struct string_pool names;
+	struct string_set names;
 
-	struct task *tasks;
-	size_t ntasks, task_capacity;
-	struct table task_by_id;
+	struct task_table tasks;
 	uint64_t stamp, exits;
 	uint64_t excess_tasks, excess_names; /* since the last warning */
 };
 
+void threads_init(struct threads *threads);
 /* Follows START, FORK, EXEC, NAME, EXIT and ATTACH. */
 int threads_apply(struct threads *threads, const struct pmc_record *record);
 /* An index of `items', THREAD_FILTERED, or PROFILE_NONE on failure. */

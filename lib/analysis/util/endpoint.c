@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 bool
 endpoint_is_network(const char *name)
@@ -75,10 +76,13 @@ open_socket(const char *name, bool listening)
 	freeaddrinfo(found);
 	if (fd >= 0)
 		return fd;
-	return failure_set(FAILURE_SYSTEM, "cannot %s \"%s\": %s; %s",
-	    listening ? "listen on" : "connect to", name, strerror(cause),
-	    listening ? "choose a free port on an address of this machine" :
-			"start the reader first, with pmcstat -R HOST:PORT");
+	if (listening)
+		return failure_set(FAILURE_SYSTEM,
+		    "cannot listen on \"%s\": %s; choose a free port on an address of this machine",
+		    name, strerror(cause));
+	return failure_set(FAILURE_SYSTEM,
+	    "cannot connect to \"%s\": %s; start the reader first, with %s HOST:PORT",
+	    name, strerror(cause), front_end->read);
 }
 
 int
@@ -118,8 +122,11 @@ endpoint_open_input(const char *name)
 				      open(name, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0)
 		return fd;
-	return failure_set(FAILURE_SYSTEM, "cannot open \"%s\": %s; %s", name,
-	    strerror(errno),
-	    errno == EACCES ? "a log is readable only by the user who made it" :
-			      "name a log made by pmcstat -O or perf record");
+	if (errno == EACCES)
+		return failure_set(FAILURE_SYSTEM,
+		    "cannot open \"%s\": %s; a log is readable only by the user who made it",
+		    name, strerror(errno));
+	return failure_set(FAILURE_SYSTEM,
+	    "cannot open \"%s\": %s; name a log made by %s or perf record",
+	    name, strerror(errno), front_end->record);
 }

@@ -25,6 +25,7 @@ static const struct front_end unnamed = { .name = "libpmc",
 	.top = "TOP",
 	.packets = "PACKETS",
 	.output = "OUTPUT",
+	.process = "PROCESS",
 	.pprof = "PPROF" };
 
 const struct front_end *front_end = &unnamed;

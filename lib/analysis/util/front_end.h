@@ -14,7 +14,7 @@ struct front_end {
 	const char *root, *kernel_dir, *gmon_dir, *event, *trace;
 	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
 	const char *callgrind, *pprof, *flamegraph, *baseline;
-	const char *gmon, *top, *packets, *output;
+	const char *gmon, *top, *packets, *output, *process;
 };
 
 extern const struct front_end *front_end;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/array.h"
 
 enum { SYMLINKS_MAX = 40 };
@@ -166,9 +167,9 @@ overwrite_check_contents(const char *path)
 		    path);
 	if (written)
 		return failure_set(FAILURE_USAGE,
-		    "\"%s\" is a log that a pmcstat is still writing; name "
+		    "\"%s\" is a log that a %s is still writing; name "
 		    "another file, or wait for that run to end",
-		    path);
+		    path, front_end->name);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /*
  * What an output may not replace: an input, another output, a log that any
- * pmcstat is writing, or a program. Files are compared by identity, not by
+ * run is writing, or a program. Files are compared by identity, not by
  * name, and need not exist yet. Only regular files are protected.
  */
 #ifndef ANALYSIS_OVERWRITE_H

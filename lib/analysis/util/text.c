@@ -90,6 +90,12 @@ text_put(FILE *out, const char *text, const char *also)
 	put_escaped(out, text, also, escape_hex);
 }
 
+bool
+text_is_plain(const char *text, const char *also)
+{
+	return text[plain_length(text, also)] == '\0';
+}
+
 char *
 text_clean(const char *text, const char *also)
 {
@@ -97,7 +103,7 @@ text_clean(const char *text, const char *also)
 	size_t size;
 	FILE *out;
 
-	if (text[plain_length(text, also)] == '\0')
+	if (text_is_plain(text, also))
 		return strdup(text);
 	out = open_memstream(&clean, &size);
 	if (out == NULL)
@@ -134,7 +140,7 @@ text_put_json(FILE *out, const char *text)
 		return;
 	}
 	(void)fputc('"', out);
-	put_escaped(out, text, "\"\\<", escape_json);
+	put_escaped(out, text, TEXT_JSON_SPECIAL, escape_json);
 	(void)fputc('"', out);
 }
 

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_TEXT_H
 #define ANALYSIS_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,6 +15,11 @@ void text_put(FILE *out, const char *text, const char *also);
 /* What text_put() would write, for the caller to free; NULL if out of memory.
  */
 char *text_clean(const char *text, const char *also);
+/* Whether text_put() would write the text as it is. */
+bool text_is_plain(const char *text, const char *also);
+
+/* The printable characters that text_put_json() escapes. */
+#define TEXT_JSON_SPECIAL "\"\\<"
 
 /* A quoted JSON string, safe inside <script> too. NULL gives null. */
 void text_put_json(FILE *out, const char *text);

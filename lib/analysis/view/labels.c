@@ -7,29 +7,16 @@
 static const char *
 intern_string(struct labels *labels, const char *text)
 {
-	char *clean = text_clean(text, labels->also);
-	size_t step = 0;
-	uint64_t key;
-	uint32_t index;
+	const char *interned;
+	char *clean;
 
-	if (clean == NULL)
+	if (text_is_plain(text, labels->also))
+		return pmci_strings_intern(&labels->strings, text);
+	if ((clean = text_clean(text, labels->also)) == NULL)
 		return NULL;
-	key = hash_bytes(clean, strlen(clean), 0);
-	while ((index = table_next(&labels->string_index, key, &step)) !=
-	    TABLE_NONE)
-		if (strcmp(labels->strings[index], clean) == 0) {
-			free(clean);
-			return labels->strings[index];
-		}
-	if (!ARRAY_RESERVE(labels->strings, labels->strings_capacity,
-		labels->nstrings + 1) ||
-	    !table_add(
-		&labels->string_index, key, (uint32_t)labels->nstrings)) {
-		free(clean);
-		return NULL;
-	}
-	labels->strings[labels->nstrings++] = clean;
-	return clean;
+	interned = pmci_strings_intern(&labels->strings, clean);
+	free(clean);
+	return interned;
 }
 
 uint32_t
@@ -111,11 +98,8 @@ labels_sort(struct labels *labels)
 void
 labels_free(struct labels *labels)
 {
-	for (size_t i = 0; i < labels->nstrings; i++)
-		free(labels->strings[i]);
-	free(labels->strings);
 	free(labels->items);
 	table_free(&labels->index);
-	table_free(&labels->string_index);
+	pmci_strings_free(&labels->strings);
 	*labels = (struct labels) { 0 };
 }

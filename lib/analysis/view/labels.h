@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_VIEW_LABELS_H
 #define ANALYSIS_VIEW_LABELS_H
 
-#include "base/table.h"
+#include "base/strings.h"
 
 enum label_kind {
 	LABEL_USER,
@@ -24,9 +24,7 @@ struct labels {
 	struct label *items;
 	size_t count, capacity;
 	struct table index;
-	char **strings;
-	size_t nstrings, strings_capacity;
-	struct table string_index;
+	struct string_set strings;
 	const char *also; /* more characters to escape, or NULL */
 	bool by_name;     /* namesakes from different objects are one label */
 };

@@ -70,8 +70,6 @@ named_path_move(struct named_path *path, const struct named_stacks *stacks,
 	    path->depth > 0 && path->process == stack->process;
 	const size_t root = stack->process != TABLE_NONE;
 
-	if (stacks->items + stacks->count - stack > 8)
-		__builtin_prefetch(&stacks->nodes[stack[8].leaf]);
 	if (!node_path_move(&path->node_path, stacks->nodes, stack->leaf))
 		return false;
 	path->process = stack->process;

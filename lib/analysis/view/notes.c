@@ -3,21 +3,15 @@
 #include <inttypes.h>
 #include <libpmc/event.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "analysis/view/gaps.h"
 #include "base/array.h"
 
-struct composer {
-	struct report *report;
-	size_t capacity;
-	bool failed;
-};
-
-PRINTF_LIKE(2, 3) static void note(struct composer *c, const char *format, ...)
+PRINTF_LIKE(2, 3) static void note(struct notes *notes, const char *format, ...)
 {
-	struct report *report = c->report;
 	char *raw, *clean = NULL;
 	va_list args;
 
@@ -28,21 +22,23 @@ PRINTF_LIKE(2, 3) static void note(struct composer *c, const char *format, ...)
 	}
 	va_end(args);
 	if (clean != NULL &&
-	    ARRAY_RESERVE(report->notes, c->capacity, report->nnotes + 1)) {
-		report->notes[report->nnotes++] = clean;
+	    ARRAY_RESERVE(notes->lines, notes->capacity, notes->count + 1)) {
+		notes->lines[notes->count++] = clean;
 		return;
 	}
 	free(clean);
-	c->failed = true;
+	notes->failed = true;
 }
 
 static void
-note_losses(struct composer *c, const struct profile_quality *q)
+note_losses(struct notes *notes, const struct profile *profile)
 {
+	const struct profile_quality *q = &profile->quality;
+
 	/* FreeBSD's logs do not mark these, so 0 would be a guess. */
-	if (c->report->profile->origin == PMC_ORIGIN_FREEBSD &&
+	if (profile->origin == PMC_ORIGIN_FREEBSD &&
 	    q->throttled + q->truncated == 0) {
-		note(c,
+		note(notes,
 		    "%" PRIu64 " samples: %" PRIu64
 		    " lost, throttled and truncated not recorded, %" PRIu64
 		    " unnamed (%s%%)",
@@ -50,7 +46,7 @@ note_losses(struct composer *c, const struct profile_quality *q)
 		    number_percent(q->unnamed, q->samples, 1).text);
 		return;
 	}
-	note(c,
+	note(notes,
 	    "%" PRIu64 " samples: %" PRIu64 " lost, %" PRIu64
 	    " throttled, %" PRIu64 " truncated (%s%%), %" PRIu64
 	    " unnamed (%s%%)",
@@ -68,7 +64,7 @@ time_if_known(uint64_t ns)
 }
 
 static void
-note_times(struct composer *c, const struct profile_quality *q)
+note_times(struct notes *notes, const struct profile_quality *q)
 {
 	const struct number_text wall = time_if_known(q->wall_ns);
 	const struct number_text cpu = time_if_known(q->cpu_ns);
@@ -79,10 +75,10 @@ note_times(struct composer *c, const struct profile_quality *q)
 		    " in the %s up to its last reading",
 		    time_if_known(q->cpu_wall_ns).text);
 	if (q->unsampled_ns == 0 || q->unsampled_ns == PMC_TIME_UNKNOWN)
-		note(c, "wall time %s, CPU time %s%s", wall.text, cpu.text,
+		note(notes, "wall time %s, CPU time %s%s", wall.text, cpu.text,
 		    stretch);
 	else
-		note(c,
+		note(notes,
 		    "wall time %s, CPU time %s%s, of which %s could not be sampled",
 		    wall.text, cpu.text, stretch,
 		    number_time(q->unsampled_ns).text);
@@ -123,9 +119,9 @@ describe_scope(const struct profile *profile, uint32_t scope)
 }
 
 static void
-note_series(struct composer *c, const struct series *series)
+note_series(struct notes *notes, const struct profile *profile,
+    const struct series *series)
 {
-	const struct profile *profile = c->report->profile;
 	const struct profile_event *event = series->event;
 	char rate[96], precision[32] = "";
 
@@ -133,16 +129,16 @@ note_series(struct composer *c, const struct series *series)
 	if (!event_is_weighed(event) && profile->origin != PMC_ORIGIN_FREEBSD)
 		(void)snprintf(precision, sizeof(precision),
 		    ", precise level %" PRIu32, event->precise);
-	note(c, "%s: %" PRIu64 " samples%s, %s%s", series->title,
+	note(notes, "%s: %" PRIu64 " samples%s, %s%s", series->title,
 	    series->samples, rate, describe_scope(profile, event->scope),
 	    precision);
 }
 
 static void
-note_periods(struct composer *c, const struct series *series)
+note_periods(struct notes *notes, const struct series *series)
 {
 	if (series_period_varies(series))
-		note(c,
+		note(notes,
 		    "%s: the period varied from %" PRIu64 " to %" PRIu64
 		    " %s, so reports add up periods, not samples: %" PRIu64
 		    " in all",
@@ -152,38 +148,47 @@ note_periods(struct composer *c, const struct series *series)
 }
 
 static void
-note_count(struct composer *c, uint64_t count, const char *what)
+note_count(struct notes *notes, uint64_t count, const char *what)
 {
 	if (count != 0)
-		note(c, "%s: %" PRIu64, what, count);
+		note(notes, "%s: %" PRIu64, what, count);
 }
 
 bool
-notes_compose(struct report *report)
+notes_compose(struct notes *notes, const struct profile *profile,
+    const struct series *series, size_t nseries)
 {
-	const struct profile *profile = report->profile;
 	const struct profile_quality *q = &profile->quality;
-	struct composer c = { .report = report };
 
-	note_losses(&c, q);
-	note_times(&c, q);
+	*notes = (struct notes) { 0 };
+	note_losses(notes, profile);
+	note_times(notes, q);
 	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
 		if (q->gaps[cause] != 0)
-			note(
-			    &c, "%s", gap_describe(cause, q->gaps[cause]).text);
-	for (size_t i = 0; i < report->nseries; i++) {
-		note_series(&c, &report->series[i]);
-		note_periods(&c, &report->series[i]);
+			note(notes, "%s",
+			    gap_describe(cause, q->gaps[cause]).text);
+	for (size_t i = 0; i < nseries; i++) {
+		note_series(notes, profile, &series[i]);
+		note_periods(notes, &series[i]);
 	}
-	note_count(&c, q->overflowed,
+	note_count(notes, q->overflowed,
 	    "stacks truncated for being deeper than the kernel's copy");
-	note_count(&c, q->trace_gaps, "gaps in the trace");
-	note_count(&c, q->unclaimed, "samples of no declared event, left out");
-	note_count(&c, q->filtered, "samples left out by the filters");
+	note_count(notes, q->trace_gaps, "gaps in the trace");
+	note_count(
+	    notes, q->unclaimed, "samples of no declared event, left out");
+	note_count(notes, q->filtered, "samples left out by the filters");
 	if (q->unfinished)
-		note(&c,
+		note(notes,
 		    "the recording has no end mark: it was cut, or is still going on");
 	for (size_t i = 0; i < profile->nnotices; i++)
-		note(&c, "%s", profile->notices[i]);
-	return !c.failed;
+		note(notes, "%s", profile->notices[i]);
+	return !notes->failed;
+}
+
+void
+notes_free(struct notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		free(notes->lines[i]);
+	free(notes->lines);
 }

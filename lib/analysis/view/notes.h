@@ -2,9 +2,18 @@
 #ifndef ANALYSIS_VIEW_NOTES_H
 #define ANALYSIS_VIEW_NOTES_H
 
-#include "analysis/view/report.h"
+#include "analysis/view/series.h"
 
-/* Fills in report->notes, the losses first. False if out of memory. */
-bool notes_compose(struct report *report);
+/* Escaped lines, the losses first. */
+struct notes {
+	char **lines;
+	size_t count, capacity;
+	bool failed; /* memory ran out */
+};
+
+/* False if out of memory. Needs notes_free() either way. */
+bool notes_compose(struct notes *notes, const struct profile *profile,
+    const struct series *series, size_t nseries);
+void notes_free(struct notes *notes);
 
 #endif

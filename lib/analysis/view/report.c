@@ -4,7 +4,6 @@
 
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
-#include "analysis/view/notes.h"
 #include "base/table.h"
 
 static bool
@@ -105,7 +104,9 @@ report_prepare(struct report *report, const struct profile *profile,
 		.series = calloc(profile->nevents + 1, sizeof(struct series)),
 		.series_of = calloc(profile->nevents + 1, sizeof(uint32_t)) };
 	if (report->series != NULL && report->series_of != NULL &&
-	    gather_series(report) && notes_compose(report))
+	    gather_series(report) &&
+	    notes_compose(
+		&report->notes, profile, report->series, report->nseries))
 		return 0;
 	report_free(report);
 	return failure_no_memory();
@@ -116,11 +117,9 @@ report_free(struct report *report)
 {
 	for (size_t i = 0; report->series != NULL && i < report->nseries; i++)
 		free(report->series[i].title);
-	for (size_t i = 0; i < report->nnotes; i++)
-		free(report->notes[i]);
 	free(report->series);
 	free(report->series_of);
-	free(report->notes);
+	notes_free(&report->notes);
 	*report = (struct report) { 0 };
 }
 
@@ -128,6 +127,6 @@ void
 report_put_notes(
     const struct report *report, struct writer *out, const char *prefix)
 {
-	for (size_t i = 0; i < report->nnotes; i++)
-		put_format(out, "%s%s\n", prefix, report->notes[i]);
+	for (size_t i = 0; i < report->notes.count; i++)
+		put_format(out, "%s%s\n", prefix, report->notes.lines[i]);
 }

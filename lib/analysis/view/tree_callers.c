@@ -6,8 +6,6 @@
 #include "analysis/view/tree.h"
 #include "base/array.h"
 
-enum { AHEAD = 8 }; /* how many cursors early a node is fetched */
-
 /* A stack, and how far out the walk has come in it. */
 struct stack_cursor {
 	uint32_t node;
@@ -45,10 +43,6 @@ count_children(
 		struct profile_node node;
 		uint32_t *child;
 
-		if (i + AHEAD < parent->count &&
-		    cursor[AHEAD].node != PROFILE_NONE)
-			__builtin_prefetch(
-			    &w->stacks->nodes[cursor[AHEAD].node]);
 		if (cursor->node == PROFILE_NONE)
 			continue;
 		node = w->stacks->nodes[cursor->node];

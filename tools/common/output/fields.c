@@ -1,18 +1,27 @@
 #include "common/output/fields.h"
 
-#include <inttypes.h>
 #include <math.h>
 
+#include "analysis/util/json.h"
 #include "analysis/util/text.h"
 
 static void
 put_line(struct fields *f, fields_fn *put, const void *item)
 {
+	struct writer out;
+	struct json json = { .out = &out };
+
+	writer_start(&out, f->out);
+	f->json = &json;
 	f->in_line = false;
 	if (!f->csv)
-		(void)fputc('{', f->out);
+		json_open(&json, '{');
 	put(f, item);
-	(void)fputs(f->csv ? "\n" : "}\n", f->out);
+	if (!f->csv)
+		json_close(&json, '}');
+	put_char(&out, '\n');
+	(void)writer_flush(&out);
+	f->json = NULL;
 }
 
 void
@@ -30,24 +39,33 @@ fields_line(struct fields *fields, fields_fn *put, const void *item)
 static bool
 begin_field(struct fields *f, const char *name, enum presence presence)
 {
-	if (!f->csv && presence == FIELD_ABSENT)
-		return false;
+	if (!f->csv) {
+		if (presence != FIELD_ABSENT)
+			(void)json_key(f->json, name);
+		if (presence == FIELD_NULL)
+			json_null(f->json);
+		return presence == FIELD_SET;
+	}
 	if (f->in_line)
-		(void)fputc(',', f->out);
+		put_char(f->json->out, ',');
 	f->in_line = true;
 	if (f->in_header)
-		(void)fputs(name, f->out);
-	else if (!f->csv)
-		(void)fprintf(f->out, "\"%s\":%s", name,
-		    presence == FIELD_NULL ? "null" : "");
+		put_string(f->json->out, name);
+	/* CSV spells numbers and flags as JSON does, but the commas are ours.
+	 */
+	f->json->after_value = false;
 	return !f->in_header && presence == FIELD_SET;
 }
 
 void
 field_text(struct fields *fields, const char *name, const char *text)
 {
-	if (begin_field(fields, name, or_absent(text != NULL)))
-		(fields->csv ? text_put_csv : text_put_json)(fields->out, text);
+	if (!begin_field(fields, name, or_absent(text != NULL)))
+		return;
+	if (fields->csv)
+		text_put_csv(writer_flush(fields->json->out), text);
+	else
+		json_string(fields->json, text);
 }
 
 void
@@ -55,7 +73,7 @@ field_u64(struct fields *fields, const char *name, enum presence presence,
     uint64_t value)
 {
 	if (begin_field(fields, name, presence))
-		(void)fprintf(fields->out, "%" PRIu64, value);
+		json_u64(fields->json, value);
 }
 
 void
@@ -63,10 +81,9 @@ field_flag(
     struct fields *fields, const char *name, enum presence presence, bool value)
 {
 	if (begin_field(fields, name, presence))
-		(void)fputs(value ? "true" : "false", fields->out);
+		json_bool(fields->json, value);
 }
 
-/* pmcstat never sets LC_NUMERIC, so the point is always a point. */
 void
 field_real(struct fields *fields, const char *name, enum presence presence,
     double value)
@@ -74,5 +91,5 @@ field_real(struct fields *fields, const char *name, enum presence presence,
 	if (presence == FIELD_SET && !isfinite(value))
 		presence = FIELD_NULL;
 	if (begin_field(fields, name, presence))
-		(void)fprintf(fields->out, "%.15g", value);
+		json_real(fields->json, value);
 }

@@ -10,6 +10,7 @@ struct fields {
 	FILE *out;
 	bool csv;
 	bool has_header, in_header, in_line;
+	struct json *json; /* while a line is being written */
 };
 
 /* Puts the same fields in the same order, whatever the item. */

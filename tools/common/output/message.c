@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analysis/util/front_end.h"
 #include "analysis/util/text.h"
 
 bool
@@ -31,8 +32,8 @@ say(const char *level, const char *colour, const char *text)
 	const bool coloured = colour != NULL && stream_takes_colour(stderr);
 
 	flockfile(stderr);
-	(void)fprintf(stderr, "pmcstat: %s%s:%s ", coloured ? colour : "",
-	    level, coloured ? COLOUR_OFF : "");
+	(void)fprintf(stderr, "%s: %s%s:%s ", front_end->name,
+	    coloured ? colour : "", level, coloured ? COLOUR_OFF : "");
 	text_put(stderr, text, NULL);
 	(void)fputc('\n', stderr);
 	funlockfile(stderr);

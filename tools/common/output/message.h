@@ -1,4 +1,4 @@
-/* What pmcstat says on standard error. Any thread may call these. */
+/* What a tool says on standard error. Any thread may call these. */
 #ifndef TOOLS_OUTPUT_MESSAGE_H
 #define TOOLS_OUTPUT_MESSAGE_H
 

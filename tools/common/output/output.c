@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/overwrite.h"
 
 static int
@@ -16,8 +17,8 @@ cannot_write(const struct output *output)
 		return failure_set(FAILURE_SYSTEM,
 		    "cannot write the output: %s", strerror(errno));
 	return failure_set(FAILURE_SYSTEM,
-	    "cannot write \"%s\": %s; give -o another file", output->path,
-	    strerror(errno));
+	    "cannot write \"%s\": %s; give %s another file", output->path,
+	    strerror(errno), front_end->output);
 }
 
 int

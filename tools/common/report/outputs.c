@@ -8,6 +8,7 @@
 #include "analysis/format/statistics.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
+#include "analysis/util/gzip.h"
 #include "analysis/util/overwrite.h"
 
 static bool
@@ -103,17 +104,23 @@ write_output(const struct report_output *output, struct outfile *file,
 	const struct report_format *format = output->format;
 	const bool to_file = !is_stream(output->path);
 	struct writer out;
+	FILE *target;
 	int status;
 
 	if (to_file && file->stream == NULL &&
 	    (overwrite_check(output->option, output->path) < 0 ||
 		outfile_open(file, output->path) < 0))
 		return -1;
-	writer_start(&out, to_file ? file->stream : stream);
+	target = to_file ? file->stream : stream;
+	if (format->gzip && (target = gzip_open(target)) == NULL)
+		return failure_no_memory();
+	writer_start(&out, target);
 	status = report_format_writer(format, output->path)(report, &out);
 	if (to_file && format->note_prefix != NULL)
 		report_put_notes(report, &out, format->note_prefix);
 	(void)writer_flush(&out);
+	if (format->gzip)
+		(void)fclose(target);
 	if (status < 0)
 		return -1;
 	return to_file ? outfile_commit(file) : output_flush(stream);
