@@ -15,7 +15,7 @@ enum { PERF_PADDING = 8 };
 enum { OVERLAP_BYTES = 64 };
 
 static int
-cannot_spool(void)
+cannot_store(void)
 {
 	return failure_set(FAILURE_IO,
 	    "cannot keep the trace in a temporary file: %s; set TMPDIR to a folder with room",
@@ -51,57 +51,58 @@ source_of(const struct pmc_record *record)
 }
 
 bool
-spool_has_room(const struct spool *spool, const struct pmc_record *record)
+aux_streams_has_room(
+    const struct aux_streams *aux, const struct pmc_record *record)
 {
-	return spool->records < RECORDS_MAX &&
-	    (spool->count < STREAMS_MAX ||
-		table_get(&spool->by_source, source_of(record)) != TABLE_NONE);
+	return aux->records < RECORDS_MAX &&
+	    (aux->count < STREAMS_MAX ||
+		table_get(&aux->by_source, source_of(record)) != TABLE_NONE);
 }
 
 static struct stream *
-stream_for(struct spool *spool, const struct pmc_record *record)
+stream_for(struct aux_streams *aux, const struct pmc_record *record)
 {
 	const int32_t cpu = record->cpu >= 0 ? record->cpu : -1;
 	const int32_t tid = cpu >= 0 ? -1 : record->tid;
 	const uint64_t key = source_of(record);
-	const uint32_t index = table_get(&spool->by_source, key);
+	const uint32_t index = table_get(&aux->by_source, key);
 	FILE *file;
 
 	if (index != TABLE_NONE)
-		return &spool->streams[index];
-	if (spool->count == STREAMS_MAX) {
+		return &aux->streams[index];
+	if (aux->count == STREAMS_MAX) {
 		(void)failure_set(FAILURE_BAD_INPUT,
 		    "the trace is of more than %d CPUs or separate threads",
 		    STREAMS_MAX);
 		return NULL;
 	}
 	if ((file = open_temporary()) == NULL) {
-		(void)cannot_spool();
+		(void)cannot_store();
 		return NULL;
 	}
-	if (!ARRAY_RESERVE(spool->streams, spool->capacity, spool->count + 1) ||
-	    !table_add(&spool->by_source, key, (uint32_t)spool->count)) {
+	if (!ARRAY_RESERVE(aux->streams, aux->capacity, aux->count + 1) ||
+	    !table_add(&aux->by_source, key, (uint32_t)aux->count)) {
 		(void)fclose(file);
 		(void)failure_no_memory();
 		return NULL;
 	}
-	spool->streams[spool->count] = (struct stream) {
+	aux->streams[aux->count] = (struct stream) {
 		.event = record->event, .cpu = cpu, .tid = tid, .file = file
 	};
-	return &spool->streams[spool->count++];
+	return &aux->streams[aux->count++];
 }
 
 int
-spool_add(struct spool *spool, const struct pmc_record *record)
+aux_streams_add(struct aux_streams *aux, const struct pmc_record *record)
 {
 	const struct pmc_record_aux *const aux = &record->u.aux;
 	struct stream *s;
 
-	if (++spool->records > RECORDS_MAX)
+	if (++aux->records > RECORDS_MAX)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "the trace is in more than %d pieces; trace for a shorter time",
 		    RECORDS_MAX);
-	if ((s = stream_for(spool, record)) == NULL)
+	if ((s = stream_for(aux, record)) == NULL)
 		return -1;
 	if (!ARRAY_RESERVE(s->chunks, s->chunks_capacity, s->nchunks + 1) ||
 	    !ARRAY_RESERVE(s->cuts, s->cuts_capacity, s->ncuts + 1))
@@ -114,7 +115,7 @@ spool_add(struct spool *spool, const struct pmc_record *record)
 	if (aux->size == 0 || (aux->flags & PMC_AUX_PARTIAL) != 0)
 		return 0;
 	if (fwrite(aux->data, aux->size, 1, s->file) != 1)
-		return cannot_spool();
+		return cannot_store();
 	s->chunks[s->nchunks++] = (struct chunk) { .position = s->size,
 		.size = aux->size,
 		.offset = aux->offset,
@@ -222,12 +223,12 @@ seal(struct stream *s)
 	void *bytes;
 
 	if (fflush(s->file) != 0)
-		return cannot_spool();
+		return cannot_store();
 	if (s->size > 0) {
 		bytes = mmap(
 		    NULL, s->size, PROT_READ, MAP_PRIVATE, fileno(s->file), 0);
 		if (bytes == MAP_FAILED)
-			return cannot_spool();
+			return cannot_store();
 		s->bytes = bytes;
 	}
 	if (s->ncuts > 0)
@@ -246,19 +247,19 @@ seal(struct stream *s)
 }
 
 int
-spool_seal(struct spool *spool)
+aux_streams_seal(struct aux_streams *aux)
 {
-	for (size_t i = 0; i < spool->count; i++)
-		if (seal(&spool->streams[i]) < 0)
+	for (size_t i = 0; i < aux->count; i++)
+		if (seal(&aux->streams[i]) < 0)
 			return -1;
 	return 0;
 }
 
 void
-spool_free(struct spool *spool)
+aux_streams_free(struct aux_streams *aux)
 {
-	for (size_t i = 0; i < spool->count; i++) {
-		const struct stream *const s = &spool->streams[i];
+	for (size_t i = 0; i < aux->count; i++) {
+		const struct stream *const s = &aux->streams[i];
 
 		if (s->bytes != NULL)
 			(void)munmap(s->bytes, s->size);
@@ -267,9 +268,9 @@ spool_free(struct spool *spool)
 		free(s->cuts);
 		free(s->segments);
 	}
-	free(spool->streams);
-	table_free(&spool->by_source);
-	*spool = (struct spool) { 0 };
+	free(aux->streams);
+	table_free(&aux->by_source);
+	*aux = (struct aux_streams) { 0 };
 }
 
 const struct chunk *

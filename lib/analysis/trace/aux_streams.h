@@ -44,7 +44,7 @@ struct stream {
 };
 
 /* Zeroed, it is empty. */
-struct spool {
+struct aux_streams {
 	struct stream *streams;
 	size_t count, capacity;
 	size_t records;
@@ -52,12 +52,13 @@ struct spool {
 };
 
 /* Whether an AUX record is within the limits. */
-bool spool_has_room(const struct spool *spool, const struct pmc_record *record);
+bool aux_streams_has_room(
+    const struct aux_streams *aux, const struct pmc_record *record);
 /* Takes an AUX record. Fails if there is no room. */
-int spool_add(struct spool *spool, const struct pmc_record *record);
+int aux_streams_add(struct aux_streams *aux, const struct pmc_record *record);
 /* Maps each stream and finds its segments. Nothing may be added afterwards. */
-int spool_seal(struct spool *spool);
-void spool_free(struct spool *spool);
+int aux_streams_seal(struct aux_streams *aux);
+void aux_streams_free(struct aux_streams *aux);
 
 /* The chunk that holds a position, or the last. The stream has one. */
 const struct chunk *stream_chunk(

@@ -20,20 +20,20 @@ struct frame {
 	uint64_t hash;    /* of this and the outer frames */
 };
 
-struct flow_thread {
+struct traced_thread {
 	int32_t pid, tid;
 	struct frame *frames;
 	size_t depth, capacity;
 	bool whole;     /* the stack has been followed from its root */
-	uint64_t epoch; /* the stack is void unless this is the flow's */
+	uint64_t epoch; /* the stack is void unless this is the cs's */
 
 	/* A call or return takes effect once its target is known. */
-	enum flow_kind pending;
+	enum insn_kind pending;
 	uint64_t after;     /* the last instruction */
 	uint64_t resume;    /* where it left for the kernel, or 0 */
 	uint64_t signalled; /* likewise, before a handler ran */
 
-	uint32_t stack; /* its frames among the flow's stacks, or TABLE_NONE */
+	uint32_t stack;    /* its frames among the cs's stacks, or TABLE_NONE */
 	uint64_t stack_at; /* the flush that this holds until */
 };
 
@@ -44,18 +44,18 @@ struct stack {
 	bool whole;
 };
 
-struct count {
+struct insn_count {
 	uint64_t address, instructions, calls;
 	uint32_t stack;
 };
 
-struct flow {
+struct call_stacks {
 	pmc_record_fn *next;
 	void *arg;
 	bool declared;
 	uint64_t epoch, flushes;
 
-	struct flow_thread **threads;
+	struct traced_thread **threads;
 	size_t nthreads, threads_capacity;
 	struct table by_tid;
 
@@ -64,99 +64,99 @@ struct flow {
 	size_t nstacks, stacks_capacity;
 	uint64_t *pool;
 	size_t pooled, pool_capacity;
-	struct count *counts;
+	struct insn_count *counts;
 	size_t ncounts, counts_capacity;
 	struct table by_hash, by_place;
 };
 
-struct flow *
-flow_create(pmc_record_fn *next, void *arg)
+struct call_stacks *
+call_stacks_create(pmc_record_fn *next, void *arg)
 {
-	struct flow *const flow = malloc(sizeof(*flow));
+	struct call_stacks *const cs = malloc(sizeof(*cs));
 
-	if (flow == NULL)
+	if (cs == NULL)
 		(void)failure_no_memory();
 	else
-		*flow = (struct flow) { .next = next, .arg = arg };
-	return flow;
+		*cs = (struct call_stacks) { .next = next, .arg = arg };
+	return cs;
 }
 
 void
-flow_free(struct flow *flow)
+call_stacks_free(struct call_stacks *cs)
 {
-	if (flow == NULL)
+	if (cs == NULL)
 		return;
-	for (size_t i = 0; i < flow->nthreads; i++) {
-		free(flow->threads[i]->frames);
-		free(flow->threads[i]);
+	for (size_t i = 0; i < cs->nthreads; i++) {
+		free(cs->threads[i]->frames);
+		free(cs->threads[i]);
 	}
-	free(flow->threads);
-	free(flow->stacks);
-	free(flow->pool);
-	free(flow->counts);
-	table_free(&flow->by_tid);
-	table_free(&flow->by_hash);
-	table_free(&flow->by_place);
-	free(flow);
+	free(cs->threads);
+	free(cs->stacks);
+	free(cs->pool);
+	free(cs->counts);
+	table_free(&cs->by_tid);
+	table_free(&cs->by_hash);
+	table_free(&cs->by_place);
+	free(cs);
 }
 
 static void
-restart(const struct flow *flow, struct flow_thread *t, bool whole)
+restart(const struct call_stacks *cs, struct traced_thread *t, bool whole)
 {
-	*t = (struct flow_thread) { .pid = t->pid,
+	*t = (struct traced_thread) { .pid = t->pid,
 		.tid = t->tid,
 		.frames = t->frames,
 		.capacity = t->capacity,
 		.whole = whole,
-		.epoch = flow->epoch,
+		.epoch = cs->epoch,
 		.stack = TABLE_NONE };
 }
 
-struct flow_thread *
-flow_thread(struct flow *flow, int32_t pid, int32_t tid)
+struct traced_thread *
+call_stacks_thread(struct call_stacks *cs, int32_t pid, int32_t tid)
 {
-	const uint32_t index = table_get(&flow->by_tid, (uint32_t)tid);
-	struct flow_thread *t =
-	    index != TABLE_NONE ? flow->threads[index] : NULL;
+	const uint32_t index = table_get(&cs->by_tid, (uint32_t)tid);
+	struct traced_thread *t =
+	    index != TABLE_NONE ? cs->threads[index] : NULL;
 
 	if (t != NULL && t->pid == pid)
 		return t;
-	if (t == NULL && flow->nthreads == THREADS_MAX) {
+	if (t == NULL && cs->nthreads == THREADS_MAX) {
 		(void)failure_set(FAILURE_BAD_INPUT,
 		    "the trace is of more than %d threads", THREADS_MAX);
 		return NULL;
 	}
 	if (t == NULL) {
-		if (!ARRAY_RESERVE(flow->threads, flow->threads_capacity,
-			flow->nthreads + 1) ||
+		if (!ARRAY_RESERVE(
+			cs->threads, cs->threads_capacity, cs->nthreads + 1) ||
 		    (t = calloc(1, sizeof(*t))) == NULL ||
-		    !table_add(&flow->by_tid, (uint32_t)tid,
-			(uint32_t)flow->nthreads)) {
+		    !table_add(
+			&cs->by_tid, (uint32_t)tid, (uint32_t)cs->nthreads)) {
 			free(t);
 			(void)failure_no_memory();
 			return NULL;
 		}
-		flow->threads[flow->nthreads++] = t;
+		cs->threads[cs->nthreads++] = t;
 	}
 	t->pid = pid;
 	t->tid = tid;
-	restart(flow, t, false);
+	restart(cs, t, false);
 	return t;
 }
 
 int
-flow_apply(struct flow *flow, const struct pmc_record *r)
+call_stacks_apply(struct call_stacks *cs, const struct pmc_record *r)
 {
-	struct flow_thread *t;
+	struct traced_thread *t;
 
 	if (r->type != PMC_RECORD_FORK && r->type != PMC_RECORD_EXEC &&
 	    r->type != PMC_RECORD_EXIT)
 		return 0;
-	if ((t = flow_thread(flow, r->pid, r->tid)) == NULL)
+	if ((t = call_stacks_thread(cs, r->pid, r->tid)) == NULL)
 		return -1;
 	/* A new process goes on with its parent's stack, and a thread does not.
 	 */
-	restart(flow, t,
+	restart(cs, t,
 	    r->type == PMC_RECORD_EXEC ||
 		(r->type == PMC_RECORD_FORK && r->pid != r->tid));
 	free(t->frames);
@@ -166,13 +166,13 @@ flow_apply(struct flow *flow, const struct pmc_record *r)
 }
 
 void
-flow_forget_stacks(struct flow *flow)
+call_stacks_forget(struct call_stacks *cs)
 {
-	flow->epoch++;
+	cs->epoch++;
 }
 
 static void
-rehash(struct flow_thread *t, size_t from)
+rehash(struct traced_thread *t, size_t from)
 {
 	for (size_t i = from; i < t->depth; i++)
 		t->frames[i].hash = hash_mix(
@@ -181,7 +181,7 @@ rehash(struct flow_thread *t, size_t from)
 }
 
 static bool
-push(struct flow_thread *t, uint64_t address)
+push(struct traced_thread *t, uint64_t address)
 {
 	if (t->depth == DEPTH_MAX) {
 		t->depth /= 2;
@@ -199,7 +199,7 @@ push(struct flow_thread *t, uint64_t address)
 
 /* Drops the frame that returns to `address', and any that longjmp() left. */
 static bool
-return_to(struct flow_thread *t, uint64_t address)
+return_to(struct traced_thread *t, uint64_t address)
 {
 	for (size_t i = t->depth; i-- > 0;) {
 		if (t->frames[i].address == address) {
@@ -212,7 +212,7 @@ return_to(struct flow_thread *t, uint64_t address)
 }
 
 static void
-pop(struct flow_thread *t)
+pop(struct traced_thread *t)
 {
 	t->whole = t->whole && t->depth > 0;
 	t->depth -= t->depth > 0;
@@ -220,86 +220,84 @@ pop(struct flow_thread *t)
 }
 
 static bool
-intern_stack(struct flow *flow, struct flow_thread *t)
+intern_stack(struct call_stacks *cs, struct traced_thread *t)
 {
 	const uint64_t hash =
 	    hash_mix(t->depth > 0 ? t->frames[t->depth - 1].hash : 0,
 		((uint64_t)(uint32_t)t->tid << 32 | (uint32_t)t->pid) * 2 +
 		    t->whole);
 
-	t->stack_at = flow->flushes;
-	if ((t->stack = table_get(&flow->by_hash, hash)) != TABLE_NONE)
+	t->stack_at = cs->flushes;
+	if ((t->stack = table_get(&cs->by_hash, hash)) != TABLE_NONE)
 		return true;
-	if (!ARRAY_RESERVE(
-		flow->stacks, flow->stacks_capacity, flow->nstacks + 1) ||
+	if (!ARRAY_RESERVE(cs->stacks, cs->stacks_capacity, cs->nstacks + 1) ||
 	    !ARRAY_RESERVE(
-		flow->pool, flow->pool_capacity, flow->pooled + t->depth + 1) ||
-	    !table_add(&flow->by_hash, hash, (uint32_t)flow->nstacks))
+		cs->pool, cs->pool_capacity, cs->pooled + t->depth + 1) ||
+	    !table_add(&cs->by_hash, hash, (uint32_t)cs->nstacks))
 		return false;
-	t->stack = (uint32_t)flow->nstacks++;
-	flow->stacks[t->stack] = (struct stack) { t->pid, t->tid,
-		flow->pooled++, (uint32_t)t->depth + 1, t->whole };
+	t->stack = (uint32_t)cs->nstacks++;
+	cs->stacks[t->stack] = (struct stack) { t->pid, t->tid, cs->pooled++,
+		(uint32_t)t->depth + 1, t->whole };
 	for (size_t i = t->depth; i-- > 0;)
-		flow->pool[flow->pooled++] = t->frames[i].address;
+		cs->pool[cs->pooled++] = t->frames[i].address;
 	return true;
 }
 
-static struct count *
-count_at(struct flow *flow, struct flow_thread *t, uint64_t address)
+static struct insn_count *
+count_at(struct call_stacks *cs, struct traced_thread *t, uint64_t address)
 {
 	uint64_t key;
 	uint32_t index;
 	size_t step = 0;
 
-	if ((t->stack == TABLE_NONE || t->stack_at != flow->flushes) &&
-	    !intern_stack(flow, t))
+	if ((t->stack == TABLE_NONE || t->stack_at != cs->flushes) &&
+	    !intern_stack(cs, t))
 		return NULL;
 	key = address ^ (uint64_t)t->stack << 40;
-	while ((index = table_next(&flow->by_place, key, &step)) != TABLE_NONE)
-		if (flow->counts[index].stack == t->stack)
-			return &flow->counts[index];
-	if (!ARRAY_RESERVE(
-		flow->counts, flow->counts_capacity, flow->ncounts + 1) ||
-	    !table_add(&flow->by_place, key, (uint32_t)flow->ncounts))
+	while ((index = table_next(&cs->by_place, key, &step)) != TABLE_NONE)
+		if (cs->counts[index].stack == t->stack)
+			return &cs->counts[index];
+	if (!ARRAY_RESERVE(cs->counts, cs->counts_capacity, cs->ncounts + 1) ||
+	    !table_add(&cs->by_place, key, (uint32_t)cs->ncounts))
 		return NULL;
-	flow->counts[flow->ncounts] =
-	    (struct count) { .address = address, .stack = t->stack };
-	return &flow->counts[flow->ncounts++];
+	cs->counts[cs->ncounts] =
+	    (struct insn_count) { .address = address, .stack = t->stack };
+	return &cs->counts[cs->ncounts++];
 }
 
 /* The thread has reached `address': completes the call or return before it. */
 static int
-arrive(struct flow *flow, struct flow_thread *t, uint64_t address)
+arrive(struct call_stacks *cs, struct traced_thread *t, uint64_t address)
 {
-	enum flow_kind pending;
-	struct count *count;
+	enum insn_kind pending;
+	struct insn_count *count;
 
-	if (t->epoch != flow->epoch)
-		restart(flow, t, false);
+	if (t->epoch != cs->epoch)
+		restart(cs, t, false);
 	pending = t->pending;
-	t->pending = FLOW_PLAIN;
+	t->pending = INSN_PLAIN;
 	/* A return to elsewhere is a retpoline's, or a signal handler's. */
-	if (pending == FLOW_RETURN && !return_to(t, address))
+	if (pending == INSN_RETURN && !return_to(t, address))
 		pop(t);
 	/* A call to the next instruction only fetches its address. */
-	if (pending == FLOW_PLAIN || pending == FLOW_RETURN ||
+	if (pending == INSN_PLAIN || pending == INSN_RETURN ||
 	    address == t->after)
 		return 0;
-	if (!push(t, t->after) || (count = count_at(flow, t, address)) == NULL)
+	if (!push(t, t->after) || (count = count_at(cs, t, address)) == NULL)
 		return failure_no_memory();
 	count->calls++;
 	return 0;
 }
 
 int
-flow_run(struct flow *flow, struct flow_thread *t, uint64_t address,
-    uint64_t size, enum flow_kind kind)
+call_stacks_run(struct call_stacks *cs, struct traced_thread *t,
+    uint64_t address, uint64_t size, enum insn_kind kind)
 {
-	struct count *count;
+	struct insn_count *count;
 
-	if (arrive(flow, t, address) < 0)
+	if (arrive(cs, t, address) < 0)
 		return -1;
-	if ((count = count_at(flow, t, address)) == NULL)
+	if ((count = count_at(cs, t, address)) == NULL)
 		return failure_no_memory();
 	count->instructions++;
 	t->pending = kind;
@@ -308,10 +306,10 @@ flow_run(struct flow *flow, struct flow_thread *t, uint64_t address,
 }
 
 int
-flow_interrupt(
-    struct flow *flow, struct flow_thread *t, uint64_t address, bool traced)
+call_stacks_interrupt(struct call_stacks *cs, struct traced_thread *t,
+    uint64_t address, bool traced)
 {
-	if (arrive(flow, t, address) < 0)
+	if (arrive(cs, t, address) < 0)
 		return -1;
 	if (traced)
 		return push(t, address) ? 0 : failure_no_memory();
@@ -320,12 +318,12 @@ flow_interrupt(
 }
 
 void
-flow_leave(struct flow_thread *t)
+call_stacks_leave(struct traced_thread *t)
 {
-	t->resume = t->pending == FLOW_SYSTEM_CALL ? t->after : 0;
-	if (t->pending == FLOW_RETURN)
+	t->resume = t->pending == INSN_SYSTEM_CALL ? t->after : 0;
+	if (t->pending == INSN_RETURN)
 		pop(t);
-	t->pending = FLOW_PLAIN;
+	t->pending = INSN_PLAIN;
 }
 
 static bool
@@ -335,33 +333,34 @@ resumes(uint64_t address, uint64_t left_at)
 }
 
 int
-flow_enter(struct flow *flow, struct flow_thread *t, uint64_t address)
+call_stacks_enter(
+    struct call_stacks *cs, struct traced_thread *t, uint64_t address)
 {
 	uint64_t resume;
 
-	if (t->epoch != flow->epoch)
-		restart(flow, t, false);
+	if (t->epoch != cs->epoch)
+		restart(cs, t, false);
 	resume = t->resume;
 	t->resume = 0;
-	t->pending = FLOW_PLAIN;
+	t->pending = INSN_PLAIN;
 	if (resume == 0 || resumes(address, resume) ||
 	    resumes(address, t->signalled))
 		return 0;
 	/* The kernel has entered a signal handler. */
 	t->signalled = resume;
-	t->pending = FLOW_CALL;
+	t->pending = INSN_CALL;
 	t->after = resume;
 	return 0;
 }
 
 bool
-flow_is_full(const struct flow *flow)
+call_stacks_is_full(const struct call_stacks *cs)
 {
-	return flow->ncounts >= COUNTS_MAX || flow->pooled >= POOL_MAX;
+	return cs->ncounts >= COUNTS_MAX || cs->pooled >= POOL_MAX;
 }
 
 static int
-declare(const struct flow *flow, uint32_t event, const char *name,
+declare(const struct call_stacks *cs, uint32_t event, const char *name,
     const char *unit, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_EVENT, time_ns);
@@ -370,16 +369,17 @@ declare(const struct flow *flow, uint32_t event, const char *name,
 	record.u.event = (struct pmc_record_event) {
 		.name = name, .unit = unit, .flags = PMC_DECLARED_TRACE
 	};
-	return flow->next(flow->arg, &record);
+	return cs->next(cs->arg, &record);
 }
 
 static int
-send_count(const struct flow *flow, const struct count *count, uint64_t time_ns)
+send_count(const struct call_stacks *cs, const struct insn_count *count,
+    uint64_t time_ns)
 {
-	const struct stack *const stack = &flow->stacks[count->stack];
+	const struct stack *const stack = &cs->stacks[count->stack];
 	struct pmc_record record = record_blank(PMC_RECORD_SAMPLE, time_ns);
 	struct pmc_record_sample *const sample = &record.u.sample;
-	uint64_t *const chain = flow->pool + stack->first;
+	uint64_t *const chain = cs->pool + stack->first;
 
 	chain[0] = count->address;
 	record.pid = stack->pid;
@@ -394,31 +394,30 @@ send_count(const struct flow *flow, const struct count *count, uint64_t time_ns)
 		sample->kernel_depth++;
 	record.event = INSTRUCTIONS_EVENT;
 	sample->weight = count->instructions;
-	if (sample->weight > 0 && flow->next(flow->arg, &record) < 0)
+	if (sample->weight > 0 && cs->next(cs->arg, &record) < 0)
 		return -1;
 	record.event = CALLS_EVENT;
 	sample->weight = count->calls;
-	return sample->weight > 0 ? flow->next(flow->arg, &record) : 0;
+	return sample->weight > 0 ? cs->next(cs->arg, &record) : 0;
 }
 
 int
-flow_flush(struct flow *flow, uint64_t time_ns)
+call_stacks_flush(struct call_stacks *cs, uint64_t time_ns)
 {
-	if (flow->ncounts == 0)
+	if (cs->ncounts == 0)
 		return 0;
-	if (!flow->declared &&
-	    (declare(flow, INSTRUCTIONS_EVENT, "traced-instructions",
+	if (!cs->declared &&
+	    (declare(cs, INSTRUCTIONS_EVENT, "traced-instructions",
 		 "instructions", time_ns) < 0 ||
-		declare(flow, CALLS_EVENT, "traced-calls", "calls", time_ns) <
-		    0))
+		declare(cs, CALLS_EVENT, "traced-calls", "calls", time_ns) < 0))
 		return -1;
-	flow->declared = true;
-	for (size_t i = 0; i < flow->ncounts; i++)
-		if (send_count(flow, &flow->counts[i], time_ns) < 0)
+	cs->declared = true;
+	for (size_t i = 0; i < cs->ncounts; i++)
+		if (send_count(cs, &cs->counts[i], time_ns) < 0)
 			return -1;
-	flow->ncounts = flow->nstacks = flow->pooled = 0;
-	flow->flushes++;
-	table_free(&flow->by_hash);
-	table_free(&flow->by_place);
+	cs->ncounts = cs->nstacks = cs->pooled = 0;
+	cs->flushes++;
+	table_free(&cs->by_hash);
+	table_free(&cs->by_place);
 	return 0;
 }

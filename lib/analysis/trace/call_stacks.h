@@ -8,38 +8,40 @@
 #include <libpmc/record.h>
 #include <stdbool.h>
 
-enum flow_kind {
-	FLOW_PLAIN, /* also jumps */
-	FLOW_CALL,
-	FLOW_SYSTEM_CALL,
-	FLOW_RETURN
+enum insn_kind {
+	INSN_PLAIN, /* also jumps */
+	INSN_CALL,
+	INSN_SYSTEM_CALL,
+	INSN_RETURN
 };
 
-struct flow;
-struct flow_thread;
+struct call_stacks;
+struct traced_thread;
 
 /* Functions that return int fail only for lack of memory, or if next() does. */
-struct flow *flow_create(pmc_record_fn *next, void *arg);
-void flow_free(struct flow *flow);
+struct call_stacks *call_stacks_create(pmc_record_fn *next, void *arg);
+void call_stacks_free(struct call_stacks *cs);
 /* Sends the counts so far, as samples. Call it before the maps change. */
-int flow_flush(struct flow *flow, uint64_t time_ns);
+int call_stacks_flush(struct call_stacks *cs, uint64_t time_ns);
 /* Whether so many counts wait that it is time to flush. */
-bool flow_is_full(const struct flow *flow);
+bool call_stacks_is_full(const struct call_stacks *cs);
 /* Follows FORK, EXEC and EXIT. */
-int flow_apply(struct flow *flow, const struct pmc_record *record);
+int call_stacks_apply(struct call_stacks *cs, const struct pmc_record *record);
 /* After a gap no stack can be trusted, since any thread may have run in it. */
-void flow_forget_stacks(struct flow *flow);
+void call_stacks_forget(struct call_stacks *cs);
 
-/* The thread lives as long as the flow. NULL on failure. */
-struct flow_thread *flow_thread(struct flow *flow, int32_t pid, int32_t tid);
-int flow_run(struct flow *flow, struct flow_thread *thread, uint64_t address,
-    uint64_t size, enum flow_kind kind);
+/* The thread lives as long as the cs. NULL on failure. */
+struct traced_thread *call_stacks_thread(
+    struct call_stacks *cs, int32_t pid, int32_t tid);
+int call_stacks_run(struct call_stacks *cs, struct traced_thread *thread,
+    uint64_t address, uint64_t size, enum insn_kind kind);
 /* An interrupt comes before the instruction at `address'. */
-int flow_interrupt(struct flow *flow, struct flow_thread *thread,
+int call_stacks_interrupt(struct call_stacks *cs, struct traced_thread *thread,
     uint64_t address, bool traced);
 /* The last instruction led to code that is not traced. */
-void flow_leave(struct flow_thread *thread);
+void call_stacks_leave(struct traced_thread *thread);
 /* Tracing goes on at `address'. */
-int flow_enter(struct flow *flow, struct flow_thread *thread, uint64_t address);
+int call_stacks_enter(
+    struct call_stacks *cs, struct traced_thread *thread, uint64_t address);
 
 #endif

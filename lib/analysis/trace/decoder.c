@@ -18,11 +18,11 @@ struct trace_decoder {
 	pmc_record_fn *next;
 	void *arg;
 	struct tracers tracers;
-	bool holding, excused;
+	bool holding, told_undecoded;
 	bool full;        /* this recording has reached a limit */
 	uint64_t skipped; /* AUX records since then */
 	struct record_list held;
-	struct spool spool;
+	struct aux_streams aux;
 	/* The START record, for a machine that is made after it was passed on.
 	 */
 	struct record_list start;
@@ -44,39 +44,39 @@ trace_decoder_create(
 }
 
 static int
-play(struct trace_decoder *d, struct scene *scene)
+play(struct trace_decoder *d, struct replay *replay)
 {
 	const char *missing;
 	char text[512];
 
 	if ((d->start.count > 0 &&
-		scene_begin(scene, d->start.records[0]) < 0) ||
-	    spool_seal(&d->spool) < 0 ||
-	    pt_decode(&d->spool, &d->tracers, scene) < 0)
+		replay_begin(replay, d->start.records[0]) < 0) ||
+	    aux_streams_seal(&d->aux) < 0 ||
+	    pt_decode(&d->aux, &d->tracers, replay) < 0)
 		return -1;
-	if ((missing = scene_missing_file(scene)) != NULL) {
+	if ((missing = replay_missing_file(replay)) != NULL) {
 		(void)snprintf(text, sizeof(text),
 		    "the trace has gaps where it runs in code that cannot be read, first in %.300s; only files with the recorded build id are used, under -r if given",
 		    missing);
-		if (scene_notice(scene, text) < 0)
+		if (replay_notice(replay, text) < 0)
 			return -1;
 	}
-	return scene_end(scene);
+	return replay_end(replay);
 }
 
 static int
 decode_held(struct trace_decoder *d)
 {
-	struct scene *scene;
+	struct replay *replay;
 	int rc;
 
 	if (!d->holding)
 		return 0;
-	scene = scene_create(&d->options, &d->held, d->next, d->arg);
-	rc = scene != NULL ? play(d, scene) : -1;
-	scene_free(scene);
+	replay = replay_create(&d->options, &d->held, d->next, d->arg);
+	rc = replay != NULL ? play(d, replay) : -1;
+	replay_free(replay);
 	record_list_free(&d->held);
-	spool_free(&d->spool);
+	aux_streams_free(&d->aux);
 	d->holding = false;
 	return rc;
 }
@@ -109,7 +109,7 @@ take_start(struct trace_decoder *d, const struct pmc_record *record)
 	return record_list_add(&d->start, record);
 }
 
-/* The trace's own bytes wait in the spool. */
+/* The trace's own bytes wait in the aux. */
 static int
 hold(struct trace_decoder *d, const struct pmc_record *record)
 {
@@ -139,9 +139,9 @@ take_tracer(struct trace_decoder *d, const struct pmc_record *record)
 	if (tracer == NULL)
 		return -1;
 	d->holding |= tracer->intel_pt && pt_available && !d->full;
-	if ((tracer->intel_pt && pt_available) || d->excused)
+	if ((tracer->intel_pt && pt_available) || d->told_undecoded)
 		return 0;
-	d->excused = true;
+	d->told_undecoded = true;
 	(void)snprintf(text, sizeof(text),
 	    "the trace from %s is not decoded: %s", tracer->pmu,
 	    tracer->intel_pt ? "this build has no libipt" : "only Intel PT is");
@@ -162,13 +162,13 @@ trace_decoder_record(void *decoder, const struct pmc_record *record)
 	    tracers_find_pt(&d->tracers, record->event) != NULL;
 	if (d->holding &&
 	    (d->held.bytes > (size_t)HELD_MEGABYTES_MAX << 20 ||
-		(traced && !spool_has_room(&d->spool, record)))) {
+		(traced && !aux_streams_has_room(&d->aux, record)))) {
 		d->full = true;
 		if (decode_held(d) < 0)
 			return -1;
 	}
 	if (traced && d->holding)
-		return spool_add(&d->spool, record);
+		return aux_streams_add(&d->aux, record);
 	if (traced && d->full) {
 		d->skipped++;
 		return 0;
@@ -184,6 +184,6 @@ trace_decoder_free(struct trace_decoder *d)
 	tracers_free(&d->tracers);
 	record_list_free(&d->held);
 	record_list_free(&d->start);
-	spool_free(&d->spool);
+	aux_streams_free(&d->aux);
 	free(d);
 }

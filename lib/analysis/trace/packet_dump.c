@@ -7,7 +7,7 @@
 struct trace_dump {
 	FILE *out;
 	struct tracers tracers;
-	struct spool spool;
+	struct aux_streams aux;
 	struct pt_totals totals;
 	bool printed;
 	char other[sizeof(((struct tracer *)NULL)->pmu)]; /* not Intel PT */
@@ -28,10 +28,10 @@ trace_dump_create(FILE *out)
 static int
 print_recording(struct trace_dump *d)
 {
-	if (spool_seal(&d->spool) < 0)
+	if (aux_streams_seal(&d->aux) < 0)
 		return -1;
-	for (size_t i = 0; i < d->spool.count; i++) {
-		const struct stream *const stream = &d->spool.streams[i];
+	for (size_t i = 0; i < d->aux.count; i++) {
+		const struct stream *const stream = &d->aux.streams[i];
 		const struct tracer *const tracer =
 		    tracers_find_pt(&d->tracers, stream->event);
 
@@ -44,7 +44,7 @@ print_recording(struct trace_dump *d)
 		if (pt_print_packets(d->out, tracer, stream, &d->totals) < 0)
 			return -1;
 	}
-	spool_free(&d->spool);
+	aux_streams_free(&d->aux);
 	return 0;
 }
 
@@ -68,7 +68,7 @@ trace_dump_record(void *dump, const struct pmc_record *record)
 		return 0;
 	case PMC_RECORD_AUX:
 		return tracers_find_pt(&d->tracers, record->event) != NULL ?
-		    spool_add(&d->spool, record) :
+		    aux_streams_add(&d->aux, record) :
 		    0;
 	default:
 		return 0;
@@ -97,6 +97,6 @@ trace_dump_free(struct trace_dump *d)
 	if (d == NULL)
 		return;
 	tracers_free(&d->tracers);
-	spool_free(&d->spool);
+	aux_streams_free(&d->aux);
 	free(d);
 }

@@ -18,9 +18,9 @@ struct pt_config pt_configure(const struct tracer *tracer,
 static const bool pt_available = false;
 #endif
 
-/* Plays a sealed spool's streams into the scene, in time order. */
-int pt_decode(const struct spool *spool, const struct tracers *tracers,
-    struct scene *scene);
+/* Plays a sealed aux's streams into the replay, in time order. */
+int pt_decode(const struct aux_streams *aux, const struct tracers *tracers,
+    struct replay *replay);
 
 enum { PT_PACKET_KINDS = 32 };
 

@@ -32,7 +32,7 @@ static const char *const names[PT_PACKET_KINDS] = { [ppt_unknown] = "unknown",
 	[ppt_pwrx] = "PWRX",
 	[ppt_ptw] = "PTW" };
 
-struct printer {
+struct packet_printer {
 	FILE *out;
 	const struct stream *stream;
 	struct pt_totals *totals;
@@ -50,7 +50,7 @@ kind_of(enum pt_packet_type type)
 }
 
 static void
-print_ip(struct printer *p, const struct pt_packet_ip *packet)
+print_ip(struct packet_printer *p, const struct pt_packet_ip *packet)
 {
 	const uint64_t sign = UINT64_C(1) << 47;
 	uint64_t kept = 0;
@@ -105,7 +105,7 @@ print_number(FILE *out, uint64_t number)
 }
 
 static void
-print_payload(struct printer *p, const struct pt_packet *packet)
+print_payload(struct packet_printer *p, const struct pt_packet *packet)
 {
 	FILE *const out = p->out;
 
@@ -174,7 +174,7 @@ print_payload(struct printer *p, const struct pt_packet *packet)
 }
 
 static void
-print_offset(const struct printer *p, uint64_t position)
+print_offset(const struct packet_printer *p, uint64_t position)
 {
 	uint64_t offset = 0;
 
@@ -188,7 +188,7 @@ print_offset(const struct printer *p, uint64_t position)
 }
 
 static void
-print_gap(const struct printer *p, uint64_t position, const char *why)
+print_gap(const struct packet_printer *p, uint64_t position, const char *why)
 {
 	p->totals->gaps++;
 	print_offset(p, position);
@@ -197,7 +197,8 @@ print_gap(const struct printer *p, uint64_t position, const char *why)
 
 /* Prints packets up to the end, or to an error, which it returns. */
 static int
-print_run(struct printer *p, struct pt_packet_decoder *decoder, uint64_t begin)
+print_run(
+    struct packet_printer *p, struct pt_packet_decoder *decoder, uint64_t begin)
 {
 	struct pt_packet packet;
 	uint64_t offset = 0;
@@ -223,7 +224,7 @@ print_run(struct printer *p, struct pt_packet_decoder *decoder, uint64_t begin)
 }
 
 static int
-print_segment(struct printer *p, const struct tracer *tracer,
+print_segment(struct packet_printer *p, const struct tracer *tracer,
     const struct segment *segment)
 {
 	const struct pt_config config =
@@ -252,7 +253,7 @@ int
 pt_print_packets(FILE *out, const struct tracer *tracer,
     const struct stream *stream, struct pt_totals *totals)
 {
-	struct printer p = { out, stream, totals, 0 };
+	struct packet_printer p = { out, stream, totals, 0 };
 
 	for (size_t i = 0; i < stream->nsegments; i++) {
 		const struct segment *const segment = &stream->segments[i];

@@ -13,27 +13,27 @@ enum { CACHED_CODES = 1 << 14, LOOK_AHEAD = 4096 };
 struct code {
 	uint64_t address, generation;
 	int32_t pid;
-	uint8_t size, bytes[SCENE_CODE_MAX];
+	uint8_t size, bytes[REPLAY_CODE_MAX];
 };
 
 /* Where in the held records a CPU's switch is. */
-struct turn {
+struct cpu_switch {
 	int32_t cpu;
 	uint32_t index;
 };
 
-struct scene {
+struct replay {
 	pmc_record_fn *next;
 	void *arg;
 	const struct record_list *held;
 	size_t passed;
 	uint64_t now, flushed_at;
 	struct machine *machine;
-	struct flow *flow;
+	struct call_stacks *cs;
 	const char *missing;
 
-	struct turn *turns; /* by CPU, and then by time */
-	size_t nturns, turns_capacity;
+	struct cpu_switch *switches; /* by CPU, and then by time */
+	size_t nswitches, switches_capacity;
 
 	uint64_t generation; /* of the maps; never 0 */
 	struct code codes[CACHED_CODES];
@@ -42,34 +42,35 @@ struct scene {
 static int
 by_cpu(const void *left, const void *right)
 {
-	const struct turn *const a = left, *const b = right;
+	const struct cpu_switch *const a = left, *const b = right;
 
 	return a->cpu != b->cpu ? (a->cpu > b->cpu) - (a->cpu < b->cpu) :
 				  compare_u64(a->index, b->index);
 }
 
 static bool
-list_turns(struct scene *s)
+list_turns(struct replay *s)
 {
 	for (uint32_t i = 0; i < s->held->count; i++) {
 		const struct pmc_record *const r = s->held->records[i];
 
 		if (r->type != PMC_RECORD_SWITCH)
 			continue;
-		if (!ARRAY_RESERVE(s->turns, s->turns_capacity, s->nturns + 1))
+		if (!ARRAY_RESERVE(
+			s->switches, s->switches_capacity, s->nswitches + 1))
 			return false;
-		s->turns[s->nturns++] = (struct turn) { r->cpu, i };
+		s->switches[s->nswitches++] = (struct cpu_switch) { r->cpu, i };
 	}
-	if (s->nturns > 0)
-		qsort(s->turns, s->nturns, sizeof(*s->turns), by_cpu);
+	if (s->nswitches > 0)
+		qsort(s->switches, s->nswitches, sizeof(*s->switches), by_cpu);
 	return true;
 }
 
-struct scene *
-scene_create(const struct machine_options *options,
+struct replay *
+replay_create(const struct machine_options *options,
     const struct record_list *held, pmc_record_fn *next, void *arg)
 {
-	struct scene *const s = calloc(1, sizeof(*s));
+	struct replay *const s = calloc(1, sizeof(*s));
 
 	if (s != NULL) {
 		s->next = next;
@@ -77,45 +78,45 @@ scene_create(const struct machine_options *options,
 		s->held = held;
 		s->generation = 1;
 		s->machine = machine_create(options);
-		s->flow = flow_create(next, arg);
-		if (s->machine != NULL && s->flow != NULL && list_turns(s))
+		s->cs = call_stacks_create(next, arg);
+		if (s->machine != NULL && s->cs != NULL && list_turns(s))
 			return s;
 	}
-	scene_free(s);
+	replay_free(s);
 	(void)failure_no_memory();
 	return NULL;
 }
 
 void
-scene_free(struct scene *s)
+replay_free(struct replay *s)
 {
 	if (s == NULL)
 		return;
 	if (s->machine != NULL)
 		machine_free(s->machine);
-	flow_free(s->flow);
-	free(s->turns);
+	call_stacks_free(s->cs);
+	free(s->switches);
 	free(s);
 }
 
-struct flow *
-scene_flow(struct scene *s)
+struct call_stacks *
+replay_call_stacks(struct replay *s)
 {
-	return s->flow;
+	return s->cs;
 }
 
 int
-scene_begin(struct scene *s, const struct pmc_record *start)
+replay_begin(struct replay *s, const struct pmc_record *start)
 {
 	s->now = start->time_ns;
 	return machine_apply(s->machine, start);
 }
 
 static int
-flush(struct scene *s)
+flush(struct replay *s)
 {
 	s->flushed_at = s->now;
-	return flow_flush(s->flow, s->now);
+	return call_stacks_flush(s->cs, s->now);
 }
 
 static bool
@@ -128,7 +129,7 @@ changes_names(const struct pmc_record *r)
 }
 
 static int
-pass_one(struct scene *s)
+pass_one(struct replay *s)
 {
 	struct pmc_record record = *s->held->records[s->passed++];
 
@@ -139,7 +140,7 @@ pass_one(struct scene *s)
 	}
 	s->now = record.time_ns = max_u64(s->now, record.time_ns);
 	if (machine_apply(s->machine, &record) < 0 ||
-	    flow_apply(s->flow, &record) < 0)
+	    call_stacks_apply(s->cs, &record) < 0)
 		return -1;
 	return s->next(s->arg, &record);
 }
@@ -156,7 +157,7 @@ is_due(const struct pmc_record *r, uint64_t time_ns)
 }
 
 int
-scene_advance(struct scene *s, uint64_t time_ns)
+replay_advance(struct replay *s, uint64_t time_ns)
 {
 	if (time_ns > s->flushed_at && time_ns - s->flushed_at >= FLUSH_NS) {
 		if (flush(s) < 0)
@@ -175,13 +176,13 @@ scene_advance(struct scene *s, uint64_t time_ns)
 }
 
 int
-scene_relieve(struct scene *s)
+replay_flush_if_full(struct replay *s)
 {
-	return flow_is_full(s->flow) ? flush(s) : 0;
+	return call_stacks_is_full(s->cs) ? flush(s) : 0;
 }
 
 int
-scene_end(struct scene *s)
+replay_end(struct replay *s)
 {
 	if (flush(s) < 0)
 		return -1;
@@ -192,18 +193,18 @@ scene_end(struct scene *s)
 }
 
 int
-scene_gap(struct scene *s, int32_t cpu)
+replay_gap(struct replay *s, int32_t cpu)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_LOST, s->now);
 
-	flow_forget_stacks(s->flow);
+	call_stacks_forget(s->cs);
 	record.cpu = cpu;
 	record.u.lost = (struct pmc_record_lost) { PMC_LOSS_TRACE, 1 };
 	return s->next(s->arg, &record);
 }
 
 int
-scene_notice(struct scene *s, const char *text)
+replay_notice(struct replay *s, const char *text)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_NOTICE, s->now);
 
@@ -212,27 +213,27 @@ scene_notice(struct scene *s, const char *text)
 }
 
 static const struct pmc_record *
-switch_at(const struct scene *s, size_t turn, int32_t cpu)
+switch_at(const struct replay *s, size_t sw, int32_t cpu)
 {
-	return turn < s->nturns && s->turns[turn].cpu == cpu ?
-	    s->held->records[s->turns[turn].index] :
+	return sw < s->nswitches && s->switches[sw].cpu == cpu ?
+	    s->held->records[s->switches[sw].index] :
 	    NULL;
 }
 
 void
-scene_who_ran(const struct scene *s, int32_t cpu, uint64_t time_ns,
+replay_task_on_cpu(const struct replay *s, int32_t cpu, uint64_t time_ns,
     int32_t *pid, int32_t *tid)
 {
 	const struct pmc_record *known;
-	size_t low = 0, high = s->nturns;
+	size_t low = 0, high = s->nswitches;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		const struct turn *const turn = &s->turns[middle];
+		const struct cpu_switch *const sw = &s->switches[middle];
 
-		if (turn->cpu < cpu ||
-		    (turn->cpu == cpu &&
-			s->held->records[turn->index]->time_ns <= time_ns))
+		if (sw->cpu < cpu ||
+		    (sw->cpu == cpu &&
+			s->held->records[sw->index]->time_ns <= time_ns))
 			low = middle + 1;
 		else
 			high = middle;
@@ -254,7 +255,7 @@ scene_who_ran(const struct scene *s, int32_t cpu, uint64_t time_ns,
 
 /* Moves on to a map of the address, if one comes soon. Returns 1 if so. */
 static int
-await_map(struct scene *s, int32_t pid, uint64_t address, uint64_t until_ns)
+await_map(struct replay *s, int32_t pid, uint64_t address, uint64_t until_ns)
 {
 	const size_t end = min_u64(s->held->count, s->passed + LOOK_AHEAD);
 
@@ -275,7 +276,7 @@ await_map(struct scene *s, int32_t pid, uint64_t address, uint64_t until_ns)
 }
 
 static int
-fetch(struct scene *s, struct code *code, uint64_t until_ns)
+fetch(struct replay *s, struct code *code, uint64_t until_ns)
 {
 	struct image_info info;
 	struct place place;
@@ -301,8 +302,8 @@ fetch(struct scene *s, struct code *code, uint64_t until_ns)
 }
 
 int
-scene_read_code(struct scene *s, int32_t pid, uint64_t address,
-    uint64_t until_ns, uint8_t bytes[SCENE_CODE_MAX])
+replay_read_code(struct replay *s, int32_t pid, uint64_t address,
+    uint64_t until_ns, uint8_t bytes[REPLAY_CODE_MAX])
 {
 	struct code *const code = &s->codes[address % CACHED_CODES];
 
@@ -316,12 +317,12 @@ scene_read_code(struct scene *s, int32_t pid, uint64_t address,
 			return -1;
 		code->generation = s->generation;
 	}
-	memcpy(bytes, code->bytes, SCENE_CODE_MAX);
+	memcpy(bytes, code->bytes, REPLAY_CODE_MAX);
 	return code->size;
 }
 
 const char *
-scene_missing_file(const struct scene *s)
+replay_missing_file(const struct replay *s)
 {
 	return s->missing;
 }

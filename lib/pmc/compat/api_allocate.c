@@ -57,7 +57,7 @@ is_in_doubt(const struct pmci_pmc *pmc)
 	/* The trial is a count, and IBS cannot count. */
 	if (pmc->pmc_class == PMC_CLASS_IBS)
 		return false;
-	return PMC_IS_SYSTEM_MODE(pmc->mode) || pmc->scarce ||
+	return PMC_IS_SYSTEM_MODE(pmc->mode) || pmc->limited ||
 	    pmci_perf_access(false) != 0;
 }
 
@@ -78,7 +78,7 @@ check_event(struct pmci_pmc *pmc)
 		    "set kernel.perf_event_paranoid=1, or run with CAP_PERFMON");
 	}
 	/* As a group that takes turns, so that no row need be free. */
-	if (is_in_doubt(pmc) && pmci_engine_try(&pmc, 1, PMC_EVENT_MUX) < 0 &&
+	if (is_in_doubt(pmc) && pmci_backend_try(&pmc, 1, PMC_EVENT_MUX) < 0 &&
 	    pmc_last_error()->cause != PMC_CAUSE_NO_COUNTER)
 		return -1;
 	return 0;
@@ -99,7 +99,7 @@ resolve(struct pmci_pmc *pmc)
 		pmc->code = event->code;
 		pmc->caps = event->caps;
 		pmc->fixed = pmci_fixed_counter(event);
-		pmc->scarce = event->pool != PMCI_POOL_NONE;
+		pmc->limited = event->pool != PMCI_POOL_NONE;
 		pmci_event_free(event);
 		rc = check_event(pmc);
 	}
@@ -112,10 +112,10 @@ resolve(struct pmci_pmc *pmc)
 static int
 run_freely(struct pmci_pmc *pmc)
 {
-	if (pmci_unit_start(pmc->unit) < 0)
+	if (pmci_pmc_group_start(pmc->group) < 0)
 		return -1;
 #if defined(__x86_64__) || defined(__i386__)
-	return pmci_engine_write(pmc, __builtin_ia32_rdtsc());
+	return pmci_backend_write(pmc, __builtin_ia32_rdtsc());
 #else
 	return 0;
 #endif
@@ -125,18 +125,18 @@ run_freely(struct pmci_pmc *pmc)
 static int
 make_ordinary(struct pmci_pmc *pmc)
 {
-	struct pmci_unit *unit = pmci_unit_create();
+	struct pmci_pmc_group *group = pmci_pmc_group_create();
 
-	if (unit == NULL) {
+	if (group == NULL) {
 		pmci_pmc_free(pmc);
 		return -1;
 	}
-	unit->members[unit->nmembers++] = pmc;
-	unit->has_leader = unit->committed = true;
-	pmc->unit = unit;
+	group->members[group->nmembers++] = pmc;
+	group->has_leader = group->committed = true;
+	pmc->group = group;
 	pmc->load_count = pmc->mode == PMC_MODE_SC;
 	if (pmc_is_free_running(pmc) && run_freely(pmc) < 0) {
-		pmci_unit_release(unit);
+		pmci_pmc_group_release(group);
 		return -1;
 	}
 	return 0;
@@ -216,14 +216,14 @@ release(pmc_id_t id)
 
 	if (pmc == NULL)
 		return -1;
-	if (pmc->unit != NULL && pmc->unit->committed) {
-		if (pmci_group_check_leader(pmc) < 0)
+	if (pmc->group != NULL && pmc->group->committed) {
+		if (pmci_pmc_group_check_leader(pmc) < 0)
 			return -1;
-		pmci_unit_release(pmc->unit);
+		pmci_pmc_group_release(pmc->group);
 		return 0;
 	}
-	if (pmc->unit != NULL)
-		pmci_group_drop(pmc);
+	if (pmc->group != NULL)
+		pmci_pmc_group_drop(pmc);
 	pmci_pmc_free(pmc);
 	return 0;
 }

@@ -6,22 +6,22 @@
 #include "base/error.h"
 #include "pmc/compat/api_group.h"
 #include "pmc/compat/attached.h"
-#include "pmc/compat/log.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/owner_log.h"
 
 enum { POLL_STEP_MS = 10 };
 
-/* The unit that this PMC controls, or NULL. */
-static struct pmci_unit *
-unit_led_by(pmc_id_t id)
+/* The group that this PMC controls, or NULL. */
+static struct pmci_pmc_group *
+group_led_by(pmc_id_t id)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
 
-	if (pmc == NULL || pmci_group_check_leader(pmc) < 0 ||
+	if (pmc == NULL || pmci_pmc_group_check_leader(pmc) < 0 ||
 	    (pmc->cpu != PMC_CPU_ANY &&
 		pmci_owner_check_cpu(pmc->cpu, true) < 0))
 		return NULL;
-	return pmc->unit;
+	return pmc->group;
 }
 
 static int
@@ -40,19 +40,19 @@ static int
 attach(pmc_id_t id, pid_t pid)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 
-	if (pmc == NULL || pmci_group_check_leader(pmc) < 0 ||
+	if (pmc == NULL || pmci_pmc_group_check_leader(pmc) < 0 ||
 	    check_target(pmc, pid) < 0)
 		return -1;
-	unit = pmc->unit;
-	if (unit->running)
+	group = pmc->group;
+	if (group->running)
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "a PMC must be stopped before it is attached");
-	if (unit->group_id != 0 && unit->was_attached)
+	if (group->group_id != 0 && group->was_attached)
 		return pmci_fail(
 		    EBUSY, PMC_CAUSE_USAGE, "a group has one target");
-	if (pmci_attached_add(unit, pid != 0 ? pid : getpid()) == 0)
+	if (pmci_attached_add(group, pid != 0 ? pid : getpid()) == 0)
 		return 0;
 	return pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER ?
 	    pmci_recode(EBUSY) :
@@ -67,9 +67,9 @@ pmc_attach(pmc_id_t pmc, pid_t pid)
 }
 
 static int
-not_attached(const struct pmci_unit_target *target)
+not_attached(const struct pmci_attached_process *target)
 {
-	const struct pmci_unit *other = pmci_units();
+	const struct pmci_pmc_group *other = pmci_pmc_groups();
 
 	while (other != NULL && pmci_attached_find(other, target) == NULL)
 		other = other->next;
@@ -81,20 +81,20 @@ static int
 detach(pmc_id_t id, pid_t pid)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
-	struct pmci_unit_target target, *entry;
+	struct pmci_attached_process target, *entry;
 
 	if (pmc == NULL || check_target(pmc, pid) < 0)
 		return -1;
-	if (pmc->unit == NULL || !pmc->unit->committed)
+	if (pmc->group == NULL || !pmc->group->committed)
 		return 0;
-	if (pmc->unit->group_id != 0)
+	if (pmc->group->group_id != 0)
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "a group keeps its target until it is released");
 	if (pmci_attached_identify(pid != 0 ? pid : getpid(), &target) < 0)
 		return -1;
-	if ((entry = pmci_attached_find(pmc->unit, &target)) == NULL)
+	if ((entry = pmci_attached_find(pmc->group, &target)) == NULL)
 		return not_attached(&target);
-	return pmci_attached_remove(pmc->unit, entry);
+	return pmci_attached_remove(pmc->group, entry);
 }
 
 int
@@ -107,24 +107,27 @@ pmc_detach(pmc_id_t pmc, pid_t pid)
 int
 pmc_start(pmc_id_t pmc)
 {
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 
 	pmci_owner_enter();
-	unit = unit_led_by(pmc);
-	return pmci_owner_leave(unit != NULL ? pmci_unit_start(unit) : -1);
+	group = group_led_by(pmc);
+	return pmci_owner_leave(
+	    group != NULL ? pmci_pmc_group_start(group) : -1);
 }
 
 static int
 stop(pmc_id_t id)
 {
-	struct pmci_unit *unit = unit_led_by(id);
+	struct pmci_pmc_group *group = group_led_by(id);
 
-	if (unit == NULL)
+	if (group == NULL)
 		return -1;
-	if (unit->group_id == 0 && !unit->was_started)
+	if (group->group_id == 0 && !group->was_started)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "the PMC was never started");
-	return pmc_is_free_running(unit->members[0]) ? 0 : pmci_unit_stop(unit);
+	return pmc_is_free_running(group->members[0]) ?
+	    0 :
+	    pmci_pmc_group_stop(group);
 }
 
 int
@@ -143,16 +146,16 @@ set(pmc_id_t id, uint64_t count)
 		return -1;
 	if (pmc_is_free_running(pmc))
 		return 0;
-	if (pmc->unit != NULL && pmc->unit->committed) {
-		if (pmc->unit->running || pmc->unit->group_id != 0)
+	if (pmc->group != NULL && pmc->group->committed) {
+		if (pmc->group->running || pmc->group->group_id != 0)
 			return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 			    "the count of %s is fixed",
-			    pmc->unit->group_id != 0 ?
+			    pmc->group->group_id != 0 ?
 				"a committed group's member" :
 				"a running PMC");
 		pmc->load_count = pmc->mode == PMC_MODE_SC;
 		if (PMC_IS_SAMPLING_MODE(pmc->mode) && count != pmc->count)
-			pmc->unit->stale = true;
+			pmc->group->stale = true;
 	}
 	pmc->count = count;
 	return 0;
@@ -168,14 +171,14 @@ pmc_set(pmc_id_t pmc, pmc_value_t value)
 static int
 conditions(pmc_id_t id)
 {
-	const int log = pmci_logbook_has_failed() ? PMC_POLL_LOG_FAILED : 0;
+	const int log = pmci_owner_log_has_failed() ? PMC_POLL_LOG_FAILED : 0;
 	const struct pmci_pmc *pmc;
 
 	if (id == PMC_ID_INVALID)
 		return log;
 	if ((pmc = pmci_owner_find(id)) == NULL)
 		return -1;
-	return pmc->unit != NULL && pmci_attached_gone(pmc->unit) ?
+	return pmc->group != NULL && pmci_attached_gone(pmc->group) ?
 	    log | PMC_POLL_TARGETS_GONE :
 	    log;
 }

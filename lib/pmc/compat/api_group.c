@@ -10,9 +10,9 @@
 	    PMC_F_GROUP_BOUNDS | PMC_F_THREAD)
 
 int
-pmci_group_check_leader(const struct pmci_pmc *pmc)
+pmci_pmc_group_check_leader(const struct pmci_pmc *pmc)
 {
-	if (pmc->unit == NULL || !pmc->unit->committed) {
+	if (pmc->group == NULL || !pmc->group->committed) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "PMC %#x is not in a committed group", pmc->id);
 		return pmci_remedy(
@@ -22,40 +22,40 @@ pmci_group_check_leader(const struct pmci_pmc *pmc)
 		return 0;
 	(void)pmci_fail(ENOTTY, PMC_CAUSE_USAGE,
 	    "PMC %#x is not its group's leader", pmc->id);
-	return pmci_remedy("use the leader, %#x", pmc->unit->members[0]->id);
+	return pmci_remedy("use the leader, %#x", pmc->group->members[0]->id);
 }
 
 static void
-place(struct pmci_unit *unit, uint32_t index, struct pmci_pmc *pmc)
+place(struct pmci_pmc_group *group, uint32_t index, struct pmci_pmc *pmc)
 {
-	unit->members[index] = pmc;
-	pmc->unit = unit;
+	group->members[index] = pmc;
+	pmc->group = group;
 	pmc->index = index;
 }
 
 void
-pmci_group_drop(struct pmci_pmc *pmc)
+pmci_pmc_group_drop(struct pmci_pmc *pmc)
 {
-	struct pmci_unit *unit = pmc->unit;
+	struct pmci_pmc_group *group = pmc->group;
 
 	if (pmc->index == 0)
-		unit->has_leader = false;
-	unit->nmembers--;
-	for (uint32_t i = pmc->index; i < unit->nmembers; i++)
-		place(unit, i, unit->members[i + 1]);
-	pmc->unit = NULL;
-	if (unit->nmembers == 0)
-		pmci_unit_release(unit);
+		group->has_leader = false;
+	group->nmembers--;
+	for (uint32_t i = pmc->index; i < group->nmembers; i++)
+		place(group, i, group->members[i + 1]);
+	pmc->group = NULL;
+	if (group->nmembers == 0)
+		pmci_pmc_group_release(group);
 }
 
-static struct pmci_unit *
+static struct pmci_pmc_group *
 look_up(uint32_t id)
 {
-	struct pmci_unit *unit = id != 0 ? pmci_units() : NULL;
+	struct pmci_pmc_group *group = id != 0 ? pmci_pmc_groups() : NULL;
 
-	while (unit != NULL && unit->group_id != id)
-		unit = unit->next;
-	return unit;
+	while (group != NULL && group->group_id != id)
+		group = group->next;
+	return group;
 }
 
 static int
@@ -63,17 +63,17 @@ create(uint32_t *id)
 {
 	static uint32_t last;
 	static bool wrapped;
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 
 	if (id == NULL)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
-	if ((unit = pmci_unit_create()) == NULL)
+	if ((group = pmci_pmc_group_create()) == NULL)
 		return -1;
 	do
 		wrapped |= ++last == 0;
 	while (last == 0 || (wrapped && look_up(last) != NULL));
-	*id = unit->group_id = last;
+	*id = group->group_id = last;
 	return 0;
 }
 
@@ -84,27 +84,27 @@ pmc_group_create(uint32_t *groupid)
 	return pmci_owner_leave(create(groupid));
 }
 
-static struct pmci_unit *
+static struct pmci_pmc_group *
 find_uncommitted(uint32_t id)
 {
-	struct pmci_unit *unit = look_up(id);
+	struct pmci_pmc_group *group = look_up(id);
 
-	if (unit == NULL)
+	if (group == NULL)
 		(void)pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "there is no group %u", id);
-	else if (unit->committed)
+	else if (group->committed)
 		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "group %u is already committed", id);
 	else
-		return unit;
+		return group;
 	return NULL;
 }
 
 static int
-add(uint32_t group, pmc_id_t id, bool leader)
+add(uint32_t group_id, pmc_id_t id, bool leader)
 {
-	struct pmci_unit *unit = find_uncommitted(group);
-	struct pmci_pmc *pmc = unit != NULL ? pmci_owner_find(id) : NULL;
+	struct pmci_pmc_group *group = find_uncommitted(group_id);
+	struct pmci_pmc *pmc = group != NULL ? pmci_owner_find(id) : NULL;
 	uint32_t index;
 
 	if (pmc == NULL)
@@ -112,24 +112,24 @@ add(uint32_t group, pmc_id_t id, bool leader)
 	if (!(pmc->flags & PMC_F_GROUP_DEFER))
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "PMC %#x is not from pmc_allocate_group()", id);
-	if (pmc->unit == unit)
+	if (pmc->group == group)
 		return !leader ?
 		    0 :
 		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-			"PMC %#x is already in group %u", id, group);
-	if (pmc->unit != NULL)
+			"PMC %#x is already in group %u", id, group_id);
+	if (pmc->group != NULL)
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
-		    "PMC %#x is in group %u", id, pmc->unit->group_id);
-	if (leader && unit->has_leader)
+		    "PMC %#x is in group %u", id, pmc->group->group_id);
+	if (leader && group->has_leader)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "group %u already has a leader", group);
-	if (unit->nmembers == PMC_GROUP_MAX_MEMBERS)
+		    "group %u already has a leader", group_id);
+	if (group->nmembers == PMC_GROUP_MAX_MEMBERS)
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "a group has at most %d members", PMC_GROUP_MAX_MEMBERS);
-	for (index = unit->nmembers++; leader && index > 0; index--)
-		place(unit, index, unit->members[index - 1]);
-	place(unit, index, pmc);
-	unit->has_leader |= leader;
+	for (index = group->nmembers++; leader && index > 0; index--)
+		place(group, index, group->members[index - 1]);
+	place(group, index, pmc);
+	group->has_leader |= leader;
 	return 0;
 }
 
@@ -141,20 +141,20 @@ pmc_group_add(uint32_t groupid, pmc_id_t pmcid, int leader)
 }
 
 static const char *
-objection(const struct pmci_unit *unit)
+objection(const struct pmci_pmc_group *group)
 {
-	const struct pmci_pmc *leader = unit->members[0];
+	const struct pmci_pmc *leader = group->members[0];
 
-	if (unit->nmembers == 0)
+	if (group->nmembers == 0)
 		return "it is empty";
-	if (!unit->has_leader)
+	if (!group->has_leader)
 		return "it has no leader";
-	if (unit_is_system(unit) && (leader->flags & PMC_F_DESCENDANTS))
+	if (group_is_system(group) && (leader->flags & PMC_F_DESCENDANTS))
 		return "PMC_F_DESCENDANTS is for process groups";
-	for (uint32_t i = 1; i < unit->nmembers; i++) {
-		const struct pmci_pmc *pmc = unit->members[i];
+	for (uint32_t i = 1; i < group->nmembers; i++) {
+		const struct pmci_pmc *pmc = group->members[i];
 
-		if (PMC_IS_SYSTEM_MODE(pmc->mode) != unit_is_system(unit))
+		if (PMC_IS_SYSTEM_MODE(pmc->mode) != group_is_system(group))
 			return "it mixes process and system modes";
 		if (pmc->cpu != leader->cpu)
 			return "its members are on different CPUs";
@@ -166,28 +166,28 @@ objection(const struct pmci_unit *unit)
 
 /* A group that samples or logs is never split: one event drives the rest. */
 static bool
-may_split(const struct pmci_unit *unit)
+may_split(const struct pmci_pmc_group *group)
 {
-	return (unit->members[0]->flags &
+	return (group->members[0]->flags &
 		   (PMC_F_GROUP_MUX | PMC_F_GROUP_NO_SPLIT)) ==
 	    PMC_F_GROUP_MUX &&
-	    !pmci_engine_wants_sampler(unit);
+	    !pmci_backend_wants_sampler(group);
 }
 
 /* Whether it fits an empty PMU: only the kernel knows each event's limits. */
 static int
-check_fit(const struct pmci_unit *unit)
+check_fit(const struct pmci_pmc_group *group)
 {
-	bool scarce = false;
+	bool limited = false;
 
-	if (may_split(unit))
+	if (may_split(group))
 		return 0;
-	if (pmci_pool_check_size(unit) < 0)
+	if (pmci_pool_check_size(group) < 0)
 		return -1;
-	for (uint32_t i = 0; i < unit->nmembers; i++)
-		scarce |= unit->members[i]->scarce;
-	if (!scarce ||
-	    pmci_engine_try(unit->members, unit->nmembers,
+	for (uint32_t i = 0; i < group->nmembers; i++)
+		limited |= group->members[i]->limited;
+	if (!limited ||
+	    pmci_backend_try(group->members, group->nmembers,
 		PMC_EVENT_MUX | PMC_EVENT_NO_SPLIT) == 0)
 		return 0;
 	if (pmc_last_error()->cause == PMC_CAUSE_NO_COUNTER)
@@ -198,20 +198,20 @@ check_fit(const struct pmci_unit *unit)
 }
 
 static int
-commit(uint32_t group)
+commit(uint32_t group_id)
 {
-	struct pmci_unit *unit = find_uncommitted(group);
+	struct pmci_pmc_group *group = find_uncommitted(group_id);
 	const char *wrong;
 
-	if (unit == NULL)
+	if (group == NULL)
 		return -1;
-	if ((wrong = objection(unit)) != NULL)
+	if ((wrong = objection(group)) != NULL)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "group %u cannot be committed: %s", group, wrong);
-	if (check_fit(unit) < 0 ||
-	    (!unit_is_system(unit) && pmci_pool_take_rows(unit) < 0))
+		    "group %u cannot be committed: %s", group_id, wrong);
+	if (check_fit(group) < 0 ||
+	    (!group_is_system(group) && pmci_pool_take_rows(group) < 0))
 		return -1;
-	unit->committed = true;
+	group->committed = true;
 	return 0;
 }
 

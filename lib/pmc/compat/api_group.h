@@ -2,11 +2,11 @@
 #ifndef PMCI_COMPAT_API_GROUP_H
 #define PMCI_COMPAT_API_GROUP_H
 
-#include "pmc/compat/group.h"
+#include "pmc/compat/pmc_group.h"
 
 /* Passes an ordinary PMC or a committed leader; else EINVAL or ENOTTY. */
-int pmci_group_check_leader(const struct pmci_pmc *pmc);
+int pmci_pmc_group_check_leader(const struct pmci_pmc *pmc);
 /* Takes a member out of its uncommitted group. The last ends the group. */
-void pmci_group_drop(struct pmci_pmc *pmc);
+void pmci_pmc_group_drop(struct pmci_pmc *pmc);
 
 #endif

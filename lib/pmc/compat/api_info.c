@@ -106,7 +106,7 @@ static void
 show_pmc(void *table, struct pmci_pmc *pmc)
 {
 	const int cpu = ((struct pmc_pmcinfo *)table)->pm_cpu;
-	const struct pmci_unit *unit = pmc->unit;
+	const struct pmci_pmc_group *group = pmc->group;
 	struct pmc_info *row;
 
 	if (!pmc->has_row || (pmc->cpu != PMC_CPU_ANY && pmc->cpu != cpu) ||
@@ -114,14 +114,14 @@ show_pmc(void *table, struct pmci_pmc *pmc)
 		return;
 	row->pm_rowdisp =
 	    pmc->cpu == PMC_CPU_ANY ? PMC_DISP_THREAD : PMC_DISP_STANDALONE;
-	row->pm_ownerpid = unit->inherited ? getppid() : getpid();
+	row->pm_ownerpid = group->inherited ? getppid() : getpid();
 	row->pm_mode = pmc->mode;
 	row->pm_event = (enum pmc_event)pmc->code;
 	row->pm_flags = pmc->flags |
-	    (unit->was_attached ? PMC_F_ATTACH_DONE : 0) |
-	    (pmci_unit_needs_log(unit) ? PMC_F_NEEDS_LOGFILE : 0);
-	for (size_t i = 0; i < unit->ntargets; i++)
-		if (unit->targets[i].pid == row->pm_ownerpid)
+	    (group->was_attached ? PMC_F_ATTACH_DONE : 0) |
+	    (pmci_pmc_group_needs_log(group) ? PMC_F_NEEDS_LOGFILE : 0);
+	for (size_t i = 0; i < group->ntargets; i++)
+		if (group->targets[i].pid == row->pm_ownerpid)
 			row->pm_flags |= PMC_F_ATTACHED_TO_OWNER;
 	if (PMC_IS_SAMPLING_MODE(pmc->mode))
 		row->pm_reloadcount = pmc->count;

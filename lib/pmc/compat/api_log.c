@@ -1,8 +1,8 @@
 /* The calls that set, feed and end the owner's log. */
 #include "base/error.h"
 #include "pmc/compat/drain_thread.h"
-#include "pmc/compat/log.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/owner_log.h"
 
 static int
 no_log(void)
@@ -13,15 +13,17 @@ no_log(void)
 
 /* A sampler that began with no log starts afresh, to declare itself to it. */
 static int
-enlist_samplers(void)
+redeclare_samplers(void)
 {
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
-	     unit = unit->next) {
-		if (unit->sampler == NULL || !(unit->unheard || unit->running))
+	for (struct pmci_pmc_group *group = pmci_pmc_groups(); group != NULL;
+	     group = group->next) {
+		if (group->sampler == NULL ||
+		    !(group->needs_declaring || group->running))
 			continue;
-		unit->unheard = unit->stale = true;
-		if (unit->running &&
-		    (pmci_unit_stop(unit) < 0 || pmci_unit_start(unit) < 0))
+		group->needs_declaring = group->stale = true;
+		if (group->running &&
+		    (pmci_pmc_group_stop(group) < 0 ||
+			pmci_pmc_group_start(group) < 0))
 			return -1;
 	}
 	return 0;
@@ -30,16 +32,16 @@ enlist_samplers(void)
 static int
 close_log(void)
 {
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL;
-	     unit = unit->next) {
-		if (unit->sampler == NULL)
+	for (struct pmci_pmc_group *group = pmci_pmc_groups(); group != NULL;
+	     group = group->next) {
+		if (group->sampler == NULL)
 			continue;
-		if (pmci_unit_needs_log(unit))
-			(void)pmci_unit_stop(unit);
-		pmci_drain_unit(unit);
-		unit->unheard |= unit->source != 0;
+		if (pmci_pmc_group_needs_log(group))
+			(void)pmci_pmc_group_stop(group);
+		pmci_drain_group(group);
+		group->needs_declaring |= group->source != 0;
 	}
-	return pmci_logbook_close();
+	return pmci_owner_log_close();
 }
 
 static int
@@ -47,11 +49,11 @@ remove_log(void)
 {
 	int rc = 0;
 
-	if (!pmci_logbook_is_configured())
+	if (!pmci_owner_log_is_configured())
 		return no_log();
-	if (pmci_logbook_is_open())
+	if (pmci_owner_log_is_open())
 		rc = close_log();
-	pmci_logbook_remove();
+	pmci_owner_log_remove();
 	return rc;
 }
 
@@ -62,13 +64,13 @@ configure(int fd)
 		return remove_log();
 	if (pmci_owner_check_init() < 0)
 		return -1;
-	if (pmci_logbook_is_open()) {
+	if (pmci_owner_log_is_open()) {
 		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE, "a log is already set");
 		return pmci_remedy("remove it with pmc_configure_logfile(-1)");
 	}
-	if (pmci_logbook_open(fd) < 0)
+	if (pmci_owner_log_open(fd) < 0)
 		return -1;
-	if (enlist_samplers() == 0)
+	if (redeclare_samplers() == 0)
 		return 0;
 	(void)remove_log();
 	return -1;
@@ -85,10 +87,10 @@ int
 pmc_flush_logfile(void)
 {
 	pmci_owner_enter();
-	if (!pmci_logbook_is_configured())
+	if (!pmci_owner_log_is_configured())
 		return pmci_owner_leave(no_log());
 	pmci_drain_sweep(0);
-	return pmci_owner_leave(pmci_logbook_flush());
+	return pmci_owner_leave(pmci_owner_log_flush());
 }
 
 int
@@ -97,13 +99,14 @@ pmc_close_logfile(void)
 	pmci_owner_enter();
 	if (pmci_owner_has_nothing())
 		return pmci_owner_leave(no_log());
-	return pmci_owner_leave(pmci_logbook_is_open() ? close_log() : 0);
+	return pmci_owner_leave(pmci_owner_log_is_open() ? close_log() : 0);
 }
 
 int
 pmc_writelog(uint32_t udata)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(
-	    pmci_logbook_is_open() ? pmci_logbook_write_user(udata) : no_log());
+	return pmci_owner_leave(pmci_owner_log_is_open() ?
+		pmci_owner_log_write_user(udata) :
+		no_log());
 }

@@ -54,11 +54,11 @@ read_total(const struct pmci_pmc *pmc, pmc_value_t *value)
 		return -1;
 	if (value == NULL)
 		return null_result();
-	if (pmc->unit == NULL) {
+	if (pmc->group == NULL) {
 		*value = pmc->offset;
 		return 0;
 	}
-	if (pmci_engine_read(pmc->unit, readings) < 0 ||
+	if (pmci_backend_read(pmc->group, readings) < 0 ||
 	    check_whole(pmc, &readings[pmc->index]) < 0)
 		return -1;
 	*value = pmc->offset + readings[pmc->index].raw;
@@ -72,10 +72,10 @@ read_locked(pmc_id_t id, pmc_value_t *value)
 	return pmci_owner_leave(read_total(pmci_owner_find(id), value));
 }
 
-PMCI_SHORTCUT_CALLER int
+PMCI_PMC_PAGE_CALLER int
 pmc_read(pmc_id_t pmc, pmc_value_t *value)
 {
-	return pmci_shortcut_read(pmc, value) ? 0 : read_locked(pmc, value);
+	return pmci_pmc_page_read(pmc, value) ? 0 : read_locked(pmc, value);
 }
 
 static int
@@ -85,7 +85,7 @@ exchange(pmc_id_t id, pmc_value_t value, pmc_value_t *old)
 
 	if (pmc == NULL || check_online(pmc) < 0)
 		return -1;
-	if (pmc->unit != NULL && pmc->unit->running &&
+	if (pmc->group != NULL && pmc->group->running &&
 	    !pmc_is_free_running(pmc))
 		return pmci_fail(EBUSY, PMC_CAUSE_USAGE,
 		    "a PMC must be stopped before it is written");
@@ -94,7 +94,7 @@ exchange(pmc_id_t id, pmc_value_t value, pmc_value_t *old)
 	if (pmc_is_free_running(pmc))
 		return 0;
 	pmc->load_count = false;
-	return pmci_engine_write(pmc, value);
+	return pmci_backend_write(pmc, value);
 }
 
 int
@@ -113,28 +113,28 @@ pmc_rw(pmc_id_t pmc, pmc_value_t newvalue, pmc_value_t *oldvalue)
 	return pmci_owner_leave(exchange(pmc, newvalue, oldvalue));
 }
 
-/* What was written, or counted by an earlier engine, shifts the estimate. */
+/* What was written, or counted by an earlier backend, shifts the estimate. */
 static int
 read_estimate(pmc_id_t id, struct pmc_reading *result)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find(id);
 	struct pmc_reading readings[PMC_GROUP_MAX_MEMBERS];
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 
 	if (pmc == NULL)
 		return -1;
-	if ((unit = pmc->unit) == NULL)
+	if ((group = pmc->group) == NULL)
 		return pmc_estimate(pmc->offset, 0, 0, result, sizeof(*result));
-	if (pmci_engine_read(unit, readings) < 0)
+	if (pmci_backend_read(group, readings) < 0)
 		return -1;
 	*result = readings[pmc->index];
 	if (result->status == PMC_STATUS_UNAVAILABLE ||
-	    (pmc->offset == 0 && unit->enabled_before == 0))
+	    (pmc->offset == 0 && group->enabled_before == 0))
 		return 0;
 	/* The slices behind the bounds no longer add up to this total. */
 	if (pmc_estimate(result->raw + pmc->offset,
-		result->enabled_ns + unit->enabled_before,
-		result->running_ns + unit->running_before, result,
+		result->enabled_ns + group->enabled_before,
+		result->running_ns + group->running_before, result,
 		sizeof(*result)) < 0)
 		return -1;
 	result->flags |= readings[pmc->index].flags &
@@ -182,29 +182,29 @@ level(struct pmc_reading *readings, uint32_t n)
 
 /* Afterwards, raw is each member's value and readings[0] has the times. */
 static int
-snapshot(struct pmci_unit *unit, struct pmc_reading *readings)
+snapshot(struct pmci_pmc_group *group, struct pmc_reading *readings)
 {
-	if (pmci_engine_read(unit, readings) < 0)
+	if (pmci_backend_read(group, readings) < 0)
 		return -1;
 	if (readings[0].flags & PMC_READING_SPLIT)
-		level(readings, unit->nmembers);
-	for (uint32_t i = 0; i < unit->nmembers; i++) {
+		level(readings, group->nmembers);
+	for (uint32_t i = 0; i < group->nmembers; i++) {
 		if (readings[i].status == PMC_STATUS_UNAVAILABLE)
-			return unavailable(unit->members[i], &readings[i]);
-		readings[i].raw += unit->members[i]->offset;
+			return unavailable(group->members[i], &readings[i]);
+		readings[i].raw += group->members[i]->offset;
 	}
-	readings[0].enabled_ns += unit->enabled_before;
-	readings[0].running_ns += unit->running_before;
+	readings[0].enabled_ns += group->enabled_before;
+	readings[0].running_ns += group->running_before;
 	return 0;
 }
 
 static void
-fill_times(const struct pmci_unit *unit, const struct pmc_reading *leader,
+fill_times(const struct pmci_pmc_group *group, const struct pmc_reading *leader,
     struct pmc_group_times *times)
 {
-	const bool system = unit_is_system(unit);
-	const uint64_t wall = unit->wall_before +
-	    (unit->running ? monotonic_ns() - unit->started_at : 0);
+	const bool system = group_is_system(group);
+	const uint64_t wall = group->wall_before +
+	    (group->running ? monotonic_ns() - group->started_at : 0);
 
 	*times = (struct pmc_group_times) {
 		.pgt_enabled = leader->enabled_ns,
@@ -220,19 +220,19 @@ fill_times(const struct pmci_unit *unit, const struct pmc_reading *leader,
 }
 
 /* The committed group that `id' leads; if there is none, fails with `code'. */
-static struct pmci_unit *
+static struct pmci_pmc_group *
 group_led_by(pmc_id_t id, int code)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find(id);
 
 	if (pmc == NULL)
 		(void)pmci_recode(EINVAL);
-	else if (pmc->unit == NULL || pmc->unit->group_id == 0 ||
-	    !pmc->unit->committed || pmc->index != 0)
+	else if (pmc->group == NULL || pmc->group->group_id == 0 ||
+	    !pmc->group->committed || pmc->index != 0)
 		(void)pmci_fail(code, PMC_CAUSE_USAGE,
 		    "PMC %#x is not the leader of a committed group", id);
 	else
-		return pmc->unit;
+		return pmc->group;
 	return NULL;
 }
 
@@ -241,7 +241,7 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
     struct pmc_group_times *times)
 {
 	struct pmc_reading readings[PMC_GROUP_MAX_MEMBERS];
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 	uint32_t capacity;
 
 	if (n == NULL || *n > PMC_GROUP_MAX_MEMBERS ||
@@ -249,22 +249,22 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "a group is read into an array of at most %d members",
 		    PMC_GROUP_MAX_MEMBERS);
-	if ((unit = group_led_by(id, ENOTTY)) == NULL)
+	if ((group = group_led_by(id, ENOTTY)) == NULL)
 		return -1;
 	capacity = *n;
-	if (capacity > 0 && capacity < unit->nmembers) {
-		*n = unit->nmembers;
+	if (capacity > 0 && capacity < group->nmembers) {
+		*n = group->nmembers;
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "the group has %u members, and the array room for %u", *n,
 		    capacity);
 	}
-	if (unit->sampler != NULL)
-		pmci_drain_unit(unit);
-	if (snapshot(unit, readings) < 0)
+	if (group->sampler != NULL)
+		pmci_drain_group(group);
+	if (snapshot(group, readings) < 0)
 		return -1;
-	*n = unit->nmembers;
-	for (uint32_t i = 0; capacity > 0 && i < unit->nmembers; i++) {
-		const struct pmci_pmc *pmc = unit->members[i];
+	*n = group->nmembers;
+	for (uint32_t i = 0; capacity > 0 && i < group->nmembers; i++) {
+		const struct pmci_pmc *pmc = group->members[i];
 
 		members[i] = PMC_IS_SAMPLING_MODE(pmc->mode) ?
 		    (struct pmc_group_member) { pmc->id,
@@ -272,7 +272,7 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 		    (struct pmc_group_member) { pmc->id, 0, readings[i].raw };
 	}
 	if (times != NULL)
-		fill_times(unit, &readings[0], times);
+		fill_times(group, &readings[0], times);
 	return 0;
 }
 
@@ -289,12 +289,12 @@ static int
 read_pair(pmc_id_t id, pmc_value_t *value, uint64_t *enabled, uint64_t *running)
 {
 	struct pmc_reading readings[PMC_GROUP_MAX_MEMBERS];
-	struct pmci_unit *unit;
+	struct pmci_pmc_group *group;
 
 	if (value == NULL)
 		return null_result();
-	if ((unit = group_led_by(id, EOPNOTSUPP)) == NULL ||
-	    snapshot(unit, readings) < 0)
+	if ((group = group_led_by(id, EOPNOTSUPP)) == NULL ||
+	    snapshot(group, readings) < 0)
 		return -1;
 	*value = readings[0].raw;
 	if (enabled != NULL)
@@ -324,12 +324,12 @@ get_register(pmc_id_t id, uint32_t *number)
 	if (pmc->flags & PMC_F_GROUP_DEFER)
 		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_USAGE,
 		    "a group's member has no register of its own");
-	if ((pmc->flags & PMC_F_DESCENDANTS) || pmc->unit->ntargets != 1 ||
-	    pmc->unit->targets[0].pid != getpid())
+	if ((pmc->flags & PMC_F_DESCENDANTS) || pmc->group->ntargets != 1 ||
+	    pmc->group->targets[0].pid != getpid())
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "only a PMC that is attached to the caller alone has a register");
-	if ((pmc->flags & PMC_F_THREAD) && pmc->unit->counters != NULL)
-		return pmci_counters_register(pmc->unit->counters, 0, number);
+	if ((pmc->flags & PMC_F_THREAD) && pmc->group->counters != NULL)
+		return pmci_counters_register(pmc->group->counters, 0, number);
 	(void)pmci_fail(ENOSYS, PMC_CAUSE_UNSUPPORTED,
 	    "no one register holds the count of %.200s", pmc->spec);
 	return pmci_remedy("count a hardware event with PMC_F_THREAD");

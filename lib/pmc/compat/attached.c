@@ -24,7 +24,7 @@ look_at(pid_t pid, uint64_t *born)
 }
 
 bool
-pmci_attached_lives(const struct pmci_unit_target *target)
+pmci_attached_lives(const struct pmci_attached_process *target)
 {
 	uint64_t born;
 	const int lives = look_at(target->pid, &born);
@@ -35,7 +35,7 @@ pmci_attached_lives(const struct pmci_unit_target *target)
 }
 
 int
-pmci_attached_identify(pid_t pid, struct pmci_unit_target *target)
+pmci_attached_identify(pid_t pid, struct pmci_attached_process *target)
 {
 	const int lives = look_at(pid, &target->born), code = errno;
 
@@ -51,78 +51,80 @@ pmci_attached_identify(pid_t pid, struct pmci_unit_target *target)
 	    "cannot read the state of process %d: %s", pid, strerror(code));
 }
 
-struct pmci_unit_target *
-pmci_attached_find(
-    const struct pmci_unit *unit, const struct pmci_unit_target *target)
+struct pmci_attached_process *
+pmci_attached_find(const struct pmci_pmc_group *group,
+    const struct pmci_attached_process *target)
 {
-	for (size_t i = 0; i < unit->ntargets; i++)
-		if (unit->targets[i].pid == target->pid &&
-		    unit->targets[i].born == target->born)
-			return &unit->targets[i];
+	for (size_t i = 0; i < group->ntargets; i++)
+		if (group->targets[i].pid == target->pid &&
+		    group->targets[i].born == target->born)
+			return &group->targets[i];
 	return NULL;
 }
 
 static void
-forget(struct pmci_unit *unit, struct pmci_unit_target *entry)
+forget(struct pmci_pmc_group *group, struct pmci_attached_process *entry)
 {
-	*entry = unit->targets[--unit->ntargets];
+	*entry = group->targets[--group->ntargets];
 }
 
 /* A dead target's pid may have come round again. */
 static void
-drop_namesake(struct pmci_unit *unit, pid_t pid)
+drop_reused_pid(struct pmci_pmc_group *group, pid_t pid)
 {
-	for (size_t i = unit->ntargets; i-- > 0;) {
-		if (unit->targets[i].pid != pid)
+	for (size_t i = group->ntargets; i-- > 0;) {
+		if (group->targets[i].pid != pid)
 			continue;
-		(void)pmci_engine_detach(unit, pid);
-		forget(unit, &unit->targets[i]);
+		(void)pmci_backend_detach(group, pid);
+		forget(group, &group->targets[i]);
 	}
 }
 
 int
-pmci_attached_add(struct pmci_unit *unit, pid_t pid)
+pmci_attached_add(struct pmci_pmc_group *group, pid_t pid)
 {
-	struct pmci_unit_target target;
+	struct pmci_attached_process target;
 
-	if (unit->members[0]->flags & PMC_F_THREAD) {
+	if (group->members[0]->flags & PMC_F_THREAD) {
 		if (pid != getpid())
 			return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 			    "PMC_F_THREAD measures the caller, not process %d",
 			    pid);
-		if (unit->ntargets == 0)
-			unit->thread = gettid();
+		if (group->ntargets == 0)
+			group->thread = gettid();
 	}
 	if (pmci_attached_identify(pid, &target) < 0)
 		return -1;
-	if (pmci_attached_find(unit, &target) != NULL)
+	if (pmci_attached_find(group, &target) != NULL)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
 		    "the PMC is already attached to process %d", pid);
 	if (!ARRAY_RESERVE(
-		unit->targets, unit->targets_capacity, unit->ntargets + 1))
+		group->targets, group->targets_capacity, group->ntargets + 1))
 		return pmci_no_memory();
-	drop_namesake(unit, pid);
-	if (pmci_engine_prepare(unit) < 0 || pmci_engine_attach(unit, pid) < 0)
+	drop_reused_pid(group, pid);
+	if (pmci_backend_prepare(group) < 0 ||
+	    pmci_backend_attach(group, pid) < 0)
 		return -1;
-	unit->targets[unit->ntargets++] = target;
-	unit->was_attached = true;
+	group->targets[group->ntargets++] = target;
+	group->was_attached = true;
 	return 0;
 }
 
 int
-pmci_attached_remove(struct pmci_unit *unit, struct pmci_unit_target *entry)
+pmci_attached_remove(
+    struct pmci_pmc_group *group, struct pmci_attached_process *entry)
 {
-	if (pmci_engine_detach(unit, entry->pid) < 0)
+	if (pmci_backend_detach(group, entry->pid) < 0)
 		return -1;
-	forget(unit, entry);
+	forget(group, entry);
 	return 0;
 }
 
 bool
-pmci_attached_gone(const struct pmci_unit *unit)
+pmci_attached_gone(const struct pmci_pmc_group *group)
 {
-	for (size_t i = 0; i < unit->ntargets; i++)
-		if (pmci_attached_lives(&unit->targets[i]))
+	for (size_t i = 0; i < group->ntargets; i++)
+		if (pmci_attached_lives(&group->targets[i]))
 			return false;
-	return unit->was_attached;
+	return group->was_attached;
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "pmc/compat/attached.h"
 #include "pmc/compat/drain_thread.h"
-#include "pmc/compat/log.h"
+#include "pmc/compat/owner_log.h"
 #include "pmc/compat/user_read.h"
 #include "pmc/counter/counter.h"
 #include "pmc/kernel/sysfs.h"
@@ -14,9 +14,9 @@
 enum { HARDWARE_PERIOD_MIN = 1000 };
 
 static uint32_t
-leader_flags(const struct pmci_unit *unit)
+leader_flags(const struct pmci_pmc_group *group)
 {
-	const uint32_t flags = unit->members[0]->flags;
+	const uint32_t flags = group->members[0]->flags;
 
 	return (flags & PMC_F_DESCENDANTS ? PMC_EVENT_DESCENDANTS : 0) |
 	    (flags & PMC_F_GROUP_MUX ? PMC_EVENT_MUX : 0) |
@@ -24,16 +24,16 @@ leader_flags(const struct pmci_unit *unit)
 }
 
 static struct pmc_target
-target_of(const struct pmci_unit *unit, pid_t pid)
+target_of(const struct pmci_pmc_group *group, pid_t pid)
 {
 	struct pmc_target target = { .size = sizeof(target), .id = pid };
 
-	if (unit_is_system(unit)) {
+	if (group_is_system(group)) {
 		target.kind = PMC_TARGET_CPU;
-		target.id = unit->members[0]->cpu;
-	} else if (unit->members[0]->flags & PMC_F_THREAD) {
+		target.id = group->members[0]->cpu;
+	} else if (group->members[0]->flags & PMC_F_THREAD) {
 		target.kind = PMC_TARGET_THREAD;
-		target.id = unit->thread;
+		target.id = group->thread;
 	}
 	return target;
 }
@@ -58,7 +58,7 @@ add_counters(struct pmc_counters *set, struct pmci_pmc *const *members,
 }
 
 int
-pmci_engine_try(struct pmci_pmc *const *members, uint32_t n, uint32_t flags)
+pmci_backend_try(struct pmci_pmc *const *members, uint32_t n, uint32_t flags)
 {
 	const bool system = PMC_IS_SYSTEM_MODE(members[0]->mode);
 	const struct pmc_target target = { .size = sizeof(target),
@@ -78,18 +78,18 @@ pmci_engine_try(struct pmci_pmc *const *members, uint32_t n, uint32_t flags)
 }
 
 static int
-open_counters(struct pmci_unit *unit)
+open_counters(struct pmci_pmc_group *group)
 {
-	const uint32_t flags = unit->members[0]->flags;
+	const uint32_t flags = group->members[0]->flags;
 	const struct pmc_counters_opts opts = { .size = sizeof(opts),
 		.flags = (flags & PMC_F_THREAD ? PMC_COUNTERS_USER_READ : 0) |
 		    (flags & PMC_F_GROUP_BOUNDS ? PMC_COUNTERS_BOUNDS : 0) };
 
-	if ((unit->counters = pmc_counters_create(&opts)) == NULL)
+	if ((group->counters = pmc_counters_create(&opts)) == NULL)
 		return -1;
-	pmci_counters_need_whole_targets(unit->counters);
-	return add_counters(
-	    unit->counters, unit->members, unit->nmembers, leader_flags(unit));
+	pmci_counters_need_whole_targets(group->counters);
+	return add_counters(group->counters, group->members, group->nmembers,
+	    leader_flags(group));
 }
 
 static struct pmc_event_opts
@@ -117,173 +117,173 @@ sampling_of(const struct pmci_pmc *pmc)
 }
 
 static int
-open_sampler(struct pmci_unit *unit)
+open_sampler(struct pmci_pmc_group *group)
 {
 	const struct pmc_sampler_opts opts = { .size = sizeof(opts),
 		.flags = PMC_SAMPLER_CONTEXT,
-		.deliver = pmci_logbook_deliver,
-		.arg = unit };
+		.deliver = pmci_owner_log_deliver,
+		.arg = group };
 
-	if ((unit->sampler = pmc_sampler_create(&opts)) == NULL)
+	if ((group->sampler = pmc_sampler_create(&opts)) == NULL)
 		return -1;
-	for (uint32_t i = 0; i < unit->nmembers; i++) {
-		struct pmc_event_opts event = sampling_of(unit->members[i]);
+	for (uint32_t i = 0; i < group->nmembers; i++) {
+		struct pmc_event_opts event = sampling_of(group->members[i]);
 
-		event.flags |= i == 0 ? leader_flags(unit) : PMC_EVENT_MEMBER;
-		if (unit_is_system(unit))
+		event.flags |= i == 0 ? leader_flags(group) : PMC_EVENT_MEMBER;
+		if (group_is_system(group))
 			event.flags |= PMC_EVENT_SYSTEM;
 		if (pmc_sampler_add(
-			unit->sampler, unit->members[i]->spec, &event) < 0)
+			group->sampler, group->members[i]->spec, &event) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 bool
-pmci_engine_wants_sampler(const struct pmci_unit *unit)
+pmci_backend_wants_sampler(const struct pmci_pmc_group *group)
 {
-	for (uint32_t i = 0; i < unit->nmembers; i++)
-		if (PMC_IS_SAMPLING_MODE(unit->members[i]->mode) ||
-		    (unit->members[i]->flags &
+	for (uint32_t i = 0; i < group->nmembers; i++)
+		if (PMC_IS_SAMPLING_MODE(group->members[i]->mode) ||
+		    (group->members[i]->flags &
 			(PMC_F_LOG_PROCCSW | PMC_F_LOG_PROCEXIT)))
 			return true;
 	return false;
 }
 
 void
-pmci_engine_close(struct pmci_unit *unit)
+pmci_backend_close(struct pmci_pmc_group *group)
 {
-	if (unit->sampler != NULL) {
-		if (unit->running)
-			(void)pmci_engine_stop(unit);
-		pmc_sampler_release(unit->sampler);
+	if (group->sampler != NULL) {
+		if (group->running)
+			(void)pmci_backend_stop(group);
+		pmc_sampler_release(group->sampler);
 	}
-	pmci_shortcut_close(unit);
-	pmc_counters_release(unit->counters);
-	unit->sampler = NULL;
-	unit->counters = NULL;
-	unit->stale = unit->unheard = false;
-	unit->source = 0;
+	pmci_pmc_page_close(group);
+	pmc_counters_release(group->counters);
+	group->sampler = NULL;
+	group->counters = NULL;
+	group->stale = group->needs_declaring = false;
+	group->source = 0;
 }
 
-/* Closes the engine, and keeps what it has counted. */
+/* Closes the backend, and keeps what it has counted. */
 static int
-retire(struct pmci_unit *unit)
+close_keeping_counts(struct pmci_pmc_group *group)
 {
 	struct pmc_reading readings[PMC_GROUP_MAX_MEMBERS];
 
-	if (pmci_engine_read(unit, readings) < 0)
+	if (pmci_backend_read(group, readings) < 0)
 		return -1;
-	for (uint32_t i = 0; i < unit->nmembers; i++)
-		unit->members[i]->offset += readings[i].raw;
-	unit->enabled_before += readings[0].enabled_ns;
-	unit->running_before += readings[0].running_ns;
-	pmci_engine_close(unit);
+	for (uint32_t i = 0; i < group->nmembers; i++)
+		group->members[i]->offset += readings[i].raw;
+	group->enabled_before += readings[0].enabled_ns;
+	group->running_before += readings[0].running_ns;
+	pmci_backend_close(group);
 	return 0;
 }
 
 static int
-aim(struct pmci_unit *unit)
+attach_all(struct pmci_pmc_group *group)
 {
-	if (unit_is_system(unit))
-		return pmci_engine_attach(unit, 0);
-	for (size_t i = 0; i < unit->ntargets; i++)
-		if (pmci_attached_lives(&unit->targets[i]) &&
-		    pmci_engine_attach(unit, unit->targets[i].pid) < 0)
+	if (group_is_system(group))
+		return pmci_backend_attach(group, 0);
+	for (size_t i = 0; i < group->ntargets; i++)
+		if (pmci_attached_lives(&group->targets[i]) &&
+		    pmci_backend_attach(group, group->targets[i].pid) < 0)
 			return -1;
 	return 0;
 }
 
 int
-pmci_engine_prepare(struct pmci_unit *unit)
+pmci_backend_prepare(struct pmci_pmc_group *group)
 {
-	if (unit->stale && retire(unit) < 0)
+	if (group->stale && close_keeping_counts(group) < 0)
 		return -1;
-	if (unit->counters != NULL || unit->sampler != NULL)
+	if (group->counters != NULL || group->sampler != NULL)
 		return 0;
-	if ((pmci_engine_wants_sampler(unit) ? open_sampler(unit) :
-					       open_counters(unit)) < 0 ||
-	    aim(unit) < 0) {
-		pmci_engine_close(unit);
+	if ((pmci_backend_wants_sampler(group) ? open_sampler(group) :
+						 open_counters(group)) < 0 ||
+	    attach_all(group) < 0) {
+		pmci_backend_close(group);
 		return -1;
 	}
 	return 0;
 }
 
 int
-pmci_engine_attach(struct pmci_unit *unit, pid_t pid)
+pmci_backend_attach(struct pmci_pmc_group *group, pid_t pid)
 {
-	const struct pmc_target target = target_of(unit, pid);
+	const struct pmc_target target = target_of(group, pid);
 
-	return unit->sampler != NULL ?
-	    pmc_sampler_attach(unit->sampler, -1, &target) :
-	    pmc_counters_attach(unit->counters, &target);
+	return group->sampler != NULL ?
+	    pmc_sampler_attach(group->sampler, -1, &target) :
+	    pmc_counters_attach(group->counters, &target);
 }
 
 int
-pmci_engine_detach(struct pmci_unit *unit, pid_t pid)
+pmci_backend_detach(struct pmci_pmc_group *group, pid_t pid)
 {
-	const struct pmc_target target = target_of(unit, pid);
+	const struct pmc_target target = target_of(group, pid);
 
-	pmci_shortcut_close(unit);
-	if (unit->sampler != NULL)
-		return pmc_sampler_detach(unit->sampler, -1, &target);
-	if (unit->counters != NULL)
-		return pmc_counters_detach(unit->counters, &target);
+	pmci_pmc_page_close(group);
+	if (group->sampler != NULL)
+		return pmc_sampler_detach(group->sampler, -1, &target);
+	if (group->counters != NULL)
+		return pmc_counters_detach(group->counters, &target);
 	return 0;
 }
 
 int
-pmci_engine_start(struct pmci_unit *unit)
+pmci_backend_start(struct pmci_pmc_group *group)
 {
-	if (unit->sampler == NULL) {
-		if (pmc_counters_start(unit->counters) < 0)
+	if (group->sampler == NULL) {
+		if (pmc_counters_start(group->counters) < 0)
 			return -1;
-		pmci_shortcut_open(unit);
+		pmci_pmc_page_open(group);
 		return 0;
 	}
-	if (pmci_drain_watch(unit->sampler) < 0)
+	if (pmci_drain_watch(group->sampler) < 0)
 		return -1;
-	if (pmc_sampler_start(unit->sampler) < 0) {
-		pmci_drain_forget(unit->sampler);
-		unit->stale = true;
+	if (pmc_sampler_start(group->sampler) < 0) {
+		pmci_drain_unwatch(group->sampler);
+		group->stale = true;
 		return -1;
 	}
 	return 0;
 }
 
 int
-pmci_engine_stop(struct pmci_unit *unit)
+pmci_backend_stop(struct pmci_pmc_group *group)
 {
-	pmci_shortcut_close(unit);
-	if (unit->sampler == NULL)
-		return pmc_counters_stop(unit->counters);
-	pmci_drain_forget(unit->sampler);
-	return pmc_sampler_stop(unit->sampler);
+	pmci_pmc_page_close(group);
+	if (group->sampler == NULL)
+		return pmc_counters_stop(group->counters);
+	pmci_drain_unwatch(group->sampler);
+	return pmc_sampler_stop(group->sampler);
 }
 
 int
-pmci_engine_read(struct pmci_unit *unit, struct pmc_reading *readings)
+pmci_backend_read(struct pmci_pmc_group *group, struct pmc_reading *readings)
 {
-	const size_t n = unit->nmembers, size = sizeof(*readings);
+	const size_t n = group->nmembers, size = sizeof(*readings);
 
-	if (unit->counters != NULL)
-		return pmc_counters_read(unit->counters, readings, n, size);
-	if (unit->sampler != NULL)
-		return pmc_sampler_read(unit->sampler, readings, n, size);
+	if (group->counters != NULL)
+		return pmc_counters_read(group->counters, readings, n, size);
+	if (group->sampler != NULL)
+		return pmc_sampler_read(group->sampler, readings, n, size);
 	for (size_t i = 0; i < n; i++)
 		(void)pmc_estimate(0, 0, 0, &readings[i], size);
 	return 0;
 }
 
 int
-pmci_engine_write(struct pmci_pmc *pmc, uint64_t value)
+pmci_backend_write(struct pmci_pmc *pmc, uint64_t value)
 {
 	struct pmc_reading readings[PMC_GROUP_MAX_MEMBERS];
 	uint64_t raw = 0;
 
-	if (pmc->unit != NULL) {
-		if (pmci_engine_read(pmc->unit, readings) < 0)
+	if (pmc->group != NULL) {
+		if (pmci_backend_read(pmc->group, readings) < 0)
 			return -1;
 		raw = readings[pmc->index].raw;
 	}

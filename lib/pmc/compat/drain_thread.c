@@ -8,59 +8,59 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "pmc/compat/log.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/owner_log.h"
 #include "pmc/kernel/library_thread.h"
 #include "pmc/sample/types.h"
 
 enum { SWEEP_MS = 100, READY_MAX = 32 };
 /* The kernel takes a record's time a little before it publishes the record. */
-#define SETTLE_NS (10 * NS_PER_MS)
+#define PUBLISH_DELAY_NS (10 * NS_PER_MS)
 
-struct drain {
+struct drain_thread {
 	pthread_t thread;
 	int epoll, wake;
 	size_t holders;
 };
 
 /* A thread ends when this is no longer its own. */
-static struct drain *current;
+static struct drain_thread *current;
 bool pmci_drain_is_idle;
 
 void
-pmci_drain_unit(const struct pmci_unit *unit)
+pmci_drain_group(const struct pmci_pmc_group *group)
 {
 	/* A sampler that fails has stopped, and the log would be short. */
-	if (unit->running && unit->sampler != NULL &&
-	    pmci_sampler_flush(unit->sampler) < 0)
-		pmci_logbook_fail(pmc_last_error()->code);
+	if (group->running && group->sampler != NULL &&
+	    pmci_sampler_flush(group->sampler) < 0)
+		pmci_owner_log_fail(pmc_last_error()->code);
 }
 
 void
 pmci_drain_sweep(uint64_t time)
 {
-	for (const struct pmci_unit *unit = pmci_units(); unit != NULL;
-	     unit = unit->next)
-		pmci_drain_unit(unit);
-	pmci_logbook_advance(time);
+	for (const struct pmci_pmc_group *group = pmci_pmc_groups();
+	     group != NULL; group = group->next)
+		pmci_drain_group(group);
+	pmci_owner_log_advance(time);
 	pmci_stats.pm_log_sweeps++;
 }
 
-/* A unit that has gone since the wait is simply not found. */
+/* A group that has gone since the wait is simply not found. */
 static void
 drain_ready(const struct epoll_event *ready, int n)
 {
-	for (const struct pmci_unit *unit = pmci_units(); unit != NULL;
-	     unit = unit->next)
-		for (int i = 0; unit->sampler != NULL && i < n; i++)
-			if (ready[i].data.ptr == unit->sampler)
-				pmci_drain_unit(unit);
+	for (const struct pmci_pmc_group *group = pmci_pmc_groups();
+	     group != NULL; group = group->next)
+		for (int i = 0; group->sampler != NULL && i < n; i++)
+			if (ready[i].data.ptr == group->sampler)
+				pmci_drain_group(group);
 }
 
 static void *
 run(void *arg)
 {
-	const struct drain *drain = arg;
+	const struct drain_thread *drain = arg;
 	uint64_t due = 0;
 
 	for (bool wanted = true; wanted;) {
@@ -73,7 +73,7 @@ run(void *arg)
 		now = monotonic_ns();
 		wanted = current == drain;
 		if (wanted && now >= due) {
-			pmci_drain_sweep(now - SETTLE_NS);
+			pmci_drain_sweep(now - PUBLISH_DELAY_NS);
 			due = now + SWEEP_MS * NS_PER_MS * 9 / 10;
 		} else if (wanted) {
 			drain_ready(ready, n);
@@ -84,7 +84,7 @@ run(void *arg)
 }
 
 static void
-destroy(struct drain *drain)
+destroy(struct drain_thread *drain)
 {
 	if (drain->epoll >= 0)
 		(void)close(drain->epoll);
@@ -107,7 +107,8 @@ cannot_wait(void)
 }
 
 static int
-listen_to(const struct drain *drain, int fd, const struct pmc_sampler *sampler)
+listen_to(
+    const struct drain_thread *drain, int fd, const struct pmc_sampler *sampler)
 {
 	struct epoll_event event = { .events = EPOLLIN,
 		.data.ptr = (void *)sampler };
@@ -118,11 +119,11 @@ listen_to(const struct drain *drain, int fd, const struct pmc_sampler *sampler)
 static int
 begin(void)
 {
-	struct drain *drain = malloc(sizeof(*drain));
+	struct drain_thread *drain = malloc(sizeof(*drain));
 
 	if (drain == NULL)
 		return pmci_no_memory();
-	*drain = (struct drain) { .epoll = epoll_create1(EPOLL_CLOEXEC),
+	*drain = (struct drain_thread) { .epoll = epoll_create1(EPOLL_CLOEXEC),
 		.wake = -1 };
 	if (drain->epoll < 0 || (drain->wake = eventfd(0, EFD_CLOEXEC)) < 0 ||
 	    listen_to(drain, drain->wake, NULL) < 0) {
@@ -146,7 +147,7 @@ pmci_drain_hold(void)
 }
 
 void
-pmci_drain_let_go(void)
+pmci_drain_release(void)
 {
 	pmci_drain_is_idle = --current->holders == 0;
 }
@@ -158,22 +159,22 @@ pmci_drain_watch(const struct pmc_sampler *sampler)
 		return -1;
 	if (listen_to(current, pmc_sampler_fd(sampler), sampler) == 0)
 		return 0;
-	pmci_drain_let_go();
+	pmci_drain_release();
 	return cannot_wait();
 }
 
 void
-pmci_drain_forget(const struct pmc_sampler *sampler)
+pmci_drain_unwatch(const struct pmc_sampler *sampler)
 {
 	(void)epoll_ctl(
 	    current->epoll, EPOLL_CTL_DEL, pmc_sampler_fd(sampler), NULL);
-	pmci_drain_let_go();
+	pmci_drain_release();
 }
 
 void
 pmci_drain_end_and_unlock(void)
 {
-	struct drain *drain = current;
+	struct drain_thread *drain = current;
 
 	current = NULL;
 	pmci_drain_is_idle = false;

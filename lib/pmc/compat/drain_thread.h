@@ -5,16 +5,16 @@
 #ifndef PMCI_COMPAT_DRAIN_THREAD_H
 #define PMCI_COMPAT_DRAIN_THREAD_H
 
-#include "pmc/compat/group.h"
+#include "pmc/compat/pmc_group.h"
 
 int pmci_drain_hold(void);
-void pmci_drain_let_go(void);
+void pmci_drain_release(void);
 /* Hold and let go, and have the thread wake when the sampler needs it. */
 int pmci_drain_watch(const struct pmc_sampler *sampler);
-void pmci_drain_forget(const struct pmc_sampler *sampler);
+void pmci_drain_unwatch(const struct pmc_sampler *sampler);
 
-/* Delivers what one unit's rings hold. */
-void pmci_drain_unit(const struct pmci_unit *unit);
+/* Delivers what one group's rings hold. */
+void pmci_drain_group(const struct pmci_pmc_group *group);
 /* Does so for all, and passes the records up to `time' on to be written. */
 void pmci_drain_sweep(uint64_t time);
 

@@ -7,25 +7,25 @@
 #define COPY_WINDOW_NS (10 * NS_PER_MS)
 
 bool
-pmci_backlog_add(struct pmci_backlog *backlog,
-    const struct pmci_backlog_key *key, const void *data, size_t size)
+pmci_reorder_add(struct pmci_reorder *reorder,
+    const struct pmci_reorder_key *key, const void *data, size_t size)
 {
 	if (!ARRAY_RESERVE(
-		backlog->bytes, backlog->capacity, backlog->used + size) ||
-	    !ARRAY_RESERVE(backlog->entries, backlog->entries_capacity,
-		backlog->count + 1))
+		reorder->bytes, reorder->capacity, reorder->used + size) ||
+	    !ARRAY_RESERVE(reorder->entries, reorder->entries_capacity,
+		reorder->count + 1))
 		return false;
-	memcpy(backlog->bytes + backlog->used, data, size);
-	backlog->entries[backlog->count++] =
-	    (struct pmci_backlog_entry) { *key, backlog->used, size };
-	backlog->used += size;
+	memcpy(reorder->bytes + reorder->used, data, size);
+	reorder->entries[reorder->count++] =
+	    (struct pmci_reorder_entry) { *key, reorder->used, size };
+	reorder->used += size;
 	return true;
 }
 
 static int
 by_offset(const void *left, const void *right)
 {
-	const struct pmci_backlog_entry *a = left, *b = right;
+	const struct pmci_reorder_entry *a = left, *b = right;
 
 	return compare_u64(a->offset, b->offset);
 }
@@ -33,17 +33,17 @@ by_offset(const void *left, const void *right)
 static int
 by_time(const void *left, const void *right)
 {
-	const struct pmci_backlog_entry *a = left, *b = right;
+	const struct pmci_reorder_entry *a = left, *b = right;
 	const int order = compare_u64(a->key.time, b->key.time);
 
 	return order != 0 ? order : by_offset(a, b);
 }
 
 static bool
-is_copy(struct pmci_backlog *backlog, const struct pmci_backlog_key *key)
+is_copy(struct pmci_reorder *reorder, const struct pmci_reorder_key *key)
 {
-	struct pmci_backlog_key *seen =
-	    &backlog->recent[key->content % PMCI_BACKLOG_RECENT];
+	struct pmci_reorder_key *seen =
+	    &reorder->recent[key->content % PMCI_REORDER_RECENT];
 
 	if (key->content == 0)
 		return false;
@@ -56,56 +56,56 @@ is_copy(struct pmci_backlog *backlog, const struct pmci_backlog_key *key)
 
 /* Drops the first n entries, and closes the gaps that they leave. */
 static void
-compact(struct pmci_backlog *backlog, size_t n)
+compact(struct pmci_reorder *reorder, size_t n)
 {
-	struct pmci_backlog_entry *entries = backlog->entries;
+	struct pmci_reorder_entry *entries = reorder->entries;
 
-	backlog->count -= n;
-	memmove(entries, entries + n, backlog->count * sizeof(*entries));
-	qsort(entries, backlog->count, sizeof(*entries), by_offset);
-	backlog->used = 0;
-	for (size_t i = 0; i < backlog->count; i++) {
-		memmove(backlog->bytes + backlog->used,
-		    backlog->bytes + entries[i].offset, entries[i].size);
-		entries[i].offset = backlog->used;
-		backlog->used += entries[i].size;
+	reorder->count -= n;
+	memmove(entries, entries + n, reorder->count * sizeof(*entries));
+	qsort(entries, reorder->count, sizeof(*entries), by_offset);
+	reorder->used = 0;
+	for (size_t i = 0; i < reorder->count; i++) {
+		memmove(reorder->bytes + reorder->used,
+		    reorder->bytes + entries[i].offset, entries[i].size);
+		entries[i].offset = reorder->used;
+		reorder->used += entries[i].size;
 	}
 }
 
 bool
-pmci_backlog_take(
-    struct pmci_backlog *backlog, uint64_t time, void **data, size_t *size)
+pmci_reorder_take(
+    struct pmci_reorder *reorder, uint64_t time, void **data, size_t *size)
 {
-	const struct pmci_backlog_entry *entries = backlog->entries;
+	const struct pmci_reorder_entry *entries = reorder->entries;
 	size_t n = 0, most = 0;
 	char *out;
 
 	*data = NULL;
 	*size = 0;
-	if (backlog->count == 0)
+	if (reorder->count == 0)
 		return true;
-	qsort(backlog->entries, backlog->count, sizeof(*entries), by_time);
-	while (n < backlog->count && entries[n].key.time <= time)
+	qsort(reorder->entries, reorder->count, sizeof(*entries), by_time);
+	while (n < reorder->count && entries[n].key.time <= time)
 		most += entries[n++].size;
 	if (most == 0)
 		return true;
 	if ((*data = out = malloc(most)) == NULL)
 		return false;
 	for (size_t i = 0; i < n; i++) {
-		if (is_copy(backlog, &entries[i].key))
+		if (is_copy(reorder, &entries[i].key))
 			continue;
-		memcpy(out + *size, backlog->bytes + entries[i].offset,
+		memcpy(out + *size, reorder->bytes + entries[i].offset,
 		    entries[i].size);
 		*size += entries[i].size;
 	}
-	compact(backlog, n);
+	compact(reorder, n);
 	return true;
 }
 
 void
-pmci_backlog_free(struct pmci_backlog *backlog)
+pmci_reorder_free(struct pmci_reorder *reorder)
 {
-	free(backlog->bytes);
-	free(backlog->entries);
-	memset(backlog, 0, sizeof(*backlog));
+	free(reorder->bytes);
+	free(reorder->entries);
+	memset(reorder, 0, sizeof(*reorder));
 }

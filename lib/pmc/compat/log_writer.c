@@ -13,99 +13,99 @@
 #include "base/macros.h"
 #include "pmc/kernel/library_thread.h"
 
-struct block {
-	struct block *next;
+struct queued_write {
+	struct queued_write *next;
 	char *data;
 	size_t size;
 };
 
-struct pmci_spool {
+struct pmci_log_writer {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	pthread_t thread;
 	int fd;
 	bool is_file;
-	struct block *first, **end;
+	struct queued_write *first, **end;
 	size_t pending;
 	int error;
 	bool ending;
-	bool orphaned; /* the thread frees the spool */
+	bool orphaned; /* the thread frees the writer */
 };
 
 static void
-destroy(struct pmci_spool *spool)
+destroy(struct pmci_log_writer *writer)
 {
-	(void)close(spool->fd);
-	pthread_cond_destroy(&spool->changed);
-	pthread_mutex_destroy(&spool->lock);
-	free(spool);
+	(void)close(writer->fd);
+	pthread_cond_destroy(&writer->changed);
+	pthread_mutex_destroy(&writer->lock);
+	free(writer);
 }
 
 /* The bytes written, or -1. Signals are blocked here, SIGPIPE among them. */
 static ssize_t
-write_some(const struct pmci_spool *spool, const char *data, size_t size)
+write_some(const struct pmci_log_writer *writer, const char *data, size_t size)
 {
 	for (;;) {
 		/* Small pieces let a waiter see a slow reader's progress. */
-		const ssize_t done = write(spool->fd, data,
-		    spool->is_file ? size : min_u64(size, 4 * PIPE_BUF));
+		const ssize_t done = write(writer->fd, data,
+		    writer->is_file ? size : min_u64(size, 4 * PIPE_BUF));
 
 		if (done == 0)
 			errno = EIO;
 		if (done > 0 || (errno != EAGAIN && errno != EINTR))
 			return done > 0 ? done : -1;
-		(void)poll(&(struct pollfd) { spool->fd, POLLOUT, 0 }, 1, -1);
+		(void)poll(&(struct pollfd) { writer->fd, POLLOUT, 0 }, 1, -1);
 	}
 }
 
 /* Called with the lock, which it lets go of while it writes. */
 static void
-write_first(struct pmci_spool *spool)
+write_first(struct pmci_log_writer *writer)
 {
-	struct block *block = spool->first;
+	struct queued_write *block = writer->first;
 	size_t at = 0;
 
-	while (at < block->size && spool->error == 0) {
+	while (at < block->size && writer->error == 0) {
 		ssize_t done;
 		int code;
 
-		pthread_mutex_unlock(&spool->lock);
-		done = write_some(spool, block->data + at, block->size - at);
+		pthread_mutex_unlock(&writer->lock);
+		done = write_some(writer, block->data + at, block->size - at);
 		code = errno;
-		pthread_mutex_lock(&spool->lock);
+		pthread_mutex_lock(&writer->lock);
 		if (done < 0) {
-			spool->error = code;
+			writer->error = code;
 			break;
 		}
 		at += (size_t)done;
-		spool->pending -= (size_t)done;
-		pthread_cond_broadcast(&spool->changed);
+		writer->pending -= (size_t)done;
+		pthread_cond_broadcast(&writer->changed);
 	}
-	spool->pending -= block->size - at;
-	if ((spool->first = block->next) == NULL)
-		spool->end = &spool->first;
+	writer->pending -= block->size - at;
+	if ((writer->first = block->next) == NULL)
+		writer->end = &writer->first;
 	free(block->data);
 	free(block);
-	pthread_cond_broadcast(&spool->changed);
+	pthread_cond_broadcast(&writer->changed);
 }
 
 static void *
 run(void *arg)
 {
-	struct pmci_spool *spool = arg;
+	struct pmci_log_writer *writer = arg;
 	bool orphaned;
 
-	pthread_mutex_lock(&spool->lock);
-	while (spool->first != NULL || !spool->ending) {
-		if (spool->first != NULL)
-			write_first(spool);
+	pthread_mutex_lock(&writer->lock);
+	while (writer->first != NULL || !writer->ending) {
+		if (writer->first != NULL)
+			write_first(writer);
 		else
-			pthread_cond_wait(&spool->changed, &spool->lock);
+			pthread_cond_wait(&writer->changed, &writer->lock);
 	}
-	orphaned = spool->orphaned;
-	pthread_mutex_unlock(&spool->lock);
+	orphaned = writer->orphaned;
+	pthread_mutex_unlock(&writer->lock);
 	if (orphaned)
-		destroy(spool);
+		destroy(writer);
 	return NULL;
 }
 
@@ -125,126 +125,127 @@ duplicate(int fd)
 	return pmci_remedy("raise the limit (ulimit -n)");
 }
 
-struct pmci_spool *
-pmci_spool_create(int fd)
+struct pmci_log_writer *
+pmci_log_writer_create(int fd)
 {
-	struct pmci_spool *spool;
+	struct pmci_log_writer *writer;
 	struct stat status;
 
 	if ((fd = duplicate(fd)) < 0)
 		return NULL;
-	if ((spool = calloc(1, sizeof(*spool))) == NULL) {
+	if ((writer = calloc(1, sizeof(*writer))) == NULL) {
 		(void)close(fd);
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	pthread_mutex_init(&spool->lock, NULL);
-	pthread_cond_init(&spool->changed, NULL);
-	spool->fd = fd;
-	spool->is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	spool->end = &spool->first;
-	if (pmci_thread_start(&spool->thread, run, spool) < 0) {
-		destroy(spool);
+	pthread_mutex_init(&writer->lock, NULL);
+	pthread_cond_init(&writer->changed, NULL);
+	writer->fd = fd;
+	writer->is_file = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+	writer->end = &writer->first;
+	if (pmci_thread_start(&writer->thread, run, writer) < 0) {
+		destroy(writer);
 		return NULL;
 	}
-	return spool;
+	return writer;
 }
 
 void
-pmci_spool_put(struct pmci_spool *spool, void *data, size_t size)
+pmci_log_writer_put(struct pmci_log_writer *writer, void *data, size_t size)
 {
-	struct block *block = malloc(sizeof(*block));
+	struct queued_write *block = malloc(sizeof(*block));
 
 	if (block == NULL) {
 		free(data);
-		pmci_spool_fail(spool, ENOMEM);
+		pmci_log_writer_fail(writer, ENOMEM);
 		return;
 	}
-	*block = (struct block) { NULL, data, size };
-	pthread_mutex_lock(&spool->lock);
-	*spool->end = block;
-	spool->end = &block->next;
-	spool->pending += size;
-	pthread_cond_broadcast(&spool->changed);
-	pthread_mutex_unlock(&spool->lock);
+	*block = (struct queued_write) { NULL, data, size };
+	pthread_mutex_lock(&writer->lock);
+	*writer->end = block;
+	writer->end = &block->next;
+	writer->pending += size;
+	pthread_cond_broadcast(&writer->changed);
+	pthread_mutex_unlock(&writer->lock);
 }
 
 size_t
-pmci_spool_pending(struct pmci_spool *spool)
+pmci_log_writer_pending(struct pmci_log_writer *writer)
 {
 	size_t pending;
 
-	pthread_mutex_lock(&spool->lock);
-	pending = spool->pending;
-	pthread_mutex_unlock(&spool->lock);
+	pthread_mutex_lock(&writer->lock);
+	pending = writer->pending;
+	pthread_mutex_unlock(&writer->lock);
 	return pending;
 }
 
 int
-pmci_spool_error(struct pmci_spool *spool)
+pmci_log_writer_error(struct pmci_log_writer *writer)
 {
 	int error;
 
-	pthread_mutex_lock(&spool->lock);
-	error = spool->error;
-	pthread_mutex_unlock(&spool->lock);
+	pthread_mutex_lock(&writer->lock);
+	error = writer->error;
+	pthread_mutex_unlock(&writer->lock);
 	return error;
 }
 
 void
-pmci_spool_fail(struct pmci_spool *spool, int code)
+pmci_log_writer_fail(struct pmci_log_writer *writer, int code)
 {
-	pthread_mutex_lock(&spool->lock);
-	if (spool->error == 0)
-		spool->error = code;
-	pthread_mutex_unlock(&spool->lock);
+	pthread_mutex_lock(&writer->lock);
+	if (writer->error == 0)
+		writer->error = code;
+	pthread_mutex_unlock(&writer->lock);
 }
 
 void
-pmci_spool_wait(struct pmci_spool *spool)
+pmci_log_writer_wait(struct pmci_log_writer *writer)
 {
-	pthread_mutex_lock(&spool->lock);
-	while (spool->first != NULL) {
+	pthread_mutex_lock(&writer->lock);
+	while (writer->first != NULL) {
 		struct timespec limit;
 
 		(void)clock_gettime(CLOCK_REALTIME, &limit);
 		limit.tv_sec++;
 		/* A thread that is only short of CPU time has not stalled. */
 		if (pthread_cond_timedwait(
-			&spool->changed, &spool->lock, &limit) == ETIMEDOUT &&
-		    !spool->is_file &&
-		    poll(&(struct pollfd) { spool->fd, POLLOUT, 0 }, 1, 0) == 0)
+			&writer->changed, &writer->lock, &limit) == ETIMEDOUT &&
+		    !writer->is_file &&
+		    poll(&(struct pollfd) { writer->fd, POLLOUT, 0 }, 1, 0) ==
+			0)
 			break;
 	}
-	pthread_mutex_unlock(&spool->lock);
+	pthread_mutex_unlock(&writer->lock);
 }
 
 void
-pmci_spool_release(struct pmci_spool *spool)
+pmci_log_writer_release(struct pmci_log_writer *writer)
 {
-	const pthread_t thread = spool->thread;
+	const pthread_t thread = writer->thread;
 	bool orphaned;
 
-	pthread_mutex_lock(&spool->lock);
-	spool->ending = true;
-	orphaned = spool->orphaned = spool->first != NULL;
-	pthread_cond_broadcast(&spool->changed);
-	pthread_mutex_unlock(&spool->lock);
+	pthread_mutex_lock(&writer->lock);
+	writer->ending = true;
+	orphaned = writer->orphaned = writer->first != NULL;
+	pthread_cond_broadcast(&writer->changed);
+	pthread_mutex_unlock(&writer->lock);
 	if (orphaned) {
 		pthread_detach(thread);
 	} else {
 		pthread_join(thread, NULL);
-		destroy(spool);
+		destroy(writer);
 	}
 }
 
 /* Its memory is left: the thread may have been changing it at the fork. */
 void
-pmci_spool_abandon(struct pmci_spool *spool)
+pmci_log_writer_abandon(struct pmci_log_writer *writer)
 {
-	static struct pmci_spool *volatile abandoned;
+	static struct pmci_log_writer *volatile abandoned;
 
-	(void)close(spool->fd);
-	abandoned = spool;
+	(void)close(writer->fd);
+	abandoned = writer;
 	(void)abandoned;
 }

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "pmc/compat/drain_thread.h"
-#include "pmc/compat/log.h"
+#include "pmc/compat/owner_log.h"
 #include "pmc/compat/pool.h"
 #include "pmc/compat/user_read.h"
 #include "pmc/kernel/cpu.h"
@@ -35,9 +35,9 @@ pmci_owner_unlock(void)
 static void
 in_child(void)
 {
-	pmci_logbook_abandon();
+	pmci_owner_log_abandon();
 	pmci_drain_abandon();
-	pmci_shortcuts_abandon();
+	pmci_pmc_pages_abandon();
 	pmci_stats = (struct pmc_driverstats) { 0 };
 	if (!forked)
 		parent = self;
@@ -58,42 +58,42 @@ watch_forks(void)
 
 /* A child may read a count of its parent's that includes the child. */
 static bool
-is_heritable(const struct pmci_unit *unit)
+child_may_read(const struct pmci_pmc_group *group)
 {
-	if (unit->inherited)
+	if (group->inherited)
 		return true;
-	if (unit->counters == NULL ||
-	    !(unit->members[0]->flags & PMC_F_DESCENDANTS))
+	if (group->counters == NULL ||
+	    !(group->members[0]->flags & PMC_F_DESCENDANTS))
 		return false;
-	for (size_t i = 0; i < unit->ntargets; i++)
-		if (unit->targets[i].pid == parent)
+	for (size_t i = 0; i < group->ntargets; i++)
+		if (group->targets[i].pid == parent)
 			return true;
 	return false;
 }
 
 static void
-drop_if_loose(void *unused, struct pmci_pmc *pmc)
+free_if_ungrouped(void *unused, struct pmci_pmc *pmc)
 {
 	(void)unused;
-	if (pmc->unit == NULL)
+	if (pmc->group == NULL)
 		pmci_pmc_free(pmc);
 }
 
 static void
-disown(void)
+drop_parent_pmcs(void)
 {
 	forked = false;
-	for (struct pmci_unit *unit = pmci_units(), *next; unit != NULL;
-	     unit = next) {
-		next = unit->next;
-		unit->inherited = is_heritable(unit);
-		if (unit->inherited)
+	for (struct pmci_pmc_group *group = pmci_pmc_groups(), *next;
+	     group != NULL; group = next) {
+		next = group->next;
+		group->inherited = child_may_read(group);
+		if (group->inherited)
 			continue;
 		/* It runs for the parent, and must not be stopped. */
-		unit->running = false;
-		pmci_unit_release(unit);
+		group->running = false;
+		pmci_pmc_group_release(group);
 	}
-	pmci_pool_each(drop_if_loose, NULL);
+	pmci_pool_each(free_if_ungrouped, NULL);
 }
 
 void
@@ -105,7 +105,7 @@ pmci_owner_enter(void)
 		pthread_once(&once, watch_forks);
 	pthread_mutex_lock(&lock);
 	if (forked)
-		disown();
+		drop_parent_pmcs();
 	pmci_stats.pm_syscalls++;
 }
 
@@ -170,8 +170,8 @@ pmci_owner_check_cpu(int cpu, bool online)
 bool
 pmci_owner_has_nothing(void)
 {
-	return pmci_pool_is_empty() && pmci_units() == NULL &&
-	    !pmci_logbook_is_configured();
+	return pmci_pool_is_empty() && pmci_pmc_groups() == NULL &&
+	    !pmci_owner_log_is_configured();
 }
 
 struct pmci_pmc *
@@ -195,7 +195,7 @@ pmci_owner_find_own(pmc_id_t id)
 {
 	struct pmci_pmc *pmc = pmci_owner_find(id);
 
-	if (pmc == NULL || pmc->unit == NULL || !pmc->unit->inherited)
+	if (pmc == NULL || pmc->group == NULL || !pmc->group->inherited)
 		return pmc;
 	(void)pmci_fail(EPERM, PMC_CAUSE_USAGE,
 	    "PMC %#x is the parent's: a forked child may only read it", id);
@@ -218,11 +218,11 @@ finish(void)
 	limit.tv_sec++;
 	if (pthread_mutex_timedlock(&lock, &limit) != 0)
 		return;
-	for (struct pmci_unit *unit = pmci_units(); unit != NULL && !forked;
-	     unit = unit->next)
-		if (unit->sampler != NULL)
-			(void)pmci_unit_stop(unit);
-	if (pmci_logbook_is_open())
-		(void)pmci_logbook_close();
+	for (struct pmci_pmc_group *group = pmci_pmc_groups();
+	     group != NULL && !forked; group = group->next)
+		if (group->sampler != NULL)
+			(void)pmci_pmc_group_stop(group);
+	if (pmci_owner_log_is_open())
+		(void)pmci_owner_log_close();
 	(void)pmci_owner_leave(0);
 }

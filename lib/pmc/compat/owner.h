@@ -5,7 +5,7 @@
 #ifndef PMCI_COMPAT_OWNER_H
 #define PMCI_COMPAT_OWNER_H
 
-#include "pmc/compat/group.h"
+#include "pmc/compat/pmc_group.h"
 
 /* This process's, in place of the driver's. */
 extern struct pmc_driverstats pmci_stats __attribute__((visibility("hidden")));

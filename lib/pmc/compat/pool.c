@@ -324,17 +324,17 @@ pmci_pool_each(void (*each)(void *arg, struct pmci_pmc *pmc), void *arg)
 }
 
 static int
-check_room(const struct pmci_unit *unit, bool when_empty)
+check_room(const struct pmci_pmc_group *group, bool when_empty)
 {
-	unsigned used = when_empty ? 0 : fixed_in_use(unit->members[0]->cpu);
+	unsigned used = when_empty ? 0 : fixed_in_use(group->members[0]->cpu);
 	uint32_t need[PMC_CLASS_MAX] = { 0 };
 
-	for (uint32_t i = 0; i < unit->nmembers; i++)
-		need[class_index(row_class(unit->members[i], &used))]++;
+	for (uint32_t i = 0; i < group->nmembers; i++)
+		need[class_index(row_class(group->members[i], &used))]++;
 	for (size_t i = 0; i < pool.nclasses; i++) {
 		const uint32_t room = when_empty ?
 		    pool.classes[i].pm_num :
-		    free_rows(i, unit->members[0]->cpu);
+		    free_rows(i, group->members[0]->cpu);
 
 		if (need[i] <= room)
 			continue;
@@ -349,21 +349,21 @@ check_room(const struct pmci_unit *unit, bool when_empty)
 }
 
 int
-pmci_pool_check_size(const struct pmci_unit *unit)
+pmci_pool_check_size(const struct pmci_pmc_group *group)
 {
-	return check_room(unit, true);
+	return check_room(group, true);
 }
 
 int
-pmci_pool_take_rows(struct pmci_unit *unit)
+pmci_pool_take_rows(struct pmci_pmc_group *group)
 {
-	const struct pmci_pmc *leader = unit->members[0];
+	const struct pmci_pmc *leader = group->members[0];
 
 	if (leader->has_row || (leader->flags & PMC_F_GROUP_MUX))
 		return 0;
-	if (check_room(unit, false) < 0)
+	if (check_room(group, false) < 0)
 		return -1;
-	for (uint32_t i = 0; i < unit->nmembers; i++)
-		take_row(unit->members[i]);
+	for (uint32_t i = 0; i < group->nmembers; i++)
+		take_row(group->members[i]);
 	return 0;
 }

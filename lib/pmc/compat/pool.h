@@ -2,7 +2,7 @@
 #ifndef PMCI_COMPAT_POOL_H
 #define PMCI_COMPAT_POOL_H
 
-#include "pmc/compat/group.h"
+#include "pmc/compat/pmc_group.h"
 
 /* Lays out the rows. Before it, pmci_pool_cpuinfo() is NULL. */
 int pmci_pool_init(void);
@@ -22,8 +22,8 @@ bool pmci_pool_is_empty(void);
 void pmci_pool_each(void (*each)(void *arg, struct pmci_pmc *pmc), void *arg);
 
 /* ENOSPC unless the group would fit if every row were free. */
-int pmci_pool_check_size(const struct pmci_unit *unit);
+int pmci_pool_check_size(const struct pmci_pmc_group *group);
 /* Rows for a pinned group that has none yet, or ENOSPC. */
-int pmci_pool_take_rows(struct pmci_unit *unit);
+int pmci_pool_take_rows(struct pmci_pmc_group *group);
 
 #endif

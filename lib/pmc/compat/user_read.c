@@ -4,45 +4,45 @@
 
 #include "pmc/counter/user_read.h"
 
-struct pmci_shortcut pmci_shortcuts[PMCI_SHORTCUTS];
+struct pmci_pmc_page pmci_pmc_pages[PMCI_PMC_PAGES];
 
-static struct pmci_shortcut *
-shortcut_of(const struct pmci_unit *unit)
+static struct pmci_pmc_page *
+shortcut_of(const struct pmci_pmc_group *group)
 {
-	if (unit->group_id != 0 || unit->counters == NULL ||
-	    !(unit->members[0]->flags & PMC_F_THREAD))
+	if (group->group_id != 0 || group->counters == NULL ||
+	    !(group->members[0]->flags & PMC_F_THREAD))
 		return NULL;
-	return &pmci_shortcuts[unit->members[0]->id % PMCI_SHORTCUTS];
+	return &pmci_pmc_pages[group->members[0]->id % PMCI_PMC_PAGES];
 }
 
 void
-pmci_shortcut_open(const struct pmci_unit *unit)
+pmci_pmc_page_open(const struct pmci_pmc_group *group)
 {
-	struct pmci_shortcut *way = shortcut_of(unit);
+	struct pmci_pmc_page *slot = shortcut_of(group);
 	const struct pmci_user_read_event *event;
 
-	if (way == NULL || unit->counters->user_read.reader == NULL)
+	if (slot == NULL || group->counters->user_read.reader == NULL)
 		return;
-	event = unit->counters->user_read.events;
-	way->reader = unit->counters->user_read.reader;
-	way->page = event->page;
-	way->bias = event->offset.raw - unit->members[0]->offset;
-	way->paused = event->offset.enabled - event->offset.running;
-	__atomic_store_n(&way->key, unit->members[0]->id, __ATOMIC_RELEASE);
+	event = group->counters->user_read.events;
+	slot->reader = group->counters->user_read.reader;
+	slot->page = event->page;
+	slot->bias = event->offset.raw - group->members[0]->offset;
+	slot->paused = event->offset.enabled - event->offset.running;
+	__atomic_store_n(&slot->key, group->members[0]->id, __ATOMIC_RELEASE);
 }
 
 void
-pmci_shortcut_close(const struct pmci_unit *unit)
+pmci_pmc_page_close(const struct pmci_pmc_group *group)
 {
-	struct pmci_shortcut *way = shortcut_of(unit);
+	struct pmci_pmc_page *slot = shortcut_of(group);
 
-	while (way != NULL) {
-		uint32_t key = unit->members[0]->id;
+	while (slot != NULL) {
+		uint32_t key = group->members[0]->id;
 
-		if (__atomic_compare_exchange_n(&way->key, &key,
-			PMCI_SHORTCUT_NONE, false, __ATOMIC_ACQUIRE,
+		if (__atomic_compare_exchange_n(&slot->key, &key,
+			PMCI_PMC_PAGE_NONE, false, __ATOMIC_ACQUIRE,
 			__ATOMIC_ACQUIRE) ||
-		    key == PMCI_SHORTCUT_NONE)
+		    key == PMCI_PMC_PAGE_NONE)
 			return;
 		/* Not a yield, which a reader of lower priority would not get.
 		 */
@@ -51,8 +51,8 @@ pmci_shortcut_close(const struct pmci_unit *unit)
 }
 
 void
-pmci_shortcuts_abandon(void)
+pmci_pmc_pages_abandon(void)
 {
-	for (size_t i = 0; i < PMCI_SHORTCUTS; i++)
-		pmci_shortcuts[i].key = PMCI_SHORTCUT_NONE;
+	for (size_t i = 0; i < PMCI_PMC_PAGES; i++)
+		pmci_pmc_pages[i].key = PMCI_PMC_PAGE_NONE;
 }

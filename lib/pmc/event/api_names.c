@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "pmc/event/event.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
 #include "pmc/event/table.h"
 
@@ -222,13 +222,13 @@ pmc_name_of_event(enum pmc_event event)
 	return name;
 }
 
-struct names {
+struct event_names {
 	const char **items;
 	size_t count, capacity;
 };
 
 static bool
-add_name(struct names *names, const char *name)
+add_name(struct event_names *names, const char *name)
 {
 	if (name == NULL)
 		return true;
@@ -240,7 +240,7 @@ add_name(struct names *names, const char *name)
 
 /* The built-in events, then the dynamic ones that this process has used. */
 static bool
-add_soft_names(struct names *names)
+add_soft_names(struct event_names *names)
 {
 	bool ok = true;
 
@@ -251,7 +251,7 @@ add_soft_names(struct names *names)
 }
 
 static bool
-add_each_name(struct names *names, const char *(*name_at)(size_t))
+add_each_name(struct event_names *names, const char *(*name_at)(size_t))
 {
 	bool ok = true;
 
@@ -261,7 +261,7 @@ add_each_name(struct names *names, const char *(*name_at)(size_t))
 }
 
 static bool
-add_core_names(struct names *names, const struct pmci_table *table)
+add_core_names(struct event_names *names, const struct pmci_table *table)
 {
 	bool ok = true;
 
@@ -277,7 +277,7 @@ int
 pmc_event_names_of_class(
     enum pmc_class cl, const char ***eventnames, int *nevents)
 {
-	struct names names = { 0 };
+	struct event_names names = { 0 };
 	struct pmci_table table;
 	bool ok;
 

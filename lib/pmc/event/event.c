@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/uprobe.h"
 
@@ -19,73 +19,73 @@ enum { FILTER_MAX = 4095 };
 
 /* Plain names are tried from the cheapest to look up to the dearest. */
 static int
-find(struct pmci_draft *draft)
+find(struct pmci_resolver *resolver)
 {
-	const char *name = draft->spec.name;
+	const char *name = resolver->spec.name;
 	int found;
 
-	if (draft->use->trace)
-		return pmci_resolve_tracer(draft, name);
-	if ((found = pmci_resolve_soft(draft, name)) != 0 ||
-	    (found = pmci_resolve_watchpoint(draft, name)) != 0 ||
-	    (found = pmci_resolve_uprobe(draft, name)) != 0 ||
-	    (found = pmci_resolve_sysfs(draft, name)) != 0 ||
-	    (found = pmci_resolve_tracepoint(draft, name)) != 0 ||
-	    (found = pmci_resolve_tsc(draft, name)) != 0 ||
-	    (found = pmci_resolve_ibs(draft, name)) != 0 ||
-	    (found = pmci_resolve_rapl(draft, name)) != 0 ||
-	    (found = pmci_resolve_generic(draft, name)) != 0 ||
-	    (found = pmci_resolve_vendor(draft, name)) != 0 ||
-	    (found = pmci_resolve_sysfs_name(draft, name)) != 0 ||
-	    (found = pmci_resolve_cache(draft, name)) != 0)
+	if (resolver->use->trace)
+		return pmci_resolve_tracer(resolver, name);
+	if ((found = pmci_resolve_soft(resolver, name)) != 0 ||
+	    (found = pmci_resolve_watchpoint(resolver, name)) != 0 ||
+	    (found = pmci_resolve_uprobe(resolver, name)) != 0 ||
+	    (found = pmci_resolve_sysfs(resolver, name)) != 0 ||
+	    (found = pmci_resolve_tracepoint(resolver, name)) != 0 ||
+	    (found = pmci_resolve_tsc(resolver, name)) != 0 ||
+	    (found = pmci_resolve_ibs(resolver, name)) != 0 ||
+	    (found = pmci_resolve_rapl(resolver, name)) != 0 ||
+	    (found = pmci_resolve_generic(resolver, name)) != 0 ||
+	    (found = pmci_resolve_vendor(resolver, name)) != 0 ||
+	    (found = pmci_resolve_sysfs_name(resolver, name)) != 0 ||
+	    (found = pmci_resolve_cache(resolver, name)) != 0)
 		return found;
 	return pmci_unknown_event(name);
 }
 
 static int
-check_use(const struct pmci_draft *draft)
+check_use(const struct pmci_resolver *resolver)
 {
-	if (draft->spec.terms[0] != '\0' && !draft->took_terms) {
+	if (resolver->spec.terms[0] != '\0' && !resolver->took_terms) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "%.200s takes no qualifier but usr and os",
-		    draft->spec.name);
+		    resolver->spec.name);
 		return pmci_remedy("cmask, inv, edge and umask are for "
 				   "hardware events");
 	}
-	if (draft->use->trace)
+	if (resolver->use->trace)
 		return 0;
-	if ((draft->event->caps & PMC_CAP_SYSWIDE) != 0 &&
-	    !draft->use->system && !draft->use->sampling)
-		return pmci_draft_unsupported(draft,
+	if ((resolver->event->caps & PMC_CAP_SYSWIDE) != 0 &&
+	    !resolver->use->system && !resolver->use->sampling)
+		return pmci_resolver_unsupported(resolver,
 		    "counts for a whole package, not for a process",
 		    "count it on whole CPUs: pmcstat -s, or PMC_EVENT_SYSTEM");
-	if (draft->use->sampling &&
-	    (draft->event->caps & PMC_CAP_INTERRUPT) == 0)
-		return pmci_draft_unsupported(draft,
+	if (resolver->use->sampling &&
+	    (resolver->event->caps & PMC_CAP_INTERRUPT) == 0)
+		return pmci_resolver_unsupported(resolver,
 		    "can be counted but not sampled",
 		    "count it, or sample cpu-clock");
-	if (!draft->use->sampling &&
-	    draft->event->info.pmc_class == PMC_CLASS_IBS)
-		return pmci_draft_unsupported(draft,
+	if (!resolver->use->sampling &&
+	    resolver->event->info.pmc_class == PMC_CLASS_IBS)
+		return pmci_resolver_unsupported(resolver,
 		    "can be sampled but not counted",
 		    "sample it: pmcstat -S or -P");
 	return 0;
 }
 
 static int
-add_filter(struct pmci_draft *draft)
+add_filter(struct pmci_resolver *resolver)
 {
-	struct pmci_event *event = draft->event;
-	const char *filter = draft->use->filter;
+	struct pmci_event *event = resolver->event;
+	const char *filter = resolver->use->filter;
 	char *joined;
 	int length;
 
 	if (filter == NULL)
 		return 0;
-	if (!draft->use->trace &&
+	if (!resolver->use->trace &&
 	    event->parts[0].attr.type != PERF_TYPE_TRACEPOINT) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
-		    "%.200s cannot be filtered", draft->spec.name);
+		    "%.200s cannot be filtered", resolver->spec.name);
 		return pmci_remedy("filters are for tracepoints and tracers");
 	}
 	length = event->filter == NULL ?
@@ -103,10 +103,10 @@ add_filter(struct pmci_draft *draft)
 }
 
 static int
-complete(struct pmci_draft *draft, const char *spec)
+complete(struct pmci_resolver *resolver, const char *spec)
 {
-	struct pmci_event *event = draft->event;
-	const char *name = draft->use->name;
+	struct pmci_event *event = resolver->event;
+	const char *name = resolver->use->name;
 
 	event->info = (struct pmc_event_info) { .size = sizeof(event->info),
 		.spec = strdup(spec),
@@ -117,14 +117,14 @@ complete(struct pmci_draft *draft, const char *spec)
 	    PMC_CAP_USER | PMC_CAP_SYSTEM;
 	if (event->info.spec == NULL)
 		return pmci_no_memory();
-	if (pmci_draft_unit(draft, "", 1) < 0 || find(draft) < 0 ||
-	    check_use(draft) < 0 || add_filter(draft) < 0)
+	if (pmci_resolver_set_unit(resolver, "", 1) < 0 || find(resolver) < 0 ||
+	    check_use(resolver) < 0 || add_filter(resolver) < 0)
 		return -1;
 	/* A stand-in keeps its own name, so that nobody is misled. */
 	if (name != NULL && !event->stand_in &&
-	    pmci_draft_name(draft, "%s", name) < 0)
+	    pmci_resolver_set_name(resolver, "%s", name) < 0)
 		return -1;
-	if (pmci_draft_settle(draft) < 0)
+	if (pmci_resolver_choose_modes(resolver) < 0)
 		return -1;
 	if (event->code == UINT32_MAX)
 		event->code = pmci_code_intern(
@@ -136,19 +136,20 @@ struct pmci_event *
 pmci_event_resolve(const char *spec, const struct pmci_event_use *use)
 {
 	static const struct pmci_event_use counting;
-	struct pmci_draft draft = { .use = use != NULL ? use : &counting };
+	struct pmci_resolver resolver = { .use =
+					      use != NULL ? use : &counting };
 
-	if (pmci_spec_parse(&draft.spec, spec) < 0)
+	if (pmci_spec_parse(&resolver.spec, spec) < 0)
 		return NULL;
-	draft.event = calloc(1, sizeof(*draft.event));
-	if (draft.event == NULL) {
+	resolver.event = calloc(1, sizeof(*resolver.event));
+	if (resolver.event == NULL) {
 		(void)pmci_no_memory();
-	} else if (complete(&draft, spec) < 0) {
-		pmci_event_free(draft.event);
-		draft.event = NULL;
+	} else if (complete(&resolver, spec) < 0) {
+		pmci_event_free(resolver.event);
+		resolver.event = NULL;
 	}
-	free(draft.spec.text);
-	return draft.event;
+	free(resolver.spec.text);
+	return resolver.event;
 }
 
 void

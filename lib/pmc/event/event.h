@@ -91,7 +91,7 @@ pmci_event_convert(const struct pmci_event *event, uint64_t count)
 }
 
 /*
- * Settles the name, scope and precision that this user can have here. On
+ * Chooses the name, scope and precision that this user can have here. On
  * failure, returns NULL with the cause and remedy recorded.
  */
 struct pmci_event *pmci_event_resolve(

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/perf_open.h"
@@ -158,12 +158,12 @@ types_needed(const struct generic *g, const struct pmci_pmus *cores)
 }
 
 static int
-add_parts(struct pmci_draft *draft, const struct generic *g,
+add_parts(struct pmci_resolver *resolver, const struct generic *g,
     const struct pmci_pmus *cores)
 {
-	const bool raw = draft->spec.terms[0] != '\0',
+	const bool raw = resolver->spec.terms[0] != '\0',
 		   hybrid = cores->count > 1;
-	struct pmci_event *event = draft->event;
+	struct pmci_event *event = resolver->event;
 
 	for (size_t i = 0; i < cores->count; i++) {
 		struct perf_event_attr attr;
@@ -172,7 +172,7 @@ add_parts(struct pmci_draft *draft, const struct generic *g,
 		if (has == 0)
 			continue;
 		if (has < 0 ||
-		    pmci_draft_on_pmu(draft, &cores->items[i], hybrid,
+		    pmci_resolver_add_on_pmu(resolver, &cores->items[i], hybrid,
 			raw ? sysfs_name(g) : "") < 0)
 			return -1;
 		if (!raw) {
@@ -182,34 +182,35 @@ add_parts(struct pmci_draft *draft, const struct generic *g,
 		}
 	}
 	if (event->nparts == 0)
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "is not an event that this CPU has",
 		    "pmcstat -L lists those that it does");
 	if (event->nparts < types_needed(g, cores))
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "is not an event that every type of core here has",
 		    "count one type's event as PMU/NAME/; pmcstat -L lists them");
-	if (pmci_draft_name(draft, "%s", g->name) < 0 ||
-	    pmci_draft_note_cores(draft, cores) < 0)
+	if (pmci_resolver_set_name(resolver, "%s", g->name) < 0 ||
+	    pmci_resolver_note_cores(resolver, cores) < 0)
 		return -1;
 	return 1;
 }
 
 static int
-without_pmu(struct pmci_draft *draft, const struct generic *g)
+without_pmu(struct pmci_resolver *resolver, const struct generic *g)
 {
-	if (!name_is(g->name, "instructions") || draft->spec.terms[0] != '\0')
-		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
-	draft->event->stand_in = true;
-	if (pmci_draft_notice(draft,
+	if (!name_is(g->name, "instructions") ||
+	    resolver->spec.terms[0] != '\0')
+		return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
+	resolver->event->stand_in = true;
+	if (pmci_resolver_add_notice(resolver,
 		"this machine has no PMU, so instructions means "
 		"SOFT-CLOCK.HARD, ticks of CPU time") < 0)
 		return -1;
-	return pmci_resolve_soft(draft, "CLOCK.HARD");
+	return pmci_resolve_soft(resolver, "CLOCK.HARD");
 }
 
 int
-pmci_resolve_generic(struct pmci_draft *draft, const char *name)
+pmci_resolve_generic(struct pmci_resolver *resolver, const char *name)
 {
 	for (size_t i = 0; i < GENERICS; i++) {
 		const struct generic g = generic_at(i);
@@ -220,8 +221,8 @@ pmci_resolve_generic(struct pmci_draft *draft, const char *name)
 			continue;
 		if (pmci_pmus_core(&cores) < 0)
 			return -1;
-		result = cores.count > 0 ? add_parts(draft, &g, &cores) :
-					   without_pmu(draft, &g);
+		result = cores.count > 0 ? add_parts(resolver, &g, &cores) :
+					   without_pmu(resolver, &g);
 		free(cores.items);
 		return result;
 	}
@@ -255,7 +256,7 @@ take_word(const char **text, const char (*words)[40], size_t count)
 }
 
 int
-pmci_resolve_cache(struct pmci_draft *draft, const char *name)
+pmci_resolve_cache(struct pmci_resolver *resolver, const char *name)
 {
 	static const char units[nitems(caches)][40] = {
 		"L1-dcache|l1-d|l1d|L1-data",
@@ -276,7 +277,7 @@ pmci_resolve_cache(struct pmci_draft *draft, const char *name)
 		return 0;
 	(void)snprintf(usual, sizeof(usual), "%s-%s", caches[unit],
 	    outcomes[(operation > 0 ? 2 * operation : 0) + (result == 1)]);
-	return pmci_resolve_generic(draft, usual);
+	return pmci_resolve_generic(resolver, usual);
 }
 
 static int

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 enum { LATENCY_STEP = 128, LATENCY_MAX = 2048 };
 
-static const struct unit {
+static const struct ibs_unit {
 	char name[12], pmu[12], terms[40], qualifiers[48], description[48];
 } units[] = {
 	{ "ibs-fetch", "ibs_fetch", "l3missonly|rand_en",
@@ -25,7 +25,7 @@ static const struct unit {
 };
 
 static int
-check_term(const struct unit *unit, const char *term, uint64_t value)
+check_term(const struct ibs_unit *unit, const char *term, uint64_t value)
 {
 	if (!name_among(term, unit->terms)) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -43,8 +43,8 @@ check_term(const struct unit *unit, const char *term, uint64_t value)
 
 /* The driver shows a term only where the CPU has the feature. */
 static int
-require_term(
-    const struct pmci_draft *draft, const struct unit *unit, const char *term)
+require_term(const struct pmci_resolver *resolver, const struct ibs_unit *unit,
+    const char *term)
 {
 	char format[64];
 
@@ -53,7 +53,7 @@ require_term(
 		return 0;
 	if (pmci_refusal_shortage(errno) < 0)
 		return -1;
-	return pmci_draft_unsupported(draft,
+	return pmci_resolver_unsupported(resolver,
 	    "has a qualifier that this CPU or kernel lacks",
 	    name_is(term, "ldlat") ? "ldlat needs Zen 5 and Linux 6.15" :
 		name_is(term, "l3missonly") ?
@@ -63,10 +63,10 @@ require_term(
 
 /* Leaves in spec.terms what the driver is to be given. */
 static int
-translate_terms(struct pmci_draft *draft, const struct unit *unit)
+translate_terms(struct pmci_resolver *resolver, const struct ibs_unit *unit)
 {
-	char *const terms = draft->spec.terms;
-	char asked[sizeof(draft->spec.terms)], *rest = asked + 1;
+	char *const terms = resolver->spec.terms;
+	char asked[sizeof(resolver->spec.terms)], *rest = asked + 1;
 
 	if (terms[0] == '\0')
 		return 0;
@@ -82,7 +82,7 @@ translate_terms(struct pmci_draft *draft, const struct unit *unit)
 		/* The hardware always randomizes the interval between ops. */
 		if (name_is(term, "rand_en") && name_is(unit->name, "ibs-op"))
 			continue;
-		if (require_term(draft, unit, term) < 0)
+		if (require_term(resolver, unit, term) < 0)
 			return -1;
 		(void)snprintf(
 		    terms + used, sizeof(asked) - used, ",%s=%s", term, value);
@@ -91,28 +91,28 @@ translate_terms(struct pmci_draft *draft, const struct unit *unit)
 }
 
 static int
-add_unit(struct pmci_draft *draft, const struct unit *unit,
+add_unit(struct pmci_resolver *resolver, const struct ibs_unit *unit,
     const struct pmci_pmu *pmu)
 {
 	bool by_latency;
 
-	if (translate_terms(draft, unit) < 0 ||
-	    pmci_draft_name(draft, "%s", unit->name) < 0)
+	if (translate_terms(resolver, unit) < 0 ||
+	    pmci_resolver_set_name(resolver, "%s", unit->name) < 0)
 		return -1;
-	by_latency = pmci_encoding_term(draft->spec.terms, "ldlat") != 0;
-	if (pmci_draft_on_pmu(
-		draft, pmu, false, by_latency ? "l3missonly" : "") < 0)
+	by_latency = pmci_encoding_term(resolver->spec.terms, "ldlat") != 0;
+	if (pmci_resolver_add_on_pmu(
+		resolver, pmu, false, by_latency ? "l3missonly" : "") < 0)
 		return -1;
 	if (!by_latency &&
-	    pmci_encoding_term(draft->spec.terms, "l3missonly") == 0)
+	    pmci_encoding_term(resolver->spec.terms, "l3missonly") == 0)
 		return 0;
-	return pmci_draft_notice(draft,
+	return pmci_resolver_add_notice(resolver,
 	    "the hardware drops the samples that hit a cache, so the weights "
 	    "give shares, not a count");
 }
 
 int
-pmci_resolve_ibs(struct pmci_draft *draft, const char *name)
+pmci_resolve_ibs(struct pmci_resolver *resolver, const char *name)
 {
 	for (size_t i = 0; i < nitems(units); i++) {
 		struct pmci_pmus pmus;
@@ -123,8 +123,8 @@ pmci_resolve_ibs(struct pmci_draft *draft, const char *name)
 		if (pmci_pmus_named(&pmus, units[i].pmu) < 0)
 			return -1;
 		result = pmus.count > 0 ?
-		    add_unit(draft, &units[i], &pmus.items[0]) :
-		    pmci_draft_unsupported(draft,
+		    add_unit(resolver, &units[i], &pmus.items[0]) :
+		    pmci_resolver_unsupported(resolver,
 			"needs AMD's instruction-based sampling (IBS), which "
 			"this machine does not have",
 			"sample cycles or cpu-clock; virtual machines have no "

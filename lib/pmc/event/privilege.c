@@ -2,7 +2,7 @@
 #include <sys/pmc.h>
 #include <unistd.h>
 
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/perf_open.h"
 
@@ -18,116 +18,118 @@ scope_asked(const struct pmci_spec *spec)
 }
 
 static void
-exclude_all_but(struct pmci_draft *draft, enum pmc_scope scope)
+exclude_all_but(struct pmci_resolver *resolver, enum pmc_scope scope)
 {
-	for (size_t i = 0; i < draft->event->nparts; i++) {
-		struct perf_event_attr *attr = &draft->event->parts[i].attr;
+	for (size_t i = 0; i < resolver->event->nparts; i++) {
+		struct perf_event_attr *attr = &resolver->event->parts[i].attr;
 
 		attr->exclude_user = scope == PMC_SCOPE_KERNEL;
 		attr->exclude_kernel = scope == PMC_SCOPE_USER;
 		attr->exclude_hv = 1;
-		attr->exclude_guest = !draft->spec.guest;
-		attr->exclude_host = draft->spec.guest && !draft->spec.host;
-		attr->exclude_idle = draft->spec.no_idle;
+		attr->exclude_guest = !resolver->spec.guest;
+		attr->exclude_host =
+		    resolver->spec.guest && !resolver->spec.host;
+		attr->exclude_idle = resolver->spec.no_idle;
 	}
 }
 
 /* Fails, as the kernel would, if the caller may not count in it. */
 static int
-require_kernel(const struct pmci_draft *draft)
+require_kernel(const struct pmci_resolver *resolver)
 {
 	const struct pmci_refusal refusal = { .code = pmci_perf_access(true),
-		.name = draft->event->info.name,
-		.attr = &draft->event->parts[0].attr,
-		.pid = draft->use->system ? -1 : 0,
+		.name = resolver->event->info.name,
+		.attr = &resolver->event->parts[0].attr,
+		.pid = resolver->use->system ? -1 : 0,
 		.cpu = -1 };
 
 	return refusal.code == 0 ? 0 : pmci_refusal_explain(&refusal);
 }
 
 static int
-settle_either(struct pmci_draft *draft)
+choose_user_or_kernel(struct pmci_resolver *resolver)
 {
-	struct pmc_event_info *info = &draft->event->info;
+	struct pmc_event_info *info = &resolver->event->info;
 
-	info->scope = scope_asked(&draft->spec);
-	exclude_all_but(draft, info->scope);
-	if (draft->spec.kernel)
-		return require_kernel(draft);
-	if (draft->spec.user || pmci_perf_access(true) == 0)
+	info->scope = scope_asked(&resolver->spec);
+	exclude_all_but(resolver, info->scope);
+	if (resolver->spec.kernel)
+		return require_kernel(resolver);
+	if (resolver->spec.user || pmci_perf_access(true) == 0)
 		return 0;
 	info->scope = PMC_SCOPE_USER;
-	exclude_all_but(draft, PMC_SCOPE_USER);
-	return pmci_draft_notice(draft,
+	exclude_all_but(resolver, PMC_SCOPE_USER);
+	return pmci_resolver_add_notice(resolver,
 	    "user mode only: the kernel's share needs "
 	    "kernel.perf_event_paranoid=1 or CAP_PERFMON");
 }
 
 /* With exclude_kernel a clock needs no privilege, and counts just the same. */
 static int
-settle_clock_count(struct pmci_draft *draft)
+choose_clock_modes(struct pmci_resolver *resolver)
 {
-	exclude_all_but(draft, PMC_SCOPE_USER);
-	if (scope_asked(&draft->spec) == PMC_SCOPE_ALL)
+	exclude_all_but(resolver, PMC_SCOPE_USER);
+	if (scope_asked(&resolver->spec) == PMC_SCOPE_ALL)
 		return 0;
-	return pmci_draft_notice(
-	    draft, "a clock counts user and kernel time alike");
+	return pmci_resolver_add_notice(
+	    resolver, "a clock counts user and kernel time alike");
 }
 
 static bool
-can_count_switch_records(const struct pmci_draft *draft)
+can_count_switch_records(const struct pmci_resolver *resolver)
 {
-	const struct perf_event_attr *attr = &draft->event->parts[0].attr;
+	const struct perf_event_attr *attr = &resolver->event->parts[0].attr;
 
 	return attr->type == PERF_TYPE_SOFTWARE &&
 	    attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES &&
-	    !draft->use->sampling && !draft->use->system;
+	    !resolver->use->sampling && !resolver->use->system;
 }
 
 /* With exclude_kernel these would read 0, whatever happened. */
 static int
-settle_in_kernel(struct pmci_draft *draft)
+choose_kernel_only(struct pmci_resolver *resolver)
 {
-	if (can_count_switch_records(draft) && pmci_perf_access(true) != 0) {
-		draft->event->source = PMCI_SOURCE_SWITCH_RECORDS;
-		draft->event->parts[0].attr.config = PERF_COUNT_SW_DUMMY;
-		exclude_all_but(draft, PMC_SCOPE_USER);
-	} else if (require_kernel(draft) < 0) {
+	if (can_count_switch_records(resolver) && pmci_perf_access(true) != 0) {
+		resolver->event->source = PMCI_SOURCE_SWITCH_RECORDS;
+		resolver->event->parts[0].attr.config = PERF_COUNT_SW_DUMMY;
+		exclude_all_but(resolver, PMC_SCOPE_USER);
+	} else if (require_kernel(resolver) < 0) {
 		return -1;
 	}
-	if (scope_asked(&draft->spec) != PMC_SCOPE_USER)
+	if (scope_asked(&resolver->spec) != PMC_SCOPE_USER)
 		return 0;
-	return pmci_draft_notice(
-	    draft, "it occurs in the kernel, so is not limited to user mode");
+	return pmci_resolver_add_notice(resolver,
+	    "it occurs in the kernel, so is not limited to user mode");
 }
 
 static int
-settle_modes(struct pmci_draft *draft)
+choose_modes(struct pmci_resolver *resolver)
 {
-	const enum pmc_scope asked = scope_asked(&draft->spec);
+	const enum pmc_scope asked = scope_asked(&resolver->spec);
 
-	switch (draft->modes) {
+	switch (resolver->modes) {
 	case PMCI_MODES_CLOCK:
-		return draft->use->sampling ? settle_either(draft) :
-					      settle_clock_count(draft);
+		return resolver->use->sampling ?
+		    choose_user_or_kernel(resolver) :
+		    choose_clock_modes(resolver);
 	case PMCI_MODES_KERNEL:
-		return settle_in_kernel(draft);
+		return choose_kernel_only(resolver);
 	case PMCI_MODES_USER:
 		if (asked == PMC_SCOPE_KERNEL)
-			return pmci_draft_unsupported(draft,
+			return pmci_resolver_unsupported(resolver,
 			    "never occurs in the kernel", "leave out os or :k");
 		return 0;
 	case PMCI_MODES_BOTH:
 		if (asked != PMC_SCOPE_ALL)
-			return pmci_draft_unsupported(draft,
+			return pmci_resolver_unsupported(resolver,
 			    "cannot tell user mode from the kernel",
 			    "leave out usr, os, :u and :k");
-		return require_kernel(draft);
+		return require_kernel(resolver);
 	case PMCI_MODES_CHOSEN:
-		draft->event->info.scope = asked;
-		return require_kernel(draft);
+		resolver->event->info.scope = asked;
+		return require_kernel(resolver);
 	default:
-		return settle_either(draft);
+		return choose_user_or_kernel(resolver);
 	}
 }
 
@@ -171,14 +173,14 @@ needs_pebs(const struct perf_event_attr *attr)
 }
 
 static uint32_t
-automatic_precision(const struct pmci_draft *draft)
+automatic_precision(const struct pmci_resolver *resolver)
 {
-	const struct pmci_event *event = draft->event;
+	const struct pmci_event *event = resolver->event;
 	uint32_t level = AUTOMATIC_PRECISION_MAX;
 
 	/* On AMD, a precise event is another one: IBS stands in for it. */
 	if (event->info.pmc_class != PMC_CLASS_IAP ||
-	    (draft->use->stack_copy && !needs_pebs(&event->parts[0].attr)))
+	    (resolver->use->stack_copy && !needs_pebs(&event->parts[0].attr)))
 		return 0;
 	for (size_t i = 0; i < event->nparts; i++)
 		while (level > 0 && !suits(&event->parts[i], level))
@@ -187,24 +189,24 @@ automatic_precision(const struct pmci_draft *draft)
 }
 
 static int
-settle_precision(struct pmci_draft *draft)
+choose_precision(struct pmci_resolver *resolver)
 {
-	struct pmci_event *event = draft->event;
-	const int asked = draft->spec.precise;
+	struct pmci_event *event = resolver->event;
+	const int asked = resolver->spec.precise;
 
 	/* A count has no address, and a software event's is always exact. */
-	if (!draft->use->sampling || event->pool != PMCI_POOL_CORE)
+	if (!resolver->use->sampling || event->pool != PMCI_POOL_CORE)
 		return 0;
 	/* Arm's driver accepts any level, and ignores it. */
 	if (event->info.pmc_class == PMC_CLASS_ARMV8)
 		return asked <= 0 ?
 		    0 :
-		    pmci_draft_notice(
-			draft, "not precise: Arm's counters cannot be");
+		    pmci_resolver_add_notice(
+			resolver, "not precise: Arm's counters cannot be");
 	event->automatic_precision =
 	    asked < 0 && !needs_pebs(&event->parts[0].attr);
 	event->info.precise =
-	    asked >= 0 ? (uint32_t)asked : automatic_precision(draft);
+	    asked >= 0 ? (uint32_t)asked : automatic_precision(resolver);
 	for (size_t i = 0; i < event->nparts; i++)
 		event->parts[i].attr.precise_ip = event->info.precise & 3;
 	if (event->info.precise > 0)
@@ -219,53 +221,54 @@ settle_precision(struct pmci_draft *draft)
  * pointer and a stack from some time after it.
  */
 static int
-note_mismatched_stack(struct pmci_draft *draft)
+note_mismatched_stack(struct pmci_resolver *resolver)
 {
-	if (!draft->use->stack_copy ||
-	    (draft->event->caps & PMC_CAP_PRECISE) == 0)
+	if (!resolver->use->stack_copy ||
+	    (resolver->event->caps & PMC_CAP_PRECISE) == 0)
 		return 0;
-	return pmci_draft_notice(draft,
+	return pmci_resolver_add_notice(resolver,
 	    "a precise sample's address is older than its copy of the stack, "
 	    "so some stacks may be cut or have false callers%s",
-	    draft->spec.precise > 0 ? "; leave out :p to avoid that" : "");
+	    resolver->spec.precise > 0 ? "; leave out :p to avoid that" : "");
 }
 
 /* The kernel takes these requests for any event, and mostly ignores them. */
 static int
-note_ignored_modifiers(struct pmci_draft *draft)
+note_ignored_modifiers(struct pmci_resolver *resolver)
 {
-	const struct pmci_event *event = draft->event;
+	const struct pmci_event *event = resolver->event;
 
-	if (draft->spec.no_idle && draft->use->system &&
-	    !(event->clock && draft->use->sampling) &&
-	    pmci_draft_notice(draft,
+	if (resolver->spec.no_idle && resolver->use->system &&
+	    !(event->clock && resolver->use->sampling) &&
+	    pmci_resolver_add_notice(resolver,
 		"idle time is included: :I is only for sampled clocks") < 0)
 		return -1;
-	if (draft->spec.guest && !draft->spec.host && !draft->use->trace &&
-	    event->pool != PMCI_POOL_CORE)
-		return pmci_draft_notice(draft,
+	if (resolver->spec.guest && !resolver->spec.host &&
+	    !resolver->use->trace && event->pool != PMCI_POOL_CORE)
+		return pmci_resolver_add_notice(resolver,
 		    "the host is included: :G is only for the core's counters");
 	return 0;
 }
 
 static int
-note_missing_pebs(struct pmci_draft *draft)
+note_missing_pebs(struct pmci_resolver *resolver)
 {
-	const struct pmci_event *event = draft->event;
+	const struct pmci_event *event = resolver->event;
 
 	if (event->info.pmc_class != PMC_CLASS_IAP || event->info.precise > 0 ||
 	    !needs_pebs(&event->parts[0].attr))
 		return 0;
-	return pmci_draft_notice(draft,
+	return pmci_resolver_add_notice(resolver,
 	    "load latency is measured only for precise samples, so this may "
 	    "miss any or all of the loads");
 }
 
 int
-pmci_draft_settle(struct pmci_draft *draft)
+pmci_resolver_choose_modes(struct pmci_resolver *resolver)
 {
-	if (settle_modes(draft) < 0 || settle_precision(draft) < 0 ||
-	    note_ignored_modifiers(draft) < 0 || note_missing_pebs(draft) < 0)
+	if (choose_modes(resolver) < 0 || choose_precision(resolver) < 0 ||
+	    note_ignored_modifiers(resolver) < 0 ||
+	    note_missing_pebs(resolver) < 0)
 		return -1;
-	return note_mismatched_stack(draft);
+	return note_mismatched_stack(resolver);
 }

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
@@ -44,9 +44,9 @@ find_source(const struct domain *domain, const struct source **found)
 }
 
 static int
-absent(const struct pmci_draft *draft)
+absent(const struct pmci_resolver *resolver)
 {
-	return pmci_draft_unsupported(draft,
+	return pmci_resolver_unsupported(resolver,
 	    "needs a RAPL energy counter that this machine does not have",
 	    "pmcstat -u energy lists those that it has; they need the rapl "
 	    "module, and virtual machines mostly have none");
@@ -54,46 +54,46 @@ absent(const struct pmci_draft *draft)
 
 /* sysfs gives the joules in one of the kernel's counts: a power of two. */
 static int
-use_microjoules(struct pmci_draft *draft)
+use_microjoules(struct pmci_resolver *resolver)
 {
-	const double per_joule = 1 / draft->event->info.scale;
+	const double per_joule = 1 / resolver->event->info.scale;
 
 	if (!(per_joule >= 1 && per_joule < 0x1p63) ||
-	    strcmp(draft->event->info.unit, "Joules") != 0)
+	    strcmp(resolver->event->info.unit, "Joules") != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_FORMAT,
-		    "sysfs gives %s no scale in joules", draft->spec.name);
-	draft->event->counts_per_joule = (uint64_t)(per_joule + 0.5);
-	return pmci_draft_unit(draft, "uJ", 1);
+		    "sysfs gives %s no scale in joules", resolver->spec.name);
+	resolver->event->counts_per_joule = (uint64_t)(per_joule + 0.5);
+	return pmci_resolver_set_unit(resolver, "uJ", 1);
 }
 
 static int
-add_domain(struct pmci_draft *draft, const struct domain *domain)
+add_domain(struct pmci_resolver *resolver, const struct domain *domain)
 {
 	const struct source *source;
 	struct pmci_pmus pmus;
 	int result;
 
-	if (draft->spec.terms[0] != '\0')
+	if (resolver->spec.terms[0] != '\0')
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "%s takes no qualifiers", domain->name);
 	if ((result = find_source(domain, &source)) <= 0)
-		return result < 0 ? -1 : absent(draft);
-	if (pmci_draft_name(draft, "%s", domain->name) < 0 ||
+		return result < 0 ? -1 : absent(resolver);
+	if (pmci_resolver_set_name(resolver, "%s", domain->name) < 0 ||
 	    pmci_pmus_named(&pmus, source->pmu) < 0)
 		return -1;
-	result = pmus.count > 0 ?
-	    pmci_draft_on_pmu(draft, &pmus.items[0], false, source->event) :
-	    absent(draft);
+	result = pmus.count > 0 ? pmci_resolver_add_on_pmu(resolver,
+				      &pmus.items[0], false, source->event) :
+				  absent(resolver);
 	free(pmus.items);
-	return result < 0 ? -1 : use_microjoules(draft);
+	return result < 0 ? -1 : use_microjoules(resolver);
 }
 
 int
-pmci_resolve_rapl(struct pmci_draft *draft, const char *name)
+pmci_resolve_rapl(struct pmci_resolver *resolver, const char *name)
 {
 	for (size_t i = 0; i < nitems(domains); i++)
 		if (name_is(name, domains[i].name))
-			return add_domain(draft, &domains[i]) < 0 ? -1 : 1;
+			return add_domain(resolver, &domains[i]) < 0 ? -1 : 1;
 	return 0;
 }
 

@@ -2,9 +2,9 @@
 #include <sys/pmc.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 
 enum how {
 	TICKS,      /* `number' a second of CPU time */
@@ -97,32 +97,35 @@ pmci_list_soft(const struct pmci_lister *lister)
 }
 
 static int
-add_software(struct pmci_draft *draft, uint64_t config, enum pmci_modes modes)
+add_software(
+    struct pmci_resolver *resolver, uint64_t config, enum pmci_modes modes)
 {
-	draft->modes = modes;
-	draft->event->clock = modes == PMCI_MODES_CLOCK;
-	return pmci_draft_part(draft, PERF_TYPE_SOFTWARE, config) ? 1 : -1;
+	resolver->modes = modes;
+	resolver->event->clock = modes == PMCI_MODES_CLOCK;
+	return pmci_resolver_add_part(resolver, PERF_TYPE_SOFTWARE, config) ?
+	    1 :
+	    -1;
 }
 
 /* Like PAGE_FAULT.ALL, these have both modes unless one is asked for. */
 static int
-add_faults(struct pmci_draft *draft)
+add_faults(struct pmci_resolver *resolver)
 {
-	const struct pmci_spec *spec = &draft->spec;
+	const struct pmci_spec *spec = &resolver->spec;
 	int found = 1;
 
-	draft->modes = PMCI_MODES_CHOSEN;
+	resolver->modes = PMCI_MODES_CHOSEN;
 #if !defined(__x86_64__) && !defined(__i386__)
 	found = 0;
 #endif
 	if (found > 0 && (spec->user || !spec->kernel))
-		found =
-		    pmci_draft_tracepoint(draft, "exceptions/page_fault_user");
+		found = pmci_resolver_add_tracepoint(
+		    resolver, "exceptions/page_fault_user");
 	if (found > 0 && (spec->kernel || !spec->user))
-		found = pmci_draft_tracepoint(
-		    draft, "exceptions/page_fault_kernel");
+		found = pmci_resolver_add_tracepoint(
+		    resolver, "exceptions/page_fault_kernel");
 	if (found == 0)
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "needs a tracepoint that only x86 kernels have",
 		    "use PAGE_FAULT.ALL");
 	if (found < 0 && pmc_last_error()->cause == PMC_CAUSE_PRIVILEGE)
@@ -132,46 +135,46 @@ add_faults(struct pmci_draft *draft)
 }
 
 static int
-add_parts(struct pmci_draft *draft, const struct soft *soft)
+add_parts(struct pmci_resolver *resolver, const struct soft *soft)
 {
 	int found;
 
 	switch (soft->how) {
 	case TICKS:
-		draft->event->tick_hz = soft->number;
-		return add_software(draft,
-		    draft->use->system ? PERF_COUNT_SW_CPU_CLOCK :
-					 PERF_COUNT_SW_TASK_CLOCK,
+		resolver->event->tick_hz = soft->number;
+		return add_software(resolver,
+		    resolver->use->system ? PERF_COUNT_SW_CPU_CLOCK :
+					    PERF_COUNT_SW_TASK_CLOCK,
 		    PMCI_MODES_CLOCK);
 	case CLOCK:
-		if (pmci_draft_unit(draft, "ns", 1) < 0)
+		if (pmci_resolver_set_unit(resolver, "ns", 1) < 0)
 			return -1;
-		return add_software(draft, soft->number, PMCI_MODES_CLOCK);
+		return add_software(resolver, soft->number, PMCI_MODES_CLOCK);
 	case COUNT:
-		return add_software(draft, soft->number, PMCI_MODES_EITHER);
+		return add_software(resolver, soft->number, PMCI_MODES_EITHER);
 	case IN_KERNEL:
-		return add_software(draft, soft->number, PMCI_MODES_KERNEL);
+		return add_software(resolver, soft->number, PMCI_MODES_KERNEL);
 	case FAULTS:
-		return add_faults(draft);
+		return add_faults(resolver);
 	case TRACEPOINT:
-		found = pmci_draft_tracepoint(draft, soft->path);
-		draft->modes = PMCI_MODES_KERNEL;
+		found = pmci_resolver_add_tracepoint(resolver, soft->path);
+		resolver->modes = PMCI_MODES_KERNEL;
 		return found != 0 ?
 		    found :
-		    pmci_draft_unsupported(draft,
+		    pmci_resolver_unsupported(resolver,
 			"needs a tracepoint that this kernel lacks",
 			"use Linux 5.19 or later");
 	default:
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "has no equivalent on Linux",
 		    "INTR.SCHEDULE counts the wake-ups of interrupt threads");
 	}
 }
 
 int
-pmci_resolve_soft(struct pmci_draft *draft, const char *name)
+pmci_resolve_soft(struct pmci_resolver *resolver, const char *name)
 {
-	struct pmci_event *event = draft->event;
+	struct pmci_event *event = resolver->event;
 	const char *bare = name_after(name, "SOFT-");
 
 	name = bare != NULL ? bare : name;
@@ -185,9 +188,9 @@ pmci_resolve_soft(struct pmci_draft *draft, const char *name)
 		if (soft->filter[0] != '\0' &&
 		    (event->filter = strdup(soft->filter)) == NULL)
 			return pmci_no_memory();
-		if (pmci_draft_name(draft, "%s", soft->name) < 0)
+		if (pmci_resolver_set_name(resolver, "%s", soft->name) < 0)
 			return -1;
-		return add_parts(draft, soft);
+		return add_parts(resolver, soft);
 	}
 	return 0;
 }

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 
 enum { LENGTH_MAX = 128, SUGGESTIONS = 3 };

@@ -5,44 +5,45 @@
 #include <sys/pmc.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 
 /* Adds a part on each of `pmus', and frees them. */
 static int
-add_on_each(struct pmci_draft *draft, struct pmci_pmus *pmus, const char *terms)
+add_on_each(
+    struct pmci_resolver *resolver, struct pmci_pmus *pmus, const char *terms)
 {
 	struct pmci_pmus cores = { 0 };
 	int result = pmus->items[0].core ? pmci_pmus_core(&cores) : 0;
 
 	for (size_t i = 0; result == 0 && i < pmus->count; i++)
-		result = pmci_draft_on_pmu(
-		    draft, &pmus->items[i], cores.count > 1, terms);
+		result = pmci_resolver_add_on_pmu(
+		    resolver, &pmus->items[i], cores.count > 1, terms);
 	if (result == 0)
-		result = pmci_draft_note_cores(draft, &cores);
+		result = pmci_resolver_note_cores(resolver, &cores);
 	free(cores.items);
 	free(pmus->items);
 	return result < 0 ? -1 : 1;
 }
 
 static int
-add_on_cores(struct pmci_draft *draft, const char *terms)
+add_on_cores(struct pmci_resolver *resolver, const char *terms)
 {
 	struct pmci_pmus cores;
 
 	if (pmci_pmus_core(&cores) < 0)
 		return -1;
 	if (cores.count > 0)
-		return add_on_each(draft, &cores, terms);
+		return add_on_each(resolver, &cores, terms);
 	free(cores.items);
-	return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
+	return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
 }
 
 static int
-no_such_pmu(const struct pmci_draft *draft, const char *family)
+no_such_pmu(const struct pmci_resolver *resolver, const char *family)
 {
 	char known[400] = "";
 	struct pmci_pmus all;
@@ -55,32 +56,33 @@ no_such_pmu(const struct pmci_draft *draft, const char *family)
 		    "%s%s", i > 0 ? ", " : "", all.items[i].name);
 	free(all.items);
 	(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
-	    "%.200s: this machine has no PMU called \"%s\"", draft->spec.name,
-	    family);
+	    "%.200s: this machine has no PMU called \"%s\"",
+	    resolver->spec.name, family);
 	return pmci_remedy("it has %s", used > 0 ? known : "none in /sys");
 }
 
 static int
-add_by_pmu(struct pmci_draft *draft, const char *family, const char *terms)
+add_by_pmu(
+    struct pmci_resolver *resolver, const char *family, const char *terms)
 {
 	struct pmci_pmus pmus;
 
 	if (name_among(family, "uprobe|kprobe|breakpoint|tracepoint|software"))
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "cannot be given by number",
 		    "use the event's name, uprobe:PATH:SYMBOL or mem:ADDRESS");
 	/* On a hybrid or Arm machine, "cpu" is whatever the cores have. */
 	if (name_is(family, "cpu"))
-		return add_on_cores(draft, terms);
+		return add_on_cores(resolver, terms);
 	if (pmci_pmus_named(&pmus, family) < 0)
 		return -1;
 	if (pmus.count > 0)
-		return add_on_each(draft, &pmus, terms);
-	return no_such_pmu(draft, family);
+		return add_on_each(resolver, &pmus, terms);
+	return no_such_pmu(resolver, family);
 }
 
 static int
-resolve_slashes(struct pmci_draft *draft, const char *name)
+resolve_slashes(struct pmci_resolver *resolver, const char *name)
 {
 	char *copy = strdup(name), *rest = copy;
 	const char *family, *terms;
@@ -100,30 +102,32 @@ resolve_slashes(struct pmci_draft *draft, const char *name)
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "\"%.200s\" has no event between its slashes", name);
 		result = pmci_remedy("write it as in cpu/event=0x76,umask=1/");
-	} else if ((result = pmci_draft_name(draft, "%s", name)) == 0) {
-		result = add_by_pmu(draft, family, terms);
+	} else if ((result = pmci_resolver_set_name(resolver, "%s", name)) ==
+	    0) {
+		result = add_by_pmu(resolver, family, terms);
 	}
 	free(copy);
 	return result;
 }
 
 int
-pmci_resolve_sysfs(struct pmci_draft *draft, const char *name)
+pmci_resolve_sysfs(struct pmci_resolver *resolver, const char *name)
 {
 	const char *end;
 	char terms[32];
 	uint64_t code;
 
 	if (strchr(name, '/') != NULL)
-		return resolve_slashes(draft, name);
+		return resolve_slashes(resolver, name);
 	if (name_lower(name[0]) != 'r' ||
 	    (end = pmci_number(name + 1, 16, &code)) == NULL || *end != '\0')
 		return 0;
 	(void)snprintf(
 	    terms, sizeof(terms), "config=%#llx", (unsigned long long)code);
-	if (pmci_draft_name(draft, "r%llx", (unsigned long long)code) < 0)
+	if (pmci_resolver_set_name(
+		resolver, "r%llx", (unsigned long long)code) < 0)
 		return -1;
-	return add_on_cores(draft, terms);
+	return add_on_cores(resolver, terms);
 }
 
 /* Files with a dot hold an event's unit and scale. */
@@ -175,7 +179,7 @@ keep_those_with(struct pmci_pmus *pmus, const char *name)
 }
 
 int
-pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name)
+pmci_resolve_sysfs_name(struct pmci_resolver *resolver, const char *name)
 {
 	struct pmci_pmus pmus;
 	int result;
@@ -184,19 +188,19 @@ pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name)
 		return -1;
 	result = keep_those_with(&pmus, name);
 	if (result == 0 && pmus.count > 0 &&
-	    (result = pmci_draft_name(draft, "%s", name)) == 0)
-		return add_on_each(draft, &pmus, name);
+	    (result = pmci_resolver_set_name(resolver, "%s", name)) == 0)
+		return add_on_each(resolver, &pmus, name);
 	free(pmus.items);
 	return result;
 }
 
 int
-pmci_resolve_tsc(struct pmci_draft *draft, const char *name)
+pmci_resolve_tsc(struct pmci_resolver *resolver, const char *name)
 {
-	const struct pmci_spec *spec = &draft->spec;
-	const bool as_cycles = name_is(name, "cycles") && draft->use->system &&
-	    !draft->use->sampling && !spec->user && !spec->kernel &&
-	    spec->terms[0] == '\0';
+	const struct pmci_spec *spec = &resolver->spec;
+	const bool as_cycles = name_is(name, "cycles") &&
+	    resolver->use->system && !resolver->use->sampling && !spec->user &&
+	    !spec->kernel && spec->terms[0] == '\0';
 	struct pmci_pmus msr;
 
 	if (!as_cycles && !name_among(name, "tsc|tsc-tsc"))
@@ -205,23 +209,23 @@ pmci_resolve_tsc(struct pmci_draft *draft, const char *name)
 		return -1;
 	if (msr.count == 0)
 		return as_cycles ? 0 :
-				   pmci_draft_unsupported(draft,
+				   pmci_resolver_unsupported(resolver,
 				       "needs the msr PMU of an x86 kernel",
 				       "use cpu-clock or unhalted-cycles");
-	if (add_on_each(draft, &msr, "tsc") < 0 ||
-	    pmci_draft_name(draft, "TSC") < 0 ||
+	if (add_on_each(resolver, &msr, "tsc") < 0 ||
+	    pmci_resolver_set_name(resolver, "TSC") < 0 ||
 	    (as_cycles &&
-		pmci_draft_notice(draft,
+		pmci_resolver_add_notice(resolver,
 		    "system-wide, cycles means the time stamp counter; "
 		    "unhalted-cycles is the core's") < 0))
 		return -1;
-	draft->event->info.pmc_class = PMC_CLASS_TSC;
-	draft->event->code = PMC_EV_TSC_TSC;
-	draft->event->caps = PMC_CAP_READ;
+	resolver->event->info.pmc_class = PMC_CLASS_TSC;
+	resolver->event->code = PMC_EV_TSC_TSC;
+	resolver->event->caps = PMC_CAP_READ;
 	return 1;
 }
 
-struct listing {
+struct pmu_listing {
 	const struct pmci_lister *lister;
 	const struct pmci_pmu *pmu;
 	char family[64];
@@ -230,7 +234,7 @@ struct listing {
 static int
 list_event(void *arg, const char *event)
 {
-	const struct listing *listing = arg;
+	const struct pmu_listing *listing = arg;
 	char name[384], encoding[256] = "";
 
 	if (strchr(event, '.') != NULL)
@@ -246,7 +250,7 @@ list_event(void *arg, const char *event)
 int
 pmci_list_sysfs(const struct pmci_lister *lister)
 {
-	struct listing listing = { .lister = lister };
+	struct pmu_listing listing = { .lister = lister };
 	struct pmci_pmus pmus;
 	int result = pmci_pmus_named(&pmus, NULL);
 

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/open_errors.h"
@@ -15,14 +15,14 @@
 
 enum { TERM_MAX = 128, ENCODING_MAX = 512 };
 
-struct encoder {
-	struct pmci_draft *draft;
+struct term_encoder {
+	struct pmci_resolver *resolver;
 	const struct pmci_pmu *pmu;
 	struct perf_event_attr *attr;
 	bool nested; /* within a named event, which cannot name another */
 };
 
-static int apply(struct encoder encoder, const char *terms);
+static int apply(struct term_encoder encoder, const char *terms);
 
 static __u64 *
 config_called(struct perf_event_attr *attr, const char *name)
@@ -55,7 +55,8 @@ mask_of(const char *ranges)
 }
 
 static int
-deposit(const struct encoder *e, const char *term, char *format, uint64_t value)
+deposit(const struct term_encoder *e, const char *term, char *format,
+    uint64_t value)
 {
 	__u64 *config = config_called(e->attr, strsep(&format, ":"));
 	const uint64_t mask = format != NULL ? mask_of(format) : 0;
@@ -85,7 +86,7 @@ append_name(void *list, const char *name)
 }
 
 static int
-unknown_term(const struct encoder *e, const char *term)
+unknown_term(const struct term_encoder *e, const char *term)
 {
 	char known[ENCODING_MAX] = "config";
 
@@ -93,12 +94,12 @@ unknown_term(const struct encoder *e, const char *term)
 	    append_name, known, PMCI_PMU_DIR "/format", e->pmu->name);
 	(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
 	    "%.200s: this machine's %s has no term or event \"%s\"",
-	    e->draft->spec.name, e->pmu->name, term);
+	    e->resolver->spec.name, e->pmu->name, term);
 	return pmci_remedy("its terms are %s", known);
 }
 
 static int
-read_unit(const struct encoder *e, const char *event)
+read_unit(const struct term_encoder *e, const char *event)
 {
 	char unit[64] = "", text[64] = "1";
 	const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -120,7 +121,7 @@ read_unit(const struct encoder *e, const char *event)
 	if (!(scale > 0))
 		return pmci_fail(EINVAL, PMC_CAUSE_FORMAT,
 		    "sysfs gives %s the scale \"%s\"", event, text);
-	return pmci_draft_unit(e->draft, unit, scale);
+	return pmci_resolver_set_unit(e->resolver, unit, scale);
 }
 
 struct lookup {
@@ -160,15 +161,16 @@ pmci_core_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row)
 }
 
 int
-pmci_draft_unimplemented(const struct pmci_draft *draft)
+pmci_resolver_unimplemented(const struct pmci_resolver *resolver)
 {
-	return pmci_draft_unsupported(draft, "is not implemented by this CPU",
+	return pmci_resolver_unsupported(resolver,
+	    "is not implemented by this CPU",
 	    "pmcstat -L lists the events that are");
 }
 
 /* An event of the PMU's own, or of the CPU's table: cpu_atom/NAME/. */
 static int
-apply_named(struct encoder e, const char *name)
+apply_named(struct term_encoder e, const char *name)
 {
 	struct lookup lookup = { .wanted = name };
 	char text[ENCODING_MAX];
@@ -191,13 +193,13 @@ apply_named(struct encoder e, const char *name)
 		if (row.pmu[0] == '\0' ? e.pmu->core :
 					 pmci_pmu_is(e.pmu->name, row.pmu))
 			return pmci_core_lacks(e.pmu, &row) ?
-			    pmci_draft_unimplemented(e.draft) :
+			    pmci_resolver_unimplemented(e.resolver) :
 			    apply(e, row.encoding);
 	return unknown_term(&e, name);
 }
 
 static int
-apply_term(const struct encoder *e, char *text)
+apply_term(const struct term_encoder *e, char *text)
 {
 	char *term = pmci_trim(strsep(&text, "=")), format[TERM_MAX];
 	const char *end = "";
@@ -206,7 +208,8 @@ apply_term(const struct encoder *e, char *text)
 	for (char *at = term; *at != '\0'; at++)
 		*at = name_lower(*at);
 	if (text != NULL && strcmp(term, "name") == 0)
-		return pmci_draft_name(e->draft, "%s", pmci_trim(text));
+		return pmci_resolver_set_name(
+		    e->resolver, "%s", pmci_trim(text));
 	/* A driver leaves "?" for a value that the user must supply. */
 	if (term[0] == '\0' || (text != NULL && e->nested && text[0] == '?'))
 		return 0;
@@ -218,7 +221,7 @@ apply_term(const struct encoder *e, char *text)
 		return pmci_remedy("write hexadecimal with 0x: event=0xc0");
 	}
 	if (strcmp(term, "period") == 0)
-		e->draft->event->default_period = value;
+		e->resolver->event->default_period = value;
 	else if (config_called(e->attr, term) != NULL)
 		*config_called(e->attr, term) = value;
 	else if (strpbrk(term, "./") == NULL &&
@@ -235,7 +238,7 @@ apply_term(const struct encoder *e, char *text)
 }
 
 static int
-apply(struct encoder encoder, const char *terms)
+apply(struct term_encoder encoder, const char *terms)
 {
 	while (*terms != '\0') {
 		const size_t length = strcspn(terms, ",");
@@ -254,12 +257,12 @@ apply(struct encoder encoder, const char *terms)
 }
 
 int
-pmci_draft_terms(
-    struct pmci_draft *draft, const struct pmci_pmu *pmu, const char *terms)
+pmci_resolver_add_terms(struct pmci_resolver *resolver,
+    const struct pmci_pmu *pmu, const char *terms)
 {
-	struct pmci_event *event = draft->event;
+	struct pmci_event *event = resolver->event;
 
-	return apply((struct encoder) { draft, pmu,
+	return apply((struct term_encoder) { resolver, pmu,
 			 &event->parts[event->nparts - 1].attr, false },
 	    terms);
 }
@@ -295,10 +298,11 @@ describe_other(struct pmci_event *event, const struct pmci_pmu *pmu)
 }
 
 int
-pmci_draft_on_pmu(struct pmci_draft *draft, const struct pmci_pmu *pmu,
-    bool hybrid, const char *encoding)
+pmci_resolver_add_on_pmu(struct pmci_resolver *resolver,
+    const struct pmci_pmu *pmu, bool hybrid, const char *encoding)
 {
-	struct pmci_event_part *part = pmci_draft_part(draft, pmu->type, 0);
+	struct pmci_event_part *part =
+	    pmci_resolver_add_part(resolver, pmu->type, 0);
 
 	if (part == NULL)
 		return -1;
@@ -306,20 +310,21 @@ pmci_draft_on_pmu(struct pmci_draft *draft, const struct pmci_pmu *pmu,
 	if (part->some_cpus)
 		part->cpus = pmu->cpus;
 	if (pmu->core)
-		describe_core(draft->event);
+		describe_core(resolver->event);
 	else
-		describe_other(draft->event, pmu);
-	draft->modes = pmu->core ? PMCI_MODES_EITHER : PMCI_MODES_BOTH;
-	draft->took_terms = true;
-	if (pmci_draft_terms(draft, pmu, encoding) < 0)
+		describe_other(resolver->event, pmu);
+	resolver->modes = pmu->core ? PMCI_MODES_EITHER : PMCI_MODES_BOTH;
+	resolver->took_terms = true;
+	if (pmci_resolver_add_terms(resolver, pmu, encoding) < 0)
 		return -1;
-	return pmci_draft_terms(draft, pmu, draft->spec.terms);
+	return pmci_resolver_add_terms(resolver, pmu, resolver->spec.terms);
 }
 
 int
-pmci_draft_note_cores(struct pmci_draft *draft, const struct pmci_pmus *cores)
+pmci_resolver_note_cores(
+    struct pmci_resolver *resolver, const struct pmci_pmus *cores)
 {
-	const struct pmci_event *event = draft->event;
+	const struct pmci_event *event = resolver->event;
 	char covered[ENCODING_MAX] = "";
 
 	if (event->pool != PMCI_POOL_CORE || event->nparts >= cores->count)
@@ -330,6 +335,6 @@ pmci_draft_note_cores(struct pmci_draft *draft, const struct pmci_pmus *cores)
 				&event->parts[j].cpus, &cores->items[i].cpus))
 				(void)append_name(
 				    covered, cores->items[i].name);
-	return pmci_draft_notice(
-	    draft, "counted only while on the CPUs of %s", covered);
+	return pmci_resolver_add_notice(
+	    resolver, "counted only while on the CPUs of %s", covered);
 }

@@ -5,17 +5,17 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/tracefs.h"
 
 int
-pmci_draft_tracepoint(struct pmci_draft *draft, const char *path)
+pmci_resolver_add_tracepoint(struct pmci_resolver *resolver, const char *path)
 {
-	const int tracefs = pmci_tracefs_open(draft->spec.name);
+	const int tracefs = pmci_tracefs_open(resolver->spec.name);
 	int64_t id;
 	int code;
 
@@ -26,8 +26,10 @@ pmci_draft_tracepoint(struct pmci_draft *draft, const char *path)
 	(void)close(tracefs);
 	if (id < 0)
 		return pmci_refusal_shortage(code);
-	return pmci_draft_part(draft, PERF_TYPE_TRACEPOINT, (uint64_t)id) ? 1 :
-									    -1;
+	return pmci_resolver_add_part(
+		   resolver, PERF_TYPE_TRACEPOINT, (uint64_t)id) ?
+	    1 :
+	    -1;
 }
 
 static bool
@@ -102,7 +104,7 @@ explain_colon(const char *name, size_t group)
 }
 
 int
-pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
+pmci_resolve_tracepoint(struct pmci_resolver *resolver, const char *name)
 {
 	const char *bare = name_after(name, "SOFT-");
 	char path[2 * NAME_MAX + 2];
@@ -120,20 +122,20 @@ pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name)
 		return explain_colon(name, group);
 	memcpy(path, name, strlen(name) + 1);
 	path[group] = '/';
-	if ((found = pmci_draft_tracepoint(draft, path)) == 0) {
+	if ((found = pmci_resolver_add_tracepoint(resolver, path)) == 0) {
 		for (char *at = path; *at != '\0'; at++)
 			*at = (char)(name_fold(*at) == '-' ? '_' :
 							     name_lower(*at));
-		found = pmci_draft_tracepoint(draft, path);
+		found = pmci_resolver_add_tracepoint(resolver, path);
 	}
 	if (found <= 0)
 		return explain_colon(name, group) < 0 ? -1 : found;
 	path[group] = ':';
-	draft->modes = PMCI_MODES_KERNEL;
-	return pmci_draft_name(draft, "%s", path) < 0 ? -1 : 1;
+	resolver->modes = PMCI_MODES_KERNEL;
+	return pmci_resolver_set_name(resolver, "%s", path) < 0 ? -1 : 1;
 }
 
-struct listing {
+struct tracepoint_listing {
 	const struct pmci_lister *lister;
 	int tracefs;
 	const char *group;
@@ -142,7 +144,7 @@ struct listing {
 static int
 list_event(void *arg, const char *event)
 {
-	const struct listing *listing = arg;
+	const struct tracepoint_listing *listing = arg;
 	char name[2 * NAME_MAX + 2];
 
 	if (name_among(event, "enable|filter"))
@@ -155,7 +157,7 @@ list_event(void *arg, const char *event)
 static int
 list_group(void *arg, const char *group)
 {
-	struct listing *listing = arg;
+	struct tracepoint_listing *listing = arg;
 	char path[NAME_MAX + 8];
 
 	/* ftrace's own records cannot be counted. */
@@ -169,7 +171,7 @@ list_group(void *arg, const char *group)
 int
 pmci_list_tracepoints(const struct pmci_lister *lister)
 {
-	struct listing listing = { .lister = lister };
+	struct tracepoint_listing listing = { .lister = lister };
 	int result;
 
 	/* This kernel's are not those of a machine that a tree describes. */

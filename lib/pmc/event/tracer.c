@@ -5,12 +5,12 @@
 #include <sys/pmc.h>
 
 #include "base/error.h"
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/sysfs.h"
 
-static const struct tracer {
+static const struct tracer_pmu {
 	char name[12], hardware[56];
 	char defaults[3][12]; /* each is set if the PMU has such a term */
 } tracers[] = {
@@ -25,7 +25,7 @@ static const struct tracer {
 
 enum { SPE_PERIOD = 4096, PT_PERIOD_CODE = 3 };
 
-static const struct tracer *
+static const struct tracer_pmu *
 tracer_called(const char *name)
 {
 	for (size_t i = 0; i < nitems(tracers); i++)
@@ -57,68 +57,70 @@ capability(const struct pmci_pmu *pmu, const char *name)
 
 /* Timing packets, and a point to resynchronise at every 16 KiB. */
 static int
-add_pt_defaults(struct pmci_draft *draft, const struct pmci_pmu *pmu)
+add_pt_defaults(struct pmci_resolver *resolver, const struct pmci_pmu *pmu)
 {
 	if (capability(pmu, "mtc") != 0 &&
 	    (capability(pmu, "mtc_periods") >> PT_PERIOD_CODE & 1) != 0 &&
-	    pmci_draft_terms(draft, pmu, "mtc=1,mtc_period=3") < 0)
+	    pmci_resolver_add_terms(resolver, pmu, "mtc=1,mtc_period=3") < 0)
 		return -1;
 	if (capability(pmu, "psb_cyc") != 0 &&
 	    (capability(pmu, "psb_periods") >> PT_PERIOD_CODE & 1) != 0)
-		return pmci_draft_terms(draft, pmu, "psb_period=3");
+		return pmci_resolver_add_terms(resolver, pmu, "psb_period=3");
 	return 0;
 }
 
 static int
-add_part(struct pmci_draft *draft, const struct tracer *tracer,
+add_part(struct pmci_resolver *resolver, const struct tracer_pmu *tracer,
     const struct pmci_pmu *pmu, const char *terms)
 {
 	char format[64];
 
-	if (pmci_draft_on_pmu(draft, pmu, false, "") < 0)
+	if (pmci_resolver_add_on_pmu(resolver, pmu, false, "") < 0)
 		return -1;
 	for (size_t i = 0; i < nitems(tracer->defaults); i++)
 		if (tracer->defaults[i][0] != '\0' &&
 		    pmci_sysfs_text(format, sizeof(format),
 			PMCI_PMU_DIR "/format/%s", pmu->name,
 			tracer->defaults[i]) == 0 &&
-		    pmci_draft_terms(draft, pmu, tracer->defaults[i]) < 0)
+		    pmci_resolver_add_terms(
+			resolver, pmu, tracer->defaults[i]) < 0)
 			return -1;
 	if (name_is(tracer->name, "intel_pt") &&
-	    add_pt_defaults(draft, pmu) < 0)
+	    add_pt_defaults(resolver, pmu) < 0)
 		return -1;
 	if (name_is(tracer->name, "arm_spe"))
-		draft->event->default_period = SPE_PERIOD;
-	return pmci_draft_terms(draft, pmu, terms);
+		resolver->event->default_period = SPE_PERIOD;
+	return pmci_resolver_add_terms(resolver, pmu, terms);
 }
 
 /* 0 if the machine lacks this tracer. */
 static int
-add_tracer(
-    struct pmci_draft *draft, const struct tracer *tracer, const char *terms)
+add_tracer(struct pmci_resolver *resolver, const struct tracer_pmu *tracer,
+    const char *terms)
 {
-	struct pmci_event *event = draft->event;
+	struct pmci_event *event = resolver->event;
 	struct pmci_pmus pmus;
 	int result = pmci_pmus_named(&pmus, tracer->name);
 
 	for (size_t i = 0; result == 0 && i < pmus.count; i++)
-		result = add_part(draft, tracer, &pmus.items[i], terms);
+		result = add_part(resolver, tracer, &pmus.items[i], terms);
 	if (result == 0 && pmus.count > 0)
-		result = pmci_draft_name(draft, "%s", pmus.items[0].name);
+		result =
+		    pmci_resolver_set_name(resolver, "%s", pmus.items[0].name);
 	free(pmus.items);
 	if (result < 0 || pmus.count == 0)
 		return result;
 	event->pool = PMCI_POOL_NONE;
 	event->info.pmc_class = PMC_CLASS_SOFT;
 	event->caps = PMC_CAP_INTERRUPT | PMC_CAP_USER | PMC_CAP_SYSTEM;
-	draft->modes = PMCI_MODES_EITHER;
+	resolver->modes = PMCI_MODES_EITHER;
 	/* The kernel patches its own code, so its trace is rarely decodable. */
-	draft->spec.user |= !draft->spec.kernel;
+	resolver->spec.user |= !resolver->spec.kernel;
 	return 1;
 }
 
 static int
-no_tracer(const char *name, const struct tracer *tracer)
+no_tracer(const char *name, const struct tracer_pmu *tracer)
 {
 	if (tracer != NULL) {
 		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
@@ -138,10 +140,10 @@ no_tracer(const char *name, const struct tracer *tracer)
 }
 
 int
-pmci_resolve_tracer(struct pmci_draft *draft, const char *name)
+pmci_resolve_tracer(struct pmci_resolver *resolver, const char *name)
 {
 	char *copy = strdup(name), *rest = copy;
-	const struct tracer *tracer;
+	const struct tracer_pmu *tracer;
 	const char *terms;
 	int found = 0;
 
@@ -152,7 +154,7 @@ pmci_resolve_tracer(struct pmci_draft *draft, const char *name)
 	tracer = tracer_called(name);
 	for (size_t i = 0; found == 0 && i < nitems(tracers); i++)
 		if (tracer == &tracers[i] || name_is(name, "auto"))
-			found = add_tracer(draft, &tracers[i], terms);
+			found = add_tracer(resolver, &tracers[i], terms);
 	if (found == 0)
 		found = no_tracer(name, tracer);
 	free(copy);

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/kernel/features.h"
 #include "pmc/kernel/uprobe.h"
 
@@ -37,22 +37,22 @@ parse_sites(const char *text, struct pmci_uprobe_site sites[SITES_MAX])
 }
 
 static int
-keep_in_place(struct pmci_draft *draft, const char *name, uint64_t id)
+keep_in_place(struct pmci_resolver *resolver, const char *name, uint64_t id)
 {
-	if (draft->use->system)
+	if (resolver->use->system)
 		return 0;
-	draft->event->anchored = pmci_kernel_inherits_sample_read();
-	if (draft->event->anchored)
+	resolver->event->anchored = pmci_kernel_inherits_sample_read();
+	if (resolver->event->anchored)
 		return 0;
-	if (pmci_uprobe_spread(draft->event->uprobe, name, id) < 0)
+	if (pmci_uprobe_spread(resolver->event->uprobe, name, id) < 0)
 		return -1;
-	return pmci_draft_notice(draft,
+	return pmci_resolver_add_notice(resolver,
 	    "before Linux 6.12 a probe slows every process that runs the file, "
 	    "though only the target's hits count");
 }
 
 int
-pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
+pmci_resolve_uprobe(struct pmci_resolver *resolver, const char *name)
 {
 	struct pmci_uprobe_site sites[SITES_MAX];
 	const char *entry = name_after(name, "uprobe:");
@@ -77,16 +77,16 @@ pmci_resolve_uprobe(struct pmci_draft *draft, const char *name)
 	request.path = strndup(path, (size_t)(colon - path));
 	if (request.path == NULL)
 		return pmci_no_memory();
-	if (draft->use->name != NULL)
-		request.name = draft->use->name;
-	draft->event->uprobe = pmci_uprobe_register(&request, &id);
+	if (resolver->use->name != NULL)
+		request.name = resolver->use->name;
+	resolver->event->uprobe = pmci_uprobe_register(&request, &id);
 	free((void *)request.path);
-	draft->modes = PMCI_MODES_USER;
-	if (draft->event->uprobe == NULL ||
-	    pmci_draft_part(draft, PERF_TYPE_TRACEPOINT, id) == NULL)
+	resolver->modes = PMCI_MODES_USER;
+	if (resolver->event->uprobe == NULL ||
+	    pmci_resolver_add_part(resolver, PERF_TYPE_TRACEPOINT, id) == NULL)
 		return -1;
-	if (pmci_draft_name(draft, "%s", name) < 0 ||
-	    keep_in_place(draft, request.name, id) < 0)
+	if (pmci_resolver_set_name(resolver, "%s", name) < 0 ||
+	    keep_in_place(resolver, request.name, id) < 0)
 		return -1;
 	return 1;
 }

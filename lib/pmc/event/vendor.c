@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <sys/pmc.h>
 
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/open_errors.h"
 
@@ -160,20 +160,21 @@ look_up(const struct pmci_table *table, const char *name, const char *core,
 }
 
 static int
-add_match(struct pmci_draft *draft, const struct pmci_pmu *pmu, bool hybrid,
-    const struct match *match)
+add_match(struct pmci_resolver *resolver, const struct pmci_pmu *pmu,
+    bool hybrid, const struct match *match)
 {
 	/* Higher numbers belong to other classes. */
-	if (draft->event->nparts == 0 && match->row.index < PMC_EV_TSC_TSC)
-		draft->event->code = match->row.index;
-	if (pmci_draft_name(draft, "%s", match->name) < 0)
+	if (resolver->event->nparts == 0 && match->row.index < PMC_EV_TSC_TSC)
+		resolver->event->code = match->row.index;
+	if (pmci_resolver_set_name(resolver, "%s", match->name) < 0)
 		return -1;
-	return pmci_draft_on_pmu(draft, pmu, hybrid, match->row.encoding);
+	return pmci_resolver_add_on_pmu(
+	    resolver, pmu, hybrid, match->row.encoding);
 }
 
 static int
-add_on_cores(
-    struct pmci_draft *draft, const char *name, const struct pmci_pmus *cores)
+add_on_cores(struct pmci_resolver *resolver, const char *name,
+    const struct pmci_pmus *cores)
 {
 	bool lacking = false;
 
@@ -191,60 +192,61 @@ add_on_cores(
 			continue;
 		if (pmci_core_lacks(pmu, &match.row))
 			lacking = true;
-		else if (add_match(draft, pmu, cores->count > 1, &match) < 0)
+		else if (add_match(resolver, pmu, cores->count > 1, &match) < 0)
 			return -1;
 	}
-	if (draft->event->nparts > 0)
-		return pmci_draft_note_cores(draft, cores) < 0 ? -1 : 1;
-	return lacking ? pmci_draft_unimplemented(draft) : 0;
+	if (resolver->event->nparts > 0)
+		return pmci_resolver_note_cores(resolver, cores) < 0 ? -1 : 1;
+	return lacking ? pmci_resolver_unimplemented(resolver) : 0;
 }
 
 static int
-add_on_boxes(struct pmci_draft *draft, const struct match *match, bool has_pmu)
+add_on_boxes(
+    struct pmci_resolver *resolver, const struct match *match, bool has_pmu)
 {
 	struct pmci_pmus boxes;
 	int result = pmci_pmus_named(&boxes, match->row.pmu);
 	char why[128];
 
 	for (size_t i = 0; result == 0 && i < boxes.count; i++)
-		result = add_match(draft, &boxes.items[i], false, match);
+		result = add_match(resolver, &boxes.items[i], false, match);
 	free(boxes.items);
 	if (result < 0 || boxes.count > 0)
 		return result < 0 ? -1 : 1;
 	if (!has_pmu)
-		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
+		return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
 	(void)snprintf(why, sizeof(why),
 	    "needs the %.60s PMU, which this machine does not show",
 	    match->row.pmu);
-	return pmci_draft_unsupported(draft, why,
+	return pmci_resolver_unsupported(resolver, why,
 	    "load amd_uncore or intel_uncore; virtual machines have neither");
 }
 
 static int
-add_named(
-    struct pmci_draft *draft, const char *name, const struct pmci_pmus *cores)
+add_named(struct pmci_resolver *resolver, const char *name,
+    const struct pmci_pmus *cores)
 {
 	struct pmci_table table;
 	struct match match;
-	int found = add_on_cores(draft, name, cores);
+	int found = add_on_cores(resolver, name, cores);
 
 	if (found != 0 || (found = pmci_table_find(pmci_cpu_id(), &table)) <= 0)
 		return found;
 	if (look_up(&table, name, NULL, &match))
-		return add_on_boxes(draft, &match, cores->count > 0);
+		return add_on_boxes(resolver, &match, cores->count > 0);
 	if (!look_up(&table, name, "cpu_core", &match) &&
 	    !look_up(&table, name, "cpu_atom", &match))
 		return 0;
 	if (cores->count == 0)
-		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
-	return pmci_draft_unsupported(draft,
+		return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
+	return pmci_resolver_unsupported(resolver,
 	    "is for a type of core that this machine lacks, or has turned off",
 	    "pmcstat -L lists the events of those that it has");
 }
 
 static int
-add_alias(
-    struct pmci_draft *draft, const char *names, const struct pmci_pmus *cores)
+add_alias(struct pmci_resolver *resolver, const char *names,
+    const struct pmci_pmus *cores)
 {
 	char copy[sizeof(aliases[0].by_vendor[0])], *rest = copy;
 	int found = 0;
@@ -253,19 +255,19 @@ add_alias(
 	while (found == 0 && rest != NULL && rest[0] != '\0') {
 		const char *name = strsep(&rest, "|");
 
-		if ((found = add_named(draft, name, cores)) == 0)
-			found = pmci_resolve_sysfs_name(draft, name);
+		if ((found = add_named(resolver, name, cores)) == 0)
+			found = pmci_resolve_sysfs_name(resolver, name);
 	}
 	if (found == 0 && cores->count == 0)
-		return pmci_refusal_no_pmu(EOPNOTSUPP, draft->spec.name);
+		return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
 	return found != 0 ?
 	    found :
-	    pmci_draft_unsupported(draft, "has no equivalent on this CPU",
+	    pmci_resolver_unsupported(resolver, "has no equivalent on this CPU",
 		"pmcstat -L lists the events that it has");
 }
 
 int
-pmci_resolve_vendor(struct pmci_draft *draft, const char *name)
+pmci_resolve_vendor(struct pmci_resolver *resolver, const char *name)
 {
 	static const char classes[][8] = { "K8-", "IAP-", "IAF-", "ARMV8-" };
 	const char *names = pmci_alias_names(name, pmci_cpu_vendor());
@@ -277,8 +279,8 @@ pmci_resolve_vendor(struct pmci_draft *draft, const char *name)
 			name += strlen(classes[i]);
 	if (pmci_pmus_core(&cores) < 0)
 		return -1;
-	found = names != NULL ? add_alias(draft, names, &cores) :
-				add_named(draft, name, &cores);
+	found = names != NULL ? add_alias(resolver, names, &cores) :
+				add_named(resolver, name, &cores);
 	free(cores.items);
 	return found;
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "pmc/event/name_match.h"
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 enum { CODE_LENGTH = sizeof(long), CODE_ALIGNMENT = 1, CAN_WATCH_READS = 0 };
@@ -33,7 +33,7 @@ bad(const char *name, const char *why)
 }
 
 int
-pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name)
+pmci_resolve_watchpoint(struct pmci_resolver *resolver, const char *name)
 {
 	const char *at = name_after(name, "mem:");
 	struct pmci_event_part *part;
@@ -55,14 +55,15 @@ pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name)
 		return bad(
 		    name, "the address must be a multiple of the length");
 	if (access == HW_BREAKPOINT_R && !CAN_WATCH_READS)
-		return pmci_draft_unsupported(draft,
+		return pmci_resolver_unsupported(resolver,
 		    "watches reads alone, which x86 cannot",
 		    "use :rw, and subtract a count of :w");
-	if ((part = pmci_draft_part(draft, PERF_TYPE_BREAKPOINT, 0)) == NULL)
+	if ((part = pmci_resolver_add_part(
+		 resolver, PERF_TYPE_BREAKPOINT, 0)) == NULL)
 		return -1;
 	part->attr.bp_type = access;
 	part->attr.bp_addr = address;
 	part->attr.bp_len = access == HW_BREAKPOINT_X ? CODE_LENGTH : length;
-	draft->event->pool = PMCI_POOL_BREAKPOINT;
-	return pmci_draft_name(draft, "%s", name) < 0 ? -1 : 1;
+	resolver->event->pool = PMCI_POOL_BREAKPOINT;
+	return pmci_resolver_set_name(resolver, "%s", name) < 0 ? -1 : 1;
 }

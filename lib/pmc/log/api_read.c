@@ -17,8 +17,8 @@ pmclog_open(int fd)
 		return NULL;
 	}
 	p->framer.fd = fd;
-	p->dialect.word = sizeof(uint64_t);
-	p->dialect.major = LOG_FREEBSD_VERSION >> 24;
+	p->layout.word = sizeof(uint64_t);
+	p->layout.major = LOG_FREEBSD_VERSION >> 24;
 	return p;
 }
 
@@ -61,8 +61,8 @@ pmclog_configure(void *cookie, uint32_t flags)
 		return misuse("the parser is NULL, or the flags are wrong");
 	p->options = flags;
 	if (flags & words) {
-		p->dialect.word = flags & PMCLOG_F_WORD32 ? 4 : 8;
-		p->dialect.word_known = true;
+		p->layout.word = flags & PMCLOG_F_WORD32 ? 4 : 8;
+		p->layout.word_known = true;
 	}
 	return 0;
 }
@@ -196,18 +196,18 @@ read_event(struct pmci_parser *p, struct pmclog_ev *ev)
 	p->clean = NULL;
 	if (state != PMCLOG_OK)
 		return state;
-	if (pmci_decode(p, &f, ev) < 0)
+	if (pmci_freebsd_decode(p, &f, ev) < 0)
 		return PMCLOG_ERROR;
 	if (f.type == PMCLOG_TYPE_CALLCHAIN) {
 		zero_tail(p, ev, as_left);
-		if (p->dialect.ours)
+		if (p->layout.ours)
 			ev->pl_u.pl_cc.pl_cpuflags &= ~(uint32_t)LOG_CC_OURS;
 	}
 	ev->pl_type = f.type;
 	ev->pl_data = (void *)f.data;
 	ev->pl_len = (int)f.size;
-	ev->pl_ts.tv_sec = p->dialect.old ? (time_t)f.spare : (time_t)f.stamp;
-	ev->pl_ts.tv_nsec = p->dialect.old ? (long)f.stamp : 0;
+	ev->pl_ts.tv_sec = p->layout.old ? (time_t)f.spare : (time_t)f.stamp;
+	ev->pl_ts.tv_nsec = p->layout.old ? (long)f.stamp : 0;
 	if (f.type == PMCLOG_TYPE_CLOSELOG)
 		return PMCLOG_EOF;
 	p->count++;
@@ -239,9 +239,9 @@ make_record(struct pmci_parser *p, struct pmci_frame *f)
 		return pmci_extension_read(p, f);
 	if (p->assembly.open)
 		return pmci_parser_damaged(p, "a long record stops short");
-	if (pmci_decode(p, f, &p->event) < 0)
+	if (pmci_freebsd_decode(p, f, &p->event) < 0)
 		return PMCI_FAILED;
-	return pmci_translate(p, f);
+	return pmci_freebsd_to_record(p, f);
 }
 
 int

@@ -91,7 +91,7 @@ declare(struct pmc_log *log, const struct pmc_record *record)
 		return pmci_no_memory();
 	}
 	pmci_extension_write(&log->out, record, pmcid);
-	pmci_shadow_declare(&log->out, record, pmcid, number);
+	pmci_freebsd_declare(&log->out, record, pmcid, number);
 	return 0;
 }
 
@@ -150,7 +150,7 @@ begin(struct pmc_log *log, const struct pmc_record *first)
 	static const struct pmc_record_start unknown = { .cputype =
 							     PMC_CPU_GENERIC };
 
-	pmci_shadow_initialize(&log->out, first->time_ns,
+	pmci_freebsd_initialize(&log->out, first->time_ns,
 	    first->type == PMC_RECORD_START ? &first->u.start : &unknown);
 	pmci_extension_write_format(&log->out, first->time_ns);
 	log->begun = true;
@@ -175,11 +175,11 @@ write_record(struct pmc_log *log, const struct pmc_record *record)
 	/* TABLE_NONE is PMC_ID_INVALID. */
 	pmcid = table_get(&log->pmcids, record->event);
 	if (record->type == PMC_RECORD_SAMPLE) {
-		const bool shadow = !pmci_callchain_suffices(record, pmcid);
+		const bool duplicate = !pmci_callchain_suffices(record, pmcid);
 
-		if (shadow)
+		if (duplicate)
 			pmci_extension_write(&log->out, record, pmcid);
-		pmci_callchain_write(&log->out, record, pmcid, shadow);
+		pmci_callchain_write(&log->out, record, pmcid, duplicate);
 	} else if (record->type == PMC_RECORD_EVENT) {
 		if (declare(log, record) < 0)
 			return -1;
@@ -187,7 +187,7 @@ write_record(struct pmc_log *log, const struct pmc_record *record)
 		write_aux(log, record, pmcid);
 	} else {
 		pmci_extension_write(&log->out, record, pmcid);
-		pmci_shadow_write(&log->out, record, pmcid);
+		pmci_freebsd_write(&log->out, record, pmcid);
 	}
 	return pmci_output_check(&log->out);
 }

@@ -23,11 +23,11 @@ pmci_event_name_in_log(struct pmci_parser *p, uint32_t number, uint32_t flags)
 	const uint32_t index = table_get(&p->name_index, number);
 	char *name;
 
-	if (p->dialect.old && number == OLD_UNHALTED_CORE &&
-	    p->dialect.major == 3)
+	if (p->layout.old && number == OLD_UNHALTED_CORE &&
+	    p->layout.major == 3)
 		return "CPU_CLK_UNHALTED_CORE";
 	if (number == PMC_EV_TSC_TSC && !(flags & PMC_F_EV_PMU) &&
-	    p->dialect.major != 9)
+	    p->layout.major != 9)
 		return "TSC";
 	if (index != TABLE_NONE)
 		return p->names[index];
@@ -47,7 +47,7 @@ pmci_event_name_in_log(struct pmci_parser *p, uint32_t number, uint32_t flags)
 }
 
 int
-pmci_declare(struct pmci_parser *p, pmc_id_t pmcid)
+pmci_declared_add(struct pmci_parser *p, pmc_id_t pmcid)
 {
 	uint32_t index = table_get(&p->declared_index, pmcid);
 
@@ -70,7 +70,7 @@ pmci_declare(struct pmci_parser *p, pmc_id_t pmcid)
 }
 
 const struct pmci_declared *
-pmci_declared(const struct pmci_parser *p, pmc_id_t pmcid)
+pmci_declared_find(const struct pmci_parser *p, pmc_id_t pmcid)
 {
 	const uint32_t index = table_get(&p->declared_index, pmcid);
 

@@ -188,7 +188,7 @@ take_record(
 		return pmci_parser_damaged(
 		    p, "an extension of type %u is malformed", r->type);
 	normalise(r);
-	if (r->type == PMC_RECORD_EVENT && pmci_declare(p, f->spare) < 0)
+	if (r->type == PMC_RECORD_EVENT && pmci_declared_add(p, f->spare) < 0)
 		return PMCI_FAILED;
 	return PMCI_RECORD;
 }

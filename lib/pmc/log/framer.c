@@ -65,7 +65,7 @@ hold(struct pmci_framer *in, size_t n)
 }
 
 enum pmclog_state
-pmci_input_gather(struct pmci_framer *in, size_t size, const uint8_t **data)
+pmci_framer_gather(struct pmci_framer *in, size_t size, const uint8_t **data)
 {
 	while (in->held < size) {
 		const enum pmclog_state state =
@@ -86,7 +86,7 @@ pmci_input_gather(struct pmci_framer *in, size_t size, const uint8_t **data)
 }
 
 uint8_t *
-pmci_input_writable(struct pmci_framer *in, size_t size)
+pmci_framer_writable(struct pmci_framer *in, size_t size)
 {
 	return in->held > 0 || hold(in, size) ? in->hold + in->hold_start :
 						NULL;
@@ -101,7 +101,7 @@ skip_preamble(struct pmci_framer *in)
 		    PREAMBLE_BLOCK;
 		const uint8_t *data = NULL;
 		const enum pmclog_state state =
-		    pmci_input_peek(in, size, &data);
+		    pmci_framer_peek(in, size, &data);
 
 		if (state != PMCLOG_OK)
 			return state;
@@ -111,13 +111,13 @@ skip_preamble(struct pmci_framer *in)
 			in->in_preamble = data[0] != 0;
 			in->skip = (size_t)(data[2] | data[3] << 8);
 		}
-		pmci_input_consume(in, size);
+		pmci_framer_consume(in, size);
 	}
 	return PMCLOG_OK;
 }
 
 enum pmclog_state
-pmci_input_begin(struct pmci_parser *p)
+pmci_framer_begin(struct pmci_parser *p)
 {
 	struct pmci_framer *in = &p->framer;
 	const uint8_t *data = NULL;
@@ -126,7 +126,7 @@ pmci_input_begin(struct pmci_parser *p)
 
 	for (;;) {
 		if ((state = skip_preamble(in)) != PMCLOG_OK ||
-		    (state = pmci_input_peek(in, FIRST_WORD, &data)) !=
+		    (state = pmci_framer_peek(in, FIRST_WORD, &data)) !=
 			PMCLOG_OK)
 			return state;
 		if (in->end > 0 ||
@@ -137,7 +137,7 @@ pmci_input_begin(struct pmci_parser *p)
 	}
 	memcpy(&word, data, sizeof(word));
 	/* No length ends in the magic byte, so only one order can match. */
-	p->dialect.swap = !PMCLOG_HEADER_CHECK_MAGIC(word) ||
+	p->layout.swap = !PMCLOG_HEADER_CHECK_MAGIC(word) ||
 	    (word & 0xFF) == PMCLOG_HEADER_MAGIC;
 	in->begun = true;
 	return PMCLOG_OK;
@@ -160,7 +160,7 @@ check_header(struct pmci_parser *p, uint32_t header)
 
 /* The generations number their first four types differently. */
 static int
-settle_type(struct pmci_parser *p, struct pmci_frame *f, uint32_t type)
+decode_type(struct pmci_parser *p, struct pmci_frame *f, uint32_t type)
 {
 	/* Logs may be joined end to end, so either INITIALIZE can come next. */
 	const bool old_start =
@@ -168,17 +168,17 @@ settle_type(struct pmci_parser *p, struct pmci_frame *f, uint32_t type)
 
 	if (old_start || type == PMCLOG_TYPE_INITIALIZE) {
 		f->type = PMCLOG_TYPE_INITIALIZE;
-		p->dialect.old = old_start;
-		return pmci_dialect_reset(p, f->data, f->size);
+		p->layout.old = old_start;
+		return pmci_layout_reset(p, f->data, f->size);
 	}
-	if (p->dialect.old && type < LOG_OLD_INITIALIZE) {
+	if (p->layout.old && type < LOG_OLD_INITIALIZE) {
 		f->type = type + 1;
 		return 0;
 	}
 	f->type = type;
-	if (p->dialect.old ? type >= PMCLOG_TYPE_PCSAMPLE &&
+	if (p->layout.old ? type >= PMCLOG_TYPE_PCSAMPLE &&
 		    type <= PMCLOG_TYPE_PMCALLOCATEDYN :
-			     type != 0 && type != PMCLOG_TYPE_PCSAMPLE &&
+			    type != 0 && type != PMCLOG_TYPE_PCSAMPLE &&
 		    type <= PMCLOG_TYPE_PMCGROUPINHERITMISS)
 		return 0;
 	return pmci_parser_damaged(p, "there is no record type %u", type);
@@ -192,26 +192,26 @@ pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f)
 	uint32_t header;
 
 	in->offset = in->end;
-	if ((state = pmci_input_peek(in, FIRST_WORD, &f->data)) != PMCLOG_OK)
+	if ((state = pmci_framer_peek(in, FIRST_WORD, &f->data)) != PMCLOG_OK)
 		return state;
 	memcpy(&header, f->data, sizeof(header));
-	if (p->dialect.swap)
+	if (p->layout.swap)
 		header = __builtin_bswap32(header);
 	if (check_header(p, header) < 0)
 		return PMCLOG_ERROR;
 	f->size = PMCLOG_HEADER_TO_LENGTH(header);
-	if ((state = pmci_input_peek(in, f->size, &f->data)) != PMCLOG_OK)
+	if ((state = pmci_framer_peek(in, f->size, &f->data)) != PMCLOG_OK)
 		return state;
-	pmci_input_consume(in, f->size);
-	if (settle_type(p, f, PMCLOG_HEADER_TO_TYPE(header)) < 0)
+	pmci_framer_consume(in, f->size);
+	if (decode_type(p, f, PMCLOG_HEADER_TO_TYPE(header)) < 0)
 		return PMCLOG_ERROR;
 	f->body = (struct cursor) { .base = f->data,
 		.size = f->size,
 		.off = FIRST_WORD,
-		.swap = p->dialect.swap };
+		.swap = p->layout.swap };
 	f->spare = cursor_u32(&f->body);
-	f->stamp = p->dialect.old ? cursor_u32(&f->body) : cursor_u64(&f->body);
-	if (!p->dialect.word_known)
-		pmci_dialect_learn_word(&p->dialect, f);
+	f->stamp = p->layout.old ? cursor_u32(&f->body) : cursor_u64(&f->body);
+	if (!p->layout.word_known)
+		pmci_layout_detect_word(&p->layout, f);
 	return PMCLOG_OK;
 }

@@ -20,13 +20,13 @@ take_value(struct cursor *c)
 }
 
 static uintfptr_t
-take_address(struct cursor *c, const struct pmci_dialect *d)
+take_address(struct cursor *c, const struct pmci_layout *d)
 {
 	return d->word == 4 ? cursor_u32(c) : take_value(c);
 }
 
 static void
-skip_pad(struct cursor *c, const struct pmci_dialect *d)
+skip_pad(struct cursor *c, const struct pmci_layout *d)
 {
 	cursor_skip(c, d->old ? 0 : 4);
 }
@@ -57,7 +57,7 @@ static int
 callchain(struct pmci_parser *p, const struct cursor *body,
     struct pmclog_ev_callchain *cc)
 {
-	const struct pmci_dialect *d = &p->dialect;
+	const struct pmci_layout *d = &p->layout;
 	/* A local copy stays in registers across the stores. */
 	struct cursor c = *body;
 	size_t n;
@@ -85,7 +85,7 @@ callchain(struct pmci_parser *p, const struct cursor *body,
 }
 
 static void
-initialize(struct cursor *c, const struct pmci_dialect *d,
+initialize(struct cursor *c, const struct pmci_layout *d,
     struct pmclog_ev_initialize *i)
 {
 	const bool wide = c->size >= LONG_INITIALIZE_SIZE;
@@ -113,14 +113,14 @@ allocate(
 	a->pl_pmcid = cursor_u32(c);
 	a->pl_event = cursor_u32(c);
 	a->pl_flags = cursor_u32(c);
-	skip_pad(c, &p->dialect);
-	a->pl_rate = p->dialect.old ? 0 : take_value(c);
+	skip_pad(c, &p->layout);
+	a->pl_rate = p->layout.old ? 0 : take_value(c);
 	a->pl_evname = pmci_event_name_in_log(p, a->pl_event, a->pl_flags);
 	return a->pl_evname != NULL ? 0 : -1;
 }
 
 static void
-allocate_dynamic(struct cursor *c, const struct pmci_dialect *d,
+allocate_dynamic(struct cursor *c, const struct pmci_layout *d,
     struct pmclog_ev_pmcallocatedyn *a)
 {
 	size_t size = PMC_NAME_MAX;
@@ -143,7 +143,7 @@ allocate_dynamic(struct cursor *c, const struct pmci_dialect *d,
 
 static void
 context_switch(
-    struct cursor *c, const struct pmci_dialect *d, struct pmclog_ev_proccsw *s)
+    struct cursor *c, const struct pmci_layout *d, struct pmclog_ev_proccsw *s)
 {
 	if (d->old) {
 		s->pl_pmcid = cursor_u32(c);
@@ -157,8 +157,8 @@ context_switch(
 }
 
 static void
-exec(struct cursor *c, const struct pmci_dialect *d,
-    struct pmclog_ev_procexec *x)
+exec(
+    struct cursor *c, const struct pmci_layout *d, struct pmclog_ev_procexec *x)
 {
 	x->pl_pid = take_pid(c);
 	if (d->old) {
@@ -173,8 +173,8 @@ exec(struct cursor *c, const struct pmci_dialect *d,
 }
 
 static void
-process_exit(struct cursor *c, const struct pmci_dialect *d,
-    struct pmclog_ev_procexit *e)
+process_exit(
+    struct cursor *c, const struct pmci_layout *d, struct pmclog_ev_procexit *e)
 {
 	e->pl_pmcid = cursor_u32(c);
 	if (d->old) {
@@ -188,7 +188,7 @@ process_exit(struct cursor *c, const struct pmci_dialect *d,
 
 /* The types whose fields have one order in both generations. */
 static void
-plain(struct cursor *c, const struct pmci_dialect *d, enum pmclog_type type,
+plain(struct cursor *c, const struct pmci_layout *d, enum pmclog_type type,
     struct pmclog_ev *ev)
 {
 	switch (type) {
@@ -253,10 +253,10 @@ plain(struct cursor *c, const struct pmci_dialect *d, enum pmclog_type type,
 }
 
 int
-pmci_decode(
+pmci_freebsd_decode(
     struct pmci_parser *p, const struct pmci_frame *f, struct pmclog_ev *ev)
 {
-	const struct pmci_dialect *d = &p->dialect;
+	const struct pmci_layout *d = &p->layout;
 	struct cursor body, *c = &body;
 
 	if (f->type == PMCLOG_TYPE_CALLCHAIN)

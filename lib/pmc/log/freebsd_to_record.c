@@ -10,7 +10,7 @@ _Static_assert(
 enum { MULTIPART_HEADER = 8, PART_CALLCHAIN = 1, COUNTED_DROP_SIZE = 32 };
 
 static uint64_t
-time_of(const struct pmci_dialect *d, const struct pmci_frame *f)
+time_of(const struct pmci_layout *d, const struct pmci_frame *f)
 {
 	if (d->old)
 		return f->spare * NS_PER_SECOND + f->stamp;
@@ -39,7 +39,7 @@ static enum pmci_outcome
 our_sample(struct pmci_parser *p, const struct pmci_frame *f)
 {
 	const struct pmclog_ev_callchain *cc = &p->event.pl_u.pl_cc;
-	const struct pmci_declared *event = pmci_declared(p, cc->pl_pmcid);
+	const struct pmci_declared *event = pmci_declared_find(p, cc->pl_pmcid);
 	const uint32_t kernel =
 	    cc->pl_cpuflags >> LOG_CC_KERNEL_SHIFT & LOG_CC_KERNEL_UNKNOWN;
 	struct pmc_record_sample *s = &p->record.u.sample;
@@ -64,7 +64,7 @@ static uint32_t
 multipart_words(const struct pmci_parser *p, const struct pmci_frame *f)
 {
 	struct cursor c = f->body;
-	uint32_t words = MULTIPART_HEADER / p->dialect.word;
+	uint32_t words = MULTIPART_HEADER / p->layout.word;
 
 	cursor_skip(&c, 4 * sizeof(uint32_t));
 	for (int i = 0;
@@ -77,7 +77,7 @@ static void
 weigh(struct pmci_parser *p, pmc_id_t pmcid)
 {
 	static const uint64_t nowhere = 0;
-	const struct pmci_declared *event = pmci_declared(p, pmcid);
+	const struct pmci_declared *event = pmci_declared_find(p, pmcid);
 	struct pmc_record_sample *s = &p->record.u.sample;
 
 	p->record.event = pmcid;
@@ -101,7 +101,7 @@ their_sample(struct pmci_parser *p, const struct pmci_frame *f)
 	struct pmc_record *r = &p->record;
 
 	start_sample(r, cc, r->time_ns);
-	if (p->dialect.old) {
+	if (p->layout.old) {
 		r->tid = -1;
 	} else if (cc->pl_cpuflags & PMC_CC_F_MULTIPART) {
 		const uint32_t skip =
@@ -114,7 +114,7 @@ their_sample(struct pmci_parser *p, const struct pmci_frame *f)
 }
 
 static uint32_t
-machine_of(const struct pmci_dialect *d, uint32_t cputype)
+machine_of(const struct pmci_layout *d, uint32_t cputype)
 {
 	/* An old log has not yet shown whether it is i386's or amd64's. */
 	if (cputype < PMC_CPU_PPC_7450)
@@ -134,9 +134,9 @@ start(struct pmci_parser *p)
 
 	r->type = PMC_RECORD_START;
 	r->u.start.origin = PMC_ORIGIN_FREEBSD;
-	r->u.start.machine = machine_of(&p->dialect, i->pl_arch);
+	r->u.start.machine = machine_of(&p->layout, i->pl_arch);
 	r->u.start.cputype = i->pl_arch;
-	r->u.start.wall_ns = p->dialect.old ?
+	r->u.start.wall_ns = p->layout.old ?
 	    r->time_ns :
 	    (uint64_t)i->pl_ts.tv_sec * NS_PER_SECOND +
 		(uint64_t)i->pl_ts.tv_nsec;
@@ -146,9 +146,8 @@ start(struct pmci_parser *p)
 static enum pmci_outcome
 declare(struct pmci_parser *p, pmc_id_t pmcid, struct pmc_record_event event)
 {
-	const uint32_t cpu =
-	    p->dialect.old ? pmcid >> 24 : PMC_ID_TO_CPU(pmcid);
-	const bool system = cpu != (p->dialect.old ? 0xFF : 0xFFF);
+	const uint32_t cpu = p->layout.old ? pmcid >> 24 : PMC_ID_TO_CPU(pmcid);
+	const bool system = cpu != (p->layout.old ? 0xFF : 0xFFF);
 	uint32_t mode = PMC_ID_TO_MODE(pmcid);
 
 	/* FreeBSD 12 kept the mode four bits lower. */
@@ -161,7 +160,7 @@ declare(struct pmci_parser *p, pmc_id_t pmcid, struct pmc_record_event event)
 	p->record.event = pmcid;
 	p->record.cpu = system ? (int32_t)cpu : -1;
 	p->record.u.event = event;
-	return pmci_declare(p, pmcid) < 0 ? PMCI_FAILED : PMCI_RECORD;
+	return pmci_declared_add(p, pmcid) < 0 ? PMCI_FAILED : PMCI_RECORD;
 }
 
 static void
@@ -199,7 +198,7 @@ task_event(struct pmci_parser *p, enum pmclog_type type)
 		r->u.task.name =
 		    r->u.task.name ? r->u.task.name + 1 : r->u.task.path;
 		/* Before version 10 this is the entry point, not a base. */
-		if (p->dialect.major >= 10)
+		if (p->layout.major >= 10)
 			r->u.task.interpreter_base = ev->pl_u.pl_x.pl_baseaddr;
 		r->u.task.program_bias = ev->pl_u.pl_x.pl_dynaddr;
 		break;
@@ -285,7 +284,7 @@ their_event(struct pmci_parser *p, const struct pmci_frame *f)
 		break;
 	case PMCLOG_TYPE_PROCCSW:
 		about(r, PMC_RECORD_COUNT, ev->pl_u.pl_c.pl_pid,
-		    p->dialect.old ? -1 : ev->pl_u.pl_c.pl_tid);
+		    p->layout.old ? -1 : ev->pl_u.pl_c.pl_tid);
 		r->event = ev->pl_u.pl_c.pl_pmcid;
 		r->u.count.value = ev->pl_u.pl_c.pl_value;
 		break;
@@ -319,11 +318,11 @@ their_event(struct pmci_parser *p, const struct pmci_frame *f)
 }
 
 enum pmci_outcome
-pmci_translate(struct pmci_parser *p, const struct pmci_frame *f)
+pmci_freebsd_to_record(struct pmci_parser *p, const struct pmci_frame *f)
 {
-	if (p->dialect.ours)
+	if (p->layout.ours)
 		return f->type == PMCLOG_TYPE_CALLCHAIN ? our_sample(p, f) :
 							  PMCI_NOTHING;
-	p->record = record_blank(PMC_RECORD_END, time_of(&p->dialect, f));
+	p->record = record_blank(PMC_RECORD_END, time_of(&p->layout, f));
 	return their_event(p, f);
 }

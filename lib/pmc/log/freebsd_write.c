@@ -41,7 +41,7 @@ put_path(struct pmci_output *out, const char *path)
 }
 
 void
-pmci_shadow_initialize(struct pmci_output *out, uint64_t time,
+pmci_freebsd_initialize(struct pmci_output *out, uint64_t time,
     const struct pmc_record_start *start)
 {
 	pmci_output_begin(out, LOG_TAG, time);
@@ -54,7 +54,7 @@ pmci_shadow_initialize(struct pmci_output *out, uint64_t time,
 }
 
 void
-pmci_shadow_declare(struct pmci_output *out, const struct pmc_record *record,
+pmci_freebsd_declare(struct pmci_output *out, const struct pmc_record *record,
     pmc_id_t pmcid, uint32_t number)
 {
 	pmci_output_begin(out, 0, record->time_ns);
@@ -80,20 +80,20 @@ pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid)
 
 void
 pmci_callchain_write(struct pmci_output *out, const struct pmc_record *record,
-    pmc_id_t pmcid, bool shadow)
+    pmc_id_t pmcid, bool duplicate)
 {
 	const struct pmc_record_sample *s = &record->u.sample;
 	const size_t depth = min_u64(s->depth, PMC_CALLCHAIN_DEPTH_MAX);
 	uint32_t flags = s->flags & PMC_SAMPLE_USER ? PMC_CC_F_USERSPACE : 0;
 
-	if (shadow)
+	if (duplicate)
 		flags |= LOG_CC_SHADOW;
 	else
 		flags |= (s->flags & LOG_CC_FLAGS) << LOG_CC_FLAGS_SHIFT |
 		    (s->kernel_depth & LOG_CC_KERNEL_UNKNOWN)
 			<< LOG_CC_KERNEL_SHIFT;
 	pmci_output_begin(
-	    out, shadow ? 0 : (uint32_t)s->weight, record->time_ns);
+	    out, duplicate ? 0 : (uint32_t)s->weight, record->time_ns);
 	put_pair(out, record->pid, record->tid);
 	put_pair(out, pmcid,
 	    PMC_CALLCHAIN_TO_CPUFLAGS((uint32_t)record->cpu, flags));
@@ -223,7 +223,7 @@ starts_main_thread(const struct pmc_record *r)
 }
 
 void
-pmci_shadow_write(
+pmci_freebsd_write(
     struct pmci_output *out, const struct pmc_record *record, pmc_id_t pmcid)
 {
 	if (!has_shadow(record))

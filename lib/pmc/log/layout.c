@@ -12,9 +12,9 @@ is_32_bit(uint32_t cputype)
 }
 
 void
-pmci_dialect_set_ours(struct pmci_dialect *d)
+pmci_layout_set_ours(struct pmci_layout *d)
 {
-	*d = (struct pmci_dialect) { .swap = d->swap,
+	*d = (struct pmci_layout) { .swap = d->swap,
 		.ours = true,
 		.word_known = true,
 		.word = sizeof(uint64_t),
@@ -23,9 +23,9 @@ pmci_dialect_set_ours(struct pmci_dialect *d)
 }
 
 int
-pmci_dialect_reset(struct pmci_parser *p, const uint8_t *data, uint32_t size)
+pmci_layout_reset(struct pmci_parser *p, const uint8_t *data, uint32_t size)
 {
-	struct pmci_dialect *d = &p->dialect;
+	struct pmci_layout *d = &p->layout;
 	struct cursor c = {
 		.base = data, .size = size, .off = 4, .swap = d->swap
 	};
@@ -76,7 +76,7 @@ path_starts_at(const struct pmci_frame *f, size_t at)
 }
 
 void
-pmci_dialect_learn_word(struct pmci_dialect *d, const struct pmci_frame *f)
+pmci_layout_detect_word(struct pmci_layout *d, const struct pmci_frame *f)
 {
 	bool narrow;
 

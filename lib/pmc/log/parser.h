@@ -25,7 +25,7 @@ struct pmci_frame {
 };
 
 /* What the last INITIALIZE, and the records since, say of the producer. */
-struct pmci_dialect {
+struct pmci_layout {
 	bool swap, old, ours;
 	bool word_known;
 	uint32_t word; /* bytes in an address */
@@ -78,7 +78,7 @@ struct pmci_declared {
 };
 
 struct pmci_parser {
-	struct pmci_dialect dialect;
+	struct pmci_layout layout;
 	uint32_t options; /* PMCLOG_F_* */
 	size_t count;
 	char damage[200]; /* why parsing has ended for good, or empty */
@@ -114,23 +114,23 @@ int pmci_parser_too_new(struct pmci_parser *p, const char *format, ...)
 int pmci_parser_no_memory(struct pmci_parser *p);
 
 /* Passes any preamble, and takes the byte order from the first record. */
-enum pmclog_state pmci_input_begin(struct pmci_parser *p);
-enum pmclog_state pmci_input_gather(
+enum pmclog_state pmci_framer_begin(struct pmci_parser *p);
+enum pmclog_state pmci_framer_gather(
     struct pmci_framer *in, size_t size, const uint8_t **data);
 
 /* Shows the next `size' bytes in one piece, without consuming them. */
 static inline enum pmclog_state
-pmci_input_peek(struct pmci_framer *in, size_t size, const uint8_t **data)
+pmci_framer_peek(struct pmci_framer *in, size_t size, const uint8_t **data)
 {
 	if (in->held > 0 || in->left < size)
-		return pmci_input_gather(in, size, data);
+		return pmci_framer_gather(in, size, data);
 	*data = in->next;
 	return PMCLOG_OK;
 }
 
 /* Passes bytes that a peek has shown. */
 static inline void
-pmci_input_consume(struct pmci_framer *in, size_t size)
+pmci_framer_consume(struct pmci_framer *in, size_t size)
 {
 	if (in->held == 0) {
 		in->next += size;
@@ -143,7 +143,7 @@ pmci_input_consume(struct pmci_framer *in, size_t size)
 }
 
 /* Bytes that a peek has shown, to be changed; NULL if memory runs out. */
-uint8_t *pmci_input_writable(struct pmci_framer *in, size_t size);
+uint8_t *pmci_framer_writable(struct pmci_framer *in, size_t size);
 
 enum pmclog_state pmci_frame_next(struct pmci_parser *p, struct pmci_frame *f);
 /*
@@ -157,16 +157,15 @@ bool pmci_verifier_recover(struct pmci_parser *p);
 /* Fills p->record with a LOST or NOTICE record, if one is due. */
 bool pmci_verifier_report(struct pmci_parser *p);
 
-/* Settles the address size, if this frame shows it. */
-void pmci_dialect_learn_word(
-    struct pmci_dialect *d, const struct pmci_frame *f);
-void pmci_dialect_set_ours(struct pmci_dialect *d);
-/* Takes the dialect from an INITIALIZE frame, of either generation. */
-int pmci_dialect_reset(
+/* Sets the address size, if this frame shows it. */
+void pmci_layout_detect_word(struct pmci_layout *d, const struct pmci_frame *f);
+void pmci_layout_set_ours(struct pmci_layout *d);
+/* Takes the layout from an INITIALIZE frame, of either generation. */
+int pmci_layout_reset(
     struct pmci_parser *p, const uint8_t *data, uint32_t size);
 
 /* Fills ev->pl_u, leaving the tail of pl_pc alone. */
-int pmci_decode(
+int pmci_freebsd_decode(
     struct pmci_parser *p, const struct pmci_frame *f, struct pmclog_ev *ev);
 /* The name of FreeBSD's event, kept until the parser is closed; or NULL. */
 const char *pmci_event_name_in_log(
@@ -175,7 +174,7 @@ const char *pmci_event_name_in_log(
 static inline bool
 frame_is_extension(const struct pmci_parser *p, const struct pmci_frame *f)
 {
-	return f->type == PMCLOG_TYPE_USERDATA && p->dialect.ours &&
+	return f->type == PMCLOG_TYPE_USERDATA && p->layout.ours &&
 	    f->size > LOG_PIECE_HEADER;
 }
 
@@ -187,12 +186,12 @@ void pmci_extension_take_fields(struct cursor *c, struct pmc_record *r,
 /* These fill p->record. The second reads p->event. */
 enum pmci_outcome pmci_extension_read(
     struct pmci_parser *p, struct pmci_frame *f);
-enum pmci_outcome pmci_translate(
+enum pmci_outcome pmci_freebsd_to_record(
     struct pmci_parser *p, const struct pmci_frame *f);
 
 /* Notes the event that p->record declares, and finds it again by pmcid. */
-int pmci_declare(struct pmci_parser *p, pmc_id_t pmcid);
-const struct pmci_declared *pmci_declared(
+int pmci_declared_add(struct pmci_parser *p, pmc_id_t pmcid);
+const struct pmci_declared *pmci_declared_find(
     const struct pmci_parser *p, pmc_id_t pmcid);
 
 #endif

@@ -17,7 +17,7 @@ first_word(const struct pmci_parser *p, const uint8_t *data)
 {
 	struct cursor c = cursor_over(data, FIRST_WORD);
 
-	c.swap = p->dialect.swap;
+	c.swap = p->layout.swap;
 	return cursor_u32(&c);
 }
 
@@ -36,7 +36,7 @@ matches(const struct pmci_parser *p, const struct pmci_block *block,
 	struct pmci_checksum got = { 0 };
 
 	pmci_checksum_add(
-	    &got, data + LOG_BLOCK_HEADER, block->length, p->dialect.swap);
+	    &got, data + LOG_BLOCK_HEADER, block->length, p->layout.swap);
 	return pmci_checksum_compare(&got, &block->sum) == 0;
 }
 
@@ -46,7 +46,7 @@ enter_block(struct pmci_parser *p, const struct pmci_block *block, bool checked)
 {
 	struct pmci_verifier *v = &p->verifier;
 
-	pmci_input_consume(&p->framer, LOG_BLOCK_HEADER);
+	pmci_framer_consume(&p->framer, LOG_BLOCK_HEADER);
 	v->has_blocks = true;
 	v->block_start = p->framer.end;
 	v->block_end = v->block_start + block->length;
@@ -103,7 +103,7 @@ report_skip(struct pmci_parser *p, const struct pmci_block *next)
 	v->searching = false;
 	v->skipped = true;
 	p->damage[0] = '\0';
-	pmci_dialect_set_ours(&p->dialect);
+	pmci_layout_set_ours(&p->layout);
 }
 
 /* The input has ended with no good block after the damage. */
@@ -115,7 +115,7 @@ end_search(struct pmci_parser *p, enum pmclog_state state)
 	v->searching = false;
 	if (!v->has_blocks)
 		return PMCLOG_ERROR;
-	pmci_input_consume(&p->framer, p->framer.held);
+	pmci_framer_consume(&p->framer, p->framer.held);
 	p->damage[0] = '\0';
 	v->skipped = true;
 	(void)snprintf(v->notice, sizeof(v->notice),
@@ -131,16 +131,16 @@ search(struct pmci_parser *p, struct pmci_block *block)
 	for (;;) {
 		const uint8_t *data = NULL;
 		const enum pmclog_state state =
-		    pmci_input_peek(&p->framer, LOG_BLOCK_HEADER, &data);
+		    pmci_framer_peek(&p->framer, LOG_BLOCK_HEADER, &data);
 
 		if (state != PMCLOG_OK)
 			return input_has_ended(p, state) ?
 			    end_search(p, state) :
 			    state;
 		if (first_word(p, data) == LOG_BLOCK_FIRST_WORD &&
-		    pmci_block_decode(data, p->dialect.swap, block) >= 0)
+		    pmci_block_decode(data, p->layout.swap, block) >= 0)
 			return PMCLOG_OK;
-		pmci_input_consume(&p->framer, 1);
+		pmci_framer_consume(&p->framer, 1);
 	}
 }
 
@@ -152,25 +152,25 @@ check_block(
 	struct pmci_framer *in = &p->framer;
 	const size_t size = LOG_BLOCK_HEADER + (size_t)block->length;
 	const uint8_t *data = NULL;
-	const enum pmclog_state state = pmci_input_peek(in, size, &data);
+	const enum pmclog_state state = pmci_framer_peek(in, size, &data);
 	uint8_t *copy;
 
 	if (state != PMCLOG_OK && !input_has_ended(p, state))
 		return state;
 	/* The last block of a cut log cannot be checked, but is still read. */
 	if (state == PMCLOG_OK && !matches(p, block, data)) {
-		if ((copy = pmci_input_writable(in, size)) == NULL)
+		if ((copy = pmci_framer_writable(in, size)) == NULL)
 			return PMCLOG_ERROR;
 		repaired = pmci_checksum_repair(copy + LOG_BLOCK_HEADER,
-		    block->length, p->dialect.swap, &block->sum);
+		    block->length, p->layout.swap, &block->sum);
 		if (!repaired) {
 			start_search(p, in->end);
-			pmci_input_consume(in, LOG_BLOCK_HEADER);
+			pmci_framer_consume(in, LOG_BLOCK_HEADER);
 			p->verifier.has_blocks = true;
 			return PMCLOG_OK;
 		}
 	}
-	if (p->verifier.searching || !p->dialect.ours) {
+	if (p->verifier.searching || !p->layout.ours) {
 		/* A damaged INITIALIZE can make our log look like FreeBSD's. */
 		start_search(p, p->verifier.log_start);
 		report_skip(p, block);
@@ -203,7 +203,7 @@ static bool
 may_be_block(const struct pmci_parser *p, uint32_t word)
 {
 	return p->verifier.has_blocks || word == LOG_BLOCK_FIRST_WORD ||
-	    ((p->options & PMCLOG_F_SKIP_DAMAGE) && p->dialect.ours &&
+	    ((p->options & PMCLOG_F_SKIP_DAMAGE) && p->layout.ours &&
 		is_near_log_start(p, p->framer.end));
 }
 
@@ -218,7 +218,7 @@ next_block(struct pmci_parser *p, bool *is_record)
 	const uint8_t *data = NULL;
 	struct pmci_block block;
 	enum pmclog_state state =
-	    pmci_input_peek(&p->framer, FIRST_WORD, &data);
+	    pmci_framer_peek(&p->framer, FIRST_WORD, &data);
 	int repaired;
 
 	if (state != PMCLOG_OK)
@@ -230,15 +230,15 @@ next_block(struct pmci_parser *p, bool *is_record)
 	if (*is_record)
 		return PMCLOG_OK;
 	p->framer.offset = p->framer.end;
-	state = pmci_input_peek(&p->framer, LOG_BLOCK_HEADER, &data);
+	state = pmci_framer_peek(&p->framer, LOG_BLOCK_HEADER, &data);
 	if (state != PMCLOG_OK) {
 		*is_record = !v->has_blocks && input_has_ended(p, state);
 		return *is_record ? PMCLOG_OK : state;
 	}
-	repaired = pmci_block_decode(data, p->dialect.swap, &block);
+	repaired = pmci_block_decode(data, p->layout.swap, &block);
 	if (repaired >= 0 && (p->options & PMCLOG_F_SKIP_DAMAGE))
 		return check_block(p, &block, repaired > 0);
-	if (repaired == 0 && p->dialect.ours) {
+	if (repaired == 0 && p->layout.ours) {
 		const bool at_hand = p->framer.held == 0 &&
 		    p->framer.left - LOG_BLOCK_HEADER >= block.length;
 
@@ -246,7 +246,7 @@ next_block(struct pmci_parser *p, bool *is_record)
 		return PMCLOG_OK;
 	}
 	*is_record = repaired < 0 && !v->has_blocks &&
-	    !(p->dialect.ours && first_word(p, data) == LOG_BLOCK_FIRST_WORD &&
+	    !(p->layout.ours && first_word(p, data) == LOG_BLOCK_FIRST_WORD &&
 		data[LOG_PIECE_KIND] == LOG_EXTENSION_BLOCK);
 	if (*is_record)
 		return PMCLOG_OK;
@@ -262,7 +262,7 @@ next_unchecked(struct pmci_parser *p, struct pmci_frame *f)
 
 	if (state != PMCLOG_OK)
 		return state;
-	pmci_checksum_add(&v->got, f->data, f->size, p->dialect.swap);
+	pmci_checksum_add(&v->got, f->data, f->size, p->layout.swap);
 	if (p->framer.end < v->block_end ||
 	    (p->framer.end == v->block_end &&
 		pmci_checksum_compare(&v->got, &v->want) == 0))
@@ -282,7 +282,7 @@ pmci_verified_frame_next(struct pmci_parser *p, struct pmci_frame *f)
 	bool is_record = false;
 
 	if (!p->framer.begun)
-		state = pmci_input_begin(p);
+		state = pmci_framer_begin(p);
 	while (state == PMCLOG_OK && v->notice[0] == '\0') {
 		struct pmci_block block;
 

@@ -20,16 +20,16 @@ void pmci_extension_write(
 void pmci_extension_write_format(struct pmci_output *out, uint64_t time);
 
 /* FreeBSD's form of a record, if it has one, for readers that know no other. */
-void pmci_shadow_write(
+void pmci_freebsd_write(
     struct pmci_output *out, const struct pmc_record *record, pmc_id_t pmcid);
-void pmci_shadow_initialize(struct pmci_output *out, uint64_t time,
+void pmci_freebsd_initialize(struct pmci_output *out, uint64_t time,
     const struct pmc_record_start *start);
-void pmci_shadow_declare(struct pmci_output *out,
+void pmci_freebsd_declare(struct pmci_output *out,
     const struct pmc_record *record, pmc_id_t pmcid, uint32_t number);
 
 /* Whether a CALLCHAIN record alone can hold the whole sample. */
 bool pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid);
 void pmci_callchain_write(struct pmci_output *out,
-    const struct pmc_record *record, pmc_id_t pmcid, bool shadow);
+    const struct pmc_record *record, pmc_id_t pmcid, bool duplicate);
 
 #endif

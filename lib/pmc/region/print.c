@@ -9,7 +9,7 @@
 enum { FIXED_COLUMNS = 3, CELL_MAX = 96, INDENT = 2 };
 
 /* The table is gone through twice: to measure it, and to write it. */
-struct printer {
+struct region_printer {
 	FILE *out; /* NULL while measuring */
 	size_t widths[FIXED_COLUMNS + PMC_REGION_EVENTS_MAX];
 	size_t column;
@@ -53,14 +53,14 @@ put_text(FILE *out, const char *text)
 }
 
 static void
-pad(const struct printer *p, size_t n)
+pad(const struct region_printer *p, size_t n)
 {
 	(void)fprintf(p->out, "%*s", (int)n, "");
 }
 
 /* The first column is set to the left, and the rest to the right. */
 static void
-cell(struct printer *p, size_t indent, const char *text)
+cell(struct region_printer *p, size_t indent, const char *text)
 {
 	const size_t width = indent + put_text(NULL, text);
 	size_t *most = &p->widths[p->column];
@@ -75,7 +75,7 @@ cell(struct printer *p, size_t indent, const char *text)
 }
 
 static void
-end_line(struct printer *p)
+end_line(struct region_printer *p)
 {
 	if (p->out != NULL)
 		(void)fputc('\n', p->out);
@@ -99,7 +99,8 @@ format_number(char *text, size_t size, uint64_t value, bool time)
 }
 
 static void
-reading_cell(struct printer *p, const struct pmc_reading *reading, bool time)
+reading_cell(
+    struct region_printer *p, const struct pmc_reading *reading, bool time)
 {
 	char number[32], text[CELL_MAX];
 
@@ -136,7 +137,7 @@ put_row(void *printer, const struct pmc_region_row *row)
 }
 
 static void
-put_header(struct printer *p, const struct pmci_region_events *events)
+put_header(struct region_printer *p, const struct pmci_region_events *events)
 {
 	static const char scopes[][3] = { "", ":u", ":k" };
 	char text[CELL_MAX];
@@ -155,7 +156,7 @@ put_header(struct printer *p, const struct pmci_region_events *events)
 }
 
 static void
-put_threads(struct printer *p, const struct pmci_region_table *table)
+put_threads(struct region_printer *p, const struct pmci_region_table *table)
 {
 	put_header(p, table->events);
 	(void)pmci_region_rows(table, 0, put_row, p);
@@ -172,7 +173,7 @@ put_threads(struct printer *p, const struct pmci_region_table *table)
 }
 
 static void
-put_notes(const struct printer *p, const struct pmci_region_table *table)
+put_notes(const struct region_printer *p, const struct pmci_region_table *table)
 {
 	for (size_t i = 0; i < table->events->count; i++) {
 		const struct pmc_event_info *event = &table->events->info[i];
@@ -198,7 +199,7 @@ put_notes(const struct printer *p, const struct pmci_region_table *table)
 static int
 print(const struct pmci_region_table *table, FILE *stream)
 {
-	struct printer printer = { 0 };
+	struct region_printer printer = { 0 };
 
 	put_threads(&printer, table);
 	printer.out = stream;

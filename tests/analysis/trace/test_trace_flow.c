@@ -49,36 +49,37 @@ describe(void *text, const struct pmc_record *record)
 	return 0;
 }
 
-static struct flow_thread *
-exec(struct flow *flow)
+static struct traced_thread *
+exec(struct call_stacks *flow)
 {
 	const struct pmc_record record = {
 		.type = PMC_RECORD_EXEC, .pid = 1, .tid = 1
 	};
 
-	assert_int_equal(flow_apply(flow, &record), 0);
-	return flow_thread(flow, 1, 1);
+	assert_int_equal(call_stacks_apply(flow, &record), 0);
+	return call_stacks_thread(flow, 1, 1);
 }
 
 static int
-take_step(struct flow *flow, struct flow_thread *t, char step, uint64_t address)
+take_step(struct call_stacks *flow, struct traced_thread *t, char step,
+    uint64_t address)
 {
-	static const char kinds[] = { [FLOW_PLAIN] = 'P',
-		[FLOW_CALL] = 'C',
-		[FLOW_SYSTEM_CALL] = 'S',
-		[FLOW_RETURN] = 'R',
+	static const char kinds[] = { [INSN_PLAIN] = 'P',
+		[INSN_CALL] = 'C',
+		[INSN_SYSTEM_CALL] = 'S',
+		[INSN_RETURN] = 'R',
 		'\0' };
 
 	if (step == 'I')
-		return flow_interrupt(flow, t, address, false);
+		return call_stacks_interrupt(flow, t, address, false);
 	if (step == 'E')
-		return flow_enter(flow, t, address);
+		return call_stacks_enter(flow, t, address);
 	if (step == 'L')
-		flow_leave(t);
+		call_stacks_leave(t);
 	else if (step == 'G')
-		flow_forget_stacks(flow);
+		call_stacks_forget(flow);
 	else
-		return flow_run(
+		return call_stacks_run(
 		    flow, t, address, SIZE, strchr(kinds, step) - kinds);
 	return 0;
 }
@@ -88,8 +89,9 @@ test_stacks(void **state)
 {
 	for (size_t i = 0; i < nitems(cases); i++) {
 		char stack[256] = "";
-		struct flow *const flow = flow_create(describe, stack);
-		struct flow_thread *const t = exec(flow);
+		struct call_stacks *const flow =
+		    call_stacks_create(describe, stack);
+		struct traced_thread *const t = exec(flow);
 
 		for (char *at = (char *)cases[i].script; *at != '\0';
 		     at += *at == ' ') {
@@ -100,10 +102,10 @@ test_stacks(void **state)
 			    0);
 		}
 		assert_int_equal(take_step(flow, t, 'P', PROBE), 0);
-		assert_int_equal(flow_flush(flow, 0), 0);
+		assert_int_equal(call_stacks_flush(flow, 0), 0);
 		if (strcmp(stack + (stack[0] == ' '), cases[i].stack) != 0)
 			fail_msg("%s: `%s'", cases[i].name, stack);
-		flow_free(flow);
+		call_stacks_free(flow);
 	}
 }
 
@@ -111,18 +113,18 @@ static void
 test_deep_recursion_keeps_the_inner_frames(void **state)
 {
 	char stack[256] = "";
-	struct flow *const flow = flow_create(describe, stack);
-	struct flow_thread *const t = exec(flow);
+	struct call_stacks *const flow = call_stacks_create(describe, stack);
+	struct traced_thread *const t = exec(flow);
 
 	for (int i = 0; i < 10000; i++) {
 		assert_int_equal(take_step(flow, t, 'C', 0x10), 0);
-		if (flow_is_full(flow))
-			assert_int_equal(flow_flush(flow, 0), 0);
+		if (call_stacks_is_full(flow))
+			assert_int_equal(call_stacks_flush(flow, 0), 0);
 	}
 	assert_int_equal(take_step(flow, t, 'P', PROBE), 0);
-	assert_int_equal(flow_flush(flow, 0), 0);
+	assert_int_equal(call_stacks_flush(flow, 0), 0);
 	assert_string_equal(stack, " truncated 14 14 14 14 14 14 14");
-	flow_free(flow);
+	call_stacks_free(flow);
 }
 
 int

@@ -1,6 +1,6 @@
 /* The names of each family of events, for lists and suggestions. */
-#ifndef PMCI_EVENT_LIST_H
-#define PMCI_EVENT_LIST_H
+#ifndef PMCI_EVENT_FAMILIES_H
+#define PMCI_EVENT_FAMILIES_H
 
 #include <libpmc/catalog.h>
 

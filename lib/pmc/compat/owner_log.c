@@ -1,4 +1,4 @@
-#include "pmc/compat/log.h"
+#include "pmc/compat/owner_log.h"
 
 #include <libpmc/log.h>
 #include <stdlib.h>
@@ -21,23 +21,24 @@ enum { QUEUED_MAX = 8 << 20 };
 
 static struct {
 	bool configured;
-	struct pmci_spool *spool; /* NULL unless it is open */
-	int error;                /* of a closed log */
+	struct pmci_log_writer *writer; /* NULL unless it is open */
+	int error;                      /* of a closed log */
 	struct pmc_log *encoder;
-	struct pmci_backlog backlog;
-	struct pmci_backlog_key key; /* of the record being encoded */
-	uint64_t horizon;            /* all before it has gone to the spool */
-	size_t spooled;              /* unwritten, when last looked at */
+	struct pmci_reorder reorder;
+	struct pmci_reorder_key key; /* of the record being encoded */
+	uint64_t horizon;            /* all before it has gone to the writer */
+	size_t unwritten;            /* unwritten, when last looked at */
 	uint64_t dropped;            /* and not yet reported */
 	uint64_t sources;
 	struct pmci_block_counts counts;
-} logbook;
+} owner_log;
 
 static int
 keep(void *unused, const void *data, size_t size)
 {
 	(void)unused;
-	return pmci_backlog_add(&logbook.backlog, &logbook.key, data, size) ?
+	return pmci_reorder_add(
+		   &owner_log.reorder, &owner_log.key, data, size) ?
 	    0 :
 	    -1;
 }
@@ -45,18 +46,18 @@ keep(void *unused, const void *data, size_t size)
 static void
 put(struct pmc_record *record, uint64_t source, uint64_t content)
 {
-	record->time_ns = max_u64(record->time_ns, logbook.horizon);
-	logbook.key =
-	    (struct pmci_backlog_key) { record->time_ns, source, content };
-	if (pmc_log_write(logbook.encoder, record) < 0 ||
-	    pmc_log_flush(logbook.encoder) < 0)
-		pmci_spool_fail(logbook.spool, pmc_last_error()->code);
+	record->time_ns = max_u64(record->time_ns, owner_log.horizon);
+	owner_log.key =
+	    (struct pmci_reorder_key) { record->time_ns, source, content };
+	if (pmc_log_write(owner_log.encoder, record) < 0 ||
+	    pmc_log_flush(owner_log.encoder) < 0)
+		pmci_log_writer_fail(owner_log.writer, pmc_last_error()->code);
 }
 
 static bool
 has_room(size_t limit)
 {
-	const bool room = logbook.backlog.used + logbook.spooled < limit;
+	const bool room = owner_log.reorder.used + owner_log.unwritten < limit;
 
 	pmci_stats.pm_buffer_requests++;
 	pmci_stats.pm_buffer_requests_failed += !room;
@@ -80,85 +81,86 @@ put_start(void)
 		    .wall_ns = clock_ns(CLOCK_REALTIME),
 		    .cpuid = pmci_cpu_id(),
 		    .host = host };
-	logbook.horizon = record.time_ns;
+	owner_log.horizon = record.time_ns;
 	put(&record, 0, 0);
 }
 
 static void
 free_buffers(void)
 {
-	pmci_log_discard(logbook.encoder);
-	pmci_backlog_free(&logbook.backlog);
-	logbook.encoder = NULL;
-	logbook.spool = NULL;
+	pmci_log_discard(owner_log.encoder);
+	pmci_reorder_free(&owner_log.reorder);
+	owner_log.encoder = NULL;
+	owner_log.writer = NULL;
 }
 
 int
-pmci_logbook_open(int fd)
+pmci_owner_log_open(int fd)
 {
 	const struct pmc_log_opts opts = { .size = sizeof(opts),
 		.write = keep };
 
-	if ((logbook.encoder = pmc_log_create(&opts)) == NULL)
+	if ((owner_log.encoder = pmc_log_create(&opts)) == NULL)
 		return -1;
-	/* The spool first: a descriptor of ours could take a closed fd's
+	/* The writer first: a descriptor of ours could take a closed fd's
 	 * number. */
-	if ((logbook.spool = pmci_spool_create(fd)) == NULL ||
+	if ((owner_log.writer = pmci_log_writer_create(fd)) == NULL ||
 	    pmci_drain_hold() < 0) {
-		if (logbook.spool != NULL)
-			pmci_spool_release(logbook.spool);
+		if (owner_log.writer != NULL)
+			pmci_log_writer_release(owner_log.writer);
 		free_buffers();
 		return -1;
 	}
-	pmci_log_keys_are_handles(logbook.encoder);
-	pmci_log_omit_checksums(logbook.encoder);
-	logbook.counts = (struct pmci_block_counts) { 0 };
-	logbook.configured = true;
-	logbook.error = 0;
-	logbook.spooled = logbook.dropped = logbook.sources = 0;
+	pmci_log_keys_are_handles(owner_log.encoder);
+	pmci_log_omit_checksums(owner_log.encoder);
+	owner_log.counts = (struct pmci_block_counts) { 0 };
+	owner_log.configured = true;
+	owner_log.error = 0;
+	owner_log.unwritten = owner_log.dropped = owner_log.sources = 0;
 	put_start();
 	return 0;
 }
 
 bool
-pmci_logbook_is_open(void)
+pmci_owner_log_is_open(void)
 {
-	return logbook.spool != NULL;
+	return owner_log.writer != NULL;
 }
 
 bool
-pmci_logbook_is_configured(void)
+pmci_owner_log_is_configured(void)
 {
-	return logbook.configured;
+	return owner_log.configured;
 }
 
 static int
 failure(void)
 {
-	return logbook.spool != NULL ? pmci_spool_error(logbook.spool) :
-				       logbook.error;
+	return owner_log.writer != NULL ?
+	    pmci_log_writer_error(owner_log.writer) :
+	    owner_log.error;
 }
 
 bool
-pmci_logbook_has_failed(void)
+pmci_owner_log_has_failed(void)
 {
 	return failure() != 0;
 }
 
 void
-pmci_logbook_fail(int code)
+pmci_owner_log_fail(int code)
 {
-	if (logbook.spool != NULL)
-		pmci_spool_fail(logbook.spool, code);
+	if (owner_log.writer != NULL)
+		pmci_log_writer_fail(owner_log.writer, code);
 }
 
 static void
-admit(struct pmci_unit *unit)
+add_source(struct pmci_pmc_group *group)
 {
 	struct pmc_record record;
 
-	unit->source = ++logbook.sources;
-	if (logbook.sources != 2)
+	group->source = ++owner_log.sources;
+	if (owner_log.sources != 2)
 		return;
 	/* One sampler's times are not the whole log's: take them back. */
 	record = record_blank(PMC_RECORD_TIMES, monotonic_ns());
@@ -200,7 +202,7 @@ is_wanted(const struct pmc_record *record)
 	case PMC_RECORD_END:
 		return false;
 	case PMC_RECORD_TIMES:
-		return logbook.sources == 1;
+		return owner_log.sources == 1;
 	case PMC_RECORD_EVENT:
 		return true;
 	default:
@@ -208,7 +210,7 @@ is_wanted(const struct pmc_record *record)
 			    QUEUED_MAX :
 			    2 * QUEUED_MAX))
 			return true;
-		logbook.dropped += record->type == PMC_RECORD_LOST &&
+		owner_log.dropped += record->type == PMC_RECORD_LOST &&
 			record->u.lost.kind == PMC_LOSS_RECORDS ?
 		    record->u.lost.count :
 		    1;
@@ -217,11 +219,11 @@ is_wanted(const struct pmc_record *record)
 }
 
 int
-pmci_logbook_deliver(void *arg, const struct pmc_record *record)
+pmci_owner_log_deliver(void *arg, const struct pmc_record *record)
 {
-	struct pmci_unit *unit = arg;
-	struct pmci_pmc *pmc = record->event < unit->nmembers ?
-	    unit->members[record->event] :
+	struct pmci_pmc_group *group = arg;
+	struct pmci_pmc *pmc = record->event < group->nmembers ?
+	    group->members[record->event] :
 	    NULL;
 	struct pmc_record copy;
 
@@ -232,11 +234,11 @@ pmci_logbook_deliver(void *arg, const struct pmc_record *record)
 	if (record->type == PMC_RECORD_LOST &&
 	    record->u.lost.kind == PMC_LOSS_RECORDS)
 		pmci_stats.pm_intr_bufferfull += (unsigned)record->u.lost.count;
-	unit->unheard |= logbook.spool == NULL;
-	if (unit->unheard)
+	group->needs_declaring |= owner_log.writer == NULL;
+	if (group->needs_declaring)
 		return 0;
-	if (unit->source == 0)
-		admit(unit);
+	if (group->source == 0)
+		add_source(group);
 	if (!is_wanted(record))
 		return 0;
 	copy = *record;
@@ -245,7 +247,7 @@ pmci_logbook_deliver(void *arg, const struct pmc_record *record)
 		if (copy.type == PMC_RECORD_EVENT)
 			copy.u.event.pmc_flags = pmc->flags;
 	}
-	put(&copy, unit->source, content_of(record));
+	put(&copy, group->source, content_of(record));
 	return 0;
 }
 
@@ -258,16 +260,16 @@ check(void)
 }
 
 int
-pmci_logbook_write_user(uint32_t value)
+pmci_owner_log_write_user(uint32_t value)
 {
 	struct pmc_record record =
 	    record_blank(PMC_RECORD_USER, monotonic_ns());
 
 	if (check() < 0)
 		return -1;
-	if (logbook.backlog.used > QUEUED_MAX / 8)
+	if (owner_log.reorder.used > QUEUED_MAX / 8)
 		pmci_drain_sweep(monotonic_ns());
-	logbook.spooled = pmci_spool_pending(logbook.spool);
+	owner_log.unwritten = pmci_log_writer_pending(owner_log.writer);
 	if (!has_room(QUEUED_MAX))
 		return pmci_fail(ENOMEM, PMC_CAUSE_IO,
 		    "the log's queue is full: its reader is not keeping up");
@@ -282,13 +284,13 @@ static void
 report_dropped(void)
 {
 	struct pmc_record record =
-	    record_blank(PMC_RECORD_LOST, logbook.horizon);
+	    record_blank(PMC_RECORD_LOST, owner_log.horizon);
 
-	if (logbook.dropped == 0)
+	if (owner_log.dropped == 0)
 		return;
 	record.u.lost =
-	    (struct pmc_record_lost) { PMC_LOSS_RECORDS, logbook.dropped };
-	logbook.dropped = 0;
+	    (struct pmc_record_lost) { PMC_LOSS_RECORDS, owner_log.dropped };
+	owner_log.dropped = 0;
 	put(&record, 0, 0);
 }
 
@@ -299,68 +301,69 @@ write_in_blocks(uint8_t *records, size_t size)
 	uint8_t *blocks = malloc(pmci_blocks_bound(size));
 
 	if (blocks == NULL)
-		pmci_spool_fail(logbook.spool, ENOMEM);
+		pmci_log_writer_fail(owner_log.writer, ENOMEM);
 	else
-		pmci_spool_put(logbook.spool, blocks,
-		    pmci_blocks_write(&logbook.counts, records, size, blocks));
+		pmci_log_writer_put(owner_log.writer, blocks,
+		    pmci_blocks_write(
+			&owner_log.counts, records, size, blocks));
 	free(records);
 }
 
 void
-pmci_logbook_advance(uint64_t time)
+pmci_owner_log_advance(uint64_t time)
 {
 	size_t size;
 	void *data;
 
-	if (logbook.spool == NULL)
+	if (owner_log.writer == NULL)
 		return;
-	if (logbook.spooled < 2 * QUEUED_MAX || time == UINT64_MAX)
+	if (owner_log.unwritten < 2 * QUEUED_MAX || time == UINT64_MAX)
 		report_dropped();
-	if (!pmci_backlog_take(&logbook.backlog, time, &data, &size))
-		pmci_spool_fail(logbook.spool, ENOMEM);
+	if (!pmci_reorder_take(&owner_log.reorder, time, &data, &size))
+		pmci_log_writer_fail(owner_log.writer, ENOMEM);
 	else if (data != NULL)
 		write_in_blocks(data, size);
-	logbook.horizon =
-	    max_u64(logbook.horizon, min_u64(time, monotonic_ns()));
-	logbook.spooled = pmci_spool_pending(logbook.spool);
+	owner_log.horizon =
+	    max_u64(owner_log.horizon, min_u64(time, monotonic_ns()));
+	owner_log.unwritten = pmci_log_writer_pending(owner_log.writer);
 }
 
 int
-pmci_logbook_flush(void)
+pmci_owner_log_flush(void)
 {
-	if (logbook.spool != NULL) {
-		pmci_logbook_advance(UINT64_MAX);
-		pmci_spool_wait(logbook.spool);
+	if (owner_log.writer != NULL) {
+		pmci_owner_log_advance(UINT64_MAX);
+		pmci_log_writer_wait(owner_log.writer);
 	}
 	return check();
 }
 
 int
-pmci_logbook_close(void)
+pmci_owner_log_close(void)
 {
 	struct pmc_record end = record_blank(PMC_RECORD_END, monotonic_ns());
 
 	put(&end, 0, 0);
-	(void)pmci_logbook_flush();
-	logbook.error = failure();
-	pmci_spool_release(logbook.spool);
-	pmci_drain_let_go();
+	(void)pmci_owner_log_flush();
+	owner_log.error = failure();
+	pmci_log_writer_release(owner_log.writer);
+	pmci_drain_release();
 	free_buffers();
 	return check();
 }
 
 void
-pmci_logbook_remove(void)
+pmci_owner_log_remove(void)
 {
-	logbook.configured = false;
-	logbook.error = 0;
+	owner_log.configured = false;
+	owner_log.error = 0;
 }
 
 void
-pmci_logbook_abandon(void)
+pmci_owner_log_abandon(void)
 {
-	if (logbook.spool != NULL)
-		pmci_spool_abandon(logbook.spool);
+	if (owner_log.writer != NULL)
+		pmci_log_writer_abandon(owner_log.writer);
 	free_buffers();
-	pmci_logbook_remove();
+	pmci_owner_log_remove();
 }

@@ -1,6 +1,6 @@
 /* An event while it is being resolved, and the families of names. */
-#ifndef PMCI_EVENT_RESOLVE_H
-#define PMCI_EVENT_RESOLVE_H
+#ifndef PMCI_EVENT_RESOLVER_H
+#define PMCI_EVENT_RESOLVER_H
 
 #include "base/macros.h"
 #include "pmc/event/event.h"
@@ -21,7 +21,7 @@ enum pmci_modes {
 /* IBS has no room for the low four bits of a period. */
 enum { PMCI_IBS_PERIOD_STEP = 16 };
 
-struct pmci_draft {
+struct pmci_resolver {
 	struct pmci_spec spec;
 	const struct pmci_event_use *use;
 	struct pmci_event *event;
@@ -31,67 +31,69 @@ struct pmci_draft {
 };
 
 /* These return -1, or NULL, with the cause recorded. */
-int pmci_draft_name(struct pmci_draft *draft, const char *format, ...)
-    PRINTF_LIKE(2, 3);
+int pmci_resolver_set_name(
+    struct pmci_resolver *resolver, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds a clause to what the user is told. */
-int pmci_draft_notice(struct pmci_draft *draft, const char *format, ...)
-    PRINTF_LIKE(2, 3);
-int pmci_draft_unit(struct pmci_draft *draft, const char *unit, double scale);
+int pmci_resolver_add_notice(
+    struct pmci_resolver *resolver, const char *format, ...) PRINTF_LIKE(2, 3);
+int pmci_resolver_set_unit(
+    struct pmci_resolver *resolver, const char *unit, double scale);
 /* The pointer lasts until the next part is added. */
-struct pmci_event_part *pmci_draft_part(
-    struct pmci_draft *draft, uint32_t type, uint64_t config);
+struct pmci_event_part *pmci_resolver_add_part(
+    struct pmci_resolver *resolver, uint32_t type, uint64_t config);
 /* Says that no such event can be had here, and why. */
-int pmci_draft_unsupported(
-    const struct pmci_draft *draft, const char *why, const char *remedy);
+int pmci_resolver_unsupported(
+    const struct pmci_resolver *resolver, const char *why, const char *remedy);
 
 /*
  * Each returns 1 once it has named the event and added its parts, 0 if the
  * name is not of its family, or -1 with the cause recorded.
  */
-int pmci_resolve_soft(struct pmci_draft *draft, const char *name);
-int pmci_resolve_generic(struct pmci_draft *draft, const char *name);
-int pmci_resolve_vendor(struct pmci_draft *draft, const char *name);
-int pmci_resolve_ibs(struct pmci_draft *draft, const char *name);
-int pmci_resolve_rapl(struct pmci_draft *draft, const char *name);
-int pmci_resolve_sysfs(struct pmci_draft *draft, const char *name);
-int pmci_resolve_watchpoint(struct pmci_draft *draft, const char *name);
-int pmci_resolve_uprobe(struct pmci_draft *draft, const char *name);
-int pmci_resolve_tracepoint(struct pmci_draft *draft, const char *name);
-int pmci_resolve_tracer(struct pmci_draft *draft, const char *name);
+int pmci_resolve_soft(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_generic(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_vendor(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_ibs(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_rapl(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_sysfs(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_watchpoint(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_uprobe(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_tracepoint(struct pmci_resolver *resolver, const char *name);
+int pmci_resolve_tracer(struct pmci_resolver *resolver, const char *name);
 
 /* The same for a name in the events directory of any PMU. */
-int pmci_resolve_sysfs_name(struct pmci_draft *draft, const char *name);
+int pmci_resolve_sysfs_name(struct pmci_resolver *resolver, const char *name);
 /* And for perf's other spellings of a cache event, such as l1d-load-miss. */
-int pmci_resolve_cache(struct pmci_draft *draft, const char *name);
+int pmci_resolve_cache(struct pmci_resolver *resolver, const char *name);
 /* And for "tsc", and "cycles" where that means it. */
-int pmci_resolve_tsc(struct pmci_draft *draft, const char *name);
+int pmci_resolve_tsc(struct pmci_resolver *resolver, const char *name);
 
 /*
  * Adds a part on a PMU, and gives the event that PMU's class and abilities.
  * `hybrid' says that it is one of several core types. The encoding, such as
  * "event=0x76,umask=1" or "cas_count_read", may be empty.
  */
-int pmci_draft_on_pmu(struct pmci_draft *draft, const struct pmci_pmu *pmu,
-    bool hybrid, const char *encoding);
+int pmci_resolver_add_on_pmu(struct pmci_resolver *resolver,
+    const struct pmci_pmu *pmu, bool hybrid, const char *encoding);
 /* Applies further terms to the last part. */
-int pmci_draft_terms(
-    struct pmci_draft *draft, const struct pmci_pmu *pmu, const char *terms);
+int pmci_resolver_add_terms(struct pmci_resolver *resolver,
+    const struct pmci_pmu *pmu, const char *terms);
 /* Tells the user if the event misses some of the core types. */
-int pmci_draft_note_cores(
-    struct pmci_draft *draft, const struct pmci_pmus *cores);
+int pmci_resolver_note_cores(
+    struct pmci_resolver *resolver, const struct pmci_pmus *cores);
 /*
  * An Arm core opens any code, and reads 0 for one that it lacks. Whether its
  * driver shows that it lacks this one; and the failure to record then.
  */
 bool pmci_core_lacks(const struct pmci_pmu *pmu, const struct pmci_row *row);
-int pmci_draft_unimplemented(const struct pmci_draft *draft);
+int pmci_resolver_unimplemented(const struct pmci_resolver *resolver);
 bool pmci_is_tracer(const char *pmu);
 
 /* Adds the tracepoint "group/event" as a part. 0 if the kernel has none such.
  */
-int pmci_draft_tracepoint(struct pmci_draft *draft, const char *path);
+int pmci_resolver_add_tracepoint(
+    struct pmci_resolver *resolver, const char *path);
 
 /* Chooses the modes and precision, given what this user may count. */
-int pmci_draft_settle(struct pmci_draft *draft);
+int pmci_resolver_choose_modes(struct pmci_resolver *resolver);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pmc/event/resolve.h"
+#include "pmc/event/resolver.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -33,21 +33,22 @@ static int PRINTF_LIKE(2, 3)
 }
 
 int
-pmci_draft_name(struct pmci_draft *draft, const char *format, ...)
+pmci_resolver_set_name(struct pmci_resolver *resolver, const char *format, ...)
 {
 	va_list args;
 	int result;
 
 	va_start(args, format);
-	result = replace_with(&draft->event->info.name, format, args);
+	result = replace_with(&resolver->event->info.name, format, args);
 	va_end(args);
 	return result;
 }
 
 int
-pmci_draft_notice(struct pmci_draft *draft, const char *format, ...)
+pmci_resolver_add_notice(
+    struct pmci_resolver *resolver, const char *format, ...)
 {
-	const char **notice = &draft->event->info.notice;
+	const char **notice = &resolver->event->info.notice;
 	char clause[512];
 	va_list args;
 
@@ -60,20 +61,22 @@ pmci_draft_notice(struct pmci_draft *draft, const char *format, ...)
 }
 
 int
-pmci_draft_unit(struct pmci_draft *draft, const char *unit, double scale)
+pmci_resolver_set_unit(
+    struct pmci_resolver *resolver, const char *unit, double scale)
 {
-	draft->event->info.scale = scale;
-	return replace(&draft->event->info.unit, "%s", unit);
+	resolver->event->info.scale = scale;
+	return replace(&resolver->event->info.unit, "%s", unit);
 }
 
 struct pmci_event_part *
-pmci_draft_part(struct pmci_draft *draft, uint32_t type, uint64_t config)
+pmci_resolver_add_part(
+    struct pmci_resolver *resolver, uint32_t type, uint64_t config)
 {
-	struct pmci_event *event = draft->event;
+	struct pmci_event *event = resolver->event;
 	/* Nearly every event has one part, and parts are large. */
-	const size_t capacity = draft->capacity * 2 + 1;
+	const size_t capacity = resolver->capacity * 2 + 1;
 
-	if (event->nparts == draft->capacity) {
+	if (event->nparts == resolver->capacity) {
 		struct pmci_event_part *parts =
 		    reallocarray(event->parts, capacity, sizeof(*parts));
 
@@ -82,7 +85,7 @@ pmci_draft_part(struct pmci_draft *draft, uint32_t type, uint64_t config)
 			return NULL;
 		}
 		event->parts = parts;
-		draft->capacity = capacity;
+		resolver->capacity = capacity;
 	}
 	event->parts[event->nparts] = (struct pmci_event_part) {
 		.attr = { .type = type, .config = config }
@@ -91,10 +94,10 @@ pmci_draft_part(struct pmci_draft *draft, uint32_t type, uint64_t config)
 }
 
 int
-pmci_draft_unsupported(
-    const struct pmci_draft *draft, const char *why, const char *remedy)
+pmci_resolver_unsupported(
+    const struct pmci_resolver *resolver, const char *why, const char *remedy)
 {
 	(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED, "%.200s %s",
-	    draft->spec.name, why);
+	    resolver->spec.name, why);
 	return pmci_remedy("%s", remedy);
 }

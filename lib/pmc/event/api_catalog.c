@@ -1,4 +1,4 @@
-#include "pmc/event/list.h"
+#include "pmc/event/families.h"
 
 #include <errno.h>
 #include <stdio.h>
