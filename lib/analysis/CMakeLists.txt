@@ -12,6 +12,13 @@ function(pmc_need library header package)
 endfunction()
 
 pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR})
+# libipt is packaged for x86 alone. Without it, traces are kept but not decoded.
+find_library(PMC_LIB_ipt ipt)
+if(PMC_LIB_ipt)
+  list(FILTER sources EXCLUDE REGEX "/trace/pt_none\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/trace/pt_(config|insn|packets)\\.c$")
+endif()
 add_library(pmc_analysis STATIC ${sources})
 target_link_libraries(pmc_analysis PRIVATE pmc_strict
   PUBLIC pmc_static Threads::Threads m ${CMAKE_DL_LIBS})
@@ -26,8 +33,6 @@ pmc_need(jansson jansson.h libjansson-dev)
 pmc_need(ncursesw curses.h libncurses-dev)
 pmc_need(tinfo term.h libncurses-dev)
 
-# libipt is packaged for x86 alone. Without it, traces are kept but not decoded.
-find_library(PMC_LIB_ipt ipt)
 if(PMC_LIB_ipt)
   pmc_need(ipt intel-pt.h libipt-dev)
   target_compile_definitions(pmc_analysis PUBLIC HAVE_LIBIPT)

@@ -7,6 +7,7 @@
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
+#include "base/io.h"
 
 enum { STREAMS_MAX = 4096, RECORDS_MAX = 2 << 20 };
 /* perf pads each piece of a trace to a multiple of this. */
@@ -25,20 +26,11 @@ cannot_store(void)
 static FILE *
 open_temporary(void)
 {
-	const char *const folder = getenv("TMPDIR");
-	FILE *file = NULL;
-	char *path;
-	int fd;
+	const int fd = pmci_temporary_file();
+	FILE *const file = fd >= 0 ? fdopen(fd, "w") : NULL;
 
-	if (asprintf(&path, "%s/pmcstat-trace-XXXXXX",
-		folder != NULL && *folder != '\0' ? folder : "/tmp") < 0)
-		return NULL;
-	if ((fd = mkostemp(path, O_CLOEXEC)) >= 0) {
-		(void)unlink(path);
-		if ((file = fdopen(fd, "w")) == NULL)
-			(void)close(fd);
-	}
-	free(path);
+	if (fd >= 0 && file == NULL)
+		(void)close(fd);
 	return file;
 }
 
@@ -95,7 +87,7 @@ stream_for(struct aux_streams *aux, const struct pmc_record *record)
 int
 aux_streams_add(struct aux_streams *aux, const struct pmc_record *record)
 {
-	const struct pmc_record_aux *const aux = &record->u.aux;
+	const struct pmc_record_aux *const piece = &record->u.aux;
 	struct stream *s;
 
 	if (++aux->records > RECORDS_MAX)
@@ -109,21 +101,21 @@ aux_streams_add(struct aux_streams *aux, const struct pmc_record *record)
 		return failure_no_memory();
 	/* In perf's files a loss is told apart from the data, before or after.
 	 */
-	if ((aux->flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0)
-		s->cuts[s->ncuts++] = aux->offset + aux->size;
+	if ((piece->flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0)
+		s->cuts[s->ncuts++] = piece->offset + piece->size;
 	/* Nothing says where the holes are. */
-	if (aux->size == 0 || (aux->flags & PMC_AUX_PARTIAL) != 0)
+	if (piece->size == 0 || (piece->flags & PMC_AUX_PARTIAL) != 0)
 		return 0;
-	if (fwrite(aux->data, aux->size, 1, s->file) != 1)
+	if (fwrite(piece->data, piece->size, 1, s->file) != 1)
 		return cannot_store();
 	s->chunks[s->nchunks++] = (struct chunk) { .position = s->size,
-		.size = aux->size,
-		.offset = aux->offset,
+		.size = piece->size,
+		.offset = piece->offset,
 		.time_ns = record->time_ns,
 		.pid = record->pid,
 		.tid = record->tid,
-		.flags = aux->flags };
-	s->size += aux->size;
+		.flags = piece->flags };
+	s->size += piece->size;
 	return 0;
 }
 
@@ -143,7 +135,7 @@ cut_segment(struct stream *s, uint64_t position)
 {
 	struct segment *const last = &s->segments[s->nsegments - 1];
 
-	/* The same loss may show in both a flag and the offsets. */
+	/* One loss may show in both a flag and the offsets. */
 	if (last->begin == position && s->nsegments > 1 && last[-1].lost_after)
 		return true;
 	last->end = position;

@@ -30,7 +30,7 @@ int call_stacks_apply(struct call_stacks *cs, const struct pmc_record *record);
 /* After a gap no stack can be trusted, since any thread may have run in it. */
 void call_stacks_forget(struct call_stacks *cs);
 
-/* The thread lives as long as the cs. NULL on failure. */
+/* The thread lives as long as `cs'. NULL on failure. */
 struct traced_thread *call_stacks_thread(
     struct call_stacks *cs, int32_t pid, int32_t tid);
 int call_stacks_run(struct call_stacks *cs, struct traced_thread *thread,

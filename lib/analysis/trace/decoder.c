@@ -9,6 +9,7 @@
 #include "analysis/trace/pt.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/record.h"
 
 enum { HELD_MEGABYTES_MAX = 160 };
@@ -56,8 +57,8 @@ play(struct trace_decoder *d, struct replay *replay)
 		return -1;
 	if ((missing = replay_missing_file(replay)) != NULL) {
 		(void)snprintf(text, sizeof(text),
-		    "the trace has gaps where it runs in code that cannot be read, first in %.300s; only files with the recorded build id are used, under -r if given",
-		    missing);
+		    "the trace has gaps where it runs in code that cannot be read, first in %.300s; only files with the recorded build id are used, under %s if given",
+		    missing, front_end->root);
 		if (replay_notice(replay, text) < 0)
 			return -1;
 	}
@@ -109,7 +110,7 @@ take_start(struct trace_decoder *d, const struct pmc_record *record)
 	return record_list_add(&d->start, record);
 }
 
-/* The trace's own bytes wait in the aux. */
+/* The trace's own bytes wait in `aux'. */
 static int
 hold(struct trace_decoder *d, const struct pmc_record *record)
 {

@@ -6,19 +6,9 @@
 #include "analysis/trace/replay.h"
 #include "analysis/trace/tracers.h"
 
-#ifdef HAVE_LIBIPT
-#include <intel-pt.h>
+extern const bool pt_available;
 
-static const bool pt_available = true;
-
-/* The segment is not empty. */
-struct pt_config pt_configure(const struct tracer *tracer,
-    const struct stream *stream, const struct segment *segment);
-#else
-static const bool pt_available = false;
-#endif
-
-/* Plays a sealed aux's streams into the replay, in time order. */
+/* Decodes sealed streams into the replay, in time order. */
 int pt_decode(const struct aux_streams *aux, const struct tracers *tracers,
     struct replay *replay);
 

@@ -1,10 +1,9 @@
-/* From Intel PT to the instructions that ran. Each stream is a sd. */
-#include "analysis/trace/pt.h"
+/* From Intel PT to the instructions that ran. Each stream has its own decoder.
+ */
+#include "analysis/trace/pt_config.h"
 #include "analysis/util/failure.h"
 
-#ifdef HAVE_LIBIPT
-
-/* A sd runs this far past the others, and a map may be this late. */
+/* A stream is decoded this far past the others, and a map may be this late. */
 #define STRIDE_NS (100 * NS_PER_US)
 #define CLOCK_ERROR_NS NS_PER_MS
 
@@ -40,27 +39,6 @@ struct stream_decoder {
 	/* Finds a loop of direct jumps, which would run without using trace. */
 	uint64_t loop_offset, loop_address, loop_steps;
 };
-
-struct pt_config
-pt_configure(const struct tracer *tracer, const struct stream *stream,
-    const struct segment *segment)
-{
-	struct pt_config config;
-
-	pt_config_init(&config);
-	config.begin = stream->bytes + segment->begin;
-	config.end = stream->bytes + segment->end;
-	config.mtc_freq = tracer->mtc_freq;
-	config.nom_freq = tracer->nom_freq;
-	config.cpuid_0x15_eax = tracer->tsc_ctc_d;
-	config.cpuid_0x15_ebx = tracer->tsc_ctc_n;
-	if (tracer->family != 0) {
-		config.cpu = (struct pt_cpu) { pcv_intel, tracer->family,
-			tracer->model, tracer->stepping };
-		(void)pt_cpu_errata(&config.errata, &config.cpu);
-	}
-	return config;
-}
 
 static const struct segment *
 segment_of(const struct stream_decoder *sd)
@@ -354,7 +332,7 @@ enter(struct stream_decoder *sd)
 	    0;
 }
 
-/* Runs until tracing comes on again, or the sd's time is past `limit'. */
+/* Runs until tracing comes on again, or the stream's time is past `limit'. */
 static int
 run_lane(struct stream_decoder *sd, uint64_t limit)
 {
@@ -424,17 +402,3 @@ pt_decode(const struct aux_streams *aux, const struct tracers *tracers,
 	free(decoders);
 	return rc;
 }
-
-#else
-
-int
-pt_decode(const struct aux_streams *aux, const struct tracers *tracers,
-    struct replay *replay)
-{
-	(void)aux;
-	(void)tracers;
-	(void)replay;
-	return failure_set(FAILURE_UNSUPPORTED, "this build has no libipt");
-}
-
-#endif

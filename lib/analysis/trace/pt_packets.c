@@ -1,10 +1,8 @@
 /* Intel PT as text, with the packets' names from Intel's manual. */
 #include <inttypes.h>
 
-#include "analysis/trace/pt.h"
+#include "analysis/trace/pt_config.h"
 #include "analysis/util/failure.h"
-
-#ifdef HAVE_LIBIPT
 
 static const char *const names[PT_PACKET_KINDS] = { [ppt_unknown] = "unknown",
 	[ppt_pad] = "PAD",
@@ -277,26 +275,3 @@ pt_print_totals(FILE *out, const struct pt_totals *totals)
 			    totals->packets[i], names[i]);
 	(void)fprintf(out, "%10" PRIu64 " gaps\n", totals->gaps);
 }
-
-#else
-
-int
-pt_print_packets(FILE *out, const struct tracer *tracer,
-    const struct stream *stream, struct pt_totals *totals)
-{
-	(void)out;
-	(void)tracer;
-	(void)stream;
-	(void)totals;
-	return failure_set(FAILURE_UNSUPPORTED,
-	    "this build cannot decode Intel PT; build with libipt-dev, on x86");
-}
-
-void
-pt_print_totals(FILE *out, const struct pt_totals *totals)
-{
-	(void)out;
-	(void)totals;
-}
-
-#endif

@@ -6,6 +6,7 @@
 #include "pmc/compat/api_group.h"
 #include "pmc/compat/backend.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/pmc_group.h"
 #include "pmc/compat/pool.h"
 #include "pmc/counter/counter.h"
 #include "pmc/event/event.h"
@@ -77,7 +78,7 @@ check_event(struct pmci_pmc *pmc)
 		return pmci_remedy(
 		    "set kernel.perf_event_paranoid=1, or run with CAP_PERFMON");
 	}
-	/* As a group that takes turns, so that no row need be free. */
+	/* As a multiplexed group, so that no row need be free. */
 	if (is_in_doubt(pmc) && pmci_backend_try(&pmc, 1, PMC_EVENT_MUX) < 0 &&
 	    pmc_last_error()->cause != PMC_CAUSE_NO_COUNTER)
 		return -1;

@@ -8,6 +8,7 @@
 #include "pmc/compat/attached.h"
 #include "pmc/compat/owner.h"
 #include "pmc/compat/owner_log.h"
+#include "pmc/compat/pmc_group.h"
 
 enum { POLL_STEP_MS = 10 };
 
@@ -67,21 +68,21 @@ pmc_attach(pmc_id_t pmc, pid_t pid)
 }
 
 static int
-not_attached(const struct pmci_attached_process *target)
+not_attached(const struct pmci_target *target)
 {
-	const struct pmci_pmc_group *other = pmci_pmc_groups();
+	const struct pmci_pmc_group *other = pmci_pmc_groups;
 
 	while (other != NULL && pmci_attached_find(other, target) == NULL)
 		other = other->next;
 	return pmci_fail(other != NULL ? EINVAL : ESRCH, PMC_CAUSE_USAGE,
-	    "the PMC is not attached to process %d", target->pid);
+	    "the PMC is not attached to process %d", target->id);
 }
 
 static int
 detach(pmc_id_t id, pid_t pid)
 {
 	const struct pmci_pmc *pmc = pmci_owner_find_own(id);
-	struct pmci_attached_process target, *entry;
+	struct pmci_target target, *entry;
 
 	if (pmc == NULL || check_target(pmc, pid) < 0)
 		return -1;

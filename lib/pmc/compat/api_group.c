@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "pmc/compat/backend.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/pmc_group.h"
 #include "pmc/compat/pool.h"
 
 #define LEADER_FLAGS                                                  \
@@ -51,7 +52,7 @@ pmci_pmc_group_drop(struct pmci_pmc *pmc)
 static struct pmci_pmc_group *
 look_up(uint32_t id)
 {
-	struct pmci_pmc_group *group = id != 0 ? pmci_pmc_groups() : NULL;
+	struct pmci_pmc_group *group = id != 0 ? pmci_pmc_groups : NULL;
 
 	while (group != NULL && group->group_id != id)
 		group = group->next;

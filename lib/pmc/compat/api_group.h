@@ -2,7 +2,7 @@
 #ifndef PMCI_COMPAT_API_GROUP_H
 #define PMCI_COMPAT_API_GROUP_H
 
-#include "pmc/compat/pmc_group.h"
+#include "pmc/compat/types.h"
 
 /* Passes an ordinary PMC or a committed leader; else EINVAL or ENOTTY. */
 int pmci_pmc_group_check_leader(const struct pmci_pmc *pmc);

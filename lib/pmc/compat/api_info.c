@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "pmc/compat/owner.h"
+#include "pmc/compat/pmc_group.h"
 #include "pmc/compat/pool.h"
 #include "pmc/kernel/perf_open.h"
 
@@ -121,7 +122,7 @@ show_pmc(void *table, struct pmci_pmc *pmc)
 	    (group->was_attached ? PMC_F_ATTACH_DONE : 0) |
 	    (pmci_pmc_group_needs_log(group) ? PMC_F_NEEDS_LOGFILE : 0);
 	for (size_t i = 0; i < group->ntargets; i++)
-		if (group->targets[i].pid == row->pm_ownerpid)
+		if (group->targets[i].id == row->pm_ownerpid)
 			row->pm_flags |= PMC_F_ATTACHED_TO_OWNER;
 	if (PMC_IS_SAMPLING_MODE(pmc->mode))
 		row->pm_reloadcount = pmc->count;

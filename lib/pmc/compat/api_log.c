@@ -1,8 +1,10 @@
 /* The calls that set, feed and end the owner's log. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "pmc/compat/drain_thread.h"
 #include "pmc/compat/owner.h"
 #include "pmc/compat/owner_log.h"
+#include "pmc/compat/pmc_group.h"
 
 static int
 no_log(void)
@@ -15,7 +17,7 @@ no_log(void)
 static int
 redeclare_samplers(void)
 {
-	for (struct pmci_pmc_group *group = pmci_pmc_groups(); group != NULL;
+	for (struct pmci_pmc_group *group = pmci_pmc_groups; group != NULL;
 	     group = group->next) {
 		if (group->sampler == NULL ||
 		    !(group->needs_declaring || group->running))
@@ -32,7 +34,7 @@ redeclare_samplers(void)
 static int
 close_log(void)
 {
-	for (struct pmci_pmc_group *group = pmci_pmc_groups(); group != NULL;
+	for (struct pmci_pmc_group *group = pmci_pmc_groups; group != NULL;
 	     group = group->next) {
 		if (group->sampler == NULL)
 			continue;
@@ -41,7 +43,7 @@ close_log(void)
 		pmci_drain_group(group);
 		group->needs_declaring |= group->source != 0;
 	}
-	return pmci_owner_log_close();
+	return pmci_drain_close_log();
 }
 
 static int
@@ -68,7 +70,7 @@ configure(int fd)
 		(void)pmci_fail(EBUSY, PMC_CAUSE_USAGE, "a log is already set");
 		return pmci_remedy("remove it with pmc_configure_logfile(-1)");
 	}
-	if (pmci_owner_log_open(fd) < 0)
+	if (pmci_drain_open_log(fd) < 0)
 		return -1;
 	if (redeclare_samplers() == 0)
 		return 0;
@@ -106,7 +108,9 @@ int
 pmc_writelog(uint32_t udata)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(pmci_owner_log_is_open() ?
-		pmci_owner_log_write_user(udata) :
-		no_log());
+	if (!pmci_owner_log_is_open())
+		return pmci_owner_leave(no_log());
+	if (pmci_owner_log_needs_sweep())
+		pmci_drain_sweep(monotonic_ns());
+	return pmci_owner_leave(pmci_owner_log_write_user(udata));
 }

@@ -276,7 +276,7 @@ read_group(pmc_id_t id, uint32_t *n, struct pmc_group_member *members,
 	return 0;
 }
 
-/* After a system call each return is mispredicted, so frames are dear. */
+/* After a system call each return is mispredicted, so each frame costs time. */
 __attribute__((flatten)) int
 pmc_group_read(pmc_id_t leader, uint32_t *nmembers,
     struct pmc_group_member *members, struct pmc_group_times *times)
@@ -325,7 +325,7 @@ get_register(pmc_id_t id, uint32_t *number)
 		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_USAGE,
 		    "a group's member has no register of its own");
 	if ((pmc->flags & PMC_F_DESCENDANTS) || pmc->group->ntargets != 1 ||
-	    pmc->group->targets[0].pid != getpid())
+	    pmc->group->targets[0].id != getpid())
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "only a PMC that is attached to the caller alone has a register");
 	if ((pmc->flags & PMC_F_THREAD) && pmc->group->counters != NULL)

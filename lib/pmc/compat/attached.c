@@ -5,85 +5,49 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "pmc/compat/backend.h"
-#include "pmc/kernel/tasks.h"
-
-/* 1 if it lives, 0 if not, and -1 with errno if procfs will not say. */
-static int
-look_at(pid_t pid, uint64_t *born)
-{
-	struct pmci_task_state state;
-
-	*born = 0;
-	if (pid == getpid())
-		return 1;
-	if (!pmci_task_state(pid, &state))
-		return errno == ENOENT || errno == ESRCH ? 0 : -1;
-	*born = state.born;
-	/* A first thread that has ended is a zombie while the rest run on. */
-	return (state.state != 'Z' && state.state != 'X') || state.threads > 1;
-}
-
-bool
-pmci_attached_lives(const struct pmci_attached_process *target)
-{
-	uint64_t born;
-	const int lives = look_at(target->pid, &born);
-
-	/* A forked child knows its parent as a target with no time of birth. */
-	return lives < 0 ||
-	    (lives > 0 && (target->born == 0 || born == target->born));
-}
 
 int
-pmci_attached_identify(pid_t pid, struct pmci_attached_process *target)
+pmci_attached_identify(pid_t pid, struct pmci_target *target)
 {
-	const int lives = look_at(pid, &target->born), code = errno;
-
-	target->pid = pid;
-	if (lives > 0)
-		return 0;
-	if (lives == 0)
-		return pmci_fail(
-		    ESRCH, PMC_CAUSE_TARGET, "there is no process %d", pid);
-	return pmci_fail(code,
-	    code == EMFILE || code == ENFILE ? PMC_CAUSE_DESCRIPTORS :
-					       PMC_CAUSE_IO,
-	    "cannot read the state of process %d: %s", pid, strerror(code));
+	*target = pmci_process_target(pid);
+	if (pmci_target_open(target, PMCI_TARGET_ANY_THREAD) < 0)
+		return -1;
+	return pmci_target_alive(target) ? 0 : pmci_target_gone(target);
 }
 
-struct pmci_attached_process *
-pmci_attached_find(const struct pmci_pmc_group *group,
-    const struct pmci_attached_process *target)
+struct pmci_target *
+pmci_attached_find(
+    const struct pmci_pmc_group *group, const struct pmci_target *target)
 {
 	for (size_t i = 0; i < group->ntargets; i++)
-		if (group->targets[i].pid == target->pid &&
-		    group->targets[i].born == target->born)
+		if (group->targets[i].id == target->id &&
+		    group->targets[i].start_time == target->start_time)
 			return &group->targets[i];
 	return NULL;
 }
 
 static void
-forget(struct pmci_pmc_group *group, struct pmci_attached_process *entry)
+remove_entry(struct pmci_pmc_group *group, struct pmci_target *entry)
 {
 	*entry = group->targets[--group->ntargets];
 }
 
-/* A dead target's pid may have come round again. */
+/* A dead target's pid may have been reused. */
 static void
 drop_reused_pid(struct pmci_pmc_group *group, pid_t pid)
 {
 	for (size_t i = group->ntargets; i-- > 0;) {
-		if (group->targets[i].pid != pid)
+		if (group->targets[i].id != pid)
 			continue;
 		(void)pmci_backend_detach(group, pid);
-		forget(group, &group->targets[i]);
+		remove_entry(group, &group->targets[i]);
 	}
 }
 
 int
 pmci_attached_add(struct pmci_pmc_group *group, pid_t pid)
 {
-	struct pmci_attached_process target;
+	struct pmci_target target;
 
 	if (group->members[0]->flags & PMC_F_THREAD) {
 		if (pid != getpid())
@@ -111,12 +75,11 @@ pmci_attached_add(struct pmci_pmc_group *group, pid_t pid)
 }
 
 int
-pmci_attached_remove(
-    struct pmci_pmc_group *group, struct pmci_attached_process *entry)
+pmci_attached_remove(struct pmci_pmc_group *group, struct pmci_target *entry)
 {
-	if (pmci_backend_detach(group, entry->pid) < 0)
+	if (pmci_backend_detach(group, entry->id) < 0)
 		return -1;
-	forget(group, entry);
+	remove_entry(group, entry);
 	return 0;
 }
 
@@ -124,7 +87,7 @@ bool
 pmci_attached_gone(const struct pmci_pmc_group *group)
 {
 	for (size_t i = 0; i < group->ntargets; i++)
-		if (pmci_attached_lives(&group->targets[i]))
+		if (pmci_target_alive(&group->targets[i]))
 			return false;
 	return group->was_attached;
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "pmc/compat/attached.h"
 #include "pmc/compat/drain_thread.h"
 #include "pmc/compat/owner_log.h"
 #include "pmc/compat/user_read.h"
@@ -188,8 +187,8 @@ attach_all(struct pmci_pmc_group *group)
 	if (group_is_system(group))
 		return pmci_backend_attach(group, 0);
 	for (size_t i = 0; i < group->ntargets; i++)
-		if (pmci_attached_lives(&group->targets[i]) &&
-		    pmci_backend_attach(group, group->targets[i].pid) < 0)
+		if (pmci_target_alive(&group->targets[i]) &&
+		    pmci_backend_attach(group, group->targets[i].id) < 0)
 			return -1;
 	return 0;
 }

@@ -5,7 +5,7 @@
 #ifndef PMCI_COMPAT_BACKEND_H
 #define PMCI_COMPAT_BACKEND_H
 
-#include "pmc/compat/pmc_group.h"
+#include "pmc/compat/types.h"
 
 /*
  * Opens the members' events together and closes them, so that a refusal comes
@@ -15,7 +15,7 @@ int pmci_backend_try(
     struct pmci_pmc *const *members, uint32_t n, uint32_t flags);
 bool pmci_backend_wants_sampler(const struct pmci_pmc_group *group);
 
-/* Makes the backend if there is none or it is stale, and aims it. */
+/* Makes the backend if there is none or it is stale, and attaches it. */
 int pmci_backend_prepare(struct pmci_pmc_group *group);
 void pmci_backend_close(struct pmci_pmc_group *group);
 int pmci_backend_attach(struct pmci_pmc_group *group, pid_t pid);

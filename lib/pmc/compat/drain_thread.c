@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "pmc/compat/owner.h"
 #include "pmc/compat/owner_log.h"
+#include "pmc/compat/owner_state.h"
 #include "pmc/kernel/library_thread.h"
 #include "pmc/sample/types.h"
 
@@ -39,7 +39,7 @@ pmci_drain_group(const struct pmci_pmc_group *group)
 void
 pmci_drain_sweep(uint64_t time)
 {
-	for (const struct pmci_pmc_group *group = pmci_pmc_groups();
+	for (const struct pmci_pmc_group *group = pmci_pmc_groups;
 	     group != NULL; group = group->next)
 		pmci_drain_group(group);
 	pmci_owner_log_advance(time);
@@ -50,7 +50,7 @@ pmci_drain_sweep(uint64_t time)
 static void
 drain_ready(const struct epoll_event *ready, int n)
 {
-	for (const struct pmci_pmc_group *group = pmci_pmc_groups();
+	for (const struct pmci_pmc_group *group = pmci_pmc_groups;
 	     group != NULL; group = group->next)
 		for (int i = 0; group->sampler != NULL && i < n; i++)
 			if (ready[i].data.ptr == group->sampler)
@@ -136,8 +136,8 @@ begin(void)
 	return -1;
 }
 
-int
-pmci_drain_hold(void)
+static int
+hold(void)
 {
 	if (current == NULL && begin() < 0)
 		return -1;
@@ -146,8 +146,8 @@ pmci_drain_hold(void)
 	return 0;
 }
 
-void
-pmci_drain_release(void)
+static void
+release(void)
 {
 	pmci_drain_is_idle = --current->holders == 0;
 }
@@ -155,11 +155,11 @@ pmci_drain_release(void)
 int
 pmci_drain_watch(const struct pmc_sampler *sampler)
 {
-	if (pmci_drain_hold() < 0)
+	if (hold() < 0)
 		return -1;
 	if (listen_to(current, pmc_sampler_fd(sampler), sampler) == 0)
 		return 0;
-	pmci_drain_release();
+	release();
 	return cannot_wait();
 }
 
@@ -168,7 +168,28 @@ pmci_drain_unwatch(const struct pmc_sampler *sampler)
 {
 	(void)epoll_ctl(
 	    current->epoll, EPOLL_CTL_DEL, pmc_sampler_fd(sampler), NULL);
-	pmci_drain_release();
+	release();
+}
+
+int
+pmci_drain_open_log(int fd)
+{
+	/* The log first: if fd is closed, our epoll could take its number. */
+	if (pmci_owner_log_open(fd) < 0)
+		return -1;
+	if (hold() < 0) {
+		pmci_owner_log_cancel();
+		return -1;
+	}
+	pmci_owner_log_begin();
+	return 0;
+}
+
+int
+pmci_drain_close_log(void)
+{
+	release();
+	return pmci_owner_log_close();
 }
 
 void

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/io.h"
 #include "base/macros.h"
 #include "pmc/kernel/library_thread.h"
 
@@ -45,17 +46,9 @@ destroy(struct pmci_log_writer *writer)
 static ssize_t
 write_some(const struct pmci_log_writer *writer, const char *data, size_t size)
 {
-	for (;;) {
-		/* Small pieces let a waiter see a slow reader's progress. */
-		const ssize_t done = write(writer->fd, data,
-		    writer->is_file ? size : min_u64(size, 4 * PIPE_BUF));
-
-		if (done == 0)
-			errno = EIO;
-		if (done > 0 || (errno != EAGAIN && errno != EINTR))
-			return done > 0 ? done : -1;
-		(void)poll(&(struct pollfd) { writer->fd, POLLOUT, 0 }, 1, -1);
-	}
+	/* Small pieces let a waiter see a slow reader's progress. */
+	return pmci_write_some(writer->fd, data,
+	    writer->is_file ? size : min_u64(size, 4 * PIPE_BUF));
 }
 
 /* Called with the lock, which it lets go of while it writes. */

@@ -6,30 +6,16 @@
 #include "base/error.h"
 #include "pmc/compat/drain_thread.h"
 #include "pmc/compat/owner_log.h"
+#include "pmc/compat/pmc_group.h"
 #include "pmc/compat/pool.h"
 #include "pmc/compat/user_read.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/library_thread.h"
 
-struct pmc_driverstats pmci_stats;
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool watching_forks;
-/* What the parent owned is still to be sorted out. */
+/* This is a forked child that still holds its parent's PMCs. */
 static bool forked;
 static pid_t self, parent;
-
-void
-pmci_owner_lock(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-void
-pmci_owner_unlock(void)
-{
-	pthread_mutex_unlock(&lock);
-}
 
 /* The log goes at once: a pipe's reader waits for every copy to be closed. */
 static void
@@ -66,7 +52,7 @@ child_may_read(const struct pmci_pmc_group *group)
 	    !(group->members[0]->flags & PMC_F_DESCENDANTS))
 		return false;
 	for (size_t i = 0; i < group->ntargets; i++)
-		if (group->targets[i].pid == parent)
+		if (group->targets[i].id == parent)
 			return true;
 	return false;
 }
@@ -83,7 +69,7 @@ static void
 drop_parent_pmcs(void)
 {
 	forked = false;
-	for (struct pmci_pmc_group *group = pmci_pmc_groups(), *next;
+	for (struct pmci_pmc_group *group = pmci_pmc_groups, *next;
 	     group != NULL; group = next) {
 		next = group->next;
 		group->inherited = child_may_read(group);
@@ -103,7 +89,7 @@ pmci_owner_enter(void)
 
 	if (!__atomic_load_n(&watching_forks, __ATOMIC_ACQUIRE))
 		pthread_once(&once, watch_forks);
-	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&pmci_owner_mutex);
 	if (forked)
 		drop_parent_pmcs();
 	pmci_stats.pm_syscalls++;
@@ -133,7 +119,7 @@ pmci_owner_leave(int rc)
 	if (pmci_drain_is_idle)
 		pmci_drain_end_and_unlock();
 	else
-		pthread_mutex_unlock(&lock);
+		pthread_mutex_unlock(&pmci_owner_mutex);
 	return rc < 0 ? pmci_recode(freebsd_errno(pmc_last_error())) : rc;
 }
 
@@ -170,7 +156,7 @@ pmci_owner_check_cpu(int cpu, bool online)
 bool
 pmci_owner_has_nothing(void)
 {
-	return pmci_pool_is_empty() && pmci_pmc_groups() == NULL &&
+	return pmci_pool_is_empty() && pmci_pmc_groups == NULL &&
 	    !pmci_owner_log_is_configured();
 }
 
@@ -216,13 +202,13 @@ finish(void)
 	/* exit() may have been called from a signal handler, within a call. */
 	(void)clock_gettime(CLOCK_REALTIME, &limit);
 	limit.tv_sec++;
-	if (pthread_mutex_timedlock(&lock, &limit) != 0)
+	if (pthread_mutex_timedlock(&pmci_owner_mutex, &limit) != 0)
 		return;
-	for (struct pmci_pmc_group *group = pmci_pmc_groups();
+	for (struct pmci_pmc_group *group = pmci_pmc_groups;
 	     group != NULL && !forked; group = group->next)
 		if (group->sampler != NULL)
 			(void)pmci_pmc_group_stop(group);
 	if (pmci_owner_log_is_open())
-		(void)pmci_owner_log_close();
+		(void)pmci_drain_close_log();
 	(void)pmci_owner_leave(0);
 }

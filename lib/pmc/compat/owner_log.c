@@ -8,10 +8,9 @@
 #include "base/error.h"
 #include "base/record.h"
 #include "base/table.h"
-#include "pmc/compat/drain_thread.h"
 #include "pmc/compat/log_reorder.h"
 #include "pmc/compat/log_writer.h"
-#include "pmc/compat/owner.h"
+#include "pmc/compat/owner_state.h"
 #include "pmc/compat/pool.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/log/writer.h"
@@ -102,15 +101,23 @@ pmci_owner_log_open(int fd)
 
 	if ((owner_log.encoder = pmc_log_create(&opts)) == NULL)
 		return -1;
-	/* The writer first: a descriptor of ours could take a closed fd's
-	 * number. */
-	if ((owner_log.writer = pmci_log_writer_create(fd)) == NULL ||
-	    pmci_drain_hold() < 0) {
-		if (owner_log.writer != NULL)
-			pmci_log_writer_release(owner_log.writer);
+	if ((owner_log.writer = pmci_log_writer_create(fd)) == NULL) {
 		free_buffers();
 		return -1;
 	}
+	return 0;
+}
+
+void
+pmci_owner_log_cancel(void)
+{
+	pmci_log_writer_release(owner_log.writer);
+	free_buffers();
+}
+
+void
+pmci_owner_log_begin(void)
+{
 	pmci_log_keys_are_handles(owner_log.encoder);
 	pmci_log_omit_checksums(owner_log.encoder);
 	owner_log.counts = (struct pmci_block_counts) { 0 };
@@ -118,7 +125,6 @@ pmci_owner_log_open(int fd)
 	owner_log.error = 0;
 	owner_log.unwritten = owner_log.dropped = owner_log.sources = 0;
 	put_start();
-	return 0;
 }
 
 bool
@@ -175,7 +181,8 @@ hash_text(const char *text, uint64_t seed)
 	return text != NULL ? hash_bytes(text, strlen(text), seed) : seed;
 }
 
-/* Samplers with one target all hear of its tasks. 0 for the rest. */
+/* A hash of a task record, which every sampler of its target delivers; else 0.
+ */
 static uint64_t
 content_of(const struct pmc_record *r)
 {
@@ -259,6 +266,12 @@ check(void)
 	return code == 0 ? 0 : pmci_log_failed(code);
 }
 
+bool
+pmci_owner_log_needs_sweep(void)
+{
+	return owner_log.reorder.used > QUEUED_MAX / 8 && failure() == 0;
+}
+
 int
 pmci_owner_log_write_user(uint32_t value)
 {
@@ -267,8 +280,6 @@ pmci_owner_log_write_user(uint32_t value)
 
 	if (check() < 0)
 		return -1;
-	if (owner_log.reorder.used > QUEUED_MAX / 8)
-		pmci_drain_sweep(monotonic_ns());
 	owner_log.unwritten = pmci_log_writer_pending(owner_log.writer);
 	if (!has_room(QUEUED_MAX))
 		return pmci_fail(ENOMEM, PMC_CAUSE_IO,
@@ -347,7 +358,6 @@ pmci_owner_log_close(void)
 	(void)pmci_owner_log_flush();
 	owner_log.error = failure();
 	pmci_log_writer_release(owner_log.writer);
-	pmci_drain_release();
 	free_buffers();
 	return check();
 }

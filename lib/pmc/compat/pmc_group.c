@@ -8,9 +8,8 @@
 #include "pmc/compat/attached.h"
 #include "pmc/compat/backend.h"
 #include "pmc/compat/owner_log.h"
+#include "pmc/compat/owner_state.h"
 #include "pmc/compat/pool.h"
-
-static struct pmci_pmc_group *groups;
 
 struct pmci_pmc_group *
 pmci_pmc_group_create(void)
@@ -21,18 +20,12 @@ pmci_pmc_group_create(void)
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	group->next = groups;
-	group->link = &groups;
-	if (groups != NULL)
-		groups->link = &group->next;
-	groups = group;
+	group->next = pmci_pmc_groups;
+	group->link = &pmci_pmc_groups;
+	if (pmci_pmc_groups != NULL)
+		pmci_pmc_groups->link = &group->next;
+	pmci_pmc_groups = group;
 	return group;
-}
-
-struct pmci_pmc_group *
-pmci_pmc_groups(void)
-{
-	return groups;
 }
 
 void
@@ -69,7 +62,7 @@ pmci_pmc_group_needs_log(const struct pmci_pmc_group *group)
 		samples |= pmc->mode == PMC_MODE_TS;
 	}
 	for (size_t i = 0; samples && i < group->ntargets; i++)
-		if (group->targets[i].pid != getpid())
+		if (group->targets[i].id != getpid())
 			return true;
 	return false;
 }

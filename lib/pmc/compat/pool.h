@@ -2,7 +2,7 @@
 #ifndef PMCI_COMPAT_POOL_H
 #define PMCI_COMPAT_POOL_H
 
-#include "pmc/compat/pmc_group.h"
+#include "pmc/compat/types.h"
 
 /* Lays out the rows. Before it, pmci_pool_cpuinfo() is NULL. */
 int pmci_pool_init(void);

@@ -5,7 +5,7 @@
 #ifndef PMCI_COMPAT_USER_READ_H
 #define PMCI_COMPAT_USER_READ_H
 
-#include "pmc/compat/pmc_group.h"
+#include "pmc/compat/types.h"
 #include "pmc/kernel/user_page.h"
 
 enum { PMCI_PMC_PAGES = 0x80, PMCI_PMC_PAGE_NONE = 0, PMCI_PMC_PAGE_BUSY = 1 };
@@ -37,7 +37,7 @@ void pmci_pmc_pages_abandon(void);
 #define PMCI_PMC_PAGE_CALLER
 #endif
 
-/* False if the value must be had the long way. */
+/* False if the value must be read under the lock. */
 PMCI_INLINE bool
 pmci_pmc_page_read(pmc_id_t id, pmc_value_t *value)
 {

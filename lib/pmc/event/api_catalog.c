@@ -1,23 +1,13 @@
-#include "pmc/event/families.h"
-
+/* The calls of <libpmc/catalog.h>. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/sized_struct.h"
+#include "pmc/event/families.h"
 #include "pmc/event/table.h"
 #include "pmc/kernel/pmu.h"
-
-int
-pmci_list_one(const struct pmci_lister *lister, uint32_t kind, const char *name,
-    const char *description)
-{
-	const struct pmc_catalog_entry entry = { sizeof(entry), kind, name,
-		description };
-
-	return lister->each(lister->arg, &entry);
-}
 
 int
 pmc_catalog_list(uint32_t kinds, pmc_catalog_fn *each, void *arg)

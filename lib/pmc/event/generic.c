@@ -38,7 +38,7 @@ static const struct {
 	{ "ref-cycles", "", "Cycles at the nominal frequency", "" },
 };
 
-/* Likewise for enum perf_hw_cache_id, and its operations. */
+/* In the order of enum perf_hw_cache_id, and of its operations and results. */
 static const char caches[][12] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
 	"iTLB", "branch", "node" };
 static const char outcomes[][16] = { "loads", "load-misses", "stores",

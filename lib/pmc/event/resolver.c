@@ -4,8 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "pmc/kernel/open_errors.h"
+#include "pmc/kernel/tracefs.h"
 
 /* Replaces one of the strings that the event owns. */
 static int PRINTF_LIKE(2, 0)
@@ -100,4 +103,24 @@ pmci_resolver_unsupported(
 	(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED, "%.200s %s",
 	    resolver->spec.name, why);
 	return pmci_remedy("%s", remedy);
+}
+
+int
+pmci_resolver_add_tracepoint(struct pmci_resolver *resolver, const char *path)
+{
+	const int tracefs = pmci_tracefs_open(resolver->spec.name);
+	int64_t id;
+	int code;
+
+	if (tracefs < 0)
+		return -1;
+	id = pmci_tracefs_id(tracefs, path);
+	code = errno;
+	(void)close(tracefs);
+	if (id < 0)
+		return pmci_refusal_shortage(code);
+	return pmci_resolver_add_part(
+		   resolver, PERF_TYPE_TRACEPOINT, (uint64_t)id) ?
+	    1 :
+	    -1;
 }

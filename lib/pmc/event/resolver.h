@@ -1,4 +1,4 @@
-/* An event while it is being resolved, and the families of names. */
+/* An event while it is being resolved. */
 #ifndef PMCI_EVENT_RESOLVER_H
 #define PMCI_EVENT_RESOLVER_H
 
@@ -28,6 +28,9 @@ struct pmci_resolver {
 	size_t capacity; /* of event->parts */
 	enum pmci_modes modes;
 	bool took_terms; /* spec.terms were applied */
+	/* A tracer that was named as an event; the caller records the failure.
+	 */
+	char misused_tracer[64];
 };
 
 /* These return -1, or NULL, with the cause recorded. */
@@ -44,28 +47,6 @@ struct pmci_event_part *pmci_resolver_add_part(
 /* Says that no such event can be had here, and why. */
 int pmci_resolver_unsupported(
     const struct pmci_resolver *resolver, const char *why, const char *remedy);
-
-/*
- * Each returns 1 once it has named the event and added its parts, 0 if the
- * name is not of its family, or -1 with the cause recorded.
- */
-int pmci_resolve_soft(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_generic(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_vendor(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_ibs(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_rapl(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_sysfs(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_watchpoint(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_uprobe(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_tracepoint(struct pmci_resolver *resolver, const char *name);
-int pmci_resolve_tracer(struct pmci_resolver *resolver, const char *name);
-
-/* The same for a name in the events directory of any PMU. */
-int pmci_resolve_sysfs_name(struct pmci_resolver *resolver, const char *name);
-/* And for perf's other spellings of a cache event, such as l1d-load-miss. */
-int pmci_resolve_cache(struct pmci_resolver *resolver, const char *name);
-/* And for "tsc", and "cycles" where that means it. */
-int pmci_resolve_tsc(struct pmci_resolver *resolver, const char *name);
 
 /*
  * Adds a part on a PMU, and gives the event that PMU's class and abilities.

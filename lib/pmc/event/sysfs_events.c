@@ -97,7 +97,9 @@ resolve_slashes(struct pmci_resolver *resolver, const char *name)
 		    "the event \"%.200s\" lacks its closing slash", name);
 		result = pmci_remedy("write it as in cpu/event=0x76,umask=1/");
 	} else if (pmci_is_tracer(family)) {
-		result = pmci_unknown_event(family);
+		(void)snprintf(resolver->misused_tracer,
+		    sizeof(resolver->misused_tracer), "%s", family);
+		result = -1;
 	} else if (terms[0] == '\0' && name_after(family, "ibs_") == NULL) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "\"%.200s\" has no event between its slashes", name);

@@ -36,7 +36,7 @@ bool pmci_import_directory(char *path, size_t size);
 
 /* Steps a row, zeroed at first, through a table in the order of its names. */
 bool pmci_table_next(const struct pmci_table *table, struct pmci_row *row);
-/* Likewise, to the next row called `name'. */
+/* Steps a row to the next one called `name'. */
 bool pmci_table_seek(
     const struct pmci_table *table, const char *name, struct pmci_row *row);
 

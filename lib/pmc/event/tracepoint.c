@@ -12,26 +12,6 @@
 #include "pmc/kernel/sysfs.h"
 #include "pmc/kernel/tracefs.h"
 
-int
-pmci_resolver_add_tracepoint(struct pmci_resolver *resolver, const char *path)
-{
-	const int tracefs = pmci_tracefs_open(resolver->spec.name);
-	int64_t id;
-	int code;
-
-	if (tracefs < 0)
-		return -1;
-	id = pmci_tracefs_id(tracefs, path);
-	code = errno;
-	(void)close(tracefs);
-	if (id < 0)
-		return pmci_refusal_shortage(code);
-	return pmci_resolver_add_part(
-		   resolver, PERF_TYPE_TRACEPOINT, (uint64_t)id) ?
-	    1 :
-	    -1;
-}
-
 static bool
 is_word(const char *text, size_t length)
 {
@@ -94,10 +74,14 @@ static int
 explain_colon(const char *name, size_t group)
 {
 	const int saved = errno;
-	const int result = pmc_catalog_list(
-	    PMC_CATALOG_SOFT | PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR,
-	    explain_if_meant, &(struct colon) { name, group });
+	struct colon colon = { name, group };
+	const struct pmci_lister lister = { explain_if_meant, &colon };
+	int result = pmci_list_soft(&lister);
 
+	if (result == 0)
+		result = pmci_list_generic(&lister);
+	if (result == 0)
+		result = pmci_list_vendor(&lister);
 	if (result == 0)
 		errno = saved;
 	return result;

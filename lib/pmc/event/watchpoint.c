@@ -3,6 +3,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "base/error.h"
+#include "pmc/event/families.h"
 #include "pmc/event/name_match.h"
 #include "pmc/event/resolver.h"
 

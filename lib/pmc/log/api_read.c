@@ -2,7 +2,6 @@
 #include "pmc/log/parser.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -95,51 +94,6 @@ pmclog_pending(const void *cookie)
 	return p->framer.held + (p->assembly.open ? p->assembly.framed : 0);
 }
 
-static int
-repeat_damage(const struct pmci_parser *p)
-{
-	(void)pmci_fail(EBADMSG, PMC_CAUSE_FORMAT, "%s", p->damage);
-	return pmci_remedy("%s", p->remedy);
-}
-
-int
-pmci_parser_damaged(struct pmci_parser *p, const char *format, ...)
-{
-	char what[120] = "";
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(what, sizeof(what), format, args);
-	va_end(args);
-	(void)snprintf(p->damage, sizeof(p->damage),
-	    "the log is damaged at offset %ju: %s", (uintmax_t)p->framer.offset,
-	    what);
-	p->recoverable = true;
-	return repeat_damage(p);
-}
-
-int
-pmci_parser_too_new(struct pmci_parser *p, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	(void)vsnprintf(p->damage, sizeof(p->damage), format, args);
-	va_end(args);
-	(void)snprintf(
-	    p->remedy, sizeof(p->remedy), "read it with a newer release");
-	return repeat_damage(p);
-}
-
-int
-pmci_parser_no_memory(struct pmci_parser *p)
-{
-	(void)snprintf(p->damage, sizeof(p->damage),
-	    "memory ran out at offset %ju of the log",
-	    (uintmax_t)p->framer.offset);
-	return pmci_no_memory();
-}
-
 static enum pmclog_state
 next_frame(struct pmci_parser *p, struct pmci_frame *f)
 {
@@ -148,7 +102,7 @@ next_frame(struct pmci_parser *p, struct pmci_frame *f)
 	if (p->damage[0] == '\0' || p->verifier.searching)
 		state = pmci_verified_frame_next(p, f);
 	if (state == PMCLOG_ERROR && p->damage[0] != '\0')
-		(void)repeat_damage(p);
+		(void)pmci_parser_repeat_error(p);
 	return state;
 }
 

@@ -1,35 +1,14 @@
 #include "pmc/log/output.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/io.h"
 
 enum { BUFFER_SIZE = 2 * LOG_BLOCK_TARGET };
-
-/* Returns 0 or an errno. */
-static int
-write_all(int fd, const uint8_t *data, size_t size)
-{
-	while (size > 0) {
-		const ssize_t done = write(fd, data, size);
-
-		if (done > 0) {
-			data += done;
-			size -= (size_t)done;
-		} else if (done == 0) {
-			return EIO;
-		} else if (errno == EAGAIN) {
-			(void)poll(&(struct pollfd) { fd, POLLOUT, 0 }, 1, -1);
-		} else if (errno != EINTR) {
-			return errno;
-		}
-	}
-	return 0;
-}
 
 /* A failed write may raise a fatal signal in this thread: swallow ours. */
 static int
@@ -43,7 +22,7 @@ write_quietly(int fd, const uint8_t *data, size_t size)
 	(void)sigaddset(&fatal, SIGXFSZ);
 	(void)pthread_sigmask(SIG_BLOCK, &fatal, &mask);
 	(void)sigpending(&pending);
-	error = write_all(fd, data, size);
+	error = pmci_write_all(fd, data, size) < 0 ? errno : 0;
 	raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
 	if ((error == EPIPE || error == EFBIG) &&
 	    !sigismember(&pending, raised)) {

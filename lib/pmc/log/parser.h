@@ -112,6 +112,8 @@ int pmci_parser_damaged(struct pmci_parser *p, const char *format, ...)
 int pmci_parser_too_new(struct pmci_parser *p, const char *format, ...)
     PRINTF_LIKE(2, 3);
 int pmci_parser_no_memory(struct pmci_parser *p);
+/* Records again the failure that ended parsing. Returns -1. */
+int pmci_parser_repeat_error(const struct pmci_parser *p);
 
 /* Passes any preamble, and takes the byte order from the first record. */
 enum pmclog_state pmci_framer_begin(struct pmci_parser *p);
