@@ -25,15 +25,15 @@ struct traced_thread {
 	struct frame *frames;
 	size_t depth, capacity;
 	bool whole;     /* the stack has been followed from its root */
-	uint64_t epoch; /* the stack is void unless this is the cs's */
+	uint64_t epoch; /* the stack is valid while this is current */
 
 	/* A call or return takes effect once its target is known. */
 	enum insn_kind pending;
 	uint64_t after;     /* the last instruction */
 	uint64_t resume;    /* where it left for the kernel, or 0 */
-	uint64_t signalled; /* likewise, before a handler ran */
+	uint64_t signalled; /* `resume' when a signal handler began */
 
-	uint32_t stack;    /* its frames among the cs's stacks, or TABLE_NONE */
+	uint32_t stack;    /* the index of its interned stack, or TABLE_NONE */
 	uint64_t stack_at; /* the flush that this holds until */
 };
 

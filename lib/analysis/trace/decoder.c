@@ -45,7 +45,7 @@ trace_decoder_create(
 }
 
 static int
-play(struct trace_decoder *d, struct replay *replay)
+decode_into(struct trace_decoder *d, struct replay *replay)
 {
 	const char *missing;
 	char text[512];
@@ -74,7 +74,7 @@ decode_held(struct trace_decoder *d)
 	if (!d->holding)
 		return 0;
 	replay = replay_create(&d->options, &d->held, d->next, d->arg);
-	rc = replay != NULL ? play(d, replay) : -1;
+	rc = replay != NULL ? decode_into(d, replay) : -1;
 	replay_free(replay);
 	record_list_free(&d->held);
 	aux_streams_free(&d->aux);

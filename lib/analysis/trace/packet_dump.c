@@ -3,6 +3,7 @@
 #include "analysis/trace/pt.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 struct trace_dump {
 	FILE *out;
@@ -86,7 +87,8 @@ trace_dump_finish(struct trace_dump *d)
 		    d->other);
 	if (!d->printed)
 		return failure_set(FAILURE_BAD_INPUT,
-		    "the input holds no trace; record one with --trace");
+		    "the input holds no trace; record one with %s",
+		    front_end->trace);
 	pt_print_totals(d->out, &d->totals);
 	return 0;
 }

@@ -310,7 +310,8 @@ take_instructions(struct stream_decoder *sd)
 	    (sd->status & (pts_event_pending | pts_eos)) == 0);
 	if (insn.iclass != ptic_other && is_stuck(sd, &insn))
 		sd->status = -pte_bad_context;
-	/* Time that was read ahead may be that of the next thread's turn. */
+	/* Time that was read ahead may be that of the next thread on the CPU.
+	 */
 	else if ((sd->status & pts_event_pending) == 0 && sd->timed)
 		read_time(sd);
 	return replay_flush_if_full(sd->replay);
@@ -334,7 +335,7 @@ enter(struct stream_decoder *sd)
 
 /* Runs until tracing comes on again, or the stream's time is past `limit'. */
 static int
-run_lane(struct stream_decoder *sd, uint64_t limit)
+decode_until(struct stream_decoder *sd, uint64_t limit)
 {
 	int rc = sd->entering ? enter(sd) : 0;
 
@@ -394,7 +395,7 @@ pt_decode(const struct aux_streams *aux, const struct tracers *tracers,
 
 		rc = replay_advance(replay, now);
 		if (rc == 0)
-			rc = run_lane(
+			rc = decode_until(
 			    sd, now + min_u64(STRIDE_NS, UINT64_MAX - now));
 	}
 	for (size_t i = 0; i < aux->count; i++)

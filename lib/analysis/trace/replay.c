@@ -49,7 +49,7 @@ by_cpu(const void *left, const void *right)
 }
 
 static bool
-list_turns(struct replay *s)
+index_switches(struct replay *s)
 {
 	for (uint32_t i = 0; i < s->held->count; i++) {
 		const struct pmc_record *const r = s->held->records[i];
@@ -79,7 +79,7 @@ replay_create(const struct machine_options *options,
 		s->generation = 1;
 		s->machine = machine_create(options);
 		s->cs = call_stacks_create(next, arg);
-		if (s->machine != NULL && s->cs != NULL && list_turns(s))
+		if (s->machine != NULL && s->cs != NULL && index_switches(s))
 			return s;
 	}
 	replay_free(s);
@@ -145,7 +145,7 @@ pass_one(struct replay *s)
 	return s->next(s->arg, &record);
 }
 
-/* What ends something waits for the trace of its own moment. */
+/* A record that ends a task or map follows the trace of the same time. */
 static bool
 is_due(const struct pmc_record *r, uint64_t time_ns)
 {
@@ -239,8 +239,8 @@ replay_task_on_cpu(const struct replay *s, int32_t cpu, uint64_t time_ns,
 			high = middle;
 	}
 	/*
-	 * A trace's time lags a little. If nobody had come in by then, it is of
-	 * whoever is next heard of.
+	 * A trace's time lags a little. If no task had switched in by then, the
+	 * trace belongs to the task of the next switch.
 	 */
 	known = switch_at(s, low - 1, cpu);
 	if ((known == NULL ||

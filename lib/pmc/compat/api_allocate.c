@@ -23,7 +23,7 @@
 	    PMC_F_THREAD)
 
 static const char *
-objection(enum pmc_mode mode, uint32_t flags, int cpu, uint64_t count)
+why_invalid(enum pmc_mode mode, uint32_t flags, int cpu, uint64_t count)
 {
 	const bool system = PMC_IS_SYSTEM_MODE(mode);
 
@@ -53,7 +53,7 @@ objection(enum pmc_mode mode, uint32_t flags, int cpu, uint64_t count)
 
 /* Whether the kernel might refuse an event that has resolved. */
 static bool
-is_in_doubt(const struct pmci_pmc *pmc)
+needs_trial_open(const struct pmci_pmc *pmc)
 {
 	/* The trial is a count, and IBS cannot count. */
 	if (pmc->pmc_class == PMC_CLASS_IBS)
@@ -79,7 +79,8 @@ check_event(struct pmci_pmc *pmc)
 		    "set kernel.perf_event_paranoid=1, or run with CAP_PERFMON");
 	}
 	/* As a multiplexed group, so that no row need be free. */
-	if (is_in_doubt(pmc) && pmci_backend_try(&pmc, 1, PMC_EVENT_MUX) < 0 &&
+	if (needs_trial_open(pmc) &&
+	    pmci_backend_try(&pmc, 1, PMC_EVENT_MUX) < 0 &&
 	    pmc_last_error()->cause != PMC_CAUSE_NO_COUNTER)
 		return -1;
 	return 0;
@@ -111,7 +112,7 @@ resolve(struct pmci_pmc *pmc)
 
 /* The kernel's count starts from 0, where FreeBSD's is the register's own. */
 static int
-run_freely(struct pmci_pmc *pmc)
+start_free_running(struct pmci_pmc *pmc)
 {
 	if (pmci_pmc_group_start(pmc->group) < 0)
 		return -1;
@@ -136,7 +137,7 @@ make_ordinary(struct pmci_pmc *pmc)
 	group->has_leader = group->committed = true;
 	pmc->group = group;
 	pmc->load_count = pmc->mode == PMC_MODE_SC;
-	if (pmc_is_free_running(pmc) && run_freely(pmc) < 0) {
+	if (pmc_is_free_running(pmc) && start_free_running(pmc) < 0) {
 		pmci_pmc_group_release(group);
 		return -1;
 	}
@@ -147,7 +148,7 @@ static int
 allocate(const char *spec, enum pmc_mode mode, uint32_t flags, int cpu,
     pmc_id_t *id, uint64_t count)
 {
-	const char *wrong = objection(mode, flags, cpu, count);
+	const char *wrong = why_invalid(mode, flags, cpu, count);
 	struct pmci_pmc *pmc;
 	size_t size;
 

@@ -170,7 +170,7 @@ pmc_set(pmc_id_t pmc, pmc_value_t value)
 }
 
 static int
-conditions(pmc_id_t id)
+poll_flags(pmc_id_t id)
 {
 	const int log = pmci_owner_log_has_failed() ? PMC_POLL_LOG_FAILED : 0;
 	const struct pmci_pmc *pmc;
@@ -196,7 +196,7 @@ pmc_poll(pmc_id_t pmc, int timeout_ms)
 		int found;
 
 		pmci_owner_enter();
-		found = pmci_owner_leave(conditions(pmc));
+		found = pmci_owner_leave(poll_flags(pmc));
 		if (found != 0 || now >= end)
 			return found;
 		if (poll(NULL, 0,

@@ -27,7 +27,7 @@ pmci_pmc_group_check_leader(const struct pmci_pmc *pmc)
 }
 
 static void
-place(struct pmci_pmc_group *group, uint32_t index, struct pmci_pmc *pmc)
+set_member(struct pmci_pmc_group *group, uint32_t index, struct pmci_pmc *pmc)
 {
 	group->members[index] = pmc;
 	pmc->group = group;
@@ -43,7 +43,7 @@ pmci_pmc_group_drop(struct pmci_pmc *pmc)
 		group->has_leader = false;
 	group->nmembers--;
 	for (uint32_t i = pmc->index; i < group->nmembers; i++)
-		place(group, i, group->members[i + 1]);
+		set_member(group, i, group->members[i + 1]);
 	pmc->group = NULL;
 	if (group->nmembers == 0)
 		pmci_pmc_group_release(group);
@@ -128,8 +128,8 @@ add(uint32_t group_id, pmc_id_t id, bool leader)
 		return pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "a group has at most %d members", PMC_GROUP_MAX_MEMBERS);
 	for (index = group->nmembers++; leader && index > 0; index--)
-		place(group, index, group->members[index - 1]);
-	place(group, index, pmc);
+		set_member(group, index, group->members[index - 1]);
+	set_member(group, index, pmc);
 	group->has_leader |= leader;
 	return 0;
 }
@@ -142,7 +142,7 @@ pmc_group_add(uint32_t groupid, pmc_id_t pmcid, int leader)
 }
 
 static const char *
-objection(const struct pmci_pmc_group *group)
+why_invalid(const struct pmci_pmc_group *group)
 {
 	const struct pmci_pmc *leader = group->members[0];
 
@@ -206,7 +206,7 @@ commit(uint32_t group_id)
 
 	if (group == NULL)
 		return -1;
-	if ((wrong = objection(group)) != NULL)
+	if ((wrong = why_invalid(group)) != NULL)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "group %u cannot be committed: %s", group_id, wrong);
 	if (check_fit(group) < 0 ||

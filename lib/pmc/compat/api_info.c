@@ -160,7 +160,7 @@ pmc_pmcinfo(int cpu, struct pmc_pmcinfo **pmc_info)
 }
 
 static int
-administer(int cpu, int row)
+refuse_row_change(int cpu, int row)
 {
 	if (pmci_owner_check_init() < 0)
 		return -1;
@@ -180,7 +180,7 @@ int
 pmc_disable(int cpu, int pmc)
 {
 	pmci_owner_enter();
-	return pmci_owner_leave(administer(cpu, pmc));
+	return pmci_owner_leave(refuse_row_change(cpu, pmc));
 }
 
 int

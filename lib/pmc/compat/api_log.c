@@ -13,7 +13,7 @@ no_log(void)
 	return pmci_remedy("call pmc_configure_logfile() first");
 }
 
-/* A sampler that began with no log starts afresh, to declare itself to it. */
+/* Restarts the running samplers, so that the new log gets their EVENTs. */
 static int
 redeclare_samplers(void)
 {

@@ -162,7 +162,7 @@ pmc_read_estimate(
  * must scale them all. Each count is cut to the shortest part's share.
  */
 static void
-level(struct pmc_reading *readings, uint32_t n)
+scale_to_shortest(struct pmc_reading *readings, uint32_t n)
 {
 	const uint64_t enabled = readings[0].enabled_ns;
 	uint64_t running = enabled;
@@ -187,7 +187,7 @@ snapshot(struct pmci_pmc_group *group, struct pmc_reading *readings)
 	if (pmci_backend_read(group, readings) < 0)
 		return -1;
 	if (readings[0].flags & PMC_READING_SPLIT)
-		level(readings, group->nmembers);
+		scale_to_shortest(readings, group->nmembers);
 	for (uint32_t i = 0; i < group->nmembers; i++) {
 		if (readings[i].status == PMC_STATUS_UNAVAILABLE)
 			return unavailable(group->members[i], &readings[i]);

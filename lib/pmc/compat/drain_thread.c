@@ -23,7 +23,7 @@ struct drain_thread {
 	size_t holders;
 };
 
-/* A thread ends when this is no longer its own. */
+/* A drain thread ends once this no longer points to it. */
 static struct drain_thread *current;
 bool pmci_drain_is_idle;
 

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/macros.h"
 
-/* The kernel tells each listener of one occurrence in a single pass. */
+/* The kernel writes one occurrence to every ring in a single pass. */
 #define COPY_WINDOW_NS (10 * NS_PER_MS)
 
 bool

@@ -11,8 +11,7 @@ enum { PMCI_REORDER_RECENT = 256 };
 struct pmci_reorder_key {
 	uint64_t time;
 	uint64_t source;
-	/* Nonzero: another source's record with this, close in time, is a copy.
-	 */
+	/* A hash by which copies from other sources are dropped; or 0. */
 	uint64_t content;
 };
 

@@ -51,7 +51,7 @@ write_some(const struct pmci_log_writer *writer, const char *data, size_t size)
 	    writer->is_file ? size : min_u64(size, 4 * PIPE_BUF));
 }
 
-/* Called with the lock, which it lets go of while it writes. */
+/* Called with the lock, which it drops while it writes. */
 static void
 write_first(struct pmci_log_writer *writer)
 {

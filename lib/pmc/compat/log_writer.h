@@ -1,5 +1,5 @@
 /*
- * Bytes on their slot to a descriptor. A thread of its own does the writing, so
+ * Bytes queued for a descriptor. A thread of its own does the writing, so
  * that a stalled reader blocks nobody else.
  */
 #ifndef PMCI_COMPAT_LOG_WRITER_H

@@ -19,8 +19,7 @@ bool pmci_owner_has_nothing(void);
 
 /* The PMC, for reading; or NULL with the failure recorded. */
 struct pmci_pmc *pmci_owner_find(pmc_id_t id);
-/* The PMC, for a change; or NULL. A forked child may not change its parent's.
- */
+/* The PMC, for a change; or NULL. Refuses a parent's PMC after a fork. */
 struct pmci_pmc *pmci_owner_find_own(pmc_id_t id);
 
 #endif

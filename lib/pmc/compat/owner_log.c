@@ -26,14 +26,14 @@ static struct {
 	struct pmci_reorder reorder;
 	struct pmci_reorder_key key; /* of the record being encoded */
 	uint64_t horizon;            /* all before it has gone to the writer */
-	size_t unwritten;            /* unwritten, when last looked at */
+	size_t unwritten;            /* in the writer, at the last check */
 	uint64_t dropped;            /* and not yet reported */
 	uint64_t sources;
 	struct pmci_block_counts counts;
 } owner_log;
 
 static int
-keep(void *unused, const void *data, size_t size)
+queue_encoded(void *unused, const void *data, size_t size)
 {
 	(void)unused;
 	return pmci_reorder_add(
@@ -43,7 +43,7 @@ keep(void *unused, const void *data, size_t size)
 }
 
 static void
-put(struct pmc_record *record, uint64_t source, uint64_t content)
+encode(struct pmc_record *record, uint64_t source, uint64_t content)
 {
 	record->time_ns = max_u64(record->time_ns, owner_log.horizon);
 	owner_log.key =
@@ -64,7 +64,7 @@ has_room(size_t limit)
 }
 
 static void
-put_start(void)
+encode_start(void)
 {
 	const struct pmc_cpuinfo *cpu = pmci_pool_cpuinfo();
 	struct pmc_record record =
@@ -81,7 +81,7 @@ put_start(void)
 		    .cpuid = pmci_cpu_id(),
 		    .host = host };
 	owner_log.horizon = record.time_ns;
-	put(&record, 0, 0);
+	encode(&record, 0, 0);
 }
 
 static void
@@ -97,7 +97,7 @@ int
 pmci_owner_log_open(int fd)
 {
 	const struct pmc_log_opts opts = { .size = sizeof(opts),
-		.write = keep };
+		.write = queue_encoded };
 
 	if ((owner_log.encoder = pmc_log_create(&opts)) == NULL)
 		return -1;
@@ -124,7 +124,7 @@ pmci_owner_log_begin(void)
 	owner_log.configured = true;
 	owner_log.error = 0;
 	owner_log.unwritten = owner_log.dropped = owner_log.sources = 0;
-	put_start();
+	encode_start();
 }
 
 bool
@@ -168,11 +168,11 @@ add_source(struct pmci_pmc_group *group)
 	group->source = ++owner_log.sources;
 	if (owner_log.sources != 2)
 		return;
-	/* One sampler's times are not the whole log's: take them back. */
+	/* One sampler's times are not the whole log's: mark them unknown. */
 	record = record_blank(PMC_RECORD_TIMES, monotonic_ns());
 	record.u.times = (struct pmc_record_times) { PMC_TIME_UNKNOWN,
 		PMC_TIME_UNKNOWN, PMC_TIME_UNKNOWN, { 0 } };
-	put(&record, 0, 0);
+	encode(&record, 0, 0);
 }
 
 static uint64_t
@@ -184,7 +184,7 @@ hash_text(const char *text, uint64_t seed)
 /* A hash of a task record, which every sampler of its target delivers; else 0.
  */
 static uint64_t
-content_of(const struct pmc_record *r)
+task_record_hash(const struct pmc_record *r)
 {
 	const uint64_t task =
 	    (uint64_t)(uint32_t)r->pid << 32 | (uint32_t)r->tid;
@@ -254,7 +254,7 @@ pmci_owner_log_deliver(void *arg, const struct pmc_record *record)
 		if (copy.type == PMC_RECORD_EVENT)
 			copy.u.event.pmc_flags = pmc->flags;
 	}
-	put(&copy, group->source, content_of(record));
+	encode(&copy, group->source, task_record_hash(record));
 	return 0;
 }
 
@@ -287,7 +287,7 @@ pmci_owner_log_write_user(uint32_t value)
 	record.pid = getpid();
 	record.tid = gettid();
 	record.u.user.value = value;
-	put(&record, 0, 0);
+	encode(&record, 0, 0);
 	return check();
 }
 
@@ -302,7 +302,7 @@ report_dropped(void)
 	record.u.lost =
 	    (struct pmc_record_lost) { PMC_LOSS_RECORDS, owner_log.dropped };
 	owner_log.dropped = 0;
-	put(&record, 0, 0);
+	encode(&record, 0, 0);
 }
 
 /* Frees `records'. Checksums come last, as records are sorted once encoded. */
@@ -354,7 +354,7 @@ pmci_owner_log_close(void)
 {
 	struct pmc_record end = record_blank(PMC_RECORD_END, monotonic_ns());
 
-	put(&end, 0, 0);
+	encode(&end, 0, 0);
 	(void)pmci_owner_log_flush();
 	owner_log.error = failure();
 	pmci_log_writer_release(owner_log.writer);

@@ -30,7 +30,7 @@ int pmci_owner_log_flush(void);
 int pmci_owner_log_close(void);
 /* Forgets a closed log. */
 void pmci_owner_log_remove(void);
-/* In a forked child: lets go of the parent's log. */
+/* In a forked child: closes its copy of the parent's log. */
 void pmci_owner_log_abandon(void);
 
 #endif

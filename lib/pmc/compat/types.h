@@ -32,7 +32,7 @@ struct pmci_pmc_group {
 	struct pmci_pmc_group *next, **link;
 	uint32_t group_id; /* 0 for an ordinary PMC */
 	bool has_leader;   /* which is members[0] */
-	bool committed;    /* an ordinary PMC is from the first */
+	bool committed;    /* always true for an ordinary PMC */
 	bool inherited;    /* it is our parent's, and may only be read */
 	bool was_attached, was_started, running;
 

@@ -7,7 +7,7 @@
 struct pmci_pmc_page pmci_pmc_pages[PMCI_PMC_PAGES];
 
 static struct pmci_pmc_page *
-shortcut_of(const struct pmci_pmc_group *group)
+page_of(const struct pmci_pmc_group *group)
 {
 	if (group->group_id != 0 || group->counters == NULL ||
 	    !(group->members[0]->flags & PMC_F_THREAD))
@@ -18,7 +18,7 @@ shortcut_of(const struct pmci_pmc_group *group)
 void
 pmci_pmc_page_open(const struct pmci_pmc_group *group)
 {
-	struct pmci_pmc_page *slot = shortcut_of(group);
+	struct pmci_pmc_page *slot = page_of(group);
 	const struct pmci_user_read_event *event;
 
 	if (slot == NULL || group->counters->user_read.reader == NULL)
@@ -34,7 +34,7 @@ pmci_pmc_page_open(const struct pmci_pmc_group *group)
 void
 pmci_pmc_page_close(const struct pmci_pmc_group *group)
 {
-	struct pmci_pmc_page *slot = shortcut_of(group);
+	struct pmci_pmc_page *slot = page_of(group);
 
 	while (slot != NULL) {
 		uint32_t key = group->members[0]->id;

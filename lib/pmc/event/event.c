@@ -42,7 +42,8 @@ bad_filter(const struct pmci_event *event, bool tracepoint, int code)
 		"than the tracer has");
 }
 
-/* Opens with less asked. On failure, `attr' and errno stay as they were. */
+/* Retries without optional attributes. On failure, `attr' and errno stay as
+ * they were. */
 static int
 reopen(const struct pmci_event *event, struct perf_event_attr *attr, int pid,
     int cpu, int group_fd, unsigned long flags)

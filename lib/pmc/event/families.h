@@ -22,12 +22,12 @@ int pmci_resolve_uprobe(struct pmci_resolver *resolver, const char *name);
 int pmci_resolve_tracepoint(struct pmci_resolver *resolver, const char *name);
 int pmci_resolve_tracer(struct pmci_resolver *resolver, const char *name);
 
-/* Tried as a family: a name in the events directory of any PMU. */
+/* A name in the events directory of any PMU. */
 int pmci_resolve_sysfs_name(struct pmci_resolver *resolver, const char *name);
-/* Tried as a family: perf's other spellings of a cache event, such as
+/* perf's other spellings of a cache event, such as
  * l1d-load-miss. */
 int pmci_resolve_cache(struct pmci_resolver *resolver, const char *name);
-/* Tried as a family: "tsc", and "cycles" where that means it. */
+/* The names "tsc", and "cycles" where that means it. */
 int pmci_resolve_tsc(struct pmci_resolver *resolver, const char *name);
 
 struct pmci_lister {

@@ -157,7 +157,7 @@ copies_that_fit(const struct pmci_event_part *part, uint32_t level)
  * next precise event. Silvermont and Goldmont have PEBS on one counter only.
  */
 static bool
-suits(const struct pmci_event_part *part, uint32_t level)
+level_is_usable(const struct pmci_event_part *part, uint32_t level)
 {
 	const int copies = copies_that_fit(part, level);
 
@@ -183,7 +183,7 @@ automatic_precision(const struct pmci_resolver *resolver)
 	    (resolver->use->stack_copy && !needs_pebs(&event->parts[0].attr)))
 		return 0;
 	for (size_t i = 0; i < event->nparts; i++)
-		while (level > 0 && !suits(&event->parts[i], level))
+		while (level > 0 && !level_is_usable(&event->parts[i], level))
 			level--;
 	return level;
 }

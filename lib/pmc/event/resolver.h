@@ -11,7 +11,7 @@
 /* How an event relates to user and kernel mode. */
 enum pmci_modes {
 	PMCI_MODES_EITHER, /* the kernel can leave out either */
-	PMCI_MODES_CLOCK,  /* so it can of samples, but never of the count */
+	PMCI_MODES_CLOCK,  /* modes filter its samples, but not its count */
 	PMCI_MODES_KERNEL, /* it occurs in the kernel alone */
 	PMCI_MODES_USER,   /* it occurs in user mode alone */
 	PMCI_MODES_BOTH,   /* its PMU cannot tell them apart */

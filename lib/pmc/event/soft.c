@@ -10,7 +10,7 @@ enum how {
 	TICKS,      /* `number' a second of CPU time */
 	CLOCK,      /* the software event `number', in nanoseconds */
 	COUNT,      /* the software event `number' */
-	IN_KERNEL,  /* likewise, but never seen from user mode */
+	IN_KERNEL,  /* the software event `number', in kernel mode only */
 	TRACEPOINT, /* `path', with `filter' */
 	FAULTS,     /* x86's two fault tracepoints, with `filter' */
 	ABSENT

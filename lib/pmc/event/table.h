@@ -29,7 +29,7 @@ int pmci_table_find(const char *cpuid, struct pmci_table *table);
 bool pmci_table_builtin(unsigned int index, struct pmci_table *table);
 /* The name of a built-in table that has the event, or NULL. */
 const char *pmci_table_having(const char *event);
-/* As pmci_table_find(), for imported tables alone. */
+/* The imported table of a CPU: 1, 0 if it has none, or -1. */
 int pmci_table_imported(const char *cpuid, struct pmci_table *table);
 /* Where this user's imported tables are kept. False if nowhere. */
 bool pmci_import_directory(char *path, size_t size);

@@ -94,7 +94,7 @@ is_for_absent_cores(const struct pmci_row *row, const struct pmci_pmus *cores)
 	return cores->count > 0 && !is_for(row, NULL);
 }
 
-/* Whether the encoding is an event and a unit mask, with no further twist. */
+/* Whether the encoding is an event and a unit mask, with no other term. */
 static bool
 is_plain(const char *encoding)
 {
@@ -113,7 +113,7 @@ is_plain(const char *encoding)
  * is for AMD alone: Intel's masks are often numbers, whose union means nothing.
  */
 static bool
-unite(const struct pmci_table *table, const char *name, const char *core,
+unite_umasks(const struct pmci_table *table, const char *name, const char *core,
     struct match *match)
 {
 	uint64_t code = 0, mask = 0;
@@ -156,7 +156,7 @@ look_up(const struct pmci_table *table, const char *name, const char *core,
 		return true;
 	}
 	return pmci_cpu_vendor() == PMCI_VENDOR_AMD &&
-	    unite(table, name, core, match);
+	    unite_umasks(table, name, core, match);
 }
 
 static int

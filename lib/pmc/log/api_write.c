@@ -175,11 +175,11 @@ write_record(struct pmc_log *log, const struct pmc_record *record)
 	/* TABLE_NONE is PMC_ID_INVALID. */
 	pmcid = table_get(&log->pmcids, record->event);
 	if (record->type == PMC_RECORD_SAMPLE) {
-		const bool duplicate = !pmci_callchain_suffices(record, pmcid);
+		const bool shadow_bit = !pmci_callchain_suffices(record, pmcid);
 
-		if (duplicate)
+		if (shadow_bit)
 			pmci_extension_write(&log->out, record, pmcid);
-		pmci_callchain_write(&log->out, record, pmcid, duplicate);
+		pmci_callchain_write(&log->out, record, pmcid, shadow_bit);
 	} else if (record->type == PMC_RECORD_EVENT) {
 		if (declare(log, record) < 0)
 			return -1;

@@ -36,7 +36,7 @@ start_sample(
 }
 
 static enum pmci_outcome
-our_sample(struct pmci_parser *p, const struct pmci_frame *f)
+libpmc_sample(struct pmci_parser *p, const struct pmci_frame *f)
 {
 	const struct pmclog_ev_callchain *cc = &p->event.pl_u.pl_cc;
 	const struct pmci_declared *event = pmci_declared_find(p, cc->pl_pmcid);
@@ -74,7 +74,7 @@ multipart_words(const struct pmci_parser *p, const struct pmci_frame *f)
 }
 
 static void
-weigh(struct pmci_parser *p, pmc_id_t pmcid)
+set_weight(struct pmci_parser *p, pmc_id_t pmcid)
 {
 	static const uint64_t nowhere = 0;
 	const struct pmci_declared *event = pmci_declared_find(p, pmcid);
@@ -95,7 +95,7 @@ weigh(struct pmci_parser *p, pmc_id_t pmcid)
 }
 
 static void
-their_sample(struct pmci_parser *p, const struct pmci_frame *f)
+freebsd_sample(struct pmci_parser *p, const struct pmci_frame *f)
 {
 	const struct pmclog_ev_callchain *cc = &p->event.pl_u.pl_cc;
 	struct pmc_record *r = &p->record;
@@ -110,7 +110,7 @@ their_sample(struct pmci_parser *p, const struct pmci_frame *f)
 		r->u.sample.chain += skip;
 		r->u.sample.depth -= skip;
 	}
-	weigh(p, cc->pl_pmcid);
+	set_weight(p, cc->pl_pmcid);
 }
 
 static uint32_t
@@ -239,14 +239,14 @@ dropped(const struct pmci_frame *f)
 }
 
 static enum pmci_outcome
-their_event(struct pmci_parser *p, const struct pmci_frame *f)
+freebsd_event(struct pmci_parser *p, const struct pmci_frame *f)
 {
 	const struct pmclog_ev *ev = &p->event;
 	struct pmc_record *r = &p->record;
 
 	switch (f->type) {
 	case PMCLOG_TYPE_CALLCHAIN:
-		their_sample(p, f);
+		freebsd_sample(p, f);
 		break;
 	case PMCLOG_TYPE_PCSAMPLE:
 		about(r, PMC_RECORD_SAMPLE, ev->pl_u.pl_s.pl_pid, -1);
@@ -254,7 +254,7 @@ their_event(struct pmci_parser *p, const struct pmci_frame *f)
 		    ev->pl_u.pl_s.pl_usermode ? PMC_SAMPLE_USER : 0;
 		r->u.sample.depth = 1;
 		r->u.sample.chain = &ev->pl_u.pl_s.pl_pc;
-		weigh(p, ev->pl_u.pl_s.pl_pmcid);
+		set_weight(p, ev->pl_u.pl_s.pl_pmcid);
 		break;
 	case PMCLOG_TYPE_INITIALIZE:
 		start(p);
@@ -321,8 +321,8 @@ enum pmci_outcome
 pmci_freebsd_to_record(struct pmci_parser *p, const struct pmci_frame *f)
 {
 	if (p->layout.ours)
-		return f->type == PMCLOG_TYPE_CALLCHAIN ? our_sample(p, f) :
+		return f->type == PMCLOG_TYPE_CALLCHAIN ? libpmc_sample(p, f) :
 							  PMCI_NOTHING;
 	p->record = record_blank(PMC_RECORD_END, time_of(&p->layout, f));
-	return their_event(p, f);
+	return freebsd_event(p, f);
 }

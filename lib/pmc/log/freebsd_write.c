@@ -80,20 +80,20 @@ pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid)
 
 void
 pmci_callchain_write(struct pmci_output *out, const struct pmc_record *record,
-    pmc_id_t pmcid, bool duplicate)
+    pmc_id_t pmcid, bool shadow_bit)
 {
 	const struct pmc_record_sample *s = &record->u.sample;
 	const size_t depth = min_u64(s->depth, PMC_CALLCHAIN_DEPTH_MAX);
 	uint32_t flags = s->flags & PMC_SAMPLE_USER ? PMC_CC_F_USERSPACE : 0;
 
-	if (duplicate)
+	if (shadow_bit)
 		flags |= LOG_CC_SHADOW;
 	else
 		flags |= (s->flags & LOG_CC_FLAGS) << LOG_CC_FLAGS_SHIFT |
 		    (s->kernel_depth & LOG_CC_KERNEL_UNKNOWN)
 			<< LOG_CC_KERNEL_SHIFT;
 	pmci_output_begin(
-	    out, duplicate ? 0 : (uint32_t)s->weight, record->time_ns);
+	    out, shadow_bit ? 0 : (uint32_t)s->weight, record->time_ns);
 	put_pair(out, record->pid, record->tid);
 	put_pair(out, pmcid,
 	    PMC_CALLCHAIN_TO_CPUFLAGS((uint32_t)record->cpu, flags));
@@ -188,7 +188,7 @@ put_body(struct pmci_output *out, const struct pmc_record *r, pmc_id_t pmcid)
 }
 
 static bool
-has_shadow(const struct pmc_record *r)
+has_freebsd_form(const struct pmc_record *r)
 {
 	switch (r->type) {
 	case PMC_RECORD_MAP:
@@ -226,7 +226,7 @@ void
 pmci_freebsd_write(
     struct pmci_output *out, const struct pmc_record *record, pmc_id_t pmcid)
 {
-	if (!has_shadow(record))
+	if (!has_freebsd_form(record))
 		return;
 	pmci_output_begin(out, 0, record->time_ns);
 	pmci_output_end(out, put_body(out, record, pmcid));

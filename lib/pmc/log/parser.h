@@ -85,7 +85,7 @@ struct pmci_parser {
 	char remedy[100];
 	bool recoverable; /* the damage may be local */
 
-	/* Past its first `dirty' addresses, `clean's pl_pc was left zeroed. */
+	/* The last event filled: its pl_pc is zero past `dirty' addresses. */
 	const struct pmclog_ev *clean;
 	uint32_t dirty;
 
@@ -103,7 +103,7 @@ struct pmci_parser {
 	struct pmci_verifier verifier;
 };
 
-/* What came of turning a frame into a record. */
+/* The result of converting a frame to a record. */
 enum pmci_outcome { PMCI_FAILED = -1, PMCI_NOTHING = 0, PMCI_RECORD = 1 };
 
 /* Each ends parsing for good, records the failure and returns -1. */

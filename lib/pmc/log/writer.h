@@ -30,6 +30,6 @@ void pmci_freebsd_declare(struct pmci_output *out,
 /* Whether a CALLCHAIN record alone can hold the whole sample. */
 bool pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid);
 void pmci_callchain_write(struct pmci_output *out,
-    const struct pmc_record *record, pmc_id_t pmcid, bool duplicate);
+    const struct pmc_record *record, pmc_id_t pmcid, bool shadow_bit);
 
 #endif

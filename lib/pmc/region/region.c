@@ -1,6 +1,6 @@
 /*
- * Entering and leaving regions. Each thread has a track of its own, and takes
- * the common lock only for a region that is new to it.
+ * Entering and leaving regions. Each thread has its own tree and counters, and
+ * takes the common lock only for a region that is new to it.
  */
 #include "pmc/region/region.h"
 
@@ -12,9 +12,10 @@
 #include "base/error.h"
 #include "pmc/kernel/library_thread.h"
 
-struct track {
-	struct track *next;                   /* of its regions */
-	struct track *next_live, **live_link; /* while it has counters */
+struct measured_thread {
+	struct measured_thread *next; /* of its regions */
+	struct measured_thread *next_live,
+	    **live_link; /* while it has counters */
 	struct pmc_counters *counters;
 	pthread_mutex_t totals_lock;
 	struct pmci_region_thread thread;
@@ -26,17 +27,17 @@ struct track {
 struct pmc_regions {
 	struct pmc_regions *next, **link;
 	pthread_key_t key;
-	bool forked; /* the tracks are the parent's */
-	struct track *tracks, **end;
-	size_t ntracks;
+	bool forked; /* the threads are the parent's */
+	struct measured_thread *threads, **end;
+	size_t nthreads;
 	uint64_t missed;
 	struct pmci_region_events events;
 };
 
-/* Covers the lists of tracks, and the shape of every tree. */
+/* Covers the lists of threads, and the shape of every tree. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pmc_regions *all_regions;
-static struct track *live;
+static struct measured_thread *live;
 
 static void
 lock_all(void)
@@ -68,25 +69,26 @@ watch_forks(void)
 }
 
 static void
-close_counters(struct track *track)
+close_counters(struct measured_thread *mt)
 {
-	if (track->counters == NULL)
+	if (mt->counters == NULL)
 		return;
-	pmc_counters_release(track->counters);
-	track->counters = NULL;
-	if ((*track->live_link = track->next_live) != NULL)
-		track->next_live->live_link = track->live_link;
+	pmc_counters_release(mt->counters);
+	mt->counters = NULL;
+	if ((*mt->live_link = mt->next_live) != NULL)
+		mt->next_live->live_link = mt->live_link;
 }
 
-/* The track may have been freed by a release that raced with this exit. */
+/* The thread's state may have been freed by a release that raced with this
+ * exit. */
 static void
 at_thread_exit(void *arg)
 {
 	lock_all();
-	for (struct track *track = live; track != NULL;
-	     track = track->next_live) {
-		if (track == arg && track->thread.tid == gettid()) {
-			close_counters(track);
+	for (struct measured_thread *mt = live; mt != NULL;
+	     mt = mt->next_live) {
+		if (mt == arg && mt->thread.tid == gettid()) {
+			close_counters(mt);
 			break;
 		}
 	}
@@ -94,68 +96,68 @@ at_thread_exit(void *arg)
 }
 
 static void
-drop_tracks(struct pmc_regions *regions)
+drop_threads(struct pmc_regions *regions)
 {
-	while (regions->tracks != NULL) {
-		struct track *track = regions->tracks;
+	while (regions->threads != NULL) {
+		struct measured_thread *mt = regions->threads;
 
-		regions->tracks = track->next;
-		close_counters(track);
-		pmci_region_tree_free(&track->thread.tree);
-		free(track);
+		regions->threads = mt->next;
+		close_counters(mt);
+		pmci_region_tree_free(&mt->thread.tree);
+		free(mt);
 	}
-	regions->end = &regions->tracks;
-	regions->ntracks = 0;
+	regions->end = &regions->threads;
+	regions->nthreads = 0;
 }
 
 /* A forked child starts with an empty table. Needs the lock. */
 static void
-leave_parent(struct pmc_regions *regions)
+reset_after_fork(struct pmc_regions *regions)
 {
 	if (!regions->forked)
 		return;
-	drop_tracks(regions);
+	drop_threads(regions);
 	regions->missed = 0;
 	regions->forked = false;
 }
 
 static void
-enlist(struct pmc_regions *regions, struct track *track)
+link_thread(struct pmc_regions *regions, struct measured_thread *mt)
 {
-	leave_parent(regions);
-	*regions->end = track;
-	regions->end = &track->next;
-	regions->ntracks++;
-	if ((track->next_live = live) != NULL)
-		live->live_link = &track->next_live;
-	track->live_link = &live;
-	live = track;
+	reset_after_fork(regions);
+	*regions->end = mt;
+	regions->end = &mt->next;
+	regions->nthreads++;
+	if ((mt->next_live = live) != NULL)
+		live->live_link = &mt->next_live;
+	mt->live_link = &live;
+	live = mt;
 }
 
-static struct track *
-new_track(struct pmc_regions *regions)
+static struct measured_thread *
+new_thread(struct pmc_regions *regions)
 {
-	struct track *track = calloc(1, sizeof(*track));
+	struct measured_thread *mt = calloc(1, sizeof(*mt));
 
-	if (track == NULL || pthread_setspecific(regions->key, track) != 0) {
-		free(track);
+	if (mt == NULL || pthread_setspecific(regions->key, mt) != 0) {
+		free(mt);
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	if ((track->counters = pmci_region_events_open(&regions->events)) ==
+	if ((mt->counters = pmci_region_events_open(&regions->events)) ==
 	    NULL) {
 		(void)pthread_setspecific(regions->key, NULL);
-		free(track);
+		free(mt);
 		return NULL;
 	}
-	pthread_mutex_init(&track->totals_lock, NULL);
-	track->thread.tid = gettid();
-	track->thread.tree.nevents = regions->events.count;
-	(void)prctl(PR_GET_NAME, track->thread.name);
+	pthread_mutex_init(&mt->totals_lock, NULL);
+	mt->thread.tid = gettid();
+	mt->thread.tree.nevents = regions->events.count;
+	(void)prctl(PR_GET_NAME, mt->thread.name);
 	lock_all();
-	enlist(regions, track);
+	link_thread(regions, mt);
 	unlock_all();
-	return track;
+	return mt;
 }
 
 struct pmc_regions *
@@ -176,7 +178,7 @@ pmc_regions_create(const char *events)
 		return NULL;
 	}
 	pthread_once(&once, watch_forks);
-	regions->end = &regions->tracks;
+	regions->end = &regions->threads;
 	lock_all();
 	if ((regions->next = all_regions) != NULL)
 		all_regions->link = &regions->next;
@@ -186,7 +188,7 @@ pmc_regions_create(const char *events)
 	/* This thread's counters open now, so that a refusal comes from here.
 	 */
 	if (pmci_region_events_parse(&regions->events, events) == 0 &&
-	    new_track(regions) != NULL)
+	    new_thread(regions) != NULL)
 		return regions;
 	pmc_regions_release(regions);
 	errno = pmc_last_error()->code;
@@ -200,7 +202,7 @@ pmc_regions_release(struct pmc_regions *regions)
 		return;
 	lock_all();
 	(void)pthread_key_delete(regions->key);
-	drop_tracks(regions);
+	drop_threads(regions);
 	if ((*regions->link = regions->next) != NULL)
 		regions->next->link = regions->link;
 	unlock_all();
@@ -225,20 +227,20 @@ static int
 miss(struct pmc_regions *regions)
 {
 	lock_all();
-	leave_parent(regions);
+	reset_after_fork(regions);
 	regions->missed++;
 	unlock_all();
 	return -1;
 }
 
 static int
-take_counts(const struct track *track, struct pmci_region_count *counts)
+take_counts(const struct measured_thread *mt, struct pmci_region_count *counts)
 {
 	struct pmc_reading readings[PMC_REGION_EVENTS_MAX];
-	const size_t n = track->thread.tree.nevents;
+	const size_t n = mt->thread.tree.nevents;
 
-	if (pmc_counters_read(
-		track->counters, readings, n, sizeof(readings[0])) < 0)
+	if (pmc_counters_read(mt->counters, readings, n, sizeof(readings[0])) <
+	    0)
 		return -1;
 	for (size_t i = 0; i < n; i++) {
 		const struct pmc_reading *r = &readings[i];
@@ -256,9 +258,9 @@ take_counts(const struct track *track, struct pmci_region_count *counts)
 }
 
 static struct pmci_region_node *
-node_for(struct track *track, const char *name)
+node_for(struct measured_thread *mt, const char *name)
 {
-	struct pmci_region_tree *tree = &track->thread.tree;
+	struct pmci_region_tree *tree = &mt->thread.tree;
 	struct pmci_region_node *node;
 
 	if (name == NULL ||
@@ -268,16 +270,16 @@ node_for(struct track *track, const char *name)
 		    PMC_REGION_NAME_MAX);
 		return NULL;
 	}
-	if (track->inside != NULL &&
-	    track->inside->depth + 1 == PMC_REGION_DEPTH_MAX) {
+	if (mt->inside != NULL &&
+	    mt->inside->depth + 1 == PMC_REGION_DEPTH_MAX) {
 		(void)pmci_fail(E2BIG, PMC_CAUSE_USAGE,
 		    "regions nest at most %d deep", PMC_REGION_DEPTH_MAX);
 		return NULL;
 	}
-	if ((node = pmci_region_find(tree, track->inside, name)) != NULL)
+	if ((node = pmci_region_find(tree, mt->inside, name)) != NULL)
 		return node;
 	lock_all();
-	node = pmci_region_add(tree, track->inside, name);
+	node = pmci_region_add(tree, mt->inside, name);
 	unlock_all();
 	return node;
 }
@@ -290,35 +292,35 @@ within_failed(void)
 }
 
 static int
-enter(struct track *track, const char *name)
+enter(struct measured_thread *mt, const char *name)
 {
 	struct pmci_region_node *node;
 
-	if (track->skipped > 0)
+	if (mt->skipped > 0)
 		return within_failed();
-	if ((node = node_for(track, name)) == NULL)
+	if ((node = node_for(mt, name)) == NULL)
 		return -1;
 	/* Last, so that the region holds as little of this call as can be. */
 	node->entered_at = monotonic_ns();
-	if (take_counts(track, node->counts + track->thread.tree.nevents) < 0)
+	if (take_counts(mt, node->counts + mt->thread.tree.nevents) < 0)
 		return -1;
-	track->inside = node;
+	mt->inside = node;
 	return 0;
 }
 
 int
 pmc_region_begin(struct pmc_regions *regions, const char *name)
 {
-	struct track *track;
+	struct measured_thread *mt;
 
 	if (regions == NULL)
 		return no_regions();
-	if ((track = pthread_getspecific(regions->key)) == NULL &&
-	    (track = new_track(regions)) == NULL)
+	if ((mt = pthread_getspecific(regions->key)) == NULL &&
+	    (mt = new_thread(regions)) == NULL)
 		return miss(regions);
-	if (enter(track, name) == 0)
+	if (enter(mt, name) == 0)
 		return 0;
-	track->skipped++;
+	mt->skipped++;
 	return miss(regions);
 }
 
@@ -329,13 +331,13 @@ growth(uint64_t from, uint64_t to)
 }
 
 static void
-add_visit(struct track *track, struct pmci_region_node *node,
+add_visit(struct measured_thread *mt, struct pmci_region_node *node,
     const struct pmci_region_count *now)
 {
 	const uint64_t wall = monotonic_ns() - node->entered_at;
-	const size_t n = track->thread.tree.nevents;
+	const size_t n = mt->thread.tree.nevents;
 
-	pthread_mutex_lock(&track->totals_lock);
+	pthread_mutex_lock(&mt->totals_lock);
 	node->calls++;
 	node->wall_ns += wall;
 	for (size_t i = 0; i < n; i++) {
@@ -347,7 +349,7 @@ add_visit(struct track *track, struct pmci_region_node *node,
 		node->counts[i].running +=
 		    growth(then->running, now[i].running);
 	}
-	pthread_mutex_unlock(&track->totals_lock);
+	pthread_mutex_unlock(&mt->totals_lock);
 }
 
 int
@@ -355,62 +357,62 @@ pmc_region_end(struct pmc_regions *regions, const char *name)
 {
 	struct pmci_region_count now[PMC_REGION_EVENTS_MAX];
 	struct pmci_region_node *node;
-	struct track *track;
+	struct measured_thread *mt;
 	int rc;
 
 	if (regions == NULL)
 		return no_regions();
-	track = pthread_getspecific(regions->key);
-	if (track != NULL && track->skipped > 0) {
-		track->skipped--;
+	mt = pthread_getspecific(regions->key);
+	if (mt != NULL && mt->skipped > 0) {
+		mt->skipped--;
 		return within_failed();
 	}
-	if (track == NULL || (node = track->inside) == NULL)
+	if (mt == NULL || (node = mt->inside) == NULL)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "this thread is in no region");
-	rc = take_counts(track, now);
+	rc = take_counts(mt, now);
 	if (name != NULL && strcmp(name, node->name) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "the innermost region is \"%.200s\", not \"%.200s\"",
 		    node->name, name);
-	track->inside = node->parent;
+	mt->inside = node->parent;
 	if (rc < 0)
 		return miss(regions);
-	add_visit(track, node, now);
+	add_visit(mt, node, now);
 	return 0;
 }
 
 static int
-copy_track(struct pmci_region_table *table, struct track *track)
+copy_thread(struct pmci_region_table *table, struct measured_thread *mt)
 {
 	struct pmci_region_thread *copy = &table->threads[table->count];
 	int rc;
 
-	if (track->thread.tree.count == 0)
+	if (mt->thread.tree.count == 0)
 		return 0;
 	table->count++;
-	copy->tid = track->thread.tid;
-	memcpy(copy->name, track->thread.name, sizeof(copy->name));
+	copy->tid = mt->thread.tid;
+	memcpy(copy->name, mt->thread.name, sizeof(copy->name));
 	copy->tree.nevents = table->events->count;
-	pthread_mutex_lock(&track->totals_lock);
-	rc = pmci_region_merge(&copy->tree, &track->thread.tree);
-	pthread_mutex_unlock(&track->totals_lock);
+	pthread_mutex_lock(&mt->totals_lock);
+	rc = pmci_region_merge(&copy->tree, &mt->thread.tree);
+	pthread_mutex_unlock(&mt->totals_lock);
 	return rc < 0 ? -1 :
 			pmci_region_merge(&table->threads[0].tree, &copy->tree);
 }
 
 static int
-copy_tracks(const struct pmc_regions *regions, struct pmci_region_table *table)
+copy_threads(const struct pmc_regions *regions, struct pmci_region_table *table)
 {
-	table->threads = calloc(regions->ntracks + 1, sizeof(*table->threads));
+	table->threads = calloc(regions->nthreads + 1, sizeof(*table->threads));
 	if (table->threads == NULL)
 		return pmci_no_memory();
 	table->threads[0].tid = PMC_REGION_ALL_THREADS;
 	table->threads[0].tree.nevents = regions->events.count;
 	table->count = 1;
-	for (struct track *track = regions->tracks; track != NULL;
-	     track = track->next)
-		if (copy_track(table, track) < 0)
+	for (struct measured_thread *mt = regions->threads; mt != NULL;
+	     mt = mt->next)
+		if (copy_thread(table, mt) < 0)
 			return -1;
 	return 0;
 }
@@ -426,9 +428,9 @@ pmci_region_table_take(
 		return no_regions();
 	table->events = &regions->events;
 	lock_all();
-	leave_parent(regions);
+	reset_after_fork(regions);
 	table->missed = regions->missed;
-	rc = copy_tracks(regions, table);
+	rc = copy_threads(regions, table);
 	unlock_all();
 	return rc;
 }
