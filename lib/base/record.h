@@ -3,6 +3,13 @@
 
 #include <libpmc/record.h>
 
+/*
+ * A type of record that passes between the tools' stages, and that no log
+ * holds. It follows the START of a perf.data, whose records have no dates: none
+ * is later than u.start.wall_ns, when the file was last written.
+ */
+enum { RECORD_FILE_DATE = 0x10000 };
+
 /* A record of no task, CPU or event, with a zeroed body. */
 static inline struct pmc_record
 record_blank(enum pmc_record_type type, uint64_t time_ns)

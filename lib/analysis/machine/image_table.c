@@ -131,8 +131,8 @@ image_of_map(
 	memcpy(from->build_id.bytes, map->build_id, from->build_id.size);
 	from->device = map->device;
 	from->inode = map->inode;
-	if ((map->flags & MAP_FLAG_MAPPED_BY) != 0)
-		from->wall_ns = map->bias;
+	if (m->file_date_ns != 0)
+		from->wall_ns = m->file_date_ns;
 	else if (m->wall_offset_ns != 0)
 		from->wall_ns =
 		    record->time_ns + m->wall_offset_ns + CLOCK_SLACK_NS;

@@ -6,6 +6,7 @@
 #include "analysis/machine/process.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
+#include "base/record.h"
 
 #if defined(__aarch64__)
 #define HOST_ARCHITECTURE EM_AARCH64
@@ -82,6 +83,7 @@ apply_start(struct machine *m, const struct pmc_record *record)
 	table_free(&m->image_by_object);
 	m->recording++;
 	m->logged = false;
+	m->file_date_ns = 0;
 	m->origin = start->origin;
 	m->architecture =
 	    start->machine != EM_NONE ? start->machine : HOST_ARCHITECTURE;
@@ -388,6 +390,9 @@ machine_apply(struct machine *m, const struct pmc_record *record)
 	switch (record->type) {
 	case PMC_RECORD_START:
 		apply_start(m, record);
+		return 0;
+	case RECORD_FILE_DATE:
+		m->file_date_ns = record->u.start.wall_ns;
 		return 0;
 	case PMC_RECORD_MAP:
 		return apply_map(m, record);

@@ -15,19 +15,16 @@ struct machine_options {
 	bool inlines, lines;    /* what image_describe() looks up */
 };
 
-/*
- * A MAP flag that no log holds, for a recording that has no dates: `bias' is a
- * time, since 1970, by which the file had been mapped. Never with PMC_MAP_BIAS.
- */
-#define MAP_FLAG_MAPPED_BY 0x80000000u
-
 struct machine;
 /* A mapped file, the kernel, a module, or one process's generated code. */
 struct image;
 
 struct machine *machine_create(const struct machine_options *options);
 void machine_free(struct machine *machine);
-/* Follows START, MAP, UNMAP, FORK, EXEC, EXIT and SYMBOL; ignores the rest. */
+/*
+ * Follows START, FILE_DATE, MAP, UNMAP, FORK, EXEC, EXIT and SYMBOL; ignores
+ * the rest.
+ */
 int machine_apply(struct machine *machine, const struct pmc_record *record);
 
 /* No input is refused for its size. This says what was left out, and why. */

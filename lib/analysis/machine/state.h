@@ -43,6 +43,7 @@ struct machine {
 	enum host host;
 	uint32_t architecture;   /* ELF e_machine */
 	uint64_t wall_offset_ns; /* to add to a record's time; or 0 */
+	uint64_t file_date_ns;   /* from RECORD_FILE_DATE; or 0 */
 	uint32_t recording;
 	bool logged; /* its functions come in SYMBOL records */
 	struct table image_by_object;

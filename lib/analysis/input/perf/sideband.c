@@ -1,6 +1,5 @@
 #include "analysis/input/perf/sideband.h"
 
-#include "analysis/machine/machine.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
 
@@ -68,10 +67,6 @@ convert_map(const struct conversion *v)
 	if (record.pid != -1 && map->path[0] == '/') {
 		v->sideband->saw_file = true;
 		v->sideband->saw_build_id |= map->build_id_size != 0;
-		if (map->build_id_size == 0) {
-			map->flags |= MAP_FLAG_MAPPED_BY;
-			map->bias = v->emitter->features->written_ns;
-		}
 	}
 	return emitter_send(v->emitter, &record);
 }
