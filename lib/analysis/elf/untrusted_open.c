@@ -60,24 +60,3 @@ regular_open(const char *path, int flags, struct stat *status)
 	errno = error;
 	return fd;
 }
-
-ssize_t
-kernel_file_read(const char *path, char *buffer, size_t size)
-{
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t have = 0;
-
-	if (fd < 0)
-		return -1;
-	while (have < size - 1) {
-		const ssize_t got = read(fd, buffer + have, size - 1 - have);
-
-		if (got > 0)
-			have += (size_t)got;
-		else if (got == 0 || errno != EINTR)
-			break;
-	}
-	(void)close(fd);
-	buffer[have] = '\0';
-	return (ssize_t)have;
-}

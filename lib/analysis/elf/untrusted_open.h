@@ -20,9 +20,6 @@ bool path_format(char path[PATH_MAX], const char *format, ...)
  */
 int regular_open(const char *path, int flags, struct stat *status);
 
-/* Reads the start of one of the kernel's own files, and adds a NUL. */
-ssize_t kernel_file_read(const char *path, char *buffer, size_t size);
-
 static inline uint64_t
 modified_ns(const struct stat *status)
 {
