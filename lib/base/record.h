@@ -6,7 +6,7 @@
 /*
  * A type of record that passes between the tools' stages, and that no log
  * holds. It follows the START of a perf.data, whose records have no dates: none
- * is later than u.start.wall_ns, when the file was last written.
+ * is later than u.start.wall_ns, when the file was last written (0 for a pipe).
  */
 enum { RECORD_FILE_DATE = 0x10000 };
 

@@ -20,14 +20,11 @@ start(struct emitter *o)
 	record = features_start_record(o->features);
 	if (pass(o, &record) < 0)
 		return -1;
-	if (o->features->written_ns != 0) {
-		record.type = RECORD_FILE_DATE;
-		record.u.start =
-		    (struct pmc_record_start) { .wall_ns =
-						    o->features->written_ns };
-		if (pass(o, &record) < 0)
-			return -1;
-	}
+	record.type = RECORD_FILE_DATE;
+	record.u.start =
+	    (struct pmc_record_start) { .wall_ns = o->features->written_ns };
+	if (pass(o, &record) < 0)
+		return -1;
 	/* No record names the idle task. */
 	record = record_blank(PMC_RECORD_NAME, record.time_ns);
 	record.pid = record.tid = 0;
