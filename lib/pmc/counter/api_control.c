@@ -1,13 +1,13 @@
-/* Starting, stopping and resetting a set. */
+/* Attaching, starting, stopping and resetting a set. */
 #include <errno.h>
 
 #include "base/error.h"
 #include "pmc/counter/attach.h"
 #include "pmc/counter/collect.h"
 #include "pmc/counter/instance.h"
+#include "pmc/counter/lock.h"
 #include "pmc/counter/multiplex.h"
 #include "pmc/counter/mux_thread.h"
-#include "pmc/counter/per_thread.h"
 #include "pmc/counter/user_read.h"
 
 /* Whether anything can have been counted while the set was stopped. */
@@ -117,4 +117,33 @@ int
 pmc_counters_reset(struct pmc_counters *set)
 {
 	return pmci_set_enter(set) < 0 ? -1 : pmci_set_leave(set, reset(set));
+}
+
+int
+pmc_counters_attach(struct pmc_counters *set, const struct pmc_target *target)
+{
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	return pmci_set_leave(set, pmci_set_attach(set, target));
+}
+
+int
+pmc_counters_detach(struct pmc_counters *set, const struct pmc_target *target)
+{
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	return pmci_set_leave(set, pmci_set_detach(set, target));
+}
+
+int
+pmc_counters_alive(struct pmc_counters *set)
+{
+	int alive = 0;
+
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
+	     t = t->next)
+		alive += pmci_target_alive(&t->target);
+	return pmci_set_leave(set, alive);
 }

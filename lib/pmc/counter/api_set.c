@@ -1,8 +1,5 @@
 /* Making a set, adding its events, and releasing it. */
-#include "pmc/counter/types.h"
-
 #include <errno.h>
-#include <stdio.h>
 #include <sys/pmc.h>
 
 #include "base/array.h"
@@ -10,7 +7,9 @@
 #include "base/error.h"
 #include "base/sized_struct.h"
 #include "pmc/counter/attach.h"
+#include "pmc/counter/counter.h"
 #include "pmc/counter/hotplug.h"
+#include "pmc/counter/lock.h"
 #include "pmc/counter/mux_thread.h"
 #include "pmc/counter/per_thread.h"
 #include "pmc/counter/switch_count.h"
@@ -69,25 +68,6 @@ watch_forks(void)
 	(void)pthread_atfork(before_fork, after_fork, in_child);
 }
 
-int
-pmci_set_enter(const struct pmc_counters *set)
-{
-	if (set == NULL)
-		return pmci_fail(
-		    EINVAL, PMC_CAUSE_USAGE, "the set of counters is NULL");
-	pthread_mutex_lock((pthread_mutex_t *)&set->lock);
-	return 0;
-}
-
-int
-pmci_set_leave(const struct pmc_counters *set, int rc)
-{
-	pthread_mutex_unlock((pthread_mutex_t *)&set->lock);
-	if (rc < 0)
-		errno = pmc_last_error()->code;
-	return rc;
-}
-
 static int
 check_options(const struct pmc_counters_opts *opts)
 {
@@ -132,26 +112,6 @@ void
 pmci_counters_need_whole_targets(struct pmc_counters *set)
 {
 	set->needs_whole_targets = true;
-}
-
-bool
-pmci_failed_for_shortage(void)
-{
-	const enum pmc_cause cause = pmc_last_error()->cause;
-
-	return cause == PMC_CAUSE_MEMORY || cause == PMC_CAUSE_DESCRIPTORS;
-}
-
-int
-pmci_counter_refuse(struct pmci_counter *counter)
-{
-	const struct pmc_error *error = pmc_last_error();
-
-	if (asprintf(&counter->refusal, "%s%s%s", error->message,
-		error->remedy[0] != '\0' ? "; " : "", error->remedy) >= 0)
-		return 0;
-	counter->refusal = NULL;
-	return pmci_no_memory();
 }
 
 static void

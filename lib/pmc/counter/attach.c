@@ -8,12 +8,14 @@
 #include "base/error.h"
 #include "pmc/counter/collect.h"
 #include "pmc/counter/hotplug.h"
+#include "pmc/counter/instance.h"
 #include "pmc/counter/multiplex.h"
 #include "pmc/counter/mux_thread.h"
 #include "pmc/counter/per_thread.h"
 #include "pmc/counter/read.h"
 #include "pmc/counter/switch_count.h"
 #include "pmc/counter/user_read.h"
+#include "pmc/counter/wakeup.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/group.h"
 #include "pmc/kernel/library_thread.h"
@@ -21,10 +23,10 @@
 #include "pmc/target/attach_threads.h"
 #include "pmc/target/overlap.h"
 
-/* Past this, changing time slices on each thread costs more than it gains. */
+/* With more threads, rotating groups on each costs more than it gains. */
 enum { ROTATE_THREADS_MAX = 16 };
 
-struct attaching {
+struct set_attach_state {
 	struct pmc_counters *set;
 	struct pmci_set_attachment *attachment;
 	bool descendants;
@@ -68,7 +70,7 @@ pmci_set_free_attachments(struct pmc_counters *set)
 }
 
 static int
-add_instance(struct attaching *a, struct pmci_instance instance)
+add_instance(struct set_attach_state *a, struct pmci_instance instance)
 {
 	struct pmci_set_attachment *attachment = a->attachment;
 
@@ -88,7 +90,7 @@ static const struct pmci_target *
 next_target(
     const void *arg, const struct pmci_target *previous, bool *descendants)
 {
-	const struct attaching *a = arg;
+	const struct set_attach_state *a = arg;
 	const struct pmci_set_attachment *next = previous == NULL ?
 	    a->set->attachments :
 	    ((const struct pmci_set_attachment *)previous)->next;
@@ -99,14 +101,14 @@ next_target(
 
 /* Whether an earlier attachment already counts every thread of a process. */
 static bool
-is_counted(const struct attaching *a, pid_t pid)
+is_counted(const struct set_attach_state *a, pid_t pid)
 {
 	return pmci_overlap_find(&(struct pmci_target_list) { next_target, a },
 		   &(struct pmci_task) { pid, 0 }) != NULL;
 }
 
 static struct pmci_instance
-task_instance(const struct attaching *a, const struct pmci_task *task)
+task_instance(const struct set_attach_state *a, const struct pmci_task *task)
 {
 	const bool inherits =
 	    a->descendants || a->attachment->target.kind == PMC_TARGET_PROCESS;
@@ -123,7 +125,7 @@ task_instance(const struct attaching *a, const struct pmci_task *task)
 static int
 open_task(void *arg, const struct pmci_task *task)
 {
-	struct attaching *a = arg;
+	struct set_attach_state *a = arg;
 
 	if (task->pid != a->attachment->target.pid && is_counted(a, task->pid))
 		return 0;
@@ -133,15 +135,14 @@ open_task(void *arg, const struct pmci_task *task)
 static void
 undo_tasks(void *arg)
 {
-	const struct attaching *a = arg;
+	const struct set_attach_state *a = arg;
 
 	close_instances(a->attachment, a->kept);
 }
 
-/* Only the thread that calls exec will be left, and nothing counts till then.
- */
+/* New threads do not matter: only the one that calls exec will be left. */
 static int
-open_before_exec(struct attaching *a)
+open_before_exec(struct set_attach_state *a)
 {
 	struct pmci_task *tasks;
 	size_t count;
@@ -158,7 +159,7 @@ open_before_exec(struct attaching *a)
 }
 
 static int
-open_tasks(struct attaching *a, bool descendants)
+open_tasks(struct set_attach_state *a, bool descendants)
 {
 	struct pmci_set_attachment *attachment = a->attachment;
 	const struct pmci_task task = { attachment->target.pid,
@@ -207,7 +208,7 @@ cpu_instance(const struct pmci_set_attachment *attachment, int cpu)
 }
 
 static int
-open_instances(struct attaching *a)
+open_instances(struct set_attach_state *a)
 {
 	const struct pmci_set_attachment *attachment = a->attachment;
 
@@ -224,7 +225,7 @@ open_instances(struct attaching *a)
 	return 0;
 }
 
-/* Changes what the kernel refused, if that is allowed. */
+/* Alters the counter that the kernel refused, if it may. True to try again. */
 static bool
 adapt(struct pmc_counters *set, const struct pmci_refused *refused)
 {
@@ -264,7 +265,7 @@ count_tasks(const struct pmci_set_attachment *attachment, bool descendants)
 }
 
 static int
-explain_descriptors(struct attaching *a)
+explain_descriptors(struct set_attach_state *a)
 {
 	const struct pmci_set_attachment *attachment = a->attachment;
 	struct pmci_instance instance =
@@ -314,7 +315,7 @@ library_should_rotate(const struct pmc_counters *set,
 }
 
 static int
-try_plan(struct attaching *a)
+try_plan(struct set_attach_state *a)
 {
 	struct pmc_counters *set = a->set;
 	struct pmci_set_attachment *attachment = a->attachment;
@@ -337,7 +338,7 @@ try_plan(struct attaching *a)
 	if (!set->attached) {
 		pmci_switch_counts_free(set);
 		pmci_thread_tables_free(set);
-		pmci_mux_thread_close(set);
+		pmci_wakeup_close(set);
 	}
 	return -1;
 }
@@ -346,7 +347,7 @@ static int
 open_attachment(
     struct pmc_counters *set, struct pmci_set_attachment *attachment)
 {
-	struct attaching a = { .set = set, .attachment = attachment };
+	struct set_attach_state a = { .set = set, .attachment = attachment };
 
 	if (pmci_target_open(&attachment->target, PMCI_TARGET_PIDFD) < 0 ||
 	    pmci_overlap_check(&(struct pmci_target_list) { next_target, &a },
@@ -374,7 +375,7 @@ note_opened(const struct pmci_plan *plan, const struct pmci_instance *instance)
 		plan->members[i]->opened |= plan->members[i]->uses_slot;
 }
 
-struct enabling {
+struct set_enable_args {
 	const struct pmc_counters *set;
 	const struct pmci_set_attachment *attachment;
 };
@@ -382,7 +383,7 @@ struct enabling {
 static void
 enable_instances(void *arg)
 {
-	const struct enabling *e = arg;
+	const struct set_enable_args *e = arg;
 
 	for (size_t i = 0; i < e->attachment->ninstances; i++)
 		pmci_instance_enable(e->set, &e->attachment->instances[i]);
@@ -410,7 +411,7 @@ pmci_set_enable_attachment(const struct pmc_counters *set,
 {
 	const bool races = races_with_clone(set, attachment);
 	const pid_t newest = races ? pmci_tasks_load().newest : 0;
-	struct enabling enabling = { set, attachment };
+	struct set_enable_args enabling = { set, attachment };
 
 	enable_instances(&enabling);
 	if (races)
@@ -457,15 +458,7 @@ pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 }
 
 int
-pmc_counters_attach(struct pmc_counters *set, const struct pmc_target *target)
-{
-	if (pmci_set_enter(set) < 0)
-		return -1;
-	return pmci_set_leave(set, pmci_set_attach(set, target));
-}
-
-static int
-detach(struct pmc_counters *set, const struct pmc_target *theirs)
+pmci_set_detach(struct pmc_counters *set, const struct pmc_target *theirs)
 {
 	struct pmci_set_attachment **link = &set->attachments, *attachment;
 	struct pmci_target wanted;
@@ -490,25 +483,4 @@ detach(struct pmc_counters *set, const struct pmc_target *theirs)
 	pmci_read_prepare(set);
 	free_attachment(attachment);
 	return 0;
-}
-
-int
-pmc_counters_detach(struct pmc_counters *set, const struct pmc_target *target)
-{
-	if (pmci_set_enter(set) < 0)
-		return -1;
-	return pmci_set_leave(set, detach(set, target));
-}
-
-int
-pmc_counters_alive(struct pmc_counters *set)
-{
-	int alive = 0;
-
-	if (pmci_set_enter(set) < 0)
-		return -1;
-	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;
-	     t = t->next)
-		alive += pmci_target_alive(&t->target);
-	return pmci_set_leave(set, alive);
 }

@@ -2,14 +2,15 @@
 
 #include <math.h>
 
-/* Of a time slice's time, the share that hits may take without harm. */
+/* The share of a time slice that hits may take without harm. */
 #define HARMLESS 0.05
-/* The lightest time slice, as a share of the heaviest, where all are alike. */
+/* Loads are alike if the lightest is at least this share of the heaviest. */
 #define ALIKE 0.9
 
 /*
- * What a hit costs where it is dear: in a VM, a debug exception may exit to the
- * host. Dearer hits come less often, so a low guess would miss the worst cases.
+ * Worst-case cost of one hit, in ns: in a VM, a debug exception may exit to the
+ * host. Costlier hits come less often, so a low guess would miss the worst
+ * bias.
  */
 static double
 hit_ns(const struct pmci_event *event)
@@ -41,8 +42,9 @@ load_of(
 }
 
 /*
- * Lone watchpoints that are hit equally often are the exception: the others
- * stay armed while one is changed, so every time slice is as slow as the rest.
+ * Ungrouped watchpoints that are hit equally often are the exception: the
+ * others stay armed while one is changed, so every time slice is as slow as the
+ * rest.
  */
 bool
 pmci_multiplex_is_biased(const struct pmci_plan *plan)

@@ -2,7 +2,7 @@
 #ifndef PMCI_COUNTER_CAPACITY_H
 #define PMCI_COUNTER_CAPACITY_H
 
-#include "pmc/counter/plan.h"
+#include "pmc/counter/counter_state.h"
 
 /* How many general counters they need, once the fixed ones are used. */
 uint32_t pmci_capacity_needed(struct pmci_counter *const *counters, size_t n);

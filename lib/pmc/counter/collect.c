@@ -7,11 +7,10 @@
 #include "base/macros.h"
 #include "pmc/counter/hotplug.h"
 #include "pmc/counter/instance.h"
-#include "pmc/counter/per_thread.h"
 #include "pmc/counter/switch_count.h"
 #include "pmc/counter/user_read.h"
 
-/* A CPU that goes offline breaks its groups up. */
+/* A CPU that goes offline breaks up its groups, so members are read singly. */
 static void
 read_ungrouped(const struct pmci_event_fds *events, size_t n, uint64_t *values)
 {
@@ -23,8 +22,7 @@ read_ungrouped(const struct pmci_event_fds *events, size_t n, uint64_t *values)
 	}
 }
 
-/* Returns 1, or 0 for a pinned kernel group that has been thrown off the PMU.
- */
+/* Returns 1, or 0 for a pinned group in the error state. */
 static inline int
 collect_kernel_group(const struct pmc_counters *set,
     const struct pmci_instance *instance,
@@ -171,8 +169,8 @@ pmci_collect_instance(struct pmc_counters *set, struct pmci_instance *instance)
 	if (instance->events == NULL)
 		return 0;
 	/*
-	 * A read tells when a pinned scheduling group has lost its counter,
-	 * unless it was an inherited copy that did.
+	 * A read tells when a pinned scheduling group has lost its hardware
+	 * counter, unless it was an inherited copy that did.
 	 */
 	if (instance->clock.fd >= 0 &&
 	    (instance->awaits_exec || instance->evicted ||
@@ -195,9 +193,12 @@ int
 pmci_collect(struct pmc_counters *set)
 {
 	PMCI_EACH_INSTANCE (instance, set) {
+		const bool went_offline =
+		    instance->cpu >= 0 && pmci_hotplug_went_offline(instance);
+
 		if (pmci_collect_instance(set, instance) < 0 ||
 		    (instance->cpu >= 0 &&
-			pmci_hotplug_check(set, instance) < 0))
+			pmci_hotplug_update(set, instance, went_offline) < 0))
 			return -1;
 		if (instance->evicted)
 			pmci_user_read_suspend(set);

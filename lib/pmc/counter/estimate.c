@@ -16,7 +16,7 @@
  */
 #define STEP_SHARE 0.1
 #define SPIKE_SHARE 0.7
-/* A change of time slice holds the target up, by about this much. */
+/* A rotation holds the target up, by about this much. */
 #define EDGE_NS 4000.0
 /* Standard errors. Bursts that no time slice saw can only raise the truth. */
 #define BELOW 1.9

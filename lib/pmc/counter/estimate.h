@@ -5,6 +5,7 @@
 #include <libpmc/counters.h>
 #include <stdbool.h>
 
+/* As the kernel gives it: a count, and two times in ns. */
 struct pmci_raw_count {
 	uint64_t raw, enabled, running;
 };
@@ -20,12 +21,14 @@ struct pmci_strata_sums {
 
 /* Cuts an event's growing count into strata. Starts zeroed. */
 struct pmci_strata {
-	struct pmci_raw_count seen, closed;
+	struct pmci_raw_count seen;   /* at the last call */
+	struct pmci_raw_count closed; /* at the end of the last stratum */
 	/* Of the last stratum: its rate, the change to that, and its weight. */
 	double rate, step, weight;
 	struct pmci_strata_sums whole, interval;
 };
 
+/* Takes the latest totals. Ends a stratum if the event has run and waited. */
 void pmci_strata_add_counts(
     struct pmci_strata *strata, const struct pmci_raw_count *now);
 

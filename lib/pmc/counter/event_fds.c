@@ -1,16 +1,10 @@
 #include "pmc/counter/event_fds.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
-#include "base/clock.h"
 #include "base/error.h"
-
-#define PATIENCE_NS (10 * NS_PER_SECOND)
-
-enum { QUICK_TRIES = 16 };
+#include "pmc/kernel/group.h"
 
 int
 pmci_event_fds_add(struct pmci_event_fds *fds, int fd)
@@ -46,9 +40,8 @@ pmci_event_fds_set_enabled(const struct pmci_event_fds *fds, bool on)
 	int code = 0;
 
 	for (size_t i = 0; i < pmci_event_fds_count(fds); i++)
-		if (ioctl(pmci_event_fds_at(fds, i),
-			on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			0) < 0)
+		if (pmci_group_set_enabled(
+			pmci_event_fds_at(fds, i), on, false) < 0)
 			code = errno;
 	return code;
 }
@@ -60,32 +53,6 @@ pmci_raw_count_join(
 	whole->raw += copy->raw;
 	whole->running += copy->running;
 	whole->enabled = whole->running;
-}
-
-/* A group cannot be read while a thread that inherited it is half gone. */
-static long
-read_again(int fd, uint64_t *words, size_t count)
-{
-	const uint64_t began = monotonic_ns();
-	long got = -1;
-
-	for (int tries = 0; got < 0 && (errno == ECHILD || errno == EINTR) &&
-	     monotonic_ns() - began < PATIENCE_NS;
-	     tries++) {
-		if (tries >= QUICK_TRIES)
-			(void)syscall(SYS_nanosleep,
-			    &(struct timespec) { .tv_nsec = 20000 }, NULL);
-		got = pmci_read_words(fd, words, count);
-	}
-	return got;
-}
-
-static long
-read_copy(int fd, uint64_t *words, size_t count)
-{
-	const long got = pmci_read_words(fd, words, count);
-
-	return got < 0 ? read_again(fd, words, count) : got;
 }
 
 static void
@@ -108,12 +75,12 @@ pmci_event_fds_read_words(
     const struct pmci_event_fds *fds, uint64_t *words, size_t count)
 {
 	const long size = (long)(count * sizeof(*words));
-	long got = read_copy(fds->fd, words, count);
+	long got = pmci_group_read(fds->fd, words, count);
 
 	for (size_t i = 0; got == size && i < fds->nmore; i++) {
 		uint64_t copy[PMCI_HEADER_WORDS + PMCI_GROUP_SIZE_MAX];
 
-		got = read_copy(fds->more[i], copy, count);
+		got = pmci_group_read(fds->more[i], copy, count);
 		if (got == size)
 			join_words(words, copy, count);
 	}

@@ -1,17 +1,14 @@
 /*
- * One event at one instance. That is one descriptor, unless the instance keeps
- * counts by thread: an inherited event can have a ring only if it is tied to a
- * CPU, so there it has a copy for each.
+ * The descriptors of one kernel event in one instance. There is one, unless
+ * counts are kept by thread: an inherited event can have a ring only if it is
+ * tied to a CPU, so then it has a copy for each CPU.
  *
- * A copy's enabled time can lack the time that an inheritor spent on other
- * CPUs. So only running times are added up, and the instance's clock tells the
- * rest.
+ * A copy's enabled time can lack the time that an inheriting thread spent on
+ * other CPUs. So only running times are added up, and the instance's clock
+ * gives the enabled time.
  */
 #ifndef PMCI_COUNTER_EVENT_FDS_H
 #define PMCI_COUNTER_EVENT_FDS_H
-
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "pmc/counter/estimate.h"
 
@@ -24,7 +21,7 @@ struct pmci_event_fds {
 	int fd;    /* of the first copy; -1 if the event is not open here */
 	int *more; /* of the other copies */
 	size_t nmore;
-	struct pmci_raw_count last; /* what it read */
+	struct pmci_raw_count last; /* from the last read */
 };
 
 static inline size_t
@@ -39,17 +36,10 @@ pmci_event_fds_at(const struct pmci_event_fds *fds, size_t copy)
 	return copy == 0 ? fds->fd : fds->more[copy - 1];
 }
 
-/* Not read(3), at which a thread could be cancelled with the lock held. */
-static inline long
-pmci_read_words(int fd, uint64_t *words, size_t count)
-{
-	return syscall(SYS_read, fd, words, count * sizeof(*words));
-}
-
 /* Takes the descriptor over, and closes it on failure. */
 int pmci_event_fds_add(struct pmci_event_fds *fds, int fd);
 void pmci_event_fds_close(struct pmci_event_fds *fds);
-/* Returns 0, or the errno of a copy that would not switch. */
+/* Returns 0, or the errno of a copy that refused. */
 int pmci_event_fds_set_enabled(const struct pmci_event_fds *fds, bool on);
 
 /* Adds a copy's count and running time, and makes that the enabled time. */
@@ -61,7 +51,7 @@ void pmci_raw_count_join(
  */
 long pmci_event_fds_read_words(
     const struct pmci_event_fds *fds, uint64_t *words, size_t count);
-/* Reads an event that is in no group. False if the kernel has no counts. */
+/* Reads an event that is in no group. False if the kernel has no values. */
 bool pmci_event_fds_read(struct pmci_event_fds *fds);
 
 #endif

@@ -4,54 +4,31 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
-#include "pmc/counter/collect.h"
-#include "pmc/kernel/perf_open.h"
 
-/* An event that is never switched off, so is timed for as long as it lives. */
-struct pmci_pulse {
-	struct pmci_event_fds fds;
-	uint64_t checked; /* when the CPU's state was last known */
-	double load;      /* enabled time by elapsed time, in the last life */
-	bool refused;     /* it is online, but its events would not open */
-};
-
-static int
-open_pulse(const struct pmci_instance *instance)
-{
-	struct perf_event_attr attr = pmci_timer_attr();
-
-	instance->pulse->fds = (struct pmci_event_fds) {
-		.fd = pmci_perf_open_quietly(&attr, -1, instance->cpu, -1, 0)
-	};
-	return instance->pulse->fds.fd;
-}
-
-static void
-close_events(struct pmci_instance *instance)
+void
+pmci_hotplug_close(struct pmci_instance *instance)
 {
 	pmci_instance_close(instance);
-	if (instance->pulse->fds.fd >= 0)
-		(void)close(instance->pulse->fds.fd);
-	instance->pulse->fds.fd = -1;
+	pmci_cpu_watch_close(&instance->hotplug.watch);
 }
 
 int
 pmci_hotplug_open(struct pmc_counters *set, struct pmci_instance *instance,
     bool optional, struct pmci_refused *refused)
 {
+	struct pmci_cpu_watch *watch = &instance->hotplug.watch;
+
 	instance->clock.fd = -1;
-	if ((instance->pulse = calloc(1, sizeof(*instance->pulse))) == NULL)
-		return pmci_no_memory();
-	instance->pulse->checked = monotonic_ns();
-	if (open_pulse(instance) < 0 && errno == ENODEV && optional)
+	if (pmci_cpu_watch_open(watch, instance->cpu) < 0 && errno == ENODEV &&
+	    optional)
 		return 0;
-	/* Whatever else kept the pulse from opening is explained here. */
+	/* Any other failure of the watch comes again here, and is explained. */
 	if (pmci_instance_open(set, instance, refused) == 0) {
-		if (instance->pulse->fds.fd >= 0 || open_pulse(instance) >= 0)
+		if (watch->fd >= 0 ||
+		    pmci_cpu_watch_open(watch, instance->cpu) == 0)
 			return 0;
 		(void)pmci_fail(errno,
 		    errno == EMFILE ? PMC_CAUSE_DESCRIPTORS : PMC_CAUSE_TARGET,
@@ -59,33 +36,6 @@ pmci_hotplug_open(struct pmc_counters *set, struct pmci_instance *instance,
 	}
 	pmci_hotplug_close(instance);
 	return -1;
-}
-
-void
-pmci_hotplug_close(struct pmci_instance *instance)
-{
-	close_events(instance);
-	free(instance->pulse);
-	instance->pulse = NULL;
-}
-
-/* Whether the pulse has stopped. If so, `checked' becomes when it did. */
-static bool
-has_died(struct pmci_pulse *pulse, uint64_t now)
-{
-	const uint64_t before = pulse->fds.last.enabled;
-	uint64_t lived;
-
-	(void)pmci_event_fds_read(&pulse->fds);
-	lived = pulse->fds.last.enabled - before;
-	/* The two clocks drift by much less than this. */
-	if (lived + lived / 1024 + 100 * NS_PER_US >= now - pulse->checked)
-		return false;
-	(void)pmci_event_fds_read(&pulse->fds);
-	if (pulse->fds.last.enabled - before > lived)
-		return false;
-	pulse->checked += lived;
-	return true;
 }
 
 static int
@@ -129,7 +79,7 @@ credit_gap(struct pmc_counters *set, const struct pmci_instance *instance,
 {
 	const uint64_t missed = 1 +
 	    (uint64_t)((double)gap *
-		(instance->cgroup ? instance->pulse->load : 1));
+		(instance->cgroup ? instance->hotplug.load : 1));
 
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
 		struct pmci_counter *counter = set->plan.members[i];
@@ -141,39 +91,47 @@ credit_gap(struct pmc_counters *set, const struct pmci_instance *instance,
 	}
 }
 
-int
-pmci_hotplug_check(struct pmc_counters *set, struct pmci_instance *instance)
+bool
+pmci_hotplug_went_offline(struct pmci_instance *instance)
 {
-	struct pmci_pulse *pulse = instance->pulse;
-	const uint64_t now = monotonic_ns();
+	return instance->events != NULL &&
+	    pmci_cpu_watch_went_offline(&instance->hotplug.watch);
+}
+
+int
+pmci_hotplug_update(
+    struct pmc_counters *set, struct pmci_instance *instance, bool went_offline)
+{
+	struct pmci_hotplug *hotplug = &instance->hotplug;
+	const uint64_t offline_at = hotplug->watch.online_at;
 	struct pmci_refused refused;
+	uint64_t gap;
 	int rc = 0;
 
-	if (instance->events != NULL && has_died(pulse, now)) {
-		if (pmci_collect_instance(set, instance) < 0)
-			return -1;
-		pulse->load = (double)instance->times[0].enabled /
-		    (double)(pulse->fds.last.enabled + 1);
-		close_events(instance);
+	if (went_offline) {
+		hotplug->load = (double)instance->times[0].enabled /
+		    (double)(hotplug->watch.enabled_ns + 1);
+		pmci_hotplug_close(instance);
 	}
-	if (instance->events == NULL &&
-	    (open_pulse(instance) >= 0 || errno != ENODEV)) {
-		if (pmci_instance_open(set, instance, &refused) < 0 ||
-		    pulse->fds.fd < 0)
-			close_events(instance);
-		if (set->running) {
-			pmci_instance_enable(set, instance);
-			credit_gap(set, instance, now - pulse->checked);
-			/* One that will not open is tried at every read. */
-			if (!pulse->refused)
-				rc = record_gap(
-				    set, instance->cpu, now - pulse->checked);
-		}
-		pulse->refused = instance->events == NULL;
-		if (pulse->refused && set->running)
+	/* Even a failed open sets `online_at', where the next gap begins. */
+	if (instance->events != NULL ||
+	    (pmci_cpu_watch_open(&hotplug->watch, instance->cpu) < 0 &&
+		errno == ENODEV))
+		return 0;
+	gap = hotplug->watch.online_at - offline_at;
+	if (pmci_instance_open(set, instance, &refused) < 0 ||
+	    hotplug->watch.fd < 0)
+		pmci_hotplug_close(instance);
+	if (set->running) {
+		pmci_instance_enable(set, instance);
+		credit_gap(set, instance, gap);
+		/* One that will not open is tried at every read. */
+		if (!hotplug->refused)
+			rc = record_gap(set, instance->cpu, gap);
+		if (instance->events == NULL)
 			set->incomplete =
 			    "a CPU came online, and could not be counted";
 	}
-	pulse->checked = now;
+	hotplug->refused = instance->events == NULL;
 	return rc;
 }

@@ -4,31 +4,26 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "pmc/counter/attrs.h"
 #include "pmc/counter/per_thread.h"
 #include "pmc/counter/switch_count.h"
 #include "pmc/kernel/perf_open.h"
-#include "pmc/kernel/user_page.h"
 
-#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
-struct opener {
+struct instance_opener {
 	struct pmc_counters *set;
 	struct pmci_instance *instance;
 	struct pmci_refused *refused;
-	cpu_set_t cpus; /* if its events have a copy for each */
+	cpu_set_t cpus; /* where copies are opened, if the events have any */
 };
 
-/* Ends the CPUs that an event is opened on. */
+/* What next_cpu() returns after the last CPU. */
 enum { NO_MORE = CPU_SETSIZE };
-/* A quarter of the smallest ring. */
-enum { EXITS_WAKEUP_BYTES = 1024 };
 
 static int
-next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
+next_cpu(const struct instance_opener *o, const cpu_set_t *only, int cpu)
 {
 	if (!pmci_instance_has_copies(o->set, o->instance))
 		return NO_MORE;
@@ -40,45 +35,11 @@ next_cpu(const struct opener *o, const cpu_set_t *only, int cpu)
 }
 
 static int
-first_cpu(const struct opener *o, const cpu_set_t *only)
+first_cpu(const struct instance_opener *o, const cpu_set_t *only)
 {
 	return pmci_instance_has_copies(o->set, o->instance) ?
 	    next_cpu(o, only, -1) :
 	    o->instance->cpu;
-}
-
-struct perf_event_attr
-pmci_timer_attr(void)
-{
-	return (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = TIMES,
-		.exclude_kernel = 1,
-		.exclude_hv = 1 };
-}
-
-void
-pmci_instance_attr(
-    const struct pmci_instance *instance, struct perf_event_attr *attr)
-{
-	attr->size = sizeof(*attr);
-	attr->disabled = 1;
-	attr->enable_on_exec = instance->awaits_exec;
-	attr->inherit = instance->inherits;
-	attr->inherit_thread = instance->inherits && !instance->descendants;
-}
-
-static void
-report_exits(const struct pmc_counters *set,
-    const struct pmci_instance *instance, struct perf_event_attr *attr)
-{
-	if (!pmci_instance_has_copies(set, instance))
-		return;
-	attr->inherit_stat = attr->sample_id_all = attr->use_clockid = 1;
-	attr->sample_type = PERF_SAMPLE_TIME;
-	attr->clockid = CLOCK_MONOTONIC;
-	attr->watermark = 1;
-	attr->wakeup_watermark = EXITS_WAKEUP_BYTES;
 }
 
 static unsigned long
@@ -87,40 +48,22 @@ open_flags(const struct pmci_instance *instance)
 	return instance->cgroup ? PERF_FLAG_PID_CGROUP : 0;
 }
 
-static struct perf_event_attr
-event_attr(const struct pmc_counters *set, const struct pmci_instance *instance,
-    const struct pmci_counter *counter, const struct pmci_event_part *part)
-{
-	struct perf_event_attr attr = part->attr;
-
-	pmci_instance_attr(instance, &attr);
-	attr.read_format = TIMES;
-	report_exits(set, instance, &attr);
-	if (instance->cpu >= 0 && counter->event->tick_hz != 0)
-		attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	if ((set->opts.flags & PMC_COUNTERS_USER_READ) != 0 &&
-	    instance->cpu < 0 && !instance->inherits &&
-	    counter->event->pool == PMCI_POOL_CORE)
-		pmci_userpage_request(&attr);
-	return attr;
-}
-
 static int
-open_dummy(const struct opener *o, int cpu, struct pmci_event_fds *fds)
+open_dummy(const struct instance_opener *o, int cpu, struct pmci_event_fds *fds)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 	struct perf_event_attr attr = pmci_timer_attr();
 	int fd;
 
 	pmci_instance_attr(o->instance, &attr);
-	report_exits(o->set, o->instance, &attr);
+	pmci_attr_report_exits(o->set, o->instance, &attr);
 	fd = pmci_perf_open(plan->members[0]->info.name, &attr,
 	    o->instance->tid, cpu, -1, open_flags(o->instance));
 	return fd < 0 ? -1 : pmci_event_fds_add(fds, fd);
 }
 
 static int
-open_clock(const struct opener *o)
+open_clock(const struct instance_opener *o)
 {
 	for (int cpu = first_cpu(o, NULL); cpu != NO_MORE;
 	     cpu = next_cpu(o, NULL, cpu))
@@ -141,7 +84,7 @@ opens_alone(const struct pmci_instance *instance, struct perf_event_attr attr)
 }
 
 static int
-open_copy(const struct opener *o, struct pmci_counter *counter,
+open_copy(const struct instance_opener *o, struct pmci_counter *counter,
     struct perf_event_attr *attr, int cpu, int leader)
 {
 	const struct pmci_instance *instance = o->instance;
@@ -164,9 +107,9 @@ open_copy(const struct opener *o, struct pmci_counter *counter,
 	return -1;
 }
 
-/* `kernel group' is NULL for a slot. */
+/* `kernel_group' is NULL for a slot. */
 static int
-open_kernel_event(const struct opener *o, size_t index,
+open_kernel_event(const struct instance_opener *o, size_t index,
     struct pmci_counter *counter, struct perf_event_attr *attr,
     const struct pmci_kernel_group *kernel_group)
 {
@@ -202,7 +145,7 @@ belongs_at(const struct pmci_kernel_group *kernel_group,
 }
 
 static int
-open_kernel_group(const struct opener *o,
+open_kernel_group(const struct instance_opener *o,
     const struct pmci_sched_group *sched_group,
     const struct pmci_kernel_group *kernel_group)
 {
@@ -212,7 +155,7 @@ open_kernel_group(const struct opener *o,
 	for (size_t i = 0; i < kernel_group->nkernel_events; i++) {
 		const struct pmci_kernel_event *event =
 		    &o->set->plan.kernel_events[kernel_group->leader + i];
-		struct perf_event_attr attr = event_attr(
+		struct perf_event_attr attr = pmci_counter_attr(
 		    o->set, o->instance, event->counter, event->part);
 
 		attr.disabled = i == 0;
@@ -229,7 +172,7 @@ open_kernel_group(const struct opener *o,
 
 /* Pinned scheduling groups go first, so that they get the debug registers. */
 static int
-open_sched_groups(const struct opener *o, bool mux)
+open_sched_groups(const struct instance_opener *o, bool mux)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 
@@ -253,18 +196,6 @@ open_sched_groups(const struct opener *o, bool mux)
 	return 0;
 }
 
-static struct perf_event_attr
-slot_attr(const struct pmc_counters *set, const struct pmci_instance *instance,
-    size_t index)
-{
-	const struct pmci_counter *counter =
-	    set->plan.kernel_events[index].counter;
-
-	if (counter == NULL)
-		counter = set->plan.slot_model;
-	return event_attr(set, instance, counter, &counter->event->parts[0]);
-}
-
 static bool
 has_slots(const struct pmci_plan *plan, const struct pmci_instance *instance)
 {
@@ -275,7 +206,7 @@ has_slots(const struct pmci_plan *plan, const struct pmci_instance *instance)
 }
 
 static int
-open_slots(const struct opener *o)
+open_slots(const struct instance_opener *o)
 {
 	const struct pmci_plan *plan = &o->set->plan;
 
@@ -283,7 +214,8 @@ open_slots(const struct opener *o)
 		return 0;
 	for (size_t i = plan->nkernel_events - plan->nslots;
 	     i < plan->nkernel_events; i++) {
-		struct perf_event_attr attr = slot_attr(o->set, o->instance, i);
+		struct perf_event_attr attr =
+		    pmci_slot_attr(o->set, o->instance, i);
 
 		attr.enable_on_exec &= plan->kernel_events[i].counter != NULL;
 		if (open_kernel_event(o, i,
@@ -380,9 +312,9 @@ pmci_instance_set_slot(const struct pmc_counters *set,
 		set_enabled(instance, &instance->events[index], false);
 		return;
 	}
-	attr = slot_attr(set, instance, index);
+	attr = pmci_slot_attr(set, instance, index);
 	attr.disabled = 0;
-	/* If this fails the slot stays off, and the times say so. */
+	/* If this fails the slot stays disabled, and the times say so. */
 	for (size_t i = 0; i < pmci_event_fds_count(&instance->events[index]);
 	     i++)
 		(void)ioctl(pmci_event_fds_at(&instance->events[index], i),
@@ -420,8 +352,8 @@ set_groups_enabled(
 }
 
 /*
- * The clock goes on last and off first, so that a scheduling group with less
- * time than it has really missed some.
+ * The clock is enabled last and disabled first, so that a scheduling group with
+ * less time than it has really missed some.
  */
 static void
 enable_all(const struct pmc_counters *set, struct pmci_instance *instance)
@@ -431,8 +363,7 @@ enable_all(const struct pmc_counters *set, struct pmci_instance *instance)
 	set_enabled(instance, &instance->clock, true);
 }
 
-/* Even where an instance stays on, these would take time slices from running
- * sets. */
+/* Left enabled, these would take PMU time from sets that are running. */
 static void
 set_mux_enabled(
     const struct pmci_plan *plan, struct pmci_instance *instance, bool on)
@@ -476,7 +407,7 @@ pmci_instance_open(struct pmc_counters *set, struct pmci_instance *instance,
     struct pmci_refused *refused)
 {
 	const struct pmci_plan *plan = &set->plan;
-	struct opener o = {
+	struct instance_opener o = {
 		.set = set, .instance = instance, .refused = refused
 	};
 

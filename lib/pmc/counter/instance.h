@@ -1,4 +1,4 @@
-/* Opening a set's plan on one thread or CPU, and switching it on and off. */
+/* Opening a set's plan on one thread or CPU, and enabling and disabling it. */
 #ifndef PMCI_COUNTER_INSTANCE_H
 #define PMCI_COUNTER_INSTANCE_H
 
@@ -8,7 +8,7 @@
 struct pmci_refused {
 	struct pmci_counter
 	    *counter;   /* NULL if it was no event of the caller's */
-	bool in_group;  /* it does open alone */
+	bool in_group;  /* it opens alone, but not in its group */
 	uint32_t slots; /* MUX watchpoints that opened before it */
 };
 
@@ -26,27 +26,12 @@ void pmci_instance_disable(
 void pmci_instance_set_group_enabled(const struct pmci_plan *plan,
     struct pmci_instance *instance, const struct pmci_sched_group *sched_group,
     bool on);
-/* Points a slot at its kernel event's watchpoint, or at nothing. */
+/* Points a slot at the watchpoint that the plan gives it, or disables it. */
 void pmci_instance_set_slot(const struct pmc_counters *set,
     struct pmci_instance *instance, size_t index, bool on);
 
-/* Fails if the kernel has refused to switch something since the last call. */
+/* Fails if the kernel has refused an enable or disable since the last call. */
 int pmci_instance_check(struct pmci_instance *instance);
-
-/* An event that counts nothing, but is timed and can carry records. */
-struct perf_event_attr pmci_timer_attr(void);
-/* Sets how an event follows new threads and waits for exec; leaves it off. */
-void pmci_instance_attr(
-    const struct pmci_instance *instance, struct perf_event_attr *attr);
-
-/* Whether its events have a copy for each CPU. */
-static inline bool
-pmci_instance_has_copies(
-    const struct pmc_counters *set, const struct pmci_instance *instance)
-{
-	return instance->inherits &&
-	    (set->opts.flags & PMC_COUNTERS_PER_THREAD) != 0;
-}
 
 static inline bool
 pmci_instance_has(const struct pmci_instance *instance,

@@ -13,7 +13,7 @@
 #define SLICE_MIN_NS (200 * NS_PER_US)
 #define SLICE_MAX_NS (2500 * NS_PER_US)
 enum { AGE_RATIO = 100 };
-/* They grow likewise while it sleeps, to spare the machine. */
+/* The longest time slice while the target sleeps, to spare the machine. */
 #define SLICE_IDLE_NS (25 * NS_PER_MS)
 
 /* A time slice lasts at least this many times as long as it takes to change. */
@@ -121,7 +121,7 @@ next_random(struct pmci_rotation *r)
 	return hash_mix(++r->random, 0);
 }
 
-/* Varied by round, so that no rhythm of the target's keeps in step. */
+/* Varied by round, so that it cannot keep in step with a periodic target. */
 static uint64_t
 next_slice(struct pmc_counters *set, uint64_t age)
 {
@@ -180,8 +180,7 @@ has_called_exec(
 	return called;
 }
 
-/* The first time slice's events are to go on at exec, so it lasts until then.
- */
+/* Exec enables the first groups, so their time slice lasts until then. */
 static bool
 awaits_exec(struct pmc_counters *set)
 {

@@ -1,9 +1,5 @@
 #include "pmc/counter/mux_thread.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <string.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,18 +7,17 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/error.h"
+#include "base/macros.h"
 #include "pmc/counter/multiplex.h"
 #include "pmc/counter/switch_count.h"
+#include "pmc/counter/wakeup.h"
 #include "pmc/kernel/library_thread.h"
-#include "pmc/kernel/open_errors.h"
 
-/* Between looks at what the kernel multiplexes; the longest if it does not. */
+/* Between reads: the shortest while the kernel is multiplexing. */
 #define PERIOD_MIN_NS (4 * NS_PER_MS)
 #define PERIOD_MAX_NS (128 * NS_PER_MS)
-#define NEVER UINT64_MAX
 
-/* Looking takes at most one part in this many of a CPU. */
+/* Reading takes at most one part in this many of a CPU. */
 enum { OVERHEAD_RATIO = 50 };
 
 static bool
@@ -67,33 +62,17 @@ static uint64_t
 work(struct pmc_counters *set)
 {
 	if (!set->running)
-		return NEVER;
+		return PMCI_NEVER;
 	if (set->plan.rotates) {
 		if (monotonic_ns() >= set->rotation.due)
 			pmci_rotation_step(set);
 		return set->rotation.due;
 	}
 	if (!observes(set))
-		return NEVER;
+		return PMCI_NEVER;
 	if (monotonic_ns() >= set->mux_thread.due)
 		observe(set);
 	return set->mux_thread.due;
-}
-
-/* Returns whether it was woken early. */
-static bool
-sleep_until(int epoll, uint64_t due)
-{
-	const uint64_t now = monotonic_ns(), left = due > now ? due - now : 0;
-	const struct timespec timeout = { (time_t)(left / NS_PER_SECOND),
-		(long)(left % NS_PER_SECOND) };
-	struct pollfd ready = { .fd = epoll, .events = POLLIN };
-	struct epoll_event events[64];
-
-	if (ppoll(&ready, 1, due == NEVER ? NULL : &timeout, NULL) <= 0)
-		return false;
-	(void)epoll_wait(epoll, events, nitems(events), 0);
-	return true;
 }
 
 /* From Linux 6.12, a thread that asks for a short slice is woken sooner. */
@@ -129,7 +108,7 @@ mux_thread_main(void *arg)
 		bool woken;
 
 		pthread_mutex_unlock(&set->lock);
-		woken = sleep_until(epoll, due);
+		woken = pmci_wakeup_wait(epoll, due);
 		pthread_mutex_lock(&set->lock);
 		if (woken)
 			pmci_switch_counts_drain(set);
@@ -138,65 +117,10 @@ mux_thread_main(void *arg)
 	return NULL;
 }
 
-static int
-cannot_wait(void)
-{
-	return pmci_refusal_shortage(errno) < 0 ?
-	    -1 :
-	    pmci_fail(errno, PMC_CAUSE_IO, "cannot wait for a counter: %s",
-		strerror(errno));
-}
-
-/* Edge-triggered, as an event whose thread is gone stays ready for ever. */
-static int
-watch(int epoll, int fd)
-{
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &event);
-}
-
-static int
-open_descriptors(struct pmc_counters *set)
-{
-	struct pmci_mux_thread *m = &set->mux_thread;
-
-	if (m->epoll >= 0)
-		return 0;
-	if ((m->epoll = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
-	    (m->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) >= 0 &&
-	    watch(m->epoll, m->wake) == 0)
-		return 0;
-	(void)cannot_wait();
-	pmci_mux_thread_close(set);
-	return -1;
-}
-
-int
-pmci_wakeup_watch(struct pmc_counters *set, int fd)
-{
-	if (open_descriptors(set) < 0)
-		return -1;
-	return watch(set->mux_thread.epoll, fd) < 0 ? cannot_wait() : 0;
-}
-
-int
-pmci_wakeup_open_rings(
-    struct pmc_counters *set, struct pmci_sideband *rings, uint64_t bytes)
-{
-	int rc = pmci_sideband_open(rings, bytes);
-
-	for (size_t i = 0; rc == 0 && i < rings->count; i++)
-		rc = pmci_wakeup_watch(set, rings->cpus[i].fd);
-	if (rc < 0)
-		pmci_sideband_close(rings);
-	return rc;
-}
-
 int
 pmci_mux_thread_prepare(struct pmc_counters *set)
 {
-	if ((set->plan.rotates || observes(set)) && open_descriptors(set) < 0)
+	if ((set->plan.rotates || observes(set)) && pmci_wakeup_open(set) < 0)
 		return -1;
 	/* Rings fill whether or not the set runs. */
 	return set->mux_thread.exists ? 0 : pmci_mux_thread_start(set);
@@ -224,18 +148,6 @@ pmci_mux_thread_start(struct pmc_counters *set)
 }
 
 void
-pmci_mux_thread_close(struct pmc_counters *set)
-{
-	struct pmci_mux_thread *m = &set->mux_thread;
-
-	if (m->epoll >= 0)
-		(void)close(m->epoll);
-	if (m->wake >= 0)
-		(void)close(m->wake);
-	m->epoll = m->wake = -1;
-}
-
-void
 pmci_mux_thread_end(struct pmc_counters *set)
 {
 	struct pmci_mux_thread *m = &set->mux_thread;
@@ -247,5 +159,5 @@ pmci_mux_thread_end(struct pmc_counters *set)
 		(void)eventfd_write(m->wake, 1);
 		pthread_join(m->thread, NULL);
 	}
-	pmci_mux_thread_close(set);
+	pmci_wakeup_close(set);
 }

@@ -6,22 +6,23 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "pmc/counter/instance.h"
-#include "pmc/counter/mux_thread.h"
+#include "pmc/counter/attrs.h"
+#include "pmc/counter/wakeup.h"
 #include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/tasks.h"
 
 /* The first few trees are the likeliest to grow, and get larger rings. */
 enum { TASK_RING_BYTES = 64 * 1024, LARGE_BYTES = 32 * 1024, LARGE_TREES = 8 };
 
-/* Where inheritors tell their part of one copy of an event. */
+/* Takes the PERF_RECORD_READ of each exiting thread, for one copy of an event.
+ */
 struct exit_ring {
 	struct pmci_ring ring;
 	size_t event_index;
 };
 
 struct pmci_thread_tree {
-	struct pmci_thread_table *thread_table;
+	struct pmci_thread_table *table;
 	uint32_t root;
 	int *task_fds;
 	size_t ntask_fds;
@@ -32,7 +33,7 @@ struct pmci_thread_tree {
 	 */
 	int no_swap_fd;
 	/*
-	 * Threads that end at once are kept from writing at once only by their
+	 * Threads that exit together are serialized only by their
 	 * event's own lock, so no two events can share a ring.
 	 */
 	struct exit_ring *exit_rings;
@@ -50,44 +51,41 @@ struct pmci_thread_record {
 	struct pmci_raw_count counts;
 };
 
-struct source {
-	struct pmci_thread_table *thread_table;
+struct thread_ring_source {
+	struct pmci_thread_table *table;
 	const struct pmci_thread_tree *tree;
 	size_t event_index;
 };
 
 static struct pmci_thread_counts *
-add_thread(struct pmci_thread_table *thread_table, pid_t pid, pid_t tid)
+add_thread(struct pmci_thread_table *table, pid_t pid, pid_t tid)
 {
-	if (!ARRAY_RESERVE(thread_table->threads, thread_table->capacity,
-		thread_table->count + 1) ||
-	    !table_set(&thread_table->by_tid, (uint64_t)tid,
-		(uint32_t)thread_table->count)) {
-		thread_table->lost = true;
+	if (!ARRAY_RESERVE(table->threads, table->capacity, table->count + 1) ||
+	    !table_set(&table->by_tid, (uint64_t)tid, (uint32_t)table->count)) {
+		table->lost = true;
 		return NULL;
 	}
-	thread_table->threads[thread_table->count] =
-	    (struct pmci_thread_counts) {
-		    .pid = pid, .tid = tid, .root = TABLE_NONE
-	    };
-	return &thread_table->threads[thread_table->count++];
+	table->threads[table->count] = (struct pmci_thread_counts) {
+		.pid = pid, .tid = tid, .root = TABLE_NONE
+	};
+	return &table->threads[table->count++];
 }
 
 static struct pmci_thread_counts *
-find_thread(const struct pmci_thread_table *thread_table, pid_t tid)
+find_thread(const struct pmci_thread_table *table, pid_t tid)
 {
-	const uint32_t index = table_get(&thread_table->by_tid, (uint64_t)tid);
+	const uint32_t index = table_get(&table->by_tid, (uint64_t)tid);
 
-	return index >= thread_table->count || thread_table->threads == NULL ?
+	return index >= table->count || table->threads == NULL ?
 	    NULL :
-	    &thread_table->threads[index];
+	    &table->threads[index];
 }
 
 static int
 queue_record(void *arg, const struct perf_event_header *record)
 {
-	const struct source *source = arg;
-	struct pmci_thread_table *thread_table = source->thread_table;
+	const struct thread_ring_source *source = arg;
+	struct pmci_thread_table *table = source->table;
 	const char *body = (const char *)(record + 1);
 	struct pmci_thread_record pending = { .type = record->type };
 	int32_t ids[4];
@@ -97,7 +95,8 @@ queue_record(void *arg, const struct perf_event_header *record)
 	pending.pid = ids[0];
 	pending.tid = ids[1];
 	if (record->type == PERF_RECORD_READ && source->tree != NULL) {
-		/* A group's has a count first, and its leader's value next. */
+		/* A group's record has its size, the times, then its leader's
+		 * value. */
 		const bool group = record->size >
 		    3 * sizeof(uint64_t) + sizeof(struct pmci_raw_count);
 
@@ -120,47 +119,45 @@ queue_record(void *arg, const struct perf_event_header *record)
 		return 0;
 	}
 	memcpy(&pending.time, (const char *)record + record->size - 8, 8);
-	if (!ARRAY_RESERVE(thread_table->pending,
-		thread_table->pending_capacity, thread_table->npending + 1))
-		thread_table->lost = true;
+	if (!ARRAY_RESERVE(
+		table->pending, table->pending_capacity, table->npending + 1))
+		table->lost = true;
 	else
-		thread_table->pending[thread_table->npending++] = pending;
+		table->pending[table->npending++] = pending;
 	return 0;
 }
 
 static void
-apply_fork(struct pmci_thread_table *thread_table,
-    const struct pmci_thread_record *pending)
+apply_fork(
+    struct pmci_thread_table *table, const struct pmci_thread_record *pending)
 {
-	struct pmci_thread_counts *thread =
-	    find_thread(thread_table, pending->tid);
+	struct pmci_thread_counts *thread = find_thread(table, pending->tid);
 	const struct pmci_thread_counts *parent;
 
-	/* One that was born during the attach may have an instance of its own.
+	/* One that started during the attach may have an instance of its own.
 	 */
 	if (thread != NULL && thread->tree_counts != NULL &&
 	    !thread->withdrawn && pending->time < thread->opened_at)
 		return;
 	/* A switch may have been seen first. */
 	if (thread == NULL || thread->root != TABLE_NONE)
-		thread = add_thread(thread_table, pending->pid, pending->tid);
+		thread = add_thread(table, pending->pid, pending->tid);
 	if (thread == NULL ||
-	    (parent = find_thread(thread_table, pending->parent_tid)) == NULL)
+	    (parent = find_thread(table, pending->parent_tid)) == NULL)
 		return;
 	memcpy(thread->name, parent->name, sizeof(thread->name));
 	thread->root = parent->root;
 }
 
 static void
-apply_read(struct pmci_thread_table *thread_table,
+apply_read(struct pmci_thread_table *table,
     const struct pmci_thread_record *pending, size_t nevent_counts)
 {
-	struct pmci_thread_counts *thread =
-	    find_thread(thread_table, pending->tid);
+	struct pmci_thread_counts *thread = find_thread(table, pending->tid);
 
 	if (thread == NULL || thread->tree_counts != NULL ||
 	    (thread->nreads > 0 && thread->nreads == thread->nreads_expected))
-		thread = add_thread(thread_table, pending->pid, pending->tid);
+		thread = add_thread(table, pending->pid, pending->tid);
 	if (thread == NULL)
 		return;
 	thread->root = pending->root;
@@ -177,30 +174,28 @@ apply_read(struct pmci_thread_table *thread_table,
 
 /* A thread that calls exec takes over the id of its process's first. */
 static struct pmci_thread_counts *
-find_successor(struct pmci_thread_table *thread_table, pid_t pid)
+find_successor(struct pmci_thread_table *table, pid_t pid)
 {
-	for (size_t i = thread_table->count; i-- > 0;) {
-		struct pmci_thread_counts *thread = &thread_table->threads[i];
+	for (size_t i = table->count; i-- > 0;) {
+		struct pmci_thread_counts *thread = &table->threads[i];
 
 		if (thread->pid != pid || thread->ended || thread->withdrawn)
 			continue;
 		/* The key is there, so this allocates nothing. */
-		(void)table_set(
-		    &thread_table->by_tid, (uint64_t)pid, (uint32_t)i);
+		(void)table_set(&table->by_tid, (uint64_t)pid, (uint32_t)i);
 		return thread;
 	}
 	return NULL;
 }
 
 static void
-apply_comm(struct pmci_thread_table *thread_table,
-    const struct pmci_thread_record *pending)
+apply_comm(
+    struct pmci_thread_table *table, const struct pmci_thread_record *pending)
 {
-	struct pmci_thread_counts *thread =
-	    find_thread(thread_table, pending->tid);
+	struct pmci_thread_counts *thread = find_thread(table, pending->tid);
 
 	if (thread != NULL && thread->ended && pending->exec)
-		thread = find_successor(thread_table, pending->pid);
+		thread = find_successor(table, pending->pid);
 	if (thread != NULL)
 		memcpy(thread->name, pending->name, sizeof(thread->name));
 }
@@ -213,32 +208,31 @@ by_time(const void *a, const void *b)
 }
 
 static void
-apply_pending(struct pmci_thread_table *thread_table, bool descendants,
-    size_t nevent_counts)
+apply_pending(
+    struct pmci_thread_table *table, bool descendants, size_t nevent_counts)
 {
-	if (thread_table->npending > 1)
-		qsort(thread_table->pending, thread_table->npending,
-		    sizeof(*thread_table->pending), by_time);
-	for (size_t i = 0; i < thread_table->npending; i++) {
-		const struct pmci_thread_record *pending =
-		    &thread_table->pending[i];
+	if (table->npending > 1)
+		qsort(table->pending, table->npending, sizeof(*table->pending),
+		    by_time);
+	for (size_t i = 0; i < table->npending; i++) {
+		const struct pmci_thread_record *pending = &table->pending[i];
 		struct pmci_thread_counts *thread;
 
 		if (pending->type == PERF_RECORD_READ)
-			apply_read(thread_table, pending, nevent_counts);
+			apply_read(table, pending, nevent_counts);
 		else if (pending->type == PERF_RECORD_FORK &&
 		    (descendants || pending->pid == pending->parent_pid))
-			apply_fork(thread_table, pending);
+			apply_fork(table, pending);
 		else if (pending->type == PERF_RECORD_COMM)
-			apply_comm(thread_table, pending);
+			apply_comm(table, pending);
 		else if (pending->type == PERF_RECORD_EXIT &&
-		    (thread = find_thread(thread_table, pending->tid)) != NULL)
+		    (thread = find_thread(table, pending->tid)) != NULL)
 			thread->ended = true;
 	}
-	thread_table->npending = 0;
+	table->npending = 0;
 }
 
-/* Deaths are looked at first, so that none is seen before its birth. */
+/* Exits are drained first, so that none is seen before its fork. */
 void
 pmci_thread_tables_drain(struct pmc_counters *set)
 {
@@ -250,32 +244,31 @@ pmci_thread_tables_drain(struct pmc_counters *set)
 		for (size_t i = 0; tree != NULL && i < tree->nexit_rings; i++)
 			(void)pmci_sideband_drain_ring(
 			    &tree->exit_rings[i].ring, queue_record,
-			    &(struct source) { tree->thread_table, tree,
+			    &(struct thread_ring_source) { tree->table, tree,
 				tree->exit_rings[i].event_index });
 	}
 	for (size_t i = 0; i < nitems(set->thread_tables); i++) {
-		struct pmci_thread_table *thread_table = set->thread_tables[i];
+		struct pmci_thread_table *table = set->thread_tables[i];
 
-		if (thread_table == NULL)
+		if (table == NULL)
 			continue;
-		if (!pmci_sideband_drain(&thread_table->rings, queue_record,
-			&(struct source) { .thread_table = thread_table }))
-			thread_table->lost = true;
-		apply_pending(
-		    thread_table, i > 0, set->plan.nkernel_events + 1);
+		if (!pmci_sideband_drain(&table->rings, queue_record,
+			&(struct thread_ring_source) { .table = table }))
+			table->lost = true;
+		apply_pending(table, i > 0, set->plan.nkernel_events + 1);
 	}
 }
 
 void
-pmci_thread_table_add_switch(struct pmci_thread_table *thread_table,
-    const struct perf_event_header *record)
+pmci_thread_table_add_switch(
+    struct pmci_thread_table *table, const struct perf_event_header *record)
 {
 	struct pmci_thread_counts *thread;
 	int32_t ids[2];
 
 	memcpy(ids, record + 1, sizeof(ids));
-	if ((thread = find_thread(thread_table, ids[1])) == NULL &&
-	    (thread = add_thread(thread_table, ids[0], ids[1])) == NULL)
+	if ((thread = find_thread(table, ids[1])) == NULL &&
+	    (thread = add_thread(table, ids[0], ids[1])) == NULL)
 		return;
 	thread->switches++;
 }
@@ -333,7 +326,7 @@ follow_inheritors(
     struct pmc_counters *set, const struct pmci_instance *instance)
 {
 	struct pmci_thread_tree *tree = instance->tree;
-	struct pmci_sideband *rings = &tree->thread_table->rings;
+	struct pmci_sideband *rings = &tree->table->rings;
 	struct perf_event_attr attr = pmci_timer_attr();
 
 	tree->no_swap_fd = pmci_perf_open(
@@ -359,12 +352,12 @@ static int
 add_root(struct pmci_thread_tree *tree, const struct pmci_instance *instance)
 {
 	struct pmci_thread_counts *root =
-	    add_thread(tree->thread_table, instance->pid, instance->tid);
+	    add_thread(tree->table, instance->pid, instance->tid);
 	struct pmci_task_state state;
 
 	if (root == NULL)
 		return pmci_no_memory();
-	root->root = tree->root = (uint32_t)tree->thread_table->count - 1;
+	root->root = tree->root = (uint32_t)tree->table->count - 1;
 	root->withdrawn = true;
 	root->opened_at = monotonic_ns();
 	if (pmci_task_state(instance->tid, &state))
@@ -381,16 +374,15 @@ add_root(struct pmci_thread_tree *tree, const struct pmci_instance *instance)
 int
 pmci_thread_tree_open(struct pmc_counters *set, struct pmci_instance *instance)
 {
-	struct pmci_thread_table **thread_table =
+	struct pmci_thread_table **table =
 	    &set->thread_tables[instance->descendants];
 
 	if (!pmci_is_per_thread(set) || instance->cpu >= 0)
 		return 0;
-	if ((*thread_table == NULL &&
-		(*thread_table = calloc(1, sizeof(**thread_table))) == NULL) ||
+	if ((*table == NULL && (*table = calloc(1, sizeof(**table))) == NULL) ||
 	    (instance->tree = calloc(1, sizeof(*instance->tree))) == NULL)
 		return pmci_no_memory();
-	instance->tree->thread_table = *thread_table;
+	instance->tree->table = *table;
 	instance->tree->no_swap_fd = -1;
 	instance->tree->nevent_counts = instance->nevents + 1;
 	if (add_root(instance->tree, instance) < 0)
@@ -405,7 +397,7 @@ pmci_thread_tree_update(const struct pmci_instance *instance)
 
 	if (instance->tree == NULL)
 		return;
-	root = &instance->tree->thread_table->threads[instance->tree->root];
+	root = &instance->tree->table->threads[instance->tree->root];
 	root->withdrawn = false;
 	for (size_t i = 0; i < instance->nevents; i++)
 		root->tree_counts[i] = instance->events[i].last;
@@ -443,19 +435,19 @@ void
 pmci_thread_tables_free(struct pmc_counters *set)
 {
 	for (size_t i = 0; i < nitems(set->thread_tables); i++) {
-		struct pmci_thread_table *thread_table = set->thread_tables[i];
+		struct pmci_thread_table *table = set->thread_tables[i];
 
-		if (thread_table == NULL)
+		if (table == NULL)
 			continue;
-		for (size_t p = 0; p < thread_table->count; p++) {
-			free(thread_table->threads[p].event_counts);
-			free(thread_table->threads[p].tree_counts);
+		for (size_t p = 0; p < table->count; p++) {
+			free(table->threads[p].event_counts);
+			free(table->threads[p].tree_counts);
 		}
-		pmci_sideband_close(&thread_table->rings);
-		table_free(&thread_table->by_tid);
-		free(thread_table->threads);
-		free(thread_table->pending);
-		free(thread_table);
+		pmci_sideband_close(&table->rings);
+		table_free(&table->by_tid);
+		free(table->threads);
+		free(table->pending);
+		free(table);
 		set->thread_tables[i] = NULL;
 	}
 }

@@ -1,13 +1,14 @@
 #include "pmc/counter/plan.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "base/array.h"
 #include "base/error.h"
 #include "pmc/counter/capacity.h"
 #include "pmc/kernel/cpu.h"
 
-struct planner {
+struct plan_builder {
 	struct pmci_plan *plan;
 	const struct pmci_plan_limits *limits;
 	struct pmci_cost room; /* for one MUX scheduling group */
@@ -249,10 +250,9 @@ add_sched_group(struct pmci_plan *plan, size_t member, size_t n)
 	return add_kernel_groups(plan, sched_group);
 }
 
-/* Makes scheduling groups of members that the kernel could group, were there
- * room. */
+/* Divides members that have one group_key() into groups that fit. */
 static int
-add_compatible(const struct planner *p, size_t member, size_t n)
+add_compatible(const struct plan_builder *p, size_t member, size_t n)
 {
 	struct pmci_counter **compatible = p->plan->members + member;
 
@@ -282,13 +282,13 @@ add_compatible(const struct planner *p, size_t member, size_t n)
 
 enum { KEY_MAIN = -1, KEY_SOFTWARE = -2, KEY_RECORDS = -3 };
 
-/* Members with the same number can be in one kernel group. */
+/* Members with the same key can be in one kernel group. */
 static int64_t
 group_key(const struct pmci_counter *counter, bool some_cores, bool always_on)
 {
 	if (is_package_wide(counter))
 		return counter->event->parts[0].attr.type;
-	/* Records come whatever the time slice, so need times of their own. */
+	/* Records come even while the group waits, so need their own times. */
 	if (pmci_counter_counts_records(counter) && !always_on)
 		return KEY_RECORDS;
 	return some_cores && is_software(counter) ? KEY_SOFTWARE : KEY_MAIN;
@@ -296,7 +296,7 @@ group_key(const struct pmci_counter *counter, bool some_cores, bool always_on)
 
 /* The group is the plan's members from `member' on. */
 static int
-add_group(const struct planner *p, size_t member)
+add_group(const struct plan_builder *p, size_t member)
 {
 	struct pmci_plan *plan = p->plan;
 	struct pmci_counter **group = plan->members + member;
@@ -387,7 +387,7 @@ less(uint32_t have, uint32_t taken)
 
 /* Decides which scheduling groups the library must rotate. */
 static void
-choose_rotating(const struct planner *p, uint32_t pinned_events)
+choose_rotating(const struct plan_builder *p, uint32_t pinned_events)
 {
 	struct pmci_plan *plan = p->plan;
 	const struct pmci_cost all = cost_of(plan->members, plan->nmembers);
@@ -431,7 +431,7 @@ list_pinned(struct pmci_counter *counters, size_t n, struct pmci_counter **list)
 }
 
 static int
-lay_out(struct planner *p, struct pmci_counter *counters, size_t n)
+lay_out(struct plan_builder *p, struct pmci_counter *counters, size_t n)
 {
 	struct pmci_plan *plan = p->plan;
 	const struct pmci_cost pinned =
@@ -466,7 +466,7 @@ int
 pmci_plan_make(struct pmci_plan *plan, struct pmci_counter *counters,
     size_t ncounters, const struct pmci_plan_limits *limits)
 {
-	struct planner planner = { plan, limits,
+	struct plan_builder planner = { plan, limits,
 		{ UINT32_MAX, UINT32_MAX, limits->slots } };
 	plan->members = calloc(ncounters, sizeof(struct pmci_counter *));
 	plan->sched_groups = calloc(ncounters, sizeof(*plan->sched_groups));
@@ -527,4 +527,24 @@ pmci_plan_admit(struct pmci_counter *counters, size_t ncounters, uint32_t limit)
 	rc = admit(counters, ncounters, limit, list);
 	free(list);
 	return rc;
+}
+
+bool
+pmci_failed_for_shortage(void)
+{
+	const enum pmc_cause cause = pmc_last_error()->cause;
+
+	return cause == PMC_CAUSE_MEMORY || cause == PMC_CAUSE_DESCRIPTORS;
+}
+
+int
+pmci_counter_refuse(struct pmci_counter *counter)
+{
+	const struct pmc_error *error = pmc_last_error();
+
+	if (asprintf(&counter->refusal, "%s%s%s", error->message,
+		error->remedy[0] != '\0' ? "; " : "", error->remedy) >= 0)
+		return 0;
+	counter->refusal = NULL;
+	return pmci_no_memory();
 }

@@ -6,6 +6,8 @@
 #include "base/macros.h"
 #include "pmc/counter/bias.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/lock.h"
+#include "pmc/kernel/group.h"
 
 static bool
 awaits_exec(const struct pmc_counters *set)
@@ -149,8 +151,8 @@ read_counter(const struct pmc_counters *set, struct pmci_counter *counter,
 	}
 }
 
-static int
-read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
+int
+pmci_read_set(struct pmc_counters *set, struct pmc_reading *readings, size_t n,
     size_t reading_size, bool interval)
 {
 	if (n > set->ncounters)
@@ -196,9 +198,9 @@ pmci_read_prepare(struct pmc_counters *set)
 }
 
 /*
- * One group on one thread, as pmci_collect() and read_entry() would read it.
- * Each return that follows a system call is mispredicted, so calls cost dearly
- * here. False if the long way is needed.
+ * One group on one thread, as pmci_collect() and read_counter() would read it.
+ * Each return that follows a system call is mispredicted, so this is inline.
+ * False if the general path is needed.
  */
 static inline bool
 read_single_group(
@@ -211,7 +213,7 @@ read_single_group(
 	    running;
 	const uint64_t *values = all > 1 ? words + PMCI_HEADER_WORDS : words;
 
-	if (pmci_read_words(instance->events->fd, words, count) !=
+	if (pmci_group_read(instance->events->fd, words, count) !=
 	    (long)(count * sizeof(*words)))
 		return false;
 	instance->events->last.enabled = words[1];
@@ -249,15 +251,5 @@ pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
 	    read_single_group(set, readings, n))
 		return pthread_mutex_unlock(&set->lock);
 	return pmci_set_leave(
-	    set, read_set(set, readings, n, reading_size, false));
-}
-
-int
-pmc_counters_read_interval(struct pmc_counters *set,
-    struct pmc_reading *readings, size_t n, size_t reading_size)
-{
-	if (pmci_set_enter(set) < 0)
-		return -1;
-	return pmci_set_leave(
-	    set, read_set(set, readings, n, reading_size, true));
+	    set, pmci_read_set(set, readings, n, reading_size, false));
 }

@@ -7,7 +7,11 @@
 /* pmc_counters_read() by system calls. It takes the lock. */
 int pmci_read_totals(struct pmc_counters *set, struct pmc_reading *readings,
     size_t n, size_t reading_size);
-/* Call when the targets have changed. */
+/* Reads the totals or, with `interval', what has been added since it last did.
+ */
+int pmci_read_set(struct pmc_counters *set, struct pmc_reading *readings,
+    size_t n, size_t reading_size, bool interval);
+/* Call when the attachments have changed. */
 void pmci_read_prepare(struct pmc_counters *set);
 /* A reading of some part of a counter's total, with no bounds. */
 void pmci_read_part(const struct pmc_counters *set,

@@ -5,10 +5,9 @@
 
 #include "base/error.h"
 #include "base/macros.h"
-#include "pmc/counter/instance.h"
-#include "pmc/counter/mux_thread.h"
+#include "pmc/counter/attrs.h"
 #include "pmc/counter/per_thread.h"
-
+#include "pmc/counter/wakeup.h"
 #include "pmc/kernel/cpu_rings.h"
 
 enum { RING_BYTES = 128 * 1024 };
@@ -18,7 +17,7 @@ struct pmci_switch_count {
 	uint64_t switches, guessed; /* since the last drain */
 };
 
-struct drain {
+struct switch_drain {
 	struct pmc_counters *set;
 	bool descendants;
 };
@@ -90,7 +89,7 @@ pmci_switch_count_open(struct pmc_counters *set, struct pmci_instance *instance)
 static int
 count_record(void *arg, const struct perf_event_header *record)
 {
-	const struct drain *drain = arg;
+	const struct switch_drain *drain = arg;
 	struct pmci_switch_count *switch_count =
 	    drain->set->switch_counts[drain->descendants];
 	const bool out = record->type == PERF_RECORD_SWITCH &&
@@ -116,7 +115,7 @@ drain_switch_count(struct pmc_counters *set, bool descendants)
 {
 	struct pmci_switch_count *switch_count =
 	    set->switch_counts[descendants];
-	struct drain drain = { set, descendants };
+	struct switch_drain drain = { set, descendants };
 
 	/* A loss is told only when there is room again, which may be never. */
 	if (!pmci_sideband_drain(&switch_count->rings, count_record, &drain))

@@ -7,12 +7,12 @@
 
 #include "pmc/counter/types.h"
 
-/* Opens the instance's feeds, if the set needs any. */
+/* Opens the instance's events that record switches, if the set needs any. */
 int pmci_switch_count_open(
     struct pmc_counters *set, struct pmci_instance *instance);
 size_t pmci_switch_count_descriptors(
     const struct pmc_counters *set, const struct pmci_instance *instance);
-/* Drains the thread table too. */
+/* Drains the thread tables too. */
 void pmci_switch_counts_drain(struct pmc_counters *set);
 void pmci_switch_counts_free(struct pmc_counters *set);
 

@@ -1,16 +1,10 @@
 #include "pmc/counter/user_read.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/error.h"
-#include "pmc/counter/read.h"
 #include "pmc/kernel/cpu.h"
-#include "pmc/kernel/user_page.h"
 
-/* As relaxed as an atomic load, which on arm64 costs an instruction more. */
-#define LOAD(place) (*(const volatile uint64_t *)&(place))
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
 
 /*
@@ -30,8 +24,7 @@ is_in_topdown_group(
 	return false;
 }
 
-/* The only kernel event of a counter whose register can be read, or SIZE_MAX.
- */
+/* A counter's kernel event, if its register can be read; else SIZE_MAX. */
 static size_t
 readable_index(
     const struct pmc_counters *set, const struct pmci_counter *counter)
@@ -130,74 +123,4 @@ pmci_user_read_free(struct pmc_counters *set)
 		pmci_ring_unmap(&set->user_read.maps[i]);
 	free(set->user_read.maps);
 	free(set->user_read.events);
-}
-
-PMCI_INLINE bool
-read_user_page(
-    const struct pmci_user_read_event *event, struct pmci_raw_count *counts)
-{
-	struct pmci_userpage_values now;
-
-	if (!pmci_userpage_read(event->page, &now))
-		return false;
-	*counts = (struct pmci_raw_count) { now.count - LOAD(event->offset.raw),
-		now.enabled - LOAD(event->offset.enabled),
-		now.running - LOAD(event->offset.running) };
-	return true;
-}
-
-__attribute__((noinline)) static int
-read_several(struct pmc_counters *set, struct pmc_reading *readings, size_t n)
-{
-	const bool bounds = (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0;
-	struct pmci_raw_count counts;
-	size_t done = 0;
-
-	for (; n <= set->user_read.count && done < n &&
-	     read_user_page(&set->user_read.events[done], &counts) &&
-	     (!bounds || counts.running >= counts.enabled);
-	     done++)
-		pmci_estimate(&counts, &readings[done]);
-	return done == n ?
-	    0 :
-	    pmci_read_totals(set, readings, n, sizeof(*readings));
-}
-
-int
-pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
-    size_t n, size_t reading_size)
-{
-	struct pmci_raw_count counts;
-
-	if (set == NULL || readings == NULL ||
-	    reading_size != sizeof(*readings) ||
-	    __atomic_load_n(&set->user_read.reader, __ATOMIC_ACQUIRE) !=
-		__builtin_thread_pointer())
-		return pmci_read_totals(set, readings, n, reading_size);
-	if (n != 1 || !read_user_page(set->user_read.events, &counts) ||
-	    counts.running != counts.enabled)
-		return read_several(set, readings, n);
-	pmci_exact(&counts, readings);
-	return 0;
-}
-
-int
-pmci_counters_register(struct pmc_counters *set, int index, uint32_t *number)
-{
-	const volatile struct perf_event_mmap_page *page;
-	uint32_t at = 0;
-
-	if (pmci_set_enter(set) < 0)
-		return -1;
-	if (set->user_read.reader == __builtin_thread_pointer() && index >= 0 &&
-	    (size_t)index < set->user_read.count) {
-		page = set->user_read.events[index].page;
-		at = page->cap_user_rdpmc ? page->index : 0;
-	}
-	if (at == 0)
-		return pmci_set_leave(set,
-		    pmci_fail(ENOSYS, PMC_CAUSE_UNSUPPORTED,
-			"this counter cannot be read from user space"));
-	*number = at - 1;
-	return pmci_set_leave(set, 0);
 }

@@ -9,7 +9,7 @@ void pmci_user_read_attach(struct pmc_counters *set);
 /* Call when the totals are up to date, and the set is about to run. */
 void pmci_user_read_resume(struct pmc_counters *set);
 void pmci_user_read_suspend(struct pmc_counters *set);
-/* Ends them for good, but keeps the pages: a read may be under way. */
+/* Ends such reads for good, but keeps the pages: a read may be under way. */
 void pmci_user_read_end(struct pmc_counters *set);
 void pmci_user_read_free(struct pmc_counters *set);
 

@@ -1,9 +1,9 @@
 /*
- * Events are opened on one thread at a time, so a thread that is born meanwhile
- * may have inherited all, some or none of them. The first attempt hopes that
- * none is born. Later ones mark the threads that might make others, and so
- * learn what each newcomer has. When time is up, the last attempt takes the
- * threads of one listing and vouches for no others.
+ * Events are opened on one thread at a time, so a thread that starts meanwhile
+ * may have inherited all, some or none of them. The first attempt succeeds if
+ * none starts. Later ones put markers on the threads that might start others,
+ * and so learn what each new thread has. When time is up, the last attempt
+ * takes the threads of one listing and promises nothing about the rest.
  */
 #include "pmc/target/attach_threads.h"
 
@@ -26,8 +26,8 @@
 #define RUN_TIMEOUT_NS (2 * NS_PER_SECOND)
 #define END_TIMEOUT_NS (20 * NS_PER_MS)
 /*
- * How long to go on trying. On a busy machine the caller gets longer, up to the
- * last figure, until it has had that much CPU time.
+ * How long to go on trying. On a busy machine the caller gets longer, up to
+ * BUSY_TIMEOUT_NS, until it has had that much CPU time.
  */
 #define TIMEOUT_NS (1000 * NS_PER_MS)
 #define TIMEOUT_CPU_NS (250 * NS_PER_MS)
@@ -35,13 +35,13 @@
 
 /* With more threads than this, those that are asleep are not marked. */
 enum { MARK_ALL_MAX = 16 };
-/* Threads with some of the events that keep coming are handing them down. */
+/* If threads with only some events keep appearing, one is handing them down. */
 enum { PARTIAL_ROUNDS_MAX = 4 };
 
-enum outcome { FAILED = -1, DONE, AGAIN };
+enum attach_outcome { FAILED = -1, DONE, AGAIN };
 enum inherited { NOTHING, EVERYTHING, UNKNOWN, ENDED };
 
-struct opened {
+struct opened_thread {
 	struct pmci_task task;
 	bool marked, clone_done;
 	struct pmci_task_progress progress;
@@ -56,13 +56,12 @@ struct thread_attach {
 
 	struct pmci_markers markers;
 	struct table known;
-	struct opened *opened;
+	struct opened_thread *opened;
 	size_t count, capacity;
 	pid_t last_id;        /* given out on the machine, at the last look */
-	pid_t next_listed_id; /* the next of the listed threads' ids to come
-				 round */
+	pid_t next_listed_id; /* the first listed id above last_id */
 	bool wrapped;
-	unsigned partials; /* rounds in which one with some events ended */
+	unsigned partials; /* rounds in which a partly covered thread ended */
 };
 
 static bool
@@ -108,7 +107,7 @@ pause_briefly(struct thread_attach *c)
 		(void)ids_have_wrapped(c);
 }
 
-/* Its state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
+/* A thread's state as ps(1) shows it: 'X' if it has ended, 0 on failure. */
 static int
 read_state(const struct pmci_task *task, struct pmci_task_progress *progress)
 {
@@ -140,7 +139,7 @@ open_marked(struct thread_attach *c, const struct pmci_task *task)
 	    &c->markers, task->tid, c->descendants, PMCI_MARKER_AFTER);
 }
 
-/* One that ends between two opens can fail the second in other ways. */
+/* A thread that ends between two opens can fail the second in other ways. */
 static bool
 is_ending(pid_t tid)
 {
@@ -155,8 +154,8 @@ is_ending(pid_t tid)
  * A group is refused a member if its thread has swapped the leader away to a
  * new one, which a marker prevents.
  */
-static enum outcome
-after_refusal(struct thread_attach *c, const struct opened *opened)
+static enum attach_outcome
+after_refusal(struct thread_attach *c, const struct opened_thread *opened)
 {
 	const int code = errno;
 
@@ -169,11 +168,11 @@ after_refusal(struct thread_attach *c, const struct opened *opened)
 	    pmci_no_memory();
 }
 
-static enum outcome
+static enum attach_outcome
 open_task(
     struct thread_attach *c, const struct pmci_task *task, bool surely_mark)
 {
-	struct opened opened = { .task = *task,
+	struct opened_thread opened = { .task = *task,
 		.clone_done = task->tid == c->caller };
 
 	if (!table_set(&c->known, (uint64_t)task->tid, 0) ||
@@ -196,13 +195,12 @@ open_task(
  * A clone(2) copies events before its thread can be listed. This waits out any
  * that began before the events were opened.
  */
-static enum outcome
+static enum attach_outcome
 wait_for_clones(struct thread_attach *c)
 {
 	const uint64_t began = monotonic_ns();
 	uint64_t *from = calloc(c->count + 1, sizeof(*from));
-	/* If nothing else on the machine can run, there is no need to ask each.
-	 */
+	/* If nothing else on the machine is runnable, none is in clone(2). */
 	size_t left =
 	    c->count <= MARK_ALL_MAX || pmci_tasks_load().runnable != 1;
 
@@ -213,7 +211,7 @@ wait_for_clones(struct thread_attach *c)
 
 		left = 0;
 		for (size_t i = 0; i < c->count; i++) {
-			struct opened *o = &c->opened[i];
+			struct opened_thread *o = &c->opened[i];
 			struct pmci_task_progress now = { 0 };
 			int state;
 
@@ -244,7 +242,7 @@ wait_for_clones(struct thread_attach *c)
 	return left > 0 ? AGAIN : DONE;
 }
 
-/* One with only some of the events can be neither used nor mended. */
+/* A thread with only some of the events is UNKNOWN, unless it soon ends. */
 static enum inherited
 find_inherited(struct thread_attach *c, const struct pmci_task *task)
 {
@@ -274,35 +272,36 @@ find_inherited(struct thread_attach *c, const struct pmci_task *task)
 	return EVERYTHING;
 }
 
-/* If one has run, a thread with no markers may yet have its events. */
+/* If an unmarked thread has run, a new one may have events but no markers. */
 static bool
 unmarked_have_slept(struct thread_attach *c)
 {
 	bool slept = true;
 
 	for (size_t i = 0; i < c->count; i++) {
-		const struct opened *o = &c->opened[i];
+		const struct opened_thread *o = &c->opened[i];
 		struct pmci_task_progress now;
 
 		if (o->marked ||
 		    (pmci_task_progress(o->task.tid, &now) &&
 			now.runs == o->progress.runs))
 			continue;
-		/* Without memory, it will only be caught out again. */
+		/* Without memory, the next attempt just finds it again. */
 		(void)table_set(&c->woken, (uint64_t)o->task.tid, 0);
 		slept = false;
 	}
 	return slept;
 }
 
-/* Deals with threads that are not yet known. Tells if their inheritors are in
- * doubt.
+/*
+ * Opens events on new threads that inherited none. Sets `uncertain' if any may
+ * have started yet more threads without them.
  */
-static enum outcome
+static enum attach_outcome
 handle_new_threads(struct thread_attach *c, bool *uncertain)
 {
 	struct pmci_task *tasks;
-	enum outcome outcome = DONE;
+	enum attach_outcome outcome = DONE;
 	size_t ntasks, unopened = 0;
 	bool partial = false;
 
@@ -330,19 +329,18 @@ handle_new_threads(struct thread_attach *c, bool *uncertain)
 		outcome = AGAIN;
 	for (size_t i = 0; outcome == DONE && i < unopened; i++)
 		outcome = open_task(c, &tasks[i], true);
-	/* Last, since short threads would end while every sleeper is checked.
-	 */
+	/* Done last: short threads would end while sleepers are checked. */
 	if (outcome == DONE && *uncertain && !unmarked_have_slept(c))
 		outcome = AGAIN;
 	free(tasks);
 	return outcome;
 }
 
-static enum outcome
+static enum attach_outcome
 attempt(struct thread_attach *c)
 {
 	struct pmci_task *tasks;
-	enum outcome outcome = DONE;
+	enum attach_outcome outcome = DONE;
 	size_t ntasks;
 
 	c->partials = 0;
@@ -368,11 +366,11 @@ attempt(struct thread_attach *c)
 }
 
 /* All were listed before any event was opened, so none has inherited one. */
-static enum outcome
+static enum attach_outcome
 last_attempt(struct thread_attach *c)
 {
 	struct pmci_task *tasks;
-	enum outcome outcome = DONE;
+	enum attach_outcome outcome = DONE;
 	size_t ntasks, at;
 	pid_t newest;
 
@@ -401,7 +399,7 @@ pmci_attach_threads(
 		.ops = ops,
 		.began = monotonic_ns(),
 		.began_cpu = clock_ns(CLOCK_THREAD_CPUTIME_ID) };
-	enum outcome outcome = AGAIN;
+	enum attach_outcome outcome = AGAIN;
 	bool last = false;
 
 	if ((pid == 0 || pid == getpid()) && pmci_thread_prepare() < 0)

@@ -8,7 +8,7 @@
 
 enum { RING_BYTES = 256 * 1024 };
 
-/* A header and two ids. The later marker's records have the CPU as well. */
+/* A header and two ids. The AFTER marker's records have the CPU as well. */
 enum { BEFORE_SIZE = 16 };
 
 int

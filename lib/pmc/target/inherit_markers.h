@@ -1,8 +1,8 @@
 /*
  * Finding out what a new thread has inherited. A marker is an inheriting event
  * that reports each thread that has it, when the thread runs. With one put on a
- * thread before its real events and one after, its inheritors tell which they
- * got.
+ * thread before its real events and one after, the threads that it starts show
+ * which they got.
  */
 #ifndef PMCI_TARGET_INHERIT_MARKERS_H
 #define PMCI_TARGET_INHERIT_MARKERS_H
@@ -25,7 +25,7 @@ int pmci_markers_open(struct pmci_markers *markers, pid_t tid, bool descendants,
     enum pmci_marker marker);
 /* The later marker that a thread has shown so far. */
 enum pmci_marker pmci_markers_seen(struct pmci_markers *markers, pid_t tid);
-/* Takes in what has been shown, to make room for more. */
+/* Reads the rings, to make room in them. */
 void pmci_markers_drain(struct pmci_markers *markers);
 void pmci_markers_clear(struct pmci_markers *markers);
 

@@ -6,20 +6,21 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/lock.h"
 #include "pmc/counter/per_thread.h"
 #include "pmc/counter/read.h"
 #include "pmc/kernel/features.h"
 
-/* They are all made first, so that the callback may use the set. */
-struct row {
+/* All are made before the first callback, which may then use the set. */
+struct thread_reading {
 	pid_t pid, tid;
 	int index;
 	char name[32];
 	struct pmc_reading reading;
 };
 
-struct rows {
-	struct row *items;
+struct thread_readings {
+	struct thread_reading *items;
 	size_t count, capacity;
 };
 
@@ -112,10 +113,10 @@ read_thread(const struct pmc_counters *set,
 
 static int
 add_rows(const struct pmc_counters *set, bool descendants,
-    const struct pmci_thread_counts *thread, struct rows *rows)
+    const struct pmci_thread_counts *thread, struct thread_readings *rows)
 {
 	const struct pmci_plan *plan = &set->plan;
-	struct row row = { .pid = thread->pid, .tid = thread->tid };
+	struct thread_reading row = { .pid = thread->pid, .tid = thread->tid };
 
 	if (thread->tree_counts != NULL &&
 	    set->thread_tables[descendants]->lost)
@@ -157,18 +158,16 @@ subtract(uint64_t *from, uint64_t part)
 
 /* Takes each inheritor's counts out of its root's. */
 static void
-subtract_inheritors(
-    const struct pmci_thread_table *thread_table, size_t nevent_counts)
+subtract_inheritors(const struct pmci_thread_table *table, size_t nevent_counts)
 {
-	for (size_t p = 0; p < thread_table->count; p++) {
-		const struct pmci_thread_counts *inheritor =
-		    &thread_table->threads[p];
+	for (size_t p = 0; p < table->count; p++) {
+		const struct pmci_thread_counts *inheritor = &table->threads[p];
 		struct pmci_thread_counts *root;
 
 		if (inheritor->tree_counts != NULL ||
 		    inheritor->root == TABLE_NONE)
 			continue;
-		root = &thread_table->threads[inheritor->root];
+		root = &table->threads[inheritor->root];
 		root->unreported += !has_reported(inheritor);
 		for (size_t i = 0; has_reported(inheritor) && i < nevent_counts;
 		     i++) {
@@ -183,28 +182,26 @@ subtract_inheritors(
 }
 
 static int
-list_thread_table(
-    const struct pmc_counters *set, bool descendants, struct rows *rows)
+list_thread_table(const struct pmc_counters *set, bool descendants,
+    struct thread_readings *rows)
 {
-	const struct pmci_thread_table *thread_table =
-	    set->thread_tables[descendants];
+	const struct pmci_thread_table *table = set->thread_tables[descendants];
 	const size_t nevent_counts = set->plan.nkernel_events + 1;
 
-	for (size_t p = 0; p < thread_table->count; p++) {
-		struct pmci_thread_counts *thread = &thread_table->threads[p];
+	for (size_t p = 0; p < table->count; p++) {
+		struct pmci_thread_counts *thread = &table->threads[p];
 
 		thread->unreported = 0;
 		if (thread->tree_counts != NULL)
 			memcpy(thread->event_counts, thread->tree_counts,
 			    nevent_counts * sizeof(*thread->event_counts));
 	}
-	subtract_inheritors(thread_table, nevent_counts);
-	for (size_t p = 0; p < thread_table->count; p++) {
-		const struct pmci_thread_counts *thread =
-		    &thread_table->threads[p];
+	subtract_inheritors(table, nevent_counts);
+	for (size_t p = 0; p < table->count; p++) {
+		const struct pmci_thread_counts *thread = &table->threads[p];
 
 		if ((thread->root == TABLE_NONE ||
-			!thread_table->threads[thread->root].withdrawn) &&
+			!table->threads[thread->root].withdrawn) &&
 		    add_rows(set, descendants, thread, rows) < 0)
 			return -1;
 	}
@@ -212,7 +209,7 @@ list_thread_table(
 }
 
 static int
-list_rows(struct pmc_counters *set, struct rows *rows)
+list_rows(struct pmc_counters *set, struct thread_readings *rows)
 {
 	if (!pmci_is_per_thread(set) || set->forked) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
@@ -235,7 +232,7 @@ list_rows(struct pmc_counters *set, struct rows *rows)
 int
 pmc_counters_threads(struct pmc_counters *set, pmc_thread_fn *each, void *arg)
 {
-	struct rows rows = { 0 };
+	struct thread_readings rows = { 0 };
 	int rc;
 
 	if (each == NULL)
@@ -245,7 +242,7 @@ pmc_counters_threads(struct pmc_counters *set, pmc_thread_fn *each, void *arg)
 		return -1;
 	rc = pmci_set_leave(set, list_rows(set, &rows));
 	for (size_t i = 0; rc == 0 && i < rows.count; i++) {
-		const struct row *row = &rows.items[i];
+		const struct thread_reading *row = &rows.items[i];
 
 		rc = each(arg, row->pid, row->tid, row->name, row->index,
 		    &row->reading);
