@@ -1,8 +1,27 @@
 #include "pmc/kernel/cpu_watch.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
+#include "pmc/kernel/cpu.h"
 #include "pmc/kernel/group.h"
 #include "pmc/kernel/perf_syscall.h"
+
+/*
+ * perf_event_open(2) accepts a CPU from the first step of bringing it up. Until
+ * the CPU runs, though, the calls that install and enable an event there fail
+ * silently. It is listed as online only once it runs.
+ */
+static bool
+is_listed_online(int cpu)
+{
+	cpu_set_t online;
+
+	if (pmci_cpu_online(&online) < 0)
+		return false;
+	errno = ENODEV;
+	return CPU_ISSET((size_t)cpu, &online);
+}
 
 int
 pmci_cpu_watch_open(struct pmci_cpu_watch *watch, int cpu)
@@ -13,7 +32,8 @@ pmci_cpu_watch_open(struct pmci_cpu_watch *watch, int cpu)
 	    PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	*watch =
 	    (struct pmci_cpu_watch) { .fd = -1, .online_at = monotonic_ns() };
-	watch->fd = pmci_perf_open_quietly(&attr, -1, cpu, -1, 0);
+	if (is_listed_online(cpu))
+		watch->fd = pmci_perf_open_quietly(&attr, -1, cpu, -1, 0);
 	return watch->fd < 0 ? -1 : 0;
 }
 

@@ -18,7 +18,7 @@ struct pmci_cpu_watch {
 
 /*
  * Call before opening the events that it is to watch over. Fails with -1 and
- * errno alone, which is ENODEV if the CPU is offline.
+ * errno alone, which is ENODEV if the CPU is offline or still starting.
  */
 int pmci_cpu_watch_open(struct pmci_cpu_watch *watch, int cpu);
 /* If the CPU has been offline since the open, `online_at' is when it went. */

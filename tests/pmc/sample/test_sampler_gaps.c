@@ -4,7 +4,9 @@
 #include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
+#include "pmc/kernel/cpu_watch.h"
 #include "sink.h"
 
 #define FAULTS "page-faults:u"
@@ -337,6 +339,34 @@ lost_samples_and_switches_cost_no_names(void **state)
 	sink_close(&sink);
 }
 
+/* The kernel takes events for a CPU that is starting, and never runs them. */
+static void
+a_cpu_is_not_watched_until_it_is_listed_online(void **state)
+{
+	static const char *const folders[] = { "sys", "sys/devices",
+		"sys/devices/system", "sys/devices/system/cpu" };
+	const char *const list = "sys/devices/system/cpu/online";
+	struct pmci_cpu_watch watch;
+	int starting, started;
+
+	if (pmci_cpu_watch_open(&watch, 0) < 0)
+		skip_because("whole CPUs may not be measured");
+	pmci_cpu_watch_close(&watch);
+	for (size_t i = 0; i < nitems(folders); i++)
+		assert_int_equal(mkdir(test_scratch(folders[i]), 0700), 0);
+	setenv("LIBPMC_SYSROOT", test_scratch(""), 1);
+	test_write_file(test_scratch(list), "1\n", 2);
+	starting = pmci_cpu_watch_open(&watch, 0) < 0 ? errno : 0;
+	test_write_file(test_scratch(list), "0-1\n", 4);
+	started = pmci_cpu_watch_open(&watch, 0) < 0 ? errno : 0;
+	unsetenv("LIBPMC_SYSROOT");
+	assert_int_equal(starting, ENODEV);
+	assert_int_equal(started, 0);
+	usleep(2000);
+	assert_false(pmci_cpu_watch_went_offline(&watch));
+	pmci_cpu_watch_close(&watch);
+}
+
 int
 main(void)
 {
@@ -348,6 +378,8 @@ main(void)
 		cmocka_unit_test(readings_may_be_longer_but_no_shorter),
 		cmocka_unit_test(maps_and_tasks_are_read_afresh_after_a_loss),
 		cmocka_unit_test(lost_samples_and_switches_cost_no_names),
+		cmocka_unit_test(
+		    a_cpu_is_not_watched_until_it_is_listed_online),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
