@@ -49,7 +49,7 @@ open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
 		if (tid >= 0)
 			CPU_SET((size_t)cpu, &o->attachment->left_out);
 	}
-	return 0;
+	return tid >= 0 ? pmci_timer_open(o->sampler, o->attachment, tid) : 0;
 }
 
 /* Lists the older attachments that measure all that `attachment' would. */
@@ -240,12 +240,14 @@ pmci_attachment_enable(const struct pmci_attachment *a)
 	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
 		if (pmci_binding_enable(b, true) < 0)
 			return -1;
+	pmci_timers_enable(a, true);
 	return 0;
 }
 
 void
 pmci_attachment_disable(const struct pmci_attachment *a)
 {
+	pmci_timers_enable(a, false);
 	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
 		(void)pmci_binding_enable(b, false);
 }

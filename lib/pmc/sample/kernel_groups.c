@@ -161,7 +161,8 @@ pmci_binding_open(struct pmc_sampler *s, struct pmci_attachment *a, pid_t pid,
 		.attachment = a,
 		.pid = pid,
 		.tid = tid,
-		.cpu = cpu };
+		.cpu = cpu,
+		.timer_fd = -1 };
 	a->bindings = b;
 	rc = open_slots(s, b);
 	if (rc < 0 || b->nslots == 0)
@@ -192,6 +193,8 @@ pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link)
 	*link = b->next;
 	while (b->nslots > 0)
 		close_slot(s, &b->slots[--b->nslots]);
+	if (b->timer_fd >= 0)
+		(void)close(b->timer_fd);
 	free(b);
 	errno = saved;
 }
@@ -206,4 +209,69 @@ pmci_binding_enable(const struct pmci_binding *b, bool enable)
 	return pmci_fail(errno, PMC_CAUSE_SANDBOX, "cannot %s %s: %s",
 	    enable ? "start" : "stop", b->slots[0].event->info.name,
 	    strerror(errno));
+}
+
+static bool
+competes_for_counters(const struct pmci_sampled *e)
+{
+	return e->event != NULL && e->event->pool != PMCI_POOL_NONE &&
+	    e->event->pool != PMCI_POOL_BREAKPOINT;
+}
+
+/* A software event waits for a counter when its group does. */
+bool
+pmci_binding_competes(const struct pmci_binding *b)
+{
+	bool competes = false;
+
+	for (size_t i = 0; i < b->nslots; i++) {
+		const struct pmci_event *const event = b->slots[i].event->event;
+
+		/* Time on a type of core that lacks the event is no loss. */
+		if (b->tid >= 0 && event != NULL && event->nparts == 1 &&
+		    event->parts[0].some_cpus)
+			return false;
+		competes |= competes_for_counters(b->slots[i].event);
+	}
+	return competes;
+}
+
+int
+pmci_timer_open(
+    const struct pmc_sampler *s, struct pmci_attachment *a, pid_t tid)
+{
+	struct pmci_binding *const b = a->bindings;
+	struct perf_event_attr attr = pmci_dummy_attr();
+
+	if (b == NULL || b->tid != tid || !pmci_binding_competes(b) ||
+	    (s->groups[a->group].flags & (PMC_EVENT_MUX | PMC_EVENT_TRACE)) !=
+		0)
+		return 0;
+	attr.disabled = 1;
+	attr.enable_on_exec = a->target.on_exec;
+	attr.inherit = pmci_inherits(a) && !s->groups[a->group].no_inherit;
+	attr.inherit_thread = attr.inherit && !a->descendants;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	b->timer_fd =
+	    pmci_perf_open(b->slots[0].event->info.name, &attr, tid, -1, -1, 0);
+	return b->timer_fd < 0 ? -1 : 0;
+}
+
+void
+pmci_timers_enable(const struct pmci_attachment *a, bool enable)
+{
+	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
+		if (b->timer_fd >= 0)
+			(void)pmci_group_set_enabled(
+			    b->timer_fd, enable, false);
+}
+
+uint64_t
+pmci_timer_read(const struct pmci_binding *b)
+{
+	uint64_t words[2];
+
+	return pmci_group_read(b->timer_fd, words, 2) == sizeof(words) ?
+	    words[1] :
+	    0;
 }

@@ -15,4 +15,22 @@ void pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link);
 /* Only a security policy refuses this. */
 int pmci_binding_enable(const struct pmci_binding *b, bool enable);
 
+/* Whether it needs a hardware counter whenever its target runs. */
+bool pmci_binding_competes(const struct pmci_binding *b);
+
+/*
+ * A pinned group that loses its counters enters the error state, where its
+ * times stand still. A read shows that state only until the thread exits, and
+ * never for a thread that inherited the group. So a thread with such groups
+ * also gets a timer: a dummy event whose enabled time they should reach.
+ *
+ * Call this when the thread's groups have been opened on every CPU.
+ */
+int pmci_timer_open(
+    const struct pmc_sampler *s, struct pmci_attachment *a, pid_t tid);
+/* Timers are enabled after their groups, and disabled before them. */
+void pmci_timers_enable(const struct pmci_attachment *a, bool enable);
+/* The enabled time, or 0 if it cannot be read. */
+uint64_t pmci_timer_read(const struct pmci_binding *b);
+
 #endif

@@ -10,6 +10,7 @@
 #include "pmc/kernel/group.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/event_attrs.h"
+#include "pmc/sample/kernel_groups.h"
 
 /* Times read on several CPUs in turn differ by up to one part in this many. */
 enum { TIME_SLACK = 500 };
@@ -47,31 +48,6 @@ pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
 		.lost = losses ? words[lost] : 0 };
 }
 
-static bool
-competes_for_counters(const struct pmci_sampled *e)
-{
-	return e->event != NULL && e->event->pool != PMCI_POOL_NONE &&
-	    e->event->pool != PMCI_POOL_BREAKPOINT;
-}
-
-/* A software event waits for a counter when its group does. */
-static bool
-can_starve(const struct pmci_binding *b)
-{
-	bool competes = false;
-
-	for (size_t i = 0; i < b->nslots; i++) {
-		const struct pmci_event *const event = b->slots[i].event->event;
-
-		/* Time on a type of core that lacks the event is no loss. */
-		if (b->tid >= 0 && event != NULL && event->nparts == 1 &&
-		    event->parts[0].some_cpus)
-			return false;
-		competes |= competes_for_counters(b->slots[i].event);
-	}
-	return competes;
-}
-
 /* Only a thread's times are put together from several CPUs' events. */
 static uint64_t
 skew_of(
@@ -94,7 +70,7 @@ static void
 add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
     uint64_t *thread_enabled)
 {
-	const bool starves = can_starve(b);
+	const bool starves = pmci_binding_competes(b);
 	uint64_t enabled = 0, running = 0;
 
 	for (size_t i = 0; i < b->nslots; i++) {
@@ -131,17 +107,37 @@ add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
 }
 
 static void
+add_untimed(struct pmc_sampler *s, const struct pmci_attachment *a, bool retire,
+    uint64_t ns)
+{
+	const struct pmci_group *const group = &s->groups[a->group];
+
+	for (size_t i = 0; i < group->count; i++) {
+		struct pmci_sampled *const e = s->events[group->first + i];
+
+		(retire ? &e->retired : &e->total)->untimed += ns;
+	}
+}
+
+static void
 add_attachment(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu,
     bool retire)
 {
-	uint64_t thread_enabled = 0;
+	uint64_t thread_enabled = 0, thread_ran = 0;
 
 	for (const struct pmci_binding *b = a->bindings; b != NULL;
 	     b = b->next) {
+		/* Before the thread's events, whose times then cannot be
+		 * shorter. */
+		if (b->timer_fd >= 0)
+			thread_ran = pmci_timer_read(b);
 		if (cpu < 0 || b->cpu == cpu)
 			add_binding(s, b, retire, &thread_enabled);
-		if (b->next != NULL && b->next->tid != b->tid)
-			thread_enabled = 0;
+		if (b->next != NULL && b->next->tid == b->tid)
+			continue;
+		if (thread_ran > thread_enabled)
+			add_untimed(s, a, retire, thread_ran - thread_enabled);
+		thread_enabled = thread_ran = 0;
 	}
 }
 
@@ -184,6 +180,11 @@ pmci_totals_gather(struct pmc_sampler *s)
 		e->total.skew =
 		    min_u64(e->total.skew, e->total.enabled / TIME_SLACK);
 		e->total.lost -= min_u64(e->total.lost, e->base.lost);
+		e->total.untimed -= min_u64(e->total.untimed, e->base.untimed);
+		/* A read that failed gave no times to compare. */
+		e->total.evicted |= e->total.incomplete == NULL &&
+		    e->total.untimed > e->total.enabled / TIME_SLACK +
+			    (e->total.enabled > 0 ? MUX_SLACK_NS : 0);
 	}
 }
 

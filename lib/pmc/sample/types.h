@@ -35,7 +35,9 @@ struct pmci_total {
 	uint64_t value, enabled, running, lost;
 	uint64_t missed; /* of `enabled': a CPU was online with no events */
 	uint64_t
-	    skew;     /* by which `enabled' may exceed `running' with no loss */
+	    skew; /* by which `enabled' may exceed `running' with no loss */
+	/* Time for which its threads ran while it was enabled on no CPU. */
+	uint64_t untimed;
 	bool evicted; /* a pinned group lost its counters */
 	const char
 	    *incomplete; /* why part of the target is not in it, or NULL */
@@ -136,6 +138,9 @@ struct pmci_binding {
 	struct pmci_attachment *attachment;
 	pid_t pid, tid; /* -1 on a CPU or cgroup */
 	int cpu;
+	/* Only a thread's first in the list may have one: see
+	 * pmci_timer_open(). */
+	int timer_fd;
 	size_t nslots;
 	struct pmci_slot slots[];
 };
