@@ -9,26 +9,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A shell, so that the keeper holds no copy of a large caller's memory. */
+/* A shell, so that the clean-up process holds no copy of a large caller's
+ * memory. */
 static const char script[] =
     "trap '' HUP INT TERM; cd /; read -r done && exit; n=0; "
     "until echo \"$1\"; do [ $((n += 1)) -lt 600 ] && sleep 0.1 || exit; done";
 
 /* fork(), with no atfork handlers and no signal at the child's exit. */
 static long
-quiet_fork(void)
+raw_fork(void)
 {
 	return syscall(SYS_clone, 0, 0, 0, 0, 0);
 }
 
 /* Other threads' locks are frozen here, so this makes only system calls. */
 static _Noreturn void
-become_keeper(int input, int output, const char *line)
+exec_cleanup_shell(int input, int output, const char *line)
 {
 	const char *const argv[] = { "libpmc-keeper", "-c", script,
 		"libpmc-keeper", line, NULL };
 	const char *const envp[] = { "PATH=/usr/bin:/bin", NULL };
-	const long child = quiet_fork();
+	const long child = raw_fork();
 
 	if (child == 0) {
 		const long in = syscall(SYS_fcntl, input, F_DUPFD, 3);
@@ -45,7 +46,7 @@ become_keeper(int input, int output, const char *line)
 }
 
 int
-pmci_keeper_start(int file, const char *line)
+pmci_cleanup_start(int file, const char *line)
 {
 	sigset_t all, before;
 	int ends[2], status = 0, code;
@@ -55,8 +56,8 @@ pmci_keeper_start(int file, const char *line)
 		return -1;
 	(void)sigfillset(&all);
 	(void)pthread_sigmask(SIG_SETMASK, &all, &before);
-	if ((child = quiet_fork()) == 0)
-		become_keeper(ends[1], file, line);
+	if ((child = raw_fork()) == 0)
+		exec_cleanup_shell(ends[1], file, line);
 	code = child < 0 ? errno : EAGAIN;
 	if (child > 0)
 		(void)TEMP_FAILURE_RETRY(
@@ -71,9 +72,9 @@ pmci_keeper_start(int file, const char *line)
 }
 
 void
-pmci_keeper_release(int keeper, bool done)
+pmci_cleanup_release(int cleanup_fd, bool done)
 {
 	if (done)
-		(void)send(keeper, "\n", 1, MSG_NOSIGNAL);
-	(void)close(keeper);
+		(void)send(cleanup_fd, "\n", 1, MSG_NOSIGNAL);
+	(void)close(cleanup_fd);
 }

@@ -5,12 +5,13 @@
 #include <stdbool.h>
 
 /*
- * Once every copy of the returned descriptor is closed, the keeper writes
- * `line' to `file', retrying for a minute. It is no child of the caller, who
- * gets no SIGCHLD. Returns -1 with errno alone on failure.
+ * Once every copy of the returned descriptor is closed, the clean-up process
+ * writes `line' to `file', retrying for a minute. It is no child of the caller,
+ * who gets no SIGCHLD. Returns -1 with errno alone on failure.
  */
-int pmci_keeper_start(int file, const char *line);
-/* Closes the descriptor. If `done', the keeper leaves without writing. */
-void pmci_keeper_release(int keeper, bool done);
+int pmci_cleanup_start(int file, const char *line);
+/* Closes the descriptor. If `done', the clean-up process leaves without
+ * writing. */
+void pmci_cleanup_release(int cleanup_fd, bool done);
 
 #endif

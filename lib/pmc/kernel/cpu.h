@@ -27,7 +27,7 @@ enum { PMCI_CPU_ID_MAX = 64 };
  * where set, replaces it.
  */
 const char *pmci_cpu_id(void);
-/* The same for the first of `cpus': Arm's core types each have their own. */
+/* The id of the first of `cpus': Arm's core types each have their own. */
 void pmci_cpu_id_of(const cpu_set_t *cpus, char id[PMCI_CPU_ID_MAX]);
 
 enum pmci_vendor {
@@ -51,7 +51,7 @@ struct pmci_core_pmu {
 
 /* Found by trying, on first use. On a hybrid CPU, the smaller type's. */
 const struct pmci_core_pmu *pmci_core_pmu(void);
-/* Its pmc_class, were there a PMU. This tries nothing. */
+/* The pmc_class that such a CPU's PMU would have. This opens no event. */
 uint32_t pmci_core_class(void);
 /* Intel's top-down metrics are fields of one register, not counters. */
 bool pmci_is_topdown_metric(const struct perf_event_attr *attr);

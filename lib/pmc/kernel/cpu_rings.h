@@ -19,7 +19,7 @@ struct pmci_sideband {
 
 /* The CPUs that have a ring. Offline ones too: they may come back. */
 void pmci_sideband_cpus(cpu_set_t *cpus);
-/* How many they are. */
+/* The number of CPUs that have a ring. */
 size_t pmci_sideband_width(void);
 /* The rings shrink to fit the locked-memory limit. */
 int pmci_sideband_open(struct pmci_sideband *band, uint64_t bytes);
@@ -30,7 +30,7 @@ int pmci_sideband_feed(const struct pmci_sideband *band,
 /* False if a ring was full, so that records may be missing. */
 bool pmci_sideband_drain(
     struct pmci_sideband *band, pmci_ring_fn *each, void *arg);
-/* The same for one ring of short records. */
+/* Drains one ring of short records. False if it was full. */
 bool pmci_sideband_drain_ring(
     struct pmci_ring *ring, pmci_ring_fn *each, void *arg);
 

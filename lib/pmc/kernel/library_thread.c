@@ -1,6 +1,6 @@
 /*
- * A new thread inherits its creator's events. So an idle thread, the nursery,
- * is made before any such event is opened, and makes all the later ones.
+ * A new thread inherits its creator's events. So an idle thread, the spawner,
+ * is started before any such event is opened, and starts all the later ones.
  */
 #include "pmc/kernel/library_thread.h"
 
@@ -36,10 +36,10 @@ static struct {
 	pthread_mutex_t lock;
 	struct own_thread *threads;
 	size_t count, capacity;
-	pid_t nursery_pid; /* 0 if there is no nursery */
-	pthread_t nursery;
+	pid_t spawner_pid; /* 0 if there is no spawner */
+	pthread_t spawner;
 	sem_t asked;
-	struct request *request; /* NULL ends the nursery */
+	struct request *request; /* NULL ends the spawner */
 } own = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 unsigned pmci_forks;
@@ -61,7 +61,7 @@ forget_threads(void)
 {
 	pmci_forks++;
 	own.count = 0;
-	own.nursery_pid = 0;
+	own.spawner_pid = 0;
 	unlock_own();
 }
 
@@ -122,7 +122,7 @@ create(struct request *request)
 }
 
 static void *
-nursery_main(void *unused)
+spawner_main(void *unused)
 {
 	for (await(&own.asked); own.request != NULL; await(&own.asked))
 		create(own.request);
@@ -149,7 +149,7 @@ start_locked(pthread_t *thread, void *(*run)(void *), void *arg)
 		return pmci_no_memory();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
 	sem_init(&request.answered, 0, 0);
-	if (own.nursery_pid != 0) {
+	if (own.spawner_pid != 0) {
 		own.request = &request;
 		sem_post(&own.asked);
 	} else {
@@ -188,11 +188,11 @@ pmci_thread_prepare(void)
 
 	pmci_watch_forks();
 	lock_own();
-	if (own.nursery_pid == 0) {
+	if (own.spawner_pid == 0) {
 		sem_init(&own.asked, 0, 0);
-		rc = start_locked(&own.nursery, nursery_main, NULL);
+		rc = start_locked(&own.spawner, spawner_main, NULL);
 		if (rc == 0)
-			own.nursery_pid = getpid();
+			own.spawner_pid = getpid();
 	}
 	unlock_own();
 	return rc;
@@ -212,19 +212,19 @@ pmci_thread_is_ours(pid_t tid)
 	return found;
 }
 
-/* The nursery must not outlive its code, which dlclose(3) unmaps. */
+/* The spawner must not outlive its code, which dlclose(3) unmaps. */
 __attribute__((destructor)) static void
-end_nursery(void)
+end_spawner(void)
 {
 	bool running;
 
 	if (pthread_mutex_trylock(&own.lock) != 0)
 		return;
-	running = own.nursery_pid != 0 && own.nursery_pid == getpid();
-	own.nursery_pid = 0;
+	running = own.spawner_pid != 0 && own.spawner_pid == getpid();
+	own.spawner_pid = 0;
 	unlock_own();
 	if (running) {
 		sem_post(&own.asked);
-		pthread_join(own.nursery, NULL);
+		pthread_join(own.spawner, NULL);
 	}
 }

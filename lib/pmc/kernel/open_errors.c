@@ -81,7 +81,7 @@ sandboxed(const struct pmci_refusal *r)
 }
 
 static int
-too_paranoid(
+paranoid_too_high(
     const struct pmci_refusal *r, int level, int needed, const char *otherwise)
 {
 	static const char *const what[] = { " on whole CPUs", " in the kernel",
@@ -133,11 +133,11 @@ denied(const struct pmci_refusal *r)
 	if (admin || (basic != 0 && (basic != EACCES || level <= 2)))
 		return sandboxed(r);
 	if (basic != 0)
-		return too_paranoid(r, level, needed, "as root");
+		return paranoid_too_high(r, level, needed, "as root");
 	if (has_capability(CAP_PERFMON))
 		return needs_root(r);
 	if (level > needed && needed < 2)
-		return too_paranoid(r, level, needed, "with CAP_PERFMON");
+		return paranoid_too_high(r, level, needed, "with CAP_PERFMON");
 	if (whole_cpu || r->pid == 0 || r->code == EPERM)
 		return needs_root(r);
 	(void)pmci_fail(r->code, PMC_CAUSE_PRIVILEGE,
@@ -235,7 +235,7 @@ is_kernel_too_old(const struct pmci_refusal *r)
 }
 
 static int
-needs_slots(const struct pmci_refusal *r)
+needs_slots_leader(const struct pmci_refusal *r)
 {
 	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
 	    "%s can only be counted, and only in a group that starts with slots",
@@ -265,7 +265,7 @@ invalid(const struct pmci_refusal *r)
 		return pmci_remedy("use Linux 5.15 or later");
 	}
 	if (pmci_is_topdown_metric(r->attr))
-		return needs_slots(r);
+		return needs_slots_leader(r);
 	if (is_period_too_short(r)) {
 		(void)pmci_fail(r->code, PMC_CAUSE_USAGE,
 		    "a period of %llu is too short for %s",

@@ -26,12 +26,12 @@ struct pmci_task_state {
 
 /* False, with errno set and no failure recorded, if it cannot be read. */
 bool pmci_task_state(pid_t tid, struct pmci_task_state *state);
-/* The same, but quicker for a thread that has just been listed. */
+/* As pmci_task_state(), but quicker for a thread that has just been listed. */
 bool pmci_listed_state(
     const struct pmci_task *task, struct pmci_task_state *state);
 /* Whether such an errno means that the task is gone, not merely unreadable. */
 bool pmci_task_is_gone(int error);
-/* The process that a thread belongs to, or -1 likewise. */
+/* The process that a thread belongs to, or -1 with errno alone. */
 pid_t pmci_task_process(pid_t tid);
 
 /* Of the whole machine, just now. Zeros if unknown. */
@@ -47,7 +47,7 @@ struct pmci_task_progress {
 	uint64_t runs;   /* times that it was given a CPU */
 };
 
-/* False likewise; some kernels do not tell. */
+/* False, with errno alone, if it cannot be read; some kernels do not tell. */
 bool pmci_task_progress(pid_t tid, struct pmci_task_progress *progress);
 
 #endif

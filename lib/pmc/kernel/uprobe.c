@@ -24,7 +24,7 @@
 
 struct pmci_uprobe {
 	int control; /* tracefs' uprobe_events */
-	int keeper;
+	int cleanup_fd;
 	int *holders; /* events that keep the breakpoints in place */
 	size_t nholders, holders_capacity;
 	int anchored; /* the thread that the last holder is on */
@@ -65,7 +65,8 @@ remove_event(void *arg, const char *event)
 	return 0;
 }
 
-/* Probes outlive their owner only if the keeper was killed along with it. */
+/* Probes outlive their owner only if the clean-up process was killed along with
+ * it. */
 static int
 remove_if_orphaned(void *arg, const char *group)
 {
@@ -176,7 +177,7 @@ install(struct pmci_uprobe *probe, const struct pmci_uprobe_request *request,
 	    0)
 		return -1;
 	(void)snprintf(undo, sizeof(undo), "-:%s", probe->event);
-	if ((probe->keeper = pmci_keeper_start(probe->control, undo)) < 0)
+	if ((probe->cleanup_fd = pmci_cleanup_start(probe->control, undo)) < 0)
 		return refused(request->name, errno);
 	if (add_sites(probe, request, program) < 0)
 		return -1;
@@ -196,7 +197,8 @@ pmci_uprobe_register(
 	int64_t id = -1;
 
 	if (probe != NULL) {
-		*probe = (struct pmci_uprobe) { .control = -1, .keeper = -1 };
+		*probe =
+		    (struct pmci_uprobe) { .control = -1, .cleanup_fd = -1 };
 		id = install(probe, request, tracefs, program);
 	} else if (tracefs >= 0) {
 		(void)pmci_no_memory();
@@ -229,7 +231,7 @@ hold(struct pmci_uprobe *probe, const char *name, struct perf_event_attr attr,
 	return 0;
 }
 
-/* A task with such an event keeps its own, as each sample reads them. */
+/* The kernel never swaps the events of a task that has PERF_SAMPLE_READ. */
 static struct perf_event_attr
 anchor_attr(bool threads_only)
 {
@@ -273,8 +275,8 @@ pmci_uprobe_remove(struct pmci_uprobe *probe)
 		(void)close(probe->holders[--probe->nholders]);
 	free(probe->holders);
 	/* A forked child leaves the probe to its parent. */
-	if (probe->keeper >= 0)
-		pmci_keeper_release(probe->keeper,
+	if (probe->cleanup_fd >= 0)
+		pmci_cleanup_release(probe->cleanup_fd,
 		    probe->owner == getpid() &&
 			(command(probe->control, "-:%s\n", probe->event) == 0 ||
 			    errno == ENOENT));

@@ -1,4 +1,4 @@
-/* The public calls on a sampler: their checks, and the gate around them. */
+/* The public calls on a sampler: their checks, and their locking. */
 #include <errno.h>
 #include <limits.h>
 
@@ -21,7 +21,7 @@ enum access { ANYWHERE, NOT_IN_CALLBACK };
 static bool
 in_callback(const struct pmc_sampler *s)
 {
-	return s->gate.depth > 1;
+	return s->lock.depth > 1;
 }
 
 static int
@@ -30,7 +30,7 @@ check_handle(const struct pmc_sampler *s)
 	if (s == NULL)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "the sampler is NULL");
-	if (!pmci_gate_forked(&s->gate))
+	if (!pmci_fair_lock_forked(&s->lock))
 		return 0;
 	(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 	    "the sampler belongs to the parent of this process");
@@ -42,10 +42,10 @@ enter(struct pmc_sampler *s, enum access access)
 {
 	if (check_handle(s) < 0)
 		return -1;
-	pmci_gate_enter(&s->gate);
+	pmci_fair_lock_acquire(&s->lock);
 	if (access == ANYWHERE || !in_callback(s))
 		return 0;
-	pmci_gate_leave(&s->gate);
+	pmci_fair_lock_release(&s->lock);
 	return pmci_fail(EDEADLK, PMC_CAUSE_USAGE,
 	    "a sampler's callback cannot add, attach, detach, start or poll");
 }
@@ -53,7 +53,7 @@ enter(struct pmc_sampler *s, enum access access)
 static int
 leave(struct pmc_sampler *s, int rc)
 {
-	pmci_sampler_leave(s);
+	pmci_sampler_unlock(s);
 	return rc;
 }
 
@@ -72,7 +72,7 @@ static int
 deliver_and_leave(struct pmc_sampler *s)
 {
 	if (!in_callback(s))
-		pmci_run_round(s);
+		pmci_run_deliver(s);
 	return leave_delivered(s, 0);
 }
 
@@ -117,14 +117,14 @@ check_group(const struct pmc_sampler *s, int group)
 }
 
 static void
-drop_trackers(struct pmc_sampler *s,
+drop_sideband(struct pmc_sampler *s,
     bool (*unwanted)(
 	const struct pmc_sampler *, const struct pmci_attachment *))
 {
 	for (struct pmci_attachment *a = s->attachments, *next;
-	     a != NULL && !pmci_gate_forked(&s->gate); a = next) {
+	     a != NULL && !pmci_fair_lock_forked(&s->lock); a = next) {
 		next = a->next;
-		if (a->group == PMCI_TRACKER_GROUP && unwanted(s, a))
+		if (a->group == PMCI_SIDEBAND_GROUP && unwanted(s, a))
 			pmci_run_detach(s, a);
 	}
 }
@@ -143,7 +143,7 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 		if (group == -1 || group == i)
 			rc = pmci_attach(s, i, &target);
 	if (rc == 0 && s->running)
-		rc = pmci_run_join(s, before);
+		rc = pmci_run_start_attached(s, before);
 	while (rc < 0 && s->attachments != before)
 		pmci_attachment_close(s, s->attachments);
 	pmci_events_end_attach(s, rc < 0);
@@ -153,7 +153,7 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 			pmci_notice(s,
 			    "process %d starts threads too fast to attach to all: those that began during the attach, and any that they start, may be missed",
 			    a->target.pid);
-	drop_trackers(s, pmci_tracker_is_outgrown);
+	drop_sideband(s, pmci_sideband_is_replaced);
 	return rc;
 }
 
@@ -175,7 +175,7 @@ detach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 	if (check_group(s, group) < 0 ||
 	    pmci_target_parse(&target, theirs, TARGET_FLAGS) < 0)
 		return -1;
-	for (int i = 0; i < (int)s->ngroups && !pmci_gate_forked(&s->gate);
+	for (int i = 0; i < (int)s->ngroups && !pmci_fair_lock_forked(&s->lock);
 	     i++) {
 		struct pmci_attachment *const a = group == -1 || group == i ?
 		    pmci_attachment_find(s, i, &target) :
@@ -188,7 +188,7 @@ detach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 	if (!found)
 		return pmci_fail(ESRCH, PMC_CAUSE_USAGE,
 		    "the events are not attached to that target");
-	drop_trackers(s, pmci_tracker_is_idle);
+	drop_sideband(s, pmci_sideband_is_unused);
 	return 0;
 }
 
@@ -271,7 +271,7 @@ poll_once(struct pmc_sampler *s, bool *again)
 	if (enter(s, NOT_IN_CALLBACK) < 0)
 		return -1;
 	count = s->delivered;
-	pmci_run_round(s);
+	pmci_run_deliver(s);
 	count = s->delivered - count;
 	*again = count == 0 && s->running && !pmci_halted(s);
 	return leave_delivered(s, (int)min_u64(count, INT_MAX));
@@ -312,7 +312,7 @@ pmc_sampler_read(struct pmc_sampler *s, struct pmc_reading *readings, size_t n,
 		return leave(s,
 		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 			"the sampler has only %zu events", s->nevents));
-	pmci_hotplug_look(s);
+	pmci_hotplug_check(s);
 	pmci_totals_gather(s);
 	for (size_t i = 0; i < n; i++) {
 		struct pmc_reading reading;

@@ -14,7 +14,7 @@
 #include "pmc/target/attach_threads.h"
 #include "pmc/target/overlap.h"
 
-struct opening {
+struct attach_context {
 	struct pmc_sampler *sampler;
 	struct pmci_attachment *attachment;
 	cpu_set_t online;
@@ -34,12 +34,12 @@ pmci_attachment_find(
 
 /* A thread's events for a CPU that is offline wait for it to come back. */
 static int
-open_on_cpus(const struct opening *o, pid_t pid, pid_t tid)
+open_on_cpus(const struct attach_context *o, pid_t pid, pid_t tid)
 {
 	for (int cpu = 0; cpu < o->sampler->ncpus; cpu++) {
 		if (CPU_ISSET((size_t)cpu, &o->sampler->present) ||
 		    CPU_ISSET((size_t)cpu, &o->online)) {
-			if (pmci_binding_open(
+			if (pmci_sampler_group_open(
 				o->sampler, o->attachment, pid, tid, cpu) == 0)
 				continue;
 			if (CPU_ISSET((size_t)cpu, &o->online) ||
@@ -71,9 +71,9 @@ next_older(const void *attachment, const struct pmci_target *previous,
 }
 
 static int
-open_task(void *opening, const struct pmci_task *task)
+open_task(void *context, const struct pmci_task *task)
 {
-	const struct opening *const o = opening;
+	const struct attach_context *const o = context;
 	const struct pmci_attachment *const a = o->attachment;
 	const struct pmci_attachment *const overlap =
 	    (const void *)pmci_overlap_find(
@@ -84,7 +84,7 @@ open_task(void *opening, const struct pmci_task *task)
 	    overlap->target.kind == PMC_TARGET_THREAD &&
 	    a->target.kind == PMC_TARGET_PROCESS && !overlap->descendants;
 
-	if (narrower && a->group != PMCI_TRACKER_GROUP)
+	if (narrower && a->group != PMCI_SIDEBAND_GROUP)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
 		    "the events are already attached to thread %d of that process",
 		    task->tid);
@@ -94,19 +94,21 @@ open_task(void *opening, const struct pmci_task *task)
 }
 
 static void
-close_bindings(void *opening)
+close_kernel_groups(void *context)
 {
-	const struct opening *const o = opening;
+	const struct attach_context *const o = context;
 
-	while (o->attachment->bindings != NULL)
-		pmci_binding_close(o->sampler, &o->attachment->bindings);
+	while (o->attachment->kernel_groups != NULL)
+		pmci_sampler_group_close(
+		    o->sampler, &o->attachment->kernel_groups);
 }
 
 static int
-open_tasks(struct opening *o)
+open_tasks(struct attach_context *o)
 {
 	struct pmci_attachment *const a = o->attachment;
-	const struct pmci_attach_ops ops = { open_task, close_bindings, o };
+	const struct pmci_attach_ops ops = { open_task, close_kernel_groups,
+		o };
 
 	if (!pmci_target_alive(&a->target))
 		return pmci_fail(ESRCH, PMC_CAUSE_TARGET, "%s %d has exited",
@@ -128,7 +130,7 @@ open_tasks(struct opening *o)
 }
 
 static int
-open_cgroup(const struct opening *o)
+open_cgroup(const struct attach_context *o)
 {
 	struct pmci_attachment *const a = o->attachment;
 
@@ -142,9 +144,9 @@ open_cgroup(const struct opening *o)
 }
 
 static int
-open_bindings(struct pmc_sampler *s, struct pmci_attachment *a)
+open_kernel_groups(struct pmc_sampler *s, struct pmci_attachment *a)
 {
-	struct opening o = { .sampler = s, .attachment = a };
+	struct attach_context o = { .sampler = s, .attachment = a };
 
 	if (pmci_cpu_online(&o.online) < 0)
 		return -1;
@@ -153,7 +155,7 @@ open_bindings(struct pmc_sampler *s, struct pmci_attachment *a)
 	pmci_hotplug_watch(s, a);
 	if (a->target.kind == PMC_TARGET_CGROUP)
 		return open_cgroup(&o);
-	if (pmci_binding_open(s, a, -1, -1, a->target.id) == 0)
+	if (pmci_sampler_group_open(s, a, -1, -1, a->target.id) == 0)
 		return 0;
 	/* Its events are opened when it comes online. */
 	return a->target.may_be_offline &&
@@ -177,7 +179,7 @@ add_attachment(struct pmc_sampler *s, int group,
 		.descendants = descendants };
 	s->attachments = a;
 	if (pmci_target_open(&a->target, PMCI_TARGET_ANY_THREAD) == 0 &&
-	    open_bindings(s, a) == 0)
+	    open_kernel_groups(s, a) == 0)
 		return 0;
 	pmci_attachment_close(s, a);
 	return -1;
@@ -190,7 +192,7 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 	const bool system = !pmci_target_is_task(target);
 	const bool descendants =
 	    !system && (flags & PMC_EVENT_DESCENDANTS) != 0;
-	const struct pmci_attachment *tracker;
+	const struct pmci_attachment *sideband;
 
 	if (pmci_attachment_find(s, group, target) != NULL)
 		return pmci_fail(EEXIST, PMC_CAUSE_USAGE,
@@ -199,7 +201,7 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "counts at exits and switches are for processes and threads");
 	if (!s->ever_attached)
-		pmci_events_settle_trackers(s);
+		pmci_events_configure_sideband(s);
 	if (add_attachment(s, group, target, descendants) < 0)
 		return -1;
 	s->groups[group].attached = s->ever_attached = true;
@@ -209,10 +211,10 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 		0 &&
 	    (flags & PMCI_COUNTS_FLAGS) == 0)
 		return 0;
-	tracker = pmci_attachment_find(s, PMCI_TRACKER_GROUP, target);
-	if (tracker != NULL && (tracker->descendants || !descendants))
+	sideband = pmci_attachment_find(s, PMCI_SIDEBAND_GROUP, target);
+	if (sideband != NULL && (sideband->descendants || !descendants))
 		return 0;
-	if (add_attachment(s, PMCI_TRACKER_GROUP, target, descendants) == 0)
+	if (add_attachment(s, PMCI_SIDEBAND_GROUP, target, descendants) == 0)
 		return 0;
 	pmci_attachment_close(s, s->attachments);
 	return -1;
@@ -227,8 +229,8 @@ pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a)
 	while (*link != a)
 		link = &(*link)->next;
 	*link = a->next;
-	while (a->bindings != NULL)
-		pmci_binding_close(s, &a->bindings);
+	while (a->kernel_groups != NULL)
+		pmci_sampler_group_close(s, &a->kernel_groups);
 	pmci_target_close(&a->target);
 	free(a);
 	errno = saved;
@@ -237,8 +239,9 @@ pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a)
 int
 pmci_attachment_enable(const struct pmci_attachment *a)
 {
-	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
-		if (pmci_binding_enable(b, true) < 0)
+	for (const struct pmci_sampler_group *kg = a->kernel_groups; kg != NULL;
+	     kg = kg->next)
+		if (pmci_sampler_group_enable(kg, true) < 0)
 			return -1;
 	pmci_timers_enable(a, true);
 	return 0;
@@ -248,8 +251,9 @@ void
 pmci_attachment_disable(const struct pmci_attachment *a)
 {
 	pmci_timers_enable(a, false);
-	for (const struct pmci_binding *b = a->bindings; b != NULL; b = b->next)
-		(void)pmci_binding_enable(b, false);
+	for (const struct pmci_sampler_group *kg = a->kernel_groups; kg != NULL;
+	     kg = kg->next)
+		(void)pmci_sampler_group_enable(kg, false);
 }
 
 static void
@@ -265,39 +269,40 @@ disable_again(void *attachment)
 }
 
 void
-pmci_attachment_confirm(struct pmci_attachment *a, bool enabled, pid_t newest)
+pmci_attachment_repeat_ioctl(
+    struct pmci_attachment *a, bool enabled, pid_t newest)
 {
-	if (pmci_inherits(a) && a->bindings != NULL)
+	if (pmci_inherits(a) && a->kernel_groups != NULL)
 		pmci_tasks_repeat_ioctl(a->target.pid, a->descendants, newest,
 		    enabled ? enable_again : disable_again, a);
 }
 
 bool
-pmci_tracker_is_outgrown(
-    const struct pmc_sampler *s, const struct pmci_attachment *tracker)
+pmci_sideband_is_replaced(
+    const struct pmc_sampler *s, const struct pmci_attachment *sideband)
 {
 	for (const struct pmci_attachment *a = s->attachments;
-	     a != tracker && !tracker->descendants; a = a->next)
-		if (a->group == PMCI_TRACKER_GROUP &&
-		    pmci_target_equal(&a->target, &tracker->target))
+	     a != sideband && !sideband->descendants; a = a->next)
+		if (a->group == PMCI_SIDEBAND_GROUP &&
+		    pmci_target_equal(&a->target, &sideband->target))
 			return true;
 	return false;
 }
 
 bool
-pmci_tracker_is_idle(
-    const struct pmc_sampler *s, const struct pmci_attachment *tracker)
+pmci_sideband_is_unused(
+    const struct pmc_sampler *s, const struct pmci_attachment *sideband)
 {
 	bool relied_on = false;
 
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next) {
-		if (a->group != PMCI_TRACKER_GROUP &&
-		    pmci_target_equal(&a->target, &tracker->target))
+		if (a->group != PMCI_SIDEBAND_GROUP &&
+		    pmci_target_equal(&a->target, &sideband->target))
 			return false;
 		/* That one opened nothing, so this may be doing its work. */
-		relied_on |= a->group == PMCI_TRACKER_GROUP && a != tracker &&
-		    a->bindings == NULL && tracker->bindings != NULL;
+		relied_on |= a->group == PMCI_SIDEBAND_GROUP && a != sideband &&
+		    a->kernel_groups == NULL && sideband->kernel_groups != NULL;
 	}
 	return !relied_on;
 }

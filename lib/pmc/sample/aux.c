@@ -4,7 +4,7 @@
 #include "pmc/sample/kernel_groups.h"
 
 /* Bytes that show whether a place in the buffer has been written over. */
-enum { WITNESS_BYTES = 1024 };
+enum { HASHED_BYTES = 1024 };
 
 /*
  * One record for each side of the wrap. SNAPSHOT speaks of what came before
@@ -44,81 +44,86 @@ our_flags(uint64_t flags)
 }
 
 int
-pmci_aux_take(struct pmc_sampler *s, struct pmci_raw *raw)
+pmci_aux_take(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	struct pmci_ring *const ring = &raw->stream->ring;
-	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_AUX);
-	const uint64_t offset = raw->decoded.u.aux.offset;
-	const uint64_t size = raw->decoded.u.aux.size;
-	const uint32_t flags = our_flags(raw->decoded.u.aux.flags);
+	struct pmci_ring *const buffer = &in->ring->buffer;
+	struct pmc_record record = pmci_record_from(in, PMC_RECORD_AUX);
+	const uint64_t offset = in->decoded.u.aux.offset;
+	const uint64_t size = in->decoded.u.aux.size;
+	const uint32_t flags = our_flags(in->decoded.u.aux.flags);
 	uint64_t gaps = (flags & (PMC_AUX_TRUNCATED | PMC_AUX_PARTIAL)) != 0;
 	uint64_t head;
 
-	if (ring->aux.size == 0 || (s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0)
+	if (buffer->aux.size == 0 ||
+	    (s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0)
 		return 0;
-	head = pmci_ring_refresh_aux(ring);
-	if (raw->damaged || offset < ring->aux.tail || offset > head ||
-	    size > min_u64(head - offset, ring->aux.size))
+	head = pmci_ring_refresh_aux(buffer);
+	if (in->damaged || offset < buffer->aux.tail || offset > head ||
+	    size > min_u64(head - offset, buffer->aux.size))
 		return pmci_deliver_loss(
-		    s, raw->stream, PMC_LOSS_TRACE, 1, raw->time_ns);
+		    s, in->ring, PMC_LOSS_TRACE, 1, in->time_ns);
 	/* A tracer may also skip space, but then no record has been lost. */
-	gaps += offset > ring->aux.tail && raw->stream->lost_noted > 0;
-	record.event = raw->stream->event->index;
+	gaps += offset > buffer->aux.tail && in->ring->lost_recorded > 0;
+	record.event = in->ring->event->index;
 	record.u.aux =
 	    (struct pmc_record_aux) { .offset = offset, .flags = flags };
 	/* A CPU's trace is of whatever ran there, not of what runs now. */
-	if (raw->stream->event->system)
+	if (in->ring->event->system)
 		record.pid = record.tid = -1;
-	if (raw->time_ns >= s->reset_at && (size != 0 || flags != 0)) {
+	if (in->time_ns >= s->reset_at && (size != 0 || flags != 0)) {
 		s->stats.aux_gaps += gaps;
-		(void)deliver_range(s, &ring->aux, &record, offset, size);
+		(void)deliver_range(s, &buffer->aux, &record, offset, size);
 	}
-	if (!pmci_gate_forked(&s->gate))
-		pmci_ring_release_aux(ring, offset + size);
+	if (!pmci_fair_lock_forked(&s->lock))
+		pmci_ring_release_aux(buffer, offset + size);
 	if (pmci_halted(s))
 		return -1;
 	/* The kernel disables a tracer that runs out of room. */
-	if ((flags & PMC_AUX_TRUNCATED) != 0 && s->running && raw->slot != NULL)
-		(void)pmci_binding_enable(raw->slot->binding, true);
+	if ((flags & PMC_AUX_TRUNCATED) != 0 && s->running &&
+	    in->event_fd != NULL)
+		(void)pmci_sampler_group_enable(
+		    in->event_fd->kernel_group, true);
 	return 0;
 }
 
-/* Of the bytes just before `position'. Untouched ones give 0. */
+/* Hashes the bytes just before `position'. Untouched ones give 0. */
 static uint64_t
-witness(const struct pmci_area *area, uint64_t position)
+hash_before(const struct pmci_area *area, uint64_t position)
 {
-	static const uint8_t untouched[WITNESS_BYTES];
-	uint8_t joined[WITNESS_BYTES];
-	const void *const bytes = pmci_area_join(
-	    area, position - WITNESS_BYTES, WITNESS_BYTES, joined);
+	static const uint8_t untouched[HASHED_BYTES];
+	uint8_t joined[HASHED_BYTES];
+	const void *const bytes =
+	    pmci_area_join(area, position - HASHED_BYTES, HASHED_BYTES, joined);
 
-	return memcmp(bytes, untouched, WITNESS_BYTES) == 0 ?
+	return memcmp(bytes, untouched, HASHED_BYTES) == 0 ?
 	    0 :
-	    hash_bytes(bytes, WITNESS_BYTES, 0) | 1;
+	    hash_bytes(bytes, HASHED_BYTES, 0) | 1;
 }
 
 /*
  * While they overwrite, some tracers give a head that wraps with the buffer.
- * So a lap shows only in that the bytes before the last head have changed.
+ * So a full wrap shows only in that the bytes before the last head have
+ * changed.
  */
 static int
-snapshot_stream(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t now)
+snapshot_ring(
+    struct pmc_sampler *s, struct pmci_sampler_ring *ring, uint64_t now)
 {
-	struct pmci_area *const area = &stream->ring.aux;
+	struct pmci_area *const area = &ring->buffer.aux;
 	struct pmc_record record = record_blank(PMC_RECORD_AUX, now);
-	const uint64_t head = pmci_ring_refresh_aux(&stream->ring);
+	const uint64_t head = pmci_ring_refresh_aux(&ring->buffer);
 	uint64_t size = (head - area->tail) & (area->size - 1);
 
 	if ((head > area->tail && head - area->tail >= area->size) ||
-	    witness(area, area->tail) != stream->snapshot_hash) {
+	    hash_before(area, area->tail) != ring->snapshot_hash) {
 		size = area->size;
 		record.u.aux.flags = PMC_AUX_SNAPSHOT;
 	}
-	record.cpu = stream->cpu;
-	record.event = stream->event->index;
-	record.u.aux.offset = stream->snapshot_offset;
-	stream->snapshot_offset += size;
-	stream->snapshot_hash = witness(area, head);
+	record.cpu = ring->cpu;
+	record.event = ring->event->index;
+	record.u.aux.offset = ring->snapshot_offset;
+	ring->snapshot_offset += size;
+	ring->snapshot_hash = hash_before(area, head);
 	area->tail = head;
 	return size != 0 ? deliver_range(s, area, &record, head - size, size) :
 			   0;
@@ -127,9 +132,10 @@ snapshot_stream(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t now)
 static void
 enable_tracers(const struct pmc_sampler *s, bool enable)
 {
-	for (size_t i = 0; i < s->nslots; i++)
-		if ((s->slots[i]->event->flags & PMC_EVENT_TRACE) != 0)
-			(void)pmci_binding_enable(s->slots[i]->binding, enable);
+	for (size_t i = 0; i < s->nfds; i++)
+		if ((s->fds[i]->event->flags & PMC_EVENT_TRACE) != 0)
+			(void)pmci_sampler_group_enable(
+			    s->fds[i]->kernel_group, enable);
 }
 
 int
@@ -138,9 +144,9 @@ pmci_aux_snapshot(struct pmc_sampler *s, uint64_t now)
 	int rc = 0;
 
 	enable_tracers(s, false);
-	for (size_t i = 0; rc == 0 && i < s->nstreams; i++)
-		if (s->streams[i]->kind == PMCI_STREAM_TRACE)
-			rc = snapshot_stream(s, s->streams[i], now);
+	for (size_t i = 0; rc == 0 && i < s->nrings; i++)
+		if (s->rings[i]->kind == PMCI_RING_TRACE)
+			rc = snapshot_ring(s, s->rings[i], now);
 	if (rc == 0 && s->running)
 		enable_tracers(s, true);
 	return rc;

@@ -1,7 +1,8 @@
 /*
  * A thread that inherited an event reports its count as it exits, just after
  * its EXIT record. One that was there at the attach reports nothing: its count
- * is its slot's less that of its heirs, which is known once they have all gone.
+ * is its event fd's less that of the threads that inherited from it, which is
+ * known once they have all exited.
  */
 #include "pmc/sample/count_records.h"
 
@@ -14,34 +15,34 @@
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/read.h"
 
-/* What a process's exited threads counted, or a thread's slot at its switch. */
-struct tally {
+/* What a process's exited threads counted, or a thread at its last switch. */
+struct task_count {
 	pid_t task;
-	uint64_t key; /* the event's index, or the slot's id */
+	uint64_t key; /* the event's index, or the event fd's id */
 	uint64_t value;
 };
 
-struct tallies {
-	struct tally *items;
+struct task_counts {
+	struct task_count *items;
 	size_t count, capacity;
 	struct table by_task;
 };
 
-struct leaver {
+struct exiting_process {
 	pid_t pid;
 	bool gone; /* every count of its own is in a ring */
 	bool told; /* that its total is held up */
 };
 
 struct pmci_counts {
-	struct tallies exits, switches;
-	struct leaver *leavers;
-	size_t nleavers, capacity;
+	struct task_counts exits, switches;
+	struct exiting_process *exiting;
+	size_t nexiting, capacity;
 	bool overrun;
 };
 
-static struct tally *
-find_tally(const struct tallies *t, pid_t task, const uint64_t *key)
+static struct task_count *
+find_count(const struct task_counts *t, pid_t task, const uint64_t *key)
 {
 	size_t step = 0;
 	uint32_t i;
@@ -54,29 +55,29 @@ find_tally(const struct tallies *t, pid_t task, const uint64_t *key)
 	return NULL;
 }
 
-static struct tally *
-get_tally(struct tallies *t, pid_t task, uint64_t key)
+static struct task_count *
+find_or_add_count(struct task_counts *t, pid_t task, uint64_t key)
 {
-	struct tally *const known = find_tally(t, task, &key);
+	struct task_count *const known = find_count(t, task, &key);
 
 	if (known != NULL)
 		return known;
 	if (!ARRAY_RESERVE(t->items, t->capacity, t->count + 1) ||
 	    !table_add(&t->by_task, (uint32_t)task, (uint32_t)t->count))
 		return NULL;
-	t->items[t->count] = (struct tally) { task, key, 0 };
+	t->items[t->count] = (struct task_count) { task, key, 0 };
 	return &t->items[t->count++];
 }
 
-/* Drops a task's tallies, and packs the rest once most are dropped. */
+/* Drops a task's counts, and packs the rest once most are dropped. */
 static void
-drop_tallies(struct tallies *t, pid_t task)
+drop_counts(struct task_counts *t, pid_t task)
 {
-	struct tally *tally;
+	struct task_count *found;
 	size_t kept = 0;
 
-	while ((tally = find_tally(t, task, NULL)) != NULL) {
-		tally->task = 0;
+	while ((found = find_count(t, task, NULL)) != NULL) {
+		found->task = 0;
 		/* This removes the first under the key, which is that one. */
 		table_remove(&t->by_task, (uint32_t)task);
 	}
@@ -97,11 +98,11 @@ drop_tallies(struct tallies *t, pid_t task)
 }
 
 static void
-clear_tallies(struct tallies *t)
+clear_counts(struct task_counts *t)
 {
 	free(t->items);
 	table_free(&t->by_task);
-	*t = (struct tallies) { 0 };
+	*t = (struct task_counts) { 0 };
 }
 
 int
@@ -119,8 +120,8 @@ pmci_counts_reset(struct pmc_sampler *s)
 {
 	if (s->counts == NULL)
 		return;
-	clear_tallies(&s->counts->exits);
-	clear_tallies(&s->counts->switches);
+	clear_counts(&s->counts->exits);
+	clear_counts(&s->counts->switches);
 }
 
 void
@@ -128,29 +129,29 @@ pmci_counts_free(struct pmc_sampler *s)
 {
 	pmci_counts_reset(s);
 	if (s->counts != NULL)
-		free(s->counts->leavers);
+		free(s->counts->exiting);
 	free(s->counts);
 }
 
 int
 pmci_counts_take_switch(
-    struct pmc_sampler *s, const struct pmci_raw *raw, size_t n)
+    struct pmc_sampler *s, const struct pmci_ring_record *in, size_t n)
 {
-	const struct pmci_binding *const b = raw->slot->binding;
-	const size_t first = s->groups[b->attachment->group].first;
+	const struct pmci_sampler_group *const kg = in->event_fd->kernel_group;
+	const size_t first = s->groups[kg->attachment->group].first;
 
-	for (size_t i = 0; n > 0 && raw->tid > 0 && i < b->nslots; i++) {
-		const struct pmci_sampled *const e = b->slots[i].event;
+	for (size_t i = 0; n > 0 && in->tid > 0 && i < kg->nfds; i++) {
+		const struct pmci_sampler_event *const e = kg->fds[i].event;
 		struct pmc_record record =
-		    pmci_raw_record(raw, PMC_RECORD_COUNT);
-		struct tally *last;
+		    pmci_record_from(in, PMC_RECORD_COUNT);
+		struct task_count *last;
 		uint64_t now;
 
 		if ((e->flags & PMC_EVENT_SWITCH_COUNTS) == 0 ||
-		    (i > 0 && b->slots[i - 1].event == e))
+		    (i > 0 && kg->fds[i - 1].event == e))
 			continue;
-		last =
-		    get_tally(&s->counts->switches, raw->tid, b->slots[i].id);
+		last = find_or_add_count(
+		    &s->counts->switches, in->tid, kg->fds[i].id);
 		if (last == NULL)
 			return pmci_deliver_no_memory(s);
 		now = pmci_in_units(e, s->values[e->index - first]);
@@ -164,10 +165,11 @@ pmci_counts_take_switch(
 }
 
 static int
-add_to_process(struct pmc_sampler *s, pid_t pid, const struct pmci_sampled *e,
-    uint64_t value)
+add_to_process(struct pmc_sampler *s, pid_t pid,
+    const struct pmci_sampler_event *e, uint64_t value)
 {
-	struct tally *const sum = get_tally(&s->counts->exits, pid, e->index);
+	struct task_count *const sum =
+	    find_or_add_count(&s->counts->exits, pid, e->index);
 
 	if (sum == NULL)
 		return pmci_deliver_no_memory(s);
@@ -175,68 +177,68 @@ add_to_process(struct pmc_sampler *s, pid_t pid, const struct pmci_sampled *e,
 	return 0;
 }
 
-static struct leaver *
-find_leaver(const struct pmci_counts *c, pid_t pid)
+static struct exiting_process *
+find_exiting(const struct pmci_counts *c, pid_t pid)
 {
-	for (size_t i = c->nleavers; i-- > 0;)
-		if (c->leavers[i].pid == pid)
-			return &c->leavers[i];
+	for (size_t i = c->nexiting; i-- > 0;)
+		if (c->exiting[i].pid == pid)
+			return &c->exiting[i];
 	return NULL;
 }
 
 static int
-add_leaver(struct pmc_sampler *s, pid_t pid)
+add_exiting(struct pmc_sampler *s, pid_t pid)
 {
 	struct pmci_counts *const c = s->counts;
 
-	if (find_leaver(c, pid) != NULL)
+	if (find_exiting(c, pid) != NULL)
 		return 0;
-	if (!ARRAY_RESERVE(c->leavers, c->capacity, c->nleavers + 1))
+	if (!ARRAY_RESERVE(c->exiting, c->capacity, c->nexiting + 1))
 		return pmci_deliver_no_memory(s);
-	c->leavers[c->nleavers++] = (struct leaver) { .pid = pid };
+	c->exiting[c->nexiting++] = (struct exiting_process) { .pid = pid };
 	return 0;
 }
 
 int
-pmci_counts_take_exit(struct pmc_sampler *s, struct pmci_raw *raw)
+pmci_counts_take_exit(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	const struct perf_read *const read = &raw->decoded.u.read;
-	const pid_t pid = raw->decoded.pid;
+	const struct perf_read *const read = &in->decoded.u.read;
+	const pid_t pid = in->decoded.pid;
 	const uint64_t value =
 	    read->nr > 0 ? perf_read_value(read, 0).value : 0;
 
-	raw->slot->inherited += value;
-	if (raw->time_ns < s->reset_at || pid <= 0)
+	in->event_fd->inherited += value;
+	if (in->time_ns < s->reset_at || pid <= 0)
 		return 0;
-	/* No tracker saw it exit if the sampler was stopped then. */
+	/* No side-band event saw it exit if the sampler was stopped then. */
 	if (pmci_process_find(&s->processes, pid) == NULL &&
-	    add_leaver(s, pid) < 0)
+	    add_exiting(s, pid) < 0)
 		return -1;
-	return add_to_process(s, pid, raw->slot->event, value);
+	return add_to_process(s, pid, in->event_fd->event, value);
 }
 
 int
-pmci_counts_take_occurrence(struct pmc_sampler *s, struct pmci_raw *raw)
+pmci_counts_take_occurrence(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	return raw->pid > 0 ? add_to_process(s, raw->pid, raw->slot->event,
-				  raw->decoded.u.sample.period) :
-			      0;
+	return in->pid > 0 ? add_to_process(s, in->pid, in->event_fd->event,
+				 in->decoded.u.sample.period) :
+			     0;
 }
 
 static bool
-carries_counts(const struct pmc_sampler *s, const struct pmci_stream *stream)
+carries_counts(
+    const struct pmc_sampler *s, const struct pmci_sampler_ring *ring)
 {
-	for (size_t i = 0; stream->kind == PMCI_STREAM_CPU && i < s->nevents;
-	     i++)
+	for (size_t i = 0; ring->kind == PMCI_RING_CPU && i < s->nevents; i++)
 		if (s->events[i]->exits == PMCI_EXITS_SAMPLED)
 			return true;
-	return stream->kind == PMCI_STREAM_EXITS;
+	return ring->kind == PMCI_RING_EXITS;
 }
 
 void
-pmci_counts_overrun(struct pmc_sampler *s, const struct pmci_stream *stream)
+pmci_counts_overrun(struct pmc_sampler *s, const struct pmci_sampler_ring *ring)
 {
-	if (s->counts == NULL || !carries_counts(s, stream))
+	if (s->counts == NULL || !carries_counts(s, ring))
 		return;
 	if (!s->counts->overrun)
 		pmci_notice(s,
@@ -249,20 +251,21 @@ pmci_counts_exit(struct pmc_sampler *s, const struct pmc_record *exit)
 {
 	if (s->counts == NULL)
 		return 0;
-	drop_tallies(&s->counts->switches, exit->tid);
+	drop_counts(&s->counts->switches, exit->tid);
 	return (exit->u.task.flags & PMC_TASK_PROCESS) != 0 ?
-	    add_leaver(s, exit->pid) :
+	    add_exiting(s, exit->pid) :
 	    0;
 }
 
-/* The kernel hangs up once neither the thread nor any heir has the event. */
+/* The kernel hangs up once neither the thread nor any that inherited from it
+ * has the event. */
 static bool
-is_final(const struct pmci_slot *slot)
+is_final(const struct pmci_event_fd *event_fd)
 {
-	struct pollfd hang_up = { .fd = slot->fd };
+	struct pollfd hang_up = { .fd = event_fd->fd };
 
 	return poll(&hang_up, 1, 0) == 1 &&
-	    pmci_ring_refresh(&slot->stream->ring) == 0;
+	    pmci_ring_refresh(&event_fd->ring->buffer) == 0;
 }
 
 /* Adds the counts of a process's first threads. 0 if some must wait. */
@@ -271,22 +274,22 @@ add_own_counts(struct pmc_sampler *s, pid_t pid)
 {
 	bool whole = true;
 
-	for (size_t i = 0; i < s->nslots; i++) {
-		struct pmci_slot *const slot = s->slots[i];
+	for (size_t i = 0; i < s->nfds; i++) {
+		struct pmci_event_fd *const event_fd = s->fds[i];
 		uint64_t all;
 
-		if (slot->binding->pid != pid || slot->tallied ||
-		    slot->stream == NULL ||
-		    slot->stream->kind != PMCI_STREAM_EXITS)
+		if (event_fd->kernel_group->pid != pid ||
+		    event_fd->own_count_taken || event_fd->ring == NULL ||
+		    event_fd->ring->kind != PMCI_RING_EXITS)
 			continue;
-		if (!is_final(slot)) {
+		if (!is_final(event_fd)) {
 			whole = false;
 			continue;
 		}
-		slot->tallied = true;
-		all = pmci_slot_read(s, slot).value;
-		if (add_to_process(s, pid, slot->event,
-			all - min_u64(all, slot->inherited)) < 0)
+		event_fd->own_count_taken = true;
+		all = pmci_event_fd_read(s, event_fd).value;
+		if (add_to_process(s, pid, event_fd->event,
+			all - min_u64(all, event_fd->inherited)) < 0)
 			return -1;
 	}
 	return whole;
@@ -299,7 +302,8 @@ deliver_totals(struct pmc_sampler *s, pid_t pid)
 	int rc = 0;
 
 	for (uint64_t i = 0; rc == 0 && !c->overrun && i < s->nevents; i++) {
-		const struct tally *const sum = find_tally(&c->exits, pid, &i);
+		const struct task_count *const sum =
+		    find_count(&c->exits, pid, &i);
 		struct pmc_record record = record_blank(PMC_RECORD_COUNT, 0);
 
 		if (sum == NULL)
@@ -310,53 +314,54 @@ deliver_totals(struct pmc_sampler *s, pid_t pid)
 		record.u.count.at_exit = 1;
 		rc = pmci_deliver(s, &record);
 	}
-	drop_tallies(&c->exits, pid);
+	drop_counts(&c->exits, pid);
 	return rc;
 }
 
 /* Returns 1 if the process is done with. */
 static int
-settle(struct pmc_sampler *s, struct leaver *leaver)
+deliver_if_complete(struct pmc_sampler *s, struct exiting_process *exiting)
 {
-	const int whole = add_own_counts(s, leaver->pid);
+	const int whole = add_own_counts(s, exiting->pid);
 
 	if (whole > 0)
-		return deliver_totals(s, leaver->pid) < 0 ? -1 : 1;
-	if (whole == 0 && !s->running && !leaver->told) {
-		leaver->told = true;
+		return deliver_totals(s, exiting->pid) < 0 ? -1 : 1;
+	if (whole == 0 && !s->running && !exiting->told) {
+		exiting->told = true;
 		pmci_notice(s,
 		    "process %d has no total at its exit: that is known only once its descendants have exited too",
-		    leaver->pid);
+		    exiting->pid);
 	}
 	return whole;
 }
 
 int
-pmci_counts_reuse(struct pmc_sampler *s, pid_t pid)
+pmci_counts_pid_reused(struct pmc_sampler *s, pid_t pid)
 {
-	struct leaver *const leaver =
-	    s->counts != NULL ? find_leaver(s->counts, pid) : NULL;
+	struct exiting_process *const exiting =
+	    s->counts != NULL ? find_exiting(s->counts, pid) : NULL;
 
-	if (leaver == NULL)
+	if (exiting == NULL)
 		return 0;
-	if (settle(s, leaver) < 0)
+	if (deliver_if_complete(s, exiting) < 0)
 		return -1;
-	drop_tallies(&s->counts->exits, pid);
-	for (size_t i = 0; i < s->nslots; i++)
-		s->slots[i]->tallied |= s->slots[i]->binding->pid == pid;
-	*leaver = s->counts->leavers[--s->counts->nleavers];
+	drop_counts(&s->counts->exits, pid);
+	for (size_t i = 0; i < s->nfds; i++)
+		s->fds[i]->own_count_taken |=
+		    s->fds[i]->kernel_group->pid == pid;
+	*exiting = s->counts->exiting[--s->counts->nexiting];
 	return 0;
 }
 
 void
-pmci_counts_look(struct pmc_sampler *s)
+pmci_counts_check_exited(struct pmc_sampler *s)
 {
-	for (size_t i = 0; s->counts != NULL && i < s->counts->nleavers; i++) {
-		struct leaver *const leaver = &s->counts->leavers[i];
+	for (size_t i = 0; s->counts != NULL && i < s->counts->nexiting; i++) {
+		struct exiting_process *const exiting = &s->counts->exiting[i];
 		struct pmci_task_state state;
 
-		leaver->gone = leaver->gone ||
-		    (pmci_task_state(leaver->pid, &state) ?
+		exiting->gone = exiting->gone ||
+		    (pmci_task_state(exiting->pid, &state) ?
 			    state.state == 'Z' && state.threads == 1 :
 			    pmci_task_is_gone(errno));
 	}
@@ -371,16 +376,16 @@ pmci_counts_deliver(struct pmc_sampler *s)
 
 	if (c == NULL)
 		return 0;
-	for (size_t i = 0; i < c->nleavers; i++) {
-		const int done = rc == 0 && c->leavers[i].gone ?
-		    settle(s, &c->leavers[i]) :
+	for (size_t i = 0; i < c->nexiting; i++) {
+		const int done = rc == 0 && c->exiting[i].gone ?
+		    deliver_if_complete(s, &c->exiting[i]) :
 		    0;
 
 		if (done < 0)
 			rc = -1;
 		else if (done == 0)
-			c->leavers[kept++] = c->leavers[i];
+			c->exiting[kept++] = c->exiting[i];
 	}
-	c->nleavers = kept;
+	c->nexiting = kept;
 	return rc;
 }

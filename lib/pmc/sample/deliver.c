@@ -26,7 +26,7 @@ pmci_deliver_context(struct pmc_sampler *s, struct pmc_record *record)
 }
 
 int
-pmci_deliver_loss(struct pmc_sampler *s, const struct pmci_stream *stream,
+pmci_deliver_loss(struct pmc_sampler *s, const struct pmci_sampler_ring *ring,
     enum pmc_loss kind, uint64_t count, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_LOST, time_ns);
@@ -39,9 +39,9 @@ pmci_deliver_loss(struct pmc_sampler *s, const struct pmci_stream *stream,
 		s->stats.throttled += count;
 	else
 		s->stats.aux_gaps += count;
-	record.cpu = stream->cpu;
-	if (stream->event != NULL)
-		record.event = stream->event->index;
+	record.cpu = ring->cpu;
+	if (ring->event != NULL)
+		record.event = ring->event->index;
 	record.u.lost = (struct pmc_record_lost) { kind, count };
 	return pmci_deliver(s, &record);
 }

@@ -19,7 +19,7 @@
 #define DEFAULT_HZ 997
 /* The kernel lengthens a clock's period to this, and does not say so. */
 #define SHORTEST_CLOCK_PERIOD (10 * NS_PER_US)
-#define GAUGE_PERIOD (4 * NS_PER_MS + 9 * NS_PER_US)
+#define SIDEBAND_CLOCK_PERIOD (4 * NS_PER_MS + 9 * NS_PER_US)
 /* The kernel reads at most 16 KiB of a group's values. */
 #define GROUP_MAX 1000
 
@@ -44,10 +44,10 @@ pmci_user_registers(void)
 #endif
 }
 
-static struct pmci_sampled
+static struct pmci_sampler_event
 blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
 {
-	return (struct pmci_sampled) { .role = role,
+	return (struct pmci_sampler_event) { .role = role,
 		.index = PMC_RECORD_NO_EVENT,
 		.info = { .size = sizeof(struct pmc_event_info),
 		    .name = name,
@@ -60,7 +60,7 @@ blank_event(const struct pmc_sampler *s, enum pmci_role role, const char *name)
 }
 
 static void
-read_group_at_samples(struct pmci_sampled *e)
+read_group_at_samples(struct pmci_sampler_event *e)
 {
 	e->sample_type |= PERF_SAMPLE_READ;
 	e->read_format |= PERF_FORMAT_GROUP;
@@ -75,17 +75,18 @@ pmci_events_init(struct pmc_sampler *s)
 	(void)pmci_sysfs_number(
 	    &depth, "/proc/sys/kernel/perf_event_max_stack");
 	s->max_stack = (uint32_t)depth;
-	s->task_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a process's maps");
-	s->cpu_tracker = blank_event(s, PMCI_ROLE_TRACKER, "a CPU's tasks");
-	s->map_tracker = blank_event(s, PMCI_ROLE_TRACKER, "maps and tasks");
-	s->switcher = blank_event(s, PMCI_ROLE_SWITCHER, "context switches");
-	s->switcher.period = 1;
-	read_group_at_samples(&s->switcher);
+	s->task_sideband =
+	    blank_event(s, PMCI_ROLE_SIDEBAND, "a process's maps");
+	s->cpu_sideband = blank_event(s, PMCI_ROLE_SIDEBAND, "a CPU's tasks");
+	s->map_sideband = blank_event(s, PMCI_ROLE_SIDEBAND, "maps and tasks");
+	s->switch_event = blank_event(s, PMCI_ROLE_SWITCH, "context switches");
+	s->switch_event.period = 1;
+	read_group_at_samples(&s->switch_event);
 }
 
 /* Says how an event differs from the request, in its info and in the stream. */
-static PRINTF_LIKE(3, 4) int remark(
-    struct pmc_sampler *s, struct pmci_sampled *e, const char *format, ...)
+static PRINTF_LIKE(3, 4) int add_notice(struct pmc_sampler *s,
+    struct pmci_sampler_event *e, const char *format, ...)
 {
 	const char *const before = e->info.notice;
 	char text[256], *joined;
@@ -104,7 +105,8 @@ static PRINTF_LIKE(3, 4) int remark(
 }
 
 static int
-set_clock_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t ns)
+set_clock_period(
+    struct pmc_sampler *s, struct pmci_sampler_event *e, uint64_t ns)
 {
 	const uint32_t hz = e->event->tick_hz;
 	const uint64_t ticks = mul_div_u64(ns + 1, hz, NS_PER_SECOND);
@@ -116,27 +118,27 @@ set_clock_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t ns)
 		e->weighs_in_ns = hz != 0;
 	if (e->period == ns)
 		return 0;
-	return remark(s, e, "sampled every %" PRIu64 " ns, the kernel's least",
-	    e->period);
+	return add_notice(s, e,
+	    "sampled every %" PRIu64 " ns, the kernel's least", e->period);
 }
 
 static int
 set_stepped_period(
-    struct pmc_sampler *s, struct pmci_sampled *e, uint64_t asked)
+    struct pmc_sampler *s, struct pmci_sampler_event *e, uint64_t asked)
 {
 	const uint32_t step = e->event->period_step;
 
 	e->weight = e->period = max_u64(asked - asked % step, step);
 	if (e->period == asked)
 		return 0;
-	return remark(s, e,
+	return add_notice(s, e,
 	    "sampled every %" PRIu64
 	    " events: its period is a multiple of %" PRIu32,
 	    e->period, step);
 }
 
 static int
-set_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t period)
+set_period(struct pmc_sampler *s, struct pmci_sampler_event *e, uint64_t period)
 {
 	const uint32_t hz = e->event->tick_hz;
 	const uint64_t raw =
@@ -157,7 +159,7 @@ set_period(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t period)
 }
 
 static int
-set_frequency(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t hz)
+set_frequency(struct pmc_sampler *s, struct pmci_sampler_event *e, uint64_t hz)
 {
 	long long most;
 
@@ -165,7 +167,7 @@ set_frequency(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t hz)
 		&most, "/proc/sys/kernel/perf_event_max_sample_rate") == 0 &&
 	    most > 0 && hz > (uint64_t)most) {
 		hz = (uint64_t)most;
-		if (remark(s, e,
+		if (add_notice(s, e,
 			"sampled %lld times a second, the most that kernel.perf_event_max_sample_rate allows",
 			most) < 0)
 			return -1;
@@ -178,7 +180,7 @@ set_frequency(struct pmc_sampler *s, struct pmci_sampled *e, uint64_t hz)
 }
 
 static int
-set_sampling(struct pmc_sampler *s, struct pmci_sampled *e,
+set_sampling(struct pmc_sampler *s, struct pmci_sampler_event *e,
     const struct pmc_event_opts *opts)
 {
 	if ((e->flags & (PMC_EVENT_CALLCHAIN | PMC_EVENT_USER_CALLCHAIN)) != 0)
@@ -197,7 +199,7 @@ set_sampling(struct pmc_sampler *s, struct pmci_sampled *e,
 }
 
 static int
-misuse(const char *text)
+usage_error(const char *text)
 {
 	return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%s", text);
 }
@@ -211,13 +213,13 @@ check_options(const struct pmc_sampler *s, const struct pmc_event_opts *opts)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "unknown event flags %#x", flags & ~KNOWN_FLAGS);
 	if (opts->period != 0 && opts->frequency != 0)
-		return misuse("give a period or a frequency, not both");
+		return usage_error("give a period or a frequency, not both");
 	if ((flags & PMC_EVENT_MEMBER) != 0 && s->ngroups == 0)
-		return misuse(
+		return usage_error(
 		    "the first event cannot be a member: it has no leader");
 	if ((flags & PMC_EVENT_MEMBER) != 0 &&
 	    s->groups[s->ngroups - 1].attached)
-		return misuse(
+		return usage_error(
 		    "a group that has been attached takes no more members");
 	if ((flags & PMC_EVENT_MEMBER) != 0 &&
 	    s->groups[s->ngroups - 1].count == GROUP_MAX)
@@ -225,11 +227,11 @@ check_options(const struct pmc_sampler *s, const struct pmc_event_opts *opts)
 		    "a group has at most %d events", GROUP_MAX);
 	if ((flags & PMCI_COUNTS_FLAGS) != 0 &&
 	    (flags & PMC_EVENT_COUNT_ONLY) == 0)
-		return misuse(
+		return usage_error(
 		    "counts at exits and switches are for events that only count");
 	if ((flags & PMC_EVENT_TRACE) != 0 &&
 	    (flags & PMC_EVENT_COUNT_ONLY) != 0)
-		return misuse("a tracer cannot be counted");
+		return usage_error("a tracer cannot be counted");
 	if ((flags & PMC_EVENT_STACK_COPY) != 0 && pmci_user_registers() == 0)
 		return pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,
 		    "stacks are copied only on x86-64 and arm64");
@@ -246,7 +248,7 @@ needs_kernel(const char *what)
 }
 
 static int
-resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
+resolve(struct pmci_sampler_event *e, const struct pmc_event_opts *opts)
 {
 	const struct pmci_event_use use = {
 		.sampling = (e->flags & PMC_EVENT_COUNT_ONLY) == 0,
@@ -271,8 +273,8 @@ resolve(struct pmci_sampled *e, const struct pmc_event_opts *opts)
 
 /* With no children in it, a count is the process's whoever reports what. */
 static int
-choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
-    const struct pmci_group *group)
+choose_exit_source(struct pmc_sampler *s, struct pmci_sampler_event *e,
+    const struct pmci_event_group *group)
 {
 	const struct pmci_event *const event = e->event;
 
@@ -284,7 +286,7 @@ choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
 	if (event->clock || (event->caps & PMC_CAP_INTERRUPT) == 0 ||
 	    (event->pool != PMCI_POOL_NONE &&
 		event->pool != PMCI_POOL_BREAKPOINT))
-		return remark(s, e,
+		return add_notice(s, e,
 		    "there are no totals at exits: this kernel does not report a child's count; leave out descendants, or use Linux 6.19");
 	e->exits = PMCI_EXITS_SAMPLED;
 	e->period = 1;
@@ -293,8 +295,8 @@ choose_exit_source(struct pmc_sampler *s, struct pmci_sampled *e,
 }
 
 static int
-prepare(struct pmc_sampler *s, struct pmci_sampled *e,
-    const struct pmc_event_opts *opts, struct pmci_group *group)
+prepare(struct pmc_sampler *s, struct pmci_sampler_event *e,
+    const struct pmc_event_opts *opts, struct pmci_event_group *group)
 {
 	if (resolve(e, opts) < 0) {
 		const struct pmc_error *const error = pmc_last_error();
@@ -321,12 +323,12 @@ prepare(struct pmc_sampler *s, struct pmci_sampled *e,
 	    pmci_kernel_inherits_sample_read())
 		return 0;
 	group->no_inherit = true;
-	return remark(s, e,
+	return add_notice(s, e,
 	    "new threads and children are not measured: their values at a sample or switch need Linux 6.12");
 }
 
 static void
-free_event(struct pmci_sampled *e)
+free_event(struct pmci_sampler_event *e)
 {
 	pmci_event_free(e->event);
 	free(e->spec);
@@ -340,11 +342,12 @@ pmci_events_add(
     struct pmc_sampler *s, const char *spec, const struct pmc_event_opts *opts)
 {
 	const bool member = (opts->flags & PMC_EVENT_MEMBER) != 0;
-	struct pmci_group group = { .first = s->nevents, .flags = opts->flags };
-	struct pmci_sampled *e;
+	struct pmci_event_group group = { .first = s->nevents,
+		.flags = opts->flags };
+	struct pmci_sampler_event *e;
 
 	if (spec == NULL)
-		return misuse("no event is named");
+		return usage_error("no event is named");
 	if (check_options(s, opts) < 0)
 		return -1;
 	if (!ARRAY_RESERVE(s->events, s->events_capacity, s->nevents + 1) ||
@@ -383,7 +386,7 @@ void
 pmci_events_end_attach(struct pmc_sampler *s, bool failed)
 {
 	for (size_t i = 0; i < s->nevents; i++) {
-		struct pmci_sampled *const e = s->events[i];
+		struct pmci_sampler_event *const e = s->events[i];
 
 		if (failed && e->in_attach) {
 			free(e->reason);
@@ -403,7 +406,7 @@ pmci_events_free(struct pmc_sampler *s)
 	free(s->groups);
 }
 
-const struct pmci_sampled *
+const struct pmci_sampler_event *
 pmci_events_first_sampled(const struct pmc_sampler *s)
 {
 	for (size_t i = 0; i < s->nevents; i++)
@@ -414,54 +417,56 @@ pmci_events_first_sampled(const struct pmc_sampler *s)
 
 /*
  * A clock that is sampled in one mode shows how much time went to the other.
- * Where the caller samples something else, the trackers are that clock.
+ * Where the caller samples something else, the side-band events are that clock.
  */
 void
-pmci_events_settle_trackers(struct pmc_sampler *s)
+pmci_events_configure_sideband(struct pmc_sampler *s)
 {
-	const struct pmci_sampled *const first = pmci_events_first_sampled(s);
+	const struct pmci_sampler_event *const first =
+	    pmci_events_first_sampled(s);
 
 	if (!pmci_wants_context(s) || first == NULL ||
 	    first->info.scope == PMC_SCOPE_ALL || first->event->clock)
 		return;
-	s->task_tracker.period = s->cpu_tracker.period = GAUGE_PERIOD;
-	s->task_tracker.info.scope = s->cpu_tracker.info.scope =
+	s->task_sideband.period = s->cpu_sideband.period =
+	    SIDEBAND_CLOCK_PERIOD;
+	s->task_sideband.info.scope = s->cpu_sideband.info.scope =
 	    first->info.scope;
 }
 
 /* Only switches tell whose trace is in a CPU's stream, or in a snapshot. */
 static bool
 needs_switches_for_trace(
-    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+    const struct pmc_sampler *s, const struct pmci_sampler_event *sideband)
 {
 	bool traces = false;
 
 	for (size_t i = 0; i < s->nevents; i++)
 		traces |= (s->events[i]->flags & PMC_EVENT_TRACE) != 0;
 	return traces && pmci_wants_context(s) &&
-	    (tracker == &s->cpu_tracker ||
+	    (sideband == &s->cpu_sideband ||
 		(s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0);
 }
 
 static bool
 reports_switches(
-    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+    const struct pmc_sampler *s, const struct pmci_sampler_event *sideband)
 {
-	return tracker != &s->map_tracker &&
+	return sideband != &s->map_sideband &&
 	    ((s->opts.flags & PMC_SAMPLER_SWITCHES) != 0 ||
-		needs_switches_for_trace(s, tracker));
+		needs_switches_for_trace(s, sideband));
 }
 
 bool
-pmci_tracker_is_split(
-    const struct pmc_sampler *s, const struct pmci_sampled *tracker)
+pmci_sideband_is_split(
+    const struct pmc_sampler *s, const struct pmci_sampler_event *sideband)
 {
 	return pmci_wants_context(s) && s->kernel_counts_losses &&
-	    (tracker->period != 0 || reports_switches(s, tracker));
+	    (sideband->period != 0 || reports_switches(s, sideband));
 }
 
 static void
-tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
+sideband_attr(const struct pmc_sampler *s, const struct pmci_sampler_event *e,
     struct perf_event_attr *attr)
 {
 	*attr = pmci_dummy_attr();
@@ -471,19 +476,19 @@ tracker_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
 		attr->exclude_user = e->info.scope == PMC_SCOPE_KERNEL;
 	}
 	attr->context_switch = reports_switches(s, e);
-	if (pmci_tracker_is_split(s, e))
+	if (pmci_sideband_is_split(s, e))
 		return;
 	attr->task = attr->comm = attr->comm_exec = 1;
 	attr->mmap = attr->mmap2 = attr->build_id = pmci_wants_context(s);
 }
 
 void
-pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampled *e,
+pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampler_event *e,
     struct perf_event_attr *attr)
 {
-	if (e->role == PMCI_ROLE_TRACKER)
-		tracker_attr(s, e, attr);
-	else if (e->role == PMCI_ROLE_SWITCHER)
+	if (e->role == PMCI_ROLE_SIDEBAND)
+		sideband_attr(s, e, attr);
+	else if (e->role == PMCI_ROLE_SWITCH)
 		*attr = (struct perf_event_attr) { .type = PERF_TYPE_SOFTWARE,
 			.config = PERF_COUNT_SW_CONTEXT_SWITCHES };
 	attr->freq = e->period == 0 && e->frequency != 0;

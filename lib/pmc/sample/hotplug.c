@@ -44,7 +44,7 @@ pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a)
 
 /* How much of a gap a cgroup spent on the CPU is unknown. */
 static void
-miss(struct pmc_sampler *s, int number, uint64_t now)
+add_missed_time(struct pmc_sampler *s, int number, uint64_t now)
 {
 	struct pmci_cpu *const cpu = &s->cpus[number];
 	const uint64_t gap =
@@ -56,14 +56,14 @@ miss(struct pmc_sampler *s, int number, uint64_t now)
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next)
 		if (a->target.kind == PMC_TARGET_CGROUP)
-			pmci_totals_miss(s, a, 0,
+			pmci_totals_add_missed(s, a, 0,
 			    "a CPU was not measured at once when it came online");
 		else if (is_on_cpu(a, number))
-			pmci_totals_miss(s, a, gap, NULL);
+			pmci_totals_add_missed(s, a, gap, NULL);
 }
 
 static void
-look_at(struct pmc_sampler *s, int number)
+check_cpu(struct pmc_sampler *s, int number)
 {
 	struct pmci_cpu *const cpu = &s->cpus[number];
 	const uint64_t now = monotonic_ns();
@@ -82,13 +82,13 @@ look_at(struct pmc_sampler *s, int number)
 	    (cpu->watch.fd >= 0 ||
 		pmci_cpu_watch_open(&cpu->watch, number) >= 0 ||
 		errno != ENODEV))
-		miss(s, number, now);
+		add_missed_time(s, number, now);
 	cpu->seen_at = now;
 }
 
 /* Events that are opened now would not reach the threads that inherited. */
 static void
-look_for_left_out(struct pmc_sampler *s)
+check_left_out(struct pmc_sampler *s)
 {
 	cpu_set_t online, missed;
 	bool known = false;
@@ -103,11 +103,13 @@ look_for_left_out(struct pmc_sampler *s)
 		CPU_AND(&missed, &online, &a->left_out);
 		if (CPU_COUNT(&missed) == 0)
 			continue;
-		pmci_totals_miss(s, a, 0, "it is not measured on a new CPU");
+		pmci_totals_add_missed(
+		    s, a, 0, "it is not measured on a new CPU");
 		for (size_t i = 0; i < (size_t)s->ncpus; i++) {
-			if (!CPU_ISSET(i, &missed) || s->cpus[i].told_left_out)
+			if (!CPU_ISSET(i, &missed) ||
+			    s->cpus[i].left_out_noticed)
 				continue;
-			s->cpus[i].told_left_out = true;
+			s->cpus[i].left_out_noticed = true;
 			pmci_notice(s,
 			    "CPU %zu came online, and processes that were attached before that are not measured on it",
 			    i);
@@ -116,16 +118,16 @@ look_for_left_out(struct pmc_sampler *s)
 }
 
 void
-pmci_hotplug_look(struct pmc_sampler *s)
+pmci_hotplug_check(struct pmc_sampler *s)
 {
 	if (s->running)
-		look_for_left_out(s);
+		check_left_out(s);
 	for (int i = 0; i < s->ncpus; i++)
-		look_at(s, i);
+		check_cpu(s, i);
 }
 
 static void
-tell_of_gap(struct pmc_sampler *s, int number)
+notice_gap(struct pmc_sampler *s, int number)
 {
 	struct pmci_cpu *const cpu = &s->cpus[number];
 
@@ -140,28 +142,29 @@ tell_of_gap(struct pmc_sampler *s, int number)
 void
 pmci_hotplug_stop(struct pmc_sampler *s)
 {
-	pmci_hotplug_look(s);
+	pmci_hotplug_check(s);
 	for (int i = 0; i < s->ncpus; i++)
-		tell_of_gap(s, i);
+		notice_gap(s, i);
 }
 
 static int
 reopen(struct pmc_sampler *s, struct pmci_attachment *a, int cpu)
 {
 	pmci_totals_retire(s, a, cpu);
-	for (struct pmci_binding **link = &a->bindings; *link != NULL;)
+	for (struct pmci_sampler_group **link = &a->kernel_groups;
+	     *link != NULL;)
 		if ((*link)->cpu == cpu)
-			pmci_binding_close(s, link);
+			pmci_sampler_group_close(s, link);
 		else
 			link = &(*link)->next;
-	if (pmci_binding_open(s, a, -1, -1, cpu) < 0)
+	if (pmci_sampler_group_open(s, a, -1, -1, cpu) < 0)
 		return -1;
 	if (!s->running)
 		return 0;
-	if (pmci_streams_route(s) < 0)
+	if (pmci_rings_assign(s) < 0)
 		return -1;
-	if (a->bindings != NULL && a->bindings->cpu == cpu)
-		return pmci_binding_enable(a->bindings, true);
+	if (a->kernel_groups != NULL && a->kernel_groups->cpu == cpu)
+		return pmci_sampler_group_enable(a->kernel_groups, true);
 	return 0;
 }
 
@@ -185,12 +188,12 @@ pmci_hotplug_recover(struct pmc_sampler *s)
 			pmci_notice(s,
 			    "CPU %d is back, but is not measured: %s", i,
 			    pmc_last_error()->message);
-			pmci_totals_miss(s, a, 0,
+			pmci_totals_add_missed(s, a, 0,
 			    "a CPU that came online could not be measured");
 		}
-		miss(s, i, monotonic_ns());
+		add_missed_time(s, i, monotonic_ns());
 		cpu->offline = false;
-		tell_of_gap(s, i);
+		notice_gap(s, i);
 	}
 	return any;
 }

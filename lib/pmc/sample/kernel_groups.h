@@ -8,15 +8,16 @@
  * Opens the attachment's events on a CPU, disabled, for a thread or (with -1)
  * for the attachment's CPU or cgroup. Where none counts there, opens nothing.
  */
-int pmci_binding_open(struct pmc_sampler *s, struct pmci_attachment *a,
+int pmci_sampler_group_open(struct pmc_sampler *s, struct pmci_attachment *a,
     pid_t pid, pid_t tid, int cpu);
-/* Closes the binding that *link points to, and unlinks it. Keeps errno. */
-void pmci_binding_close(struct pmc_sampler *s, struct pmci_binding **link);
+/* Closes the kernel group that *link points to, and unlinks it. Keeps errno. */
+void pmci_sampler_group_close(
+    struct pmc_sampler *s, struct pmci_sampler_group **link);
 /* Only a security policy refuses this. */
-int pmci_binding_enable(const struct pmci_binding *b, bool enable);
+int pmci_sampler_group_enable(const struct pmci_sampler_group *kg, bool enable);
 
 /* Whether it needs a hardware counter whenever its target runs. */
-bool pmci_binding_competes(const struct pmci_binding *b);
+bool pmci_sampler_group_competes(const struct pmci_sampler_group *kg);
 
 /*
  * A pinned group that loses its counters enters the error state, where its
@@ -31,6 +32,6 @@ int pmci_timer_open(
 /* Timers are enabled after their groups, and disabled before them. */
 void pmci_timers_enable(const struct pmci_attachment *a, bool enable);
 /* The enabled time, or 0 if it cannot be read. */
-uint64_t pmci_timer_read(const struct pmci_binding *b);
+uint64_t pmci_timer_read(const struct pmci_sampler_group *kg);
 
 #endif

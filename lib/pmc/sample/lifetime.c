@@ -23,35 +23,35 @@
 	    PMC_SAMPLER_SNAPSHOT)
 #define LARGEST_BUFFER (UINT64_C(1) << 32)
 #define LARGEST_STACK 65528u
-#define EXIT_PATIENCE_NS NS_PER_SECOND
+#define EXIT_TIMEOUT_NS NS_PER_SECOND
 
-/* Once exit() has begun, no library thread starts a round of callbacks. */
+/* Once exit() has begun, no library thread starts to deliver records. */
 static atomic_bool exiting;
-static atomic_uint rounds_in_progress;
-static _Thread_local bool in_round;
+static atomic_uint threads_delivering;
+static _Thread_local bool is_delivering;
 
 /* A callback may wait for a lock that the exiting thread holds. */
 static void
-quiet_threads(void)
+wait_for_deliveries(void)
 {
-	const uint64_t deadline = monotonic_ns() + EXIT_PATIENCE_NS;
+	const uint64_t deadline = monotonic_ns() + EXIT_TIMEOUT_NS;
 
 	exiting = true;
-	while (rounds_in_progress > in_round && monotonic_ns() < deadline)
+	while (threads_delivering > is_delivering && monotonic_ns() < deadline)
 		(void)usleep(200);
 }
 
 static void
-forget_rounds(void)
+reset_after_fork(void)
 {
-	rounds_in_progress = in_round;
+	threads_delivering = is_delivering;
 }
 
 static void
 watch_for_exit(void)
 {
-	(void)atexit(quiet_threads);
-	(void)pthread_atfork(NULL, NULL, forget_rounds);
+	(void)atexit(wait_for_deliveries);
+	(void)pthread_atfork(NULL, NULL, reset_after_fork);
 }
 
 static void
@@ -59,8 +59,8 @@ destroy(struct pmc_sampler *s)
 {
 	while (s->attachments != NULL)
 		pmci_attachment_close(s, s->attachments);
-	while (s->nstreams > 0)
-		pmci_stream_close(s, s->streams[s->nstreams - 1]);
+	while (s->nrings > 0)
+		pmci_rings_remove(s, s->rings[s->nrings - 1]);
 	for (int i = 0; i < s->ncpus; i++)
 		pmci_cpu_watch_close(&s->cpus[i].watch);
 	if (s->timer_fd >= 0)
@@ -72,11 +72,11 @@ destroy(struct pmc_sampler *s)
 	pmci_counts_free(s);
 	pmci_events_free(s);
 	pmci_task_clear(&s->processes);
-	table_free(&s->slot_by_id);
-	pmci_gate_destroy(&s->gate);
+	table_free(&s->fd_by_id);
+	pmci_fair_lock_destroy(&s->lock);
 	free(s->notices);
-	free(s->slots);
-	free(s->streams);
+	free(s->fds);
+	free(s->rings);
 	free(s->heap);
 	free(s->cpus);
 	free(s->joined);
@@ -84,31 +84,31 @@ destroy(struct pmc_sampler *s)
 }
 
 static void
-deliver_round(struct pmc_sampler *s)
+deliver_unless_exiting(struct pmc_sampler *s)
 {
-	rounds_in_progress++;
-	in_round = true;
+	threads_delivering++;
+	is_delivering = true;
 	if (!exiting)
-		pmci_run_round(s);
-	in_round = false;
-	rounds_in_progress--;
+		pmci_run_deliver(s);
+	is_delivering = false;
+	threads_delivering--;
 }
 
 static void *
-deliver_forever(void *sampler)
+delivery_thread_main(void *sampler)
 {
 	struct pmc_sampler *const s = sampler;
 	bool released = false, by_another = false;
 
 	while (!released) {
 		(void)pmci_run_wait(s, -1);
-		pmci_gate_enter(&s->gate);
+		pmci_fair_lock_acquire(&s->lock);
 		if (!(by_another = s->released))
-			deliver_round(s);
-		if (pmci_gate_forked(&s->gate))
+			deliver_unless_exiting(s);
+		if (pmci_fair_lock_forked(&s->lock))
 			return NULL;
 		released = s->released;
-		pmci_gate_leave(&s->gate);
+		pmci_fair_lock_release(&s->lock);
 	}
 	if (!by_another) {
 		pthread_detach(pthread_self());
@@ -118,17 +118,17 @@ deliver_forever(void *sampler)
 }
 
 void
-pmci_sampler_leave(struct pmc_sampler *s)
+pmci_sampler_unlock(struct pmc_sampler *s)
 {
 	const int saved = errno;
 	bool last;
 
-	if (pmci_gate_forked(&s->gate))
+	if (pmci_fair_lock_forked(&s->lock))
 		return;
-	last = s->released && s->gate.depth == 1;
+	last = s->released && s->lock.depth == 1;
 	if (last)
 		pmci_run_wake(s);
-	pmci_gate_leave(&s->gate);
+	pmci_fair_lock_release(&s->lock);
 	if (last && s->has_thread)
 		pthread_join(s->thread, NULL);
 	if (last)
@@ -227,7 +227,7 @@ set_up(struct pmc_sampler *s, const struct pmc_sampler_opts *opts)
 		return 0;
 	pthread_once(&once, watch_for_exit);
 	s->has_thread = true;
-	return pmci_thread_start(&s->thread, deliver_forever, s);
+	return pmci_thread_start(&s->thread, delivery_thread_main, s);
 }
 
 struct pmc_sampler *
@@ -241,7 +241,7 @@ pmc_sampler_create(const struct pmc_sampler_opts *opts)
 	}
 	s->epoll_fd = s->timer_fd = -1;
 	s->processes = pmci_processes_new();
-	pmci_gate_init(&s->gate);
+	pmci_fair_lock_init(&s->lock);
 	if (set_up(s, opts) == 0)
 		return s;
 	destroy(s);
@@ -260,14 +260,14 @@ pmc_sampler_release(struct pmc_sampler *s)
 	 * A child shares the events, so must not stop them. If another thread
 	 * was inside at the fork, the state is not even safe to free.
 	 */
-	if (pmci_gate_forked(&s->gate)) {
-		if (s->gate.depth == 0)
+	if (pmci_fair_lock_forked(&s->lock)) {
+		if (s->lock.depth == 0)
 			destroy(s);
 	} else {
-		pmci_gate_enter(&s->gate);
+		pmci_fair_lock_acquire(&s->lock);
 		pmci_run_stop(s);
 		s->released = true;
-		pmci_sampler_leave(s);
+		pmci_sampler_unlock(s);
 	}
 	errno = saved;
 }

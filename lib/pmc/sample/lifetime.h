@@ -5,9 +5,9 @@
 #include "pmc/sample/types.h"
 
 /*
- * Leaves the gate, and ends a sampler that was released inside it, unless this
+ * Unlocks the sampler, and frees it if it was released meanwhile, unless this
  * is a call from the callback. Keeps errno.
  */
-void pmci_sampler_leave(struct pmc_sampler *s);
+void pmci_sampler_unlock(struct pmc_sampler *s);
 
 #endif

@@ -6,8 +6,8 @@
 #include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/event_attrs.h"
-#include "pmc/sample/raw.h"
 #include "pmc/sample/resync.h"
+#include "pmc/sample/ring_record.h"
 #include "pmc/sample/sample_records.h"
 #include "pmc/sample/sideband_records.h"
 
@@ -22,115 +22,115 @@ static const struct perf_layout common_layout = {
 	.sample_type = PMCI_COMMON_FIELDS, .sample_id_all = true
 };
 
-/* Finds the time of a stream's next record; false if it has none. */
+/* Finds the time of a ring's next record; false if it has none. */
 static bool
-peek(const struct pmc_sampler *s, struct pmci_stream *stream)
+peek(const struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 {
 	struct perf_event_header header;
 	int rc;
 
-	while ((rc = pmci_ring_peek(&stream->ring, &header)) > 0) {
+	while ((rc = pmci_ring_peek(&ring->buffer, &header)) > 0) {
 		const size_t time_at = pmci_perf_time_offset(
 		    &common_layout, header.type, header.size);
 
 		if (time_at == 0) {
-			stream->ring.data.tail += header.size;
+			ring->buffer.data.tail += header.size;
 			continue;
 		}
-		stream->next_size = header.size;
-		stream->next_time = (uint64_t)s->clock_offset +
-		    pmci_ring_word(&stream->ring, time_at);
+		ring->next_size = header.size;
+		ring->next_time = (uint64_t)s->clock_offset +
+		    pmci_ring_word(&ring->buffer, time_at);
 		return true;
 	}
 	/* How many records the damage cost is unknown: one at least. */
-	stream->lost_noted += rc < 0;
+	ring->lost_recorded += rc < 0;
 	return false;
 }
 
 static int
-tell_losses(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t time_ns)
+deliver_losses(
+    struct pmc_sampler *s, struct pmci_sampler_ring *ring, uint64_t time_ns)
 {
-	const uint64_t known =
-	    max_u64(stream->lost_noted, stream->lost_counted);
-	const uint64_t told = stream->lost_told;
+	const uint64_t known = max_u64(ring->lost_recorded, ring->lost_counted);
+	const uint64_t told = ring->lost_delivered;
 
 	if (known <= told)
 		return 0;
-	stream->lost_told = known;
-	if (stream->full_at == 0 && stream->lost_noted == 0)
+	ring->lost_delivered = known;
+	if (ring->full_at == 0 && ring->lost_recorded == 0)
 		s->stats.dropped += known - told;
 	return pmci_deliver_loss(
-	    s, stream, PMC_LOSS_RECORDS, known - told, time_ns);
+	    s, ring, PMC_LOSS_RECORDS, known - told, time_ns);
 }
 
 static int
-take_other(struct pmc_sampler *s, struct pmci_raw *raw)
+take_other(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	switch (raw->record.type) {
+	switch (in->record.type) {
 	case PERF_RECORD_LOST:
-		raw->stream->lost_noted += raw->decoded.u.lost;
-		pmci_counts_overrun(s, raw->stream);
-		return tell_losses(s, raw->stream, raw->time_ns);
+		in->ring->lost_recorded += in->decoded.u.lost;
+		pmci_counts_overrun(s, in->ring);
+		return deliver_losses(s, in->ring, in->time_ns);
 	case PERF_RECORD_LOST_SAMPLES:
-		return pmci_deliver_loss(s, raw->stream, PMC_LOSS_RECORDS,
-		    raw->decoded.u.lost, raw->time_ns);
+		return pmci_deliver_loss(s, in->ring, PMC_LOSS_RECORDS,
+		    in->decoded.u.lost, in->time_ns);
 	case PERF_RECORD_THROTTLE:
 		return pmci_deliver_loss(
-		    s, raw->stream, PMC_LOSS_THROTTLED, 1, raw->time_ns);
+		    s, in->ring, PMC_LOSS_THROTTLED, 1, in->time_ns);
 	case PERF_RECORD_AUX:
-		return pmci_aux_take(s, raw);
+		return pmci_aux_take(s, in);
 	case PERF_RECORD_READ:
-		return raw->slot != NULL && !raw->damaged ?
-		    pmci_counts_take_exit(s, raw) :
+		return in->event_fd != NULL && !in->damaged ?
+		    pmci_counts_take_exit(s, in) :
 		    0;
 	default:
-		return raw->slot != NULL && !raw->damaged ?
-		    pmci_sideband_take(s, raw) :
+		return in->event_fd != NULL && !in->damaged ?
+		    pmci_sideband_take(s, in) :
 		    0;
 	}
 }
 
 static int
-take_raw(struct pmc_sampler *s, struct pmci_raw *raw)
+dispatch(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	if (s->resync.lost_until != 0 && raw->slot != NULL &&
-	    pmci_resync_meet(s, raw) < 0)
+	if (s->resync.lost_until != 0 && in->event_fd != NULL &&
+	    pmci_resync_before_record(s, in) < 0)
 		return -1;
-	if (raw->record.type != PERF_RECORD_SAMPLE)
-		return take_other(s, raw);
-	return raw->slot != NULL ? pmci_sample_take(s, raw) : 0;
+	if (in->record.type != PERF_RECORD_SAMPLE)
+		return take_other(s, in);
+	return in->event_fd != NULL ? pmci_sample_take(s, in) : 0;
 }
 
 static int
-take(struct pmc_sampler *s, struct pmci_stream *stream)
+take(struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 {
 	/* Not zeroed: it is large, and this runs for every sample. */
-	struct pmci_raw raw;
+	struct pmci_ring_record in;
 
-	raw.stream = stream;
-	raw.time_ns = stream->next_time;
-	raw.record = perf_record_at(
-	    pmci_ring_take(&stream->ring, stream->next_size, s->joined), false);
-	raw.layout = common_layout;
-	raw.slot = pmci_slot_find(s,
-	    perf_record_word(&raw.record,
+	in.ring = ring;
+	in.time_ns = ring->next_time;
+	in.record = perf_record_at(
+	    pmci_ring_take(&ring->buffer, ring->next_size, s->joined), false);
+	in.layout = common_layout;
+	in.event_fd = pmci_event_fd_find(s,
+	    perf_record_word(&in.record,
 		pmci_perf_id_offset(
-		    &common_layout, raw.record.type, raw.record.size)));
-	if (raw.slot != NULL) {
-		raw.layout.sample_type = raw.slot->event->sample_type;
-		raw.layout.read_format = raw.slot->event->read_format;
-		raw.layout.sample_regs_user = pmci_user_registers();
+		    &common_layout, in.record.type, in.record.size)));
+	if (in.event_fd != NULL) {
+		in.layout.sample_type = in.event_fd->event->sample_type;
+		in.layout.read_format = in.event_fd->event->read_format;
+		in.layout.sample_regs_user = pmci_user_registers();
 	}
-	raw.damaged = !pmci_perf_decode(&raw.layout, &raw.record, &raw.decoded);
-	raw.pid = raw.decoded.sample_id.pid;
-	raw.tid = raw.decoded.sample_id.tid;
-	return take_raw(s, &raw);
+	in.damaged = !pmci_perf_decode(&in.layout, &in.record, &in.decoded);
+	in.pid = in.decoded.sample_id.pid;
+	in.tid = in.decoded.sample_id.tid;
+	return dispatch(s, &in);
 }
 
 static void
-sift_down(struct pmci_stream **heap, size_t n, size_t at)
+sift_down(struct pmci_sampler_ring **heap, size_t n, size_t at)
 {
-	struct pmci_stream *const moved = heap[at];
+	struct pmci_sampler_ring *const moved = heap[at];
 
 	for (size_t child; (child = 2 * at + 1) < n; at = child) {
 		child += child + 1 < n &&
@@ -144,27 +144,27 @@ sift_down(struct pmci_stream **heap, size_t n, size_t at)
 
 /* A ring with no room for a few more such records may have lost some. */
 static void
-release(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t at_least)
+release(
+    struct pmc_sampler *s, struct pmci_sampler_ring *ring, uint64_t at_least)
 {
-	const struct pmci_area *const data = &stream->ring.data;
-	const uint64_t tight = stream->released + data->size -
+	const struct pmci_area *const data = &ring->buffer.data;
+	const uint64_t nearly_full = ring->released + data->size -
 	    min_u64(SIDEBAND_BYTES, data->size / 2);
 
-	if (data->tail - stream->released < at_least)
+	if (data->tail - ring->released < at_least)
 		return;
 	/* It could have filled up at any time until the space was released. */
-	pmci_ring_release(&stream->ring);
-	(void)pmci_ring_refresh(&stream->ring);
-	if (data->head >= tight && stream->tight_at == 0 &&
-	    stream->kind == PMCI_STREAM_CPU && pmci_wants_context(s))
-		stream->tight_at = tight;
-	if (data->head - stream->released + 2u * stream->next_size +
-		LOST_BYTES >=
+	pmci_ring_release(&ring->buffer);
+	(void)pmci_ring_refresh(&ring->buffer);
+	if (data->head >= nearly_full && ring->nearly_full_at == 0 &&
+	    ring->kind == PMCI_RING_CPU && pmci_wants_context(s))
+		ring->nearly_full_at = nearly_full;
+	if (data->head - ring->released + 2u * ring->next_size + LOST_BYTES >=
 	    data->size) {
-		stream->full_at = data->head;
-		pmci_counts_overrun(s, stream);
+		ring->full_at = data->head;
+		pmci_counts_overrun(s, ring);
 	}
-	stream->released = data->tail;
+	ring->released = data->tail;
 }
 
 /*
@@ -173,12 +173,13 @@ release(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t at_least)
  * looks as soon as the merge reaches the point where room ran short.
  */
 static int
-check_sideband(struct pmc_sampler *s, struct pmci_stream *stream)
+check_sideband(struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 {
-	if (stream->tight_at == 0 || stream->ring.data.tail < stream->tight_at)
+	if (ring->nearly_full_at == 0 ||
+	    ring->buffer.data.tail < ring->nearly_full_at)
 		return 0;
-	stream->tight_at = 0;
-	return pmci_resync_check(s, stream, stream->next_time);
+	ring->nearly_full_at = 0;
+	return pmci_resync_check(s, ring, ring->next_time);
 }
 
 int
@@ -187,29 +188,30 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 	size_t n = 0;
 	int rc = 0;
 
-	for (size_t i = 0; i < s->nstreams; i++) {
-		struct pmci_stream *const stream = s->streams[i];
+	for (size_t i = 0; i < s->nrings; i++) {
+		struct pmci_sampler_ring *const ring = s->rings[i];
 
-		if (pmci_ring_refresh(&stream->ring) != 0 && peek(s, stream))
-			s->heap[n++] = stream;
+		if (pmci_ring_refresh(&ring->buffer) != 0 && peek(s, ring))
+			s->heap[n++] = ring;
 	}
 	for (size_t i = n / 2; i-- > 0;)
 		sift_down(s->heap, n, i);
 	while (n > 0 && s->heap[0]->next_time <= horizon) {
-		struct pmci_stream *const stream = s->heap[0];
+		struct pmci_sampler_ring *const ring = s->heap[0];
 
-		if ((rc = take(s, stream)) < 0)
+		if ((rc = take(s, ring)) < 0)
 			break;
-		release(s, stream, stream->ring.data.size / RELEASE_STEPS);
-		if ((rc = check_sideband(s, stream)) < 0)
+		release(s, ring, ring->buffer.data.size / RELEASE_STEPS);
+		if ((rc = check_sideband(s, ring)) < 0)
 			break;
-		if (!peek(s, stream))
+		if (!peek(s, ring))
 			s->heap[0] = s->heap[--n];
 		sift_down(s->heap, n, 0);
 	}
 	/* A child of fork() does not have the rings. */
-	for (size_t i = 0; i < s->nstreams && !pmci_gate_forked(&s->gate); i++)
-		release(s, s->streams[i], 1);
+	for (size_t i = 0; i < s->nrings && !pmci_fair_lock_forked(&s->lock);
+	     i++)
+		release(s, s->rings[i], 1);
 	return rc;
 }
 
@@ -217,15 +219,15 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 int
 pmci_merge_losses(struct pmc_sampler *s, uint64_t now)
 {
-	for (size_t i = 0; i < s->nstreams; i++) {
-		struct pmci_stream *const stream = s->streams[i];
+	for (size_t i = 0; i < s->nrings; i++) {
+		struct pmci_sampler_ring *const ring = s->rings[i];
 
-		if (stream->full_at != 0 &&
-		    stream->full_at == stream->ring.data.head &&
+		if (ring->full_at != 0 &&
+		    ring->full_at == ring->buffer.data.head &&
 		    !s->kernel_counts_losses && !s->running)
 			pmci_notice(s,
 			    "a ring was full at the stop, and what it lost then is not counted: that needs Linux 6.0");
-		if (tell_losses(s, stream, now) < 0)
+		if (deliver_losses(s, ring, now) < 0)
 			return -1;
 	}
 	return 0;

@@ -1,4 +1,4 @@
-/* Draining a sampler's streams in time order. */
+/* Draining a sampler's rings in time order. */
 #ifndef PMCI_SAMPLE_MERGE_H
 #define PMCI_SAMPLE_MERGE_H
 

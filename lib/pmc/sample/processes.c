@@ -1,23 +1,23 @@
 #include "pmc/sample/processes.h"
 
 void
-pmci_process_drop_snapshot(struct pmci_process *process)
+pmci_process_drop_procfs(struct pmci_process *process)
 {
-	struct pmci_snapshot *const snapshot = process->snapshot;
+	struct pmci_procfs_state *const procfs = process->procfs;
 
-	if (snapshot == NULL)
+	if (procfs == NULL)
 		return;
-	for (size_t i = 0; i < snapshot->count; i++)
-		free(snapshot->items[i].text);
-	free(snapshot->items);
-	free(snapshot);
-	process->snapshot = NULL;
+	for (size_t i = 0; i < procfs->count; i++)
+		free(procfs->items[i].text);
+	free(procfs->items);
+	free(procfs);
+	process->procfs = NULL;
 }
 
 static void
 release_entry(void *process)
 {
-	pmci_process_drop_snapshot(process);
+	pmci_process_drop_procfs(process);
 }
 
 struct task_table

@@ -9,15 +9,16 @@
 #include "base/task_table.h"
 
 /* A MAP or NAME record, and the string that it points to. */
-struct pmci_held {
+struct pmci_held_record {
 	struct pmc_record record;
 	char *text;
 };
 
-/* What procfs said of a process, held until the merge reaches that time. */
-struct pmci_snapshot {
+/* A process's maps and names from procfs, held until the merge reaches that
+ * time. */
+struct pmci_procfs_state {
 	uint64_t began, ended;
-	struct pmci_held *items;
+	struct pmci_held_record *items;
 	size_t count, capacity;
 };
 
@@ -30,7 +31,7 @@ struct pmci_process {
 	/* Side-band records were lost, and it has no maps until they are read.
 	 */
 	bool stale;
-	struct pmci_snapshot *snapshot; /* of a stale one, or NULL */
+	struct pmci_procfs_state *procfs; /* of a stale one, or NULL */
 };
 
 /* An empty table of such entries. */
@@ -41,6 +42,6 @@ struct pmci_process *pmci_process_find(const struct task_table *all, pid_t pid);
 struct pmci_process *pmci_process_exec(struct task_table *all, pid_t pid);
 /* Whether it was the last thread of its process, which is then forgotten. */
 bool pmci_process_remove_thread(struct task_table *all, pid_t pid, pid_t tid);
-void pmci_process_drop_snapshot(struct pmci_process *process);
+void pmci_process_drop_procfs(struct pmci_process *process);
 
 #endif

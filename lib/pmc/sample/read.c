@@ -12,27 +12,29 @@
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/kernel_groups.h"
 
-/* Times read on several CPUs in turn differ by up to one part in this many. */
+/* Times read on one CPU after another differ by up to one part in this many. */
 enum { TIME_SLACK = 500 };
-/* The kernel multiplexes by the millisecond, so a lost turn is longer. */
+/* The kernel multiplexes by the millisecond, so a lost time slice is longer. */
 #define MUX_SLACK_NS (NS_PER_MS / 2)
 
 struct pmci_total
-pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
+pmci_event_fd_read(
+    const struct pmc_sampler *s, const struct pmci_event_fd *event_fd)
 {
 	const bool losses = s->kernel_counts_losses;
 	const uint64_t *const words = s->reading;
 	size_t value = 0, lost = 3;
 	const long got = pmci_group_read(
-	    slot->fd, s->reading, PMCI_RECORD_MAX / sizeof(*words));
+	    event_fd->fd, s->reading, PMCI_RECORD_MAX / sizeof(*words));
 
 	if (got < 0)
 		return (struct pmci_total) { .incomplete = errno == ECHILD ?
 			    "its threads came and went too fast to be read" :
 			    "one of its counters could not be read" };
-	if ((slot->event->read_format & PERF_FORMAT_GROUP) != 0) {
+	if ((event_fd->event->read_format & PERF_FORMAT_GROUP) != 0) {
 		value = 3 +
-		    (size_t)(slot - slot->binding->slots) * (losses ? 2 : 1);
+		    (size_t)(event_fd - event_fd->kernel_group->fds) *
+			(losses ? 2 : 1);
 		lost = value + 1;
 	}
 	if (got == 0)
@@ -50,12 +52,12 @@ pmci_slot_read(const struct pmc_sampler *s, const struct pmci_slot *slot)
 
 /* Only a thread's times are put together from several CPUs' events. */
 static uint64_t
-skew_of(
-    const struct pmc_sampler *s, const struct pmci_binding *b, uint64_t enabled)
+skew_of(const struct pmc_sampler *s, const struct pmci_sampler_group *kg,
+    uint64_t enabled)
 {
-	const int group = b->attachment->group;
+	const int group = kg->attachment->group;
 
-	if (b->tid < 0 || group == PMCI_TRACKER_GROUP)
+	if (kg->tid < 0 || group == PMCI_SIDEBAND_GROUP)
 		return 0;
 	return (s->groups[group].flags & PMC_EVENT_MUX) != 0 ?
 	    min_u64(enabled / TIME_SLACK, MUX_SLACK_NS) :
@@ -67,23 +69,24 @@ skew_of(
  * any: so the thread's enabled time is the longest, and not the sum.
  */
 static void
-add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
-    uint64_t *thread_enabled)
+add_kernel_group(struct pmc_sampler *s, const struct pmci_sampler_group *kg,
+    bool retire, uint64_t *thread_enabled)
 {
-	const bool starves = pmci_binding_competes(b);
+	const bool starves = pmci_sampler_group_competes(kg);
 	uint64_t enabled = 0, running = 0;
 
-	for (size_t i = 0; i < b->nslots; i++) {
-		const struct pmci_slot *const slot = &b->slots[i];
-		const struct pmci_total read = pmci_slot_read(s, slot);
-		struct pmci_total *const sum =
-		    retire ? &slot->event->retired : &slot->event->total;
+	for (size_t i = 0; i < kg->nfds; i++) {
+		const struct pmci_event_fd *const event_fd = &kg->fds[i];
+		const struct pmci_total read = pmci_event_fd_read(s, event_fd);
+		struct pmci_total *const sum = retire ?
+		    &event_fd->event->retired :
+		    &event_fd->event->total;
 
 		if (i == 0) {
 			running = read.running;
 			enabled = starves ? read.enabled : running;
 		}
-		if (i == 0 && starves && b->tid >= 0) {
+		if (i == 0 && starves && kg->tid >= 0) {
 			enabled -= min_u64(enabled, *thread_enabled);
 			*thread_enabled += enabled;
 		}
@@ -92,17 +95,17 @@ add_binding(struct pmc_sampler *s, const struct pmci_binding *b, bool retire,
 		sum->evicted |= read.evicted;
 		if (read.incomplete != NULL)
 			sum->incomplete = read.incomplete;
-		else if (b->attachment->incomplete)
+		else if (kg->attachment->incomplete)
 			sum->incomplete =
 			    "threads that started during the attach may be missed";
-		if (i == 0 || slot[-1].event != slot->event) {
+		if (i == 0 || event_fd[-1].event != event_fd->event) {
 			sum->enabled += enabled;
 			sum->running += running;
-			sum->skew += starves ? skew_of(s, b, enabled) : 0;
+			sum->skew += starves ? skew_of(s, kg, enabled) : 0;
 		}
-		if (slot->stream != NULL)
-			*(retire ? &slot->stream->lost_retired :
-				   &slot->stream->lost_counted) += read.lost;
+		if (event_fd->ring != NULL)
+			*(retire ? &event_fd->ring->lost_retired :
+				   &event_fd->ring->lost_counted) += read.lost;
 	}
 }
 
@@ -110,10 +113,11 @@ static void
 add_untimed(struct pmc_sampler *s, const struct pmci_attachment *a, bool retire,
     uint64_t ns)
 {
-	const struct pmci_group *const group = &s->groups[a->group];
+	const struct pmci_event_group *const group = &s->groups[a->group];
 
 	for (size_t i = 0; i < group->count; i++) {
-		struct pmci_sampled *const e = s->events[group->first + i];
+		struct pmci_sampler_event *const e =
+		    s->events[group->first + i];
 
 		(retire ? &e->retired : &e->total)->untimed += ns;
 	}
@@ -125,15 +129,15 @@ add_attachment(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu,
 {
 	uint64_t thread_enabled = 0, thread_ran = 0;
 
-	for (const struct pmci_binding *b = a->bindings; b != NULL;
-	     b = b->next) {
+	for (const struct pmci_sampler_group *kg = a->kernel_groups; kg != NULL;
+	     kg = kg->next) {
 		/* Before the thread's events, whose times then cannot be
 		 * shorter. */
-		if (b->timer_fd >= 0)
-			thread_ran = pmci_timer_read(b);
-		if (cpu < 0 || b->cpu == cpu)
-			add_binding(s, b, retire, &thread_enabled);
-		if (b->next != NULL && b->next->tid == b->tid)
+		if (kg->timer_fd >= 0)
+			thread_ran = pmci_timer_read(kg);
+		if (cpu < 0 || kg->cpu == cpu)
+			add_kernel_group(s, kg, retire, &thread_enabled);
+		if (kg->next != NULL && kg->next->tid == kg->tid)
 			continue;
 		if (thread_ran > thread_enabled)
 			add_untimed(s, a, retire, thread_ran - thread_enabled);
@@ -141,26 +145,26 @@ add_attachment(struct pmc_sampler *s, const struct pmci_attachment *a, int cpu,
 	}
 }
 
-/* The caller's events, then the trackers, then NULL. */
-static struct pmci_sampled *
+/* The caller's events, then the side-band events, then NULL. */
+static struct pmci_sampler_event *
 nth_event(struct pmc_sampler *s, size_t n)
 {
 	if (n < s->nevents)
 		return s->events[n];
 	if (n == s->nevents)
-		return &s->task_tracker;
-	return n == s->nevents + 1 ? &s->cpu_tracker : NULL;
+		return &s->task_sideband;
+	return n == s->nevents + 1 ? &s->cpu_sideband : NULL;
 }
 
 static void
 gather_without_base(struct pmc_sampler *s)
 {
-	struct pmci_sampled *e;
+	struct pmci_sampler_event *e;
 
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++)
 		e->total = e->retired;
-	for (size_t i = 0; i < s->nstreams; i++)
-		s->streams[i]->lost_counted = s->streams[i]->lost_retired;
+	for (size_t i = 0; i < s->nrings; i++)
+		s->rings[i]->lost_counted = s->rings[i]->lost_retired;
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next)
 		add_attachment(s, a, -1, false);
@@ -169,7 +173,7 @@ gather_without_base(struct pmc_sampler *s)
 void
 pmci_totals_gather(struct pmc_sampler *s)
 {
-	struct pmci_sampled *e;
+	struct pmci_sampler_event *e;
 
 	gather_without_base(s);
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
@@ -196,11 +200,11 @@ pmci_totals_retire(
 }
 
 void
-pmci_totals_miss(struct pmc_sampler *s, const struct pmci_attachment *a,
+pmci_totals_add_missed(struct pmc_sampler *s, const struct pmci_attachment *a,
     uint64_t ns, const char *why)
 {
 	for (size_t i = 0;
-	     a->group != PMCI_TRACKER_GROUP && i < s->groups[a->group].count;
+	     a->group != PMCI_SIDEBAND_GROUP && i < s->groups[a->group].count;
 	     i++) {
 		struct pmci_total *const kept =
 		    &s->events[s->groups[a->group].first + i]->retired;
@@ -217,46 +221,49 @@ pmci_totals_miss(struct pmc_sampler *s, const struct pmci_attachment *a,
 void
 pmci_totals_reset(struct pmc_sampler *s)
 {
-	struct pmci_sampled *e;
+	struct pmci_sampler_event *e;
 
-	for (size_t i = 0; i < s->nslots; i++)
-		(void)ioctl(s->slots[i]->fd, PERF_EVENT_IOC_RESET, 0);
+	for (size_t i = 0; i < s->nfds; i++)
+		(void)ioctl(s->fds[i]->fd, PERF_EVENT_IOC_RESET, 0);
 	gather_without_base(s);
 	for (size_t i = 0; (e = nth_event(s, i)) != NULL; i++) {
 		e->base = e->total;
 		e->retired.incomplete = NULL;
 		e->samples = e->weight_sum = e->max_weight = 0;
 	}
-	for (size_t i = 0; i < s->nstreams; i++)
-		s->streams[i]->lost_told = max_u64(
-		    s->streams[i]->lost_told, s->streams[i]->lost_counted);
+	for (size_t i = 0; i < s->nrings; i++)
+		s->rings[i]->lost_delivered = max_u64(
+		    s->rings[i]->lost_delivered, s->rings[i]->lost_counted);
 }
 
-struct pmci_tracked
-pmci_totals_tracked(const struct pmc_sampler *s)
+struct pmci_sideband_time
+pmci_totals_sideband_time(const struct pmc_sampler *s)
 {
-	struct pmci_tracked seen = { 0, 0 };
+	struct pmci_sideband_time seen = { 0, 0 };
 
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next)
-		for (const struct pmci_binding *b = a->bindings;
-		     a->group == PMCI_TRACKER_GROUP && b != NULL; b = b->next)
+		for (const struct pmci_sampler_group *kg = a->kernel_groups;
+		     a->group == PMCI_SIDEBAND_GROUP && kg != NULL;
+		     kg = kg->next)
 			*(pmci_is_system(a) ? &seen.cpus_ns : &seen.tasks_ns) +=
-			    pmci_slot_read(s, &b->slots[0]).running;
+			    pmci_event_fd_read(s, &kg->fds[0]).running;
 	return seen;
 }
 
 void
-pmci_totals_skip_tracked(struct pmc_sampler *s, struct pmci_tracked before)
+pmci_totals_skip_sideband_time(
+    struct pmc_sampler *s, struct pmci_sideband_time before)
 {
-	const struct pmci_tracked now = pmci_totals_tracked(s);
+	const struct pmci_sideband_time now = pmci_totals_sideband_time(s);
 
-	s->task_tracker.base.running += now.tasks_ns - before.tasks_ns;
-	s->cpu_tracker.base.running += now.cpus_ns - before.cpus_ns;
+	s->task_sideband.base.running += now.tasks_ns - before.tasks_ns;
+	s->cpu_sideband.base.running += now.cpus_ns - before.cpus_ns;
 }
 
 void
-pmci_totals_reading(const struct pmci_sampled *e, struct pmc_reading *reading)
+pmci_totals_reading(
+    const struct pmci_sampler_event *e, struct pmc_reading *reading)
 {
 	const struct pmci_total *const t = &e->total;
 	const bool whole = t->missed == 0 && t->running + t->skew >= t->enabled;
@@ -284,8 +291,9 @@ pmci_totals_reading(const struct pmci_sampled *e, struct pmc_reading *reading)
 static uint64_t
 unsampled_ns(struct pmc_sampler *s, uint64_t cpu_ns)
 {
-	const struct pmci_sampled *const first = pmci_events_first_sampled(s);
-	const struct pmci_sampled *e;
+	const struct pmci_sampler_event *const first =
+	    pmci_events_first_sampled(s);
+	const struct pmci_sampler_event *e;
 	uint64_t counted = 0, sampled = 0;
 
 	if (first == NULL || first->info.scope == PMC_SCOPE_ALL || cpu_ns == 0)
@@ -298,8 +306,8 @@ unsampled_ns(struct pmc_sampler *s, uint64_t cpu_ns)
 		    e->info.scope != first->info.scope ||
 		    (e->event != NULL && !e->event->clock))
 			continue;
-		/* A tracker's losses may be of any kind of record. */
-		if (e->role == PMCI_ROLE_TRACKER && e->total.lost > 0)
+		/* A side-band event's losses may be of any kind of record. */
+		if (e->role == PMCI_ROLE_SIDEBAND && e->total.lost > 0)
 			return PMC_TIME_UNKNOWN;
 		counted += e->total.running;
 		sampled += (e->samples + e->total.lost) * e->period;
@@ -321,7 +329,7 @@ pmci_totals_deliver_times(struct pmc_sampler *s, uint64_t now)
 		times->wall_ns += now - min_u64(now, s->started_at);
 	/* Where both are measured, the tasks are on those CPUs. */
 	times->cpu_ns = max_u64(
-	    s->task_tracker.total.running, s->cpu_tracker.total.running);
+	    s->task_sideband.total.running, s->cpu_sideband.total.running);
 	times->unsampled_ns = unsampled_ns(s, times->cpu_ns);
 	return pmci_deliver_context(s, &record);
 }
@@ -330,15 +338,15 @@ void
 pmci_totals_notice_starved(struct pmc_sampler *s)
 {
 	for (size_t i = 0; i < s->nevents; i++) {
-		struct pmci_sampled *const e = s->events[i];
+		struct pmci_sampler_event *const e = s->events[i];
 		const struct pmci_total *const t = &e->total;
 		const uint64_t enabled =
 		    t->enabled - min_u64(t->enabled, t->missed);
 
-		if (e->starved ||
+		if (e->starvation_noticed ||
 		    (!t->evicted && t->running >= enabled - enabled / 50))
 			continue;
-		e->starved = true;
+		e->starvation_noticed = true;
 		if (t->evicted)
 			pmci_notice(s,
 			    "%s was not measured throughout: other events took the counters",
@@ -360,7 +368,7 @@ void
 pmci_totals_notice_weights(struct pmc_sampler *s)
 {
 	for (size_t i = 0; i < s->nevents; i++) {
-		struct pmci_sampled *const e = s->events[i];
+		struct pmci_sampler_event *const e = s->events[i];
 		const uint64_t counted = e->total.value;
 		const uint64_t slack = counted / 10 + 2 * e->max_weight;
 		/* Losses are reported, and account for a shortfall. */

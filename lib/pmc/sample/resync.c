@@ -39,7 +39,7 @@ pmci_resync_begin(struct pmc_sampler *s, uint64_t time_ns)
 		struct pmci_process *const process =
 		    task_table_at(&s->processes, i);
 
-		pmci_process_drop_snapshot(process);
+		pmci_process_drop_procfs(process);
 		if (process->task.threads > 0 && !process->stale &&
 		    make_stale(s, process, time_ns) < 0)
 			return -1;
@@ -48,45 +48,48 @@ pmci_resync_begin(struct pmc_sampler *s, uint64_t time_ns)
 }
 
 int
-pmci_resync_check(
-    struct pmc_sampler *s, const struct pmci_stream *stream, uint64_t time_ns)
+pmci_resync_check(struct pmc_sampler *s, const struct pmci_sampler_ring *ring,
+    uint64_t time_ns)
 {
 	bool lost = false;
 
 	for (const struct pmci_attachment *a = s->attachments; a != NULL;
 	     a = a->next) {
-		for (struct pmci_binding *b = a->bindings;
-		     a->group == PMCI_TRACKER_GROUP && b != NULL; b = b->next) {
-			/* Maps and tasks come from a tracker's last slot. */
-			struct pmci_slot *const slot = &b->slots[b->nslots - 1];
+		for (struct pmci_sampler_group *kg = a->kernel_groups;
+		     a->group == PMCI_SIDEBAND_GROUP && kg != NULL;
+		     kg = kg->next) {
+			/* Maps and tasks come from a side-band event's last
+			 * event fd. */
+			struct pmci_event_fd *const event_fd =
+			    &kg->fds[kg->nfds - 1];
 			struct pmci_total total;
 
-			if (slot->stream != stream)
+			if (event_fd->ring != ring)
 				continue;
-			total = pmci_slot_read(s, slot);
+			total = pmci_event_fd_read(s, event_fd);
 			lost |= !s->kernel_counts_losses ||
-			    total.lost != slot->lost_seen;
-			slot->lost_seen = total.lost;
+			    total.lost != event_fd->lost_seen;
+			event_fd->lost_seen = total.lost;
 		}
 	}
 	return lost ? pmci_resync_begin(s, time_ns) : 0;
 }
 
 static int
-hold(struct pmci_snapshot *snapshot, const struct pmc_record *record)
+hold(struct pmci_procfs_state *procfs, const struct pmc_record *record)
 {
 	const bool map = record->type == PMC_RECORD_MAP;
-	struct pmci_held held = { *record,
+	struct pmci_held_record held = { *record,
 		strdup(map ? record->u.map.path : record->u.task.name) };
 
 	if (held.text == NULL ||
 	    !ARRAY_RESERVE(
-		snapshot->items, snapshot->capacity, snapshot->count + 1)) {
+		procfs->items, procfs->capacity, procfs->count + 1)) {
 		free(held.text);
 		return -1;
 	}
 	*(map ? &held.record.u.map.path : &held.record.u.task.name) = held.text;
-	snapshot->items[snapshot->count++] = held;
+	procfs->items[procfs->count++] = held;
 	return 0;
 }
 
@@ -98,7 +101,7 @@ hold_map(void *arg, const struct pmc_record_map *map)
 
 	record.pid = record.tid = process->task.id;
 	record.u.map = *map;
-	return hold(process->snapshot, &record);
+	return hold(process->procfs, &record);
 }
 
 static int
@@ -112,20 +115,20 @@ hold_name(const struct pmci_process *process, const struct pmci_task *task)
 	record.pid = task->pid;
 	record.tid = task->tid;
 	record.u.task.name = state.name;
-	return hold(process->snapshot, &record);
+	return hold(process->procfs, &record);
 }
 
 /* That of a process that is gone is empty. */
 static int
-take_snapshot(struct pmc_sampler *s, struct pmci_process *process)
+read_procfs(struct pmc_sampler *s, struct pmci_process *process)
 {
 	struct pmci_task *tasks;
 	size_t ntasks;
 	int rc = 0;
 
-	if ((process->snapshot = calloc(1, sizeof(*process->snapshot))) == NULL)
+	if ((process->procfs = calloc(1, sizeof(*process->procfs))) == NULL)
 		return pmci_deliver_no_memory(s);
-	process->snapshot->began = monotonic_ns();
+	process->procfs->began = monotonic_ns();
 	if (pmci_tasks_list(process->task.id, false, &tasks, &ntasks) == 0) {
 		for (size_t i = 0; rc == 0 && i < ntasks; i++)
 			rc = hold_name(process, &tasks[i]);
@@ -134,23 +137,23 @@ take_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 			    tasks[ntasks - 1].tid, hold_map, process);
 		free(tasks);
 	}
-	process->snapshot->ended = monotonic_ns();
+	process->procfs->ended = monotonic_ns();
 	return rc < 0 ? pmci_deliver_no_memory(s) : 0;
 }
 
 /* A thread whose FORK was lost becomes known. That may move the process's
  * entry. */
 static int
-deliver_snapshot(struct pmc_sampler *s, struct pmci_process *process)
+deliver_procfs(struct pmc_sampler *s, struct pmci_process *process)
 {
-	const struct pmci_snapshot *const snapshot = process->snapshot;
+	const struct pmci_procfs_state *const procfs = process->procfs;
 	const pid_t pid = process->task.id;
 	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < snapshot->count; i++) {
-		struct pmc_record *const record = &snapshot->items[i].record;
+	for (size_t i = 0; rc == 0 && i < procfs->count; i++) {
+		struct pmc_record *const record = &procfs->items[i].record;
 
-		record->time_ns = snapshot->ended;
+		record->time_ns = procfs->ended;
 		if (record->type == PMC_RECORD_NAME &&
 		    record->tid != record->pid &&
 		    task_table_pid(&s->processes, record->tid) != record->pid) {
@@ -162,61 +165,58 @@ deliver_snapshot(struct pmc_sampler *s, struct pmci_process *process)
 		rc = pmci_deliver(s, record);
 	}
 	process = task_table_find(&s->processes, pid);
-	pmci_process_drop_snapshot(process);
+	pmci_process_drop_procfs(process);
 	process->stale = false;
 	return rc;
 }
 
 int
-pmci_resync_meet(struct pmc_sampler *s, const struct pmci_raw *raw)
+pmci_resync_before_record(
+    struct pmc_sampler *s, const struct pmci_ring_record *in)
 {
-	const bool sample = raw->record.type == PERF_RECORD_SAMPLE &&
-	    raw->slot->event->role == PMCI_ROLE_CALLER;
+	const bool sample = in->record.type == PERF_RECORD_SAMPLE &&
+	    in->event_fd->event->role == PMCI_ROLE_CALLER;
 	struct pmci_process *process =
-	    pmci_process_find(&s->processes, raw->pid);
+	    pmci_process_find(&s->processes, in->pid);
 
 	/* Its FORK was lost. A sample may also be of one that has just exited.
 	 */
 	if (process == NULL) {
-		if (raw->pid <= 0 ||
-		    (raw->record.type != PERF_RECORD_MMAP2 &&
+		if (in->pid <= 0 ||
+		    (in->record.type != PERF_RECORD_MMAP2 &&
 			(!sample ||
-			    (raw->record.misc &
-				PERF_RECORD_MISC_CPUMODE_MASK) !=
+			    (in->record.misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
 				PERF_RECORD_MISC_USER)))
 			return 0;
-		process =
-		    pmci_task_add_thread(&s->processes, raw->pid, raw->tid);
+		process = pmci_task_add_thread(&s->processes, in->pid, in->tid);
 		if (process == NULL)
 			return pmci_deliver_no_memory(s);
 		s->resync.exits_due = true;
-		if (make_stale(s, process, raw->time_ns) < 0)
+		if (make_stale(s, process, in->time_ns) < 0)
 			return -1;
 	}
 	if (!process->stale)
 		return 0;
-	if (process->snapshot != NULL &&
-	    raw->time_ns >= process->snapshot->ended)
-		return deliver_snapshot(s, process);
+	if (process->procfs != NULL && in->time_ns >= process->procfs->ended)
+		return deliver_procfs(s, process);
 	s->resync.unnamed += sample;
-	return sample && process->snapshot == NULL ? take_snapshot(s, process) :
-						     0;
+	return sample && process->procfs == NULL ? read_procfs(s, process) : 0;
 }
 
-/* One that was made during the reading may or may not be in the snapshot. */
+/* One that was made during the reading may or may not be in what was read. */
 int
 pmci_resync_take_map(struct pmc_sampler *s, struct pmci_process *process,
     const struct pmc_record *map)
 {
-	if (process->snapshot == NULL ||
-	    map->time_ns < process->snapshot->began)
+	if (process->procfs == NULL || map->time_ns < process->procfs->began)
 		return 0;
-	return hold(process->snapshot, map) < 0 ? pmci_deliver_no_memory(s) : 0;
+	return hold(process->procfs, map) < 0 ? pmci_deliver_no_memory(s) : 0;
 }
 
 /* After the losses, the rings tell all about a new program or a copy of one. */
 int
-pmci_resync_take_birth(struct pmc_sampler *s, const struct pmc_record *record)
+pmci_resync_take_fork_or_exec(
+    struct pmc_sampler *s, const struct pmc_record *record)
 {
 	struct pmci_process *const process =
 	    pmci_process_find(&s->processes, record->pid);
@@ -230,7 +230,7 @@ pmci_resync_take_birth(struct pmc_sampler *s, const struct pmc_record *record)
 
 		stale |= parent == NULL || parent->stale;
 	}
-	pmci_process_drop_snapshot(process);
+	pmci_process_drop_procfs(process);
 	process->stale = false;
 	return stale ? make_stale(s, process, record->time_ns) : 0;
 }
@@ -274,7 +274,7 @@ deliver_exit(struct pmc_sampler *s, const struct pmci_task *task)
 
 /* A process that is idle now then has names from its very next sample. */
 static int
-snapshot_all(struct pmc_sampler *s)
+read_procfs_of_all(struct pmc_sampler *s)
 {
 	const uint64_t began = monotonic_ns();
 
@@ -285,8 +285,8 @@ snapshot_all(struct pmc_sampler *s)
 		struct pmci_process *const process =
 		    task_table_at(&s->processes, i);
 
-		if (process->stale && process->snapshot == NULL &&
-		    take_snapshot(s, process) < 0)
+		if (process->stale && process->procfs == NULL &&
+		    read_procfs(s, process) < 0)
 			return -1;
 	}
 	s->resync.maps_next = began + (monotonic_ns() - began) * READING_SHARE;
@@ -301,7 +301,7 @@ pmci_resync_finish(struct pmc_sampler *s, struct pmci_exited exited)
 	for (size_t i = 0; rc == 0 && i < exited.count; i++)
 		rc = deliver_exit(s, &exited.tasks[i]);
 	free(exited.tasks);
-	return rc < 0 ? -1 : snapshot_all(s);
+	return rc < 0 ? -1 : read_procfs_of_all(s);
 }
 
 void

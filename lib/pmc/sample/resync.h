@@ -11,22 +11,23 @@
 #define PMCI_SAMPLE_RESYNC_H
 
 #include "pmc/kernel/tasks.h"
-#include "pmc/sample/raw.h"
+#include "pmc/sample/ring_record.h"
 
 /* Records may have been lost between that time and now. */
 int pmci_resync_begin(struct pmc_sampler *s, uint64_t time_ns);
-/* The same, if the trackers that write to the stream have lost any. */
-int pmci_resync_check(
-    struct pmc_sampler *s, const struct pmci_stream *stream, uint64_t time_ns);
+/* Calls pmci_resync_begin() if a side-band event lost records in this ring. */
+int pmci_resync_check(struct pmc_sampler *s,
+    const struct pmci_sampler_ring *ring, uint64_t time_ns);
 
 /* Precedes each record, once any has been lost: brings its process up to date.
  */
-int pmci_resync_meet(struct pmc_sampler *s, const struct pmci_raw *raw);
+int pmci_resync_before_record(
+    struct pmc_sampler *s, const struct pmci_ring_record *in);
 /* Takes a MAP of a stale process, in place of its delivery. */
 int pmci_resync_take_map(struct pmc_sampler *s, struct pmci_process *process,
     const struct pmc_record *map);
 /* Takes a new process's FORK, once delivered, or the NAME at an exec. */
-int pmci_resync_take_birth(
+int pmci_resync_take_fork_or_exec(
     struct pmc_sampler *s, const struct pmc_record *record);
 
 /* Known threads that no longer exist. */

@@ -53,7 +53,7 @@ power_of_two_above(uint64_t bytes)
 }
 
 static uint64_t
-sample_bytes(const struct pmc_sampler *s, const struct pmci_sampled *e)
+sample_bytes(const struct pmc_sampler *s, const struct pmci_sampler_event *e)
 {
 	return SAMPLE_BYTES +
 	    ((e->sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? CHAIN_BYTES : 0u) +
@@ -70,7 +70,7 @@ bytes_a_second(const struct pmc_sampler *s, uint64_t *longest)
 
 	*longest = 0;
 	for (size_t i = 0; i < s->nevents; i++) {
-		const struct pmci_sampled *const e = s->events[i];
+		const struct pmci_sampler_event *const e = s->events[i];
 		uint64_t hz = e->frequency != 0 ? e->frequency : UNKNOWN_HZ;
 
 		if (e->exits == PMCI_EXITS_SAMPLED)
@@ -90,7 +90,7 @@ bytes_a_second(const struct pmc_sampler *s, uint64_t *longest)
 }
 
 static uint64_t
-ring_for(const struct pmc_sampler *s, uint64_t bytes)
+ring_size_for(const struct pmc_sampler *s, uint64_t bytes)
 {
 	const uint64_t cpus = (uint64_t)CPU_COUNT(&s->present);
 	uint64_t size = power_of_two_above(
@@ -101,40 +101,40 @@ ring_for(const struct pmc_sampler *s, uint64_t bytes)
 	return size;
 }
 
-struct pmci_stream *
-pmci_stream_add(
-    struct pmc_sampler *s, enum pmci_stream_kind kind, int fd, int cpu)
+struct pmci_sampler_ring *
+pmci_rings_add(struct pmc_sampler *s, enum pmci_ring_kind kind, int fd, int cpu)
 {
-	struct pmci_stream *stream;
+	struct pmci_sampler_ring *ring;
 
-	if (!ARRAY_RESERVE(s->streams, s->streams_capacity, s->nstreams + 1) ||
-	    !ARRAY_RESERVE(s->heap, s->heap_capacity, s->nstreams + 1) ||
-	    (stream = malloc(sizeof(*stream))) == NULL) {
+	if (!ARRAY_RESERVE(s->rings, s->rings_capacity, s->nrings + 1) ||
+	    !ARRAY_RESERVE(s->heap, s->heap_capacity, s->nrings + 1) ||
+	    (ring = malloc(sizeof(*ring))) == NULL) {
 		(void)close(fd);
 		(void)pmci_no_memory();
 		return NULL;
 	}
-	*stream = (struct pmci_stream) { .kind = kind, .fd = fd, .cpu = cpu };
-	return s->streams[s->nstreams++] = stream;
+	*ring =
+	    (struct pmci_sampler_ring) { .kind = kind, .fd = fd, .cpu = cpu };
+	return s->rings[s->nrings++] = ring;
 }
 
 void
-pmci_stream_close(struct pmc_sampler *s, struct pmci_stream *stream)
+pmci_rings_remove(struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 {
 	const int saved = errno;
-	size_t at = s->nstreams - 1;
+	size_t at = s->nrings - 1;
 
-	while (s->streams[at] != stream)
+	while (s->rings[at] != ring)
 		at--;
-	s->streams[at] = s->streams[--s->nstreams];
-	if (stream->kind == PMCI_STREAM_CPU)
-		s->cpus[stream->cpu].stream = NULL;
+	s->rings[at] = s->rings[--s->nrings];
+	if (ring->kind == PMCI_RING_CPU)
+		s->cpus[ring->cpu].ring = NULL;
 	/* A child that has the descriptor too would keep it in the set. */
-	if (!pmci_gate_forked(&s->gate))
-		(void)epoll_ctl(s->epoll_fd, EPOLL_CTL_DEL, stream->fd, NULL);
-	pmci_ring_unmap(&stream->ring);
-	(void)close(stream->fd);
-	free(stream);
+	if (!pmci_fair_lock_forked(&s->lock))
+		(void)epoll_ctl(s->epoll_fd, EPOLL_CTL_DEL, ring->fd, NULL);
+	pmci_ring_unmap(&ring->buffer);
+	(void)close(ring->fd);
+	free(ring);
 	errno = saved;
 }
 
@@ -143,25 +143,26 @@ pmci_stream_close(struct pmc_sampler *s, struct pmci_stream *stream)
  * up, although its ring goes on filling and waking it.
  */
 static int
-map_and_watch(struct pmc_sampler *s, struct pmci_stream *stream, uint64_t bytes)
+map_and_watch(
+    struct pmc_sampler *s, struct pmci_sampler_ring *ring, uint64_t bytes)
 {
 	struct epoll_event watch = { .events = EPOLLIN | EPOLLET };
 
-	if (pmci_ring_map(&stream->ring, stream->fd, bytes) < 0)
+	if (pmci_ring_map(&ring->buffer, ring->fd, bytes) < 0)
 		return -1;
-	if (epoll_ctl(s->epoll_fd, EPOLL_CTL_ADD, stream->fd, &watch) == 0)
+	if (epoll_ctl(s->epoll_fd, EPOLL_CTL_ADD, ring->fd, &watch) == 0)
 		return 0;
 	return pmci_fail(errno, PMC_CAUSE_MEMORY, "cannot watch a ring: %s",
 	    strerror(errno));
 }
 
 /* The ring belongs to an idle event of ours, so outlives any target. */
-static struct pmci_stream *
-open_stream(struct pmc_sampler *s, enum pmci_stream_kind kind, pid_t tid,
-    int cpu, uint64_t bytes)
+static struct pmci_sampler_ring *
+open_ring(struct pmc_sampler *s, enum pmci_ring_kind kind, pid_t tid, int cpu,
+    uint64_t bytes)
 {
 	struct perf_event_attr attr = pmci_dummy_attr();
-	struct pmci_stream *stream;
+	struct pmci_sampler_ring *ring;
 	int fd;
 
 	attr.disabled = 1;
@@ -170,11 +171,11 @@ open_stream(struct pmc_sampler *s, enum pmci_stream_kind kind, pid_t tid,
 	fd = pmci_perf_open("a ring", &attr, tid, cpu, -1, 0);
 	if (fd < 0 && errno == ESRCH)
 		fd = pmci_perf_open("a ring", &attr, 0, cpu, -1, 0);
-	if (fd < 0 || (stream = pmci_stream_add(s, kind, fd, cpu)) == NULL)
+	if (fd < 0 || (ring = pmci_rings_add(s, kind, fd, cpu)) == NULL)
 		return NULL;
-	if (map_and_watch(s, stream, bytes) == 0)
-		return stream;
-	pmci_stream_close(s, stream);
+	if (map_and_watch(s, ring, bytes) == 0)
+		return ring;
+	pmci_rings_remove(s, ring);
 	return NULL;
 }
 
@@ -187,7 +188,7 @@ lacks_memory(void)
 }
 
 static void
-tell_of_shrinking(
+notice_shrinking(
     struct pmc_sampler *s, const char *what, uint64_t from, uint64_t to)
 {
 	pmci_notice(s,
@@ -199,80 +200,82 @@ tell_of_shrinking(
 }
 
 static bool
-uses_shared_ring(const struct pmci_slot *slot)
+uses_shared_ring(const struct pmci_event_fd *event_fd)
 {
-	return slot->event->role != PMCI_ROLE_CALLER ||
-	    pmci_takes_samples(slot->event) ||
-	    slot->event->exits == PMCI_EXITS_SAMPLED;
+	return event_fd->event->role != PMCI_ROLE_CALLER ||
+	    pmci_takes_samples(event_fd->event) ||
+	    event_fd->event->exits == PMCI_EXITS_SAMPLED;
 }
 
 static bool
-is_tracer(const struct pmci_slot *slot)
+is_tracer(const struct pmci_event_fd *event_fd)
 {
-	return (slot->event->flags & PMC_EVENT_TRACE) != 0;
+	return (event_fd->event->flags & PMC_EVENT_TRACE) != 0;
 }
 
-static struct pmci_stream *
-find_tracer(const struct pmc_sampler *s, const struct pmci_slot *slot)
+static struct pmci_sampler_ring *
+find_tracer(const struct pmc_sampler *s, const struct pmci_event_fd *event_fd)
 {
-	for (size_t i = 0; i < s->nstreams; i++)
-		if (s->streams[i]->event == slot->event &&
-		    s->streams[i]->cpu == slot->binding->cpu)
-			return s->streams[i];
+	for (size_t i = 0; i < s->nrings; i++)
+		if (s->rings[i]->event == event_fd->event &&
+		    s->rings[i]->cpu == event_fd->kernel_group->cpu)
+			return s->rings[i];
 	return NULL;
 }
 
 /* Only the tracer's own event can be given an AUX area. */
 static int
-open_tracer(struct pmc_sampler *s, struct pmci_slot *slot, uint64_t bytes)
+open_tracer(
+    struct pmc_sampler *s, struct pmci_event_fd *event_fd, uint64_t bytes)
 {
-	const int fd = fcntl(slot->fd, F_DUPFD_CLOEXEC, 0);
-	struct pmci_stream *stream;
+	const int fd = fcntl(event_fd->fd, F_DUPFD_CLOEXEC, 0);
+	struct pmci_sampler_ring *ring;
 
 	if (fd < 0)
 		return pmci_fail(errno, PMC_CAUSE_DESCRIPTORS,
 		    "no descriptor for a trace buffer: %s", strerror(errno));
-	stream = pmci_stream_add(s, PMCI_STREAM_TRACE, fd, slot->binding->cpu);
-	if (stream == NULL)
+	ring =
+	    pmci_rings_add(s, PMCI_RING_TRACE, fd, event_fd->kernel_group->cpu);
+	if (ring == NULL)
 		return -1;
-	stream->event = slot->event;
-	if (map_and_watch(s, stream, power_of_two_above(TRACER_RING)) < 0)
+	ring->event = event_fd->event;
+	if (map_and_watch(s, ring, power_of_two_above(TRACER_RING)) < 0)
 		return -1;
-	return pmci_ring_map_aux(&stream->ring, fd, bytes,
+	return pmci_ring_map_aux(&ring->buffer, fd, bytes,
 	    (s->opts.flags & PMC_SAMPLER_SNAPSHOT) != 0);
 }
 
 /* Maps the missing rings of one kind, all of one size or none. */
 static int
-map_all(struct pmc_sampler *s, enum pmci_stream_kind kind, uint64_t bytes)
+map_all(struct pmc_sampler *s, enum pmci_ring_kind kind, uint64_t bytes)
 {
-	const size_t before = s->nstreams;
+	const size_t before = s->nrings;
 	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && i < s->nslots; i++) {
-		struct pmci_slot *const slot = s->slots[i];
-		const int cpu = slot->binding->cpu;
+	for (size_t i = 0; rc == 0 && i < s->nfds; i++) {
+		struct pmci_event_fd *const event_fd = s->fds[i];
+		const int cpu = event_fd->kernel_group->cpu;
 
-		if (slot->stream != NULL)
+		if (event_fd->ring != NULL)
 			continue;
-		if (kind == PMCI_STREAM_TRACE) {
-			if (is_tracer(slot) && find_tracer(s, slot) == NULL)
-				rc = open_tracer(s, slot, bytes);
-		} else if (uses_shared_ring(slot) &&
-		    s->cpus[cpu].stream == NULL) {
-			s->cpus[cpu].stream =
-			    open_stream(s, kind, 0, cpu, bytes);
-			rc = s->cpus[cpu].stream != NULL ? 0 : -1;
+		if (kind == PMCI_RING_TRACE) {
+			if (is_tracer(event_fd) &&
+			    find_tracer(s, event_fd) == NULL)
+				rc = open_tracer(s, event_fd, bytes);
+		} else if (uses_shared_ring(event_fd) &&
+		    s->cpus[cpu].ring == NULL) {
+			s->cpus[cpu].ring = open_ring(s, kind, 0, cpu, bytes);
+			rc = s->cpus[cpu].ring != NULL ? 0 : -1;
 		}
 	}
-	while (rc < 0 && s->nstreams > before)
-		pmci_stream_close(s, s->streams[s->nstreams - 1]);
+	while (rc < 0 && s->nrings > before)
+		pmci_rings_remove(s, s->rings[s->nrings - 1]);
 	return rc;
 }
 
 /* Returns the size that fitted, or 0. */
 static uint64_t
-map_shrinking(struct pmc_sampler *s, enum pmci_stream_kind kind, uint64_t bytes,
+map_shrinking(struct pmc_sampler *s, enum pmci_ring_kind kind, uint64_t bytes,
     uint64_t least)
 {
 	while (map_all(s, kind, bytes) < 0) {
@@ -286,15 +289,15 @@ map_shrinking(struct pmc_sampler *s, enum pmci_stream_kind kind, uint64_t bytes,
 static int
 map_shared_rings(struct pmc_sampler *s)
 {
-	const size_t before = s->nstreams;
+	const size_t before = s->nrings;
 	uint64_t longest, wanted, enough, got;
 	const uint64_t rate = bytes_a_second(s, &longest);
 	const uint64_t least = power_of_two_above(2 * longest);
 
 	wanted = enough = s->opts.ring_bytes;
 	if (wanted == 0) {
-		wanted = ring_for(s, rate * WANTED_MS / 1000);
-		enough = ring_for(s, rate * ENOUGH_MS / 1000);
+		wanted = ring_size_for(s, rate * WANTED_MS / 1000);
+		enough = ring_size_for(s, rate * ENOUGH_MS / 1000);
 	} else if (wanted < least) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "a ring of %" PRIu64
@@ -304,12 +307,12 @@ map_shared_rings(struct pmc_sampler *s)
 				   " bytes or more, or copy less of the stack",
 		    least);
 	}
-	if ((got = map_shrinking(s, PMCI_STREAM_CPU, wanted, least)) == 0)
+	if ((got = map_shrinking(s, PMCI_RING_CPU, wanted, least)) == 0)
 		return -1;
-	if (s->nstreams == before)
+	if (s->nrings == before)
 		return 0;
 	if (got < enough)
-		tell_of_shrinking(s, "rings", wanted, got);
+		notice_shrinking(s, "rings", wanted, got);
 	s->stats.ring_bytes = got;
 	return 0;
 }
@@ -320,73 +323,76 @@ map_tracers(struct pmc_sampler *s)
 	const uint64_t wanted =
 	    s->opts.aux_bytes != 0 ? s->opts.aux_bytes : USUAL_AUX;
 	const uint64_t got =
-	    map_shrinking(s, PMCI_STREAM_TRACE, wanted, 2 * page_bytes());
+	    map_shrinking(s, PMCI_RING_TRACE, wanted, 2 * page_bytes());
 
 	if (got != 0 && got < wanted)
-		tell_of_shrinking(s, "trace buffers", wanted, got);
+		notice_shrinking(s, "trace buffers", wanted, got);
 	return got != 0 ? 0 : -1;
 }
 
 static int
-redirect(struct pmci_slot *slot, struct pmci_stream *stream)
+set_output(struct pmci_event_fd *event_fd, struct pmci_sampler_ring *ring)
 {
 	uint64_t owner = 0;
 
-	if (stream->kind == PMCI_STREAM_TRACE)
-		(void)ioctl(stream->fd, PERF_EVENT_IOC_ID, &owner);
-	if (owner != slot->id &&
-	    ioctl(slot->fd, PERF_EVENT_IOC_SET_OUTPUT, stream->fd) < 0)
+	if (ring->kind == PMCI_RING_TRACE)
+		(void)ioctl(ring->fd, PERF_EVENT_IOC_ID, &owner);
+	if (owner != event_fd->id &&
+	    ioctl(event_fd->fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) < 0)
 		return pmci_fail(errno, PMC_CAUSE_UNSUPPORTED,
-		    "cannot give %s a ring: %s", slot->event->info.name,
+		    "cannot give %s a ring: %s", event_fd->event->info.name,
 		    strerror(errno));
-	slot->stream = stream;
+	event_fd->ring = ring;
 	return 0;
 }
 
 /*
  * An exiting thread writes its count from whichever CPU it is on, and a ring
- * is safe for one writer at a time: so each such slot has its own. The ring's
- * event is put on the target, where it keeps the kernel from trading the
- * slot's own event for a child's at a context switch.
+ * is safe for one writer at a time: so each such event fd has its own. The
+ * ring's event is put on the target, where it keeps the kernel from trading the
+ * event fd's own event for a child's at a context switch.
  */
 static int
-route_exits(struct pmc_sampler *s, struct pmci_slot *slot)
+assign_exit_ring(struct pmc_sampler *s, struct pmci_event_fd *event_fd)
 {
-	const struct pmci_binding *const b = slot->binding;
-	uint64_t bytes = power_of_two_above(b->pid == b->tid ? EXITS_RING : 0);
-	struct pmci_stream *stream;
+	const struct pmci_sampler_group *const kg = event_fd->kernel_group;
+	uint64_t bytes =
+	    power_of_two_above(kg->pid == kg->tid ? EXITS_RING : 0);
+	struct pmci_sampler_ring *ring;
 
-	while ((stream = open_stream(
-		    s, PMCI_STREAM_EXITS, b->tid, b->cpu, bytes)) == NULL)
+	while ((ring = open_ring(
+		    s, PMCI_RING_EXITS, kg->tid, kg->cpu, bytes)) == NULL)
 		if (!lacks_memory() || (bytes /= 2) < page_bytes())
 			return -1;
-	stream->event = slot->event;
-	if (redirect(slot, stream) == 0)
+	ring->event = event_fd->event;
+	if (set_output(event_fd, ring) == 0)
 		return 0;
-	pmci_stream_close(s, stream);
+	pmci_rings_remove(s, ring);
 	return -1;
 }
 
 int
-pmci_streams_route(struct pmc_sampler *s)
+pmci_rings_assign(struct pmc_sampler *s)
 {
-	for (size_t i = 0; i < s->nslots; i++)
-		if (s->slots[i]->stream == NULL &&
-		    s->slots[i]->event->exits == PMCI_EXITS_READ &&
-		    route_exits(s, s->slots[i]) < 0)
+	for (size_t i = 0; i < s->nfds; i++)
+		if (s->fds[i]->ring == NULL &&
+		    s->fds[i]->event->exits == PMCI_EXITS_READ &&
+		    assign_exit_ring(s, s->fds[i]) < 0)
 			return -1;
 	/* Of all the rings, those that can shrink furthest come last. */
 	if (map_shared_rings(s) < 0 || map_tracers(s) < 0)
 		return -1;
-	for (size_t i = 0; i < s->nslots; i++) {
-		struct pmci_slot *const slot = s->slots[i];
+	for (size_t i = 0; i < s->nfds; i++) {
+		struct pmci_event_fd *const event_fd = s->fds[i];
 
-		if (slot->stream != NULL)
+		if (event_fd->ring != NULL)
 			continue;
-		if (is_tracer(slot) && redirect(slot, find_tracer(s, slot)) < 0)
+		if (is_tracer(event_fd) &&
+		    set_output(event_fd, find_tracer(s, event_fd)) < 0)
 			return -1;
-		if (uses_shared_ring(slot) &&
-		    redirect(slot, s->cpus[slot->binding->cpu].stream) < 0)
+		if (uses_shared_ring(event_fd) &&
+		    set_output(event_fd,
+			s->cpus[event_fd->kernel_group->cpu].ring) < 0)
 			return -1;
 	}
 	return 0;

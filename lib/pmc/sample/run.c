@@ -87,45 +87,46 @@ clock_offset(void)
 }
 
 static bool
-starts_now(const struct pmci_attachment *a, bool trackers)
+starts_now(const struct pmci_attachment *a, bool sideband)
 {
 	return !a->target.on_exec &&
-	    (a->group == PMCI_TRACKER_GROUP) == trackers;
+	    (a->group == PMCI_SIDEBAND_GROUP) == sideband;
 }
 
 static int
-enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool trackers)
+enable(struct pmc_sampler *s, const struct pmci_attachment *end, bool sideband)
 {
 	const pid_t newest = pmci_tasks_load().newest;
 	struct pmci_attachment *a;
 
 	for (a = s->attachments; a != end; a = a->next)
-		if (starts_now(a, trackers) && pmci_attachment_enable(a) < 0)
+		if (starts_now(a, sideband) && pmci_attachment_enable(a) < 0)
 			return -1;
 	for (a = s->attachments; a != end; a = a->next)
-		if (starts_now(a, trackers))
-			pmci_attachment_confirm(a, true, newest);
+		if (starts_now(a, sideband))
+			pmci_attachment_repeat_ioctl(a, true, newest);
 	return 0;
 }
 
 /*
- * Trackers go first, so that no change falls between the description and their
- * reports. Samples go last, so that rings do not fill during the description.
- * The callback may halt or stop the sampler meanwhile, which is no failure.
+ * Side-band events go first, so that no change falls between the synthesized
+ * records and theirs. Samples go last, so that rings do not fill while procfs
+ * is read. The callback may halt or stop the sampler meanwhile, which is no
+ * failure.
  */
 static int
 begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
 {
-	const struct pmci_tracked before = pmci_totals_tracked(s);
+	const struct pmci_sideband_time before = pmci_totals_sideband_time(s);
 	const uint64_t now = monotonic_ns();
 
 	if (enable(s, end, true) < 0)
 		return -1;
-	if (pmci_describe_recording(s, now) < 0 ||
-	    pmci_describe_targets(s, end, now) < 0 || !s->running)
+	if (pmci_synthesize_recording(s, now) < 0 ||
+	    pmci_synthesize_targets(s, end, now) < 0 || !s->running)
 		return 0;
 	if (all) {
-		pmci_totals_skip_tracked(s, before);
+		pmci_totals_skip_sideband_time(s, before);
 		s->started_at = monotonic_ns();
 	}
 	if (enable(s, end, false) < 0)
@@ -138,19 +139,19 @@ begin(struct pmc_sampler *s, const struct pmci_attachment *end, bool all)
 static int
 prepare(struct pmc_sampler *s)
 {
-	return pmci_counts_prepare(s) < 0 ? -1 : pmci_streams_route(s);
+	return pmci_counts_prepare(s) < 0 ? -1 : pmci_rings_assign(s);
 }
 
 int
 pmci_run_start(struct pmc_sampler *s)
 {
-	pmci_hotplug_look(s);
+	pmci_hotplug_check(s);
 	pmci_hotplug_recover(s);
 	if (prepare(s) < 0)
 		return -1;
 	s->failure = 0;
 	s->clock_offset = clock_offset();
-	/* Anything may have happened while no tracker was looking. */
+	/* Anything may have happened while no side-band event was looking. */
 	pmci_task_clear(&s->processes);
 	s->running = true;
 	s->stop_wanted = false;
@@ -164,18 +165,19 @@ pmci_run_start(struct pmc_sampler *s)
 	}
 	s->times_due = s->started_at + NS_PER_SECOND;
 	if (pmci_halted(s) || !s->running)
-		pmci_run_round(s);
+		pmci_run_deliver(s);
 	else
 		set_timer(s, latency_ns(s), latency_ns(s));
 	return 0;
 }
 
 int
-pmci_run_join(struct pmc_sampler *s, const struct pmci_attachment *end)
+pmci_run_start_attached(
+    struct pmc_sampler *s, const struct pmci_attachment *end)
 {
 	if (prepare(s) < 0)
 		return -1;
-	pmci_run_round(s);
+	pmci_run_deliver(s);
 	return s->running && !pmci_halted(s) ? begin(s, end, false) : 0;
 }
 
@@ -187,15 +189,15 @@ pmci_run_stop(struct pmc_sampler *s)
 	if (!s->running)
 		return;
 	newest = pmci_tasks_load().newest;
-	for (int trackers = 0; trackers <= 1; trackers++)
+	for (int sideband = 0; sideband <= 1; sideband++)
 		for (const struct pmci_attachment *a = s->attachments;
 		     a != NULL; a = a->next)
-			if ((a->group == PMCI_TRACKER_GROUP) == trackers)
+			if ((a->group == PMCI_SIDEBAND_GROUP) == sideband)
 				pmci_attachment_disable(a);
 	s->wall_ns += monotonic_ns() - s->started_at;
 	pmci_hotplug_stop(s);
 	for (struct pmci_attachment *a = s->attachments; a != NULL; a = a->next)
-		pmci_attachment_confirm(a, false, newest);
+		pmci_attachment_repeat_ioctl(a, false, newest);
 	s->running = false;
 	s->stop_wanted = true;
 	pmci_run_wake(s);
@@ -204,7 +206,7 @@ pmci_run_stop(struct pmc_sampler *s)
 void
 pmci_run_reset(struct pmc_sampler *s)
 {
-	pmci_hotplug_look(s);
+	pmci_hotplug_check(s);
 	s->reset_at = s->started_at = monotonic_ns();
 	s->wall_ns = 0;
 	pmci_totals_reset(s);
@@ -219,7 +221,7 @@ drain(struct pmc_sampler *s, uint64_t *now)
 	struct pmci_exited exited = pmci_resync_find_exits(s);
 	int rc;
 
-	pmci_counts_look(s);
+	pmci_counts_check_exited(s);
 	*now = monotonic_ns();
 	rc = pmci_merge(s, *now);
 	if (pmci_resync_finish(s, exited) < 0 || rc < 0)
@@ -228,15 +230,16 @@ drain(struct pmc_sampler *s, uint64_t *now)
 }
 
 static int
-take_stock(struct pmc_sampler *s, uint64_t now)
+deliver_totals(struct pmc_sampler *s, uint64_t now)
 {
-	if (pmci_merge_losses(s, now) < 0 || pmci_tracer_mark_time(s, now) < 0)
+	if (pmci_merge_losses(s, now) < 0 ||
+	    pmci_tracer_deliver_time(s, now) < 0)
 		return -1;
 	return pmci_totals_deliver_times(s, now);
 }
 
 static int
-finish(struct pmc_sampler *s)
+drain_after_stop(struct pmc_sampler *s)
 {
 	uint64_t now;
 
@@ -249,45 +252,46 @@ finish(struct pmc_sampler *s)
 	pmci_totals_gather(s);
 	pmci_totals_notice_starved(s);
 	pmci_totals_notice_weights(s);
-	return take_stock(s, now);
+	return deliver_totals(s, now);
 }
 
 static int
-carry_on(struct pmc_sampler *s)
+drain_once(struct pmc_sampler *s)
 {
 	uint64_t now = monotonic_ns();
 	const bool hotplug = s->running && now >= s->hotplug_due;
-	const bool stock =
+	const bool totals_due =
 	    s->running && now >= s->times_due && pmci_wants_context(s);
 
 	if (hotplug) {
 		s->hotplug_due = now + HOTPLUG_NS;
-		pmci_hotplug_look(s);
+		pmci_hotplug_check(s);
 	}
 	/* Before the drain, so that the samples of all this time are seen. */
-	if (stock)
+	if (totals_due)
 		pmci_totals_gather(s);
 	if (drain(s, &now) < 0)
 		return -1;
-	/* No tracker saw what was mapped on a CPU that came back. */
+	/* No side-band event saw what was mapped on a CPU that came back. */
 	if (hotplug && s->running && pmci_hotplug_recover(s) &&
 	    (pmci_resync_begin(s, now) < 0 ||
 		pmci_resync_finish(s, (struct pmci_exited) { 0 }) < 0))
 		return -1;
-	if (!stock)
+	if (!totals_due)
 		return 0;
 	s->times_due =
 	    max_u64(s->times_due + NS_PER_SECOND, now + NS_PER_SECOND / 2);
-	return take_stock(s, now);
+	return deliver_totals(s, now);
 }
 
 void
-pmci_run_round(struct pmc_sampler *s)
+pmci_run_deliver(struct pmc_sampler *s)
 {
 	/* The callback may ask for a stop or a snapshot at any point. */
 	for (bool again = true; again && !pmci_halted(s);
 	     again = s->stop_wanted || s->snapshot_wanted) {
-		if ((s->stop_wanted ? finish(s) : carry_on(s)) == 0 &&
+		if ((s->stop_wanted ? drain_after_stop(s) : drain_once(s)) ==
+			0 &&
 		    s->snapshot_wanted) {
 			s->snapshot_wanted = false;
 			(void)pmci_aux_snapshot(s, s->latest);
@@ -295,7 +299,7 @@ pmci_run_round(struct pmc_sampler *s)
 		if (s->begun)
 			(void)pmci_deliver_notices(s);
 	}
-	if (s->failure != 0 && !pmci_gate_forked(&s->gate))
+	if (s->failure != 0 && !pmci_fair_lock_forked(&s->lock))
 		pmci_run_stop(s);
 }
 
@@ -303,9 +307,9 @@ void
 pmci_run_detach(struct pmc_sampler *s, struct pmci_attachment *a)
 {
 	pmci_attachment_disable(a);
-	pmci_run_round(s);
+	pmci_run_deliver(s);
 	if (a->announced)
-		(void)pmci_describe_attachment(s, a, PMC_RECORD_DETACH, 0);
+		(void)pmci_synthesize_attachment(s, a, PMC_RECORD_DETACH, 0);
 	pmci_totals_retire(s, a, -1);
 	pmci_attachment_close(s, a);
 }

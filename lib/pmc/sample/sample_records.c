@@ -8,29 +8,30 @@
 
 /* Adds up each event's parts, into s->values. Returns the group's size. */
 static uint32_t
-take_values(const struct pmc_sampler *s, struct pmci_raw *raw)
+take_values(const struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	const struct pmci_binding *const b = raw->slot->binding;
-	const struct pmci_group *const group = &s->groups[b->attachment->group];
-	const struct perf_read *const read = &raw->decoded.u.sample.read;
+	const struct pmci_sampler_group *const kg = in->event_fd->kernel_group;
+	const struct pmci_event_group *const group =
+	    &s->groups[kg->attachment->group];
+	const struct perf_read *const read = &in->decoded.u.sample.read;
 
 	/* A group that is being built or torn down has fewer members. */
-	if (raw->damaged || read->nr != b->nslots)
+	if (in->damaged || read->nr != kg->nfds)
 		return 0;
 	memset(s->values, 0, group->count * sizeof(*s->values));
 	for (size_t i = 0; i < read->nr; i++)
-		if (b->slots[i].event->role == PMCI_ROLE_CALLER)
-			s->values[b->slots[i].event->index - group->first] +=
+		if (kg->fds[i].event->role == PMCI_ROLE_CALLER)
+			s->values[kg->fds[i].event->index - group->first] +=
 			    perf_read_value(read, i).value;
 	return (uint32_t)group->count;
 }
 
 static void
 convert_values(
-    const struct pmc_sampler *s, const struct pmci_raw *raw, size_t n)
+    const struct pmc_sampler *s, const struct pmci_ring_record *in, size_t n)
 {
 	const size_t first =
-	    s->groups[raw->slot->binding->attachment->group].first;
+	    s->groups[in->event_fd->kernel_group->attachment->group].first;
 
 	for (size_t i = 0; i < n; i++)
 		s->values[i] =
@@ -55,30 +56,31 @@ take_stack(const struct perf_sample *decoded, struct pmc_record_sample *sample)
 }
 
 int
-pmci_sample_take(struct pmc_sampler *s, struct pmci_raw *raw)
+pmci_sample_take(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
-	struct pmci_sampled *const e = raw->slot->event;
-	const struct perf_sample *const decoded = &raw->decoded.u.sample;
-	const unsigned mode = raw->record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct pmci_sampler_event *const e = in->event_fd->event;
+	const struct perf_sample *const decoded = &in->decoded.u.sample;
+	const unsigned mode = in->record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const bool user = mode == PERF_RECORD_MISC_USER ||
 	    mode == PERF_RECORD_MISC_GUEST_USER;
-	struct pmc_record record = pmci_raw_record(raw, PMC_RECORD_SAMPLE);
+	struct pmc_record record = pmci_record_from(in, PMC_RECORD_SAMPLE);
 	struct pmc_record_sample *const sample = &record.u.sample;
 
-	if (raw->time_ns < s->reset_at)
+	if (in->time_ns < s->reset_at)
 		return 0;
 	e->samples++;
-	if (e->role == PMCI_ROLE_TRACKER)
+	if (e->role == PMCI_ROLE_SIDEBAND)
 		return 0;
-	if (e->role == PMCI_ROLE_SWITCHER)
-		return pmci_counts_take_switch(s, raw, take_values(s, raw));
+	if (e->role == PMCI_ROLE_SWITCH)
+		return pmci_counts_take_switch(s, in, take_values(s, in));
 	if (e->exits == PMCI_EXITS_SAMPLED)
-		return pmci_counts_take_occurrence(s, raw);
-	if (user && pmci_wants_context(s) && pmci_sideband_meet(s, raw) < 0)
+		return pmci_counts_take_occurrence(s, in);
+	if (user && pmci_wants_context(s) &&
+	    pmci_sideband_before_sample(s, in) < 0)
 		return -1;
-	if (raw->damaged)
+	if (in->damaged)
 		return pmci_deliver_loss(
-		    s, raw->stream, PMC_LOSS_RECORDS, 1, raw->time_ns);
+		    s, in->ring, PMC_LOSS_RECORDS, 1, in->time_ns);
 	record.event = e->index;
 
 	sample->flags = user ? PMC_SAMPLE_USER : 0;
@@ -88,11 +90,11 @@ pmci_sample_take(struct pmc_sampler *s, struct pmci_raw *raw)
 	e->weight_sum += sample->weight;
 	e->max_weight = max_u64(e->max_weight, sample->weight);
 	if ((e->sample_type & PERF_SAMPLE_READ) != 0) {
-		sample->nvalues = take_values(s, raw);
+		sample->nvalues = take_values(s, in);
 		sample->values = s->values;
-		convert_values(s, raw, sample->nvalues);
+		convert_values(s, in, sample->nvalues);
 	}
-	pmci_perf_callchain(&raw->layout, decoded, s->max_stack,
+	pmci_perf_callchain(&in->layout, decoded, s->max_stack,
 	    (e->flags & PMC_EVENT_USER_CALLCHAIN) != 0, s->chain, sample);
 	if ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0)
 		take_stack(decoded, sample);

@@ -16,14 +16,14 @@
 #include "pmc/sample/deliver.h"
 #include "pmc/sample/tracer_record.h"
 
-struct describing {
+struct synthesis {
 	struct pmc_sampler *sampler;
 	pid_t pid;
 	uint64_t time_ns;
 };
 
 static int
-describe_start(struct pmc_sampler *s, uint64_t time_ns)
+synthesize_start(struct pmc_sampler *s, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_START, time_ns);
 	struct utsname names;
@@ -58,8 +58,8 @@ freebsd_flags(uint32_t flags)
 }
 
 static int
-describe_event(
-    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns)
+synthesize_event(
+    struct pmc_sampler *s, const struct pmci_sampler_event *e, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_EVENT, time_ns);
 	const bool counting = (e->flags & PMC_EVENT_COUNT_ONLY) != 0;
@@ -77,14 +77,14 @@ describe_event(
 	if (pmci_deliver_context(s, &record) < 0)
 		return -1;
 	return (e->flags & PMC_EVENT_TRACE) != 0 ?
-	    pmci_tracer_describe(s, e, time_ns) :
+	    pmci_tracer_deliver(s, e, time_ns) :
 	    0;
 }
 
 static int
-describe_map(void *describing, const struct pmc_record_map *map)
+synthesize_map(void *synthesis, const struct pmc_record_map *map)
 {
-	const struct describing *const d = describing;
+	const struct synthesis *const d = synthesis;
 	struct pmc_record record = record_blank(PMC_RECORD_MAP, d->time_ns);
 
 	record.pid = record.tid = d->pid;
@@ -93,37 +93,37 @@ describe_map(void *describing, const struct pmc_record_map *map)
 }
 
 int
-pmci_describe_recording(struct pmc_sampler *s, uint64_t time_ns)
+pmci_synthesize_recording(struct pmc_sampler *s, uint64_t time_ns)
 {
 	bool kernel = false;
 
 	if (!s->begun && pmci_wants_context(s) &&
-	    describe_start(s, time_ns) < 0)
+	    synthesize_start(s, time_ns) < 0)
 		return -1;
 	s->begun = true;
 	s->latest = max_u64(s->latest, time_ns);
 	for (size_t i = 0; i < s->nevents; i++) {
-		struct pmci_sampled *const e = s->events[i];
+		struct pmci_sampler_event *const e = s->events[i];
 
 		if (e->declared || e->reason != NULL)
 			continue;
 		e->declared = true;
 		kernel |= (e->flags & PMC_EVENT_COUNT_ONLY) == 0 &&
 		    e->info.scope != PMC_SCOPE_USER;
-		if (describe_event(s, e, time_ns) < 0)
+		if (synthesize_event(s, e, time_ns) < 0)
 			return -1;
 	}
-	if (kernel && !s->kernel_described && pmci_wants_context(s)) {
-		s->kernel_described = true;
-		if (pmci_maps_of_kernel(describe_map,
-			&(struct describing) { s, -1, time_ns }) < 0)
+	if (kernel && !s->kernel_maps_delivered && pmci_wants_context(s)) {
+		s->kernel_maps_delivered = true;
+		if (pmci_maps_of_kernel(synthesize_map,
+			&(struct synthesis) { s, -1, time_ns }) < 0)
 			return -1;
 	}
 	return pmci_deliver_notices(s);
 }
 
 static int
-describe_thread(const struct describing *d, pid_t tid)
+synthesize_thread(const struct synthesis *d, pid_t tid)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_NAME, d->time_ns);
 	struct pmci_task_state state;
@@ -141,9 +141,9 @@ describe_thread(const struct describing *d, pid_t tid)
 }
 
 int
-pmci_describe_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns)
+pmci_synthesize_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns)
 {
-	struct describing d = { s, pid, time_ns };
+	struct synthesis d = { s, pid, time_ns };
 	struct pmci_task *tasks;
 	size_t ntasks;
 	int rc = 0;
@@ -152,48 +152,49 @@ pmci_describe_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns)
 	    pmci_tasks_list(pid, false, &tasks, &ntasks) < 0)
 		return 0;
 	for (size_t i = 0; rc == 0 && i < ntasks; i++)
-		rc = describe_thread(&d, tasks[i].tid);
+		rc = synthesize_thread(&d, tasks[i].tid);
 	/* The maps of a process whose leader has exited are its threads'. */
 	if (rc == 0 && pmci_wants_context(s))
 		rc = pmci_maps_of_task(
-		    pid, tasks[ntasks - 1].tid, describe_map, &d);
+		    pid, tasks[ntasks - 1].tid, synthesize_map, &d);
 	free(tasks);
 	return rc;
 }
 
 static int
-describe_named(void *describing, const char *name)
+synthesize_named(void *synthesis, const char *name)
 {
-	const struct describing *const d = describing;
+	const struct synthesis *const d = synthesis;
 	const pid_t pid = (pid_t)strtol(name, NULL, 10);
 
-	return pid > 0 ? pmci_describe_process(d->sampler, pid, d->time_ns) : 0;
+	return pid > 0 ? pmci_synthesize_process(d->sampler, pid, d->time_ns) :
+			 0;
 }
 
 static int
-describe_everything(struct pmc_sampler *s, uint64_t time_ns)
+synthesize_everything(struct pmc_sampler *s, uint64_t time_ns)
 {
 	struct pmc_record idle = record_blank(PMC_RECORD_NAME, time_ns);
 
 	idle.pid = idle.tid = 0;
 	idle.u.task.name = "swapper";
 	if (pmci_deliver_context(s, &idle) == 0)
-		(void)pmci_each_name_at(AT_FDCWD, "/proc", describe_named,
-		    &(struct describing) { s, -1, time_ns });
+		(void)pmci_each_name_at(AT_FDCWD, "/proc", synthesize_named,
+		    &(struct synthesis) { s, -1, time_ns });
 	return pmci_halted(s) ? -1 : 0;
 }
 
 struct cgroup_walk {
-	struct describing describing;
+	struct synthesis synthesis;
 	int dir;
 };
 
-/* Describes the processes of the cgroup `name' and of those below it. */
+/* Synthesizes the processes of the cgroup `name' and of those below it. */
 static int
-describe_cgroup(void *parent, const char *name)
+synthesize_cgroup(void *parent, const char *name)
 {
 	struct cgroup_walk walk = *(struct cgroup_walk *)parent;
-	struct pmc_sampler *const s = walk.describing.sampler;
+	struct pmc_sampler *const s = walk.synthesis.sampler;
 	char line[32];
 	FILE *procs;
 	int fd;
@@ -204,10 +205,11 @@ describe_cgroup(void *parent, const char *name)
 	fd = openat(walk.dir, "cgroup.procs", O_RDONLY | O_CLOEXEC);
 	if (fd >= 0 && (procs = fdopen(fd, "r")) != NULL) {
 		while (fgets(line, sizeof(line), procs) != NULL &&
-		    describe_named(&walk.describing, line) == 0)
+		    synthesize_named(&walk.synthesis, line) == 0)
 			continue;
 		(void)fclose(procs);
-		(void)pmci_each_name_at(walk.dir, ".", describe_cgroup, &walk);
+		(void)pmci_each_name_at(
+		    walk.dir, ".", synthesize_cgroup, &walk);
 	} else if (fd >= 0) {
 		(void)close(fd);
 	}
@@ -216,7 +218,7 @@ describe_cgroup(void *parent, const char *name)
 }
 
 static int
-describe_tree(
+synthesize_tree(
     struct pmc_sampler *s, const struct pmci_attachment *a, uint64_t time_ns)
 {
 	struct pmci_task *tasks;
@@ -230,24 +232,25 @@ describe_tree(
 		    0 :
 		    pmci_deliver_no_memory(s);
 	if (!a->descendants)
-		return pmci_describe_process(s, a->target.pid, time_ns);
+		return pmci_synthesize_process(s, a->target.pid, time_ns);
 	if (pmci_tasks_list(a->target.pid, true, &tasks, &ntasks) < 0)
 		return 0;
 	for (size_t i = 0; rc == 0 && i < ntasks; i++)
-		rc = pmci_describe_process(s, tasks[i].pid, time_ns);
+		rc = pmci_synthesize_process(s, tasks[i].pid, time_ns);
 	free(tasks);
 	return rc;
 }
 
 int
-pmci_describe_attachment(struct pmc_sampler *s, const struct pmci_attachment *a,
-    enum pmc_record_type type, uint64_t time_ns)
+pmci_synthesize_attachment(struct pmc_sampler *s,
+    const struct pmci_attachment *a, enum pmc_record_type type,
+    uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(type, time_ns);
 	char link[32], path[PATH_MAX];
 	ssize_t length;
 
-	if (a->group == PMCI_TRACKER_GROUP || pmci_is_system(a) ||
+	if (a->group == PMCI_SIDEBAND_GROUP || pmci_is_system(a) ||
 	    !pmci_wants_context(s))
 		return 0;
 	record.pid = a->target.pid;
@@ -271,7 +274,7 @@ pmci_describe_attachment(struct pmc_sampler *s, const struct pmci_attachment *a,
 }
 
 int
-pmci_describe_targets(
+pmci_synthesize_targets(
     struct pmc_sampler *s, const struct pmci_attachment *end, uint64_t time_ns)
 {
 	bool everything = false;
@@ -280,20 +283,20 @@ pmci_describe_targets(
 	for (struct pmci_attachment *a = s->attachments; rc == 0 && a != end;
 	     a = a->next) {
 		if (!a->announced)
-			rc = pmci_describe_attachment(
+			rc = pmci_synthesize_attachment(
 			    s, a, PMC_RECORD_ATTACH, time_ns);
 		a->announced = true;
-		if (rc < 0 || a->group != PMCI_TRACKER_GROUP)
+		if (rc < 0 || a->group != PMCI_SIDEBAND_GROUP)
 			continue;
 		if (a->target.kind == PMC_TARGET_CPU)
 			everything = pmci_wants_context(s);
 		else if (a->target.kind != PMC_TARGET_CGROUP)
-			rc = describe_tree(s, a, time_ns);
+			rc = synthesize_tree(s, a, time_ns);
 		else if (pmci_wants_context(s))
-			rc = describe_cgroup(
+			rc = synthesize_cgroup(
 			    &(struct cgroup_walk) {
 				{ s, -1, time_ns }, a->target.fd },
 			    ".");
 	}
-	return rc == 0 && everything ? describe_everything(s, time_ns) : rc;
+	return rc == 0 && everything ? synthesize_everything(s, time_ns) : rc;
 }

@@ -4,15 +4,15 @@
 
 #include "pmc/sample/types.h"
 
-/* The recording, its events and the kernel, as far as not yet described. */
-int pmci_describe_recording(struct pmc_sampler *s, uint64_t time_ns);
+/* START, EVENT and the kernel's MAP records, as far as not yet delivered. */
+int pmci_synthesize_recording(struct pmc_sampler *s, uint64_t time_ns);
 /* The processes of the attachments before `end', with threads and maps. */
-int pmci_describe_targets(
+int pmci_synthesize_targets(
     struct pmc_sampler *s, const struct pmci_attachment *end, uint64_t time_ns);
 /* A process that is gone is passed over. */
-int pmci_describe_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns);
+int pmci_synthesize_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns);
 /* An ATTACH or DETACH record for each event of an attachment. */
-int pmci_describe_attachment(struct pmc_sampler *s,
+int pmci_synthesize_attachment(struct pmc_sampler *s,
     const struct pmci_attachment *a, enum pmc_record_type type,
     uint64_t time_ns);
 

@@ -18,7 +18,7 @@
 
 #define DEVICES "/sys/bus/event_source/devices"
 
-struct search {
+struct pmu_type_search {
 	uint32_t type;
 	FILE *out;
 };
@@ -26,7 +26,7 @@ struct search {
 static int
 name_pmu(void *search, const char *name)
 {
-	const struct search *const wanted = search;
+	const struct pmu_type_search *const wanted = search;
 	long long number;
 
 	if (pmci_sysfs_number(&number, DEVICES "/%s/type", name) < 0 ||
@@ -68,8 +68,8 @@ print_timing(FILE *out)
 }
 
 int
-pmci_tracer_describe(
-    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns)
+pmci_tracer_deliver(
+    struct pmc_sampler *s, const struct pmci_sampler_event *e, uint64_t time_ns)
 {
 	const struct perf_event_attr *const attr = &e->event->parts[0].attr;
 	struct pmc_record record = record_blank(PMC_RECORD_TRACER, time_ns);
@@ -81,7 +81,7 @@ pmci_tracer_describe(
 	if (out == NULL)
 		return pmci_deliver_no_memory(s);
 	(void)pmci_sysfs_each(
-	    name_pmu, &(struct search) { attr->type, out }, DEVICES);
+	    name_pmu, &(struct pmu_type_search) { attr->type, out }, DEVICES);
 	(void)fprintf(out,
 	    "cpuid=%s\nconfig=%#llx\nconfig1=%#llx\nconfig2=%#llx\nsnapshot=%d\n",
 	    pmci_cpu_id(), attr->config, attr->config1, attr->config2,
@@ -99,12 +99,12 @@ pmci_tracer_describe(
 }
 
 int
-pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns)
+pmci_tracer_deliver_time(struct pmc_sampler *s, uint64_t time_ns)
 {
 	/* Only the pair of clock readings ever changes. */
 	for (size_t i = 0; HAS_TSC && i < s->nevents; i++)
 		if ((s->events[i]->flags & PMC_EVENT_TRACE) != 0 &&
 		    s->events[i]->declared)
-			return pmci_tracer_describe(s, s->events[i], time_ns);
+			return pmci_tracer_deliver(s, s->events[i], time_ns);
 	return 0;
 }

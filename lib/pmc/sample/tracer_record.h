@@ -4,9 +4,10 @@
 
 #include "pmc/sample/types.h"
 
-int pmci_tracer_describe(
-    struct pmc_sampler *s, const struct pmci_sampled *e, uint64_t time_ns);
-/* Describes the first tracer again, if there is one: clocks drift apart. */
-int pmci_tracer_mark_time(struct pmc_sampler *s, uint64_t time_ns);
+int pmci_tracer_deliver(struct pmc_sampler *s,
+    const struct pmci_sampler_event *e, uint64_t time_ns);
+/* Delivers the first tracer's record again, if there is one: clocks drift
+ * apart. */
+int pmci_tracer_deliver_time(struct pmc_sampler *s, uint64_t time_ns);
 
 #endif

@@ -64,7 +64,7 @@ static void
 rig_up(struct rig *rig, uint32_t flags)
 {
 	const size_t page = sysconf(_SC_PAGESIZE);
-	struct pmci_stream *stream;
+	struct pmci_sampler_ring *ring;
 
 	*rig = (struct rig) { .page = anonymous(page + DATA_BYTES),
 		.aux = anonymous(AUX_BYTES) };
@@ -73,10 +73,9 @@ rig_up(struct rig *rig, uint32_t flags)
 	    .flags = flags, .deliver = consume, .arg = rig });
 	add(rig->sampler, "page-faults:u", PMC_EVENT_COUNT_ONLY, 0);
 	assert_pmc(pmc_sampler_start(rig->sampler));
-	stream =
-	    pmci_stream_add(rig->sampler, PMCI_STREAM_TRACE, eventfd(0, 0), 0);
-	stream->event = rig->sampler->events[0];
-	stream->ring = (struct pmci_ring) { .page = rig->page,
+	ring = pmci_rings_add(rig->sampler, PMCI_RING_TRACE, eventfd(0, 0), 0);
+	ring->event = rig->sampler->events[0];
+	ring->buffer = (struct pmci_ring) { .page = rig->page,
 		.data = { .base = rig->data, .size = DATA_BYTES },
 		.aux = { .base = rig->aux, .size = AUX_BYTES },
 		.owner = getpid() };
