@@ -86,6 +86,7 @@ struct pmc_target {
 	uint32_t kind; /* enum pmc_target_kind */
 	uint32_t flags;
 	int32_t id;
+	/* A cgroup's directory. With ON_EXEC, it may name the program. */
 	const char *path;
 };
 

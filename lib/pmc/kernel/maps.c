@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/macros.h"
+#include "base/procfs.h"
 #include "pmc/kernel/build_id.h"
 
 /* Where the kernel is, for all that a user can tell who may not see more. */
@@ -138,22 +139,21 @@ find_text(struct pmc_record_map *map, char line[LINE_BYTES])
 	if ((file = fopen("/proc/kallsyms", "re")) == NULL)
 		return;
 	while ((map->start == 0 || map->length == 0) && next_line(file, line)) {
-		char *at = line;
-		const uint64_t address = take_number(&at, 16);
-		const char *const name = at + strnlen(at, 2);
+		struct pmci_kallsyms_line symbol;
 
+		if (!pmci_kallsyms_parse(line, &symbol))
+			continue;
 		if (map->start == 0 &&
-		    (strcmp(name, "_text") == 0 ||
-			strcmp(name, "_stext") == 0) &&
-		    (map->start = address) == 0)
+		    (strcmp(symbol.name, "_text") == 0 ||
+			strcmp(symbol.name, "_stext") == 0) &&
+		    (map->start = symbol.address) == 0)
 			break;
-		if (map->start != 0 && strcmp(name, "_etext") == 0)
-			map->length = address - map->start;
+		if (map->start != 0 && strcmp(symbol.name, "_etext") == 0)
+			map->length = symbol.address - map->start;
 	}
 	(void)fclose(file);
 }
 
-/* A line is: name, size, users, dependants, state and address. */
 static int
 each_module(char line[LINE_BYTES], pmci_map_fn *each, void *arg)
 {
@@ -165,16 +165,17 @@ each_module(char line[LINE_BYTES], pmci_map_fn *each, void *arg)
 	while (rc == 0 && next_line(file, line)) {
 		char name[NAME_BYTES + 3], notes[NAME_BYTES + 64];
 		struct pmc_record_map map = { .path = name };
-		const int length = (int)min_u64(strcspn(line, " "), NAME_BYTES);
-		const char *const address = strstr(line, " 0x");
+		struct pmci_modules_line module;
 
-		if (address == NULL ||
-		    (map.start = strtoull(address, NULL, 16)) == 0)
+		if (!pmci_modules_parse(line, &module) || module.address == 0)
 			continue;
-		map.length = strtoull(line + length, NULL, 10);
-		(void)snprintf(name, sizeof(name), "[%.*s]", length, line);
+		map.start = module.address;
+		map.length = module.size;
+		(void)snprintf(
+		    name, sizeof(name), "[%.*s]", NAME_BYTES, module.name);
 		(void)snprintf(notes, sizeof(notes),
-		    "/sys/module/%.*s/notes/.note.gnu.build-id", length, line);
+		    "/sys/module/%.*s/notes/.note.gnu.build-id", NAME_BYTES,
+		    module.name);
 		pmci_build_id_of_notes(notes, &map);
 		rc = each(arg, &map);
 	}

@@ -10,19 +10,10 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/procfs.h"
 #include "base/table.h"
 #include "pmc/kernel/library_thread.h"
 #include "pmc/kernel/sysfs.h"
-
-/* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum {
-	STAT_PARENT = 4,
-
-	STAT_USER = 14,
-	STAT_SYSTEM = 15,
-	STAT_THREADS = 20,
-	STAT_BORN = 22
-};
 
 enum { LISTINGS_MAX = 8 };
 
@@ -33,27 +24,6 @@ struct list {
 	pid_t last;
 };
 
-static bool
-read_task_file(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
-{
-	char path[64];
-	ssize_t got;
-	int fd;
-
-	(void)snprintf(
-	    path, sizeof(path), "/proc/%d/task/%d/%s", pid, tid, name);
-	if ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
-		return false;
-	got = TEMP_FAILURE_RETRY(read(fd, text, size - 1));
-	(void)close(fd);
-	if (got <= 0) {
-		errno = ESRCH;
-		return false;
-	}
-	text[got] = '\0';
-	return true;
-}
-
 bool
 pmci_task_state(pid_t tid, struct pmci_task_state *state)
 {
@@ -63,29 +33,17 @@ pmci_task_state(pid_t tid, struct pmci_task_state *state)
 bool
 pmci_listed_state(const struct pmci_task *task, struct pmci_task_state *state)
 {
-	uint64_t field[STAT_BORN + 1];
-	char text[1024], *name, *at;
+	struct pmci_proc_stat stat;
 
-	if (!read_task_file(task->pid, task->tid, "stat", text, sizeof(text)))
+	if (!pmci_proc_stat(task->pid, task->tid, &stat))
 		return false;
-	/* The name may itself hold brackets and spaces. */
-	name = strchr(text, '(');
-	at = strrchr(text, ')');
-	if (name == NULL || at == NULL || strlen(at) < sizeof(") S")) {
-		errno = ESRCH;
-		return false;
-	}
-	(void)snprintf(state->name, sizeof(state->name), "%.*s",
-	    (int)(at - name - 1), name + 1);
-	state->state = at[2];
-	at += 3;
-	for (int i = STAT_PARENT; i <= STAT_BORN; i++)
-		field[i] = strtoull(at, &at, 10);
-	state->parent = (pid_t)field[STAT_PARENT];
-	state->threads = (uint32_t)field[STAT_THREADS];
-
-	state->cpu_ticks = field[STAT_USER] + field[STAT_SYSTEM];
-	state->born = field[STAT_BORN];
+	*state = (struct pmci_task_state) { .state = stat.state,
+		.parent = stat.ppid,
+		.threads = stat.num_threads,
+		.cpu_ticks = stat.utime + stat.stime,
+		.born = stat.starttime };
+	memcpy(state->name, stat.comm,
+	    strnlen(stat.comm, sizeof(state->name) - 1));
 	return true;
 }
 
@@ -94,7 +52,7 @@ pmci_task_progress(pid_t tid, struct pmci_task_progress *progress)
 {
 	char text[96], *at;
 
-	if (!read_task_file(tid, tid, "schedstat", text, sizeof(text)))
+	if (!pmci_proc_read(tid, tid, "schedstat", text, sizeof(text)))
 		return false;
 	progress->cpu_ns = strtoull(text, &at, 10);
 	(void)strtoull(at, &at, 10);
@@ -105,14 +63,9 @@ pmci_task_progress(pid_t tid, struct pmci_task_progress *progress)
 pid_t
 pmci_task_process(pid_t tid)
 {
-	static const char key[] = "\nTgid:";
-	char text[512];
-	const char *at;
+	struct pmci_proc_status status;
 
-	if (!read_task_file(tid, tid, "status", text, sizeof(text)) ||
-	    (at = strstr(text, key)) == NULL)
-		return -1;
-	return (pid_t)strtol(at + strlen(key), NULL, 10);
+	return pmci_proc_status(tid, tid, &status) ? status.tgid : -1;
 }
 
 struct pmci_tasks_load

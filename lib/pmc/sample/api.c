@@ -312,7 +312,7 @@ pmc_sampler_read(struct pmc_sampler *s, struct pmc_reading *readings, size_t n,
 		return leave(s,
 		    pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 			"the sampler has only %zu events", s->nevents));
-	pmci_hotplug_check(s);
+	pmci_sampler_hotplug_check(s);
 	pmci_totals_gather(s);
 	for (size_t i = 0; i < n; i++) {
 		struct pmc_reading reading;

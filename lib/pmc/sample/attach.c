@@ -152,7 +152,7 @@ open_kernel_groups(struct pmc_sampler *s, struct pmci_attachment *a)
 		return -1;
 	if (!pmci_is_system(a))
 		return open_tasks(&o);
-	pmci_hotplug_watch(s, a);
+	pmci_sampler_hotplug_watch(s, a);
 	if (a->target.kind == PMC_TARGET_CGROUP)
 		return open_cgroup(&o);
 	if (pmci_sampler_group_open(s, a, -1, -1, a->target.id) == 0)

@@ -25,7 +25,7 @@ void pmci_event_attr(const struct pmc_sampler *s,
 /* The registers that come with a stack copy; 0 if none can be taken. */
 uint64_t pmci_user_registers(void);
 /*
- * Whether the side-band event leaves maps and tasks to the `map_sideband'. The
+ * Whether the side-band event leaves maps and tasks to map_sideband. The
  * kernel counts losses by event, so lost samples and switches then cost no
  * names.
  */

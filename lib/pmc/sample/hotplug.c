@@ -29,7 +29,8 @@ is_wanted(const struct pmc_sampler *s, int cpu)
 }
 
 void
-pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a)
+pmci_sampler_hotplug_watch(
+    struct pmc_sampler *s, const struct pmci_attachment *a)
 {
 	for (int i = 0; i < s->ncpus; i++) {
 		struct pmci_cpu *const cpu = &s->cpus[i];
@@ -118,7 +119,7 @@ check_left_out(struct pmc_sampler *s)
 }
 
 void
-pmci_hotplug_check(struct pmc_sampler *s)
+pmci_sampler_hotplug_check(struct pmc_sampler *s)
 {
 	if (s->running)
 		check_left_out(s);
@@ -140,9 +141,9 @@ notice_gap(struct pmc_sampler *s, int number)
 }
 
 void
-pmci_hotplug_stop(struct pmc_sampler *s)
+pmci_sampler_hotplug_stop(struct pmc_sampler *s)
 {
-	pmci_hotplug_check(s);
+	pmci_sampler_hotplug_check(s);
 	for (int i = 0; i < s->ncpus; i++)
 		notice_gap(s, i);
 }
@@ -169,7 +170,7 @@ reopen(struct pmc_sampler *s, struct pmci_attachment *a, int cpu)
 }
 
 bool
-pmci_hotplug_recover(struct pmc_sampler *s)
+pmci_sampler_hotplug_recover(struct pmc_sampler *s)
 {
 	bool any = false;
 

@@ -8,19 +8,20 @@
 #include "pmc/sample/types.h"
 
 /* Watches the CPUs of such an attachment. Call it before opening events. */
-void pmci_hotplug_watch(struct pmc_sampler *s, const struct pmci_attachment *a);
+void pmci_sampler_hotplug_watch(
+    struct pmc_sampler *s, const struct pmci_attachment *a);
 /*
  * Finds the CPUs that have gone or come since the last call, and adds to the
  * totals the time that was missed on those that have come.
  */
-void pmci_hotplug_check(struct pmc_sampler *s);
+void pmci_sampler_hotplug_check(struct pmc_sampler *s);
 /* The last check of a run, with a notice for each gap that is still open. */
-void pmci_hotplug_stop(struct pmc_sampler *s);
+void pmci_sampler_hotplug_stop(struct pmc_sampler *s);
 /*
  * Opens the events on the CPUs that the last check found online again, and
  * tells whether there were any. Merge first: the old events' records are
  * dropped.
  */
-bool pmci_hotplug_recover(struct pmc_sampler *s);
+bool pmci_sampler_hotplug_recover(struct pmc_sampler *s);
 
 #endif

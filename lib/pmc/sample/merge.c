@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/heap.h"
 #include "pmc/sample/aux.h"
 #include "pmc/sample/count_records.h"
 #include "pmc/sample/deliver.h"
@@ -127,20 +128,14 @@ take(struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 	return dispatch(s, &in);
 }
 
-static void
-sift_down(struct pmci_sampler_ring **heap, size_t n, size_t at)
+static bool
+is_earlier(
+    struct pmci_sampler_ring *const *a, struct pmci_sampler_ring *const *b)
 {
-	struct pmci_sampler_ring *const moved = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < n; at = child) {
-		child += child + 1 < n &&
-		    heap[child + 1]->next_time < heap[child]->next_time;
-		if (moved->next_time <= heap[child]->next_time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
+	return (*a)->next_time < (*b)->next_time;
 }
+
+HEAP_DEFINE(ring_heap, struct pmci_sampler_ring *, is_earlier)
 
 /* A ring with no room for a few more such records may have lost some. */
 static void
@@ -192,10 +187,8 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 		struct pmci_sampler_ring *const ring = s->rings[i];
 
 		if (pmci_ring_refresh(&ring->buffer) != 0 && peek(s, ring))
-			s->heap[n++] = ring;
+			ring_heap_push(s->heap, n++, ring);
 	}
-	for (size_t i = n / 2; i-- > 0;)
-		sift_down(s->heap, n, i);
 	while (n > 0 && s->heap[0]->next_time <= horizon) {
 		struct pmci_sampler_ring *const ring = s->heap[0];
 
@@ -206,7 +199,7 @@ pmci_merge(struct pmc_sampler *s, uint64_t horizon)
 			break;
 		if (!peek(s, ring))
 			s->heap[0] = s->heap[--n];
-		sift_down(s->heap, n, 0);
+		ring_heap_replace_first(s->heap, n, s->heap[0]);
 	}
 	/* A child of fork() does not have the rings. */
 	for (size_t i = 0; i < s->nrings && !pmci_fair_lock_forked(&s->lock);

@@ -145,8 +145,8 @@ prepare(struct pmc_sampler *s)
 int
 pmci_run_start(struct pmc_sampler *s)
 {
-	pmci_hotplug_check(s);
-	pmci_hotplug_recover(s);
+	pmci_sampler_hotplug_check(s);
+	pmci_sampler_hotplug_recover(s);
 	if (prepare(s) < 0)
 		return -1;
 	s->failure = 0;
@@ -195,7 +195,7 @@ pmci_run_stop(struct pmc_sampler *s)
 			if ((a->group == PMCI_SIDEBAND_GROUP) == sideband)
 				pmci_attachment_disable(a);
 	s->wall_ns += monotonic_ns() - s->started_at;
-	pmci_hotplug_stop(s);
+	pmci_sampler_hotplug_stop(s);
 	for (struct pmci_attachment *a = s->attachments; a != NULL; a = a->next)
 		pmci_attachment_repeat_ioctl(a, false, newest);
 	s->running = false;
@@ -206,7 +206,7 @@ pmci_run_stop(struct pmc_sampler *s)
 void
 pmci_run_reset(struct pmc_sampler *s)
 {
-	pmci_hotplug_check(s);
+	pmci_sampler_hotplug_check(s);
 	s->reset_at = s->started_at = monotonic_ns();
 	s->wall_ns = 0;
 	pmci_totals_reset(s);
@@ -265,7 +265,7 @@ drain_once(struct pmc_sampler *s)
 
 	if (hotplug) {
 		s->hotplug_due = now + HOTPLUG_NS;
-		pmci_hotplug_check(s);
+		pmci_sampler_hotplug_check(s);
 	}
 	/* Before the drain, so that the samples of all this time are seen. */
 	if (totals_due)
@@ -273,7 +273,7 @@ drain_once(struct pmc_sampler *s)
 	if (drain(s, &now) < 0)
 		return -1;
 	/* No side-band event saw what was mapped on a CPU that came back. */
-	if (hotplug && s->running && pmci_hotplug_recover(s) &&
+	if (hotplug && s->running && pmci_sampler_hotplug_recover(s) &&
 	    (pmci_resync_begin(s, now) < 0 ||
 		pmci_resync_finish(s, (struct pmci_exited) { 0 }) < 0))
 		return -1;
