@@ -1,5 +1,5 @@
 /*
- * What the namer sends must name its samples in a reader that has no files.
+ * What the stage sends must name its samples in a reader that has no files.
  * test-tag: tsan
  */
 #include "analysis/machine/stream.h"
@@ -11,7 +11,7 @@
 
 enum { BASE = 0x10000000 };
 
-static struct symbolize_stage *namer;
+static struct symbolize_stage *stage;
 static struct machine *reader;
 static int sent[PMC_RECORD_END + 1];
 static char tracers[512]; /* their texts, joined */
@@ -40,7 +40,7 @@ static void
 add(struct pmc_record record)
 {
 	record.time_ns = now_ns += NS_PER_SECOND;
-	assert_int_equal(symbolize_stage_add(namer, &record), 0);
+	assert_int_equal(symbolize_stage_add(stage, &record), 0);
 }
 
 static int
@@ -48,7 +48,7 @@ set_up(void **state)
 {
 	warnings = 0;
 	new_reader();
-	namer =
+	stage =
 	    symbolize_stage_create(&(struct machine_options) { 0 }, take, NULL);
 	add(record_blank(PMC_RECORD_START, 0));
 	return 0;
@@ -57,7 +57,7 @@ set_up(void **state)
 static int
 tear_down(void **state)
 {
-	symbolize_stage_free(namer);
+	symbolize_stage_free(stage);
 	machine_free(reader);
 	reader = NULL;
 	return 0;
@@ -99,7 +99,7 @@ each_function_is_sent_once_by_the_flush(void **state)
 	}
 	for (int32_t i = 0; i < 60; i++)
 		sample(1 + i % 20, pc + i / 20);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	assert_int_equal(sent[PMC_RECORD_SYMBOL], 20);
 	assert_int_equal(sent[PMC_RECORD_SAMPLE], 60);
 	for (int32_t pid = 1; pid <= 20; pid++)
@@ -117,7 +117,7 @@ a_tick_passes_on_no_sample_without_its_name(void **state)
 	notice.u.text.text = "behind the sample";
 	add(notice);
 	do {
-		assert_int_equal(symbolize_stage_tick(namer, now_ns), 0);
+		assert_int_equal(symbolize_stage_tick(stage, now_ns), 0);
 		assert_int_equal(
 		    sent[PMC_RECORD_SYMBOL], sent[PMC_RECORD_SAMPLE]);
 		assert_int_equal(
@@ -140,9 +140,9 @@ a_new_log_stands_alone(void **state)
 	add(task_record(PMC_RECORD_FORK, 3, 1));
 	add(task_record(PMC_RECORD_EXIT, 3, 1));
 	sample(1, pc);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	new_reader();
-	assert_int_equal(symbolize_stage_restart(namer), 0);
+	assert_int_equal(symbolize_stage_restart(stage), 0);
 	assert_int_equal(sent[PMC_RECORD_START], 1);
 	assert_int_equal(sent[PMC_RECORD_EVENT], 1);
 	assert_int_equal(sent[PMC_RECORD_NAME], 2);
@@ -164,7 +164,7 @@ a_new_log_has_each_tracer_s_first_and_last_declaration(void **state)
 		add(tracer);
 	}
 	new_reader();
-	assert_int_equal(symbolize_stage_restart(namer), 0);
+	assert_int_equal(symbolize_stage_restart(stage), 0);
 	assert_string_equal(tracers, " 0 1 98 99");
 }
 
@@ -175,10 +175,10 @@ a_file_written_over_is_a_new_file(void **state)
 	uint64_t second;
 
 	sample(1, first);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	second = map_plugin(2, "second", "over");
 	sample(2, second);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	unlink(test_scratch("over"));
 	assert_string_equal(name_at(reader, 1, first), "first");
 	assert_string_equal(name_at(reader, 2, second), "second");
@@ -204,7 +204,7 @@ generated_code_is_named_as_it_changes(void **state)
 	fprintf(map, "%x 10 new\n", BASE);
 	sample(pid, BASE);
 	sample(pid, BASE + 0x20);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	fprintf(map, "%x 10 at exit\n", BASE + 0x20);
 	add(task_record(PMC_RECORD_EXIT, pid, 0));
 	fclose(map);
@@ -233,7 +233,7 @@ tick_for(int seconds)
 {
 	for (int i = 0; i < 4 * seconds; i++)
 		assert_int_equal(
-		    symbolize_stage_tick(namer, now_ns += NS_PER_SECOND / 4),
+		    symbolize_stage_tick(stage, now_ns += NS_PER_SECOND / 4),
 		    0);
 }
 
@@ -249,7 +249,7 @@ files_are_let_go_after_their_processes(void **state)
 		add(task_record(PMC_RECORD_EXIT, pid, 0));
 	}
 	assert_int_equal(files_held("/passing"), 300);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	/* Only seconds count, however many ticks fall in each. */
 	tick_for(9);
 	assert_int_equal(files_held("/passing"), 300);
@@ -259,7 +259,7 @@ files_are_let_go_after_their_processes(void **state)
 	assert_int_equal(files_held("/passing"), 0);
 	unlink(test_scratch("lasting"));
 	sample(getpid(), pc);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	assert_string_equal(name_at(reader, getpid(), pc), "first");
 }
 
@@ -272,7 +272,7 @@ a_file_cut_short_costs_one_warning(void **state)
 	assert_int_equal(truncate(test_scratch("cut"), 0), 0);
 	sample(1, pc);
 	sample(1, pc + 1);
-	assert_int_equal(symbolize_stage_flush(namer), 0);
+	assert_int_equal(symbolize_stage_flush(stage), 0);
 	assert_int_equal(sent[PMC_RECORD_SYMBOL], 0);
 	assert_int_equal(warnings, 1);
 }
