@@ -1,12 +1,11 @@
 #include "analysis/record/symbol_emitter.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "analysis/machine/jit_code.h"
 #include "analysis/machine/symbol_loader.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/worker.h"
 #include "base/array.h"
 #include "base/record.h"
 
@@ -99,17 +98,12 @@ static int
 start_load(struct symbol_emitter *s, struct image *image)
 {
 	struct background_load *b = calloc(1, sizeof(*b));
-	sigset_t most, former;
 
 	if (b == NULL)
 		return failure_no_memory();
 	b->image = image;
 	symbol_load_prepare(&b->load, image, false);
-	(void)sigfillset(&most);
-	(void)sigdelset(&most, SIGBUS);
-	(void)pthread_sigmask(SIG_SETMASK, &most, &former);
-	b->threaded = pthread_create(&b->thread, NULL, run_load, b) == 0;
-	(void)pthread_sigmask(SIG_SETMASK, &former, NULL);
+	b->threaded = worker_start(&b->thread, run_load, b) == 0;
 	if (!b->threaded)
 		(void)run_load(b);
 	s->loads[s->nloads++] = b;

@@ -1,15 +1,13 @@
-/* Threads that only speed things up, and whose work the caller can do itself.
- */
+/* The one way that the analysis code and the tools start a thread. */
 #ifndef ANALYSIS_UTIL_WORKER_H
 #define ANALYSIS_UTIL_WORKER_H
 
 #include <pthread.h>
-#include <stdbool.h>
 
 /*
- * Starts one that takes no signals. False, which is no failure, if there is no
- * second CPU or no thread to be had.
+ * Starts a thread that takes only the signals that its own faults, reads and
+ * writes raise; the rest go to the main thread. Returns 0, or an error number.
  */
-bool helper_start(pthread_t *thread, void *(*work)(void *), void *arg);
+int worker_start(pthread_t *thread, void *(*work)(void *), void *arg);
 
 #endif

@@ -13,6 +13,7 @@
 
 #include "analysis/util/endpoint.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/worker.h"
 #include "common/report/read_log.h"
 
 enum { POLL_MS = 50 };
@@ -47,7 +48,12 @@ read_all(void *arg)
 {
 	struct follower *f = arg;
 	const struct log_reader reader = { .deliver = deliver, .arg = f };
+	sigset_t interrupt;
 
+	/* stop_reader() sends it. */
+	(void)sigemptyset(&interrupt);
+	(void)sigaddset(&interrupt, SIGURG);
+	(void)pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
 	if (read_log_fd(&reader, f->name, f->fd) < 0)
 		f->failure = *failure_last();
 	f->done = true;
@@ -106,7 +112,7 @@ follow_log(struct pipeline *pipeline, const char *name)
 
 	if (f.fd < 0)
 		return -1;
-	status = pthread_create(&reader, NULL, read_all, &f);
+	status = worker_start(&reader, read_all, &f);
 	if (status != 0) {
 		(void)close(f.fd);
 		return failure_set(FAILURE_SYSTEM,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/util/worker.h"
 #include "base/clock.h"
 
 enum { LINE_WIDTH = 30, PAINT_MS = 100 };
@@ -74,8 +75,8 @@ progress_begin(struct progress *p, const char *work)
 {
 	p->work = work;
 	p->done = p->total = 0;
-	p->running = p->wanted &&
-	    pthread_create(&p->painter, NULL, keep_painting, p) == 0;
+	p->running =
+	    p->wanted && worker_start(&p->painter, keep_painting, p) == 0;
 }
 
 void
