@@ -9,7 +9,7 @@
 #include "analysis/util/front_end.h"
 
 static bool
-head_is_text(const struct source *source)
+head_is_text(const struct input_source *source)
 {
 	for (size_t i = 0; i < source->head_size; i++) {
 		const uint8_t byte = source->head[i];
@@ -23,7 +23,7 @@ head_is_text(const struct source *source)
 }
 
 static int
-refuse(const struct source *source)
+refuse(const struct input_source *source)
 {
 	static const struct {
 		const char *magic, *what, *remedy;
@@ -57,7 +57,7 @@ refuse(const struct source *source)
 }
 
 static int
-read_by_content(struct source *source, pmc_record_fn *deliver, void *arg)
+read_by_content(struct input_source *source, pmc_record_fn *deliver, void *arg)
 {
 	/* A compressed log that was cut before its first flush is still one. */
 	if (source->head_size == 0 && source_was_cut(source))
@@ -77,7 +77,7 @@ int
 input_read(int fd, const struct input_options *options, pmc_record_fn *deliver,
     void *arg)
 {
-	struct source source;
+	struct input_source source;
 	int result = source_open(&source, fd, options);
 
 	if (result == 0)

@@ -11,7 +11,7 @@
 enum { PIECE_SIZE = 128 << 10, RECORD_MAGIC = 0xee };
 
 struct pmclog_input {
-	struct source *source;
+	struct input_source *source;
 	void *parser;
 	pmc_record_fn *deliver;
 	void *arg;
@@ -136,7 +136,8 @@ read_pieces(struct pmclog_input *log, char *piece)
 }
 
 int
-pmclog_input_read(struct source *source, pmc_record_fn *deliver, void *arg)
+pmclog_input_read(
+    struct input_source *source, pmc_record_fn *deliver, void *arg)
 {
 	struct pmclog_input log = { .source = source,
 		.parser = pmclog_open(PMCLOG_FD_NONE),

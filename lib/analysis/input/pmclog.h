@@ -6,6 +6,7 @@
 
 /* Whether a log can start with these bytes, of which there is at least one. */
 bool pmclog_input_recognise(const uint8_t *head, size_t size);
-int pmclog_input_read(struct source *source, pmc_record_fn *deliver, void *arg);
+int pmclog_input_read(
+    struct input_source *source, pmc_record_fn *deliver, void *arg);
 
 #endif

@@ -15,7 +15,7 @@
 enum { PIECE_SIZE = 128 << 10, PROGRESS_STEP = 1 << 20 };
 
 static void
-report_progress(struct source *s, uint64_t done)
+report_progress(struct input_source *s, uint64_t done)
 {
 	s->done = done;
 	if (s->options->progress == NULL ||
@@ -27,14 +27,14 @@ report_progress(struct source *s, uint64_t done)
 }
 
 static int
-fail_to_read(const struct source *s)
+fail_to_read(const struct input_source *s)
 {
 	return failure_set(
 	    FAILURE_IO, "cannot read %s: %s", s->name, strerror(errno));
 }
 
 static ssize_t
-read_descriptor(struct source *s, void *buffer, size_t size)
+read_descriptor(struct input_source *s, void *buffer, size_t size)
 {
 	ssize_t got;
 
@@ -53,7 +53,7 @@ read_descriptor(struct source *s, void *buffer, size_t size)
 }
 
 static ssize_t
-read_unpacked(struct source *s, void *buffer, size_t size)
+read_unpacked(struct input_source *s, void *buffer, size_t size)
 {
 	ssize_t got;
 
@@ -68,7 +68,7 @@ read_unpacked(struct source *s, void *buffer, size_t size)
 }
 
 static int
-read_head(struct source *s)
+read_head(struct input_source *s)
 {
 	ssize_t got = 1;
 
@@ -82,7 +82,7 @@ read_head(struct source *s)
 
 /* A frame, as much of its start as there is, or a skippable frame. */
 static bool
-head_is_zstd(const struct source *s)
+head_is_zstd(const struct input_source *s)
 {
 	return (s->head_size > 0 &&
 		   memcmp(s->head, "\x28\xb5\x2f\xfd",
@@ -92,7 +92,7 @@ head_is_zstd(const struct source *s)
 }
 
 static int
-start_unpacking(struct source *s)
+start_unpacking(struct input_source *s)
 {
 	s->seekable = false;
 	if ((s->zstd = unzstd_create(s->name)) == NULL)
@@ -105,7 +105,7 @@ start_unpacking(struct source *s)
 }
 
 static int
-refuse_folder(const struct source *s)
+refuse_folder(const struct input_source *s)
 {
 	if (faccessat(s->fd, "data.0", F_OK, 0) == 0)
 		return failure_set(FAILURE_BAD_INPUT,
@@ -117,12 +117,12 @@ refuse_folder(const struct source *s)
 }
 
 int
-source_open(struct source *s, int fd, const struct input_options *options)
+source_open(struct input_source *s, int fd, const struct input_options *options)
 {
 	const off_t origin = lseek(fd, 0, SEEK_CUR);
 	struct stat status;
 
-	*s = (struct source) { .fd = fd,
+	*s = (struct input_source) { .fd = fd,
 		.name = options->name != NULL ? options->name : "the input",
 		.options = options,
 		.temporary_fd = -1 };
@@ -142,7 +142,7 @@ source_open(struct source *s, int fd, const struct input_options *options)
 }
 
 void
-source_close(struct source *s)
+source_close(struct input_source *s)
 {
 	unzstd_free(s->zstd);
 	free(s->packed);
@@ -151,7 +151,7 @@ source_close(struct source *s)
 }
 
 ssize_t
-source_read(struct source *s, void *buffer, size_t size)
+source_read(struct input_source *s, void *buffer, size_t size)
 {
 	const size_t held = min_u64(size, s->head_size - s->head_used);
 
@@ -163,19 +163,19 @@ source_read(struct source *s, void *buffer, size_t size)
 }
 
 bool
-source_was_cut(const struct source *s)
+source_was_cut(const struct input_source *s)
 {
 	return s->zstd != NULL && unzstd_in_frame(s->zstd);
 }
 
 bool
-source_is_damaged(const struct source *s)
+source_is_damaged(const struct input_source *s)
 {
 	return s->zstd != NULL && unzstd_is_damaged(s->zstd);
 }
 
 static int
-fail_to_copy(const struct source *s)
+fail_to_copy(const struct input_source *s)
 {
 	return failure_set(FAILURE_IO,
 	    "cannot hold a copy of %s in %s: %s; set TMPDIR, or name a plain file",
@@ -183,7 +183,7 @@ fail_to_copy(const struct source *s)
 }
 
 static int
-copy_to_temporary(struct source *s, uint8_t *piece)
+copy_to_temporary(struct input_source *s, uint8_t *piece)
 {
 	uint64_t size = 0;
 	ssize_t got;
@@ -201,7 +201,7 @@ copy_to_temporary(struct source *s, uint8_t *piece)
 }
 
 int
-source_make_seekable(struct source *s)
+source_make_seekable(struct input_source *s)
 {
 	uint8_t *piece;
 	int result;
@@ -219,7 +219,7 @@ source_make_seekable(struct source *s)
 
 ssize_t
 source_reread(
-    const struct source *s, void *buffer, size_t size, uint64_t offset)
+    const struct input_source *s, void *buffer, size_t size, uint64_t offset)
 {
 	size_t have = 0;
 
@@ -240,7 +240,8 @@ source_reread(
 }
 
 ssize_t
-source_read_at(struct source *s, void *buffer, size_t size, uint64_t offset)
+source_read_at(
+    struct input_source *s, void *buffer, size_t size, uint64_t offset)
 {
 	const ssize_t got = source_reread(s, buffer, size, offset);
 

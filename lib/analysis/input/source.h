@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "analysis/input/input.h"
+#include "analysis/input/types.h"
 #include "analysis/input/unzstd.h"
 
 enum { SOURCE_HEAD_SIZE = 16 };
 
-struct source {
+struct input_source {
 	int fd;
 	const char *name;
 	const struct input_options *options;
@@ -31,23 +31,23 @@ struct source {
 
 /* Reads the head. The source must be closed even after a failure. */
 int source_open(
-    struct source *source, int fd, const struct input_options *options);
-void source_close(struct source *source);
+    struct input_source *source, int fd, const struct input_options *options);
+void source_close(struct input_source *source);
 
 /* Waits for at least one byte. Returns how many came, 0 at the end, or -1. */
-ssize_t source_read(struct source *source, void *buffer, size_t size);
+ssize_t source_read(struct input_source *source, void *buffer, size_t size);
 /* Whether the end came in the middle of a zstd frame. */
-bool source_was_cut(const struct source *source);
+bool source_was_cut(const struct input_source *source);
 /* Whether a read failed because zstd found its data damaged. */
-bool source_is_damaged(const struct source *source);
+bool source_is_damaged(const struct input_source *source);
 
 /* Makes an unread source seekable, through a temporary file if need be. */
-int source_make_seekable(struct source *source);
+int source_make_seekable(struct input_source *source);
 /* Reads less than `size' only at the end. */
 ssize_t source_read_at(
-    struct source *source, void *buffer, size_t size, uint64_t offset);
+    struct input_source *source, void *buffer, size_t size, uint64_t offset);
 /* Like source_read_at(), but the bytes do not count as progress. */
-ssize_t source_reread(
-    const struct source *source, void *buffer, size_t size, uint64_t offset);
+ssize_t source_reread(const struct input_source *source, void *buffer,
+    size_t size, uint64_t offset);
 
 #endif

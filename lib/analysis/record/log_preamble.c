@@ -6,7 +6,7 @@
 #include "analysis/util/failure.h"
 #include "base/record_copy.h"
 
-struct named_task {
+struct preamble_task {
 	struct task_entry entry;
 	struct pmc_record *record; /* a NAME, which holds entry.name */
 };
@@ -14,21 +14,21 @@ struct named_task {
 static void
 release_name(void *entry)
 {
-	free(((struct named_task *)entry)->record);
+	free(((struct preamble_task *)entry)->record);
 }
 
 void
 log_preamble_init(struct log_preamble *c)
 {
 	*c = (struct log_preamble) { .names = TASK_TABLE_OF(
-					 struct named_task, release_name) };
+					 struct preamble_task, release_name) };
 }
 
 static int
 keep_name(struct log_preamble *c, const struct pmc_record *record)
 {
 	struct pmc_record named = *record, *copy;
-	struct named_task *task;
+	struct preamble_task *task;
 	size_t bytes = 0;
 
 	named.type = PMC_RECORD_NAME;
@@ -111,7 +111,7 @@ log_preamble_replay(
 		if (next(arg, c->declarations.records[i]) < 0)
 			return -1;
 	for (size_t i = 0; i < c->names.count; i++) {
-		const struct named_task *task = task_table_at(&c->names, i);
+		const struct preamble_task *task = task_table_at(&c->names, i);
 
 		if (next(arg, task->record) < 0)
 			return -1;

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-struct block *
+struct input_block *
 block_get(struct block_pool *pool)
 {
-	struct block *block = pool->spare;
+	struct input_block *block = pool->spare;
 
 	if (block != NULL)
 		pool->spare = block->next_spare;
@@ -19,7 +19,7 @@ block_get(struct block_pool *pool)
 }
 
 void
-block_release(struct block *block)
+block_release(struct input_block *block)
 {
 	if (block == NULL || --block->references > 0)
 		return;
@@ -32,7 +32,7 @@ void
 block_pool_free(struct block_pool *pool)
 {
 	while (pool->spare != NULL) {
-		struct block *block = pool->spare;
+		struct input_block *block = pool->spare;
 
 		pool->spare = block->next_spare;
 		free(block);

@@ -1,6 +1,6 @@
 #include "analysis/input/perf/emit.h"
 
-#include "analysis/input/input.h"
+#include "analysis/input/types.h"
 
 static int
 pass(struct emitter *o, const struct pmc_record *record)

@@ -6,7 +6,7 @@
 static int
 next_block(struct framer *f)
 {
-	struct block *block = block_get(f->pool);
+	struct input_block *block = block_get(f->pool);
 
 	if (block == NULL)
 		return failure_no_memory();

@@ -15,7 +15,7 @@ struct framer {
 	void *arg;
 	uint64_t offset; /* of the next byte to be handed out */
 
-	struct block *block;
+	struct input_block *block;
 	size_t start, end; /* of the bytes in it that are not yet handed out */
 };
 

@@ -19,7 +19,7 @@ struct file_section {
 
 struct header_reader {
 	struct file_header *file;
-	struct source *source;
+	struct input_source *source;
 	struct features *features;
 };
 
@@ -32,7 +32,7 @@ read_section(struct cursor *c)
 }
 
 static int
-damaged(const struct source *source, const char *what)
+damaged(const struct input_source *source, const char *what)
 {
 	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is a perf.data with a damaged header: %s", source->name, what);
@@ -193,7 +193,7 @@ read_file_form(const struct header_reader *r, uint64_t header_size)
 }
 
 static int
-check_version(const struct source *source, bool *swap)
+check_version(const struct input_source *source, bool *swap)
 {
 	struct cursor c = cursor_over(source->head, source->head_size);
 	uint64_t magic = cursor_u64(&c);
@@ -214,8 +214,8 @@ check_version(const struct source *source, bool *swap)
 }
 
 int
-file_header_read(
-    struct file_header *file, struct source *source, struct features *features)
+file_header_read(struct file_header *file, struct input_source *source,
+    struct features *features)
 {
 	const struct header_reader reading = { file, source, features };
 	struct cursor c = cursor_over(source->head, source->head_size);

@@ -13,7 +13,7 @@ struct file_header {
 };
 
 /* Reads everything but the records. */
-int file_header_read(
-    struct file_header *file, struct source *source, struct features *features);
+int file_header_read(struct file_header *file, struct input_source *source,
+    struct features *features);
 
 #endif

@@ -22,7 +22,7 @@ enum {
 };
 
 struct perfdata_reader {
-	struct source *source;
+	struct input_source *source;
 	struct file_header file;
 	struct features features;
 
@@ -392,7 +392,7 @@ read_all(struct perfdata_reader *r)
 }
 
 int
-perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg)
+perfdata_read(struct input_source *source, pmc_record_fn *deliver, void *arg)
 {
 	struct perfdata_reader *r = calloc(1, sizeof(*r));
 	int result;

@@ -6,6 +6,7 @@
 
 /* Whether one can start with these bytes, of which there is at least one. */
 bool perfdata_recognise(const uint8_t *head, size_t size);
-int perfdata_read(struct source *source, pmc_record_fn *deliver, void *arg);
+int perfdata_read(
+    struct input_source *source, pmc_record_fn *deliver, void *arg);
 
 #endif

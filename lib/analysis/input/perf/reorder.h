@@ -12,7 +12,8 @@
 struct queued_record {
 	uint64_t time_ns;
 	uint64_t offset; /* in the input; or that of the COMPRESSED around it */
-	struct block *block; /* NULL if it is to be read again, from `offset' */
+	struct input_block
+	    *block; /* NULL if it is to be read again, from `offset' */
 	uint32_t start, size;
 };
 

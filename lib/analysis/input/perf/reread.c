@@ -9,7 +9,7 @@
 enum { WINDOW_SIZE = 8 << 10, WINDOWS = 1024, SMALL_RECORD = 1 << 10 };
 
 struct rereader {
-	const struct source *source;
+	const struct input_source *source;
 	struct reread_window {
 		uint64_t offset;
 		size_t size;
@@ -20,7 +20,7 @@ struct rereader {
 };
 
 struct rereader *
-rereader_create(const struct source *source)
+rereader_create(const struct input_source *source)
 {
 	struct rereader *r = calloc(1, sizeof(*r));
 

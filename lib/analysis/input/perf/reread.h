@@ -7,7 +7,7 @@
 struct rereader;
 
 /* NULL if out of memory. The caller frees it with free(). */
-struct rereader *rereader_create(const struct source *source);
+struct rereader *rereader_create(const struct input_source *source);
 /* At most 65,535 bytes, valid until the next call; or NULL. */
 const uint8_t *reread_bytes(
     struct rereader *rereader, uint64_t offset, size_t size);
