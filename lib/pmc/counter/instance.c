@@ -255,7 +255,7 @@ pmci_instance_descriptors(
 				count += kernel_group[b].nkernel_events;
 	}
 	if (pmci_instance_has_copies(set, instance))
-		count *= pmci_sideband_width();
+		count *= pmci_cpu_rings_count();
 	return count + (instance->cpu >= 0) +
 	    pmci_switch_count_descriptors(set, instance) +
 	    pmci_thread_tree_descriptors(set, instance);
@@ -412,7 +412,7 @@ pmci_instance_open(struct pmc_counters *set, struct pmci_instance *instance,
 	};
 
 	if (pmci_instance_has_copies(set, instance))
-		pmci_sideband_cpus(&o.cpus);
+		pmci_cpu_rings_cpus(&o.cpus);
 	*refused = (struct pmci_refused) { 0 };
 	instance->clock = (struct pmci_event_fds) { .fd = -1 };
 	instance->events =

@@ -242,7 +242,7 @@ pmci_thread_tables_drain(struct pmc_counters *set)
 		const struct pmci_thread_tree *tree = instance->tree;
 
 		for (size_t i = 0; tree != NULL && i < tree->nexit_rings; i++)
-			(void)pmci_sideband_drain_ring(
+			(void)pmci_cpu_rings_drain_one(
 			    &tree->exit_rings[i].ring, queue_record,
 			    &(struct thread_ring_source) { tree->table, tree,
 				tree->exit_rings[i].event_index });
@@ -252,7 +252,7 @@ pmci_thread_tables_drain(struct pmc_counters *set)
 
 		if (table == NULL)
 			continue;
-		if (!pmci_sideband_drain(&table->rings, queue_record,
+		if (!pmci_cpu_rings_drain(&table->rings, queue_record,
 			&(struct thread_ring_source) { .table = table }))
 			table->lost = true;
 		apply_pending(table, i > 0, set->plan.nkernel_events + 1);
@@ -326,7 +326,7 @@ follow_inheritors(
     struct pmc_counters *set, const struct pmci_instance *instance)
 {
 	struct pmci_thread_tree *tree = instance->tree;
-	struct pmci_sideband *rings = &tree->table->rings;
+	struct pmci_cpu_rings *rings = &tree->table->rings;
 	struct perf_event_attr attr = pmci_timer_attr();
 
 	tree->no_swap_fd = pmci_perf_open(
@@ -342,7 +342,8 @@ follow_inheritors(
 	attr.disabled = attr.enable_on_exec = 0;
 	attr.task = attr.comm = attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TIME;
-	if (pmci_sideband_feed(rings, &attr, instance->tid, tree->task_fds) < 0)
+	if (pmci_cpu_rings_attach(rings, &attr, instance->tid, tree->task_fds) <
+	    0)
 		return -1;
 	tree->ntask_fds = rings->count;
 	return open_exit_rings(set, instance);
@@ -427,7 +428,7 @@ pmci_thread_tree_descriptors(
     const struct pmc_counters *set, const struct pmci_instance *instance)
 {
 	return pmci_is_per_thread(set) && instance->inherits ?
-	    pmci_sideband_width() + 1 :
+	    pmci_cpu_rings_count() + 1 :
 	    0;
 }
 
@@ -443,7 +444,7 @@ pmci_thread_tables_free(struct pmc_counters *set)
 			free(table->threads[p].event_counts);
 			free(table->threads[p].tree_counts);
 		}
-		pmci_sideband_close(&table->rings);
+		pmci_cpu_rings_close(&table->rings);
 		table_free(&table->by_tid);
 		free(table->threads);
 		free(table->pending);

@@ -31,7 +31,7 @@ struct pmci_thread_counts {
 struct pmci_thread_record;
 
 struct pmci_thread_table {
-	struct pmci_sideband rings; /* for FORK, EXIT and COMM records */
+	struct pmci_cpu_rings rings; /* for FORK, EXIT and COMM records */
 	struct pmci_thread_counts *threads;
 	size_t count, capacity;
 	struct table by_tid; /* the latest thread with each id */

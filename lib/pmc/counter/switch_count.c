@@ -13,7 +13,7 @@
 enum { RING_BYTES = 128 * 1024 };
 
 struct pmci_switch_count {
-	struct pmci_sideband rings;
+	struct pmci_cpu_rings rings;
 	uint64_t switches, guessed; /* since the last drain */
 };
 
@@ -32,14 +32,14 @@ size_t
 pmci_switch_count_descriptors(
     const struct pmc_counters *set, const struct pmci_instance *instance)
 {
-	return is_needed(set, instance) ? pmci_sideband_width() : 0;
+	return is_needed(set, instance) ? pmci_cpu_rings_count() : 0;
 }
 
 static void
 free_switch_count(struct pmci_switch_count *switch_count)
 {
 	if (switch_count != NULL)
-		pmci_sideband_close(&switch_count->rings);
+		pmci_cpu_rings_close(&switch_count->rings);
 	free(switch_count);
 }
 
@@ -79,7 +79,7 @@ pmci_switch_count_open(struct pmc_counters *set, struct pmci_instance *instance)
 	attr.context_switch = 1;
 	attr.sample_id_all = pmci_is_per_thread(set);
 	attr.sample_type = PERF_SAMPLE_TID;
-	if (pmci_sideband_feed(&(*switch_count)->rings, &attr, instance->tid,
+	if (pmci_cpu_rings_attach(&(*switch_count)->rings, &attr, instance->tid,
 		instance->switch_fds) < 0)
 		return -1;
 	instance->nswitch_fds = (*switch_count)->rings.count;
@@ -118,7 +118,7 @@ drain_switch_count(struct pmc_counters *set, bool descendants)
 	struct switch_drain drain = { set, descendants };
 
 	/* A loss is told only when there is room again, which may be never. */
-	if (!pmci_sideband_drain(&switch_count->rings, count_record, &drain))
+	if (!pmci_cpu_rings_drain(&switch_count->rings, count_record, &drain))
 		switch_count->guessed++;
 	for (size_t i = 0; set->running && i < set->plan.nmembers; i++) {
 		struct pmci_counter *counter = set->plan.members[i];

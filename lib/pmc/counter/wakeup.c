@@ -56,14 +56,14 @@ pmci_wakeup_watch(struct pmc_counters *set, int fd)
 
 int
 pmci_wakeup_open_rings(
-    struct pmc_counters *set, struct pmci_sideband *rings, uint64_t bytes)
+    struct pmc_counters *set, struct pmci_cpu_rings *rings, uint64_t bytes)
 {
-	int rc = pmci_sideband_open(rings, bytes);
+	int rc = pmci_cpu_rings_open(rings, bytes);
 
 	for (size_t i = 0; rc == 0 && i < rings->count; i++)
 		rc = pmci_wakeup_watch(set, rings->cpus[i].fd);
 	if (rc < 0)
-		pmci_sideband_close(rings);
+		pmci_cpu_rings_close(rings);
 	return rc;
 }
 

@@ -13,7 +13,7 @@ int pmci_wakeup_open(struct pmc_counters *set);
 int pmci_wakeup_watch(struct pmc_counters *set, int fd);
 /* Opens a ring on each CPU, and watches them all. */
 int pmci_wakeup_open_rings(
-    struct pmc_counters *set, struct pmci_sideband *rings, uint64_t bytes);
+    struct pmc_counters *set, struct pmci_cpu_rings *rings, uint64_t bytes);
 /* Sleeps until a monotonic time, without the lock. True if woken earlier. */
 bool pmci_wakeup_wait(int epoll, uint64_t due);
 /* The thread must not be running. */

@@ -17,7 +17,7 @@
 enum { RECORD_MAX = 2560, FULL_MARGIN = 256 };
 
 void
-pmci_sideband_cpus(cpu_set_t *cpus)
+pmci_cpu_rings_cpus(cpu_set_t *cpus)
 {
 	const long configured = sysconf(_SC_NPROCESSORS_CONF);
 
@@ -30,11 +30,11 @@ pmci_sideband_cpus(cpu_set_t *cpus)
 }
 
 size_t
-pmci_sideband_width(void)
+pmci_cpu_rings_count(void)
 {
 	cpu_set_t cpus;
 
-	pmci_sideband_cpus(&cpus);
+	pmci_cpu_rings_cpus(&cpus);
 	return (size_t)CPU_COUNT(&cpus);
 }
 
@@ -65,35 +65,35 @@ redirect(int fd, int holder)
 }
 
 static int
-map_rings(struct pmci_sideband *band, uint64_t bytes)
+map_rings(struct pmci_cpu_rings *rings, uint64_t bytes)
 {
-	for (size_t i = 0; i < band->count; i++) {
+	for (size_t i = 0; i < rings->count; i++) {
 		if (pmci_ring_map(
-			&band->cpus[i].ring, band->cpus[i].fd, bytes) == 0)
+			&rings->cpus[i].ring, rings->cpus[i].fd, bytes) == 0)
 			continue;
 		while (i > 0)
-			pmci_ring_unmap(&band->cpus[--i].ring);
+			pmci_ring_unmap(&rings->cpus[--i].ring);
 		return -1;
 	}
 	return 0;
 }
 
 static int
-open_rings(struct pmci_sideband *band, const cpu_set_t *cpus, uint64_t bytes)
+open_rings(struct pmci_cpu_rings *rings, const cpu_set_t *cpus, uint64_t bytes)
 {
 	const uint64_t page = (uint64_t)getpagesize();
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		struct pmci_sideband_cpu *one = &band->cpus[band->count];
+		struct pmci_cpu_ring *one = &rings->cpus[rings->count];
 
 		if (!CPU_ISSET((size_t)cpu, cpus))
 			continue;
 		one->cpu = cpu;
 		if ((one->fd = open_holder(cpu, bytes)) < 0)
 			return -1;
-		band->count++;
+		rings->count++;
 	}
-	for (; map_rings(band, bytes) < 0; bytes /= 2)
+	for (; map_rings(rings, bytes) < 0; bytes /= 2)
 		if (bytes <= 2 * page ||
 		    pmc_last_error()->cause != PMC_CAUSE_LOCKED_MEMORY)
 			return -1;
@@ -101,42 +101,42 @@ open_rings(struct pmci_sideband *band, const cpu_set_t *cpus, uint64_t bytes)
 }
 
 int
-pmci_sideband_open(struct pmci_sideband *band, uint64_t bytes)
+pmci_cpu_rings_open(struct pmci_cpu_rings *rings, uint64_t bytes)
 {
 	cpu_set_t cpus;
 
-	pmci_sideband_cpus(&cpus);
-	*band = (struct pmci_sideband) {
-		.cpus = calloc((size_t)CPU_COUNT(&cpus), sizeof(*band->cpus))
+	pmci_cpu_rings_cpus(&cpus);
+	*rings = (struct pmci_cpu_rings) {
+		.cpus = calloc((size_t)CPU_COUNT(&cpus), sizeof(*rings->cpus))
 	};
-	if (band->cpus == NULL)
+	if (rings->cpus == NULL)
 		return pmci_no_memory();
-	if (open_rings(band, &cpus, bytes) == 0)
+	if (open_rings(rings, &cpus, bytes) == 0)
 		return 0;
-	pmci_sideband_close(band);
+	pmci_cpu_rings_close(rings);
 	errno = pmc_last_error()->code;
 	return -1;
 }
 
 void
-pmci_sideband_close(struct pmci_sideband *band)
+pmci_cpu_rings_close(struct pmci_cpu_rings *rings)
 {
-	for (size_t i = 0; i < band->count; i++) {
-		pmci_ring_unmap(&band->cpus[i].ring);
-		(void)close(band->cpus[i].fd);
+	for (size_t i = 0; i < rings->count; i++) {
+		pmci_ring_unmap(&rings->cpus[i].ring);
+		(void)close(rings->cpus[i].fd);
 	}
-	free(band->cpus);
-	*band = (struct pmci_sideband) { 0 };
+	free(rings->cpus);
+	*rings = (struct pmci_cpu_rings) { 0 };
 }
 
 int
-pmci_sideband_feed(const struct pmci_sideband *band,
+pmci_cpu_rings_attach(const struct pmci_cpu_rings *rings,
     struct perf_event_attr *attr, pid_t tid, int *fds)
 {
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
-	for (size_t i = 0; i < band->count; i++) {
-		const struct pmci_sideband_cpu *one = &band->cpus[i];
+	for (size_t i = 0; i < rings->count; i++) {
+		const struct pmci_cpu_ring *one = &rings->cpus[i];
 
 		fds[i] = pmci_perf_open(NAME, attr, tid, one->cpu, -1, 0);
 		if (fds[i] >= 0) {
@@ -153,7 +153,7 @@ pmci_sideband_feed(const struct pmci_sideband *band,
 }
 
 bool
-pmci_sideband_drain_ring(struct pmci_ring *ring, pmci_ring_fn *each, void *arg)
+pmci_cpu_rings_drain_one(struct pmci_ring *ring, pmci_ring_fn *each, void *arg)
 {
 	const uint64_t tail = ring->data.tail;
 	uint64_t joined[RECORD_MAX / sizeof(uint64_t)];
@@ -166,12 +166,13 @@ pmci_sideband_drain_ring(struct pmci_ring *ring, pmci_ring_fn *each, void *arg)
 }
 
 bool
-pmci_sideband_drain(struct pmci_sideband *band, pmci_ring_fn *each, void *arg)
+pmci_cpu_rings_drain(
+    struct pmci_cpu_rings *rings, pmci_ring_fn *each, void *arg)
 {
 	bool whole = true;
 
-	for (size_t i = 0; i < band->count; i++)
+	for (size_t i = 0; i < rings->count; i++)
 		whole &=
-		    pmci_sideband_drain_ring(&band->cpus[i].ring, each, arg);
+		    pmci_cpu_rings_drain_one(&rings->cpus[i].ring, each, arg);
 	return whole;
 }

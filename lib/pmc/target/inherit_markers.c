@@ -21,7 +21,7 @@ pmci_markers_open(struct pmci_markers *markers, pid_t tid, bool descendants,
 		.exclude_hv = 1 };
 
 	if (markers->rings.count == 0 &&
-	    pmci_sideband_open(&markers->rings, RING_BYTES) < 0)
+	    pmci_cpu_rings_open(&markers->rings, RING_BYTES) < 0)
 		return -1;
 	if (!ARRAY_RESERVE(markers->fds, markers->capacity,
 		markers->count + markers->rings.count + 1))
@@ -42,7 +42,7 @@ pmci_markers_open(struct pmci_markers *markers, pid_t tid, bool descendants,
 	attr.inherit_thread = !descendants;
 	attr.sample_type = PERF_SAMPLE_TID |
 	    (marker == PMCI_MARKER_AFTER ? PERF_SAMPLE_CPU : 0);
-	if (pmci_sideband_feed(
+	if (pmci_cpu_rings_attach(
 		&markers->rings, &attr, tid, markers->fds + markers->count) < 0)
 		return -1;
 	markers->count += markers->rings.count;
@@ -78,7 +78,7 @@ note_switch(void *arg, const struct perf_event_header *record)
 void
 pmci_markers_drain(struct pmci_markers *markers)
 {
-	if (!pmci_sideband_drain(&markers->rings, note_switch, markers))
+	if (!pmci_cpu_rings_drain(&markers->rings, note_switch, markers))
 		markers->lost = true;
 }
 
@@ -95,7 +95,7 @@ pmci_markers_clear(struct pmci_markers *markers)
 	while (markers->count > 0)
 		(void)close(markers->fds[--markers->count]);
 	free(markers->fds);
-	pmci_sideband_close(&markers->rings);
+	pmci_cpu_rings_close(&markers->rings);
 	table_free(&markers->seen);
 	*markers = (struct pmci_markers) { 0 };
 }

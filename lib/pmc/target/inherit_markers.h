@@ -14,7 +14,7 @@ enum pmci_marker { PMCI_MARKER_NONE, PMCI_MARKER_BEFORE, PMCI_MARKER_AFTER };
 
 /* Starts zeroed. */
 struct pmci_markers {
-	struct pmci_sideband rings;
+	struct pmci_cpu_rings rings;
 	int *fds;
 	size_t count, capacity;
 	struct table seen; /* the later marker of each thread */
