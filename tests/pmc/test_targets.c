@@ -230,6 +230,7 @@ enum aim {
 	NONE,
 	PROCESS,
 	CHILD,
+	CHILD_AS_THREAD,
 	THREAD,
 	THREAD_AS_PROCESS,
 	NEGATIVE,
@@ -281,6 +282,8 @@ static const struct target_case {
 	    { 0, 0, 0 }, BY_ALL },
 	{ "a child, then its parent's descendants", DESCENDANTS, CHILD, PROCESS,
 	    { 0, 0, 0 }, BY_ALL },
+	{ "a child's thread, then its parent's descendants", DESCENDANTS,
+	    CHILD_AS_THREAD, PROCESS, { 0, 0, NA }, BY_ALL },
 	{ "a process, with no descriptor", NO_DESCRIPTORS, NONE, PROCESS,
 	    { EMFILE, EMFILE, EMFILE } },
 	{ "a second process, with no descriptor", NO_DESCRIPTORS, CHILD,
@@ -339,6 +342,8 @@ target_of(enum aim aim)
 	switch (aim) {
 	case CHILD:
 		return *TARGET(PROCESS, .id = subject.child);
+	case CHILD_AS_THREAD:
+		return *TARGET(THREAD, .id = subject.child);
 	case THREAD:
 		return *TARGET(THREAD, .id = subject.thread);
 	case THREAD_AS_PROCESS:

@@ -99,12 +99,12 @@ next_target(
 	return next != NULL ? &next->target : NULL;
 }
 
-/* Whether an earlier attachment already counts every thread of a process. */
+/* Whether an earlier attachment counts a thread, or with tid 0 its process. */
 static bool
-is_counted(const struct set_attach_state *a, pid_t pid)
+is_counted(const struct set_attach_state *a, pid_t pid, pid_t tid)
 {
 	return pmci_overlap_find(&(struct pmci_target_list) { next_target, a },
-		   &(struct pmci_task) { pid, 0 }) != NULL;
+		   &(struct pmci_task) { pid, tid }) != NULL;
 }
 
 static struct pmci_instance
@@ -127,7 +127,8 @@ open_task(void *arg, const struct pmci_task *task)
 {
 	struct set_attach_state *a = arg;
 
-	if (task->pid != a->attachment->target.pid && is_counted(a, task->pid))
+	if (task->pid != a->attachment->target.pid &&
+	    is_counted(a, task->pid, task->tid))
 		return 0;
 	return add_instance(a, task_instance(a, task));
 }
@@ -169,7 +170,7 @@ open_tasks(struct set_attach_state *a, bool descendants)
 
 	a->descendants = descendants;
 	if (!a->set->plan.has_groups[descendants] ||
-	    is_counted(a, attachment->target.pid))
+	    is_counted(a, attachment->target.pid, 0))
 		return 0;
 	a->kept = attachment->ninstances;
 	if (attachment->target.kind == PMC_TARGET_THREAD) {
