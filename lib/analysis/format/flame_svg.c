@@ -97,16 +97,13 @@ put_xml(struct writer *out, const char *text)
 		text_put_xml(writer_flush(out), text);
 }
 
-/* Takes up to `most' characters off the text, which is escaped already. */
+/* Takes up to `most' columns off the text, which is escaped already. */
 static const char *
 put_part(struct writer *out, const char *text, size_t most)
 {
-	char part[4 * NOTE_CHARACTERS + 1];
-	size_t size = 0;
-	uint32_t code;
+	char part[TEXT_BYTES_PER_COLUMN * NOTE_CHARACTERS + 1];
+	const size_t size = text_fit(text, &most);
 
-	for (; text[size] != '\0' && most > 0; most--)
-		size += max_u64(text_decode(text + size, &code), 1);
 	memcpy(part, text, size);
 	part[size] = '\0';
 	put_xml(out, part);

@@ -16,33 +16,23 @@ enum {
 
 struct top_row {
 	size_t size, columns;
-	char text[4 * COLUMNS_MAX + 1];
+	char text[TEXT_BYTES_PER_COLUMN * COLUMNS_MAX + 1];
 };
 
-static size_t
-count_columns(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text != '\0'; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
-}
-
-/* Appends at most `most' characters. */
+/* Appends as much as fits in `columns'. */
 static void
-row_add(struct top_row *row, const char *text, size_t most)
+row_add(struct top_row *row, const char *text, size_t columns)
 {
-	for (; *text != '\0' && most > 0 && row->columns < COLUMNS_MAX;
-	     most--) {
-		uint32_t code;
-		const size_t length = max_u64(text_decode(text, &code), 1);
+	const size_t bytes_left = sizeof(row->text) - 1 - row->size;
+	size_t size;
 
-		memcpy(row->text + row->size, text, length);
-		row->size += length;
-		row->columns++;
-		text += length;
-	}
+	columns = min_u64(columns,
+	    min_u64(COLUMNS_MAX - row->columns,
+		bytes_left / TEXT_BYTES_PER_COLUMN));
+	size = text_fit(text, &columns);
+	memcpy(row->text + row->size, text, size);
+	row->size += size;
+	row->columns += columns;
 	row->text[row->size] = '\0';
 }
 
@@ -111,7 +101,7 @@ add_callers(struct top_row *row, const struct leaf_row *l)
 		    width - min_u64(width, row->columns + 1 + after);
 
 		/* The first caller is worth showing even in part. */
-		if (count_columns(caller->label->text) > room &&
+		if (text_width(caller->label->text) > room &&
 		    (i > 0 || room < 8)) {
 			row_add(row, " ...", SIZE_MAX);
 			return;

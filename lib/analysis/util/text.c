@@ -1,8 +1,10 @@
 #include "analysis/util/text.h"
 
-#include <stdbool.h>
+#include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 size_t
 text_decode(const char *text, uint32_t *code)
@@ -182,4 +184,59 @@ text_put_csv(FILE *out, const char *text)
 	put_escaped(out, text, "\"", escape_csv);
 	if (quoted)
 		(void)fputc('"', out);
+}
+
+static locale_t utf8_locale;
+
+static void
+load_utf8_locale(void)
+{
+	utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+/* A character that wcwidth() does not know takes one column. */
+static size_t
+character_width(uint32_t code)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	locale_t before;
+	int width;
+
+	if (code < 0x80)
+		return 1;
+	(void)pthread_once(&once, load_utf8_locale);
+	before = uselocale(utf8_locale);
+	width = wcwidth((wchar_t)code);
+	(void)uselocale(before);
+	return width < 0 ? 1 : (size_t)width;
+}
+
+size_t
+text_fit(const char *text, size_t *columns)
+{
+	const size_t most = *columns;
+	size_t size = 0;
+
+	for (*columns = 0; text[size] != '\0';) {
+		uint32_t code;
+		const size_t length = text_decode(text + size, &code);
+		const size_t width = length > 0 ? character_width(code) : 1;
+		const size_t end = size + (length > 0 ? length : 1);
+
+		if (width > most - *columns ||
+		    (end - 1) / TEXT_BYTES_PER_COLUMN >= most)
+			break;
+		*columns += width;
+		size = end;
+	}
+	return size;
+}
+
+size_t
+text_width(const char *text)
+{
+	size_t columns = SIZE_MAX;
+
+	(void)text_fit(text, &columns);
+	return columns;
 }

@@ -1,4 +1,5 @@
-/* Users' text, escaped for each kind of output. No locale is consulted. */
+/* Users' text, escaped for each kind of output. The user's locale has no
+ * effect. */
 #ifndef ANALYSIS_TEXT_H
 #define ANALYSIS_TEXT_H
 
@@ -30,5 +31,16 @@ void text_put_csv(FILE *out, const char *text);
 
 /* The length of the valid UTF-8 character at text, or 0. */
 size_t text_decode(const char *text, uint32_t *code);
+
+/* The columns that escaped text takes on a UTF-8 terminal, as by wcwidth(3). */
+size_t text_width(const char *text);
+
+enum { TEXT_BYTES_PER_COLUMN = 4 };
+
+/*
+ * The size of the longest start of the text that fits in *columns, and in
+ * TEXT_BYTES_PER_COLUMN bytes for each. Sets *columns to its width.
+ */
+size_t text_fit(const char *text, size_t *columns);
 
 #endif

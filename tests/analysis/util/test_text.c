@@ -77,11 +77,37 @@ clean_text_is_valid_and_stable(void **state)
 	}
 }
 
+static void
+text_is_measured_in_columns(void **state)
+{
+	static const struct {
+		const char *text;
+		size_t width, room, size, columns;
+	} cases[] = {
+		{ "plain", 5, 3, 3, 3 },
+		{ "plain", 5, 0, 0, 0 },
+		{ "caf\u00e9", 4, 9, 5, 4 },
+		{ "\u6f22\u5b57", 4, 3, 3, 2 },
+		{ "e\u0301x", 2, 1, 3, 1 },
+		{ "e\u0301\u0301\u0301", 1, 1, 3, 1 },
+	};
+
+	for (size_t i = 0; i < nitems(cases); i++) {
+		size_t columns = cases[i].room;
+
+		assert_int_equal(text_width(cases[i].text), cases[i].width);
+		assert_int_equal(
+		    text_fit(cases[i].text, &columns), cases[i].size);
+		assert_int_equal(columns, cases[i].columns);
+	}
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(text_stays_text),
+		cmocka_unit_test(text_is_measured_in_columns),
 		cmocka_unit_test(clean_text_is_valid_and_stable),
 	};
 

@@ -16,16 +16,6 @@ struct grid_cell {
 	enum grid_align align;
 };
 
-static size_t
-characters(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text != '\0'; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
-}
-
 void
 grid_add(struct grid *grid, enum grid_align align, const char *format, ...)
 {
@@ -46,7 +36,7 @@ grid_add(struct grid *grid, enum grid_align align, const char *format, ...)
 	}
 	grid->cells[grid->count++] = (struct grid_cell) { .text = text,
 		.column = grid->column++,
-		.width = align == GRID_FREE ? 1 : characters(text),
+		.width = align == GRID_FREE ? 1 : text_width(text),
 		.align = align };
 	grid->ncolumns = max_u64(grid->ncolumns, grid->column);
 }
