@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analysis/format/top_rows.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/number_text.h"
 #include "analysis/view/frame_iter.h"

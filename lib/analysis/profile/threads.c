@@ -10,7 +10,7 @@
 enum { EXITS_REMEMBERED = 4096 };
 
 /* A thread, or the process of the same id. */
-struct named_task {
+struct profile_task {
 	struct task_entry entry; /* whose name is interned */
 	uint64_t exited;         /* 0, or the count of exits up to its own */
 	uint64_t stamp;          /* changes with the name */
@@ -25,7 +25,7 @@ struct named_task {
 static int
 task_need(struct threads *t, int32_t id)
 {
-	struct named_task *task;
+	struct profile_task *task;
 
 	if (task_table_find(&t->tasks, id) != NULL)
 		return 0;
@@ -44,7 +44,7 @@ void
 threads_init(struct threads *t)
 {
 	*t = (struct threads) { .tasks =
-				    TASK_TABLE_OF(struct named_task, NULL) };
+				    TASK_TABLE_OF(struct profile_task, NULL) };
 }
 
 static const char *
@@ -56,7 +56,7 @@ intern_name(struct threads *t, const char *name)
 }
 
 static void
-task_rename(struct threads *t, struct named_task *task, const char *interned)
+task_rename(struct threads *t, struct profile_task *task, const char *interned)
 {
 	task->entry.name = interned;
 	task->stamp = ++t->stamp;
@@ -68,7 +68,7 @@ task_rename(struct threads *t, struct named_task *task, const char *interned)
 /* Gives a process's first name to its threads that were sampled without one. */
 static void
 name_earlier_samples(
-    struct threads *t, const struct named_task *process, const char *interned)
+    struct threads *t, const struct profile_task *process, const char *interned)
 {
 	const char *unknown;
 
@@ -89,7 +89,7 @@ static int
 follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 {
 	const char *name = pmci_task_name(&t->tasks, record);
-	struct named_task *task;
+	struct profile_task *task;
 
 	if (task_need(t, id) < 0)
 		return -1;
@@ -118,7 +118,7 @@ follow_name(struct threads *t, const struct pmc_record *record, int32_t id)
 static void
 follow_exit(struct threads *t, int32_t id)
 {
-	struct named_task *task = task_table_find(&t->tasks, id);
+	struct profile_task *task = task_table_find(&t->tasks, id);
 
 	if (task == NULL || task->exited != 0)
 		return;
@@ -191,8 +191,9 @@ threads_find(
 	struct profile_thread thread = { .pid = pid, .tid = tid };
 	const int32_t id = tid >= 0 ? tid : pid;
 	/* These stand in for tasks past the limit. */
-	struct named_task no_task = { 0 }, no_process = { .stamp = UINT64_MAX };
-	struct named_task *task, *process;
+	struct profile_task no_task = { 0 },
+			    no_process = { .stamp = UINT64_MAX };
+	struct profile_task *task, *process;
 	char unknown[32];
 
 	if (task_need(t, pid) < 0 || (id != pid && task_need(t, id) < 0))
@@ -238,7 +239,7 @@ threads_clear(struct threads *t)
 	struct string_set living = { 0 };
 
 	for (size_t i = t->tasks.count; i-- > 0;) {
-		struct named_task *task = task_table_at(&t->tasks, i);
+		struct profile_task *task = task_table_at(&t->tasks, i);
 
 		task->listed_for = 0;
 		task->nameless = PROFILE_NONE;

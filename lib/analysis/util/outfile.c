@@ -12,6 +12,8 @@
 #include "analysis/util/overwrite.h"
 #include "base/clock.h"
 
+enum { BUFFER_SIZE = 256 * 1024 };
+
 static int
 fail_and_discard(struct outfile *file, const char *path)
 {
@@ -92,7 +94,14 @@ open_with_mode(struct outfile *file, const char *path, mode_t mode)
 int
 outfile_open(struct outfile *file, const char *path)
 {
-	return open_with_mode(file, path, 0666);
+	if (open_with_mode(file, path, 0666) < 0)
+		return -1;
+	/* Each write(2) to a file has a fixed cost, and reports run to
+	 * megabytes. */
+	if (file->temporary != NULL &&
+	    (file->buffer = malloc(BUFFER_SIZE)) != NULL)
+		(void)setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_SIZE);
+	return 0;
 }
 
 int
@@ -137,5 +146,6 @@ outfile_discard(struct outfile *file)
 		(void)unlink(file->temporary);
 	free(file->temporary);
 	free(file->path);
+	free(file->buffer);
 	*file = (struct outfile) { 0 };
 }

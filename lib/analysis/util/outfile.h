@@ -7,6 +7,7 @@
 struct outfile {
 	FILE *stream;
 	char *path, *temporary; /* a device or pipe has no temporary */
+	char *buffer;           /* the stream's, or NULL */
 };
 
 /* Refuses what overwrite_check_contents() does, and so does the commit. */

@@ -13,7 +13,7 @@ void message_note(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Whether it is a terminal that takes escape codes. */
 bool stream_is_terminal(FILE *stream);
-/* The same, and NO_COLOR does not forbid colour. */
+/* Whether it is such a terminal, and NO_COLOR does not forbid colour. */
 bool stream_takes_colour(FILE *stream);
 
 #define COLOUR_RED "\033[1;31m"
