@@ -9,6 +9,7 @@ enum { COUNT_WIDTH = 12 };
 struct callgraph_printer {
 	struct writer *out;
 	const struct series *series;
+	bool weighed; /* amounts are weights, not samples */
 	unsigned depth;
 	const char *object; /* of the line before */
 	bool in_tree;
@@ -39,8 +40,8 @@ put_count(struct callgraph_printer *p, uint64_t amount)
 
 		memset(p->count, ' ', sizeof(p->count));
 		memcpy(p->count, "%  [", end);
-		end += format_decimal(
-		    p->count + end, series_shown(p->series, amount));
+		end += format_decimal(p->count + end,
+		    p->weighed ? series_shown(p->series, amount) : amount);
 		p->count[end] = ']';
 		p->count_size =
 		    max_u64(end + strlen("] "), strlen("% ") + COUNT_WIDTH);
@@ -96,22 +97,55 @@ print_caller(void *arg, const struct caller *caller)
 	return caller->depth + 1 < p->depth;
 }
 
+/*
+ * Readers expect samples. So where the period varies, each stack's samples
+ * become the mean periods in its weight, rounded so that the series keeps its
+ * total. A stack that gets none leaves its group.
+ */
+static void
+count_mean_periods(const struct report *report, const struct series *series,
+    struct named_stacks *stacks)
+{
+	uint64_t weight = 0, given = 0;
+
+	for (size_t i = 0; i < stacks->count; i++) {
+		struct named_stack *stack = &stacks->items[i];
+
+		if (stack->group == PROFILE_NONE ||
+		    series_of_event(report, stack->group) != series)
+			continue;
+		weight += min_u64(stack->weight, series->weight - weight);
+		stack->samples =
+		    (mul_div_u64(weight, 2 * series->samples, series->weight) +
+			1) /
+			2 -
+		    given;
+		given += stack->samples;
+		if (stack->samples == 0)
+			stack->group = PROFILE_NONE;
+	}
+}
+
 static int
 print_section(const struct report *report, const struct named_stacks *stacks,
     uint32_t index, struct writer *out)
 {
 	const struct profile_event *event = &report->profile->events[index];
 	const struct series *series = series_of_event(report, index);
-	struct callgraph_printer printer = {
-		.out = out, .series = series, .depth = report->options.depth
-	};
 	const struct tree_scope scope = { index,
-		.weighed = series_is_weighed(series) };
+		.weighed = event_is_weighed(event) };
+	struct callgraph_printer printer = { .out = out,
+		.series = series,
+		.weighed = scope.weighed,
+		.depth = report->options.depth };
+	uint64_t samples = 0;
 
+	for (size_t i = 0; i < stacks->count; i++)
+		if (tree_holds(&scope, &stacks->items[i]))
+			samples += stacks->items[i].samples;
 	put_format(out, "@ %s [%" PRIu64 " %s]\n\n", series->title,
-	    series_shown(
-		series, series_amount(series, event->samples, event->weight)),
-	    series_unit(series));
+	    scope.weighed ? series_shown(series, event->weight) : samples,
+	    scope.weighed ? series_unit(series) : "samples");
 	if (tree_callers(stacks, &scope, print_caller, &printer) < 0)
 		return -1;
 	put_char(out, '\n');
@@ -130,12 +164,25 @@ write_callgraph(const struct report *report, struct writer *out)
 
 	if (status == 0)
 		status = named_stacks_finish(&stacks);
+	for (size_t i = 0; status == 0 && i < report->nseries; i++)
+		if (series_period_varies(&report->series[i]))
+			count_mean_periods(report, &report->series[i], &stacks);
 	for (size_t i = report->profile->nevents; status == 0 && i-- > 0;)
 		if (report->profile->events[i].samples != 0)
 			status =
 			    print_section(report, &stacks, (uint32_t)i, out);
 	named_stacks_free(&stacks);
 	return status;
+}
+
+static void
+explain_callgraph(const struct report *report, struct writer *out)
+{
+	for (size_t i = 0; i < report->nseries; i++)
+		if (series_period_varies(&report->series[i]))
+			put_format(out,
+			    " %s: the call graph counts each mean period as a sample\n",
+			    report->series[i].title);
 }
 
 const struct report_format format_callgraph = {
@@ -146,4 +193,5 @@ const struct report_format format_callgraph = {
 	.prose = true,
 	.note_prefix = "# ",
 	.write = write_callgraph,
+	.explain = explain_callgraph,
 };

@@ -45,12 +45,12 @@ class Periods(ReportCase):
         tree = self.command("callgrind_annotate", "--auto=no", "--show-percs=no", "tree").stdout
         return {
             "--folded": sums(r";(?P<name>\w+) (?P<n>\d+)$", self.text("folded")),
-            "-G": sums(r"^[\d.]+%  \[(?P<n>\d+)\] +(?P<name>\w+)", self.text("graph")),
             "-F": sums(r"^ *(?P<n>[\d,]+) +\S*:(?P<name>\w+)", tree),
             "-g": sums(r"^ *[\d.]+ +[\d.]+ +(?P<n>[\d.]+) .* (?P<name>\w+)$", flat),
             "--pprof": sums(r"^ *(?P<n>\d+) .*% +(?P<name>\w+)$", pprof),
             "svg": sums(r"<title>(?P<name>\w+) \(.*?, (?P<n>\d+) events", self.text("flame.svg")),
         }, {
+            "-G": sums(r"^[\d.]+%  \[(?P<n>\d+)\] +(?P<name>\w+)", self.text("graph")),
             "-T": sums(r"^ *(?P<n>[\d.]+) burst +(?P<name>\w+)", self.report(log, "-T")),
             "-m": sums(r"^\w+ (?P<name>\w+)", self.text("leaves")),
             "-a": sums(r"(?:\A|^--\n)\w+ (?P<name>\w+)", self.text("chains")),
@@ -67,7 +67,8 @@ class Periods(ReportCase):
         for report, found in shares.items():
             with self.subTest(report):
                 self.assertAlmostEqual(found["fault_burst"] / sum(found[name] for name in NAMES), 0.75, delta=0.03)
-        self.assertRegex(self.text("graph"), r"\A@ page-faults\S* \[\d+ events\]")
+        self.assertRegex(self.text("graph"), rf"\A@ page-faults\S* \[{shares['-G'].total():.0f} samples\]")
+        self.assertIn(f"# {shares['-G'].total():.0f} samples: ", self.text("graph"))
         self.assertRegex(self.text("graph"), r"events, so reports add up periods, not samples: (79|80|81)\d{3} in all")
 
     def test_a_burst_of_faults_has_its_true_share(self):
@@ -80,7 +81,7 @@ class Periods(ReportCase):
         for threads, rounds, pages in (1, 200, 50), (4, 50, 50), (4, 1, 2500):
             self.pmcstat("-P", "page-faults:u", "-G", "graph", workload("faults"), "-t", threads, "-n", rounds, pages)
             graph = self.text("graph")
-            total = int(re.search(r"\[(\d+) events\]", graph)[1])
+            total = int(re.search(r"not samples: (\d+) in all", graph)[1])
             if said := re.search(r"stand for (\d+) events, but the kernel counted (\d+)", graph):
                 self.assertEqual(int(said[1]), total)
                 self.assertIn(int(said[2]) - 10000, range(1000))
@@ -103,7 +104,7 @@ class Periods(ReportCase):
         log.samples(4, "main slow", weight=25, event=second)
         self.assertEqual(self.folded(log), {"app;main;quick": 300, "app;main;slow": 100})
         self.assertEqual([heading for heading, _ in read_callgraph(self.report(log, "-G", "-"))],
-                         ["@ faults [100 events]", "@ faults [300 events]"])
+                         ["@ faults [1 samples]", "@ faults [4 samples]"])
 
     def test_equal_or_unknown_periods_are_counted_as_samples(self):
         for weights in (7, 7), (0, 0), (0, 7):
@@ -117,7 +118,10 @@ class Periods(ReportCase):
         log.samples(1, "quick", weight=3 * MS)
         log.samples(4, "slow", weight=MS // 4)
         self.assertEqual(self.folded(log), {"app;quick": 3000, "app;slow": 1000})
-        self.assertIn("@ cpu-clock [4000 microseconds]", self.report(log, "-G", "-"))
+        graph = self.pmcstat("-R", self.log(log), "-G", "-").stdout
+        self.assertIn("@ cpu-clock [5 samples]", graph)
+        self.assertEqual(collapse(graph), {"quick": 4, "slow": 1})
+        self.assertIn("counts each mean period as a sample", graph)
 
     def test_gprof_gets_large_counts_in_a_larger_unit(self):
         need("nm", "gprof")
