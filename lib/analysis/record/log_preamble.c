@@ -18,14 +18,14 @@ release_name(void *entry)
 }
 
 void
-log_preamble_init(struct log_preamble *c)
+log_preamble_init(struct log_preamble *p)
 {
-	*c = (struct log_preamble) { .names = TASK_TABLE_OF(
+	*p = (struct log_preamble) { .names = TASK_TABLE_OF(
 					 struct preamble_task, release_name) };
 }
 
 static int
-keep_name(struct log_preamble *c, const struct pmc_record *record)
+keep_name(struct log_preamble *p, const struct pmc_record *record)
 {
 	struct pmc_record named = *record, *copy;
 	struct preamble_task *task;
@@ -33,11 +33,11 @@ keep_name(struct log_preamble *c, const struct pmc_record *record)
 
 	named.type = PMC_RECORD_NAME;
 	named.u.task = (struct pmc_record_task) { .name = pmci_task_name(
-						      &c->names, record) };
+						      &p->names, record) };
 	if (named.u.task.name == NULL)
 		return 0;
 	if ((copy = pmci_record_copy(&named, &bytes)) == NULL ||
-	    (task = pmci_task_add(&c->names, record->tid)) == NULL) {
+	    (task = pmci_task_add(&p->names, record->tid)) == NULL) {
 		free(copy);
 		return failure_no_memory();
 	}
@@ -52,9 +52,9 @@ keep_name(struct log_preamble *c, const struct pmc_record *record)
  * and the latest declarations of each event are kept.
  */
 static int
-keep_tracer(struct log_preamble *c, const struct pmc_record *record)
+keep_tracer(struct log_preamble *p, const struct pmc_record *record)
 {
-	struct record_list *const kept = &c->declarations;
+	struct record_list *const kept = &p->declarations;
 	struct pmc_record *copy;
 	size_t bytes = 0;
 	bool first = true;
@@ -77,26 +77,26 @@ keep_tracer(struct log_preamble *c, const struct pmc_record *record)
 }
 
 int
-log_preamble_apply(struct log_preamble *c, const struct pmc_record *record)
+log_preamble_apply(struct log_preamble *p, const struct pmc_record *record)
 {
 	switch (record->type) {
 	case PMC_RECORD_START:
-		log_preamble_free(c);
-		return record_list_add(&c->declarations, record);
+		log_preamble_free(p);
+		return record_list_add(&p->declarations, record);
 	case PMC_RECORD_EVENT:
-		return record_list_add(&c->declarations, record);
+		return record_list_add(&p->declarations, record);
 	case PMC_RECORD_TRACER:
-		return keep_tracer(c, record);
+		return keep_tracer(p, record);
 	case PMC_RECORD_FORK:
 	case PMC_RECORD_EXEC:
 	case PMC_RECORD_NAME:
-		return keep_name(c, record);
+		return keep_name(p, record);
 	case PMC_RECORD_EXIT:
 		/* The first thread's name is the process's, and outlasts it. */
 		if (record->tid != record->pid)
-			pmci_task_remove(&c->names, record->tid);
+			pmci_task_remove(&p->names, record->tid);
 		if (record->u.task.flags & PMC_TASK_PROCESS)
-			pmci_task_remove(&c->names, record->pid);
+			pmci_task_remove(&p->names, record->pid);
 		return 0;
 	default:
 		return 0;
@@ -105,13 +105,13 @@ log_preamble_apply(struct log_preamble *c, const struct pmc_record *record)
 
 int
 log_preamble_replay(
-    const struct log_preamble *c, pmc_record_fn *next, void *arg)
+    const struct log_preamble *p, pmc_record_fn *next, void *arg)
 {
-	for (size_t i = 0; i < c->declarations.count; i++)
-		if (next(arg, c->declarations.records[i]) < 0)
+	for (size_t i = 0; i < p->declarations.count; i++)
+		if (next(arg, p->declarations.records[i]) < 0)
 			return -1;
-	for (size_t i = 0; i < c->names.count; i++) {
-		const struct preamble_task *task = task_table_at(&c->names, i);
+	for (size_t i = 0; i < p->names.count; i++) {
+		const struct preamble_task *task = task_table_at(&p->names, i);
 
 		if (next(arg, task->record) < 0)
 			return -1;
@@ -120,19 +120,19 @@ log_preamble_replay(
 }
 
 void
-log_preamble_prune(struct log_preamble *c)
+log_preamble_prune(struct log_preamble *p)
 {
-	for (size_t i = c->names.count; i-- > 0;) {
-		const struct task_entry *task = task_table_at(&c->names, i);
+	for (size_t i = p->names.count; i-- > 0;) {
+		const struct task_entry *task = task_table_at(&p->names, i);
 
 		if (task->id > 0 && kill(task->id, 0) != 0 && errno == ESRCH)
-			pmci_task_remove(&c->names, task->id);
+			pmci_task_remove(&p->names, task->id);
 	}
 }
 
 void
-log_preamble_free(struct log_preamble *c)
+log_preamble_free(struct log_preamble *p)
 {
-	record_list_free(&c->declarations);
-	pmci_task_clear(&c->names);
+	record_list_free(&p->declarations);
+	pmci_task_clear(&p->names);
 }

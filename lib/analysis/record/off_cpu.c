@@ -38,25 +38,25 @@ release_interval(void *entry)
 struct off_cpu *
 off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg)
 {
-	struct off_cpu *const w = malloc(sizeof(*w));
+	struct off_cpu *const s = malloc(sizeof(*s));
 
-	if (w == NULL)
+	if (s == NULL)
 		(void)failure_no_memory();
 	else
-		*w = (struct off_cpu) { .event = event,
+		*s = (struct off_cpu) { .event = event,
 			.next = next,
 			.arg = arg,
 			.intervals = TASK_TABLE_OF(
 			    struct off_cpu_interval, release_interval) };
-	return w;
+	return s;
 }
 
 /* A wait that is still open here lost its end, so its length is unknown. */
 static struct off_cpu_interval *
-begin(struct off_cpu *w, const struct pmc_record *record)
+begin(struct off_cpu *s, const struct pmc_record *record)
 {
 	struct off_cpu_interval *const interval =
-	    pmci_task_add(&w->intervals, record->tid);
+	    pmci_task_add(&s->intervals, record->tid);
 
 	if (interval == NULL)
 		return NULL;
@@ -70,9 +70,9 @@ begin(struct off_cpu *w, const struct pmc_record *record)
 
 /* The stack is unwound when the wait ends, for the log that then takes it. */
 static int
-keep_stack(struct off_cpu *w, const struct pmc_record *record)
+keep_stack(struct off_cpu *s, const struct pmc_record *record)
 {
-	struct off_cpu_interval *const interval = begin(w, record);
+	struct off_cpu_interval *const interval = begin(s, record);
 	struct pmc_record stack = *record;
 	size_t bytes = 0;
 
@@ -87,83 +87,83 @@ keep_stack(struct off_cpu *w, const struct pmc_record *record)
 
 /* Delivers, at `time_ns', a wait that lasted until `until_ns'. */
 static int
-end(struct off_cpu *w, struct off_cpu_interval *interval, uint64_t until_ns,
+end(struct off_cpu *s, struct off_cpu_interval *interval, uint64_t until_ns,
     uint64_t time_ns)
 {
-	const uint64_t since = max_u64(interval->since, w->began_ns);
+	const uint64_t since = max_u64(interval->since, s->began_ns);
 	struct pmc_record record = record_blank(PMC_RECORD_SAMPLE, time_ns);
 	int rc = 0;
 
 	record.pid = interval->pid;
 	record.tid = interval->thread.id;
 	record.cpu = interval->cpu;
-	record.event = w->event;
+	record.event = s->event;
 	if (interval->stack != NULL)
 		record.u.sample = interval->stack->u.sample;
 	if (until_ns > since) {
 		const uint64_t length = until_ns - since;
 
 		record.u.sample.weight =
-		    length - min_u64(w->overlap.ns, length - 1);
-		rc = w->next(w->arg, &record);
+		    length - min_u64(s->overlap.ns, length - 1);
+		rc = s->next(s->arg, &record);
 	}
-	pmci_task_remove(&w->intervals, interval->thread.id);
+	pmci_task_remove(&s->intervals, interval->thread.id);
 	return rc;
 }
 
 static int
-take_switch(struct off_cpu *w, const struct pmc_record *record)
+take_switch(struct off_cpu *s, const struct pmc_record *record)
 {
 	struct off_cpu_interval *const interval =
-	    task_table_find(&w->intervals, record->tid);
+	    task_table_find(&s->intervals, record->tid);
 
 	if ((record->u.switched.flags & PMC_SWITCH_OUT) == 0)
 		return interval != NULL ?
-		    end(w, interval, record->time_ns, record->time_ns) :
+		    end(s, interval, record->time_ns, record->time_ns) :
 		    0;
 	if (interval != NULL && interval->leaving) {
 		interval->leaving = false;
 		interval->since = record->time_ns;
 		return 0;
 	}
-	return begin(w, record) != NULL ? 0 : failure_no_memory();
+	return begin(s, record) != NULL ? 0 : failure_no_memory();
 }
 
 static int
-declare(const struct off_cpu *w, uint64_t time_ns)
+declare(const struct off_cpu *s, uint64_t time_ns)
 {
 	struct pmc_record record = record_blank(PMC_RECORD_EVENT, time_ns);
 
-	record.event = w->event;
+	record.event = s->event;
 	record.u.event = (struct pmc_record_event) {
 		.name = "off-cpu", .unit = "ns", .flags = PMC_DECLARED_OFF_CPU
 	};
-	return w->next(w->arg, &record);
+	return s->next(s->arg, &record);
 }
 
 int
 off_cpu_add(void *stage, const struct pmc_record *record)
 {
-	struct off_cpu *const w = stage;
+	struct off_cpu *const s = stage;
 	const bool ours =
-	    record->event >= w->event && record->event != PMC_RECORD_NO_EVENT;
+	    record->event >= s->event && record->event != PMC_RECORD_NO_EVENT;
 	/* An idle CPU waits for nothing, and a dead thread has no id. */
 	const bool thread = record->tid > 0;
 
-	switch_overlap_add(&w->overlap, record);
+	switch_overlap_add(&s->overlap, record);
 	switch (record->type) {
 	case PMC_RECORD_START:
-		if (w->next(w->arg, record) < 0)
+		if (s->next(s->arg, record) < 0)
 			return -1;
-		return declare(w, record->time_ns);
+		return declare(s, record->time_ns);
 	case PMC_RECORD_SWITCH:
-		return thread ? take_switch(w, record) : 0;
+		return thread ? take_switch(s, record) : 0;
 	case PMC_RECORD_SAMPLE:
 		if (ours)
-			return thread ? keep_stack(w, record) : 0;
+			return thread ? keep_stack(s, record) : 0;
 		break;
 	case PMC_RECORD_EXIT:
-		pmci_task_remove(&w->intervals, record->tid);
+		pmci_task_remove(&s->intervals, record->tid);
 		break;
 	case PMC_RECORD_EVENT:
 	case PMC_RECORD_ATTACH:
@@ -174,19 +174,19 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 	default:
 		break;
 	}
-	return w->next(w->arg, record);
+	return s->next(s->arg, record);
 }
 
 /* If the thread's first switch is outwards, begin() drops this wait. */
 int
-off_cpu_add_existing(struct off_cpu *w, const struct pmc_record *name)
+off_cpu_add_existing(struct off_cpu *s, const struct pmc_record *name)
 {
 	struct off_cpu_interval *interval;
 	struct pmci_proc_stat stat;
 
-	if (name->tid <= 0 || task_table_find(&w->intervals, name->tid) != NULL)
+	if (name->tid <= 0 || task_table_find(&s->intervals, name->tid) != NULL)
 		return 0;
-	if ((interval = begin(w, name)) == NULL)
+	if ((interval = begin(s, name)) == NULL)
 		return failure_no_memory();
 	interval->maybe_running =
 	    !pmci_proc_stat(name->pid, name->tid, &stat) ||
@@ -195,38 +195,38 @@ off_cpu_add_existing(struct off_cpu *w, const struct pmc_record *name)
 }
 
 void
-off_cpu_begin(struct off_cpu *w, uint64_t time_ns)
+off_cpu_begin(struct off_cpu *s, uint64_t time_ns)
 {
-	w->began_ns = time_ns;
+	s->began_ns = time_ns;
 }
 
 void
-off_cpu_set_clock(struct off_cpu *w, uint64_t time_ns, uint64_t clock_ns)
+off_cpu_set_clock(struct off_cpu *s, uint64_t time_ns, uint64_t clock_ns)
 {
-	switch_overlap_set_clock(&w->overlap, time_ns, clock_ns);
+	switch_overlap_set_clock(&s->overlap, time_ns, clock_ns);
 }
 
 int
-off_cpu_end(struct off_cpu *w, uint64_t length_ns, uint64_t time_ns)
+off_cpu_end(struct off_cpu *s, uint64_t length_ns, uint64_t time_ns)
 {
-	switch_overlap_pause(&w->overlap);
-	while (w->intervals.count > 0) {
+	switch_overlap_pause(&s->overlap);
+	while (s->intervals.count > 0) {
 		struct off_cpu_interval *const interval =
-		    task_table_at(&w->intervals, w->intervals.count - 1);
+		    task_table_at(&s->intervals, s->intervals.count - 1);
 
 		if (interval->maybe_running)
-			pmci_task_remove(&w->intervals, interval->thread.id);
-		else if (end(w, interval, w->began_ns + length_ns, time_ns) < 0)
+			pmci_task_remove(&s->intervals, interval->thread.id);
+		else if (end(s, interval, s->began_ns + length_ns, time_ns) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 void
-off_cpu_free(struct off_cpu *w)
+off_cpu_free(struct off_cpu *s)
 {
-	if (w == NULL)
+	if (s == NULL)
 		return;
-	pmci_task_clear(&w->intervals);
-	free(w);
+	pmci_task_clear(&s->intervals);
+	free(s);
 }

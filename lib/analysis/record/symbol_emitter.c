@@ -32,7 +32,7 @@ emit_state_of(struct image *image)
 }
 
 static int
-send_once(struct symbol_emitter *s, struct image *image, uint64_t key,
+send_once(struct symbol_emitter *e, struct image *image, uint64_t key,
     const struct symbol *symbol)
 {
 	struct table *sent = &image->emit_state->sent;
@@ -44,18 +44,18 @@ send_once(struct symbol_emitter *s, struct image *image, uint64_t key,
 		table_free(sent);
 	if (!table_add(sent, key, 0))
 		return failure_no_memory();
-	record = record_blank(PMC_RECORD_SYMBOL, s->now_ns);
+	record = record_blank(PMC_RECORD_SYMBOL, e->now_ns);
 	record.u.symbol = (struct pmc_record_symbol) { 0, symbol->start,
 		symbol->size, symbol->name };
 	if (image->kind == IMAGE_JIT)
 		record.pid = image->from.pid;
 	else
 		record.u.symbol.object = image_object_number(image);
-	return s->next(s->arg, &record);
+	return e->next(e->arg, &record);
 }
 
 static int
-send_function(struct symbol_emitter *s, struct image *image, uint64_t address)
+send_function(struct symbol_emitter *e, struct image *image, uint64_t address)
 {
 	const struct symbols *symbols = image->symbols;
 	const struct symbol *found = symbols != NULL ?
@@ -70,16 +70,17 @@ send_function(struct symbol_emitter *s, struct image *image, uint64_t address)
 		found->start + symbols->slide) != TABLE_NONE)
 		return 0;
 	return image_find_symbol(image, address, &symbol, name) ?
-	    send_once(s, image, symbol.start, &symbol) :
+	    send_once(e, image, symbol.start, &symbol) :
 	    0;
 }
 
 static bool
-add_pending(struct emit_state *n, uint64_t address)
+add_pending(struct emit_state *state, uint64_t address)
 {
-	if (!ARRAY_RESERVE(n->pending, n->pending_capacity, n->npending + 1))
+	if (!ARRAY_RESERVE(
+		state->pending, state->pending_capacity, state->npending + 1))
 		return false;
-	n->pending[n->npending++] = address;
+	state->pending[state->npending++] = address;
 	return true;
 }
 
@@ -95,7 +96,7 @@ run_load(void *arg)
 
 /* Where no thread can be had, the work is done here. */
 static int
-start_load(struct symbol_emitter *s, struct image *image)
+start_load(struct symbol_emitter *e, struct image *image)
 {
 	struct background_load *b = calloc(1, sizeof(*b));
 
@@ -106,159 +107,163 @@ start_load(struct symbol_emitter *s, struct image *image)
 	b->threaded = worker_start(&b->thread, run_load, b) == 0;
 	if (!b->threaded)
 		(void)run_load(b);
-	s->loads[s->nloads++] = b;
+	e->loads[e->nloads++] = b;
 	return 0;
 }
 
 static struct image *
-end_load(struct symbol_emitter *s, size_t index)
+end_load(struct symbol_emitter *e, size_t index)
 {
-	struct background_load *b = s->loads[index];
+	struct background_load *b = e->loads[index];
 	struct image *image = b->image;
 
 	if (b->threaded)
 		(void)pthread_join(b->thread, NULL);
 	symbol_load_finish(&b->load, image);
 	image->emit_state->loading = false;
-	s->loads[index] = s->loads[--s->nloads];
+	e->loads[index] = e->loads[--e->nloads];
 	free(b);
 	return image;
 }
 
 static int
-send_pending(struct symbol_emitter *s, struct image *image)
+send_pending(struct symbol_emitter *e, struct image *image)
 {
-	struct emit_state *n = image->emit_state;
+	struct emit_state *state = image->emit_state;
 
-	while (n->npending > 0)
-		if (send_function(s, image, n->pending[--n->npending]) < 0)
+	while (state->npending > 0)
+		if (send_function(e, image, state->pending[--state->npending]) <
+		    0)
 			return -1;
 	return 0;
 }
 
 int
-symbol_emitter_collect(struct symbol_emitter *s, bool wait)
+symbol_emitter_collect(struct symbol_emitter *e, bool wait)
 {
 	for (size_t i = 0;;) {
-		while (s->nqueued > 0 && s->nloads < LOADS_MAX)
-			if (start_load(s, s->queue[--s->nqueued]) < 0)
+		while (e->nqueued > 0 && e->nloads < LOADS_MAX)
+			if (start_load(e, e->queue[--e->nqueued]) < 0)
 				return -1;
-		if (i >= s->nloads)
+		if (i >= e->nloads)
 			return 0;
-		if (!wait && !s->loads[i]->done)
+		if (!wait && !e->loads[i]->done)
 			i++;
-		else if (send_pending(s, end_load(s, i)) < 0)
+		else if (send_pending(e, end_load(e, i)) < 0)
 			return -1;
 	}
 }
 
 int
 symbol_emitter_add_new(
-    struct symbol_emitter *s, struct image *image, uint64_t address)
+    struct symbol_emitter *e, struct image *image, uint64_t address)
 {
-	struct emit_state *n = emit_state_of(image);
+	struct emit_state *state = emit_state_of(image);
 
-	if (n != NULL && n->seen.count >= SEEN_MAX)
-		table_free(&n->seen);
-	if (n == NULL || !table_add(&n->seen, address, 0))
+	if (state != NULL && state->seen.count >= SEEN_MAX)
+		table_free(&state->seen);
+	if (state == NULL || !table_add(&state->seen, address, 0))
 		return failure_no_memory();
 	if (image->symbols != NULL)
-		return send_function(s, image, address);
-	if (!add_pending(n, address) ||
-	    !ARRAY_RESERVE(s->queue, s->queue_capacity, s->nqueued + 1))
+		return send_function(e, image, address);
+	if (!add_pending(state, address) ||
+	    !ARRAY_RESERVE(e->queue, e->queue_capacity, e->nqueued + 1))
 		return failure_no_memory();
-	if (n->loading)
+	if (state->loading)
 		return 0;
-	n->loading = true;
-	s->queue[s->nqueued++] = image;
-	return symbol_emitter_collect(s, false);
+	state->loading = true;
+	e->queue[e->nqueued++] = image;
+	return symbol_emitter_collect(e, false);
 }
 
 int
 symbol_emitter_add_jit(
-    struct symbol_emitter *s, struct image *image, uint64_t address)
+    struct symbol_emitter *e, struct image *image, uint64_t address)
 {
-	struct emit_state *n = emit_state_of(image);
+	struct emit_state *state = emit_state_of(image);
 	const struct symbol *symbol;
 
-	if (n == NULL)
+	if (state == NULL)
 		return failure_no_memory();
-	if (s->now_ns - n->read_ns >= JIT_READ_NS) {
-		n->read_ns = s->now_ns;
+	if (e->now_ns - state->read_ns >= JIT_READ_NS) {
+		state->read_ns = e->now_ns;
 		/* A later line may yet replace any that has been read. */
-		n->loading = !perf_map_read(image->perf_map, JIT_READ_BYTES);
+		state->loading =
+		    !perf_map_read(image->perf_map, JIT_READ_BYTES);
 	}
-	symbol = n->loading ?
+	symbol = state->loading ?
 	    NULL :
 	    range_map_newest(&image->perf_map->names, address);
 	if (symbol != NULL)
-		return send_once(s, image, symbol->rank, symbol);
-	if (n->npending >= PENDING_MAX ||
-	    table_get(&n->seen, address) != TABLE_NONE)
+		return send_once(e, image, symbol->rank, symbol);
+	if (state->npending >= PENDING_MAX ||
+	    table_get(&state->seen, address) != TABLE_NONE)
 		return 0;
-	return table_add(&n->seen, address, 0) && add_pending(n, address) ?
+	return table_add(&state->seen, address, 0) &&
+		add_pending(state, address) ?
 	    0 :
 	    failure_no_memory();
 }
 
 int
 symbol_emitter_collect_jit(
-    struct symbol_emitter *s, struct image *image, bool last)
+    struct symbol_emitter *e, struct image *image, bool last)
 {
-	struct emit_state *n = image->emit_state;
+	struct emit_state *state = image->emit_state;
 	size_t kept = 0;
 
-	if (n == NULL || n->npending == 0)
+	if (state == NULL || state->npending == 0)
 		return 0;
 	(void)perf_map_read(image->perf_map, UINT64_MAX);
-	n->loading = false;
-	for (size_t i = 0; i < n->npending; i++) {
+	state->loading = false;
+	for (size_t i = 0; i < state->npending; i++) {
 		const struct symbol *symbol =
-		    jit_listed_function(image, n->pending[i]);
+		    jit_listed_function(image, state->pending[i]);
 
 		/* Some runtimes write their map only as they exit. */
 		if (symbol == NULL && !last) {
-			n->pending[kept++] = n->pending[i];
+			state->pending[kept++] = state->pending[i];
 			continue;
 		}
-		table_remove(&n->seen, n->pending[i]);
+		table_remove(&state->seen, state->pending[i]);
 		if (symbol != NULL &&
-		    send_once(s, image, symbol->rank, symbol) < 0)
+		    send_once(e, image, symbol->rank, symbol) < 0)
 			return -1;
 	}
-	n->npending = kept;
+	state->npending = kept;
 	return 0;
 }
 
 size_t
 emit_state_bytes(const struct image *image)
 {
-	const struct emit_state *n = image->emit_state;
+	const struct emit_state *state = image->emit_state;
 
-	if (n == NULL)
+	if (state == NULL)
 		return 0;
-	return (n->seen.mask + n->sent.mask) * sizeof(struct table_slot) +
-	    n->pending_capacity * sizeof(*n->pending);
+	return (state->seen.mask + state->sent.mask) *
+	    sizeof(struct table_slot) +
+	    state->pending_capacity * sizeof(*state->pending);
 }
 
 void
 emit_state_free(struct image *image)
 {
-	struct emit_state *n = image->emit_state;
+	struct emit_state *state = image->emit_state;
 
-	if (n == NULL)
+	if (state == NULL)
 		return;
-	table_free(&n->seen);
-	table_free(&n->sent);
-	free(n->pending);
-	free(n);
+	table_free(&state->seen);
+	table_free(&state->sent);
+	free(state->pending);
+	free(state);
 	image->emit_state = NULL;
 }
 
 void
-symbol_emitter_free(struct symbol_emitter *s)
+symbol_emitter_free(struct symbol_emitter *e)
 {
-	while (s->nloads > 0)
-		(void)end_load(s, 0);
-	free(s->queue);
+	while (e->nloads > 0)
+		(void)end_load(e, 0);
+	free(e->queue);
 }

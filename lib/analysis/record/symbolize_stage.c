@@ -26,24 +26,24 @@ struct symbolize_stage {
 static int
 pass_on(void *stage, const struct pmc_record *record)
 {
-	struct symbolize_stage *const n = stage;
+	struct symbolize_stage *const s = stage;
 
-	if (n->held.count == 0 && n->emitter.nloads == 0)
-		return n->next(n->arg, record);
-	if (n->held.count == 0)
-		n->held_since_ns = monotonic_ns();
-	return record_list_add(&n->held, record);
+	if (s->held.count == 0 && s->emitter.nloads == 0)
+		return s->next(s->arg, record);
+	if (s->held.count == 0)
+		s->held_since_ns = monotonic_ns();
+	return record_list_add(&s->held, record);
 }
 
 static int
-send_held(struct symbolize_stage *n, bool wait)
+send_held(struct symbolize_stage *s, bool wait)
 {
-	if (n->emitter.nloads > 0 &&
-	    symbol_emitter_collect(&n->emitter, wait) < 0)
+	if (s->emitter.nloads > 0 &&
+	    symbol_emitter_collect(&s->emitter, wait) < 0)
 		return -1;
-	if (n->emitter.nloads > 0 || n->held.count == 0)
+	if (s->emitter.nloads > 0 || s->held.count == 0)
 		return 0;
-	return record_list_send(&n->held, n->next, n->arg);
+	return record_list_send(&s->held, s->next, s->arg);
 }
 
 struct symbolize_stage *
@@ -51,40 +51,40 @@ symbolize_stage_create(
     const struct machine_options *options, pmc_record_fn *next, void *arg)
 {
 	struct machine_options live = *options;
-	struct symbolize_stage *n = calloc(1, sizeof(*n));
+	struct symbolize_stage *s = calloc(1, sizeof(*s));
 
 	live.live = true;
-	if (n == NULL || (n->machine = machine_create(&live)) == NULL) {
-		free(n);
+	if (s == NULL || (s->machine = machine_create(&live)) == NULL) {
+		free(s);
 		return NULL;
 	}
-	log_preamble_init(&n->preamble);
-	n->next = next;
-	n->arg = arg;
-	n->emitter.next = pass_on;
-	n->emitter.arg = n;
-	return n;
+	log_preamble_init(&s->preamble);
+	s->next = next;
+	s->arg = arg;
+	s->emitter.next = pass_on;
+	s->emitter.arg = s;
+	return s;
 }
 
 void
-symbolize_stage_free(struct symbolize_stage *n)
+symbolize_stage_free(struct symbolize_stage *s)
 {
-	if (n == NULL)
+	if (s == NULL)
 		return;
-	symbol_emitter_free(&n->emitter);
-	for (size_t i = 0; i < n->machine->nimages; i++)
-		emit_state_free(n->machine->images[i]);
-	machine_free(n->machine);
-	record_list_free(&n->held);
-	log_preamble_free(&n->preamble);
-	free(n);
+	symbol_emitter_free(&s->emitter);
+	for (size_t i = 0; i < s->machine->nimages; i++)
+		emit_state_free(s->machine->images[i]);
+	machine_free(s->machine);
+	record_list_free(&s->held);
+	log_preamble_free(&s->preamble);
+	free(s);
 }
 
 /* Its JIT map can be found only while the process lives. NULL if it cannot. */
 static struct image *
-jit_image_with_map(struct symbolize_stage *n, struct process *p)
+jit_image_with_map(struct symbolize_stage *s, struct process *p)
 {
-	struct image *image = process_jit_image(n->machine, p);
+	struct image *image = process_jit_image(s->machine, p);
 
 	if (image != NULL && image->perf_map == NULL)
 		image->perf_map = perf_map_create(
@@ -97,9 +97,9 @@ jit_image_with_map(struct symbolize_stage *n, struct process *p)
 /* The first frame is where it was stopped; the rest are return addresses. */
 static int
 name_frames(
-    struct symbolize_stage *n, int32_t pid, const uint64_t *chain, size_t depth)
+    struct symbolize_stage *s, int32_t pid, const uint64_t *chain, size_t depth)
 {
-	struct process *p = depth > 0 ? process_find(n->machine, pid) : NULL;
+	struct process *p = depth > 0 ? process_find(s->machine, pid) : NULL;
 	const struct mapping *in = NULL;
 	struct image *image = NULL;
 
@@ -110,39 +110,40 @@ name_frames(
 			if ((in = process_mapping(p, pc)) == NULL)
 				continue;
 			image =
-			    in->image ? in->image : jit_image_with_map(n, p);
+			    in->image ? in->image : jit_image_with_map(s, p);
 			if (image != NULL)
-				image->used_at = n->machine->now;
+				image->used_at = s->machine->now;
 		}
 		if (image != NULL &&
 		    (in->image != NULL ?
 			    symbol_emitter_add(
-				&n->emitter, image, pc - in->bias) :
-			    symbol_emitter_add_jit(&n->emitter, image, pc)) < 0)
+				&s->emitter, image, pc - in->bias) :
+			    symbol_emitter_add_jit(&s->emitter, image, pc)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-add_sample(struct symbolize_stage *n, const struct pmc_record *record)
+add_sample(struct symbolize_stage *s, const struct pmc_record *record)
 {
 	struct pmc_record unwound = *record;
-	const struct pmc_record_sample *s = &unwound.u.sample;
+	const struct pmc_record_sample *sample = &unwound.u.sample;
 	size_t kernel = 0;
 
-	unwind_sample(n->machine, &unwound, n->chain);
-	if (s->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
-		kernel = min_u64(s->kernel_depth, s->depth);
+	unwind_sample(s->machine, &unwound, s->chain);
+	if (sample->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
+		kernel = min_u64(sample->kernel_depth, sample->depth);
 	else
-		while (kernel < s->depth && s->chain[kernel] > INT64_MAX)
+		while (
+		    kernel < sample->depth && sample->chain[kernel] > INT64_MAX)
 			kernel++;
-	if (s->depth > 0 &&
-	    (name_frames(n, -1, s->chain, kernel) < 0 ||
-		name_frames(
-		    n, record->pid, s->chain + kernel, s->depth - kernel) < 0))
+	if (sample->depth > 0 &&
+	    (name_frames(s, -1, sample->chain, kernel) < 0 ||
+		name_frames(s, record->pid, sample->chain + kernel,
+		    sample->depth - kernel) < 0))
 		return -1;
-	return pass_on(n, &unwound);
+	return pass_on(s, &unwound);
 }
 
 static void
@@ -162,27 +163,27 @@ complete_map(struct pmc_record_map *map, const struct mapping *mapping)
 
 /* The file is opened now, as it may soon be deleted or rebuilt. */
 static int
-add_map(struct symbolize_stage *n, const struct pmc_record *record)
+add_map(struct symbolize_stage *s, const struct pmc_record *record)
 {
 	struct pmc_record copy = *record;
 	const struct mapping *mapping;
 	struct process *p;
 
 	copy.u.map.object = 0;
-	if (machine_apply(n->machine, &copy) < 0)
+	if (machine_apply(s->machine, &copy) < 0)
 		return -1;
-	p = process_find(n->machine, record->pid);
+	p = process_find(s->machine, record->pid);
 	mapping = record->u.map.length > 0 ?
 	    process_mapping(p, record->u.map.start) :
 	    NULL;
 	if (mapping != NULL && mapping->image == NULL) {
-		(void)jit_image_with_map(n, p);
+		(void)jit_image_with_map(s, p);
 	} else if (mapping != NULL) {
 		if (mapping->image->kind != IMAGE_KERNEL)
 			(void)image_binary(mapping->image);
 		complete_map(&copy.u.map, mapping);
 	}
-	return pass_on(n, &copy);
+	return pass_on(s, &copy);
 }
 
 static bool
@@ -194,13 +195,13 @@ ends_program(const struct pmc_record *r)
 }
 
 static int
-finish_jit_names(struct symbolize_stage *n, int32_t pid)
+finish_jit_names(struct symbolize_stage *s, int32_t pid)
 {
-	const struct process *p = process_find(n->machine, pid);
+	const struct process *p = process_find(s->machine, pid);
 
 	if (p == NULL || p->jit_image == NULL)
 		return 0;
-	if (symbol_emitter_collect_jit(&n->emitter, p->jit_image, true) < 0)
+	if (symbol_emitter_collect_jit(&s->emitter, p->jit_image, true) < 0)
 		return -1;
 	image_unload(p->jit_image);
 	return 0;
@@ -209,35 +210,35 @@ finish_jit_names(struct symbolize_stage *n, int32_t pid)
 int
 symbolize_stage_add(void *stage, const struct pmc_record *record)
 {
-	struct symbolize_stage *const n = stage;
+	struct symbolize_stage *const s = stage;
 
-	n->emitter.now_ns = max_u64(n->emitter.now_ns, record->time_ns);
-	if (send_held(n,
+	s->emitter.now_ns = max_u64(s->emitter.now_ns, record->time_ns);
+	if (send_held(s,
 		record->type == PMC_RECORD_END ||
-		    n->held.bytes > HELD_BYTES_MAX) < 0)
+		    s->held.bytes > HELD_BYTES_MAX) < 0)
 		return -1;
 	if (record->type == PMC_RECORD_SAMPLE)
-		return add_sample(n, record);
+		return add_sample(s, record);
 	if (record->type == PMC_RECORD_MAP)
-		return add_map(n, record);
-	if ((ends_program(record) && finish_jit_names(n, record->pid) < 0) ||
-	    log_preamble_apply(&n->preamble, record) < 0 ||
-	    machine_apply(n->machine, record) < 0)
+		return add_map(s, record);
+	if ((ends_program(record) && finish_jit_names(s, record->pid) < 0) ||
+	    log_preamble_apply(&s->preamble, record) < 0 ||
+	    machine_apply(s->machine, record) < 0)
 		return -1;
-	return pass_on(n, record);
+	return pass_on(s, record);
 }
 
 static int
-send_late_names(struct symbolize_stage *n)
+send_late_names(struct symbolize_stage *s)
 {
-	const struct machine *m = n->machine;
+	const struct machine *m = s->machine;
 
 	for (size_t i = 0; i < m->processes.count; i++) {
 		const struct process *p = process_at(m, i);
 
 		if (p->jit_image != NULL &&
 		    symbol_emitter_collect_jit(
-			&n->emitter, p->jit_image, p->ended != 0) < 0)
+			&s->emitter, p->jit_image, p->ended != 0) < 0)
 			return -1;
 	}
 	return 0;
@@ -252,37 +253,37 @@ is_busy(const struct image *image)
 }
 
 int
-symbolize_stage_tick(struct symbolize_stage *n, uint64_t now_ns)
+symbolize_stage_tick(struct symbolize_stage *s, uint64_t now_ns)
 {
 	static const struct evict_hooks hooks = { is_busy, emit_state_bytes,
 		emit_state_free };
 
-	if (send_held(n,
-		n->held.count > 0 &&
-		    monotonic_ns() - n->held_since_ns > HELD_NS_MAX) < 0 ||
-	    send_late_names(n) < 0)
+	if (send_held(s,
+		s->held.count > 0 &&
+		    monotonic_ns() - s->held_since_ns > HELD_NS_MAX) < 0 ||
+	    send_late_names(s) < 0)
 		return -1;
-	if (machine_evict(n->machine, now_ns, &hooks) &&
-	    n->machine->now % PRUNE_EVERY == 0)
-		log_preamble_prune(&n->preamble);
+	if (machine_evict(s->machine, now_ns, &hooks) &&
+	    s->machine->now % PRUNE_EVERY == 0)
+		log_preamble_prune(&s->preamble);
 	return 0;
 }
 
 int
-symbolize_stage_flush(struct symbolize_stage *n)
+symbolize_stage_flush(struct symbolize_stage *s)
 {
-	machine_warn_of_limits(n->machine);
-	return send_held(n, true) < 0 ? -1 : send_late_names(n);
+	machine_warn_of_limits(s->machine);
+	return send_held(s, true) < 0 ? -1 : send_late_names(s);
 }
 
 static int
-replay_maps(struct symbolize_stage *n, const struct process *p)
+replay_maps(struct symbolize_stage *s, const struct process *p)
 {
 	for (const struct mapping *mapping = space_next(p->space, 0);
 	     mapping != NULL; mapping = space_next(p->space, mapping->end)) {
 		const struct image *image = mapping->image;
 		struct pmc_record record =
-		    record_blank(PMC_RECORD_MAP, n->emitter.now_ns);
+		    record_blank(PMC_RECORD_MAP, s->emitter.now_ns);
 
 		if (mapping->state != MAPPING_READY)
 			continue;
@@ -297,23 +298,23 @@ replay_maps(struct symbolize_stage *n, const struct process *p)
 			record.u.map.inode = image->from.inode;
 			complete_map(&record.u.map, mapping);
 		}
-		if (pass_on(n, &record) < 0)
+		if (pass_on(s, &record) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 int
-symbolize_stage_restart(struct symbolize_stage *n)
+symbolize_stage_restart(struct symbolize_stage *s)
 {
-	const struct machine *m = n->machine;
+	const struct machine *m = s->machine;
 
-	if (send_held(n, true) < 0 ||
-	    log_preamble_replay(&n->preamble, n->next, n->arg) < 0)
+	if (send_held(s, true) < 0 ||
+	    log_preamble_replay(&s->preamble, s->next, s->arg) < 0)
 		return -1;
 	for (size_t i = 0; i < m->processes.count; i++)
 		if (process_at(m, i)->ended == 0 &&
-		    replay_maps(n, process_at(m, i)) < 0)
+		    replay_maps(s, process_at(m, i)) < 0)
 			return -1;
 	for (size_t i = 0; i < m->nimages; i++)
 		emit_state_free(m->images[i]);

@@ -3,68 +3,68 @@
 #include "analysis/input/types.h"
 
 static int
-pass(struct emitter *o, const struct pmc_record *record)
+pass(struct emitter *e, const struct pmc_record *record)
 {
-	o->refused = o->refused || o->deliver(o->arg, record) < 0;
-	return o->refused ? -1 : 0;
+	e->refused = e->refused || e->deliver(e->arg, record) < 0;
+	return e->refused ? -1 : 0;
 }
 
 static int
-start(struct emitter *o)
+start(struct emitter *e)
 {
 	struct pmc_record record;
 
-	if (o->started)
+	if (e->started)
 		return 0;
-	o->started = true;
-	record = features_start_record(o->features);
-	if (pass(o, &record) < 0)
+	e->started = true;
+	record = features_start_record(e->features);
+	if (pass(e, &record) < 0)
 		return -1;
 	record.type = RECORD_FILE_DATE;
 	record.u.start =
-	    (struct pmc_record_start) { .wall_ns = o->features->written_ns };
-	if (pass(o, &record) < 0)
+	    (struct pmc_record_start) { .wall_ns = e->features->written_ns };
+	if (pass(e, &record) < 0)
 		return -1;
 	/* No record names the idle task. */
 	record = record_blank(PMC_RECORD_NAME, record.time_ns);
 	record.pid = record.tid = 0;
 	record.u.task.name = "swapper";
-	return pass(o, &record);
+	return pass(e, &record);
 }
 
 int
-emitter_declare(struct emitter *o)
+emitter_declare(struct emitter *e)
 {
-	const struct attrs *attrs = &o->features->attrs;
+	const struct attrs *attrs = &e->features->attrs;
 
-	if (start(o) < 0)
+	if (start(e) < 0)
 		return -1;
-	for (; o->declared < attrs->count; o->declared++) {
-		const struct attr *attr = &attrs->items[o->declared];
+	for (; e->declared < attrs->count; e->declared++) {
+		const struct attr *attr = &attrs->items[e->declared];
 		struct pmc_record record =
-		    emitter_record(o, PMC_RECORD_EVENT, NULL);
+		    emitter_record(e, PMC_RECORD_EVENT, NULL);
 		char name[ATTR_NAME_SIZE];
 
-		record.event = (uint32_t)o->declared;
+		record.event = (uint32_t)e->declared;
 		record.u.event = attr_describe(attr, name);
-		if (!attr_is_dummy(attr) && pass(o, &record) < 0)
+		if (!attr_is_dummy(attr) && pass(e, &record) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 int
-emitter_send(struct emitter *o, const struct pmc_record *record)
+emitter_send(struct emitter *e, const struct pmc_record *record)
 {
 	/* In a pipe the events' names come late, so they wait for their use. */
-	if ((record->event != PMC_RECORD_NO_EVENT ? emitter_declare(o) :
-						    start(o)) < 0)
+	if ((record->event != PMC_RECORD_NO_EVENT ? emitter_declare(e) :
+						    start(e)) < 0)
 		return -1;
-	return pass(o, record);
+	return pass(e, record);
 }
 
 int
-emitter_notice(struct emitter *o, enum perf_notice notice)
+emitter_notice(struct emitter *e, enum perf_notice notice)
 {
 	static const char *const texts[] = {
 		[PERF_NOTICE_GUEST] =
@@ -81,10 +81,10 @@ emitter_notice(struct emitter *o, enum perf_notice notice)
 	};
 	struct pmc_record record;
 
-	if ((o->notices_sent >> notice & 1) != 0)
+	if ((e->notices_sent >> notice & 1) != 0)
 		return 0;
-	o->notices_sent |= 1u << notice;
-	record = emitter_record(o, PMC_RECORD_NOTICE, NULL);
+	e->notices_sent |= 1u << notice;
+	record = emitter_record(e, PMC_RECORD_NOTICE, NULL);
 	record.u.text.text = texts[notice];
-	return emitter_send(o, &record);
+	return emitter_send(e, &record);
 }

@@ -30,11 +30,11 @@ struct emitter {
 
 /* A blank record of that task and CPU, and of no event. */
 static inline struct pmc_record
-emitter_record(struct emitter *o, enum pmc_record_type type,
+emitter_record(struct emitter *e, enum pmc_record_type type,
     const struct perf_sample_id *sample_id)
 {
 	struct pmc_record record =
-	    record_blank(type, max_u64(o->now_ns, o->features->clock_ns));
+	    record_blank(type, max_u64(e->now_ns, e->features->clock_ns));
 
 	if (sample_id != NULL) {
 		record.time_ns = max_u64(record.time_ns, sample_id->time);
@@ -42,7 +42,7 @@ emitter_record(struct emitter *o, enum pmc_record_type type,
 		record.tid = sample_id->tid;
 		record.cpu = sample_id->cpu;
 	}
-	o->now_ns = record.time_ns;
+	e->now_ns = record.time_ns;
 	return record;
 }
 

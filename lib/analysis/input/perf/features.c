@@ -20,29 +20,29 @@ struct listed_build_id {
 };
 
 static uint32_t
-find_file(const struct features *a, const char *path, uint64_t *key)
+find_file(const struct features *f, const char *path, uint64_t *key)
 {
 	size_t step = 0;
 	uint32_t at;
 
 	*key = hash_bytes(path, strlen(path), 0);
 	do
-		at = table_next(&a->file_index, *key, &step);
-	while (at != TABLE_NONE && strcmp(a->files[at].path, path) != 0);
+		at = table_next(&f->file_index, *key, &step);
+	while (at != TABLE_NONE && strcmp(f->files[at].path, path) != 0);
 	return at;
 }
 
 void
 features_find_build_id(
-    const struct features *a, const char *path, struct pmc_record_map *map)
+    const struct features *f, const char *path, struct pmc_record_map *map)
 {
 	uint64_t key;
-	const uint32_t at = find_file(a, path, &key);
+	const uint32_t at = find_file(f, path, &key);
 
 	if (at == TABLE_NONE)
 		return;
-	map->build_id_size = a->files[at].size;
-	memcpy(map->build_id, a->files[at].id, a->files[at].size);
+	map->build_id_size = f->files[at].size;
+	memcpy(map->build_id, f->files[at].id, f->files[at].size);
 }
 
 /* Before Linux 5.11 a shorter id was padded with zeros. */
@@ -58,7 +58,7 @@ unpadded_size(const uint8_t *id)
 }
 
 static int
-add_build_id(struct features *a, uint16_t misc, struct cursor *c)
+add_build_id(struct features *f, uint16_t misc, struct cursor *c)
 {
 	const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct listed_build_id file;
@@ -73,26 +73,26 @@ add_build_id(struct features *a, uint16_t misc, struct cursor *c)
 	if ((misc & MISC_BUILD_ID_SIZE) == 0 || file.size > BUILD_ID_SIZE)
 		file.size = unpadded_size(file.id);
 	if (c->failed || mode >= PERF_RECORD_MISC_GUEST_KERNEL ||
-	    find_file(a, path, &key) != TABLE_NONE)
+	    find_file(f, path, &key) != TABLE_NONE)
 		return 0;
-	a->path_bytes += strlen(path);
-	if (a->nfiles == PERFDATA_BUILD_IDS_MAX ||
-	    a->path_bytes > PERFDATA_SECTION_MAX)
+	f->path_bytes += strlen(path);
+	if (f->nfiles == PERFDATA_BUILD_IDS_MAX ||
+	    f->path_bytes > PERFDATA_SECTION_MAX)
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%s lists more build ids than the limit of %d, or %d MiB",
-		    a->name, PERFDATA_BUILD_IDS_MAX,
+		    f->name, PERFDATA_BUILD_IDS_MAX,
 		    PERFDATA_SECTION_MAX >> 20);
-	if (!ARRAY_RESERVE(a->files, a->file_capacity, a->nfiles + 1) ||
+	if (!ARRAY_RESERVE(f->files, f->file_capacity, f->nfiles + 1) ||
 	    (file.path = strdup(path)) == NULL)
 		return failure_no_memory();
-	a->files[a->nfiles++] = file;
-	return table_add(&a->file_index, key, (uint32_t)a->nfiles - 1) ?
+	f->files[f->nfiles++] = file;
+	return table_add(&f->file_index, key, (uint32_t)f->nfiles - 1) ?
 	    0 :
 	    failure_no_memory();
 }
 
 static int
-read_build_ids(struct features *a, struct cursor *c)
+read_build_ids(struct features *f, struct cursor *c)
 {
 	while (cursor_left(c) > 0) {
 		struct cursor body;
@@ -102,7 +102,7 @@ read_build_ids(struct features *a, struct cursor *c)
 		misc = cursor_u16(c);
 		body =
 		    cursor_part(c, (uint64_t)cursor_u16(c) - PERF_HEADER_SIZE);
-		if (add_build_id(a, misc, &body) < 0)
+		if (add_build_id(f, misc, &body) < 0)
 			return -1;
 	}
 	return 0;
@@ -129,19 +129,19 @@ keep_text(char **kept, const char *text)
 }
 
 static int
-read_host(struct features *a, struct cursor *c)
+read_host(struct features *f, struct cursor *c)
 {
-	return keep_text(&a->host, counted_name(c));
+	return keep_text(&f->host, counted_name(c));
 }
 
 static int
-read_cpuid(struct features *a, struct cursor *c)
+read_cpuid(struct features *f, struct cursor *c)
 {
-	return keep_text(&a->cpuid, counted_name(c));
+	return keep_text(&f->cpuid, counted_name(c));
 }
 
 static int
-read_arch(struct features *a, struct cursor *c)
+read_arch(struct features *f, struct cursor *c)
 {
 	static const struct {
 		const char *prefix;
@@ -154,23 +154,23 @@ read_arch(struct features *a, struct cursor *c)
 		{ "mips", EM_MIPS } };
 	const char *arch = counted_name(c);
 
-	for (size_t i = 0; i < nitems(machines) && a->machine == 0; i++)
+	for (size_t i = 0; i < nitems(machines) && f->machine == 0; i++)
 		if (strncmp(arch, machines[i].prefix,
 			strlen(machines[i].prefix)) == 0)
-			a->machine = machines[i].machine;
+			f->machine = machines[i].machine;
 	return 0;
 }
 
 static int
-read_cpu_count(struct features *a, struct cursor *c)
+read_cpu_count(struct features *f, struct cursor *c)
 {
-	a->ncpu = cursor_u32(c);
+	f->ncpu = cursor_u32(c);
 	return 0;
 }
 
 /* The command is only shown, so a long one is cut short. */
 static int
-read_command(struct features *a, struct cursor *c)
+read_command(struct features *f, struct cursor *c)
 {
 	char line[PERFDATA_NAME_MAX] = "";
 	size_t used = 0;
@@ -182,11 +182,11 @@ read_command(struct features *a, struct cursor *c)
 		used += (size_t)snprintf(line + used, sizeof(line) - used,
 		    "%s%s", used > 0 ? " " : "", cursor_string(&word));
 	}
-	return keep_text(&a->command, line);
+	return keep_text(&f->command, line);
 }
 
 static int
-read_event_names(struct features *a, struct cursor *c)
+read_event_names(struct features *f, struct cursor *c)
 {
 	const uint32_t count = cursor_u32(c), attr_size = cursor_u32(c);
 
@@ -199,43 +199,43 @@ read_event_names(struct features *a, struct cursor *c)
 		nids = cursor_u32(c);
 		name = counted_name(c);
 		ids = cursor_part(c, nids * (uint64_t)sizeof(uint64_t));
-		if (nids > 0 && a->attrs.nids > 0)
-			event = table_get(&a->attrs.by_id, cursor_u64(&ids));
-		if (!c->failed && attrs_name(&a->attrs, event, name) < 0)
+		if (nids > 0 && f->attrs.nids > 0)
+			event = table_get(&f->attrs.by_id, cursor_u64(&ids));
+		if (!c->failed && attrs_name(&f->attrs, event, name) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-read_clocks(struct features *a, struct cursor *c)
+read_clocks(struct features *f, struct cursor *c)
 {
 	const uint32_t version = cursor_u32(c);
 
 	cursor_skip(c, sizeof(uint32_t)); /* which clock */
 	if (version == 1 && cursor_left(c) >= 2 * sizeof(uint64_t)) {
-		a->wall_ns = cursor_u64(c);
-		a->clock_ns = cursor_u64(c);
+		f->wall_ns = cursor_u64(c);
+		f->clock_ns = cursor_u64(c);
 	}
 	return 0;
 }
 
 static int
-refuse_counts(struct features *a, struct cursor *c)
+refuse_counts(struct features *f, struct cursor *c)
 {
 	(void)c;
 	return failure_set(FAILURE_BAD_INPUT,
 	    "%s holds counts from `perf stat record', not samples; read it with `perf stat report'",
-	    a->name);
+	    f->name);
 }
 
 static int
-refuse_part(struct features *a, struct cursor *c)
+refuse_part(struct features *f, struct cursor *c)
 {
 	(void)c;
 	return failure_set(FAILURE_BAD_INPUT,
 	    "%s is one part of what `perf record --threads' writes; record without that option",
-	    a->name);
+	    f->name);
 }
 
 static int (*const feature_readers[])(struct features *, struct cursor *) = {
@@ -259,24 +259,24 @@ features_wants_section(uint64_t feature)
 }
 
 int
-features_add_section(struct features *a, uint64_t feature, struct cursor c)
+features_add_section(struct features *f, uint64_t feature, struct cursor c)
 {
 	if (!features_wants_section(feature))
 		return 0;
-	if (feature_readers[feature](a, &c) < 0)
+	if (feature_readers[feature](f, &c) < 0)
 		return -1;
 	/* perf leaves a section empty when it has nothing to say. */
-	if (c.failed && c.off > 0 && !a->warned) {
+	if (c.failed && c.off > 0 && !f->warned) {
 		warning("%s: header section %" PRIu64
 			" is damaged; event names or build ids may be missing",
-		    a->name, feature);
-		a->warned = true;
+		    f->name, feature);
+		f->warned = true;
 	}
 	return 0;
 }
 
 static int
-add_attr(struct features *a, struct cursor *c)
+add_attr(struct features *f, struct cursor *c)
 {
 	struct cursor peek = *c, attr;
 	uint32_t size;
@@ -284,28 +284,28 @@ add_attr(struct features *a, struct cursor *c)
 	cursor_skip(&peek, sizeof(uint32_t));
 	size = cursor_u32(&peek);
 	attr = cursor_part(c, max_u64(size, PERF_ATTR_SIZE_VER0));
-	return c->failed ? 0 : attrs_add(&a->attrs, attr, *c, a->name);
+	return c->failed ? 0 : attrs_add(&f->attrs, attr, *c, f->name);
 }
 
 int
-features_add_record(struct features *a, struct perf_record *raw)
+features_add_record(struct features *f, struct perf_record *raw)
 {
 	struct cursor *c = &raw->body;
 	uint64_t kind, id;
 
 	if (raw->type == PERFDATA_ATTR)
-		return add_attr(a, c);
+		return add_attr(f, c);
 	if (raw->type == PERFDATA_BUILD_ID)
-		return add_build_id(a, raw->misc, c);
+		return add_build_id(f, raw->misc, c);
 	kind = cursor_u64(c);
 	if (raw->type == PERFDATA_FEATURE)
 		return features_add_section(
-		    a, kind, cursor_part(c, cursor_left(c)));
+		    f, kind, cursor_part(c, cursor_left(c)));
 	if (kind != UPDATE_NAME)
 		return 0;
 	id = cursor_u64(c);
 	return attrs_name(
-	    &a->attrs, table_get(&a->attrs.by_id, id), cursor_name(c));
+	    &f->attrs, table_get(&f->attrs.by_id, id), cursor_name(c));
 }
 
 /*
@@ -329,30 +329,30 @@ machine_by_registers(const struct attrs *attrs)
 }
 
 struct pmc_record
-features_start_record(const struct features *a)
+features_start_record(const struct features *f)
 {
-	struct pmc_record record = record_blank(PMC_RECORD_START, a->clock_ns);
+	struct pmc_record record = record_blank(PMC_RECORD_START, f->clock_ns);
 
 	record.u.start = (struct pmc_record_start) { .origin = PMC_ORIGIN_PERF,
-		.machine = a->machine != 0 ? a->machine :
-					     machine_by_registers(&a->attrs),
-		.ncpu = a->ncpu,
-		.wall_ns = a->wall_ns,
-		.cpuid = a->cpuid,
-		.host = a->host,
-		.command = a->command };
+		.machine = f->machine != 0 ? f->machine :
+					     machine_by_registers(&f->attrs),
+		.ncpu = f->ncpu,
+		.wall_ns = f->wall_ns,
+		.cpuid = f->cpuid,
+		.host = f->host,
+		.command = f->command };
 	return record;
 }
 
 void
-features_free(struct features *a)
+features_free(struct features *f)
 {
-	attrs_free(&a->attrs);
-	for (size_t i = 0; i < a->nfiles; i++)
-		free(a->files[i].path);
-	free(a->files);
-	table_free(&a->file_index);
-	free(a->host);
-	free(a->cpuid);
-	free(a->command);
+	attrs_free(&f->attrs);
+	for (size_t i = 0; i < f->nfiles; i++)
+		free(f->files[i].path);
+	free(f->files);
+	table_free(&f->file_index);
+	free(f->host);
+	free(f->cpuid);
+	free(f->command);
 }
