@@ -39,6 +39,8 @@ peek(const struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 			continue;
 		}
 		ring->next_size = header.size;
+		ring->next_id_at = pmci_perf_id_offset(
+		    &common_layout, header.type, header.size);
 		ring->next_time = (uint64_t)s->clock_offset +
 		    pmci_ring_word(&ring->buffer, time_at);
 		return true;
@@ -107,16 +109,15 @@ take(struct pmc_sampler *s, struct pmci_sampler_ring *ring)
 {
 	/* Not zeroed: it is large, and this runs for every sample. */
 	struct pmci_ring_record in;
+	uint64_t id;
 
+	id = pmci_ring_word(&ring->buffer, ring->next_id_at);
 	in.ring = ring;
 	in.time_ns = ring->next_time;
 	in.record = perf_record_at(
 	    pmci_ring_take(&ring->buffer, ring->next_size, s->joined), false);
 	in.layout = common_layout;
-	in.event_fd = pmci_event_fd_find(s,
-	    perf_record_word(&in.record,
-		pmci_perf_id_offset(
-		    &common_layout, in.record.type, in.record.size)));
+	in.event_fd = pmci_event_fd_find(s, id);
 	if (in.event_fd != NULL) {
 		in.layout.sample_type = in.event_fd->event->sample_type;
 		in.layout.read_format = in.event_fd->event->read_format;

@@ -111,6 +111,7 @@ struct pmci_sampler_ring {
 	struct pmci_sampler_event *event; /* NULL if shared */
 	uint64_t next_time;               /* of the record at the tail */
 	uint16_t next_size;
+	size_t next_id_at; /* the offset of its event id */
 	uint64_t released; /* the tail that the kernel knows */
 
 	/* Records lost: by PERF_RECORD_LOST, by PERF_FORMAT_LOST (of all event
