@@ -533,16 +533,56 @@ threads_being_born_among_a_thousand(void **state)
 		attach_to_breeder(api, "relay 8 1000", true);
 }
 
+/* How many of some short counts of a software event were not exact. */
+static int
+inexact_cgroup_counts(void)
+{
+	int inexact = 0;
+
+	for (int i = 0; i < 100; i++) {
+		struct pmc_counters *set = pmc_counters_create(NULL);
+		struct pmc_reading reading;
+
+		inexact += pmc_counters_add(set, "page-faults", NULL) < 0 ||
+		    pmc_counters_attach(
+			set, TARGET(CGROUP, .path = top_cgroup(""))) < 0 ||
+		    usleep((useconds_t)(i % 3 * 1000)) < 0 ||
+		    pmc_counters_start(set) < 0 || usleep(1000) < 0 ||
+		    pmc_counters_read(set, &reading, 1, sizeof(reading)) < 0 ||
+		    reading.status != PMC_STATUS_EXACT;
+		pmc_counters_release(set);
+	}
+	return inexact;
+}
+
+static void
+a_cgroup_is_exact_while_others_count_it(void **state)
+{
+	int status;
+
+	need_system_access();
+	if (top_cgroup("") == NULL)
+		skip_because("no cgroups are mounted");
+	for (int i = 0; i < 3; i++)
+		if (fork() == 0)
+			_exit(inexact_cgroup_counts());
+	for (int i = 0; i < 3; i++) {
+		assert_true(wait(&status) > 0);
+		assert_int_equal(status, 0);
+	}
+}
+
 int
 main(void)
 {
-	struct CMUnitTest tests[nitems(cases) + 2] = {
+	struct CMUnitTest tests[nitems(cases) + 3] = {
+		cmocka_unit_test(a_cgroup_is_exact_while_others_count_it),
 		cmocka_unit_test(threads_and_processes_being_born),
 		cmocka_unit_test(threads_being_born_among_a_thousand),
 	};
 
 	for (size_t i = 0; i < nitems(cases); i++)
-		tests[2 + i] = (struct CMUnitTest) { .name = cases[i].name,
+		tests[3 + i] = (struct CMUnitTest) { .name = cases[i].name,
 			.test_func = run_case,
 			.initial_state = (void *)&cases[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -123,7 +123,12 @@ collect_sched_group(
 		instance->evicted = true;
 		(void)pmci_event_fds_read(&instance->clock);
 	}
-	if (copied)
+	/*
+	 * While other cgroup events come and go, the kernel can add time that
+	 * never passed to a cgroup event's enabled time. A software group runs
+	 * whenever it is enabled, so any shortfall there is false.
+	 */
+	if (copied || (instance->cgroup && !sched_group->hardware))
 		enabled = running + unsupported_ns;
 	if (sched_group->pinned || sched_group->rotates || copied) {
 		const uint64_t whole = instance->clock.last.enabled *

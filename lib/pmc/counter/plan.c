@@ -219,6 +219,7 @@ add_kernel_groups(struct pmci_plan *plan, struct pmci_sched_group *sched_group)
 			sched_group->by_core_type = true;
 		if (event->pool == PMCI_POOL_CORE ||
 		    event->pool == PMCI_POOL_UNCORE) {
+			sched_group->hardware = true;
 			sched_group->pinned = !sched_group->mux;
 			plan->multiplexes |= sched_group->mux;
 			plan->pins |= sched_group->pinned;

@@ -41,6 +41,7 @@ struct pmci_sched_group {
 	struct pmci_cost cost;
 	bool descendants;
 	bool mux;
+	bool hardware;     /* it competes for the counters of a PMU */
 	bool pinned;       /* in the kernel, which only hardware needs */
 	bool by_core_type; /* its kernel groups divide a thread's time */
 	bool rotates;      /* by the library */
