@@ -19,8 +19,7 @@ cfi_bytes(const struct cfi *c)
 {
 	if (c == NULL)
 		return 0;
-	return table_bytes(&c->row_by_block) +
-	    table_bytes(&c->row_by_address[false]) +
+	return table_bytes(&c->row_by_address[false]) +
 	    table_bytes(&c->row_by_address[true]) +
 	    c->row_capacity * sizeof(*c->rows) +
 	    c->operation_capacity * sizeof(*c->operations);
@@ -33,7 +32,6 @@ cfi_clear(struct cfi *c)
 		return;
 	table_free(&c->row_by_address[false]);
 	table_free(&c->row_by_address[true]);
-	table_free(&c->row_by_block);
 	table_free(&c->row_by_content);
 	table_free(&c->operations_by_content);
 	free(c->frames.validated);
@@ -235,25 +233,22 @@ convert_frame(struct cfi *c, Dwarf_Frame *frame, bool x86, struct cfi_row *row)
 	return true;
 }
 
-/* Returns where the row ends, or 0 if there is none. */
-static uint64_t
+/* False if the table has no usable row for the address. */
+static bool
 read_from(struct cfi *c, const struct cfi_source *source, Dwarf_CFI *table,
     uint64_t address, struct cfi_row *row)
 {
 	Dwarf_Frame *frame;
-	Dwarf_Addr end = 0;
+	bool found;
 
 	if (table == NULL || dwarf_cfi_addrframe(table, address, &frame) != 0)
-		return 0;
-	/* libdw's start is too early after a restore_state, but its end is
-	 * right. */
-	if (convert_frame(
-		c, frame, source->binary->header.e_machine == EM_X86_64, row))
-		(void)dwarf_frame_info(frame, NULL, &end, NULL);
-	else
+		return false;
+	found = convert_frame(
+	    c, frame, source->binary->header.e_machine == EM_X86_64, row);
+	if (!found)
 		memset(row, 0, sizeof(*row));
 	free(frame);
-	return end;
+	return found;
 }
 
 /* Tries each source of rows in order, and leaves ROW_NONE if none has one. */
@@ -268,9 +263,8 @@ read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 	/* Where arm64's vDSO has CFI for this, it skips a frame. */
 	if (source->is_vdso && cfi_guess_signal_return(b, address, exact, row))
 		return;
-	if (read_from(c, source, eh_frame(c, source, address), address, row) ==
-		0 &&
-	    read_from(c, source, debug_frame(c, source), address, row) == 0)
+	if (!read_from(c, source, eh_frame(c, source, address), address, row) &&
+	    !read_from(c, source, debug_frame(c, source), address, row))
 		(void)cfi_guess_row(b, address, exact, row);
 }
 
@@ -291,25 +285,6 @@ intern_row(struct cfi *c, const struct cfi_row *row)
 	return (uint32_t)c->nrows++;
 }
 
-/* The row of the block that holds the address, or CFI_MIXED. */
-static uint32_t
-read_block(struct cfi *c, const struct cfi_source *source, uint64_t address)
-{
-	const uint64_t block = address / CFI_BLOCK, first = block * CFI_BLOCK;
-	struct cfi_row row = { .kind = ROW_NONE };
-	uint32_t at = table_get(&c->row_by_block, block);
-
-	if (at != TABLE_NONE)
-		return at;
-	if (source->is_vdso ||
-	    read_from(c, source, eh_frame(c, source, first), first, &row) <
-		first + CFI_BLOCK ||
-	    (at = intern_row(c, &row)) == TABLE_NONE)
-		at = CFI_MIXED;
-	(void)table_add(&c->row_by_block, block, at);
-	return at;
-}
-
 const struct cfi_row *
 cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
     bool exact)
@@ -325,8 +300,6 @@ cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 		return NULL;
 	if (cfi_bytes(c) > CACHE_BYTES_MAX)
 		cfi_clear(c);
-	if (exact && (at = read_block(c, source, address)) != CFI_MIXED)
-		return &c->rows[at];
 	read_row(c, source, address, exact, &row);
 	if ((at = intern_row(c, &row)) == TABLE_NONE)
 		return NULL;

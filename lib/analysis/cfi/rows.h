@@ -8,10 +8,6 @@
 #include "analysis/cfi/validate.h"
 #include "base/table.h"
 
-/* Most rows hold for long stretches, so they are kept for whole blocks. */
-enum { CFI_BLOCK = 64 };
-#define CFI_MIXED (TABLE_NONE - 1)
-
 /* The file to read rows from. */
 struct cfi_source {
 	const struct binary *binary;
@@ -23,7 +19,6 @@ struct cfi_source {
 struct cfi {
 	/* By `exact': the few return addresses stay in the CPU's cache. */
 	struct table row_by_address[2];
-	struct table row_by_block; /* for exact addresses; may be CFI_MIXED */
 	struct table row_by_content, operations_by_content;
 	struct cfi_row *rows; /* few, as most addresses share theirs */
 	struct operation *operations;
@@ -45,12 +40,8 @@ struct cfi {
 static inline const struct cfi_row *
 cfi_cached_row(const struct cfi *cfi, uint64_t address, bool exact)
 {
-	uint32_t at = CFI_MIXED;
+	const uint32_t at = table_get(&cfi->row_by_address[exact], address);
 
-	if (exact)
-		at = table_get(&cfi->row_by_block, address / CFI_BLOCK);
-	if (at == CFI_MIXED)
-		at = table_get(&cfi->row_by_address[exact], address);
 	return at != TABLE_NONE ? &cfi->rows[at] : NULL;
 }
 
