@@ -538,19 +538,24 @@ static int
 inexact_cgroup_counts(void)
 {
 	int inexact = 0;
+	char spec[64];
 
-	for (int i = 0; i < 100; i++) {
+	snprintf(spec, sizeof(spec), "mem:%p/8:w:u", (void *)&watched);
+	for (int i = 0; i < 150; i++) {
 		struct pmc_counters *set = pmc_counters_create(NULL);
 		struct pmc_reading reading;
 
-		inexact += pmc_counters_add(set, "page-faults", NULL) < 0 ||
+		inexact += pmc_counters_add(set, spec, NULL) < 0 ||
 		    pmc_counters_attach(
 			set, TARGET(CGROUP, .path = top_cgroup(""))) < 0 ||
 		    usleep((useconds_t)(i % 3 * 1000)) < 0 ||
-		    pmc_counters_start(set) < 0 || usleep(1000) < 0 ||
+		    pmc_counters_start(set) < 0;
+		write_times(100);
+		inexact += usleep(1000) < 0 ||
 		    pmc_counters_read(set, &reading, 1, sizeof(reading)) < 0 ||
 		    reading.status != PMC_STATUS_EXACT;
 		pmc_counters_release(set);
+		usleep((useconds_t)(i % 5 * 1000));
 	}
 	return inexact;
 }
@@ -565,7 +570,7 @@ a_cgroup_is_exact_while_others_count_it(void **state)
 		skip_because("no cgroups are mounted");
 	for (int i = 0; i < 3; i++)
 		if (fork() == 0)
-			_exit(inexact_cgroup_counts());
+			_exit(inexact_cgroup_counts() > 0);
 	for (int i = 0; i < 3; i++) {
 		assert_true(wait(&status) > 0);
 		assert_int_equal(status, 0);
