@@ -157,7 +157,7 @@ pmci_target_open(struct pmci_target *target, unsigned options)
 		return pmci_no_memory();
 	if (pmci_target_is_task(target))
 		rc = open_task(target, options);
-	else if (target->kind == PMC_TARGET_CPU)
+	else if (target->path == NULL)
 		rc = check_cpu(target->id);
 	else
 		rc = open_cgroup(target);
