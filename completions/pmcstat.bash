@@ -16,19 +16,21 @@ _pmcstat_events() {
     [[ $before != *\{* ]] || compopt -o nospace
 }
 
+# Whether the next word is an argument of $1, which may be several letters.
 _pmcstat_takes_argument() {
-    case $1 in
-    --baseline | --cgroup | --counters | --delay | --event | --filter | --flamegraph | --folded | \
-        --frequency | --import-events | --pprof | --process | --prometheus | --repeat | \
-        --rotate-keep | --rotate-size | --rotate-time | --thread | --threshold | --time | --trace | \
-        --trace-size | --unwind | --warmup) ;;
-    *) [[ $1 =~ ^-[ACEILNTUWbdeghqv]*[DFGMOPRSacfiklmnoprstuwz]$ ]] ;;
-    esac
+    local word=$1
+    while [[ $word == -[!-]?* && -z ${arguments[${word:0:2}]} ]]; do word=-${word:2}; done
+    [[ $word == -* && -n ${arguments[$word]} ]]
 }
 
 _pmcstat() {
-    local cur prev words cword i choices=
+    local cur prev words cword i choices='' option argument pmcstat=${1/#\~\//$HOME/}
+    local -A arguments # of each option: its kind and any choices, or nothing
     _init_completion -n := || return
+
+    while read -r option argument; do
+        arguments[$option]=$argument
+    done < <(PMC_COMPLETE=bash "$pmcstat" 2>/dev/null)
 
     for ((i = 1; i < cword; i++)); do
         if _pmcstat_takes_argument "${words[i]}"; then
@@ -55,19 +57,18 @@ _pmcstat() {
         prev=
     fi
     [[ $prev == --* ]] || prev=${prev:+-${prev: -1}}
-    case $prev in
-    '') choices=$("${1/#\~\//$HOME/}" --help | grep -oE -- '[ [](-[A-Za-z]\b|--[a-z][a-z-]+)' | cut -c2-) ;;
-    -[pPsSu] | --event) _pmcstat_events "${1/#\~\//$HOME/}" "$cur" "$2" ;;
-    -[FGMORamo] | --baseline | --flamegraph | --folded | --pprof | --prometheus) _filedir ;;
-    -[Dkr] | --import-events) _filedir -d ;;
-    --cgroup)
+    argument=${prev:+${arguments[$prev]}}
+    [[ -n $prev ]] || choices=${!arguments[*]}
+    case $argument in
+    event) _pmcstat_events "$pmcstat" "$cur" "$2" ;;
+    file) _filedir ;;
+    directory) _filedir -d ;;
+    cgroup)
         compopt -o filenames -o nospace
         mapfile -t COMPREPLY < <(compgen -d -- "${cur:-/sys/fs/cgroup/}")
         ;;
-    -t | --process) choices=$(ps -A -o pid=) ;;
-    -f) choices='threshold= skiplink=0 skiplink=1' ;;
-    --trace) choices='intel_pt intel_bts arm_spe cs_etm' ;;
-    --unwind) choices='auto fp dwarf' ;;
+    process) choices=$(ps -A -o pid=) ;;
+    'choice '*) choices=${argument#* } ;;
     esac
     [[ -z $choices ]] || mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
     [[ ${COMPREPLY[*]} != *= ]] || compopt -o nospace

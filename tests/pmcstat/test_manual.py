@@ -3,19 +3,21 @@
 
 import os
 import re
+import subprocess
 import unittest
 from pathlib import Path
 
 from counts import CountingCase, read_terminal
 from support import PMCSTAT, SOURCE, need
 
-NAMES = (SOURCE / "tools/pmcstat/options/names.c").read_text()
+
+def described_for(shell):
+    return subprocess.run([PMCSTAT], env={**os.environ, "PMC_COMPLETE": shell}, check=True,
+                          capture_output=True, text=True).stdout.splitlines()
+
+
 # Each option, and whether it takes an argument.
-OPTIONS = {
-    **{f"-{letter}": bool(colon)
-       for letter, colon in re.findall(r"(\w)(:?)", re.search(r'"\+:([^"]+)"', NAMES)[1])},
-    **{f"--{name}": kind == "required" for name, kind in re.findall(r'{ "([\w-]+)", (\w+)_arg', NAMES)},
-}
+OPTIONS = {line.split()[0]: " " in line for line in described_for("bash")}
 
 
 class EveryOption(CountingCase):
@@ -31,15 +33,15 @@ class EveryOption(CountingCase):
         self.assertEqual(found, OPTIONS)
 
     def test_is_known_to_zsh(self):
-        specs = re.findall(r"""^  ['"](?:\(.*?\))?\*?(-[\w-]+)([+=]?)\[""",
-                           (SOURCE / "completions/_pmcstat").read_text(), re.M)
+        specs = re.findall(r"^(?:\(.*?\))?\*?(-[\w-]+)([+=]?)\[", "\n".join(described_for("zsh")), re.M)
         self.assertEqual({name: bool(mark) for name, mark in specs}, OPTIONS)
 
-    def test_is_known_to_bash(self):
-        done = self.command(
-            "bash", "-c", '. "$0"; for o; do _pmcstat_takes_argument "$o" && echo " $o"; done; :',
-            SOURCE / "completions/pmcstat.bash", *OPTIONS)
-        self.assertEqual(done.stdout.split(), [name for name in OPTIONS if OPTIONS[name]])
+    def test_is_parsed_as_the_shells_are_told(self):
+        for name, takes_argument in OPTIONS.items():
+            done = subprocess.run([PMCSTAT, name, *([] if takes_argument else ["--help"])],
+                                  capture_output=True, text=True)
+            self.assertEqual(f"{name} needs an argument" in done.stderr, takes_argument, name)
+            self.assertEqual(done.returncode, 64 if takes_argument else 0, name)
 
 
 # What is typed before a tab, and the line after it.

@@ -15,6 +15,11 @@ struct front_end {
 	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
 	const char *callgrind, *pprof, *flamegraph, *baseline;
 	const char *gmon, *top, *packets, *output, *process;
+	const char *count, *count_cpus, *sample, *cpus, *per_thread, *thread;
+	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
+	const char *input, *log, *prometheus, *json, *csv;
+	const char
+	    *format_prefix; /* before a report format's name, to get it */
 };
 
 extern const struct front_end *front_end;

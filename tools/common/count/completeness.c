@@ -18,14 +18,14 @@ struct event_gap {
 static size_t
 places_per_event(const struct completeness *c)
 {
-	return max_u64(c->options->cgroups.count, 1);
+	return max_u64(c->request->target.cgroups.count, 1);
 }
 
 static size_t
 cgroup_index(const struct completeness *c, const struct count *count)
 {
-	for (size_t i = 0; i < c->options->cgroups.count; i++)
-		if (c->options->cgroups.items[i] == count->cgroup)
+	for (size_t i = 0; i < c->request->target.cgroups.count; i++)
+		if (c->request->target.cgroups.items[i] == count->cgroup)
 			return i;
 	return 0;
 }
@@ -34,7 +34,7 @@ static struct event_gap *
 gap_of(const struct completeness *c, const struct count *count)
 {
 	const size_t event =
-	    (size_t)(count->request - c->options->events.items);
+	    (size_t)(count->request - c->request->events.items);
 
 	return &c->events[event * places_per_event(c) + cgroup_index(c, count)];
 }
@@ -185,7 +185,7 @@ int
 completeness_check(struct completeness *c, struct count_list *totals)
 {
 	if (c->events == NULL &&
-	    (c->events = calloc(c->options->events.count * places_per_event(c),
+	    (c->events = calloc(c->request->events.count * places_per_event(c),
 		 sizeof(*c->events))) == NULL)
 		return failure_no_memory();
 	for (size_t i = 0; i < totals->count; i++) {

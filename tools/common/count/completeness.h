@@ -8,7 +8,7 @@
 
 /* Set the first two and zero the rest. The counts' reasons point into it. */
 struct completeness {
-	const struct options *options;
+	const struct run_request *request;
 	const struct accounting *accounting;
 	uint64_t gaps[GAP_CAUSES]; /* the largest of each cause */
 	struct event_gap *events;  /* for each event and cgroup */

@@ -39,12 +39,13 @@ refused(void)
 }
 
 bool
-counting_takes(const struct options *options, const struct event_request *event)
+counting_takes(
+    const struct run_request *request, const struct event_request *event)
 {
 	return !event_is_recorded(event) ||
 	    (event->use == USE_COUNT &&
-		(options->format_named || options->per_thread ||
-		    options->prometheus != NULL));
+		(request->count.format_named || request->count.per_thread ||
+		    request->count.prometheus != NULL));
 }
 
 static struct place *
@@ -59,11 +60,11 @@ find_place(const struct counting *c, int cpu, const struct cgroup *cgroup)
 static struct place *
 add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
 {
-	const bool threads = c->options->per_thread && cpu < 0;
+	const bool threads = c->request->count.per_thread && cpu < 0;
 	const struct pmc_counters_opts opts = { .size = sizeof(opts),
 		.flags = PMC_COUNTERS_BOUNDS |
 		    (threads ? PMC_COUNTERS_PER_THREAD : 0),
-		.limit = c->options->counter_limit };
+		.limit = c->request->count.counter_limit };
 	struct place place = { .cpu = cpu, .cgroup = cgroup };
 
 	if (!ARRAY_RESERVE(c->places, c->places_capacity, c->nplaces + 1)) {
@@ -81,7 +82,7 @@ add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
 static enum placement
 placement_of(const struct counting *c, const struct event_request *event)
 {
-	return c->placements[event - c->options->events.items];
+	return c->placements[event - c->request->events.items];
 }
 
 static int
@@ -111,7 +112,7 @@ static int
 add_group_at(struct counting *c, const struct event_request *leader, int cpu,
     const struct cgroup *cgroup)
 {
-	const struct event_list *events = &c->options->events;
+	const struct event_list *events = &c->request->events;
 	struct place *place = find_place(c, cpu, cgroup);
 
 	if (place == NULL && (place = add_place(c, cpu, cgroup)) == NULL)
@@ -259,22 +260,22 @@ extend_intervals(struct counting *c)
 static bool
 leads_counted_group(const struct counting *c, const struct event_request *event)
 {
-	return event->role != GROUP_MEMBER && counting_takes(c->options, event);
+	return event->role != GROUP_MEMBER && counting_takes(c->request, event);
 }
 
 int
-counting_open(struct counting *counting, const struct options *options,
+counting_open(struct counting *counting, const struct run_request *request,
     const struct cgroups *cgroups)
 {
-	*counting = (struct counting) { .options = options,
+	*counting = (struct counting) { .request = request,
 		.cpus_checked_at = monotonic_ns(),
 		.placements =
-		    calloc(options->events.count, sizeof(enum placement)) };
+		    calloc(request->events.count, sizeof(enum placement)) };
 	if (counting->placements == NULL)
 		return failure_no_memory();
-	pinning_choose(options, counting->placements);
-	for (size_t i = 0; i < options->events.count; i++) {
-		const struct event_request *event = &options->events.items[i];
+	pinning_choose(request, counting->placements);
+	for (size_t i = 0; i < request->events.count; i++) {
+		const struct event_request *event = &request->events.items[i];
 
 		if (leads_counted_group(counting, event) &&
 		    add_group(counting, event, cgroups) < 0)
@@ -358,7 +359,7 @@ explain_late_start(struct place *place, uint64_t late_ns)
 static int
 add_late_cpu(struct counting *c, int cpu, bool missed)
 {
-	const struct event_list *events = &c->options->events;
+	const struct event_list *events = &c->request->events;
 	const size_t before = c->totals.count;
 	struct place *place;
 

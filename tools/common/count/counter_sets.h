@@ -11,22 +11,22 @@ struct counting {
 	struct count_list totals, intervals;
 	struct count_list threads; /* by process, thread and event */
 
-	const struct options *options;
+	const struct run_request *request;
 	struct place *places;
 	size_t nplaces, places_capacity;
-	enum placement *placements; /* of each of the options' events */
+	enum placement *placements; /* of each of the request's events */
 	bool running;
 	uint64_t cpus_checked_at;
 };
 
 /* Whether the event gets a counter here, whatever the log gets. */
 bool counting_takes(
-    const struct options *options, const struct event_request *event);
+    const struct run_request *request, const struct event_request *event);
 
 /* Whatever the result, it is to be closed. It may have no counts at all. */
-int counting_open(struct counting *counting, const struct options *options,
+int counting_open(struct counting *counting, const struct run_request *request,
     const struct cgroups *cgroups);
-/* Aims the process events at one more process. */
+/* Attaches the process events to one more process. */
 int counting_attach(struct counting *counting, const struct pmc_target *target);
 /* Fills in what each event turned out to be, once targets are attached. */
 int counting_describe(struct counting *counting);

@@ -14,31 +14,35 @@ int
 display_open(struct display *display, struct counting *counting,
     const struct accounting *accounting, struct output *output)
 {
-	const struct options *o = counting->options;
+	const struct run_request *request = counting->request;
 
-	*display = (struct display) { .options = o,
+	*display = (struct display) { .request = request,
 		.counting = counting,
 		.output = output,
-		.completeness = { .options = o, .accounting = accounting },
-		.fields = { output->stream, .csv = o->format == FORMAT_CSV } };
+		.completeness = { .request = request,
+		    .accounting = accounting },
+		.fields = { output->stream,
+		    .csv = request->count.format == COUNTS_CSV } };
 	display->prints = counting->totals.count > 0 &&
-	    (o->prometheus == NULL || o->format_named || o->per_thread ||
-		o->topdown);
-	display->intervals = display->prints && !o->analyse.top &&
-	    (o->format == FORMAT_TABLE || o->interval_ns != 0);
-	if (o->prometheus == NULL)
+	    (request->count.prometheus == NULL || request->count.format_named ||
+		request->count.per_thread || request->count.topdown);
+	display->intervals = display->prints && !request->report.top &&
+	    (request->count.format == COUNTS_TABLE ||
+		request->count.interval_ns != 0);
+	if (request->count.prometheus == NULL)
 		return 0;
-	return prometheus_open(&display->metrics, o->prometheus);
+	return prometheus_open(&display->metrics, request->count.prometheus);
 }
 
 uint64_t
 display_period_ns(const struct display *display)
 {
-	const struct options *o = display->options;
+	const struct run_request *request = display->request;
 
-	if (!display->intervals && o->prometheus == NULL)
+	if (!display->intervals && request->count.prometheus == NULL)
 		return 0;
-	return o->interval_ns != 0 ? o->interval_ns : DEFAULT_PERIOD_NS;
+	return request->count.interval_ns != 0 ? request->count.interval_ns :
+						 DEFAULT_PERIOD_NS;
 }
 
 /* A service outlives a full disk: it says so once, and keeps trying. */
@@ -60,7 +64,7 @@ static void
 say_notices(const struct display *d, bool at_end)
 {
 	if (at_end == (display_period_ns(d) == 0))
-		notices_say(d->options, d->output, &d->counting->totals);
+		notices_print(d->request, d->output, &d->counting->totals);
 }
 
 int
@@ -79,7 +83,7 @@ static int
 print_summary(
     struct display *d, const struct count_list *list, uint64_t elapsed_ns)
 {
-	if (d->options->verbosity <= 1) {
+	if (d->request->verbosity <= 1) {
 		if (count_list_sum(list, &d->sums) < 0)
 			return -1;
 		list = &d->sums;
@@ -107,13 +111,13 @@ print_interval(struct display *d, struct moment now)
 		return -1;
 	completeness_mark_interval(&d->completeness, &c->intervals);
 	d->measured_ns = now.measured_ns;
-	if (d->options->format == FORMAT_SUMMARY) {
+	if (d->request->count.format == COUNTS_SUMMARY) {
 		(void)fprintf(
 		    out, "\nInterval to %.3f s:\n", (double)now.time_ns / 1e9);
 		return print_summary(d, &c->intervals, length);
 	}
 	apply_cumulative(c);
-	if (d->options->format == FORMAT_TABLE)
+	if (d->request->count.format == COUNTS_TABLE)
 		return table_print_row(&d->table, out, &c->intervals);
 	lines_print(&d->fields, "interval", &c->intervals, now.time_ns);
 	return 0;
@@ -138,11 +142,12 @@ print_totals_for_people(struct display *d, struct moment now)
 	FILE *out = d->output->stream;
 
 	(void)fputs("\nTotals for ", out);
-	summary_print_subject(out, d->options);
+	summary_print_subject(out, d->request);
 	(void)fputs(":\n", out);
 	if (print_summary(d, &c->totals, now.measured_ns) < 0)
 		return -1;
-	if (d->options->topdown && slots_print(out, d->options, &d->sums) < 0)
+	if (d->request->count.topdown &&
+	    topdown_print(out, d->request, &d->sums) < 0)
 		return -1;
 	if (c->threads.count == 0)
 		return 0;
@@ -155,16 +160,18 @@ print_totals(struct display *d, struct moment now)
 {
 	const struct counting *c = d->counting;
 
-	if (d->options->per_thread && counting_read_threads(d->counting) < 0)
+	if (d->request->count.per_thread &&
+	    counting_read_threads(d->counting) < 0)
 		return -1;
 	completeness_mark_threads(&d->completeness, &d->counting->threads);
-	if (d->options->topdown && count_list_sum(&c->totals, &d->sums) < 0)
+	if (d->request->count.topdown &&
+	    count_list_sum(&c->totals, &d->sums) < 0)
 		return -1;
-	if (d->options->format == FORMAT_SUMMARY)
+	if (d->request->count.format == COUNTS_SUMMARY)
 		return print_totals_for_people(d, now);
 	lines_print(&d->fields, "thread", &c->threads, 0);
-	if (d->options->topdown)
-		slots_print_lines(&d->fields, d->options, &d->sums);
+	if (d->request->count.topdown)
+		topdown_print_fields(&d->fields, d->request, &d->sums);
 	lines_print(&d->fields, "total", &c->totals, 0);
 	return 0;
 }
@@ -183,8 +190,8 @@ read_last_totals(struct display *d)
 {
 	if (counting_read_totals(d->counting) < 0)
 		return -1;
-	if (!d->prints || d->options->format == FORMAT_TABLE)
-		notices_say_incomplete(&d->counting->totals);
+	if (!d->prints || d->request->count.format == COUNTS_TABLE)
+		notices_print_incomplete(&d->counting->totals);
 	return completeness_check(&d->completeness, &d->counting->totals);
 }
 
@@ -196,14 +203,14 @@ say_gaps(struct display *d)
 	for (size_t i = 0; i < GAP_CAUSES; i++)
 		gaps[i] =
 		    max_u64(d->completeness.gaps[i], d->recording_gaps[i]);
-	notices_say_gaps(d->options, &d->fields, gaps,
+	notices_print_gaps(d->request, &d->fields, gaps,
 	    d->recording_reported ? d->recording_gaps : NULL);
 }
 
 int
 display_end(struct display *display, struct moment now)
 {
-	const bool table = display->options->format == FORMAT_TABLE;
+	const bool table = display->request->count.format == COUNTS_TABLE;
 
 	say_notices(display, true);
 	if (read_last_totals(display) < 0 ||

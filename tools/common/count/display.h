@@ -10,7 +10,7 @@
 #include "common/output/output.h"
 
 struct display {
-	const struct options *options;
+	const struct run_request *request;
 	struct counting *counting;
 	struct output *output;
 	bool prints;    /* to the output stream */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "common/count/json_csv.h"
 #include "common/output/message.h"
 
@@ -37,37 +38,38 @@ say_notice(const struct count_list *counts, const struct count *first)
 }
 
 void
-notices_say(const struct options *options, const struct output *output,
+notices_print(const struct run_request *request, const struct output *output,
     const struct count_list *counts)
 {
 	/* Prose would spoil lines for programs, whose fields say the same. */
-	if (options->verbosity == 0 ||
-	    (output->stream == stderr && options_for_programs(options)))
+	if (request->verbosity == 0 ||
+	    (output->stream == stderr && request_is_for_programs(request)))
 		return;
 	for (size_t i = 0; i < counts->count; i++)
 		if (counts->items[i].info.notice != NULL &&
 		    !said_before(counts, &counts->items[i]))
 			say_notice(counts, &counts->items[i]);
-	if (options->topdown_plan.notice != NULL)
-		message_note("%s", options->topdown_plan.notice);
-	if (options->lacks_hardware)
+	if (request->prepared.topdown_plan.notice != NULL)
+		message_note("%s", request->prepared.topdown_plan.notice);
+	if (request->prepared.lacks_hardware)
 		message_note("no hardware counters here, so no cycles or "
-			     "instructions; see pmcstat --doctor");
+			     "instructions; see %s",
+		    front_end->doctor);
 }
 
 void
-notices_say_gaps(const struct options *options, struct fields *fields,
+notices_print_gaps(const struct run_request *request, struct fields *fields,
     const uint64_t *gaps, const uint64_t *reported)
 {
 	const bool quiet =
-	    fields->out == stderr && options_for_programs(options);
+	    fields->out == stderr && request_is_for_programs(request);
 
 	/* A warning follows the counts, wherever they went. */
 	(void)fflush(fields->out);
 	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++) {
 		if (gaps[cause] == 0)
 			continue;
-		if (options->format == FORMAT_JSON)
+		if (request->count.format == COUNTS_JSON)
 			lines_print_gap(fields, cause, gaps[cause]);
 		if (!quiet && (reported == NULL || reported[cause] == 0))
 			warning("%s", gap_describe(cause, gaps[cause]).text);
@@ -75,7 +77,7 @@ notices_say_gaps(const struct options *options, struct fields *fields,
 }
 
 void
-notices_say_incomplete(const struct count_list *counts)
+notices_print_incomplete(const struct count_list *counts)
 {
 	const char *said = "";
 

@@ -5,10 +5,11 @@
 
 /* A sampled event is pinned, but is outside the limit of --counters. */
 static bool
-takes_a_counter(const struct options *o, const struct event_request *event)
+takes_a_counter(
+    const struct run_request *request, const struct event_request *event)
 {
 	return event->use == USE_COUNT ||
-	    (event->use == USE_SAMPLE && o->counter_limit == 0);
+	    (event->use == USE_SAMPLE && request->count.counter_limit == 0);
 }
 
 static struct pmc_target
@@ -25,23 +26,25 @@ trial_target(const struct event_request *event)
 
 /* Whether libpmc can pin, all at once, the events that are marked pinned. */
 static bool
-pinned_events_fit(const struct options *o, const enum placement *placements)
+pinned_events_fit(
+    const struct run_request *request, const enum placement *placements)
 {
 	struct pmc_counters *set =
 	    pmc_counters_create(&(struct pmc_counters_opts) {
 		.size = sizeof(struct pmc_counters_opts),
-		.limit = o->counter_limit });
+		.limit = request->count.counter_limit });
 	struct pmc_target target = { .size = sizeof(target),
 		.kind = PMC_TARGET_THREAD };
 	bool fit = set != NULL;
 
-	for (size_t i = 0; fit && i < o->events.count; i++) {
-		const struct event_request *event = &o->events.items[i];
+	for (size_t i = 0; fit && i < request->events.count; i++) {
+		const struct event_request *event = &request->events.items[i];
 		struct pmc_event_opts opts = { .size = sizeof(opts),
 			.flags = event->system ? PMC_EVENT_SYSTEM : 0,
 			.filter = event->filter };
 
-		if (placements[i] != PLACE_PINNED || !takes_a_counter(o, event))
+		if (placements[i] != PLACE_PINNED ||
+		    !takes_a_counter(request, event))
 			continue;
 		if (event->role == GROUP_MEMBER &&
 		    placements[i - 1] == PLACE_PINNED)
@@ -65,9 +68,9 @@ place_group(const struct event_list *events, enum placement *placements,
 }
 
 static void
-pin_what_fits(const struct options *o, enum placement *placements)
+pin_what_fits(const struct run_request *request, enum placement *placements)
 {
-	const struct event_list *events = &o->events;
+	const struct event_list *events = &request->events;
 
 	for (size_t i = 0; i < events->count; i++)
 		placements[i] = events->items[i].use == USE_COUNT ?
@@ -79,7 +82,7 @@ pin_what_fits(const struct options *o, enum placement *placements)
 		if (leader->role == GROUP_MEMBER || leader->use != USE_COUNT)
 			continue;
 		place_group(events, placements, leader->group, PLACE_PINNED);
-		if (!pinned_events_fit(o, placements))
+		if (!pinned_events_fit(request, placements))
 			place_group(
 			    events, placements, leader->group, PLACE_SINGLY);
 	}
@@ -88,16 +91,18 @@ pin_what_fits(const struct options *o, enum placement *placements)
 /* Whether some event is left over, and each such can count beside the pinned.
  */
 static bool
-the_rest_can_rotate(const struct options *o, enum placement *placements)
+the_rest_can_multiplex(
+    const struct run_request *request, enum placement *placements)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < o->events.count; i++) {
+	for (size_t i = 0; i < request->events.count; i++) {
 		if (placements[i] != PLACE_SINGLY)
 			continue;
 		placements[i] = PLACE_PINNED;
-		any = (o->events.items[i].flags & PMC_EVENT_NO_SPLIT) == 0 &&
-		    pinned_events_fit(o, placements);
+		any = (request->events.items[i].flags & PMC_EVENT_NO_SPLIT) ==
+			0 &&
+		    pinned_events_fit(request, placements);
 		placements[i] = PLACE_SINGLY;
 		if (!any)
 			break;
@@ -106,13 +111,13 @@ the_rest_can_rotate(const struct options *o, enum placement *placements)
 }
 
 void
-pinning_choose(const struct options *options, enum placement *placements)
+pinning_choose(const struct run_request *request, enum placement *placements)
 {
 	/* Each cgroup would pin counters of its own on every CPU. */
-	if (!options->keep_counters || options->cgroups.count > 1)
+	if (!request->count.keep_counters || request->target.cgroups.count > 1)
 		return;
-	pin_what_fits(options, placements);
-	if (!the_rest_can_rotate(options, placements))
+	pin_what_fits(request, placements);
+	if (!the_rest_can_multiplex(request, placements))
 		memset(
-		    placements, 0, options->events.count * sizeof(*placements));
+		    placements, 0, request->events.count * sizeof(*placements));
 }

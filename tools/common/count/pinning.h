@@ -13,7 +13,8 @@ enum placement {
 	PLACE_SINGLY  /* it is multiplexed apart from the rest of its group */
 };
 
-/* Places each of the options' events. `placements' starts zeroed. */
-void pinning_choose(const struct options *options, enum placement *placements);
+/* Places each of the request's events. `placements' starts zeroed. */
+void pinning_choose(
+    const struct run_request *request, enum placement *placements);
 
 #endif

@@ -22,39 +22,42 @@ put_words(
 }
 
 static void
-put_processes(FILE *out, const struct options *o, bool descendants)
+put_processes(FILE *out, const struct run_request *request, bool descendants)
 {
 	size_t words = 0;
 
-	if (o->targets.count > 0) {
+	if (request->target.processes.count > 0) {
 		(void)fputs("process ", out);
-		put_words(out, o->targets.items, o->targets.count, ", ");
+		put_words(out, request->target.processes.items,
+		    request->target.processes.count, ", ");
 	}
-	if (o->command != NULL) {
-		while (o->command[words] != NULL)
+	if (request->target.command != NULL) {
+		while (request->target.command[words] != NULL)
 			words++;
-		(void)fputs(o->targets.count > 0 ? " and '" : "'", out);
-		put_words(out, (const char *const *)o->command, words, " ");
+		(void)fputs(
+		    request->target.processes.count > 0 ? " and '" : "'", out);
+		put_words(out, (const char *const *)request->target.command,
+		    words, " ");
 		(void)fputc('\'', out);
 	}
 	(void)fputs(descendants ? " with descendants" : "", out);
 }
 
 void
-summary_print_subject(FILE *out, const struct options *options)
+summary_print_subject(FILE *out, const struct run_request *request)
 {
 	bool process = false, system = false, descendants = true;
 	cpu_set_t cpus;
 
-	if (options->cgroups.count > 0) {
+	if (request->target.cgroups.count > 0) {
 		(void)fputs("cgroup ", out);
-		put_words(
-		    out, options->cgroups.items, options->cgroups.count, ", ");
+		put_words(out, request->target.cgroups.items,
+		    request->target.cgroups.count, ", ");
 		return;
 	}
 	CPU_ZERO(&cpus);
-	for (size_t i = 0; i < options->events.count; i++) {
-		const struct event_request *event = &options->events.items[i];
+	for (size_t i = 0; i < request->events.count; i++) {
+		const struct event_request *event = &request->events.items[i];
 
 		if (event->use != USE_COUNT)
 			continue;
@@ -66,7 +69,7 @@ summary_print_subject(FILE *out, const struct options *options)
 		    event->system || (event->flags & PMC_EVENT_DESCENDANTS);
 	}
 	if (process)
-		put_processes(out, options, descendants);
+		put_processes(out, request, descendants);
 	if (system)
 		(void)fprintf(out, "%severything on %d CPU%s",
 		    process ? ", and " : "", CPU_COUNT(&cpus),

@@ -11,31 +11,36 @@ struct slots {
 };
 
 static bool
-is_first_input(const struct options *o, const struct count *count)
+is_first_input(const struct run_request *request, const struct count *count)
 {
-	return count->request == &o->events.items[o->topdown_first];
+	return count->request ==
+	    &request->events.items[request->prepared.topdown_first];
 }
 
 static struct slots
-compute(
-    const struct options *o, const struct count_list *sums, const char *cgroup)
+compute(const struct run_request *request, const struct count_list *sums,
+    const char *cgroup)
 {
 	struct pmc_reading readings[TOPDOWN_INPUTS_MAX] = { { 0 } };
 	struct slots slots = { .status = COUNT_EXACT };
 
 	for (size_t i = 0; i < sums->count; i++) {
 		const struct count *count = &sums->items[i];
-		const size_t index = (size_t)(count->request - o->events.items);
+		const size_t index =
+		    (size_t)(count->request - request->events.items);
 
-		if (index < o->topdown_first || count->cgroup != cgroup)
+		if (index < request->prepared.topdown_first ||
+		    count->cgroup != cgroup)
 			continue;
-		readings[index - o->topdown_first] = count->reading;
+		readings[index - request->prepared.topdown_first] =
+		    count->reading;
 		if (count_status(count) > slots.status)
 			slots = (struct slots) { .status = count_status(count),
 				.reason = count_caveat(count) };
 	}
 	if (slots.status > COUNT_INCOMPLETE ||
-	    !topdown_compute(&o->topdown_plan, readings, slots.shares))
+	    !topdown_compute(
+		&request->prepared.topdown_plan, readings, slots.shares))
 		slots = (struct slots) { .status = COUNT_NOT_COUNTED,
 			.reason = "one of its inputs was not counted" };
 	return slots;
@@ -64,16 +69,16 @@ print_slots(FILE *out, const char *cgroup, const struct slots *slots)
 }
 
 int
-slots_print(
-    FILE *out, const struct options *options, const struct count_list *sums)
+topdown_print(
+    FILE *out, const struct run_request *request, const struct count_list *sums)
 {
 	for (size_t i = 0; i < sums->count; i++) {
 		const char *cgroup = sums->items[i].cgroup;
 		struct slots slots;
 
-		if (!is_first_input(options, &sums->items[i]))
+		if (!is_first_input(request, &sums->items[i]))
 			continue;
-		slots = compute(options, sums, cgroup);
+		slots = compute(request, sums, cgroup);
 		if (print_slots(out, cgroup, &slots) < 0)
 			return -1;
 	}
@@ -81,16 +86,16 @@ slots_print(
 }
 
 void
-slots_print_lines(struct fields *fields, const struct options *options,
+topdown_print_fields(struct fields *fields, const struct run_request *request,
     const struct count_list *sums)
 {
 	for (size_t i = 0; i < sums->count; i++) {
 		struct count count = sums->items[i];
 		struct slots slots;
 
-		if (!is_first_input(options, &count))
+		if (!is_first_input(request, &count))
 			continue;
-		slots = compute(options, sums, count.cgroup);
+		slots = compute(request, sums, count.cgroup);
 		if (slots.status == COUNT_NOT_COUNTED)
 			count.reading.status = PMC_STATUS_NOT_COUNTED;
 		else if (slots.status != COUNT_EXACT)

@@ -6,9 +6,9 @@
 #include "common/output/fields.h"
 
 /* `sums' holds the plan's inputs, with their CPUs added up. */
-int slots_print(
-    FILE *out, const struct options *options, const struct count_list *sums);
-void slots_print_lines(struct fields *fields, const struct options *options,
+int topdown_print(FILE *out, const struct run_request *request,
     const struct count_list *sums);
+void topdown_print_fields(struct fields *fields,
+    const struct run_request *request, const struct count_list *sums);
 
 #endif

@@ -7,6 +7,7 @@
 #include "analysis/record/off_cpu.h"
 #include "analysis/record/recorder.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/clock.h"
 #include "base/record.h"
 #include "common/record/recording_gaps.h"
@@ -168,15 +169,15 @@ set_up(struct recording *r)
 	const struct recording_options *const o = r->options;
 	const struct pmc_sampler_opts sampling = { .size = sizeof(sampling),
 		.flags = PMC_SAMPLER_CONTEXT |
-		    (o->off_cpu ? PMC_SAMPLER_SWITCHES : 0) |
-		    (o->snapshot ? PMC_SAMPLER_SNAPSHOT : 0),
+		    (o->request->off_cpu ? PMC_SAMPLER_SWITCHES : 0) |
+		    (o->request->snapshot ? PMC_SAMPLER_SNAPSHOT : 0),
 		.deliver = take,
 		.arg = r,
-		.aux_bytes = o->trace_bytes };
-	const struct recorder_options logging = { .log = o->log,
-		.rotate_ns = o->rotate_ns,
-		.rotate_bytes = o->rotate_bytes,
-		.rotate_keep = o->rotate_keep,
+		.aux_bytes = o->request->trace_bytes };
+	const struct recorder_options logging = { .log = o->request->log,
+		.rotate_ns = o->request->rotate_ns,
+		.rotate_bytes = o->request->rotate_bytes,
+		.rotate_keep = o->request->rotate_keep,
 		.observe = o->observe,
 		.observe_arg = o->observe_arg };
 
@@ -189,7 +190,7 @@ set_up(struct recording *r)
 	r->recorder = recorder_create(&logging);
 	if (r->recorder == NULL)
 		return -1;
-	if (o->off_cpu) {
+	if (o->request->off_cpu) {
 		r->off_cpu =
 		    off_cpu_create(r->plan.nevents, recorder_add, r->recorder);
 		if (r->off_cpu == NULL)
@@ -256,7 +257,7 @@ recording_pause(struct recording *r)
 	if (!r->running)
 		return 0;
 	r->running = false;
-	if (r->options->snapshot &&
+	if (r->options->request->snapshot &&
 	    checked(r, pmc_sampler_snapshot(r->sampler)) < 0)
 		return -1;
 	if (checked(r, pmc_sampler_stop(r->sampler)) < 0)
@@ -340,8 +341,9 @@ warn_of_losses(const struct recording *r)
 		return;
 	if (stats.lost > stats.dropped)
 		warning(
-		    "at least %llu records were lost, as they came faster than the log took them; sample less often, or use --unwind fp",
-		    (unsigned long long)(stats.lost - stats.dropped));
+		    "at least %llu records were lost, as they came faster than the log took them; sample less often, or use %s fp",
+		    (unsigned long long)(stats.lost - stats.dropped),
+		    front_end->unwind);
 	if (stats.dropped > stats.samples / DROPS_WORTH_A_WARNING)
 		warning(
 		    "the kernel dropped %llu records although it had room for them",
@@ -351,8 +353,8 @@ warn_of_losses(const struct recording *r)
 		    "the kernel throttled sampling %llu times; sample less often",
 		    (unsigned long long)stats.throttled);
 	if (stats.aux_gaps > 0)
-		warning("the trace has %llu gaps; raise --trace-size",
-		    (unsigned long long)stats.aux_gaps);
+		warning("the trace has %llu gaps; raise %s",
+		    (unsigned long long)stats.aux_gaps, front_end->trace_size);
 }
 
 /* Repeats the last totals, if gaps have come to light since. */

@@ -11,7 +11,9 @@
 #include <sched.h>
 #include <stdbool.h>
 
-/* One event of -P, -S or --trace, or of -p under -E or -W. */
+#include "common/record/record_request.h"
+
+/* An event that is sampled or traced, or whose counts are logged. */
 struct recording_event {
 	const char *spec; /* with any symbols already resolved */
 	/*
@@ -26,21 +28,12 @@ struct recording_event {
 
 struct accounting;
 
-enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
-
 struct recording_options {
+	const struct record_request *request;
 	const struct recording_event *events;
 	size_t nevents;
-	enum unwind_mode unwind;
-	bool off_cpu;
-	bool snapshot;        /* keep only the end of each trace */
-	uint64_t trace_bytes; /* 0 to choose */
 	const char *cgroup;   /* takes the place of CPUs, or NULL */
 	char *const *command; /* for the log's header; may be NULL */
-
-	const char *log; /* -O, or NULL */
-	uint64_t rotate_ns, rotate_bytes;
-	uint32_t rotate_keep; /* 0 keeps every log */
 
 	struct accounting *accounting; /* to check the totals against */
 	pmc_record_fn *observe;        /* also gets each record; may be NULL */
@@ -51,7 +44,7 @@ struct recording;
 
 /* Opens the system events and prepares the log. The options must outlive it. */
 struct recording *recording_open(const struct recording_options *options);
-/* Aims the process events at one more process. */
+/* Attaches the process events to one more process. */
 int recording_attach(
     struct recording *recording, const struct pmc_target *target);
 /* Starts, or resumes after recording_pause(). */

@@ -30,7 +30,7 @@ info_of(const struct planner *p, int index)
 static int
 add_event(const struct planner *p, const struct recording_event *event)
 {
-	const enum unwind_mode unwind = p->options->unwind;
+	const enum unwind_mode unwind = p->options->request->unwind;
 	struct pmc_event_opts opts = event->opts;
 
 	opts.size = sizeof(opts);
@@ -166,7 +166,9 @@ plan_make(struct plan *plan, struct pmc_sampler *sampler,
 		if (plan_group(&p, &events[first], end - first) < 0)
 			return -1;
 	}
-	return options->off_cpu && options->nevents > 0 ? plan_waits(&p) : 0;
+	return options->request->off_cpu && options->nevents > 0 ?
+	    plan_waits(&p) :
+	    0;
 }
 
 int

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/clock.h"
 #include "base/table.h"
 #include "common/target/program.h"
@@ -34,15 +35,15 @@ needs_shell(const char *line)
 }
 
 static int
-take_line(struct contender *c, const char *line, bool shell)
+take_line(struct repeated_command *c, const char *line, bool shell)
 {
 	static char sh[] = "/bin/sh", dash_c[] = "-c";
 	size_t count = 0;
 	char *rest;
 
 	if (line[strspn(line, BLANKS)] == '\0')
-		return failure_set(
-		    FAILURE_USAGE, "a command for --compare is empty");
+		return failure_set(FAILURE_USAGE, "a command for %s is empty",
+		    front_end->compare);
 	c->line = strdup(line);
 	c->words = strdup(line);
 	c->argv = calloc(strlen(line) / 2 + 4, sizeof(*c->argv));
@@ -61,7 +62,7 @@ take_line(struct contender *c, const char *line, bool shell)
 }
 
 static int
-take_words(struct contender *c, char *const *words)
+take_words(struct repeated_command *c, char *const *words)
 {
 	const size_t count = count_words(words);
 	size_t size = 1;
@@ -81,64 +82,65 @@ take_words(struct contender *c, char *const *words)
 }
 
 int
-lineup_make(struct lineup *lineup, const struct options *options)
+command_list_make(
+    struct command_list *commands, const struct run_request *request)
 {
-	const bool compare = options->action == ACTION_COMPARE;
+	const bool compare = request->repeat.compare;
 	const size_t count =
-	    compare ? count_words(options->command + 1) + 1 : 1;
+	    compare ? count_words(request->target.command + 1) + 1 : 1;
 	bool shell = false;
 
-	lineup->items = calloc(count, sizeof(*lineup->items));
-	lineup->order = calloc(count, sizeof(*lineup->order));
-	if (lineup->items == NULL || lineup->order == NULL)
+	commands->items = calloc(count, sizeof(*commands->items));
+	commands->order = calloc(count, sizeof(*commands->order));
+	if (commands->items == NULL || commands->order == NULL)
 		return failure_no_memory();
-	lineup->count = count;
-	lineup->random = hash_mix(monotonic_ns(), (uint64_t)getpid());
+	commands->count = count;
+	commands->random = hash_mix(monotonic_ns(), (uint64_t)getpid());
 	if (!compare)
-		return take_words(&lineup->items[0], options->command);
+		return take_words(&commands->items[0], request->target.command);
 	for (size_t i = 0; i < count; i++)
-		shell |= needs_shell(options->command[i]);
+		shell |= needs_shell(request->target.command[i]);
 	for (size_t i = 0; i < count; i++) {
-		lineup->order[i] = i;
-		if (take_line(&lineup->items[i], options->command[i], shell) <
-		    0)
+		commands->order[i] = i;
+		if (take_line(&commands->items[i], request->target.command[i],
+			shell) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 bool
-lineup_looks_unquoted(const struct lineup *lineup)
+command_list_looks_unquoted(const struct command_list *commands)
 {
-	for (size_t i = 0; i < lineup->count; i++)
-		if (strpbrk(lineup->items[i].line, BLANKS) != NULL)
+	for (size_t i = 0; i < commands->count; i++)
+		if (strpbrk(commands->items[i].line, BLANKS) != NULL)
 			return false;
-	return lineup->count > 2;
+	return commands->count > 2;
 }
 
 void
-lineup_shuffle(struct lineup *lineup)
+command_list_shuffle(struct command_list *commands)
 {
-	for (size_t i = lineup->count; i > 1; i--) {
-		const size_t last = lineup->order[i - 1];
+	for (size_t i = commands->count; i > 1; i--) {
+		const size_t last = commands->order[i - 1];
 		size_t chosen;
 
-		lineup->random = hash_mix(lineup->random, i);
-		chosen = lineup->random % i;
-		lineup->order[i - 1] = lineup->order[chosen];
-		lineup->order[chosen] = last;
+		commands->random = hash_mix(commands->random, i);
+		chosen = commands->random % i;
+		commands->order[i - 1] = commands->order[chosen];
+		commands->order[chosen] = last;
 	}
 }
 
 void
-lineup_free(struct lineup *lineup)
+command_list_free(struct command_list *commands)
 {
-	for (size_t i = 0; i < lineup->count; i++) {
-		free(lineup->items[i].line);
-		free(lineup->items[i].argv);
-		free(lineup->items[i].words);
+	for (size_t i = 0; i < commands->count; i++) {
+		free(commands->items[i].line);
+		free(commands->items[i].argv);
+		free(commands->items[i].words);
 	}
-	free(lineup->items);
-	free(lineup->order);
-	*lineup = (struct lineup) { 0 };
+	free(commands->items);
+	free(commands->order);
+	*commands = (struct command_list) { 0 };
 }

@@ -4,14 +4,14 @@
 
 #include "common/request/requests.h"
 
-struct contender {
+struct repeated_command {
 	char *line;  /* to show */
 	char **argv; /* ends with NULL */
 	char *words; /* what argv points into, or NULL */
 };
 
-struct lineup {
-	struct contender *items;
+struct command_list {
+	struct repeated_command *items;
 	size_t count;
 	size_t *order; /* in which the next round runs them */
 	uint64_t random;
@@ -21,10 +21,11 @@ struct lineup {
  * Under --compare, lines of plain words are run directly. If any line needs a
  * shell, all get one, so that its cost is no difference between them.
  */
-int lineup_make(struct lineup *lineup, const struct options *options);
+int command_list_make(
+    struct command_list *commands, const struct run_request *request);
 /* Whether its lines may be the words of commands that wanted quotes. */
-bool lineup_looks_unquoted(const struct lineup *lineup);
-void lineup_shuffle(struct lineup *lineup);
-void lineup_free(struct lineup *lineup);
+bool command_list_looks_unquoted(const struct command_list *commands);
+void command_list_shuffle(struct command_list *commands);
+void command_list_free(struct command_list *commands);
 
 #endif

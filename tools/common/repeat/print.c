@@ -15,93 +15,99 @@ static const char *const verdicts[] = { [VERDICT_NONE] = "no difference found",
 	[VERDICT_DECREASE] = "decrease" };
 
 static int
-find(struct finding *f, const struct options *options, size_t command)
+fill_row(
+    struct result_row *row, const struct run_request *request, size_t command)
 {
-	const struct outcome *before = &f->metric->outcomes[0];
-	const struct outcome *after = &f->metric->outcomes[command];
-	const struct outcome *worse =
+	const struct command_runs *before = &row->measured->by_command[0];
+	const struct command_runs *after = &row->measured->by_command[command];
+	const struct command_runs *worse =
 	    after->status > before->status ? after : before;
 
-	f->status = worse->status;
-	f->reason = worse->reason;
-	f->limit = gate_limit(options, f->metric);
-	if (f->reason != NULL)
+	row->status = worse->status;
+	row->reason = worse->reason;
+	row->limit = threshold_of(request, row->measured);
+	if (row->reason != NULL)
 		return 0;
-	if (!statistics_spread(&after->series, &f->spread) ||
-	    !statistics_spread(&before->series, &f->baseline_spread))
+	if (!statistics_spread(&after->series, &row->spread) ||
+	    !statistics_spread(&before->series, &row->baseline_spread))
 		return failure_no_memory();
-	if (f->baseline != NULL) {
-		f->change = statistics_change(&before->series, &after->series);
-		f->regression = !isnan(f->limit) &&
-		    statistics_exceeds(&f->change, f->limit);
+	if (row->baseline != NULL) {
+		row->change =
+		    statistics_change(&before->series, &after->series);
+		row->regression = !isnan(row->limit) &&
+		    statistics_exceeds(&row->change, row->limit);
 	}
 	return 0;
 }
 
 static void
-put_change(struct fields *out, const struct finding *f)
+put_change(struct fields *out, const struct result_row *row)
 {
-	const enum presence known = or_null(f->reason == NULL);
+	const enum presence known = or_null(row->reason == NULL);
 
-	field_text(out, "baseline", f->baseline);
-	field_real(out, "baseline_mean", known, f->baseline_spread.mean);
-	field_real(out, "baseline_stddev", known, f->baseline_spread.deviation);
-	field_u64(out, "baseline_outliers", known, f->baseline_spread.outliers);
-	field_real(out, "difference", known, f->change.difference);
-	field_real(out, "low", known, f->change.low);
-	field_real(out, "high", known, f->change.high);
-	field_real(out, "percent", known, f->change.percent);
-	field_real(out, "percent_low", known, f->change.percent_low);
-	field_real(out, "percent_high", known, f->change.percent_high);
+	field_text(out, "baseline", row->baseline);
+	field_real(out, "baseline_mean", known, row->baseline_spread.mean);
+	field_real(
+	    out, "baseline_stddev", known, row->baseline_spread.deviation);
+	field_u64(
+	    out, "baseline_outliers", known, row->baseline_spread.outliers);
+	field_real(out, "difference", known, row->change.difference);
+	field_real(out, "low", known, row->change.low);
+	field_real(out, "high", known, row->change.high);
+	field_real(out, "percent", known, row->change.percent);
+	field_real(out, "percent_low", known, row->change.percent_low);
+	field_real(out, "percent_high", known, row->change.percent_high);
 	field_text(out, "verdict",
-	    f->reason == NULL ? verdicts[f->change.verdict] : "unknown");
-	field_real(out, "threshold", FIELD_SET, f->limit);
-	field_flag(out, "regression", FIELD_SET, f->regression);
+	    row->reason == NULL ? verdicts[row->change.verdict] : "unknown");
+	field_real(out, "threshold", FIELD_SET, row->limit);
+	field_flag(out, "regression", FIELD_SET, row->regression);
 }
 
 static void
-put_finding(struct fields *out, const void *item)
+put_row(struct fields *out, const void *item)
 {
-	const struct finding *f = item;
-	const enum presence known = or_null(f->reason == NULL);
+	const struct result_row *row = item;
+	const enum presence known = or_null(row->reason == NULL);
 
-	field_text(out, "type", f->baseline != NULL ? "compare" : "repeat");
-	field_text(out, "event", f->metric->event);
-	field_text(out, "spec", f->metric->spec);
-	field_u64(
-	    out, "group", or_null(f->metric->group != 0), f->metric->group);
-	field_text(out, "scope", scope_name(f->metric->scope));
-	field_text(out, "unit", f->metric->unit);
-	field_text(out, "cgroup", f->metric->cgroup);
-	field_text(out, "status", status_name(f->status));
-	field_text(out, "reason", f->reason);
-	field_text(out, "command", f->command);
-	field_u64(out, "runs", FIELD_SET, f->runs);
-	field_real(out, "mean", known, f->spread.mean);
-	field_real(out, "stddev", known, f->spread.deviation);
-	field_real(out, "min", known, f->spread.least);
-	field_real(out, "median", known, f->spread.median);
-	field_real(out, "max", known, f->spread.most);
-	field_u64(out, "outliers", known, f->spread.outliers);
-	if (f->baseline != NULL) {
-		put_change(out, f);
+	field_text(out, "type", row->baseline != NULL ? "compare" : "repeat");
+	field_text(out, "event", row->measured->event);
+	field_text(out, "spec", row->measured->spec);
+	field_u64(out, "group", or_null(row->measured->group != 0),
+	    row->measured->group);
+	field_text(out, "scope", scope_name(row->measured->scope));
+	field_text(out, "unit", row->measured->unit);
+	field_text(out, "cgroup", row->measured->cgroup);
+	field_text(out, "status", status_name(row->status));
+	field_text(out, "reason", row->reason);
+	field_text(out, "command", row->command);
+	field_u64(out, "runs", FIELD_SET, row->runs);
+	field_real(out, "mean", known, row->spread.mean);
+	field_real(out, "stddev", known, row->spread.deviation);
+	field_real(out, "min", known, row->spread.least);
+	field_real(out, "median", known, row->spread.median);
+	field_real(out, "max", known, row->spread.most);
+	field_u64(out, "outliers", known, row->spread.outliers);
+	if (row->baseline != NULL) {
+		put_change(out, row);
 		return;
 	}
-	field_real(out, "low", known, f->spread.low);
-	field_real(out, "high", known, f->spread.high);
+	field_real(out, "low", known, row->spread.low);
+	field_real(out, "high", known, row->spread.high);
 }
 
 static struct number_text
-amount(const struct finding *f, double value)
+amount(const struct result_row *row, double value)
 {
-	return number_amount(value, f->metric->unit, fabs(value) < 1e4 ? 1 : 0);
+	return number_amount(
+	    value, row->measured->unit, fabs(value) < 1e4 ? 1 : 0);
 }
 
 static void
-add_mean(struct grid *grid, const struct finding *f, const struct spread *s)
+add_mean(
+    struct grid *grid, const struct result_row *row, const struct spread *s)
 {
-	grid_add(grid, GRID_RIGHT, "%s%s", status_mark(f->status),
-	    amount(f, s->mean).text);
+	grid_add(grid, GRID_RIGHT, "%s%s", status_mark(row->status),
+	    amount(row, s->mean).text);
 	if (s->mean > 0 && !isnan(s->deviation))
 		grid_add(
 		    grid, GRID_RIGHT, "%.1f%%", 100 * s->deviation / s->mean);
@@ -110,36 +116,36 @@ add_mean(struct grid *grid, const struct finding *f, const struct spread *s)
 }
 
 static void
-add_spread(struct grid *grid, const struct finding *f)
+add_spread(struct grid *grid, const struct result_row *row)
 {
-	const struct spread *s = &f->spread;
+	const struct spread *s = &row->spread;
 
-	add_mean(grid, f, s);
+	add_mean(grid, row, s);
 	grid_add(grid, GRID_RIGHT, "%s",
-	    number_amount(s->least, f->metric->unit, 0).text);
-	grid_add(grid, GRID_RIGHT, "%s", amount(f, s->median).text);
+	    number_amount(s->least, row->measured->unit, 0).text);
+	grid_add(grid, GRID_RIGHT, "%s", amount(row, s->median).text);
 	grid_add(grid, GRID_RIGHT, "%s",
-	    number_amount(s->most, f->metric->unit, 0).text);
+	    number_amount(s->most, row->measured->unit, 0).text);
 	grid_add(grid, GRID_RIGHT, "%zu", s->outliers);
 }
 
 static void
-add_change(struct grid *grid, const struct finding *f)
+add_change(struct grid *grid, const struct result_row *row)
 {
-	const struct change *c = &f->change;
+	const struct change *c = &row->change;
 
-	add_mean(grid, f, &f->baseline_spread);
-	add_mean(grid, f, &f->spread);
+	add_mean(grid, row, &row->baseline_spread);
+	add_mean(grid, row, &row->spread);
 	if (c->verdict == VERDICT_NONE) {
 		grid_add(grid, GRID_LEFT, "%s", verdicts[VERDICT_NONE]);
 	} else {
 		const char *verdict =
-		    f->regression ? "REGRESSION" : verdicts[c->verdict];
+		    row->regression ? "REGRESSION" : verdicts[c->verdict];
 
 		if (isnan(c->percent_low))
 			grid_add(grid, GRID_LEFT, "%s%s %s",
 			    c->difference > 0 ? "+" : "",
-			    amount(f, c->difference).text, verdict);
+			    amount(row, c->difference).text, verdict);
 		else
 			grid_add(
 			    grid, GRID_LEFT, "%+.2f%% %s", c->percent, verdict);
@@ -147,59 +153,60 @@ add_change(struct grid *grid, const struct finding *f)
 		    c->verdict == VERDICT_INCREASE ? COLOUR_RED : COLOUR_GREEN);
 	}
 	if (isnan(c->percent_low))
-		grid_add(grid, GRID_LEFT, "%s to %s", amount(f, c->low).text,
-		    amount(f, c->high).text);
+		grid_add(grid, GRID_LEFT, "%s to %s", amount(row, c->low).text,
+		    amount(row, c->high).text);
 	else
 		grid_add(grid, GRID_LEFT, "%+.2f%% to %+.2f%%", c->percent_low,
 		    c->percent_high);
 }
 
 static void
-add_finding(struct grid *grid, const struct finding *f, bool with_cgroup)
+add_row(struct grid *grid, const struct result_row *row, bool with_cgroup)
 {
-	const struct metric *m = f->metric;
-	const bool scoped = m->scope != PMC_SCOPE_ALL && f->reason == NULL;
+	const struct event_results *m = row->measured;
+	const bool scoped = m->scope != PMC_SCOPE_ALL && row->reason == NULL;
 
 	grid_add(grid, GRID_LEFT, "%s",
 	    with_cgroup && m->cgroup != NULL ? m->cgroup : "");
 	grid_add(grid, GRID_LEFT, "%s%s%s%s", m->label, scoped ? " (" : "",
 	    scoped ? scope_name(m->scope) : "", scoped ? ")" : "");
-	if (f->reason != NULL) {
-		grid_add(grid, GRID_RIGHT, "%s", status_words(f->status));
+	if (row->reason != NULL) {
+		grid_add(grid, GRID_RIGHT, "%s", status_words(row->status));
 		grid_add(grid, GRID_FREE, "(%.*s)",
-		    reason_length(f->status, f->reason, m->optional),
-		    f->reason);
-	} else if (f->baseline != NULL) {
-		add_change(grid, f);
+		    reason_length(row->status, row->reason, m->optional),
+		    row->reason);
+	} else if (row->baseline != NULL) {
+		add_change(grid, row);
 	} else {
-		add_spread(grid, f);
+		add_spread(grid, row);
 	}
 	grid_end_row(grid);
 }
 
 static void
-print_heading(FILE *out, struct grid *grid, const struct finding *f)
+print_heading(FILE *out, struct grid *grid, const struct result_row *row)
 {
 	static const char *const repeated[] = { "mean", "stddev", "min",
 		"median", "max", "outliers", NULL };
 	static const char *const compared[] = { "A", "stddev", "B", "stddev",
 		NULL };
 
-	(void)fprintf(out, "\n%zu run%s of ", f->runs, f->runs == 1 ? "" : "s");
-	if (f->baseline != NULL) {
+	(void)fprintf(
+	    out, "\n%zu run%s of ", row->runs, row->runs == 1 ? "" : "s");
+	if (row->baseline != NULL) {
 		(void)fputs("each of\n  A: ", out);
-		text_put(out, f->baseline, NULL);
+		text_put(out, row->baseline, NULL);
 	}
-	(void)fputs(f->baseline != NULL ? "\n  B: " : "'", out);
-	text_put(out, f->command, NULL);
-	(void)fputs(f->baseline != NULL ? "\n\n" : "':\n", out);
+	(void)fputs(row->baseline != NULL ? "\n  B: " : "'", out);
+	text_put(out, row->command, NULL);
+	(void)fputs(row->baseline != NULL ? "\n\n" : "':\n", out);
 	grid_skip(grid);
 	grid_add(grid, GRID_LEFT, "event");
-	for (const char *const *title = f->baseline != NULL ? compared :
-							      repeated;
+	for (const char *const *title = row->baseline != NULL ? compared :
+								repeated;
 	     *title != NULL; title++)
 		grid_add(grid, GRID_RIGHT, "%s", *title);
-	if (f->baseline != NULL) {
+	if (row->baseline != NULL) {
 		grid_add(grid, GRID_LEFT, "B against A");
 		grid_add(grid, GRID_LEFT, "95%% interval");
 	}
@@ -207,31 +214,34 @@ print_heading(FILE *out, struct grid *grid, const struct finding *f)
 }
 
 int
-findings_print(FILE *out, const struct options *options,
-    const struct lineup *lineup, const struct results *results)
+results_print(FILE *out, const struct run_request *request,
+    const struct command_list *commands, const struct results *results)
 {
-	struct fields fields = { out, .csv = options->format == FORMAT_CSV };
-	const bool for_people = !options_for_programs(options);
+	struct fields fields = { out,
+		.csv = request->count.format == COUNTS_CSV };
+	const bool for_people = !request_is_for_programs(request);
 	int rc = 0;
 
-	for (size_t c = lineup->count > 1; rc == 0 && c < lineup->count; c++) {
-		const struct finding blank = { .command = lineup->items[c].line,
-			.baseline = c > 0 ? lineup->items[0].line : NULL,
+	for (size_t c = commands->count > 1; rc == 0 && c < commands->count;
+	     c++) {
+		const struct result_row blank = { .command =
+						      commands->items[c].line,
+			.baseline = c > 0 ? commands->items[0].line : NULL,
 			.runs = results->rounds };
 		struct grid grid = { 0 };
 
 		if (for_people)
 			print_heading(out, &grid, &blank);
-		for (size_t i = 0; rc == 0 && i < results->nmetrics; i++) {
-			struct finding f = blank;
+		for (size_t i = 0; rc == 0 && i < results->nevents; i++) {
+			struct result_row row = blank;
 
-			f.metric = &results->metrics[i];
-			rc = find(&f, options, c);
+			row.measured = &results->events[i];
+			rc = fill_row(&row, request, c);
 			if (rc == 0 && for_people)
-				add_finding(
-				    &grid, &f, options->cgroups.count > 1);
+				add_row(&grid, &row,
+				    request->target.cgroups.count > 1);
 			else if (rc == 0)
-				fields_line(&fields, put_finding, &f);
+				fields_line(&fields, put_row, &row);
 		}
 		rc |= grid_print(&grid, out);
 	}

@@ -6,8 +6,8 @@
 #include "common/repeat/results.h"
 
 /* One event of one command; under --compare, beside the first command's. */
-struct finding {
-	const struct metric *metric;
+struct result_row {
+	const struct event_results *measured;
 	const char *command,
 	    *baseline; /* the baseline is NULL under --repeat */
 	size_t runs;
@@ -19,7 +19,7 @@ struct finding {
 	bool regression;
 };
 
-int findings_print(FILE *out, const struct options *options,
-    const struct lineup *lineup, const struct results *results);
+int results_print(FILE *out, const struct run_request *request,
+    const struct command_list *commands, const struct results *results);
 
 #endif

@@ -5,6 +5,6 @@
 #include "common/request/requests.h"
 
 /* The status to exit with, or -1. */
-int repeat(const struct options *options);
+int repeat(const struct run_request *request);
 
 #endif

@@ -4,9 +4,10 @@
 #include "base/array.h"
 
 static bool
-describe(struct metric *metric, const struct count *count, size_t ncommands)
+describe(
+    struct event_results *measured, const struct count *count, size_t ncommands)
 {
-	*metric = (struct metric) { .event = strdup(count->info.name),
+	*measured = (struct event_results) { .event = strdup(count->info.name),
 		.label = strdup(count_name(count)),
 		.unit = strdup(count->info.unit),
 		.spec = count->request->typed,
@@ -14,13 +15,14 @@ describe(struct metric *metric, const struct count *count, size_t ncommands)
 		.group = count->request->group,
 		.scope = count->info.scope,
 		.optional = count->request->flags & PMC_EVENT_OPTIONAL,
-		.outcomes = calloc(ncommands, sizeof(*metric->outcomes)) };
-	return metric->event != NULL && metric->label != NULL &&
-	    metric->unit != NULL && metric->outcomes != NULL;
+		.by_command =
+		    calloc(ncommands, sizeof(*measured->by_command)) };
+	return measured->event != NULL && measured->label != NULL &&
+	    measured->unit != NULL && measured->by_command != NULL;
 }
 
 static int
-add_value(struct outcome *outcome, const struct count *count)
+add_value(struct command_runs *outcome, const struct count *count)
 {
 	const struct pmc_reading *r = &count->reading;
 	struct series *s = &outcome->series;
@@ -61,21 +63,21 @@ results_add(struct results *results, size_t command,
 		.reading = {
 		    .status = PMC_STATUS_EXACT, .value = elapsed_ns } };
 
-	if (results->metrics == NULL &&
-	    (results->metrics =
-		    calloc(sums->count + 1, sizeof(struct metric))) == NULL)
+	if (results->events == NULL &&
+	    (results->events = calloc(
+		 sums->count + 1, sizeof(struct event_results))) == NULL)
 		return failure_no_memory();
 	for (size_t i = 0; i <= sums->count; i++) {
 		const struct count *count =
 		    i < sums->count ? &sums->items[i] : &elapsed;
-		struct metric *metric = &results->metrics[i];
+		struct event_results *measured = &results->events[i];
 
-		if (metric->outcomes == NULL) {
-			results->nmetrics++;
-			if (!describe(metric, count, results->ncommands))
+		if (measured->by_command == NULL) {
+			results->nevents++;
+			if (!describe(measured, count, results->ncommands))
 				return failure_no_memory();
 		}
-		if (add_value(&metric->outcomes[command], count) < 0)
+		if (add_value(&measured->by_command[command], count) < 0)
 			return -1;
 	}
 	return 0;
@@ -84,28 +86,28 @@ results_add(struct results *results, size_t command,
 void
 results_trim(struct results *results)
 {
-	for (size_t i = 0; i < results->nmetrics; i++)
+	for (size_t i = 0; i < results->nevents; i++)
 		for (size_t c = 0; c < results->ncommands; c++)
-			results->metrics[i].outcomes[c].series.count =
+			results->events[i].by_command[c].series.count =
 			    results->rounds;
 }
 
 void
 results_free(struct results *results)
 {
-	for (size_t i = 0; i < results->nmetrics; i++) {
-		const struct metric *m = &results->metrics[i];
+	for (size_t i = 0; i < results->nevents; i++) {
+		const struct event_results *m = &results->events[i];
 
 		for (size_t c = 0;
-		     m->outcomes != NULL && c < results->ncommands; c++) {
-			free(m->outcomes[c].series.values);
-			free(m->outcomes[c].reason);
+		     m->by_command != NULL && c < results->ncommands; c++) {
+			free(m->by_command[c].series.values);
+			free(m->by_command[c].reason);
 		}
-		free(m->outcomes);
+		free(m->by_command);
 		free(m->event);
 		free(m->label);
 		free(m->unit);
 	}
-	free(results->metrics);
+	free(results->events);
 	*results = (struct results) { 0 };
 }

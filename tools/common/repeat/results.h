@@ -6,7 +6,7 @@
 #include "common/repeat/statistics.h"
 
 /* One command's runs of one event. */
-struct outcome {
+struct command_runs {
 	struct series series;
 	size_t capacity;
 	enum count_status status; /* the worst among the runs */
@@ -14,20 +14,20 @@ struct outcome {
 };
 
 /* An event, or the elapsed time. */
-struct metric {
+struct event_results {
 	char *event, *label, *unit;
 	const char *spec, *cgroup;
 	unsigned group; /* 0 for the elapsed time */
 	uint32_t scope;
-	bool optional;            /* the user did not ask for it by name */
-	struct outcome *outcomes; /* one for each command */
+	bool optional; /* the user did not ask for it by name */
+	struct command_runs *by_command; /* one for each command */
 };
 
 struct results {
 	size_t ncommands;
 	size_t rounds; /* in which every command ran */
-	struct metric *metrics;
-	size_t nmetrics;
+	struct event_results *events;
+	size_t nevents;
 };
 
 /* Adds a run of a command. Every run has the same counts. */

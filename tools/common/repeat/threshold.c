@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 static bool
 names(const struct threshold *threshold, const char *event)
@@ -14,83 +15,87 @@ names(const struct threshold *threshold, const char *event)
 }
 
 int
-gate_check_names(const struct options *options)
+threshold_check_names(const struct run_request *request)
 {
-	for (size_t t = 0; t < options->nthresholds; t++) {
-		const struct threshold *threshold = &options->thresholds[t];
+	for (size_t t = 0; t < request->repeat.nthresholds; t++) {
+		const struct threshold *threshold =
+		    &request->repeat.thresholds[t];
 		bool found = threshold->event_length == 0 ||
 		    names(threshold, ELAPSED_NAME);
 
-		for (size_t i = 0; i < options->events.count; i++)
+		for (size_t i = 0; i < request->events.count; i++)
 			found |=
-			    names(threshold, options->events.items[i].typed);
+			    names(threshold, request->events.items[i].typed);
 		if (!found)
 			return failure_set(FAILURE_USAGE,
-			    "--threshold names \"%.*s\", which is not counted; "
-			    "spell it as for -p",
-			    (int)threshold->event_length, threshold->event);
+			    "%s names \"%.*s\", which is not counted; "
+			    "spell it as for %s",
+			    front_end->threshold, (int)threshold->event_length,
+			    threshold->event, front_end->count);
 	}
 	return 0;
 }
 
 double
-gate_limit(const struct options *options, const struct metric *metric)
+threshold_of(
+    const struct run_request *request, const struct event_results *measured)
 {
 	/* One who names events means those, and not the elapsed time too. */
-	const bool general = metric->group != 0 || options->default_events;
+	const bool general = measured->group != 0 || request->default_events;
 	double limit = NAN, own = NAN;
 
-	for (size_t t = 0; t < options->nthresholds; t++) {
-		const struct threshold *threshold = &options->thresholds[t];
+	for (size_t t = 0; t < request->repeat.nthresholds; t++) {
+		const struct threshold *threshold =
+		    &request->repeat.thresholds[t];
 
 		if (threshold->event_length == 0 && general &&
-		    !(metric->optional &&
-			metric->outcomes[0].status == COUNT_UNAVAILABLE))
+		    !(measured->optional &&
+			measured->by_command[0].status == COUNT_UNAVAILABLE))
 			limit = threshold->percent;
-		else if (names(threshold, metric->spec))
+		else if (names(threshold, measured->spec))
 			own = threshold->percent;
 	}
 	return isnan(own) ? limit : own;
 }
 
 static int
-judge(const struct metric *metric, size_t command, double limit,
+check_change(const struct event_results *measured, size_t command, double limit,
     const char *line, bool quiet)
 {
-	const struct outcome *before = &metric->outcomes[0];
-	const struct outcome *after = &metric->outcomes[command];
+	const struct command_runs *before = &measured->by_command[0];
+	const struct command_runs *after = &measured->by_command[command];
 	const char *reason =
 	    before->reason != NULL ? before->reason : after->reason;
 	struct change change;
 
 	if (reason != NULL)
 		return failure_set(FAILURE_UNSUPPORTED,
-		    "cannot hold %s to its threshold: %s", metric->label,
+		    "cannot hold %s to its threshold: %s", measured->label,
 		    reason);
 	change = statistics_change(&before->series, &after->series);
 	if (!statistics_exceeds(&change, limit))
 		return 0;
 	if (!quiet)
 		warning("regression: %s rose by more than %g%% with '%s'",
-		    metric->label, limit, line);
+		    measured->label, limit, line);
 	return STATUS_REGRESSION;
 }
 
 int
-gate_judge(const struct options *options, const struct lineup *lineup,
-    const struct results *results)
+threshold_check_results(const struct run_request *request,
+    const struct command_list *commands, const struct results *results)
 {
 	const bool quiet =
-	    options->output == NULL && options_for_programs(options);
+	    request->output == NULL && request_is_for_programs(request);
 	int status = 0;
 
-	for (size_t i = 0; i < results->nmetrics; i++) {
-		const struct metric *metric = &results->metrics[i];
-		const double limit = gate_limit(options, metric);
+	for (size_t i = 0; i < results->nevents; i++) {
+		const struct event_results *measured = &results->events[i];
+		const double limit = threshold_of(request, measured);
 
-		for (size_t c = 1; !isnan(limit) && c < lineup->count; c++) {
-			const int rc = judge(
-			    metric, c, limit, lineup->items[c].line, quiet);
+		for (size_t c = 1; !isnan(limit) && c < commands->count; c++) {
+			const int rc = check_change(
+			    measured, c, limit, commands->items[c].line, quiet);
 
 			if (rc < 0)
 				return -1;

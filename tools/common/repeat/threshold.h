@@ -8,11 +8,12 @@
 enum { STATUS_REGRESSION = 1 };
 
 /* Refuses a threshold for an event that is not among those counted. */
-int gate_check_names(const struct options *options);
+int threshold_check_names(const struct run_request *request);
 /* The greatest rise allowed, in percent; or NaN if any is. */
-double gate_limit(const struct options *options, const struct metric *metric);
+double threshold_of(
+    const struct run_request *request, const struct event_results *measured);
 /* Says what failed. Returns 0, STATUS_REGRESSION, or -1 if it cannot tell. */
-int gate_judge(const struct options *options, const struct lineup *lineup,
-    const struct results *results);
+int threshold_check_results(const struct run_request *request,
+    const struct command_list *commands, const struct results *results);
 
 #endif

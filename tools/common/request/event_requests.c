@@ -1,10 +1,10 @@
-/* The list of requested events. */
+#include "common/request/event_requests.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
-#include "common/request/requests.h"
 
 enum { EVENTS_MAX = 4096 };
 

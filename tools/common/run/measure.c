@@ -9,7 +9,7 @@
 #include "common/run/session.h"
 
 struct run {
-	const struct options *options;
+	const struct run_request *request;
 	struct launcher launcher;
 	struct output output;
 	struct cgroups cgroups;
@@ -17,8 +17,8 @@ struct run {
 	struct counting counting;
 	struct accounting accounting;
 	struct display display;
-	struct report_request analyse;
-	struct pipeline *analysis;
+	struct report_request report;
+	struct pipeline *pipeline;
 	struct recording_options record;
 	struct recording_event *recorded;
 	struct recording *recording;
@@ -37,20 +37,23 @@ is_dash(const char *name)
 static int
 open_output(struct run *run)
 {
-	const struct options *o = run->options;
-	const bool taken = is_dash(o->recording.log) || is_dash(o->prometheus);
-	const bool report = report_request_writes_stream(&o->analyse);
+	const struct run_request *request = run->request;
+	const bool taken =
+	    is_dash(request->record.log) || is_dash(request->count.prometheus);
+	const bool streamed = report_request_writes_stream(&request->report);
 
-	if (output_open(&run->output, o->output) < 0)
+	if (output_open(&run->output, request->output) < 0)
 		return -1;
-	run->analyse = o->analyse;
-	if (!report && !o->analyse.top)
-		run->analyse.stream =
-		    options_for_programs(o) ? stderr : run->output.stream;
+	run->report = request->report;
+	if (!streamed && !request->report.top)
+		run->report.stream = request_is_for_programs(request) ?
+		    stderr :
+		    run->output.stream;
 	else
-		run->analyse.stream =
-		    o->output == NULL && !taken ? stdout : run->output.stream;
-	if (taken || (report && run->analyse.stream == stdout))
+		run->report.stream = request->output == NULL && !taken ?
+		    stdout :
+		    run->output.stream;
+	if (taken || (streamed && run->report.stream == stdout))
 		run->launcher.stdout_fd = STDERR_FILENO;
 	return 0;
 }
@@ -58,9 +61,10 @@ open_output(struct run *run)
 static int
 list_recorded(struct run *run)
 {
-	const struct event_list *events = &run->options->events;
+	const struct event_list *events = &run->request->events;
 
-	run->record = run->options->recording;
+	run->record.request = &run->request->record;
+	run->record.command = run->request->target.command;
 	run->recorded = calloc(events->count, sizeof(*run->recorded));
 	if (run->recorded == NULL)
 		return failure_no_memory();
@@ -85,7 +89,7 @@ list_recorded(struct run *run)
 static int
 open_recording(struct run *run)
 {
-	const struct options *o = run->options;
+	const struct run_request *request = run->request;
 
 	if (list_recorded(run) < 0)
 		return -1;
@@ -93,12 +97,12 @@ open_recording(struct run *run)
 		return 0;
 	if (run->cgroups.count > 0)
 		run->record.cgroup = run->cgroups.items[0].path;
-	if (o->recording.log == NULL ||
-	    report_request_has_report(&o->analyse)) {
-		if ((run->analysis = pipeline_open(&run->analyse)) == NULL)
+	if (request->record.log == NULL ||
+	    report_request_has_report(&request->report)) {
+		if ((run->pipeline = pipeline_open(&run->report)) == NULL)
 			return -1;
 		run->record.observe = pipeline_add;
-		run->record.observe_arg = run->analysis;
+		run->record.observe_arg = run->pipeline;
 	}
 	run->recording = recording_open(&run->record);
 	return run->recording != NULL ? 0 : -1;
@@ -107,13 +111,13 @@ open_recording(struct run *run)
 static int
 open_run(struct run *run)
 {
-	const struct options *o = run->options;
+	const struct run_request *request = run->request;
 
 	if (launcher_open(&run->launcher) < 0 ||
-	    targets_find(&run->targets, &o->targets) < 0 ||
-	    cgroups_find(&run->cgroups, &o->cgroups) < 0 ||
+	    targets_find(&run->targets, &request->target.processes) < 0 ||
+	    cgroups_find(&run->cgroups, &request->target.cgroups) < 0 ||
 	    open_output(run) < 0 ||
-	    counting_open(&run->counting, o, &run->cgroups) < 0 ||
+	    counting_open(&run->counting, request, &run->cgroups) < 0 ||
 	    display_open(&run->display, &run->counting, &run->accounting,
 		&run->output) < 0)
 		return -1;
@@ -125,7 +129,7 @@ close_run(struct run *run)
 {
 	if (run->recording != NULL)
 		recording_free(run->recording);
-	pipeline_free(run->analysis);
+	pipeline_free(run->pipeline);
 	free(run->recorded);
 	display_close(&run->display);
 	counting_close(&run->counting);
@@ -146,7 +150,7 @@ note(struct failure *first, int rc)
 static int
 run_and_report(struct run *run)
 {
-	const struct session_parts parts = { .options = run->options,
+	const struct session_parts parts = { .request = run->request,
 		.launcher = &run->launcher,
 		.cgroups = &run->cgroups,
 		.targets = &run->targets,
@@ -155,8 +159,8 @@ run_and_report(struct run *run)
 		.output = &run->output,
 		.display = &run->display,
 		.recording = run->recording,
-		.analysis = run->analysis,
-		.command = run->options->command };
+		.pipeline = run->pipeline,
+		.command = run->request->target.command };
 	struct failure first = { 0 };
 	struct session_result result;
 
@@ -165,11 +169,11 @@ run_and_report(struct run *run)
 		return -1;
 	if (run->recording != NULL)
 		note(&first, recording_finish(run->recording));
-	if (run->analysis != NULL)
-		note(&first, pipeline_finish(run->analysis));
+	if (run->pipeline != NULL)
+		note(&first, pipeline_finish(run->pipeline));
 	if (run->recording != NULL)
 		display_add_recording(&run->display,
-		    recording_missed(run->recording), run->analysis != NULL);
+		    recording_missed(run->recording), run->pipeline != NULL);
 	note(&first, display_end(&run->display, result.end));
 	if (first.kind != FAILURE_NONE)
 		return failure_restore(&first);
@@ -179,9 +183,9 @@ run_and_report(struct run *run)
 }
 
 int
-measure(const struct options *options)
+measure(const struct run_request *request)
 {
-	struct run run = { .options = options };
+	struct run run = { .request = request };
 	const int status = open_run(&run) < 0 ? -1 : run_and_report(&run);
 
 	close_run(&run);

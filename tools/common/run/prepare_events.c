@@ -6,6 +6,7 @@
 
 #include "analysis/probe/probe.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "common/target/command.h"
 #include "common/target/cpus.h"
 #include "common/target/program.h"
@@ -45,42 +46,43 @@ check_stray_event(const char *program)
 	    class_of(program) < 0)
 		return 0;
 	return failure_of_command(STATUS_NOT_FOUND,
-	    "\"%s\" is an event, not a command; put the events after -p or -P "
+	    "\"%s\" is an event, not a command; put the events after %s or %s "
 	    "in quotes, as in '{first,second}'",
-	    program);
+	    program, front_end->count, front_end->sample);
 }
 
 static int
-add_default_hardware(struct options *o)
+add_default_hardware(struct run_request *request)
 {
-	struct event_request model = o->events.items[0];
+	struct event_request model = request->events.items[0];
 
 	if (!has_hardware_counters()) {
-		o->lacks_hardware = true;
+		request->prepared.lacks_hardware = true;
 		return 0;
 	}
 	model.flags |= PMC_EVENT_OPTIONAL;
-	return event_list_add(&o->events,
+	return event_list_add(&request->events,
 	    "{cpu-cycles,instructions},{branches,branch-misses}", &model);
 }
 
 static int
-add_topdown(struct options *o)
+add_topdown(struct run_request *request)
 {
-	const struct event_request *first = &o->events.items[0];
+	const struct event_request *first = &request->events.items[0];
 	const struct event_request model = { .system = first->system,
 		.cpus = first->cpus,
 		.flags = first->flags & PMC_EVENT_DESCENDANTS };
 
-	if (topdown_plan(&o->topdown_plan) < 0)
+	if (topdown_plan(&request->prepared.topdown_plan) < 0)
 		return -1;
-	o->topdown_first = o->events.count;
-	for (size_t i = 0; i < o->topdown_plan.count; i++) {
-		const struct topdown_input *input = &o->topdown_plan.inputs[i];
+	request->prepared.topdown_first = request->events.count;
+	for (size_t i = 0; i < request->prepared.topdown_plan.count; i++) {
+		const struct topdown_input *input =
+		    &request->prepared.topdown_plan.inputs[i];
 		struct event_request event = model;
 
 		event.flags |= input->flags & PMC_EVENT_NO_SPLIT;
-		if (event_list_add_one(&o->events, input->spec,
+		if (event_list_add_one(&request->events, input->spec,
 			input->flags & PMC_EVENT_MEMBER ? GROUP_MEMBER :
 							  GROUP_LEADER,
 			&event) < 0)
@@ -127,32 +129,32 @@ settle_cpus(struct event_request *event, cpu_set_t *online)
 	for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &event->cpus) && !CPU_ISSET(cpu, online))
 			return failure_set(FAILURE_USAGE,
-			    "CPU %zu is offline or does not exist; give -c CPUs "
+			    "CPU %zu is offline or does not exist; give %s CPUs "
 			    "from /sys/devices/system/cpu/online",
-			    cpu);
+			    cpu, front_end->cpus);
 	return 0;
 }
 
 int
-prepare_events(struct options *options)
+prepare_events(struct run_request *request)
 {
 	const char *program =
-	    options->command != NULL ? options->command[0] : NULL;
+	    request->target.command != NULL ? request->target.command[0] : NULL;
 	cpu_set_t online;
 
 	CPU_ZERO(&online);
 	if (program != NULL && check_stray_event(program) < 0)
 		return -1;
-	if (options->topdown) {
-		if (add_topdown(options) < 0)
+	if (request->count.topdown) {
+		if (add_topdown(request) < 0)
 			return -1;
-	} else if (options->default_events &&
-	    !event_is_recorded(&options->events.items[0]) &&
-	    add_default_hardware(options) < 0) {
+	} else if (request->default_events &&
+	    !event_is_recorded(&request->events.items[0]) &&
+	    add_default_hardware(request) < 0) {
 		return -1;
 	}
-	for (size_t i = 0; i < options->events.count; i++) {
-		struct event_request *event = &options->events.items[i];
+	for (size_t i = 0; i < request->events.count; i++) {
+		struct event_request *event = &request->events.items[i];
 
 		if (resolve_symbols(event, program) < 0 ||
 		    (event->system && settle_cpus(event, &online) < 0))

@@ -8,6 +8,6 @@
  * Adds the hardware's default and top-down events, resolves symbols, and gives
  * each system event its CPUs.
  */
-int prepare_events(struct options *options);
+int prepare_events(struct run_request *request);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/clock.h"
 #include "common/report/pipeline.h"
 #include "common/target/program.h"
@@ -52,8 +53,8 @@ resume(struct session *s)
 	accounting_resume(p->accounting);
 	s->resumed_at = monotonic_ns();
 	s->measuring = true;
-	if (p->options->limit_ns != 0 && s->limit_at == NEVER)
-		s->limit_at = s->resumed_at + p->options->limit_ns;
+	if (p->request->timing.limit_ns != 0 && s->limit_at == NEVER)
+		s->limit_at = s->resumed_at + p->request->timing.limit_ns;
 	return 0;
 }
 
@@ -133,7 +134,7 @@ static int
 attach_command(struct session *s, uint32_t flags)
 {
 	const struct session_parts *p = s->parts;
-	const struct event_list *events = &p->options->events;
+	const struct event_list *events = &p->request->events;
 	bool measured = false;
 
 	for (size_t i = 0; i < events->count; i++)
@@ -155,7 +156,7 @@ static int
 watch_targets(const struct session *s)
 {
 	const struct session_parts *p = s->parts;
-	const struct event_list *events = &p->options->events;
+	const struct event_list *events = &p->request->events;
 	bool processes = false, cpus = false;
 
 	for (size_t i = 0; i < events->count; i++)
@@ -180,7 +181,8 @@ static int
 set_up(struct session *s)
 {
 	const struct session_parts *p = s->parts;
-	const bool at_once = p->options->delay_ns == 0 && !p->options->paused;
+	const bool at_once =
+	    p->request->timing.delay_ns == 0 && !p->request->timing.paused;
 
 	if (p->command != NULL &&
 	    attach_command(s, at_once ? PMC_TARGET_ON_EXEC : 0) < 0)
@@ -192,8 +194,8 @@ set_up(struct session *s)
 	if (at_once && resume(s) < 0)
 		return -1;
 	s->began_at = at_once ? s->resumed_at : monotonic_ns();
-	if (p->options->delay_ns != 0)
-		s->start_at = s->began_at + p->options->delay_ns;
+	if (p->request->timing.delay_ns != 0)
+		s->start_at = s->began_at + p->request->timing.delay_ns;
 	accounting_release_command(p->accounting);
 	return p->command != NULL ? command_release(&s->command) : 0;
 }
@@ -216,8 +218,7 @@ begin(struct session *s)
 static int
 take_signals(struct session *s)
 {
-	const bool whole_runs = s->parts->options->action == ACTION_REPEAT ||
-	    s->parts->options->action == ACTION_COMPARE;
+	const bool whole_runs = s->parts->request->repeat.runs > 0;
 	struct caught caught;
 
 	while (signals_next(&s->parts->launcher->signals, &caught)) {
@@ -225,8 +226,8 @@ take_signals(struct session *s)
 			command_poll(&s->command, s->parts->accounting);
 		} else if (whole_runs &&
 		    (caught.number == SIGUSR1 || caught.number == SIGUSR2)) {
-			warning(
-			    "--repeat and --compare count whole runs, and do not pause");
+			warning("%s and %s count whole runs, and do not pause",
+			    front_end->repeat, front_end->compare);
 		} else if (caught.number == SIGUSR1) {
 			s->start_at = NEVER;
 			if (suspend(s) < 0)
@@ -294,7 +295,7 @@ take_records(struct session *s)
 
 	if (p->recording != NULL && recording_service(p->recording) < 0)
 		return -1;
-	if (p->analysis != NULL && (rc = pipeline_service(p->analysis)) > 0)
+	if (p->pipeline != NULL && (rc = pipeline_service(p->pipeline)) > 0)
 		return quit(s);
 	return rc;
 }
@@ -323,7 +324,7 @@ wait_for_work(const struct session *s, uint64_t now)
 	const int fds[] = { p->launcher->signals.fd,
 		watching ? targets_fd(p->targets) : -1,
 		p->recording != NULL ? recording_fd(p->recording) : -1,
-		p->analysis != NULL ? pipeline_fd(p->analysis) : -1 };
+		p->pipeline != NULL ? pipeline_fd(p->pipeline) : -1 };
 	const int recording_ms =
 	    p->recording != NULL ? recording_timeout_ms(p->recording) : -1;
 	const uint64_t due = min_u64(min_u64(s->start_at, s->tick_at),
@@ -336,7 +337,7 @@ wait_for_work(const struct session *s, uint64_t now)
 		entries[i] = (struct pollfd) { .fd = fds[i], .events = POLLIN };
 	if (recording_ms >= 0)
 		wait = min_u64(wait, (uint64_t)recording_ms * NS_PER_MS);
-	if (p->analysis != NULL)
+	if (p->pipeline != NULL)
 		wait = min_u64(wait, ANALYSIS_PERIOD_NS);
 	if (watching &&
 	    (p->cgroups->count > 0 || (p->targets->count > 0 && fds[1] < 0)))

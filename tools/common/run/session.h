@@ -3,12 +3,13 @@
 #define TOOLS_RUN_SESSION_H
 
 #include "common/count/display.h"
+#include "common/record/recording.h"
 #include "common/target/command.h"
 #include "common/target/processes.h"
 
 /* The caller owns each part, opened. Those from `output' on may be NULL. */
 struct session_parts {
-	const struct options *options;
+	const struct run_request *request;
 	const struct launcher *launcher;
 	const struct cgroups *cgroups;
 	struct targets *targets;
@@ -17,7 +18,7 @@ struct session_parts {
 	struct output *output;
 	struct display *display;
 	struct recording *recording;
-	struct pipeline *analysis;
+	struct pipeline *pipeline;
 	char *const *command;
 };
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "base/array.h"
 
 struct process {
@@ -73,8 +74,8 @@ add_target(struct targets *targets, pid_t pid, bool matched)
 	if (fd < 0 && !matched && (errno == EINVAL || errno == ENOENT))
 		return failure_set(FAILURE_BAD_INPUT,
 		    "%d is a thread, not a process; give its process, with "
-		    "--per-thread or --thread to tell the threads apart",
-		    pid);
+		    "%s or %s to tell the threads apart",
+		    pid, front_end->per_thread, front_end->thread);
 	targets->items[targets->count++] = (struct target) { pid, fd, matched };
 	return 0;
 }
@@ -88,8 +89,8 @@ add_matches(struct targets *targets, const regex_t *pattern)
 
 	if (proc == NULL)
 		return failure_set(FAILURE_SYSTEM,
-		    "cannot list the processes in /proc: %s; give -t a pid",
-		    strerror(errno));
+		    "cannot list the processes in /proc: %s; give %s a pid",
+		    strerror(errno), front_end->attach);
 	for (const struct dirent *entry;
 	     matches >= 0 && (entry = readdir(proc)) != NULL;) {
 		const pid_t pid = as_pid(entry->d_name);
@@ -116,7 +117,8 @@ add_pattern(struct targets *targets, const char *text)
 	if (rc != 0) {
 		(void)regerror(rc, &pattern, why, sizeof(why));
 		return failure_set(FAILURE_BAD_INPUT,
-		    "bad pattern \"%s\" for -t: %s", text, why);
+		    "bad pattern \"%s\" for %s: %s", text, front_end->attach,
+		    why);
 	}
 	rc = add_matches(targets, &pattern);
 	regfree(&pattern);

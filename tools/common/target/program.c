@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 static bool
 is_program(const char *path)
@@ -94,7 +95,8 @@ program_check_measurable(const char *name)
 		return 0;
 	return failure_set(FAILURE_SYSTEM,
 	    "\"%s\" %s, so the kernel would stop measuring as it starts; run "
-	    "pmcstat itself as the file's owner and group (sudo pmcstat, not "
-	    "pmcstat sudo), or measure whole CPUs with -s or -S",
-	    path, how);
+	    "%s itself as the file's owner and group (sudo %s, not "
+	    "%s sudo), or measure whole CPUs with %s or %s",
+	    path, how, front_end->name, front_end->name, front_end->name,
+	    front_end->count_cpus, front_end->sample_cpus);
 }

@@ -1,80 +1,29 @@
-/*
- * Refuses options that contradict each other. One that would do nothing is
- * refused too, or gets a warning if a released version accepted it.
- */
+#include "pmcstat/options/check.h"
+
 #include <string.h>
 
 #include "analysis/util/failure.h"
-#include "pmcstat/options/parser.h"
+#include "common/request/check_files.h"
+#include "pmcstat/options/table.h"
 
-/* Each list of codes ends with 0. */
-#define CODES(...) ((const int[]) { __VA_ARGS__, 0 })
-#define EVENT_OPTIONS 'p', 'P', 's', 'S', OPT_TRACE
-#define FILTER_OPTIONS 'i', OPT_PROCESS, OPT_THREAD, OPT_EVENT, OPT_TIME
-/* The reports that -A and -I change. */
-#define LEAF_REPORTS 'G', 'T', OPT_FOLDED, OPT_FLAMEGRAPH
-#define REPORT_OPTIONS                                                       \
-	'G', 'F', 'g', 'T', 'm', 'a', OPT_FOLDED, OPT_FLAMEGRAPH, OPT_PPROF, \
-	    OPT_PACKETS
-#define ROTATE_OPTIONS OPT_ROTATE_TIME, OPT_ROTATE_SIZE, OPT_ROTATE_KEEP
+/* The start of a rule: for the rows that need something, or by name. */
+#define NEED(bit) NEEDS_##bit, NULL
+#define OPTION(names) 0, names
 
 /* The kinds of event that were asked for. */
-struct kinds {
+struct event_kinds {
 	bool process, system, counted, sampled, traced, recorded, callchains;
 	bool only_counted; /* some event is counted and not logged */
 };
 
-/* None of `codes' should be given while `holds' is true. */
-struct rule {
-	const int *codes;
-	bool holds;
-	const char *why;
-};
-
-static int
-first_given(const struct parser *p, const int *codes)
+static struct event_kinds
+kinds_of(const struct run_request *r)
 {
-	while (*codes != 0 && !p->given[*codes])
-		codes++;
-	return *codes;
-}
+	struct event_kinds k = { .counted = r->count.topdown,
+		.only_counted = r->count.topdown };
 
-static int
-apply(const struct parser *p, const struct rule *rules, size_t count)
-{
-	for (const struct rule *r = rules; r < rules + count; r++) {
-		const int code = r->holds ? first_given(p, r->codes) : 0;
-
-		if (code != 0)
-			return failure_set(FAILURE_USAGE, "%s %s",
-			    option_name(code).text, r->why);
-	}
-	return 0;
-}
-
-static int
-at_most_one(const struct parser *p, const int *codes)
-{
-	int first = 0;
-
-	for (; *codes != 0; codes++) {
-		if (p->given[*codes] && first != 0)
-			return failure_set(FAILURE_USAGE,
-			    "%s and %s cannot be used together",
-			    option_name(first).text, option_name(*codes).text);
-		if (p->given[*codes])
-			first = *codes;
-	}
-	return 0;
-}
-
-static struct kinds
-kinds_of(const struct options *o)
-{
-	struct kinds k = { .counted = o->topdown, .only_counted = o->topdown };
-
-	for (size_t i = 0; i < o->events.count; i++) {
-		const struct event_request *event = &o->events.items[i];
+	for (size_t i = 0; i < r->events.count; i++) {
+		const struct event_request *event = &r->events.items[i];
 
 		k.process |= !event->system;
 		k.system |= event->system;
@@ -89,17 +38,15 @@ kinds_of(const struct options *o)
 }
 
 static int
-check_reading(const struct parser *p)
+check_reading(const struct option_parser *p)
 {
-	const struct rule rules[] = {
-		{ CODES(EVENT_OPTIONS, 't', 'O', 'l', OPT_CGROUP, OPT_COMPARE,
-		      OPT_REPEAT, OPT_DELAY, OPT_PAUSED, OPT_TOPDOWN),
-		    true, "is for a live run, and cannot be used with -R" },
-		{ CODES('R'), p->options->command != NULL,
-		    "cannot be used with a command; to merge logs, put -R before each" },
-	};
-
-	return apply(p, rules, nitems(rules));
+	if (options_check_mode(p, MODE_READ,
+		"is for a live run, and cannot be used with -R") < 0)
+		return -1;
+	if (p->operands != NULL)
+		return failure_set(FAILURE_USAGE,
+		    "-R cannot be used with a command; to merge logs, put -R before each");
+	return 0;
 }
 
 static bool
@@ -112,82 +59,78 @@ has_option_among(char *const *commands)
 }
 
 static int
-check_repeating(const struct parser *p, const struct kinds *k)
+check_repeating(const struct option_parser *p, const struct event_kinds *k)
 {
-	const struct options *o = p->options;
-	const bool compare = o->action == ACTION_COMPARE;
-	const struct rule rules[] = {
-		{ CODES(OPT_COMPARE),
-		    o->command == NULL || o->command[1] == NULL,
+	const struct run_request *r = p->values;
+	const struct option_rule rules[] = {
+		{ OPTION("--compare"),
+		    p->operands != NULL && p->operands[1] != NULL,
 		    "needs two or more commands, each in quotes" },
-		{ CODES(OPT_COMPARE), has_option_among(o->command),
+		{ OPTION("--compare"), !has_option_among(p->operands),
 		    "takes its options first, and then each command, with its arguments, in quotes" },
-		{ CODES(OPT_REPEAT), o->command == NULL, "needs a command" },
-		{ CODES(OPT_REPEAT), compare && o->runs < 2,
+		{ OPTION("--repeat"), p->operands != NULL, "needs a command" },
+		{ OPTION("--repeat"), !r->repeat.compare || r->repeat.runs >= 2,
 		    "must be at least 2 for a comparison" },
-		{ CODES('P', 'S', 'E', 'W', 'O', 't', 'w', 'l', 'C',
-		      REPORT_OPTIONS, OPT_TRACE, OPT_OFF_CPU, OPT_PER_THREAD,
-		      OPT_PROMETHEUS, OPT_PAUSED, OPT_TOPDOWN),
-		    true,
-		    "cannot be used with --repeat or --compare, which count whole runs" },
-		{ CODES(OPT_COMPARE, OPT_REPEAT), !k->counted,
-		    "needs a counting event (-p or -s)" },
 	};
 
-	return apply(p, rules, nitems(rules));
+	if (options_check_rules(p, rules, nitems(rules)) < 0 ||
+	    options_check_mode(p, MODE_REPEATED,
+		"cannot be used with --repeat or --compare, which count whole runs") <
+		0)
+		return -1;
+	if (!k->counted)
+		return failure_set(FAILURE_USAGE,
+		    "%s needs a counting event (-p or -s)",
+		    r->repeat.compare ? "--compare" : "--repeat");
+	return 0;
 }
 
 static int
-check_targets(const struct parser *p, const struct kinds *k)
+check_targets(const struct option_parser *p, const struct event_kinds *k)
 {
-	const struct options *o = p->options;
-	const bool cgroup = o->cgroups.count > 0;
-	const struct rule rules[] = {
-		{ CODES('t', 'c', 'E', 'W', OPT_PER_THREAD), cgroup,
+	const struct pmcstat_options *o = p->values;
+	const size_t cgroups = o->request.target.cgroups.count;
+	const struct option_rule rules[] = {
+		{ NEED(NO_CGROUP), cgroups == 0,
 		    "cannot be used with --cgroup" },
-		{ CODES(OPT_CGROUP), o->cgroups.count > 1 && k->recorded,
+		{ OPTION("--cgroup"), cgroups < 2 || !k->recorded,
 		    "may be given only once when sampling" },
-		{ CODES('p', 'P', 'd', 'E', 'W', OPT_TRACE),
-		    !cgroup && o->command == NULL && o->targets.count == 0,
+		{ NEED(PROCESS_TARGET), request_has_target(&o->request),
 		    "needs a command, or a target named by -t" },
-		{ CODES('d', 'E', 'W', 't', OPT_PER_THREAD),
-		    !cgroup && !k->process,
+		{ NEED(PROCESS_EVENT), cgroups > 0 || k->process,
 		    "needs a process event (-p or -P)" },
-		{ CODES('d'),
-		    !cgroup && k->system &&
-			(p->next.flags & PMC_EVENT_DESCENDANTS),
+		{ OPTION("-d"),
+		    cgroups > 0 || !k->system ||
+			(o->next.flags & PMC_EVENT_DESCENDANTS) == 0,
 		    "does not apply to -s or -S; turn it off with a second -d before them" },
-		{ CODES('c'), !k->system && o->action != ACTION_ANALYSE,
+		{ OPTION("-c"), k->system || o->action == ACTION_READ,
 		    "needs a system event (-s or -S), or -R" },
 	};
 
-	return apply(p, rules, nitems(rules));
+	return options_check_rules(p, rules, nitems(rules));
 }
 
 static int
-check_events(const struct parser *p, const struct kinds *k)
+check_events(const struct option_parser *p, const struct event_kinds *k)
 {
-	const struct options *o = p->options;
-	const bool reading = o->action == ACTION_ANALYSE;
-	const struct rule rules[] = {
-		{ CODES('C', 'E', 'W', OPT_SUMMARY, OPT_JSON, OPT_CSV,
-		      OPT_PROMETHEUS, OPT_PER_THREAD, OPT_COUNTERS),
-		    !k->counted, "needs a counting event (-p or -s)" },
-		{ CODES('N', 'n', 'U', OPT_FREQUENCY, OPT_UNWIND, OPT_OFF_CPU),
-		    !k->sampled, "needs a sampling event (-P or -S)" },
-		{ CODES(REPORT_OPTIONS), !k->sampled && !k->traced && !reading,
+	const struct run_request *r = p->values;
+	const struct option_rule rules[] = {
+		{ NEED(COUNTING), k->counted,
+		    "needs a counting event (-p or -s)" },
+		{ NEED(SAMPLING), k->sampled,
+		    "needs a sampling event (-P or -S)" },
+		{ NEED(RECORDS), k->sampled || k->traced || r->logs.count > 0,
 		    "needs a sampling event (-P or -S), or a log (-R)" },
-		{ CODES('O'), !k->recorded,
+		{ OPTION("-O"), k->recorded,
 		    "needs something to log: -P, -S, --trace, or -p after -E or -W" },
-		{ CODES(OPT_TRACE_SIZE, OPT_SNAPSHOT), !k->traced,
-		    "needs --trace" },
-		{ CODES('P', 'S', OPT_TRACE),
-		    k->only_counted && o->recording.log == NULL &&
-			!report_request_has_report(&o->analyse),
+		{ NEED(TRACING), k->traced, "needs --trace" },
+		{ OPTION("-P -S --trace"),
+		    !k->only_counted || r->record.log != NULL ||
+			report_request_has_report(&r->report),
 		    "together with a counting event needs a log; add -O FILE" },
 	};
 
-	return apply(p, rules, nitems(rules));
+	return options_check_rules(p, rules, nitems(rules));
 }
 
 static bool
@@ -197,239 +140,207 @@ is_number(const char *text)
 	    text[strspn(text, "0123456789")] == '\0';
 }
 
-static int
-check_outputs(const struct parser *p, const struct kinds *k)
+static bool
+is_dash(const char *name)
 {
-	const struct options *o = p->options;
-	const int *given = p->given;
-	const bool analysing = given['R'] ||
-	    report_request_has_report(&o->analyse) ||
-	    (k->recorded && !given['O']);
-	const struct rule rules[] = {
-		{ CODES('e'), !given['g'],
+	return name != NULL && strcmp(name, "-") == 0;
+}
+
+static int
+check_outputs(const struct option_parser *p, const struct event_kinds *k)
+{
+	const struct run_request *r = p->values;
+	const bool logged = r->record.log != NULL;
+	const bool reports = r->logs.count > 0 ||
+	    report_request_has_report(&r->report) || (k->recorded && !logged);
+	const struct option_rule rules[] = {
+		{ OPTION("-e"), r->report.gmon,
 		    "widens the buckets of -g; to name an event, use -p or -P" },
-		{ CODES('r'), !analysing && is_number(o->analyse.root),
+		{ OPTION("-r"), reports || !is_number(r->report.root),
 		    "names the root of a report's files; to run a command several times, use --repeat" },
-		{ CODES('D'), !given['g'], "needs -g" },
-		{ CODES('M'), !given['g'] && !given['R'], "needs -g or -R" },
-		{ CODES('T'), given['l'] != 0, "cannot be used with -l" },
-		{ CODES('T'), k->only_counted && !given['O'],
+		{ OPTION("-D"), r->report.gmon, "needs -g" },
+		{ NEED(GMON_OR_LOG), options_given(p, "-g -R"),
+		    "needs -g or -R" },
+		{ OPTION("-T"), !options_given(p, "-l"),
+		    "cannot be used with -l" },
+		{ OPTION("-T"), !k->only_counted || logged,
 		    "together with a counting event needs a log; add -O FILE" },
-		{ CODES(OPT_BASELINE, OPT_PROCESS, OPT_THREAD, OPT_EVENT,
-		      OPT_TIME, OPT_INLINE, OPT_LINES),
-		    !analysing, "is for reports; add -R or a report option" },
-		{ CODES(ROTATE_OPTIONS), !given['O'], "needs a log (-O)" },
-		{ CODES(OPT_ROTATE_KEEP),
-		    !given[OPT_ROTATE_TIME] && !given[OPT_ROTATE_SIZE],
+		{ NEED(REPORT), reports,
+		    "is for reports; add -R or a report option" },
+		{ NEED(LOG), logged, "needs a log (-O)" },
+		{ OPTION("--rotate-keep"),
+		    options_given(p, "--rotate-time --rotate-size"),
 		    "needs --rotate-time or --rotate-size" },
-		{ CODES(OPT_THRESHOLD), !given[OPT_COMPARE],
+		{ OPTION("--threshold"), r->repeat.compare,
 		    "needs --compare; for top mode, use -f threshold=PERCENT" },
-		{ CODES(OPT_WARMUP), !given[OPT_COMPARE] && !given[OPT_REPEAT],
+		{ OPTION("--warmup"), r->repeat.runs > 0,
 		    "needs --repeat or --compare" },
-		{ CODES('O'),
-		    given['O'] && given['o'] && strcmp(o->output, "-") == 0 &&
-			strcmp(o->recording.log, "-") == 0,
+		{ OPTION("-O"), !is_dash(r->output) || !is_dash(r->record.log),
 		    "and -o cannot share the standard output" },
 	};
 
-	return apply(p, rules, nitems(rules));
+	return options_check_rules(p, rules, nitems(rules));
 }
 
-static bool
-any_given(const struct parser *p, const int *codes)
-{
-	return first_given(p, codes) != 0;
-}
-
-static bool
-is_among(int code, const int *codes)
-{
-	while (*codes != 0 && *codes != code)
-		codes++;
-	return *codes != 0;
-}
-
-void
-parser_note_override(struct parser *p, int code)
-{
-	const int *rates = CODES('n', OPT_FREQUENCY);
-
-	if (p->given[code] &&
-	    (is_among(code,
-		 CODES('l', 'w', 'z', OPT_COUNTERS, OPT_DELAY, OPT_REPEAT,
-		     OPT_TIME, OPT_TRACE_SIZE, OPT_UNWIND, OPT_WARMUP,
-		     ROTATE_OPTIONS)) ||
-		(code == 'c' && p->given[code] > p->last_event)))
-		p->overridden_by[code] = code;
-	for (const int *rate = rates; *rate != 0; rate++)
-		if (is_among(code, rates) && p->given[*rate] > p->last_event)
-			p->overridden_by[*rate] = code;
-}
-
-/* A setting that no event of its kind follows, unless it only undoes another.
- */
+/* Of a setting that no event of its kind follows, unless it undoes another. */
 static void
-warn_of_idle_settings(const struct parser *p)
+warn_of_idle_settings(const struct option_parser *p)
 {
-	const struct event_request *next = &p->next;
+	const struct pmcstat_options *o = p->values;
+	const struct event_request *next = &o->next;
+	const int last_event = options_given(p, EVENT_OPTIONS);
 	const struct {
-		int code;
+		const char *name;
 		bool in_force;
-		const int *events;
+		const char *events;
 	} settings[] = {
-		{ 'C', next->cumulative, CODES('p', 's') },
-		{ 'c', CPU_COUNT(&next->cpus) > 0, CODES('s', 'S') },
-		{ 'd', (next->flags & PMC_EVENT_DESCENDANTS) != 0,
-		    CODES('p', 'P', OPT_TRACE) },
-		{ 'E', (next->flags & PMC_EVENT_EXIT_COUNTS) != 0, CODES('p') },
-		{ 'W', (next->flags & PMC_EVENT_SWITCH_COUNTS) != 0,
-		    CODES('p') },
-		{ 'N', (next->flags & PMC_EVENT_CALLCHAIN) == 0,
-		    CODES('P', 'S') },
-		{ 'n', next->period != 0, CODES('P', 'S') },
-		{ OPT_FREQUENCY, next->frequency != 0, CODES('P', 'S') },
+		{ "-C", next->cumulative, "-p -s" },
+		{ "-c", CPU_COUNT(&next->cpus) > 0, "-s -S" },
+		{ "-d", (next->flags & PMC_EVENT_DESCENDANTS) != 0,
+		    "-p -P --trace" },
+		{ "-E", (next->flags & PMC_EVENT_EXIT_COUNTS) != 0, "-p" },
+		{ "-W", (next->flags & PMC_EVENT_SWITCH_COUNTS) != 0, "-p" },
+		{ "-N", (next->flags & PMC_EVENT_CALLCHAIN) == 0, "-P -S" },
+		{ "-n", next->period != 0, "-P -S" },
+		{ "--frequency", next->frequency != 0, "-P -S" },
 	};
 
-	for (size_t i = 0; p->last_event > 0 && i < nitems(settings); i++) {
-		const int code = settings[i].code;
-		bool idle = settings[i].in_force ||
-		    (code != 'd' && p->given[code] > p->last_event);
+	for (size_t i = 0; last_event > 0 && i < nitems(settings); i++) {
+		const char *name = settings[i].name;
+		const int position = options_given(p, name);
 
-		for (const int *event = settings[i].events; *event != 0;
-		     event++)
-			idle &= p->given[*event] < p->given[code];
-		if (idle)
+		if (options_given(p, settings[i].events) < position &&
+		    (settings[i].in_force ||
+			(strcmp(name, "-d") != 0 && position > last_event)))
 			warning("%s has no effect here; put it before the "
 				"events that it is meant for",
-			    option_name(code).text);
+			    name);
 	}
-	for (int code = 1; code < OPT_END; code++)
-		if (p->overridden_by[code] != 0)
-			warning("%s has no effect where a later %s replaces it",
-			    option_name(code).text,
-			    option_name(p->overridden_by[code]).text);
 }
 
 static void
-warn_of_idle_options(const struct parser *p, const struct kinds *k)
+warn_of_idle_options(const struct option_parser *p, const struct event_kinds *k)
 {
-	const struct options *o = p->options;
-	const int *given = p->given;
-	const bool reading = o->action == ACTION_ANALYSE;
-	const bool leaves = any_given(p, CODES(LEAF_REPORTS));
-	const bool lines = leaves || any_given(p, CODES('F', 'a', OPT_PPROF));
-	const bool profile = lines || any_given(p, CODES('g', 'm', 'M'));
+	static const char no_profile[] =
+	    "without a report, such as -G or --folded";
+	const struct run_request *r = p->values;
+	const struct report_request *report = &r->report;
+	const struct count_request *count = &r->count;
+	const bool reading = r->logs.count > 0;
+	const bool profile =
+	    report->noutputs > 0 || report->gmon || report->top;
 	const bool prints_counts = k->counted &&
-	    (o->prometheus == NULL || o->format_named || o->per_thread ||
-		o->topdown);
+	    (count->prometheus == NULL || count->format_named ||
+		count->per_thread || count->topdown);
 	const bool refreshes =
-	    o->prometheus != NULL && strcmp(o->prometheus, "-") != 0;
-	const struct rule rules[] = {
-		{ CODES('U'), true,
+	    count->prometheus != NULL && !is_dash(count->prometheus);
+	const struct option_rule rules[] = {
+		{ OPTION("-U"), false,
 		    "on Linux, where a kernel stack always goes on into user code" },
-		{ CODES('b'), reading, "with -R" },
-		{ CODES(FILTER_OPTIONS, 'k', 'r'), !profile,
-		    "without a report, such as -G or --folded" },
-		{ CODES('c'), reading && !profile,
-		    "without a report, such as -G or --folded" },
-		{ CODES('A', 'I'), !leaves,
+		{ OPTION("-b"), !reading, "with -R" },
+		{ NEED(PROFILE), profile, no_profile },
+		{ OPTION("-c"), !reading || profile, no_profile },
+		{ OPTION("-A -I"),
+		    report_request_uses(report, FORMAT_USES_LEAF),
 		    "without -G, -T, --folded or --flamegraph" },
-		{ CODES(OPT_LINES), !lines,
+		{ OPTION("--lines"),
+		    report_request_uses(report, FORMAT_USES_LINES),
 		    "without a report that has lines, such as -G or --folded" },
-		{ CODES(OPT_INLINE), !lines && !given['m'],
+		{ OPTION("--inline"),
+		    report_request_uses(report, FORMAT_USES_INLINES),
 		    "without a report that names frames, such as -G or --folded" },
-		{ CODES('z'), !any_given(p, CODES('G', 'g', 'T')),
+		{ OPTION("-z"), report_request_uses(report, FORMAT_USES_DEPTH),
 		    "without -G, -g or -T" },
-		{ CODES('f'), !given['T'], "without -T" },
-		{ CODES('w'), !prints_counts && !refreshes && !given['T'],
+		{ OPTION("-f"), report->top, "without -T" },
+		{ OPTION("-w"), prints_counts || refreshes || report->top,
 		    "without printed counts, -T or a file for --prometheus" },
-		{ CODES('C'),
-		    !prints_counts || given['T'] ||
-			(o->format != FORMAT_TABLE &&
-			    !(options_for_programs(o) && given['w'])),
+		{ OPTION("-C"),
+		    prints_counts && !report->top &&
+			(count->format == COUNTS_TABLE ||
+			    (request_is_for_programs(r) &&
+				count->interval_ns != 0)),
 		    "outside the table, and --json or --csv with -w" },
-		{ CODES('o'),
-		    !prints_counts && !reading &&
-			!report_request_has_report(&o->analyse) &&
-			(given['O'] || !k->recorded),
+		{ OPTION("-o"),
+		    prints_counts || reading ||
+			report_request_has_report(report) ||
+			(k->recorded && r->record.log == NULL),
 		    "where nothing is printed; add --summary or a report" },
-		{ CODES(OPT_UNWIND), !k->callchains && !given[OPT_OFF_CPU],
+		{ OPTION("--unwind"), k->callchains || r->record.off_cpu,
 		    "after -N, which turns call chains off" },
-		{ CODES(OPT_PACKETS), !reading && !k->traced,
+		{ OPTION("--packets"), reading || k->traced,
 		    "without --trace or -R" },
 	};
 
-	for (const struct rule *r = rules; r < rules + nitems(rules); r++)
-		for (const int *code = r->codes; r->holds && *code != 0; code++)
-			if (given[*code])
-				warning("%s has no effect %s",
-				    option_name(*code).text, r->why);
+	options_warn_of_rules(p, rules, nitems(rules));
 	warn_of_idle_settings(p);
+	options_warn_of_replaced(p);
 }
 
-/* Options that mean something else to perf(1). */
+/* Of options that mean something else to perf(1). */
 static void
-warn_of_perf_habits(const struct options *o)
+warn_of_perf_habits(const struct run_request *r)
 {
-	const char *calltree =
-	    report_request_path(&o->analyse, report_format_named("callgrind"));
+	const char *callgrind =
+	    report_request_path(&r->report, report_format_named("callgrind"));
 
-	if (is_number(calltree))
+	if (is_number(callgrind))
 		warning("-F names a callgrind file, here \"%s\"; for that many "
 			"samples a second, use --frequency %s",
-		    calltree, calltree);
-	for (size_t i = 0; i < o->events.count; i++)
-		if (is_number(o->events.items[i].typed))
+		    callgrind, callgrind);
+	for (size_t i = 0; i < r->events.count; i++)
+		if (is_number(r->events.items[i].typed))
 			warning(
 			    "\"%s\" is taken for an event; to measure that process, use -t %s",
-			    o->events.items[i].typed, o->events.items[i].typed);
+			    r->events.items[i].typed, r->events.items[i].typed);
 }
 
 /* -L, -u, --import-events and --doctor take next to no other option. */
 static int
-check_catalog(const struct parser *p, int mode)
+check_catalog(const struct option_parser *p)
 {
-	const struct options *o = p->options;
+	const struct option_use *mode = p->uses;
 
-	for (int code = 1; code < OPT_END; code++)
-		if (p->given[code] && !is_among(code, CODES(mode, 'o', 'q')) &&
-		    (mode != OPT_DOCTOR ||
-			!is_among(code, CODES(OPT_JSON, OPT_VERIFY))))
-			warning("%s has no effect with %s",
-			    option_name(code).text, option_name(mode).text);
-	if (o->command != NULL)
+	while (mode->position == 0 || !option_is_among(mode, CATALOG_OPTIONS))
+		mode++;
+	for (const struct option_use *use = p->uses; use < p->uses + p->count;
+	     use++)
+		if (use->position != 0 && use != mode &&
+		    !option_is_among(use, "-o -q") &&
+		    !(option_is_among(mode, "--doctor") &&
+			option_is_among(use, "--json --verify")))
+			warning(
+			    "%s has no effect with %s", use->name, mode->name);
+	if (p->operands != NULL)
 		warning("\"%s\" has no effect with %s, which runs no command",
-		    o->command[0], option_name(mode).text);
-	return parser_check_files(p);
+		    p->operands[0], mode->name);
+	return request_check_output(p->values);
 }
 
 int
-parser_check(const struct parser *p)
+check_options(struct option_parser *p)
 {
-	struct options *o = p->options;
-	const struct kinds k = kinds_of(o);
-	const int *catalog = CODES('L', 'u', OPT_IMPORT_EVENTS, OPT_DOCTOR);
+	const struct pmcstat_options *o = p->values;
+	const struct event_kinds k = kinds_of(&o->request);
 
-	if (at_most_one(p, catalog) < 0)
+	if (options_check_exclusive(p, CATALOG_OPTIONS) < 0)
 		return -1;
-	if (p->given[OPT_VERIFY] && !p->given[OPT_DOCTOR])
+	if (o->verify && !options_given(p, "--doctor"))
 		return failure_set(FAILURE_USAGE, "--verify needs --doctor");
-	if (any_given(p, catalog))
-		return check_catalog(p, first_given(p, catalog));
-	warn_of_perf_habits(o);
-	if (o->events.count == 0 && !p->given['R'] && !o->default_events &&
-	    o->action == ACTION_MEASURE) {
-		o->wants_usage = true;
+	if (options_given(p, CATALOG_OPTIONS))
+		return check_catalog(p);
+	warn_of_perf_habits(&o->request);
+	if (o->request.events.count == 0 && o->action == ACTION_MEASURE) {
+		p->wants_usage = true;
 		return failure_set(FAILURE_USAGE,
 		    "nothing to measure; give a command, an event or -R");
 	}
-	if (at_most_one(p, CODES(OPT_SUMMARY, OPT_JSON, OPT_CSV)) < 0 ||
-	    at_most_one(p, CODES(OPT_DELAY, OPT_PAUSED)) < 0 ||
-	    (o->action == ACTION_ANALYSE && check_reading(p) < 0) ||
+	if (options_check_exclusive(p, COUNT_FORMAT_OPTIONS) < 0 ||
+	    options_check_exclusive(p, START_OPTIONS) < 0 ||
+	    (o->action == ACTION_READ && check_reading(p) < 0) ||
 	    ((o->action == ACTION_REPEAT || o->action == ACTION_COMPARE) &&
 		check_repeating(p, &k) < 0) ||
 	    check_targets(p, &k) < 0 || check_events(p, &k) < 0 ||
-	    check_outputs(p, &k) < 0 || parser_check_files(p) < 0)
+	    check_outputs(p, &k) < 0 || request_check_files(&o->request) < 0)
 		return -1;
 	warn_of_idle_options(p, &k);
 	return 0;

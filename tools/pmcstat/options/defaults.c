@@ -1,134 +1,136 @@
-/* What the user left unsaid. */
+#include "pmcstat/options/defaults.h"
+
 #include "analysis/util/failure.h"
-#include "pmcstat/options/parser.h"
 
 enum { DEFAULT_COMPARE_RUNS = 20 };
 
-static enum action
-choose_action(const int *given)
+enum action
+choose_action(const struct option_parser *parser)
 {
 	static const struct {
-		int code;
+		const char *option;
 		enum action action;
 	} choices[] = {
-		{ 'L', ACTION_LIST },
-		{ 'u', ACTION_DESCRIBE },
-		{ OPT_IMPORT_EVENTS, ACTION_IMPORT },
-		{ OPT_DOCTOR, ACTION_DOCTOR },
-		{ 'R', ACTION_ANALYSE },
-		{ OPT_COMPARE, ACTION_COMPARE },
-		{ OPT_REPEAT, ACTION_REPEAT },
+		{ "--help", ACTION_HELP },
+		{ "--version", ACTION_VERSION },
+		{ "-L", ACTION_LIST },
+		{ "-u", ACTION_DESCRIBE },
+		{ "--import-events", ACTION_IMPORT },
+		{ "--doctor", ACTION_DOCTOR },
+		{ "-R", ACTION_READ },
+		{ "--compare", ACTION_COMPARE },
+		{ "--repeat", ACTION_REPEAT },
 	};
 
 	for (size_t i = 0; i < nitems(choices); i++)
-		if (given[choices[i].code])
+		if (options_given(parser, choices[i].option))
 			return choices[i].action;
 	return ACTION_MEASURE;
 }
 
-static enum format
-choose_format(const struct parser *p)
+static enum count_format
+choose_format(const struct option_parser *parser)
 {
-	const struct options *o = p->options;
+	const struct pmcstat_options *o = parser->values;
+	const struct run_request *r = &o->request;
 
-	if (p->given[OPT_JSON])
-		return FORMAT_JSON;
-	if (p->given[OPT_CSV])
-		return FORMAT_CSV;
-	if (p->given[OPT_SUMMARY] || o->default_events || o->topdown ||
-	    o->per_thread || o->cgroups.count > 0 ||
-	    o->action != ACTION_MEASURE)
-		return FORMAT_SUMMARY;
-	return FORMAT_TABLE;
-}
-
-static bool
-has_target(const struct options *o)
-{
-	return o->command != NULL || o->targets.count > 0 ||
-	    o->cgroups.count > 0;
+	if (options_given(parser, "--json"))
+		return COUNTS_JSON;
+	if (options_given(parser, "--csv"))
+		return COUNTS_CSV;
+	if (options_given(
+		parser, "--summary --topdown --per-thread --cgroup") ||
+	    r->default_events || o->action != ACTION_MEASURE)
+		return COUNTS_SUMMARY;
+	return COUNTS_TABLE;
 }
 
 static int
-add_default_counts(struct parser *p)
+add_default_counts(struct pmcstat_options *o)
 {
-	const struct options *o = p->options;
+	struct run_request *r = &o->request;
 
-	if (parser_add_events(p,
-		o->topdown ?
+	if (add_events(o,
+		r->count.topdown ?
 		    "task-clock" :
 		    "task-clock,context-switches,cpu-migrations,page-faults",
-		USE_COUNT, !has_target(o)) < 0)
+		USE_COUNT, !request_has_target(r)) < 0)
 		return -1;
 	/* Without task-clock nothing works, and its refusal says why. */
-	for (size_t i = 1; i < o->events.count; i++)
-		o->events.items[i].flags |= PMC_EVENT_OPTIONAL;
+	for (size_t i = 1; i < r->events.count; i++)
+		r->events.items[i].flags |= PMC_EVENT_OPTIONAL;
 	return 0;
 }
 
 /* The outputs decide: counts, samples, or both with the counts first. */
 static int
-add_default_events(struct parser *p)
+add_default_events(const struct option_parser *parser)
 {
-	const struct options *o = p->options;
-	const bool samples = o->recording.log != NULL || o->recording.off_cpu ||
-	    report_request_has_report(&o->analyse);
-	const bool counts = !samples || o->format_named || o->per_thread ||
-	    o->topdown || o->prometheus != NULL;
+	struct pmcstat_options *o = parser->values;
+	const struct run_request *r = &o->request;
+	const bool samples = options_given(parser, "-O --off-cpu") ||
+	    report_request_has_report(&r->report);
+	const bool counts = !samples || r->count.format_named ||
+	    options_given(parser, "--per-thread --topdown --prometheus");
 
-	if (p->given['d'] && (p->next.flags & PMC_EVENT_DESCENDANTS) == 0)
+	if (options_given(parser, "-d") &&
+	    (o->next.flags & PMC_EVENT_DESCENDANTS) == 0)
 		warning("-d has no effect: the default events always include "
 			"descendants; name events with -p or -P");
-	if (o->cgroups.count == 0 && has_target(o))
-		p->next.flags |= PMC_EVENT_DESCENDANTS;
-	if (counts && add_default_counts(p) < 0)
+	if (r->target.cgroups.count == 0 && request_has_target(r))
+		o->next.flags |= PMC_EVENT_DESCENDANTS;
+	if (counts && add_default_counts(o) < 0)
 		return -1;
 	return samples ?
-	    parser_add_events(p, "cpu-clock", USE_SAMPLE, !has_target(o)) :
+	    add_events(o, "cpu-clock", USE_SAMPLE, !request_has_target(r)) :
 	    0;
 }
 
-/* Under --cgroup, the cgroup is the target of every event. */
+/*
+ * A cgroup is the target of every event. A compared line may be for the shell,
+ * which does its work in children.
+ */
 static void
-aim_at_cgroup(struct options *o)
+set_event_targets(const struct option_parser *parser)
 {
-	for (size_t i = 0; i < o->events.count; i++)
-		o->events.items[i].system = true;
+	struct pmcstat_options *o = parser->values;
+	const bool descendants =
+	    o->action == ACTION_COMPARE && !options_given(parser, "-d");
+
+	for (size_t i = 0; i < o->request.events.count; i++) {
+		struct event_request *event = &o->request.events.items[i];
+
+		if (o->request.target.cgroups.count > 0)
+			event->system = true;
+		else if (descendants && !event->system)
+			event->flags |= PMC_EVENT_DESCENDANTS;
+	}
 }
 
 int
-parser_fill_defaults(struct parser *p)
+fill_defaults(const struct option_parser *parser)
 {
-	struct options *o = p->options;
+	struct pmcstat_options *o = parser->values;
+	struct run_request *r = &o->request;
 
-	o->action = choose_action(p->given);
-	o->format_named =
-	    p->given[OPT_SUMMARY] || p->given[OPT_JSON] || p->given[OPT_CSV];
-	o->default_events = o->events.count == 0 && options_are_live(o) &&
-	    (has_target(o) || o->topdown || o->prometheus != NULL);
-	if (p->next.filter != NULL)
+	r->target.command = parser->operands;
+	r->count.format_named = options_given(parser, COUNT_FORMAT_OPTIONS);
+	r->default_events = r->events.count == 0 && action_is_live(o->action) &&
+	    (request_has_target(r) ||
+		options_given(parser, "--topdown --prometheus"));
+	if (o->next.filter != NULL)
 		return failure_set(FAILURE_USAGE,
 		    "--filter applies to the next event, and none follows it");
-	if (o->default_events && add_default_events(p) < 0)
+	if (r->default_events && add_default_events(parser) < 0)
 		return -1;
-	/* A line for the shell does its work in children. */
-	if (o->action == ACTION_COMPARE && !p->given['d'])
-		for (size_t i = 0; i < o->events.count; i++)
-			if (!o->events.items[i].system && o->cgroups.count == 0)
-				o->events.items[i].flags |=
-				    PMC_EVENT_DESCENDANTS;
-	if (o->cgroups.count > 0)
-		aim_at_cgroup(o);
-	if (o->action == ACTION_COMPARE && o->runs == 0)
-		o->runs = DEFAULT_COMPARE_RUNS;
+	set_event_targets(parser);
+	if (o->action == ACTION_COMPARE && r->repeat.runs == 0)
+		r->repeat.runs = DEFAULT_COMPARE_RUNS;
 
-	o->format = choose_format(p);
-	o->recording.command = o->command;
-	o->analyse.verbosity = o->verbosity;
-	o->analyse.interval_ns = o->interval_ns;
-	if (o->action == ACTION_ANALYSE && CPU_COUNT(&p->next.cpus) > 0) {
-		o->analysed_cpus = p->next.cpus;
-		o->analyse.filter.cpus = &o->analysed_cpus;
-	}
+	r->count.format = choose_format(parser);
+	r->report.verbosity = r->verbosity;
+	r->report.interval_ns = r->count.interval_ns;
+	if (o->action == ACTION_READ && CPU_COUNT(&o->next.cpus) > 0)
+		r->report.filter.cpus = &o->next.cpus;
 	return 0;
 }

@@ -1,0 +1,20 @@
+/* How sampled and traced events are recorded. Zero is the default of each. */
+#ifndef TOOLS_RECORD_RECORD_REQUEST_H
+#define TOOLS_RECORD_RECORD_REQUEST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
+
+struct record_request {
+	const char *log; /* a path, "-" or HOST:PORT; NULL for no log */
+	enum unwind_mode unwind;
+	bool off_cpu;
+	bool snapshot; /* keep only the end of each trace */
+	uint64_t trace_bytes;
+	uint64_t rotate_ns, rotate_bytes;
+	uint32_t rotate_keep; /* 0 keeps every log */
+};
+
+#endif
