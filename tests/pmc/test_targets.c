@@ -178,7 +178,7 @@ run_subject(bool forbidden)
 	pin(subject.cpu);
 	prctl(PR_SET_DUMPABLE, !forbidden);
 	fork_writer(true);
-	pthread_create(&early, NULL, run_thread, &early);
+	pthread_create(&early, NULL, run_thread, &subject);
 	if (read(subject.go[0], &byte, 1) < 0)
 		_exit(1);
 	write_times(BY_MAIN);

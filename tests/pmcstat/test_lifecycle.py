@@ -50,13 +50,13 @@ class Status(Case):
     def test_a_failed_set_up_starts_nothing_and_replaces_nothing(self):
         for name in ("out", "log", "m.prom"):
             (self.dir / name).write_text("older")
-        outputs = ["-o", "out", "-O", "log", "--prometheus", "m.prom"]
+        outputs = ["--summary", "-o", "out", "-O", "log", "--prometheus", "m.prom"]
         good = ["-p", "faults", "-P", "cpu-clock"]
         for status, args in ((71, [*outputs, *good, "-p", "nonsense"]),
                              (71, [*outputs, *good, "-P", "nonsense"]),
                              (65, [*outputs, *good, "-t", 2**31 - 2]),
                              (71, ["-o", "new", "-p", "nonsense"]),
-                             (71, ["-o", "absent/out", "-O", "log", *good]),
+                             (71, ["--summary", "-o", "absent/out", "-O", "log", *good]),
                              (71, ["--prometheus", "absent/m.prom", "-O", "log", *good])):
             self.refused(status, "", *args, "touch", "ran")
         self.assertEqual({path.name: path.read_text() for path in self.dir.iterdir()},

@@ -16,7 +16,7 @@ TOOLS = ["base"] + [f"analysis/{name}" for name in (
     "util", "elf", "dwarf", "cfi", "symbols", "machine", "probe", "trace", "input", "record",
     "profile", "view", "format")] + [f"common/{name}" for name in (
     "output", "catalog", "verify", "report", "accounting", "record", "request", "target", "count",
-    "run", "repeat", "options")]
+    "run", "repeat", "options", "tool")]
 FRONT_ENDS = ["pmcstat", "pmccontrol"]
 
 FILES = {str(path.relative_to(top)): path.read_text()

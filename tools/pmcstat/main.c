@@ -7,7 +7,7 @@
 #include "common/options/help.h"
 #include "common/output/exit_status.h"
 #include "common/output/message.h"
-#include "common/run/tool.h"
+#include "common/tool/tool.h"
 #include "common/verify/verify.h"
 #include "pmcstat/options/check.h"
 #include "pmcstat/options/defaults.h"
@@ -54,6 +54,7 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.prometheus = "--prometheus",
 	.json = "--json",
 	.csv = "--csv",
+	.rotate_keep = "--rotate-keep",
 	.unwind = "--unwind",
 	.trace_size = "--trace-size",
 	.format_prefix = "--" };

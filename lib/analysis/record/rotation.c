@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/overwrite.h"
 
 /* Each 0 stands for a digit. */
@@ -80,7 +81,7 @@ remove_log(const char *folder, const char *name)
 	char path[PATH_MAX + NAME_MAX];
 
 	(void)snprintf(path, sizeof(path), "%s%s", folder, name);
-	if (overwrite_check("--rotate-keep", path) < 0)
+	if (overwrite_check(front_end->rotate_keep, path) < 0)
 		warning("an old log is kept: %s", failure_text());
 	else if (unlink(path) != 0)
 		warning("cannot remove the old log \"%s\": %s", name,

@@ -42,6 +42,7 @@ static const struct front_end unnamed = { .name = "libpmc",
 	.prometheus = "PROMETHEUS",
 	.json = "JSON",
 	.csv = "CSV",
+	.rotate_keep = "ROTATE_KEEP",
 	.unwind = "UNWIND",
 	.trace_size = "TRACE_SIZE",
 	.format_prefix = "" };

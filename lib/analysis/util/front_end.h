@@ -17,7 +17,7 @@ struct front_end {
 	const char *gmon, *top, *packets, *output, *process;
 	const char *count, *count_cpus, *sample, *cpus, *per_thread, *thread;
 	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
-	const char *input, *log, *prometheus, *json, *csv;
+	const char *input, *log, *prometheus, *json, *csv, *rotate_keep;
 	const char
 	    *format_prefix; /* before a report format's name, to get it */
 };

@@ -52,8 +52,8 @@ trial(noise_fn *noise, size_t runs, double rise, uint64_t *seed)
 		a[i] = round(drift + 10 * noise(seed));
 		b[i] = round(drift * rise + 10 * noise(seed));
 	}
-	return statistics_change(&(struct series) { a, runs, 1, 0 },
-	    &(struct series) { b, runs, 1, 0 });
+	return statistics_change(&(struct run_values) { a, runs, 1, 0 },
+	    &(struct run_values) { b, runs, 1, 0 });
 }
 
 static void
@@ -74,7 +74,7 @@ spread_of_known_values(void **state)
 	struct spread s;
 
 	assert_true(
-	    statistics_spread(&(struct series) { values, 6, 1, 0 }, &s));
+	    statistics_spread(&(struct run_values) { values, 6, 1, 0 }, &s));
 	assert_float_equal(s.mean, 110, 1e-6);
 	assert_float_equal(s.deviation, sqrt(602), 1e-4);
 	assert_float_equal(s.high - s.mean, 2.5706 * sqrt(602.0 / 6), 0.01);
@@ -83,7 +83,7 @@ spread_of_known_values(void **state)
 	assert_int_equal(s.outliers, 1);
 
 	assert_true(
-	    statistics_spread(&(struct series) { values, 1, 1, 0 }, &s));
+	    statistics_spread(&(struct run_values) { values, 1, 1, 0 }, &s));
 	assert_true(s.mean == 100 && isnan(s.deviation) && isnan(s.low));
 }
 
@@ -130,7 +130,7 @@ multiplexing_error_widens_the_interval(void **state)
 {
 	double a[] = { 1000, 1001, 999, 1000 },
 	       b[] = { 1020, 1019, 1021, 1020 };
-	struct series before = { a, 4, 1, 0 }, after = { b, 4, 1, 0 };
+	struct run_values before = { a, 4, 1, 0 }, after = { b, 4, 1, 0 };
 
 	assert_int_equal(
 	    statistics_change(&before, &after).verdict, VERDICT_INCREASE);
@@ -143,8 +143,8 @@ static void
 a_rise_from_nothing_has_no_percentage(void **state)
 {
 	double none[] = { 0, 0, 0 }, some[] = { 50, 51, 50 };
-	const struct series before = { none, 3, 1, 0 },
-			    after = { some, 3, 1, 0 };
+	const struct run_values before = { none, 3, 1, 0 },
+				after = { some, 3, 1, 0 };
 	struct change c = statistics_change(&before, &after);
 
 	assert_true(isnan(c.percent) && statistics_exceeds(&c, 1000));

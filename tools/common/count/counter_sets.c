@@ -12,7 +12,7 @@
 #define CPU_CHECK_PERIOD_NS (200 * NS_PER_MS)
 
 /* The processes, one CPU or one cgroup, and the set that counts there. */
-struct place {
+struct count_target {
 	int cpu;
 	const struct cgroup *cgroup;
 	struct pmc_counters *set;
@@ -48,35 +48,35 @@ counting_takes(
 		    request->count.prometheus != NULL));
 }
 
-static struct place *
-find_place(const struct counting *c, int cpu, const struct cgroup *cgroup)
+static struct count_target *
+find_target(const struct counting *c, int cpu, const struct cgroup *cgroup)
 {
-	for (size_t i = 0; i < c->nplaces; i++)
-		if (c->places[i].cpu == cpu && c->places[i].cgroup == cgroup)
-			return &c->places[i];
+	for (size_t i = 0; i < c->ntargets; i++)
+		if (c->targets[i].cpu == cpu && c->targets[i].cgroup == cgroup)
+			return &c->targets[i];
 	return NULL;
 }
 
-static struct place *
-add_place(struct counting *c, int cpu, const struct cgroup *cgroup)
+static struct count_target *
+add_target(struct counting *c, int cpu, const struct cgroup *cgroup)
 {
 	const bool threads = c->request->count.per_thread && cpu < 0;
 	const struct pmc_counters_opts opts = { .size = sizeof(opts),
 		.flags = PMC_COUNTERS_BOUNDS |
 		    (threads ? PMC_COUNTERS_PER_THREAD : 0),
 		.limit = c->request->count.counter_limit };
-	struct place place = { .cpu = cpu, .cgroup = cgroup };
+	struct count_target target = { .cpu = cpu, .cgroup = cgroup };
 
-	if (!ARRAY_RESERVE(c->places, c->places_capacity, c->nplaces + 1)) {
+	if (!ARRAY_RESERVE(c->targets, c->targets_capacity, c->ntargets + 1)) {
 		(void)failure_no_memory();
 		return NULL;
 	}
-	if ((place.set = pmc_counters_create(&opts)) == NULL) {
+	if ((target.set = pmc_counters_create(&opts)) == NULL) {
 		(void)refused();
 		return NULL;
 	}
-	c->places[c->nplaces] = place;
-	return &c->places[c->nplaces++];
+	c->targets[c->ntargets] = target;
+	return &c->targets[c->ntargets++];
 }
 
 static enum placement
@@ -86,12 +86,13 @@ placement_of(const struct counting *c, const struct event_request *event)
 }
 
 static int
-add_event(
-    struct counting *c, struct place *place, const struct event_request *event)
+add_event(struct counting *c, struct count_target *target,
+    const struct event_request *event)
 {
 	const struct count count = { .request = event,
-		.cpu = place->cpu,
-		.cgroup = place->cgroup != NULL ? place->cgroup->typed : NULL };
+		.cpu = target->cpu,
+		.cgroup =
+		    target->cgroup != NULL ? target->cgroup->typed : NULL };
 	const enum placement placement = placement_of(c, event);
 	struct pmc_event_opts opts = event_opts(event);
 
@@ -100,11 +101,12 @@ add_event(
 		opts.flags &= ~PMC_EVENT_MEMBER;
 	if (placement != PLACE_PINNED && (opts.flags & PMC_EVENT_MEMBER) == 0)
 		opts.flags |= PMC_EVENT_MUX;
-	if (pmc_counters_add(place->set, event->spec, &opts) < 0)
+	if (pmc_counters_add(target->set, event->spec, &opts) < 0)
 		return refused();
-	if (!ARRAY_RESERVE(place->positions, place->capacity, place->count + 1))
+	if (!ARRAY_RESERVE(
+		target->positions, target->capacity, target->count + 1))
 		return failure_no_memory();
-	place->positions[place->count++] = c->totals.count;
+	target->positions[target->count++] = c->totals.count;
 	return count_list_add(&c->totals, &count);
 }
 
@@ -113,15 +115,15 @@ add_group_at(struct counting *c, const struct event_request *leader, int cpu,
     const struct cgroup *cgroup)
 {
 	const struct event_list *events = &c->request->events;
-	struct place *place = find_place(c, cpu, cgroup);
+	struct count_target *target = find_target(c, cpu, cgroup);
 
-	if (place == NULL && (place = add_place(c, cpu, cgroup)) == NULL)
+	if (target == NULL && (target = add_target(c, cpu, cgroup)) == NULL)
 		return -1;
 	for (const struct event_request *event = leader;
 	     event < events->items + events->count &&
 	     event->group == leader->group;
 	     event++)
-		if (add_event(c, place, event) < 0)
+		if (add_event(c, target, event) < 0)
 			return -1;
 	return 0;
 }
@@ -145,37 +147,40 @@ add_group(struct counting *c, const struct event_request *leader,
 }
 
 static int
-prepare_place(struct place *place)
+prepare_target(struct count_target *target)
 {
-	struct pmc_target target = {
-		.size = sizeof(target), .kind = PMC_TARGET_CPU, .id = place->cpu
-	};
+	struct pmc_target kernel_target = { .size = sizeof(kernel_target),
+		.kind = PMC_TARGET_CPU,
+		.id = target->cpu };
 
-	place->readings = calloc(place->count, sizeof(*place->readings));
-	if (place->readings == NULL)
+	target->readings = calloc(target->count, sizeof(*target->readings));
+	if (target->readings == NULL)
 		return failure_no_memory();
-	if (place->cgroup != NULL)
-		target = (struct pmc_target) { .size = sizeof(target),
-			.kind = PMC_TARGET_CGROUP,
-			.path = place->cgroup->path };
-	else if (place->cpu < 0)
+	if (target->cgroup != NULL)
+		kernel_target =
+		    (struct pmc_target) { .size = sizeof(kernel_target),
+			    .kind = PMC_TARGET_CGROUP,
+			    .path = target->cgroup->path };
+	else if (target->cpu < 0)
 		return 0;
-	return pmc_counters_attach(place->set, &target) < 0 ? refused() : 0;
+	return pmc_counters_attach(target->set, &kernel_target) < 0 ?
+	    refused() :
+	    0;
 }
 
 /* As libpmc does for a CPU that comes back: the gap is enabled time. */
 static void
-add_late_start(const struct place *place, struct pmc_reading *r)
+add_late_start(const struct count_target *target, struct pmc_reading *r)
 {
 	const uint32_t kept =
 	    r->flags & (PMC_READING_SPLIT | PMC_READING_BIASED);
 
 	if (r->status == PMC_STATUS_UNAVAILABLE)
 		return;
-	(void)pmc_estimate(r->raw, r->enabled_ns + place->late_ns,
+	(void)pmc_estimate(r->raw, r->enabled_ns + target->late_ns,
 	    r->running_ns, r, sizeof(*r));
 	r->flags |= kept;
-	r->reason = place->late_reason;
+	r->reason = target->late_reason;
 }
 
 static int
@@ -183,7 +188,8 @@ read_into(struct counting *c, read_fn *read, struct count_list *list)
 {
 	const bool interval = read == pmc_counters_read_interval;
 
-	for (struct place *p = c->places; p < c->places + c->nplaces; p++) {
+	for (struct count_target *p = c->targets; p < c->targets + c->ntargets;
+	     p++) {
 		if (read(p->set, p->readings, p->count, sizeof(*p->readings)) <
 		    0)
 			return refused();
@@ -236,11 +242,11 @@ drop_idle_cpus(struct counting *c)
 		if (moved[i] != NOWHERE)
 			rc = count_list_add(&kept, count);
 	}
-	for (size_t p = 0; moved != NULL && rc == 0 && p < c->nplaces; p++)
-		for (size_t i = 0; i < c->places[p].count; i++)
-			if (c->places[p].positions[i] != NOWHERE)
-				c->places[p].positions[i] =
-				    moved[c->places[p].positions[i]];
+	for (size_t p = 0; moved != NULL && rc == 0 && p < c->ntargets; p++)
+		for (size_t i = 0; i < c->targets[p].count; i++)
+			if (c->targets[p].positions[i] != NOWHERE)
+				c->targets[p].positions[i] =
+				    moved[c->targets[p].positions[i]];
 	count_list_free(&c->totals);
 	c->totals = kept;
 	free(moved);
@@ -281,10 +287,10 @@ counting_open(struct counting *counting, const struct run_request *request,
 		    add_group(counting, event, cgroups) < 0)
 			return -1;
 	}
-	for (size_t i = 0; i < counting->nplaces; i++)
-		if (prepare_place(&counting->places[i]) < 0)
+	for (size_t i = 0; i < counting->ntargets; i++)
+		if (prepare_target(&counting->targets[i]) < 0)
 			return -1;
-	if (counting->nplaces > 1 && drop_idle_cpus(counting) < 0)
+	if (counting->ntargets > 1 && drop_idle_cpus(counting) < 0)
 		return -1;
 	return extend_intervals(counting);
 }
@@ -292,23 +298,24 @@ counting_open(struct counting *counting, const struct run_request *request,
 int
 counting_attach(struct counting *counting, const struct pmc_target *target)
 {
-	const struct place *place = find_place(counting, -1, NULL);
+	const struct count_target *processes = find_target(counting, -1, NULL);
 
-	if (place != NULL && pmc_counters_attach(place->set, target) < 0)
+	if (processes != NULL &&
+	    pmc_counters_attach(processes->set, target) < 0)
 		return refused();
 	return 0;
 }
 
 static int
-describe_place(struct counting *c, const struct place *place)
+describe_place(struct counting *c, const struct count_target *target)
 {
-	for (size_t i = 0; i < place->count; i++) {
-		const size_t at = place->positions[i];
+	for (size_t i = 0; i < target->count; i++) {
+		const size_t at = target->positions[i];
 		struct pmc_event_info info = { .size = sizeof(info) };
 
 		if (at == NOWHERE)
 			continue;
-		if (pmc_counters_info(place->set, (int)i, &info) < 0)
+		if (pmc_counters_info(target->set, (int)i, &info) < 0)
 			return refused();
 		c->totals.items[at].info = info;
 		if (at < c->intervals.count)
@@ -320,38 +327,38 @@ describe_place(struct counting *c, const struct place *place)
 int
 counting_describe(struct counting *counting)
 {
-	for (size_t i = 0; i < counting->nplaces; i++)
-		if (describe_place(counting, &counting->places[i]) < 0)
+	for (size_t i = 0; i < counting->ntargets; i++)
+		if (describe_place(counting, &counting->targets[i]) < 0)
 			return -1;
 	return 0;
 }
 
 static void
-free_place(struct place *place)
+free_place(struct count_target *target)
 {
-	pmc_counters_release(place->set);
-	free(place->positions);
-	free(place->readings);
-	free(place->late_reason);
+	pmc_counters_release(target->set);
+	free(target->positions);
+	free(target->readings);
+	free(target->late_reason);
 }
 
 static int
-explain_late_start(struct place *place, uint64_t late_ns)
+explain_late_start(struct count_target *target, uint64_t late_ns)
 {
-	const int length = place->refused ?
-	    asprintf(&place->late_reason,
-		"CPU %d came online, and cannot be counted: %s", place->cpu,
+	const int length = target->refused ?
+	    asprintf(&target->late_reason,
+		"CPU %d came online, and cannot be counted: %s", target->cpu,
 		failure_text()) :
-	    asprintf(&place->late_reason,
+	    asprintf(&target->late_reason,
 		"CPU %d came online, and up to %" PRIu64 " ms went uncounted",
-		place->cpu, late_ns / NS_PER_MS + 1);
+		target->cpu, late_ns / NS_PER_MS + 1);
 
 	if (length < 0) {
-		place->late_reason = NULL;
+		target->late_reason = NULL;
 		return failure_no_memory();
 	}
-	place->late_ns = late_ns;
-	place->late_in_interval = true;
+	target->late_ns = late_ns;
+	target->late_in_interval = true;
 	return 0;
 }
 
@@ -361,30 +368,31 @@ add_late_cpu(struct counting *c, int cpu, bool missed)
 {
 	const struct event_list *events = &c->request->events;
 	const size_t before = c->totals.count;
-	struct place *place;
+	struct count_target *target;
 
 	for (size_t i = 0; i < events->count; i++)
 		if (events->items[i].all_cpus &&
 		    leads_counted_group(c, &events->items[i]) &&
 		    add_group_at(c, &events->items[i], cpu, NULL) < 0)
 			return -1;
-	if ((place = find_place(c, cpu, NULL)) == NULL)
+	if ((target = find_target(c, cpu, NULL)) == NULL)
 		return 0;
-	place->refused = prepare_place(place) < 0;
-	if (place->readings == NULL)
+	target->refused = prepare_target(target) < 0;
+	if (target->readings == NULL)
 		return -1;
-	if (place->refused && pmc_last_error()->code == ENODEV) {
+	if (target->refused && pmc_last_error()->code == ENODEV) {
 		/* It is offline again. */
-		free_place(&c->places[--c->nplaces]);
+		free_place(&c->targets[--c->ntargets]);
 		c->totals.count = before;
 		return 0;
 	}
-	if (c->running && !place->refused && pmc_counters_start(place->set) < 0)
+	if (c->running && !target->refused &&
+	    pmc_counters_start(target->set) < 0)
 		return refused();
-	if ((missed || place->refused) &&
-	    explain_late_start(place, monotonic_ns() - c->cpus_checked_at) < 0)
+	if ((missed || target->refused) &&
+	    explain_late_start(target, monotonic_ns() - c->cpus_checked_at) < 0)
 		return -1;
-	if (describe_place(c, place) < 0 || drop_idle_cpus(c) < 0)
+	if (describe_place(c, target) < 0 || drop_idle_cpus(c) < 0)
 		return -1;
 	return extend_intervals(c);
 }
@@ -397,14 +405,14 @@ add_late_cpus(struct counting *c, bool missed)
 	bool on_cpus = false;
 	cpu_set_t online;
 
-	for (size_t i = 0; i < c->nplaces; i++)
-		on_cpus |= c->places[i].cpu >= 0;
+	for (size_t i = 0; i < c->ntargets; i++)
+		on_cpus |= c->targets[i].cpu >= 0;
 	CPU_ZERO(&online);
 	if (on_cpus && cpus_online(&online) < 0)
 		return -1;
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET((size_t)cpu, &online) &&
-		    find_place(c, cpu, NULL) == NULL &&
+		    find_target(c, cpu, NULL) == NULL &&
 		    add_late_cpu(c, cpu, missed) < 0)
 			return -1;
 	c->cpus_checked_at = now;
@@ -414,9 +422,9 @@ add_late_cpus(struct counting *c, bool missed)
 uint64_t
 counting_due_at(const struct counting *counting)
 {
-	for (size_t i = 0; counting->running && i < counting->nplaces; i++)
-		if (counting->places[i].cpu >= 0 ||
-		    counting->places[i].cgroup != NULL)
+	for (size_t i = 0; counting->running && i < counting->ntargets; i++)
+		if (counting->targets[i].cpu >= 0 ||
+		    counting->targets[i].cgroup != NULL)
 			return counting->cpus_checked_at + CPU_CHECK_PERIOD_NS;
 	return UINT64_MAX;
 }
@@ -427,8 +435,8 @@ counting_check_cpus(struct counting *counting)
 	if (add_late_cpus(counting, true) < 0)
 		return -1;
 	/* A read makes libpmc reopen the events of a CPU that has come back. */
-	for (struct place *p = counting->places;
-	     p < counting->places + counting->nplaces; p++) {
+	for (struct count_target *p = counting->targets;
+	     p < counting->targets + counting->ntargets; p++) {
 		if (p->cpu < 0 && p->cgroup == NULL)
 			continue;
 		if (pmc_counters_read(p->set, p->readings, p->count,
@@ -441,8 +449,8 @@ counting_check_cpus(struct counting *counting)
 static int
 for_each_set(struct counting *c, int (*call)(struct pmc_counters *))
 {
-	for (size_t i = 0; i < c->nplaces; i++)
-		if (!c->places[i].refused && call(c->places[i].set) < 0)
+	for (size_t i = 0; i < c->ntargets; i++)
+		if (!c->targets[i].refused && call(c->targets[i].set) < 0)
 			return refused();
 	return 0;
 }
@@ -480,7 +488,7 @@ counting_read_intervals(struct counting *counting)
 
 struct thread_visit {
 	struct counting *counting;
-	const struct place *place;
+	const struct count_target *target;
 	int rc;
 };
 
@@ -490,7 +498,7 @@ keep_thread(void *arg, int32_t pid, int32_t tid, const char *name, int index,
 {
 	struct thread_visit *visit = arg;
 	struct count count =
-	    visit->counting->totals.items[visit->place->positions[index]];
+	    visit->counting->totals.items[visit->target->positions[index]];
 
 	count.pid = pid;
 	count.tid = tid;
@@ -504,13 +512,13 @@ keep_thread(void *arg, int32_t pid, int32_t tid, const char *name, int index,
 int
 counting_read_threads(struct counting *counting)
 {
-	struct thread_visit visit = { counting, find_place(counting, -1, NULL),
+	struct thread_visit visit = { counting, find_target(counting, -1, NULL),
 		0 };
 
 	counting->threads.count = 0;
-	if (visit.place == NULL)
+	if (visit.target == NULL)
 		return 0;
-	if (pmc_counters_threads(visit.place->set, keep_thread, &visit) < 0 &&
+	if (pmc_counters_threads(visit.target->set, keep_thread, &visit) < 0 &&
 	    visit.rc == 0)
 		return refused();
 	count_list_sort_threads(&counting->threads);
@@ -520,10 +528,10 @@ counting_read_threads(struct counting *counting)
 void
 counting_close(struct counting *counting)
 {
-	for (size_t i = 0; i < counting->nplaces; i++)
-		free_place(&counting->places[i]);
+	for (size_t i = 0; i < counting->ntargets; i++)
+		free_place(&counting->targets[i]);
 	free(counting->placements);
-	free(counting->places);
+	free(counting->targets);
 	count_list_free(&counting->totals);
 	count_list_free(&counting->intervals);
 	count_list_free(&counting->threads);

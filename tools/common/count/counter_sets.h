@@ -12,8 +12,8 @@ struct counting {
 	struct count_list threads; /* by process, thread and event */
 
 	const struct run_request *request;
-	struct place *places;
-	size_t nplaces, places_capacity;
+	struct count_target *targets;
+	size_t ntargets, targets_capacity;
 	enum placement *placements; /* of each of the request's events */
 	bool running;
 	uint64_t cpus_checked_at;

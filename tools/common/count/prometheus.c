@@ -31,14 +31,14 @@ static const struct {
 	    "1 for the status that the count has, 0 for the others." },
 };
 
-struct writer {
+struct exposition {
 	FILE *out;
 	const char *file;
 	bool failed;
 };
 
 static void
-put_label(struct writer *w, const char *lead, const char *text)
+put_label(struct exposition *w, const char *lead, const char *text)
 {
 	char *clean = text_clean(text, NULL);
 
@@ -55,7 +55,7 @@ put_label(struct writer *w, const char *lead, const char *text)
 
 /* node_exporter refuses a series that two files share, hence the label. */
 static void
-begin_series(struct writer *w, const char *name)
+begin_series(struct exposition *w, const char *name)
 {
 	(void)fputs(name, w->out);
 	put_label(w, "{file", w->file);
@@ -73,7 +73,7 @@ member_number(const struct event_request *request)
 }
 
 static void
-begin_count(struct writer *w, enum metric metric, const struct count *count)
+begin_count(struct exposition *w, enum metric metric, const struct count *count)
 {
 	begin_series(w, families[metric].name);
 	put_label(w, ",event", count->info.name);
@@ -89,7 +89,7 @@ begin_count(struct writer *w, enum metric metric, const struct count *count)
 }
 
 static void
-put_events(struct writer *w, enum metric metric, const struct count *count,
+put_events(struct exposition *w, enum metric metric, const struct count *count,
     uint64_t value)
 {
 	begin_count(w, metric, count);
@@ -100,14 +100,14 @@ put_events(struct writer *w, enum metric metric, const struct count *count,
 }
 
 static void
-end_with_seconds(struct writer *w, uint64_t ns)
+end_with_seconds(struct exposition *w, uint64_t ns)
 {
 	(void)fprintf(w->out, "} %" PRIu64 ".%09" PRIu64 "\n",
 	    ns / NS_PER_SECOND, ns % NS_PER_SECOND);
 }
 
 static void
-put_metric(struct writer *w, enum metric metric, const struct count *count,
+put_metric(struct exposition *w, enum metric metric, const struct count *count,
     uint64_t highest)
 {
 	const struct pmc_reading *r = &count->reading;
@@ -134,7 +134,7 @@ put_metric(struct writer *w, enum metric metric, const struct count *count,
 }
 
 static void
-put_family(const struct writer *w, const char *name, const char *type,
+put_family(const struct exposition *w, const char *name, const char *type,
     const char *help)
 {
 	(void)fprintf(
@@ -142,7 +142,7 @@ put_family(const struct writer *w, const char *name, const char *type,
 }
 
 static void
-put_state(struct writer *w, bool counting)
+put_state(struct exposition *w, bool counting)
 {
 	put_family(w, "pmc_counting", "gauge",
 	    "1 while pmcstat counts, 0 when it is paused or has ended.");
@@ -171,7 +171,7 @@ int
 prometheus_write(
     struct prometheus *metrics, const struct count_list *totals, bool counting)
 {
-	struct writer w = { .file = basename(metrics->path) };
+	struct exposition w = { .file = basename(metrics->path) };
 	struct outfile file;
 
 	if (!ARRAY_RESERVE(metrics->highest, metrics->capacity, totals->count))

@@ -99,7 +99,7 @@ add_value(struct grid *grid, const struct count *count)
 }
 
 static void
-add_place(struct grid *grid, const struct count *count, bool mixed)
+add_target(struct grid *grid, const struct count *count, bool mixed)
 {
 	if (count->cpu >= 0)
 		grid_add(grid, GRID_LEFT, "CPU %d", count->cpu);
@@ -180,7 +180,7 @@ summary_print_counts(
 
 	for (const struct count *c = list->items; c < list->items + list->count;
 	     c++) {
-		add_place(&grid, c, mixed);
+		add_target(&grid, c, mixed);
 		add_value(&grid, c);
 		grid_add(&grid, GRID_LEFT, "%s", count_name(c));
 		add_remarks(&grid, list, c, elapsed_ns);

@@ -5,7 +5,7 @@
 #include <libpmc/sampler.h>
 
 #include "common/accounting/find_gaps.h"
-#include "common/record/recording.h"
+#include "common/record/recording_options.h"
 
 struct recording_gaps {
 	const struct recording_options *options;

@@ -4,7 +4,7 @@
 
 #include <libpmc/sampler.h>
 
-#include "common/record/recording.h"
+#include "common/record/recording_options.h"
 
 struct plan {
 	uint32_t nevents; /* without those added for --off-cpu, which follow */

@@ -25,7 +25,7 @@ static int
 add_value(struct command_runs *outcome, const struct count *count)
 {
 	const struct pmc_reading *r = &count->reading;
-	struct series *s = &outcome->series;
+	struct run_values *s = &outcome->series;
 
 	if (count_status(count) > outcome->status) {
 		outcome->status = count_status(count);

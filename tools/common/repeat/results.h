@@ -7,7 +7,7 @@
 
 /* One command's runs of one event. */
 struct command_runs {
-	struct series series;
+	struct run_values series;
 	size_t capacity;
 	enum count_status status; /* the worst among the runs */
 	char *reason; /* why a run had no value or an incomplete one, or NULL */

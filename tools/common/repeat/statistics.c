@@ -48,7 +48,7 @@ statistics_variance(double low, double high)
 }
 
 static double
-mean_of(const struct series *s)
+mean_of(const struct run_values *s)
 {
 	double sum = 0;
 
@@ -58,7 +58,7 @@ mean_of(const struct series *s)
 }
 
 static double
-covariance(const struct series *a, const struct series *b)
+covariance(const struct run_values *a, const struct run_values *b)
 {
 	const double mean_a = mean_of(a), mean_b = mean_of(b);
 	double sum = 0;
@@ -73,7 +73,7 @@ covariance(const struct series *a, const struct series *b)
  * between them, so the whole of it is added.
  */
 static double
-variance_of_mean(const struct series *s)
+variance_of_mean(const struct run_values *s)
 {
 	const double n = (double)s->count;
 
@@ -96,7 +96,7 @@ sort_for_median(double *values, size_t count)
 }
 
 bool
-statistics_spread(const struct series *series, struct spread *spread)
+statistics_spread(const struct run_values *series, struct spread *spread)
 {
 	const size_t n = series->count;
 	const double margin = n > 1 ?
@@ -130,7 +130,7 @@ statistics_spread(const struct series *series, struct spread *spread)
 /* Rounding to whole events has a variance, though a few runs may not show it.
  */
 static double
-variance_with_rounding(const struct series *s)
+variance_with_rounding(const struct run_values *s)
 {
 	return variance_of_mean(s) + s->step * s->step / 12 / (double)s->count;
 }
@@ -141,7 +141,8 @@ variance_with_rounding(const struct series *s)
  * baseline, and leaves out 0 exactly when the other does.
  */
 struct change
-statistics_change(const struct series *before, const struct series *after)
+statistics_change(
+    const struct run_values *before, const struct run_values *after)
 {
 	const double t = statistics_t95(before->count - 1), t2 = t * t;
 	const double base = mean_of(before), d = mean_of(after) - base;

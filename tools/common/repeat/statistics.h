@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 /* One event's value in each run of one command. */
-struct series {
+struct run_values {
 	double *values;
 	size_t count;
 	double step;  /* the least by which two values can differ */
@@ -34,10 +34,10 @@ double statistics_t95(size_t degrees);
 /* The variance of an estimate with this 95% interval. */
 double statistics_variance(double low, double high);
 /* The series is not empty. Returns false if memory is short. */
-bool statistics_spread(const struct series *series, struct spread *spread);
+bool statistics_spread(const struct run_values *series, struct spread *spread);
 /* Both have the same count, at least 2; values of one index share a round. */
 struct change statistics_change(
-    const struct series *before, const struct series *after);
+    const struct run_values *before, const struct run_values *after);
 /* Whether all of the interval lies above a rise of `percent'. */
 bool statistics_exceeds(const struct change *change, double percent);
 

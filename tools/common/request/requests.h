@@ -6,9 +6,9 @@
 #define TOOLS_REQUEST_REQUESTS_H
 
 #include "common/catalog/topdown.h"
-#include "common/count/count_request.h"
 #include "common/record/record_request.h"
 #include "common/report/report_request.h"
+#include "common/request/count_request.h"
 #include "common/request/event_requests.h"
 
 struct word_list {

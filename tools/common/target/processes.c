@@ -13,7 +13,7 @@
 #include "analysis/util/front_end.h"
 #include "base/array.h"
 
-struct process {
+struct listed_process {
 	char name[64];
 	char state;
 	long threads;
@@ -29,7 +29,7 @@ as_pid(const char *text)
 }
 
 static bool
-read_process(pid_t pid, struct process *process)
+read_process(pid_t pid, struct listed_process *process)
 {
 	char text[1024] = "", *open, *close;
 	FILE *file;
@@ -51,7 +51,7 @@ read_process(pid_t pid, struct process *process)
 
 /* A process whose first thread has exited shows as a zombie, yet runs. */
 static bool
-is_dead(const struct process *process)
+is_dead(const struct listed_process *process)
 {
 	return process->state == 'Z' && process->threads <= 1;
 }
@@ -94,7 +94,7 @@ add_matches(struct targets *targets, const regex_t *pattern)
 	for (const struct dirent *entry;
 	     matches >= 0 && (entry = readdir(proc)) != NULL;) {
 		const pid_t pid = as_pid(entry->d_name);
-		struct process process;
+		struct listed_process process;
 
 		if (pid > 0 && pid != getpid() && read_process(pid, &process) &&
 		    !is_dead(&process) &&
@@ -160,7 +160,7 @@ bool
 target_has_ended(const struct target *target)
 {
 	struct pollfd entry = { .fd = target->fd, .events = POLLIN };
-	struct process process;
+	struct listed_process process;
 
 	if (target->fd >= 0)
 		return poll(&entry, 1, 0) > 0;

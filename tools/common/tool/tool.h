@@ -2,8 +2,8 @@
  * What a front end calls to carry out its requests. Those that return a number
  * give the status to exit with, or -1 after failure_set().
  */
-#ifndef TOOLS_RUN_TOOL_H
-#define TOOLS_RUN_TOOL_H
+#ifndef TOOLS_TOOL_TOOL_H
+#define TOOLS_TOOL_TOOL_H
 
 #include "analysis/util/front_end.h"
 #include "common/request/requests.h"

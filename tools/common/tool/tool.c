@@ -1,4 +1,4 @@
-#include "common/run/tool.h"
+#include "common/tool/tool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* How events are counted, and their counts shown. */
-#ifndef TOOLS_COUNT_COUNT_REQUEST_H
-#define TOOLS_COUNT_COUNT_REQUEST_H
+#ifndef TOOLS_REQUEST_COUNT_REQUEST_H
+#define TOOLS_REQUEST_COUNT_REQUEST_H
 
 #include <stdbool.h>
 #include <stdint.h>
