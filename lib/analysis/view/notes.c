@@ -35,9 +35,7 @@ note_losses(struct notes *notes, const struct profile *profile)
 {
 	const struct profile_quality *q = &profile->quality;
 
-	/* FreeBSD's logs do not mark these, so 0 would be a guess. */
-	if (profile->origin == PMC_ORIGIN_FREEBSD &&
-	    q->throttled + q->truncated == 0) {
+	if (!profile_marks_cuts(profile)) {
 		note(notes,
 		    "%" PRIu64 " samples: %" PRIu64
 		    " lost, throttled and truncated not recorded, %" PRIu64
@@ -140,7 +138,7 @@ note_periods(struct notes *notes, const struct series *series)
 	if (series_period_varies(series))
 		note(notes,
 		    "%s: the period varied from %" PRIu64 " to %" PRIu64
-		    " %s, so reports add up periods, not samples: %" PRIu64
+		    " %s, so each sample counts in proportion to its period: %" PRIu64
 		    " in all",
 		    series->title, series->min_weight, series->max_weight,
 		    event_is_time(series->event) ? "ns" : "events",

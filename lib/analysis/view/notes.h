@@ -11,6 +11,14 @@ struct notes {
 	bool failed; /* memory ran out */
 };
 
+/* FreeBSD's logs mark no throttling and no cut stack, so 0 would be a guess. */
+static inline bool
+profile_marks_cuts(const struct profile *profile)
+{
+	return profile->origin != PMC_ORIGIN_FREEBSD ||
+	    profile->quality.throttled + profile->quality.truncated != 0;
+}
+
 /* False if out of memory. Needs notes_free() either way. */
 bool notes_compose(struct notes *notes, const struct profile *profile,
     const struct series *series, size_t nseries);

@@ -41,6 +41,13 @@ series_period_varies(const struct series *series)
 	    series->min_weight != series->max_weight;
 }
 
+static inline bool
+series_has_weights(const struct series *series)
+{
+	return event_is_weighed(series->event) || series->min_weight != 0 ||
+	    series->samples == 0;
+}
+
 /* Whether a report with one number adds up weights rather than samples. */
 static inline bool
 series_is_weighed(const struct series *series)
@@ -83,6 +90,22 @@ event_counts(const struct profile_event *event)
 	return event->unit != NULL && strcmp(event->unit, "calls") == 0 ?
 	    "calls" :
 	    "events";
+}
+
+/* A weight as programs are given it: samples, where none was recorded. */
+static inline uint64_t
+series_weight(const struct series *series, uint64_t samples, uint64_t weight)
+{
+	return series_has_weights(series) ? weight : samples;
+}
+
+static inline const char *
+series_weight_unit(const struct series *series)
+{
+	if (!series_has_weights(series))
+		return "samples";
+	return event_is_time(series->event) ? "ns" :
+					      event_counts(series->event);
 }
 
 static inline const char *

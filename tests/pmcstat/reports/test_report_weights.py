@@ -69,7 +69,7 @@ class Periods(ReportCase):
                 self.assertAlmostEqual(found["fault_burst"] / sum(found[name] for name in NAMES), 0.75, delta=0.03)
         self.assertRegex(self.text("graph"), rf"\A@ page-faults\S* \[{shares['-G'].total():.0f} samples\]")
         self.assertIn(f"# {shares['-G'].total():.0f} samples: ", self.text("graph"))
-        self.assertRegex(self.text("graph"), r"events, so reports add up periods, not samples: (79|80|81)\d{3} in all")
+        self.assertRegex(self.text("graph"), r"events, so each sample counts in proportion to its period: (79|80|81)\d{3} in all")
 
     def test_a_burst_of_faults_has_its_true_share(self):
         self.pmcstat("-P", "page-faults:u", "-O", "log", BURST, 80000)
@@ -81,7 +81,7 @@ class Periods(ReportCase):
         for threads, rounds, pages in (1, 200, 50), (4, 50, 50), (4, 1, 2500):
             self.pmcstat("-P", "page-faults:u", "-G", "graph", workload("faults"), "-t", threads, "-n", rounds, pages)
             graph = self.text("graph")
-            total = int(re.search(r"not samples: (\d+) in all", graph)[1])
+            total = int(re.search(r"its period: (\d+) in all", graph)[1])
             if said := re.search(r"stand for (\d+) events, but the kernel counted (\d+)", graph):
                 self.assertEqual(int(said[1]), total)
                 self.assertIn(int(said[2]) - 10000, range(1000))
