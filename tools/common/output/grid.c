@@ -6,8 +6,9 @@
 #include "analysis/util/text.h"
 #include "base/array.h"
 #include "common/output/message.h"
+#include "common/output/terminal.h"
 
-enum { GAP = 2 };
+enum { GAP = 2, NAME_WIDTH_MIN = 6 };
 
 struct grid_cell {
 	char *text;
@@ -60,6 +61,71 @@ grid_end_row(struct grid *grid)
 	grid->column = 0;
 }
 
+void
+grid_headings(struct grid *grid, const char *const *titles, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const bool right = titles[i][0] == '>';
+
+		grid_add(grid, right ? GRID_RIGHT : GRID_LEFT, "%s",
+		    titles[i] + right);
+		grid_colour(grid, COLOUR_BOLD);
+	}
+	grid_end_row(grid);
+}
+
+static void
+measure_columns(const struct grid *grid, size_t *widths, size_t name_limit)
+{
+	memset(widths, 0, grid->ncolumns * sizeof(*widths));
+	for (size_t i = 0; i < grid->count; i++) {
+		const struct grid_cell *cell = &grid->cells[i];
+
+		widths[cell->column] = max_u64(widths[cell->column],
+		    cell->align == GRID_NAME ?
+			min_u64(cell->width, name_limit) :
+			cell->width);
+	}
+}
+
+static bool
+fits(const struct grid *grid, size_t *widths, size_t name_limit, size_t room)
+{
+	size_t total = 0;
+
+	measure_columns(grid, widths, name_limit);
+	for (size_t i = 0; i < grid->ncolumns; i++)
+		total += widths[i] > 0 ? GAP + widths[i] : 0;
+	return total <= room;
+}
+
+/* Finds the greatest width for names that lets the grid fit, and applies it. */
+static void
+shorten_names(struct grid *grid, size_t *widths, size_t room)
+{
+	size_t low = NAME_WIDTH_MIN, high = room;
+
+	if (fits(grid, widths, SIZE_MAX, room))
+		return;
+	while (low < high) {
+		const size_t middle = high - (high - low) / 2;
+
+		if (fits(grid, widths, middle, room))
+			low = middle;
+		else
+			high = middle - 1;
+	}
+	for (size_t i = 0; i < grid->count; i++) {
+		struct grid_cell *cell = &grid->cells[i];
+
+		if (cell->align == GRID_NAME && cell->width > low) {
+			terminal_shorten(cell->text, low);
+			cell->width = text_width(cell->text);
+		}
+	}
+	measure_columns(grid, widths, SIZE_MAX);
+}
+
 static void
 print_cells(const struct grid *grid, const size_t *widths, FILE *out)
 {
@@ -79,7 +145,7 @@ print_cells(const struct grid *grid, const size_t *widths, FILE *out)
 			    colour ? COLOUR_OFF : "");
 			pending = 0;
 		}
-		pending += cell->align == GRID_LEFT ? spare : 0;
+		pending += cell->align != GRID_RIGHT ? spare : 0;
 		if (i + 1 == grid->count || cell[1].column == 0) {
 			(void)fputc('\n', out);
 			pending = 0;
@@ -93,11 +159,11 @@ grid_print(struct grid *grid, FILE *out)
 	size_t *widths = calloc(grid->ncolumns + 1, sizeof(*widths));
 	const bool failed = grid->failed || widths == NULL;
 
-	for (size_t i = 0; !failed && i < grid->count; i++)
-		widths[grid->cells[i].column] = max_u64(
-		    widths[grid->cells[i].column], grid->cells[i].width);
-	if (!failed)
+	if (!failed) {
+		shorten_names(grid, widths,
+		    grid->width != 0 ? grid->width : terminal_columns(out));
 		print_cells(grid, widths, out);
+	}
 	for (size_t i = 0; i < grid->count; i++)
 		free(grid->cells[i].text);
 	free(grid->cells);

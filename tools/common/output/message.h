@@ -19,6 +19,8 @@ bool stream_takes_colour(FILE *stream);
 #define COLOUR_RED "\033[1;31m"
 #define COLOUR_GREEN "\033[1;32m"
 #define COLOUR_YELLOW "\033[1;33m"
+#define COLOUR_BOLD "\033[1m"
+#define COLOUR_FAINT "\033[2m"
 #define COLOUR_OFF "\033[0m"
 
 #endif
