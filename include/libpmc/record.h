@@ -35,7 +35,8 @@ enum pmc_record_type {
 	PMC_RECORD_DETACH = 18,
 	PMC_RECORD_TRACER = 19, /* how to decode `event's AUX data */
 	PMC_RECORD_AUX = 20,
-	PMC_RECORD_END = 21 /* the recording ended in good order */
+	PMC_RECORD_END = 21,   /* the recording ended in good order */
+	PMC_RECORD_WAKEUP = 22 /* uses sample: the waker's stack, and `woken' */
 };
 
 enum pmc_origin {
@@ -78,6 +79,8 @@ struct pmc_record_event {
 #define PMC_SAMPLE_OVERFLOW 0x8u
 /* The chain is known to reach the thread's entry. */
 #define PMC_SAMPLE_WHOLE 0x10u
+/* On WAKEUP: an interrupt did it, not the thread that it interrupted. */
+#define PMC_SAMPLE_INTERRUPT 0x200u
 #define PMC_SAMPLE_KERNEL_UNKNOWN UINT32_MAX
 
 struct pmc_record_sample {
@@ -94,6 +97,7 @@ struct pmc_record_sample {
 	const uint8_t *stack; /* from the stack pointer up */
 	uint32_t stack_size;
 	uint32_t stack_limit; /* the most that would have been copied */
+	int32_t woken;        /* on WAKEUP: the thread that can now run */
 };
 
 #define PMC_BUILD_ID_MAX 32
@@ -137,9 +141,12 @@ struct pmc_record_lost {
 
 #define PMC_SWITCH_OUT 0x1u
 #define PMC_SWITCH_PREEMPTED 0x2u
+/* With OUT: it blocked at some time before its switches were reported. */
+#define PMC_SWITCH_EARLIER 0x4u
 
 struct pmc_record_switch {
 	uint32_t flags;
+	uint64_t futex; /* with OUT: the address that it waits on, or 0 */
 };
 
 struct pmc_record_count {

@@ -2,6 +2,7 @@
 #define BASE_RECORD_H
 
 #include <libpmc/record.h>
+#include <stdbool.h>
 
 /*
  * A type of record that passes between the tools' stages, and that no log
@@ -22,6 +23,13 @@ record_blank(enum pmc_record_type type, uint64_t time_ns)
 		.cpu = -1,
 		.event = PMC_RECORD_NO_EVENT,
 		.u.reserved = { 0 } };
+}
+
+/* Whether its body is u.sample, with a call chain. */
+static inline bool
+record_has_stack(uint32_t type)
+{
+	return type == PMC_RECORD_SAMPLE || type == PMC_RECORD_WAKEUP;
 }
 
 #endif

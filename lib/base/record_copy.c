@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/record.h"
 #include "base/record_schema.h"
 
 /* Measures while `memory' is NULL; then copies. */
@@ -66,7 +67,7 @@ pack_record(struct packing *p, struct pmc_record *r)
 	/* These are never logged, so the schema does not list them. */
 	if (r->type == PMC_RECORD_UNMAP)
 		pack_text(p, &r->u.map.path);
-	if (r->type == PMC_RECORD_SAMPLE) {
+	if (record_has_stack(r->type)) {
 		s->regs = pack(p, s->regs,
 		    (size_t)__builtin_popcountll(s->regs_mask) *
 			sizeof(*s->regs));

@@ -40,7 +40,7 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	[PMC_RECORD_NAME] = { TASK_FIELDS },
 	[PMC_RECORD_EXIT] = { TASK_FIELDS },
 	[PMC_RECORD_LOST] = { U32(lost.kind), U64(lost.count) },
-	[PMC_RECORD_SWITCH] = { U32(switched.flags) },
+	[PMC_RECORD_SWITCH] = { U32(switched.flags), U64(switched.futex) },
 	[PMC_RECORD_COUNT] = { U64(count.value), U32(count.at_exit) },
 	[PMC_RECORD_SYMBOL] = { U32(symbol.object), U64(symbol.start),
 	    U64(symbol.length), STRING(symbol.name) },
@@ -58,6 +58,8 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	[PMC_RECORD_AUX] = { U64(aux.offset), U32(aux.flags),
 	    FIELD(AUX_DATA, aux) },
 	[PMC_RECORD_END] = { { PMCI_FIELD_END, 0 } },
+	[PMC_RECORD_WAKEUP] = { U32(sample.woken), U32(sample.flags),
+	    U32(sample.kernel_depth), FIELD(CHAIN, sample) },
 };
 
 /* Never changes. The fields of a type that came later are all optional. */

@@ -3,6 +3,7 @@
 #include "analysis/cfi/rows.h"
 #include "analysis/machine/process.h"
 #include "base/macros.h"
+#include "base/record.h"
 
 /* A read this far past the copy is taken for garbage, not for a deep stack. */
 #define STACK_BYTES_MAX (UINT64_C(8) << 20)
@@ -335,7 +336,7 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 	uint32_t depth = (uint32_t)min_u64(given, UNWIND_DEPTH_MAX - 1);
 	struct unwinder w;
 
-	if (record->type != PMC_RECORD_SAMPLE || s->regs == NULL)
+	if (!record_has_stack(record->type) || s->regs == NULL)
 		return;
 	if (s->kernel_depth != PMC_SAMPLE_KERNEL_UNKNOWN)
 		depth = (uint32_t)min_u64(depth, s->kernel_depth);

@@ -217,7 +217,7 @@ symbolize_stage_add(void *stage, const struct pmc_record *record)
 		record->type == PMC_RECORD_END ||
 		    s->held.bytes > HELD_BYTES_MAX) < 0)
 		return -1;
-	if (record->type == PMC_RECORD_SAMPLE)
+	if (record_has_stack(record->type))
 		return add_sample(s, record);
 	if (record->type == PMC_RECORD_MAP)
 		return add_map(s, record);

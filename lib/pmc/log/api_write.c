@@ -131,6 +131,7 @@ well_formed(const struct pmc_record *r)
 	case PMC_RECORD_EVENT:
 		return r->event != PMC_RECORD_NO_EVENT;
 	case PMC_RECORD_SAMPLE:
+	case PMC_RECORD_WAKEUP:
 		return is_array(r->u.sample.chain, r->u.sample.depth,
 			   LOG_WORDS_MAX) &&
 		    is_array(

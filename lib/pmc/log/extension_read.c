@@ -144,7 +144,7 @@ normalise(struct pmc_record *r)
 {
 	const char **text = NULL;
 
-	if (r->type == PMC_RECORD_SAMPLE &&
+	if (record_has_stack(r->type) &&
 	    r->u.sample.kernel_depth > r->u.sample.depth)
 		r->u.sample.kernel_depth = PMC_SAMPLE_KERNEL_UNKNOWN;
 	else if (r->type == PMC_RECORD_EVENT)
@@ -174,7 +174,7 @@ take_record(
 		return check_format(p, *c);
 	if (field == NULL)
 		return PMCI_NOTHING;
-	if (whole->kind == PMC_RECORD_SAMPLE &&
+	if (record_has_stack(whole->kind) &&
 	    !ARRAY_RESERVE(
 		a->words, a->words_capacity, c->size / sizeof(*a->words)))
 		return pmci_parser_no_memory(p);
