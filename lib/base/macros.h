@@ -22,6 +22,13 @@ max_u64(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* By how much `a' exceeds `b', or 0. */
+static inline uint64_t
+excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
 /* For qsort(): -1, 0 or 1. */
 static inline int
 compare_u64(uint64_t a, uint64_t b)

@@ -11,6 +11,7 @@
 #include "analysis/profile/functions.h"
 #include "analysis/profile/stack_cache.h"
 #include "analysis/profile/threads.h"
+#include "analysis/profile/timeline_builder.h"
 #include "analysis/util/failure.h"
 
 enum { NOTICES_MAX = 256, STACK_CACHES = 16 };
@@ -28,6 +29,9 @@ struct builder {
 	struct duration_tracker duration;
 	struct string_set notices;
 	char *command;
+
+	bool keep_time;
+	struct timeline_builder timeline;
 
 	struct profile profile;
 	uint64_t chain[UNWIND_DEPTH_MAX];         /* of the sample in hand */
@@ -53,6 +57,9 @@ builder_create(const struct builder_options *options)
 	}
 	threads_init(&b->threads);
 	b->stacks.keep_order = options->keep_order;
+	b->duration.filter = &b->filter;
+	b->keep_time = options->keep_time;
+	timeline_init(&b->timeline, &b->duration, &b->filter);
 	if (filter_init(&b->filter, &options->filter) < 0) {
 		builder_free(b);
 		return NULL;
@@ -60,31 +67,63 @@ builder_create(const struct builder_options *options)
 	return b;
 }
 
+static struct stack_cache *
+cache_for(struct builder *b, uint32_t thread)
+{
+	struct stack_cache **cache = &b->caches[thread % STACK_CACHES];
+
+	if (*cache == NULL)
+		*cache = calloc(1, sizeof(**cache));
+	return *cache;
+}
+
+/* `before' is the quality without this sample. */
+static bool
+keep_sample_time(struct builder *b, const struct pmc_record *record,
+    uint32_t at, uint64_t weight, const struct profile_quality *before)
+{
+	const struct profile_quality *now = &b->profile.quality;
+	const struct profile_entry *entry = &b->stacks.entries[at];
+	struct timeline_sample sample = { .weight = weight,
+		.entry = at,
+		.cpu = record->cpu,
+		.dubious_frames =
+		    (uint16_t)(now->dubious_frames - before->dubious_frames) };
+
+	if (now->truncated != before->truncated)
+		sample.flags |= TIMELINE_SAMPLE_TRUNCATED;
+	if (now->overflowed != before->overflowed)
+		sample.flags |= TIMELINE_SAMPLE_OVERFLOWED;
+	return timeline_add_sample(&b->timeline, record,
+	    &b->events.items[entry->event], sample, entry->leaf);
+}
+
 static bool
 count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
     uint32_t thread, uint64_t weight)
 {
-	struct profile *p = &b->profile;
+	struct profile_quality *quality = &b->profile.quality, before;
 	struct profile_event *totals = &b->events.items[event];
-	struct stack_cache **cache = &b->caches[thread % STACK_CACHES];
+	struct stack_cache *cache = cache_for(b, thread);
 	const struct profile_thread *off_cpu_thread =
 	    (totals->flags & PMC_DECLARED_OFF_CPU) != 0 ?
 	    &b->threads.items[thread] :
 	    NULL;
+	const bool keep_time = b->keep_time;
+	uint32_t entry;
 
-	if (*cache == NULL && (*cache = calloc(1, sizeof(**cache))) == NULL)
+	if (keep_time)
+		before = *quality;
+	if (cache == NULL ||
+	    !stack_cache_update(cache, &b->locations, b->machine, record,
+		off_cpu_thread, quality) ||
+	    (entry = stacks_add(&b->stacks, &cache->path, event, thread,
+		 weight)) == PROFILE_NONE)
 		return false;
-	if (!stack_cache_update(*cache, &b->locations, b->machine, record,
-		off_cpu_thread, &p->quality) ||
-	    !stacks_add(&b->stacks, &(*cache)->path, event, thread, weight))
-		return false;
-	p->quality.samples++;
-	if (totals->samples++ == 0)
-		totals->min_weight = totals->max_weight = weight;
-	totals->min_weight = min_u64(totals->min_weight, weight);
-	totals->max_weight = max_u64(totals->max_weight, weight);
-	add_saturating(&totals->weight, weight);
-	return true;
+	quality->samples++;
+	event_add_sample(totals, weight);
+	return !keep_time ||
+	    keep_sample_time(b, record, entry, weight, &before);
 }
 
 /* A wait, which ends at its record's time, is cut to the part in the range. */
@@ -181,6 +220,33 @@ note_mixtures(struct builder *b)
 	    add_notice(b, b->events.mixed_scopes ? scopes : NULL);
 }
 
+/* Adds a stack that is no sample's. An empty one is PROFILE_NONE. */
+static bool
+intern_stack(struct builder *b, const struct pmc_record *record, uint32_t *leaf)
+{
+	struct stack_cache *cache = cache_for(b, (uint32_t)record->tid);
+	struct profile_quality uncounted = { 0 };
+	struct pmc_record unwound = *record;
+
+	*leaf = PROFILE_NONE;
+	unwind_sample(b->machine, &unwound, b->chain);
+	if (unwound.u.sample.depth == 0)
+		return true;
+	return cache != NULL &&
+	    stack_cache_update(
+		cache, &b->locations, b->machine, &unwound, NULL, &uncounted) &&
+	    (*leaf = stacks_intern(&b->stacks, &cache->path)) != PROFILE_NONE;
+}
+
+static bool
+add_wakeup(struct builder *b, const struct pmc_record *record)
+{
+	uint32_t leaf;
+
+	return intern_stack(b, record, &leaf) &&
+	    timeline_add_wakeup(&b->timeline, record, leaf);
+}
+
 static int
 add_other(struct builder *b, const struct pmc_record *record)
 {
@@ -196,21 +262,28 @@ add_other(struct builder *b, const struct pmc_record *record)
 		ok = note_mixtures(b);
 		break;
 	case PMC_RECORD_START:
+		if (filter_begin_recording(&b->filter, &record->u.start) < 0)
+			return -1;
 		ok = begin_recording(b, &record->u.start);
 		break;
 	case PMC_RECORD_NOTICE:
 		ok = add_notice(b, record->u.text.text);
 		break;
 	case PMC_RECORD_LOST:
-		count_loss(&b->profile.quality, &record->u.lost);
+		if (duration_loss_in_range(&b->duration, record))
+			count_loss(&b->profile.quality, &record->u.lost);
+		break;
+	case PMC_RECORD_WAKEUP:
+		ok = !b->keep_time || add_wakeup(b, record);
 		break;
 	case PMC_RECORD_EXEC:
-		b->profile.quality.execs++;
+		b->profile.quality.execs += filter_keeps_time(&b->filter,
+		    duration_elapsed(&b->duration, record->time_ns));
 		break;
 	default:
 		break;
 	}
-	if (!ok)
+	if (!ok || (b->keep_time && !timeline_add(&b->timeline, record)))
 		return failure_no_memory();
 	if (threads_apply(&b->threads, record) < 0)
 		return -1;
@@ -222,31 +295,17 @@ builder_add(void *builder, const struct pmc_record *record)
 {
 	struct builder *b = builder;
 
+	if (record->type == PMC_RECORD_START && b->keep_time &&
+	    !timeline_end_recording(&b->timeline)) {
+		errno = ENOMEM;
+		return failure_no_memory();
+	}
 	duration_apply(&b->duration, record);
 	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) :
 						 add_other(b, record)) == 0)
 		return 0;
 	errno = failure_kind() == FAILURE_INTERNAL ? ENOMEM : EINVAL;
 	return -1;
-}
-
-static void
-count_unnamed(struct builder *b)
-{
-	struct profile *p = &b->profile;
-
-	p->quality.unnamed = p->quality.unmapped = 0;
-	for (size_t i = 0; i < p->nentries; i++) {
-		const struct profile_entry *entry = &p->entries[i];
-		const struct profile_location *leaf =
-		    &p->locations[p->nodes[entry->leaf].location];
-
-		if (functions_has_name(&b->functions, leaf))
-			continue;
-		p->quality.unnamed += entry->samples;
-		if (leaf->mapping == PROFILE_NONE)
-			p->quality.unmapped += entry->samples;
-	}
 }
 
 static bool
@@ -269,6 +328,17 @@ note_unchecked_files(struct builder *b)
 	return true;
 }
 
+static bool
+finish_timeline(struct builder *b)
+{
+	static const char undated[] =
+	    "not every recording has a wall clock, so they are laid end to end in time";
+
+	return timeline_finish(&b->timeline, &b->profile) &&
+	    add_notice(
+		b, b->timeline.undated && b->recordings > 1 ? undated : NULL);
+}
+
 const struct profile *
 builder_profile(struct builder *b)
 {
@@ -276,7 +346,7 @@ builder_profile(struct builder *b)
 	const struct stacks *stacks = &b->stacks;
 
 	if (!functions_update(&b->functions, &b->locations) ||
-	    !note_unchecked_files(b)) {
+	    !note_unchecked_files(b) || (b->keep_time && !finish_timeline(b))) {
 		(void)failure_no_memory();
 		return NULL;
 	}
@@ -306,8 +376,11 @@ builder_profile(struct builder *b)
 	p->norder = stacks->norder;
 	p->notices = b->notices.items;
 	p->nnotices = b->notices.count;
-	count_unnamed(b);
+	functions_count_unnamed(p);
 	duration_report(&b->duration, &p->quality);
+	if (p->quality.ranged && b->keep_time)
+		p->quality.cpu_ns =
+		    timeline_cpu_time(p->timeline, 0, UINT64_MAX, PROFILE_NONE);
 	return p;
 }
 
@@ -345,6 +418,7 @@ builder_free(struct builder *b)
 	locations_free(&b->locations);
 	threads_free(&b->threads);
 	events_free(&b->events);
+	timeline_free(&b->timeline);
 	pmci_strings_free(&b->notices);
 	filter_free(&b->filter);
 	if (b->machine != NULL)

@@ -10,6 +10,7 @@ struct builder_options {
 	struct machine_options machine;
 	struct profile_filter filter;
 	bool keep_order;
+	bool keep_time; /* the profile gets a timeline */
 };
 
 struct builder;
@@ -22,7 +23,7 @@ struct builder *builder_create(const struct builder_options *options);
 int builder_add(void *builder, const struct pmc_record *record);
 /*
  * Names what is new; NULL if out of memory. The profile is valid until the
- * builder's next call.
+ * builder's next call. With `keep_time', that may only be builder_free().
  */
 const struct profile *builder_profile(struct builder *builder);
 /* Forgets the samples, but not the processes or their names. */

@@ -63,12 +63,58 @@ all_times(const struct duration_tracker *d)
 	return all;
 }
 
+/* How long all the recordings ran within the filter's range. */
+static uint64_t
+time_in_range(const struct duration_tracker *d)
+{
+	const uint64_t length = duration_elapsed(d, d->current.latest_ns);
+
+	return d->earlier_in_range_ns +
+	    excess(filter_overlap(d->filter, length, length),
+		d->current.paused_in_range_ns);
+}
+
+/* After a pause, the recorder repeats the totals from before it. */
+static void
+find_pause(struct duration_tracker *d, const struct pmc_record *times)
+{
+	struct recording_duration *r = &d->current;
+
+	d->pause_began_ns = 0;
+	if (!r->has_totals || times->u.times.wall_ns != r->totals.wall_ns ||
+	    r->totals.wall_ns == PMC_TIME_UNKNOWN ||
+	    times->time_ns <= r->latest_ns)
+		return;
+	d->pause_began_ns = r->latest_ns;
+	r->paused_in_range_ns += filter_overlap(d->filter,
+	    duration_elapsed(d, times->time_ns), times->time_ns - r->latest_ns);
+}
+
+/* A CPU's ring loses records from when it is full: after the last that fit. */
+static void
+follow_cpu(struct duration_tracker *d, const struct pmc_record *record)
+{
+	const bool known = record->cpu >= 0 && record->cpu < CPU_SETSIZE;
+	uint64_t *latest =
+	    &d->current.latest_on_cpu[known ? 1 + record->cpu : 0];
+
+	if (record->type == PMC_RECORD_LOST)
+		d->loss_began_ns = record->u.lost.kind == PMC_LOSS_RECORDS ?
+		    min_u64(*latest, record->time_ns) :
+		    record->time_ns;
+	/* A wait's sample has the CPU on which it began, long before. */
+	else if (record->type != PMC_RECORD_SAMPLE || !d->current.saw_switch)
+		*latest = record->time_ns;
+	d->current.saw_switch |= record->type == PMC_RECORD_SWITCH;
+}
+
 static void
 begin_recording(
     struct duration_tracker *d, const struct pmc_record_start *start)
 {
 	if (d->current.begun) {
 		d->earlier = all_times(d);
+		d->earlier_in_range_ns = time_in_range(d);
 		d->earlier_unfinished |= !d->current.ended;
 	}
 	/* FreeBSD's logs usually just stop. */
@@ -86,10 +132,12 @@ duration_apply(struct duration_tracker *d, const struct pmc_record *record)
 	} else if (record->type == PMC_RECORD_END) {
 		r->ended = true;
 	} else if (record->type == PMC_RECORD_TIMES) {
+		find_pause(d, record);
 		r->totals = record->u.times;
 		r->has_totals = true;
 		r->totals_ns = max_u64(r->latest_ns, record->time_ns);
 	}
+	follow_cpu(d, record);
 	if (r->start_ns == 0)
 		r->start_ns = record->time_ns;
 	r->latest_ns = max_u64(r->latest_ns, record->time_ns);
@@ -99,6 +147,14 @@ uint64_t
 duration_elapsed(const struct duration_tracker *d, uint64_t time_ns)
 {
 	return time_ns - min_u64(time_ns, d->current.start_ns);
+}
+
+bool
+duration_loss_in_range(
+    const struct duration_tracker *d, const struct pmc_record *lost)
+{
+	return duration_elapsed(d, lost->time_ns) >= d->filter->from_ns &&
+	    duration_elapsed(d, d->loss_began_ns) < d->filter->to_ns;
 }
 
 void
@@ -119,6 +175,13 @@ duration_report(
 		quality->wall_ns = PMC_TIME_UNKNOWN;
 	if (d->was_cleared && times.cpu_wall_ns == 0)
 		quality->cpu_ns = quality->unsampled_ns = PMC_TIME_UNKNOWN;
+	/* The totals come too seldom to give a range's CPU time. */
+	quality->ranged = d->filter->by_time;
+	if (quality->ranged) {
+		quality->wall_ns = quality->cpu_wall_ns =
+		    min_u64(time_in_range(d), quality->wall_ns);
+		quality->cpu_ns = quality->unsampled_ns = PMC_TIME_UNKNOWN;
+	}
 }
 
 void

@@ -3,6 +3,7 @@
 #define ANALYSIS_EVENTS_H
 
 #include "analysis/profile/filter.h"
+#include "base/macros.h"
 #include "base/strings.h"
 
 enum { PROFILE_EVENTS_MAX = 16384 };
@@ -36,6 +37,16 @@ static inline uint32_t
 events_find(const struct events *events, uint32_t key)
 {
 	return table_get(&events->by_key, key);
+}
+
+static inline void
+event_add_sample(struct profile_event *event, uint64_t weight)
+{
+	if (event->samples++ == 0)
+		event->min_weight = event->max_weight = weight;
+	event->min_weight = min_u64(event->min_weight, weight);
+	event->max_weight = max_u64(event->max_weight, weight);
+	event->weight += min_u64(weight, UINT64_MAX - event->weight);
 }
 
 #endif

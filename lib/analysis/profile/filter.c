@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "analysis/util/failure.h"
 #include "base/macros.h"
@@ -51,6 +52,8 @@ filter_init(struct filter *filter, const struct profile_filter *wanted)
 	filter->from_ns = wanted->from_ns;
 	filter->to_ns = wanted->to_ns != 0 ? wanted->to_ns : UINT64_MAX;
 	filter->by_time = wanted->from_ns != 0 || wanted->to_ns != 0;
+	filter->at = wanted->at;
+	filter->length_ns = wanted->to_ns;
 	filter->by_cpu = wanted->cpus != NULL;
 	if (wanted->cpus != NULL)
 		filter->cpus = *wanted->cpus;
@@ -60,6 +63,50 @@ filter_init(struct filter *filter, const struct profile_filter *wanted)
 	if (task_filter_init(&filter->process, wanted->process, "process") < 0)
 		return -1;
 	return task_filter_init(&filter->thread, wanted->thread, "thread");
+}
+
+/* Nanoseconds since 1970. With no date, `days' after the day of `wall_ns'. */
+static uint64_t
+wall_time_of(const struct time_of_day *at, uint64_t wall_ns, int days)
+{
+	time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
+	struct tm local = { .tm_year = at->year - 1900,
+		.tm_mon = at->month - 1,
+		.tm_mday = at->day };
+
+	if (at->year == 0 && localtime_r(&seconds, &local) != NULL)
+		local.tm_mday += days;
+	local.tm_hour = at->hour;
+	local.tm_min = at->minute;
+	local.tm_sec = 0;
+	local.tm_isdst = -1;
+	seconds = mktime(&local);
+	return seconds > 0 ? (uint64_t)seconds * NS_PER_SECOND + at->ns : 0;
+}
+
+int
+filter_begin_recording(
+    struct filter *filter, const struct pmc_record_start *start)
+{
+	uint64_t from = 0;
+
+	if (!filter->at.given)
+		return 0;
+	if (start->wall_ns == 0)
+		return failure_set(FAILURE_BAD_INPUT,
+		    "the recording has no wall clock, so a time of day cannot be found in it; give times since its start%s",
+		    start->origin == PMC_ORIGIN_PERF ?
+			", or use perf record -k CLOCK_MONOTONIC" :
+			"");
+	/* Yesterday's stretch may reach past midnight. */
+	for (int days = -1; days <= 1; days++) {
+		from = wall_time_of(&filter->at, start->wall_ns, days);
+		if (from + filter->length_ns > start->wall_ns)
+			break;
+	}
+	filter->from_ns = excess(from, start->wall_ns);
+	filter->to_ns = excess(from + filter->length_ns, start->wall_ns);
+	return 0;
 }
 
 void

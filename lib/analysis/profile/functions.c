@@ -155,12 +155,30 @@ name_location(
 	return true;
 }
 
-bool
-functions_has_name(
-    const struct function_table *t, const struct profile_location *location)
+/* Whether a function, not a bare address, is known at a location. */
+static bool
+has_name(const struct profile_function *functions,
+    const struct profile_frame *frames, const struct profile_location *location)
 {
 	return location->nframes != 0 &&
-	    t->functions[t->frames[location->first_frame].function].named;
+	    functions[frames[location->first_frame].function].named;
+}
+
+void
+functions_count_unnamed(struct profile *p)
+{
+	p->quality.unnamed = p->quality.unmapped = 0;
+	for (size_t i = 0; i < p->nentries; i++) {
+		const struct profile_entry *entry = &p->entries[i];
+		const struct profile_location *leaf =
+		    &p->locations[p->nodes[entry->leaf].location];
+
+		if (has_name(p->functions, p->frames, leaf))
+			continue;
+		p->quality.unnamed += entry->samples;
+		if (leaf->mapping == PROFILE_NONE)
+			p->quality.unmapped += entry->samples;
+	}
 }
 
 /* Takes the names of another process's location at the same address. */
@@ -197,7 +215,7 @@ functions_update(struct function_table *t, struct location_table *locations)
 		const uint64_t key =
 		    hash_mix((uintptr_t)origin->image, origin->address);
 
-		if (functions_has_name(t, &locations->items[i]) ||
+		if (has_name(t->functions, t->frames, &locations->items[i]) ||
 		    copy_frames(locations, &seen, key, i))
 			continue;
 		ok = name_location(t, locations, i) &&

@@ -22,9 +22,8 @@ struct function_table {
  */
 bool functions_update(
     struct function_table *table, struct location_table *locations);
-/* Whether a function, not a bare address, is known at a location. */
-bool functions_has_name(const struct function_table *table,
-    const struct profile_location *location);
+/* Sets the quality's `unnamed' and `unmapped'. */
+void functions_count_unnamed(struct profile *profile);
 /* Leaves it empty. */
 void functions_free(struct function_table *table);
 

@@ -98,6 +98,7 @@ struct profile_quality {
 	uint64_t cpu_wall_ns;      /* the wall time that the last two are of */
 	uint64_t gaps[GAP_CAUSES]; /* as in pmc_record_times */
 	bool unfinished; /* the recording was cut, or is still going on */
+	bool ranged; /* it is of a stretch of time, but `gaps' are of it all */
 };
 
 struct profile {
@@ -116,6 +117,7 @@ struct profile {
 	struct profile_node *nodes;
 	struct profile_entry *entries;
 	const char **notices;
+	const struct timeline *timeline; /* on request; otherwise NULL */
 	uint32_t *order; /* on request, each sample's entry in turn */
 	size_t nevents, nthreads, nobjects, nmappings, nfunctions, nframes;
 	size_t nlocations, nnodes, nentries, nnotices, norder;

@@ -28,9 +28,8 @@ intern_node(struct stacks *s, uint32_t caller, uint32_t location)
 	return (uint32_t)s->nnodes++;
 }
 
-/* The path's leaf, or PROFILE_NONE if out of memory. */
-static uint32_t
-intern_path(struct stacks *s, struct stack_path *path)
+uint32_t
+stacks_intern(struct stacks *s, struct stack_path *path)
 {
 	const size_t most = s->nnodes + path->depth - path->kept;
 	uint32_t node =
@@ -73,26 +72,26 @@ intern_entry(struct stacks *s, uint32_t event, uint32_t thread, uint32_t leaf)
 	return fresh;
 }
 
-bool
+uint32_t
 stacks_add(struct stacks *s, struct stack_path *path, uint32_t event,
     uint32_t thread, uint64_t weight)
 {
-	const uint32_t leaf = intern_path(s, path);
+	const uint32_t leaf = stacks_intern(s, path);
 	struct profile_entry *entry;
 	uint32_t at;
 
 	if (leaf == PROFILE_NONE ||
 	    (at = intern_entry(s, event, thread, leaf)) == PROFILE_NONE)
-		return false;
+		return PROFILE_NONE;
 	if (s->keep_order) {
 		if (!ARRAY_RESERVE(s->order, s->order_capacity, s->norder + 1))
-			return false;
+			return PROFILE_NONE;
 		s->order[s->norder++] = at;
 	}
 	entry = &s->entries[at];
 	entry->samples++;
 	entry->weight += min_u64(weight, UINT64_MAX - entry->weight);
-	return true;
+	return at;
 }
 
 void

@@ -37,9 +37,11 @@ struct stacks {
 	size_t norder, order_capacity;
 };
 
-/* Counts one sample. False if out of memory. */
-bool stacks_add(struct stacks *stacks, struct stack_path *path, uint32_t event,
-    uint32_t thread, uint64_t weight);
+/* Adds a stack, with no sample: its leaf, or PROFILE_NONE if out of memory. */
+uint32_t stacks_intern(struct stacks *stacks, struct stack_path *path);
+/* Counts one sample: its entry, or PROFILE_NONE if out of memory. */
+uint32_t stacks_add(struct stacks *stacks, struct stack_path *path,
+    uint32_t event, uint32_t thread, uint64_t weight);
 /* Leaves it empty. */
 void stacks_free(struct stacks *stacks);
 

@@ -157,7 +157,11 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 			return -1;
 		return declare(s, record->time_ns);
 	case PMC_RECORD_SWITCH:
-		return thread ? take_switch(s, record) : 0;
+		if (!thread)
+			return 0;
+		if (take_switch(s, record) < 0)
+			return -1;
+		break;
 	case PMC_RECORD_SAMPLE:
 		if (ours)
 			return thread ? keep_stack(s, record) : 0;
@@ -182,6 +186,8 @@ int
 off_cpu_add_existing(struct off_cpu *s, const struct pmc_record *name)
 {
 	struct off_cpu_interval *interval;
+	struct pmc_record earlier =
+	    record_blank(PMC_RECORD_SWITCH, name->time_ns);
 	struct pmci_proc_stat stat;
 
 	if (name->tid <= 0 || task_table_find(&s->intervals, name->tid) != NULL)
@@ -191,7 +197,12 @@ off_cpu_add_existing(struct off_cpu *s, const struct pmc_record *name)
 	interval->maybe_running =
 	    !pmci_proc_stat(name->pid, name->tid, &stat) ||
 	    strchr("RZX", stat.state) != NULL;
-	return 0;
+	if (interval->maybe_running)
+		return 0;
+	earlier.pid = name->pid;
+	earlier.tid = name->tid;
+	earlier.u.switched.flags = PMC_SWITCH_OUT | PMC_SWITCH_EARLIER;
+	return s->next(s->arg, &earlier);
 }
 
 void

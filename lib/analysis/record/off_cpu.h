@@ -12,8 +12,9 @@ struct off_cpu;
 /*
  * Waits are delivered as event `event'. The stream's samples of events from
  * `event' up are taken to be the stacks of threads that are leaving the CPU;
- * where there are none, a wait has no stack. Those samples, their declarations
- * and SWITCH records go no further; other records are passed on.
+ * where there are none, a wait has no stack. Those samples and their
+ * declarations go no further; other records are passed on. A wait comes just
+ * before the SWITCH that ends it.
  */
 struct off_cpu *off_cpu_create(uint32_t event, pmc_record_fn *next, void *arg);
 /* A pmc_record_fn whose argument is the stage. */

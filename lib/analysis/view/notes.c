@@ -163,7 +163,8 @@ notes_compose(struct notes *notes, const struct profile *profile,
 	note_times(notes, q);
 	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
 		if (q->gaps[cause] != 0)
-			note(notes, "%s",
+			note(notes, "%s%s",
+			    q->ranged ? "in the whole recording, " : "",
 			    gap_describe(cause, q->gaps[cause]).text);
 	for (size_t i = 0; i < nseries; i++) {
 		note_series(notes, profile, &series[i]);

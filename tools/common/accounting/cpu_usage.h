@@ -7,12 +7,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-/* By how much `a' exceeds `b', or 0. */
-static inline uint64_t
-excess(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
+#include "base/macros.h"
 
 struct cpu_usage {
 	uint64_t own_ns;             /* of the targets' own threads */

@@ -27,6 +27,7 @@ builder_options(const struct report_request *request)
 		options.machine.lines |=
 		    request->outputs[i].format->needs_lines;
 		options.keep_order |= request->outputs[i].format->needs_order;
+		options.keep_time |= request->outputs[i].format->needs_time;
 	}
 	return options;
 }
@@ -65,7 +66,7 @@ read_baseline(struct pipeline *p, struct builder_options options)
 		.progress = &p->progress };
 	int status;
 
-	options.keep_order = false;
+	options.keep_order = options.keep_time = false;
 	p->baseline = builder_create(&options);
 	if (p->baseline == NULL)
 		return -1;

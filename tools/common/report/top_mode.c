@@ -45,7 +45,7 @@ top_create(const struct report_request *options,
 		(void)failure_no_memory();
 		return NULL;
 	}
-	unordered.keep_order = false;
+	unordered.keep_order = unordered.keep_time = false;
 	*top = (struct top) { .output = options->stream,
 		.builder = builder_create(&unordered),
 		.reporting = *reporting,
