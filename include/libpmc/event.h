@@ -41,6 +41,9 @@ extern "C" {
 #define PMC_EVENT_SWITCH_COUNTS 0x4000u
 /* The specifier names a tracer, whose AUX data is delivered. */
 #define PMC_EVENT_TRACE 0x8000u
+/* If it is a tracepoint, give each sample its fields, and declare the format.
+ */
+#define PMC_EVENT_RAW 0x10000u
 
 struct pmc_event_opts {
 	uint32_t size;

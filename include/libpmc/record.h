@@ -62,6 +62,8 @@ struct pmc_record_start {
 #define PMC_DECLARED_SYSTEM 0x4u
 /* Its samples are calls and instructions decoded from a trace. */
 #define PMC_DECLARED_TRACE 0x8u
+/* The numbers in its samples' raw data are big-endian. */
+#define PMC_DECLARED_RAW_BIG_ENDIAN 0x100u
 
 struct pmc_record_event {
 	const char *name, *unit;    /* as in pmc_event_info */
@@ -70,6 +72,8 @@ struct pmc_record_event {
 	uint32_t pmc_flags;         /* PMC_F_* */
 	uint32_t scope;             /* enum pmc_scope */
 	uint32_t precise;
+	/* A tracepoint's `format' file, which lays out raw data; or NULL. */
+	const char *format;
 };
 
 #define PMC_SAMPLE_USER 0x1u      /* taken in user mode */
@@ -97,7 +101,10 @@ struct pmc_record_sample {
 	const uint8_t *stack; /* from the stack pointer up */
 	uint32_t stack_size;
 	uint32_t stack_limit; /* the most that would have been copied */
-	int32_t woken;        /* on WAKEUP: the thread that can now run */
+	/* With RAW: a tracepoint's fields, at any alignment. */
+	const uint8_t *raw;
+	uint32_t raw_size;
+	int32_t woken; /* on WAKEUP: the thread that can now run */
 };
 
 #define PMC_BUILD_ID_MAX 32

@@ -30,6 +30,7 @@ pmc_need(zstd zstd.h libzstd-dev)
 pmc_need(z zlib.h zlib1g-dev)
 pmc_need(lzma lzma.h liblzma-dev)
 pmc_need(jansson jansson.h libjansson-dev)
+pmc_need(traceevent traceevent/event-parse.h libtraceevent-dev)
 pmc_need(ncursesw curses.h libncurses-dev)
 pmc_need(tinfo term.h libncurses-dev)
 

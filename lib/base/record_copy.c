@@ -45,6 +45,9 @@ pack_field(struct packing *p, struct pmc_record *r, const struct pmci_field *f)
 	case PMCI_FIELD_VALUES:
 		s->values = pack(p, s->values, s->nvalues * sizeof(*s->values));
 		break;
+	case PMCI_FIELD_RAW:
+		s->raw = pack(p, s->raw, s->raw_size);
+		break;
 	case PMCI_FIELD_AUX_DATA:
 		r->u.aux.data = pack(p, r->u.aux.data, r->u.aux.size);
 		break;

@@ -22,6 +22,7 @@ pmci_event_free(struct pmci_event *event)
 	free((void *)event->info.notice);
 	pmci_uprobe_remove(event->uprobe);
 	free(event->filter);
+	free(event->tracepoint);
 	free(event->parts);
 	free(event);
 	errno = saved;

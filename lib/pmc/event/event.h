@@ -64,8 +64,9 @@ struct pmci_event {
 	bool stand_in;
 	/* The library chose precise_ip, and may lower it at an open. */
 	bool automatic_precision;
-	uint64_t default_period;    /* the table's, or 0 */
-	char *filter;               /* or NULL */
+	uint64_t default_period; /* the table's, or 0 */
+	char *filter;            /* or NULL */
+	char *tracepoint;        /* "group/event", if named as one; or NULL */
 	struct pmci_uprobe *uprobe; /* registered while the event lasts */
 	bool anchored; /* each thread that inherits it needs an anchor */
 	size_t nparts;

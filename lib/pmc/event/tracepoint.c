@@ -114,6 +114,8 @@ pmci_resolve_tracepoint(struct pmci_resolver *resolver, const char *name)
 	}
 	if (found <= 0)
 		return explain_colon(name, group) < 0 ? -1 : found;
+	if ((resolver->event->tracepoint = strdup(path)) == NULL)
+		return pmci_no_memory();
 	path[group] = ':';
 	resolver->modes = PMCI_MODES_KERNEL;
 	return pmci_resolver_set_name(resolver, "%s", path) < 0 ? -1 : 1;

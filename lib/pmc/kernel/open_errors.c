@@ -39,6 +39,12 @@ has_capability(unsigned int number)
 	    !in_user_namespace();
 }
 
+bool
+pmci_has_perfmon(void)
+{
+	return has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
+}
+
 static bool
 is_hardware(const struct perf_event_attr *attr)
 {

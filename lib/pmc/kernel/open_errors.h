@@ -20,4 +20,7 @@ struct pmci_refusal {
 int pmci_refusal_explain(const struct pmci_refusal *refusal);
 int pmci_refusal_no_pmu(int code, const char *name);
 
+/* Whether the caller is exempt from kernel.perf_event_paranoid. */
+bool pmci_has_perfmon(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include <linux/mount.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 #include "base/error.h"
 #include "pmc/kernel/shortage.h"
 #include "pmc/kernel/sysfs.h"
+
+enum { FORMAT_BYTES_MAX = 64 << 10 };
 
 static int
 open_mounted(const char *path)
@@ -79,4 +82,17 @@ pmci_tracefs_id(int tracefs, const char *event)
 	if (pmci_read_text_at(tracefs, path, text, sizeof(text)) < 0)
 		return -1;
 	return strtoll(text, NULL, 10);
+}
+
+char *
+pmci_tracefs_format(int tracefs, const char *event)
+{
+	char path[PATH_MAX], *text = malloc(FORMAT_BYTES_MAX), *copy = NULL;
+
+	(void)snprintf(path, sizeof(path), "events/%s/format", event);
+	if (text != NULL &&
+	    pmci_read_text_at(tracefs, path, text, FORMAT_BYTES_MAX) >= 0)
+		copy = strdup(text);
+	free(text);
+	return copy;
 }

@@ -14,4 +14,7 @@ int pmci_tracefs_open(const char *name);
 /* The id of "group/event", or -1 with errno alone. */
 int64_t pmci_tracefs_id(int tracefs, const char *event);
 
+/* The `format' file of "group/event", to be freed; or NULL with errno alone. */
+char *pmci_tracefs_format(int tracefs, const char *event);
+
 #endif

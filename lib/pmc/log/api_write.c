@@ -134,8 +134,10 @@ well_formed(const struct pmc_record *r)
 	case PMC_RECORD_WAKEUP:
 		return is_array(r->u.sample.chain, r->u.sample.depth,
 			   LOG_WORDS_MAX) &&
+		    is_array(r->u.sample.values, r->u.sample.nvalues,
+			LOG_WORDS_MAX) &&
 		    is_array(
-			r->u.sample.values, r->u.sample.nvalues, LOG_WORDS_MAX);
+			r->u.sample.raw, r->u.sample.raw_size, LOG_RAW_MAX);
 	case PMC_RECORD_MAP:
 		return r->u.map.build_id_size <= PMC_BUILD_ID_MAX;
 	case PMC_RECORD_AUX:

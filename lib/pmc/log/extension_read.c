@@ -112,6 +112,12 @@ take_field(struct cursor *c, struct pmc_record *r, struct pmci_field f,
 	case PMCI_FIELD_VALUES:
 		r->u.sample.values = take_words(c, &r->u.sample.nvalues, room);
 		break;
+	case PMCI_FIELD_RAW:
+		r->u.sample.raw_size = cursor_u32(c);
+		c->failed |= r->u.sample.raw_size > LOG_RAW_MAX;
+		if (r->u.sample.raw_size > 0)
+			r->u.sample.raw = cursor_take(c, r->u.sample.raw_size);
+		break;
 	case PMCI_FIELD_BUILD_ID:
 		r->u.map.build_id_size = cursor_u32(c);
 		if (r->u.map.build_id_size > PMC_BUILD_ID_MAX)

@@ -93,12 +93,39 @@ put_field(struct extension *x, const struct pmc_record *r, struct pmci_field f)
 		put_array(x, r->u.sample.values, r->u.sample.nvalues,
 		    sizeof(uint64_t));
 		break;
+	case PMCI_FIELD_RAW:
+		put_array(x, r->u.sample.raw, r->u.sample.raw_size, 1);
+		break;
 	case PMCI_FIELD_BUILD_ID:
 		put_array(x, r->u.map.build_id, r->u.map.build_id_size, 1);
 		break;
 	default:
 		put_array(x, r->u.aux.data, r->u.aux.size, 1);
 	}
+}
+
+static bool
+is_absent(const struct pmc_record *r, struct pmci_field f)
+{
+	const void *member = (const uint8_t *)r + f.offset;
+
+	if (f.kind == PMCI_FIELD_RAW)
+		return r->u.sample.raw_size == 0;
+	return f.kind == PMCI_FIELD_STRING &&
+	    *(const char *const *)member == NULL;
+}
+
+/* Optional strings and data that are absent take no room at a record's end. */
+static uint32_t
+count_fields(const struct pmc_record *r, const struct pmci_field *fields)
+{
+	const uint32_t required = pmci_record_required_fields(r->type);
+	uint32_t n = required;
+
+	for (uint32_t i = required; fields[i].kind != PMCI_FIELD_END; i++)
+		if (!is_absent(r, fields[i]))
+			n = i + 1;
+	return n;
 }
 
 void
@@ -109,15 +136,17 @@ pmci_extension_write(
 		.time = record->time_ns,
 		.pmcid = pmcid,
 		.kind = (uint8_t)record->type };
+	const struct pmci_field *const fields =
+	    pmci_record_schema(record->type);
+	const uint32_t nfields = count_fields(record, fields);
 
 	open_piece(&x);
 	put_u32(&x, (uint32_t)record->pid);
 	put_u32(&x, (uint32_t)record->tid);
 	put_u32(&x, (uint32_t)record->cpu);
 	put_u32(&x, record->event);
-	for (const struct pmci_field *f = pmci_record_schema(record->type);
-	     f->kind != PMCI_FIELD_END; f++)
-		put_field(&x, record, *f);
+	for (uint32_t i = 0; i < nfields; i++)
+		put_field(&x, record, fields[i]);
 	close_piece(&x, 0);
 }
 

@@ -70,7 +70,7 @@ pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid)
 	const struct pmc_record_sample *s = &record->u.sample;
 
 	return pmcid != PMC_ID_INVALID && s->weight <= UINT32_MAX &&
-	    s->nvalues == 0 && s->depth >= 1 &&
+	    s->nvalues == 0 && s->raw_size == 0 && s->depth >= 1 &&
 	    s->depth <= PMC_CALLCHAIN_DEPTH_MAX &&
 	    (s->flags & ~(LOG_CC_FLAGS | PMC_SAMPLE_USER)) == 0 &&
 	    (s->kernel_depth < LOG_CC_KERNEL_UNKNOWN ||

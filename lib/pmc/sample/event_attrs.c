@@ -6,13 +6,16 @@
 #include <stdio.h>
 #include <sys/pmc.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/array.h"
 #include "base/error.h"
 #include "base/perf_decode.h"
 #include "pmc/kernel/features.h"
+#include "pmc/kernel/open_errors.h"
 #include "pmc/kernel/perf_open.h"
 #include "pmc/kernel/sysfs.h"
+#include "pmc/kernel/tracefs.h"
 #include "pmc/sample/deliver.h"
 
 /* A prime, so that it keeps in step with no timer of the target's. */
@@ -28,7 +31,8 @@
 	    PMC_EVENT_DESCENDANTS | PMC_EVENT_OPTIONAL | PMC_EVENT_CALLCHAIN | \
 	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                  \
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
-	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM)
+	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM |           \
+	    PMC_EVENT_RAW)
 
 uint64_t
 pmci_user_registers(void)
@@ -179,6 +183,47 @@ set_frequency(struct pmc_sampler *s, struct pmci_sampler_event *e, uint64_t hz)
 	return 0;
 }
 
+/*
+ * Raw data needs more privilege than sampling does, but for some tracepoints of
+ * one's own tasks. Closing a tracepoint takes tens of milliseconds, so the
+ * kernel is asked only where it may refuse.
+ */
+static bool
+may_read_raw(const struct pmci_sampler_event *e)
+{
+	const bool system = (e->flags & PMC_EVENT_SYSTEM) != 0;
+	struct perf_event_attr attr = e->event->parts[0].attr;
+
+	if (pmci_has_perfmon())
+		return true;
+	attr.sample_period = PMCI_TRIAL_PERIOD;
+	attr.sample_type = PERF_SAMPLE_RAW;
+	return pmci_perf_try(&attr, system ? -1 : 0, system ? 0 : -1) != EPERM;
+}
+
+static int
+ask_for_raw(struct pmc_sampler *s, struct pmci_sampler_event *e)
+{
+	int tracefs, code;
+
+	if (!may_read_raw(e))
+		return add_notice(s, e,
+		    "its fields are not recorded: they need CAP_PERFMON, or kernel.perf_event_paranoid=-1");
+	if ((tracefs = pmci_tracefs_open(e->info.name)) < 0)
+		return -1;
+	e->format = pmci_tracefs_format(tracefs, e->event->tracepoint);
+	code = errno;
+	(void)close(tracefs);
+	if (e->format != NULL) {
+		e->sample_type |= PERF_SAMPLE_RAW;
+		return 0;
+	}
+	if (pmci_refusal_shortage(code) < 0)
+		return -1;
+	return add_notice(s, e,
+	    "its fields are not recorded: its format in tracefs cannot be read");
+}
+
 static int
 set_sampling(struct pmc_sampler *s, struct pmci_sampler_event *e,
     const struct pmc_event_opts *opts)
@@ -190,6 +235,9 @@ set_sampling(struct pmc_sampler *s, struct pmci_sampler_event *e,
 		    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	if ((e->flags & PMC_EVENT_GROUP_VALUES) != 0)
 		read_group_at_samples(e);
+	if ((e->flags & PMC_EVENT_RAW) != 0 && e->event->tracepoint != NULL &&
+	    ask_for_raw(s, e) < 0)
+		return -1;
 	if (opts->period != 0 && !e->event->stand_in)
 		return set_period(s, e, opts->period);
 	if (opts->frequency != 0)
@@ -334,6 +382,7 @@ free_event(struct pmci_sampler_event *e)
 	free(e->spec);
 	free(e->notice);
 	free(e->reason);
+	free(e->format);
 	free(e);
 }
 

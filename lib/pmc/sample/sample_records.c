@@ -98,6 +98,10 @@ pmci_sample_take(struct pmc_sampler *s, struct pmci_ring_record *in)
 	    (e->flags & PMC_EVENT_USER_CALLCHAIN) != 0, s->chain, sample);
 	if ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0)
 		take_stack(decoded, sample);
+	if ((e->sample_type & PERF_SAMPLE_RAW) != 0) {
+		sample->raw = decoded->raw.data;
+		sample->raw_size = decoded->raw.size;
+	}
 	s->stats.samples++;
 	return pmci_deliver(s, &record);
 }

@@ -73,7 +73,10 @@ synthesize_event(
 		    (e->system ? PMC_DECLARED_SYSTEM : 0),
 		.pmc_flags = freebsd_flags(e->flags),
 		.scope = e->info.scope,
-		.precise = e->info.precise };
+		.precise = e->info.precise,
+		.format = e->format };
+	if (e->format != NULL && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		record.u.event.flags |= PMC_DECLARED_RAW_BIG_ENDIAN;
 	if (pmci_deliver_context(s, &record) < 0)
 		return -1;
 	return (e->flags & PMC_EVENT_TRACE) != 0 ?

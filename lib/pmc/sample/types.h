@@ -67,6 +67,7 @@ struct pmci_sampler_event {
 	struct pmci_event *event; /* NULL if it is ours, or did not resolve */
 	struct pmc_event_info info;
 	char *spec, *notice;
+	char *format; /* of its samples' raw data, or NULL */
 	char *reason; /* why an optional event is unavailable */
 
 	/* What the kernel is asked for. Neither, if it takes no samples. */

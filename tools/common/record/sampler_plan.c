@@ -34,6 +34,7 @@ add_event(const struct planner *p, const struct recording_event *event)
 	struct pmc_event_opts opts = event->opts;
 
 	opts.size = sizeof(opts);
+	opts.flags |= PMC_EVENT_RAW;
 	if ((opts.flags & PMC_EVENT_CALLCHAIN) != 0 &&
 	    (opts.flags & (PMC_EVENT_COUNT_ONLY | PMC_EVENT_TRACE)) == 0) {
 		opts.flags |= PMC_EVENT_USER_CALLCHAIN;

@@ -47,6 +47,9 @@ emitter_declare(struct emitter *e)
 
 		record.event = (uint32_t)e->declared;
 		record.u.event = attr_describe(attr, name);
+		if (attr->type == PERF_TYPE_TRACEPOINT)
+			tracing_data_describe(
+			    &e->features->tracing, attr, &record.u.event);
 		if (!attr_is_dummy(attr) && pass(e, &record) < 0)
 			return -1;
 	}

@@ -221,6 +221,12 @@ read_clocks(struct features *f, struct cursor *c)
 }
 
 static int
+read_tracing_data(struct features *f, struct cursor *c)
+{
+	return tracing_data_read(&f->tracing, c);
+}
+
+static int
 refuse_counts(struct features *f, struct cursor *c)
 {
 	(void)c;
@@ -239,6 +245,7 @@ refuse_part(struct features *f, struct cursor *c)
 }
 
 static int (*const feature_readers[])(struct features *, struct cursor *) = {
+	[FEATURE_TRACING_DATA] = read_tracing_data,
 	[FEATURE_BUILD_ID] = read_build_ids,
 	[FEATURE_HOSTNAME] = read_host,
 	[FEATURE_ARCH] = read_arch,
@@ -268,8 +275,11 @@ features_add_section(struct features *f, uint64_t feature, struct cursor c)
 	/* perf leaves a section empty when it has nothing to say. */
 	if (c.failed && c.off > 0 && !f->warned) {
 		warning("%s: header section %" PRIu64
-			" is damaged; event names or build ids may be missing",
-		    f->name, feature);
+			" is damaged; %s may be missing",
+		    f->name, feature,
+		    feature == FEATURE_TRACING_DATA ?
+			"tracepoints' fields" :
+			"event names or build ids");
 		f->warned = true;
 	}
 	return 0;
@@ -348,6 +358,7 @@ void
 features_free(struct features *f)
 {
 	attrs_free(&f->attrs);
+	tracing_data_free(&f->tracing);
 	for (size_t i = 0; i < f->nfiles; i++)
 		free(f->files[i].path);
 	free(f->files);

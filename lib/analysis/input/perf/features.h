@@ -6,6 +6,7 @@
 #define ANALYSIS_INPUT_PERF_FEATURES_H
 
 #include "analysis/input/perf/attrs.h"
+#include "analysis/input/perf/tracing_data.h"
 
 struct listed_build_id;
 
@@ -14,6 +15,7 @@ struct features {
 	const char *name; /* of the input, for messages */
 	bool swap, warned;
 	struct attrs attrs;
+	struct tracing_data tracing;
 
 	char *host, *cpuid, *command;
 	uint32_t machine, ncpu;

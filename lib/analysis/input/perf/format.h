@@ -21,6 +21,7 @@ enum perfdata_type {
 };
 
 enum perfdata_feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_ARCH = 6,

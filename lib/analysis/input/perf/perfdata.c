@@ -269,6 +269,35 @@ take_trailing(struct perfdata_reader *r, uint64_t left, struct pmc_record *aux)
 	return 0;
 }
 
+/* In a pipe, the section trails a record that gives its size. */
+static int
+take_tracing_data(struct perfdata_reader *r, uint32_t total)
+{
+	uint8_t *section;
+	size_t have = 0;
+	int result = 1;
+
+	if (total > PERFDATA_SECTION_MAX)
+		return take_trailing(r, total, NULL);
+	if ((section = malloc((size_t)total + 1)) == NULL)
+		return failure_no_memory();
+	while (have < total && result > 0) {
+		const uint8_t *data;
+		uint64_t size = total - have;
+
+		if ((result = framer_bytes(&r->plain, &data, &size)) > 0) {
+			memcpy(section + have, data, size);
+			have += size;
+		}
+	}
+	r->file.cut |= result == 0;
+	if (result > 0)
+		result = features_add_section(&r->features,
+		    FEATURE_TRACING_DATA, cursor_over(section, have));
+	free(section);
+	return result;
+}
+
 static int
 take_trace(struct perfdata_reader *r, struct cursor *body)
 {
@@ -297,7 +326,7 @@ take_record(struct perfdata_reader *r, struct perf_record *raw)
 	case PERFDATA_FEATURE:
 		return features_add_record(&r->features, raw);
 	case PERFDATA_TRACING_DATA:
-		return take_trailing(r, cursor_u32(&raw->body), NULL);
+		return take_tracing_data(r, cursor_u32(&raw->body));
 	case PERFDATA_AUXTRACE_INFO:
 		auxtrace_describe(&r->trace, &r->features, &raw->body);
 		return auxtrace_send_early_tracer(&r->trace, &r->emitter);

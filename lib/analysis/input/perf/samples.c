@@ -95,6 +95,9 @@ static int
 send_for_each_counter(struct samples *s, struct emitter *emitter,
     struct pmc_record *record, const struct perf_read *read, bool by_thread)
 {
+	const uint32_t sampled = record->event;
+	const uint32_t raw_size = record->u.sample.raw_size;
+
 	for (size_t i = 0; i < read->nr; i++) {
 		const struct perf_value counter = perf_read_value(read, i);
 		const uint64_t id = counter.id, value = counter.value;
@@ -114,6 +117,8 @@ send_for_each_counter(struct samples *s, struct emitter *emitter,
 		record->u.sample.weight =
 		    value >= last->value ? value - last->value : value;
 		last->value = value;
+		record->u.sample.raw_size =
+		    record->event == sampled ? raw_size : 0;
 		if (record->u.sample.weight != 0 &&
 		    emitter_send(emitter, record) < 0)
 			return -1;
@@ -144,6 +149,11 @@ samples_convert(struct samples *s, struct emitter *emitter,
 	pmci_perf_callchain(
 	    &layout, from, attr->max_stack, true, s->chain, sample);
 	take_stack_copy(s, &layout, from, sample);
+	if ((layout.sample_type & PERF_SAMPLE_RAW) != 0 &&
+	    attr->type == PERF_TYPE_TRACEPOINT) {
+		sample->raw = from->raw.data;
+		sample->raw_size = from->raw.size;
+	}
 	if (flag_unsupported(s, emitter, raw, attr, sample) < 0)
 		return -1;
 	if ((layout.sample_type & PERF_SAMPLE_READ) != 0 && from->read.nr > 0 &&
