@@ -8,3 +8,9 @@ foreach(tool pmcstat pmccontrol)
   add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE pmc_tools pmc_strict)
 endforeach()
+
+# The target `pmc' is the library.
+pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/pmc)
+add_executable(pmc_command ${sources})
+set_target_properties(pmc_command PROPERTIES OUTPUT_NAME pmc)
+target_link_libraries(pmc_command PRIVATE pmc_tools pmc_strict)

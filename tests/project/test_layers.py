@@ -17,7 +17,7 @@ TOOLS = ["base"] + [f"analysis/{name}" for name in (
     "profile", "view", "format")] + [f"common/{name}" for name in (
     "output", "catalog", "verify", "report", "accounting", "record", "request", "target", "count",
     "run", "repeat", "options", "tool")]
-FRONT_ENDS = ["pmcstat", "pmccontrol"]
+FRONT_ENDS = ["pmc", "pmcstat", "pmccontrol"]
 
 FILES = {str(path.relative_to(top)): path.read_text()
          for top in (SOURCE / "lib", SOURCE / "tools") for path in sorted(top.rglob("*.[ch]"))}
@@ -25,7 +25,8 @@ FILES = {str(path.relative_to(top)): path.read_text()
 
 def folder_of(name):
     parts = name.split("/")[:-1]
-    return parts[0] if parts[0] in FRONT_ENDS else "/".join(parts[:2])
+    # Both lib/pmc and tools/pmc are included as "pmc/...".
+    return parts[0] if parts[0] in FRONT_ENDS and (SOURCE / "tools" / name).exists() else "/".join(parts[:2])
 
 
 def includes(text):
@@ -57,7 +58,7 @@ def module_graph():
             own = set(re.findall(r"^(\w+)\(", code, re.M))
             for function in set(re.findall(r"(?<![.>\w])(\w+)\(", code)) - own:
                 uses[name[:-2]] |= {home for home in homes.get(function, ())
-                                    if folder_of(home) == folder_of(name)}
+                                    if folder_of(home + ".c") == folder_of(name)}
     return {module: used - {module} for module, used in uses.items()}
 
 
@@ -79,6 +80,10 @@ class Layers(unittest.TestCase):
             wrong += [f"{name}: {header}" for header in includes(text)
                       if folder_of(header) not in (*allowed, folder)]
         self.assertEqual(wrong, [])
+
+    def test_the_library_and_the_tool_of_its_name_share_no_folder(self):
+        self.assertEqual({path.name for path in (SOURCE / "lib/pmc").iterdir()}
+                         & {path.name for path in (SOURCE / "tools/pmc").iterdir()}, set())
 
     def test_no_circle_between_files(self):
         uses, circles = module_graph(), []

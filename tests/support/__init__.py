@@ -12,6 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PMC_BUILD", SOURCE / "build")).resolve()
 DATA = Path(os.environ.get("PMC_TEST_DATA", SOURCE.parent / "shared/data"))
+PMC = BUILD / "bin/pmc"
 PMCSTAT = BUILD / "bin/pmcstat"
 PMCCONTROL = BUILD / "bin/pmccontrol"
 ROOT = os.geteuid() == 0
@@ -80,6 +81,9 @@ class Case(unittest.TestCase):
         if status is not None:
             self.assertEqual(done.returncode, status, f"{argv}\n{done.stderr[-4000:]}")
         return done
+
+    def pmc(self, *args, **options):
+        return self.command(PMC, *args, **options)
 
     def pmcstat(self, *args, **options):
         return self.command(PMCSTAT, *args, **options)

@@ -138,7 +138,7 @@ free_log_file(struct log_file *file)
 }
 
 static int
-set_up(struct log_file *file, const char *name)
+set_up(struct log_file *file, const char *name, bool compressed)
 {
 	const char *const suffix = strrchr(name, '.');
 	const struct pmc_log_opts opts = {
@@ -151,7 +151,7 @@ set_up(struct log_file *file, const char *name)
 	file->fd = open_destination(file);
 	if (file->fd < 0)
 		return -1;
-	if (suffix != NULL && strcmp(suffix, ".zst") == 0 &&
+	if ((compressed || (suffix != NULL && strcmp(suffix, ".zst") == 0)) &&
 	    start_compressing(file) < 0)
 		return -1;
 	file->log = pmc_log_create(&opts);
@@ -159,7 +159,7 @@ set_up(struct log_file *file, const char *name)
 }
 
 struct log_file *
-log_file_open(const char *name)
+log_file_open(const char *name, bool compressed)
 {
 	struct log_file *const file = calloc(1, sizeof(*file));
 
@@ -168,7 +168,7 @@ log_file_open(const char *name)
 		return NULL;
 	}
 	file->fd = -1;
-	if (set_up(file, name) == 0)
+	if (set_up(file, name, compressed) == 0)
 		return file;
 	free_log_file(file);
 	return NULL;

@@ -1,13 +1,17 @@
-/* One log on its way to a file, pipe or socket, compressed if named *.zst. */
+/* One log on its way to a file, pipe or socket. */
 #ifndef ANALYSIS_RECORD_LOG_FILE_H
 #define ANALYSIS_RECORD_LOG_FILE_H
 
 #include <libpmc/record.h>
+#include <stdbool.h>
 
 struct log_file;
 
-/* `name' is a path, "-" or HOST:PORT. An older file stays until publishing. */
-struct log_file *log_file_open(const char *name);
+/*
+ * `name' is a path, "-" or HOST:PORT. An older file stays until publishing. One
+ * named *.zst is compressed in any case.
+ */
+struct log_file *log_file_open(const char *name, bool compressed);
 /* Puts the log in its place, where it can be read as it grows. Idempotent. */
 int log_file_publish(struct log_file *file);
 int log_file_add(struct log_file *file, const struct pmc_record *record);

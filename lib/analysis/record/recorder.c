@@ -85,9 +85,9 @@ open_log(const struct recorder *r)
 	char *name;
 
 	if (!rotates(r))
-		return log_file_open(r->options.log);
+		return log_file_open(r->options.log, r->options.compressed);
 	name = rotation_name(r->options.log, clock_ns(CLOCK_REALTIME));
-	file = name != NULL ? log_file_open(name) : NULL;
+	file = name != NULL ? log_file_open(name, r->options.compressed) : NULL;
 	free(name);
 	return file;
 }

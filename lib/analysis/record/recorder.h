@@ -6,9 +6,11 @@
 #define ANALYSIS_RECORD_RECORDER_H
 
 #include <libpmc/record.h>
+#include <stdbool.h>
 
 struct recorder_options {
 	const char *log; /* or NULL for none */
+	bool compressed; /* whatever its name */
 	/* With either, logs are rotated. They are checked once a second. */
 	uint64_t rotate_ns, rotate_bytes;
 	uint32_t rotate_keep; /* 0 keeps every log */

@@ -96,6 +96,7 @@ struct option_table {
 	 * split by blanks. NULL ends them.
 	 */
 	const char *const *exclusive;
+	bool permutes; /* options may follow operands */
 };
 
 #endif

@@ -7,12 +7,22 @@
 
 #include "analysis/format/formats.h"
 #include "analysis/util/failure.h"
-#include "base/array.h"
 #include "common/request/requests.h"
 #include "common/request/values.h"
 
 /* getopt_long(3) returns this plus the index of a long option. */
 enum { FIRST_LONG_CODE = 256 };
+
+static void
+spell(struct option_use *use, bool by_name)
+{
+	if (by_name)
+		(void)snprintf(
+		    use->name, sizeof(use->name), "--%s", use->row.name);
+	else
+		(void)snprintf(
+		    use->name, sizeof(use->name), "-%c", use->row.letter);
+}
 
 static void
 add_option(struct option_parser *parser, const struct option_section *section,
@@ -22,10 +32,8 @@ add_option(struct option_parser *parser, const struct option_section *section,
 
 	assert(parser->count < OPTIONS_MAX);
 	use = &parser->uses[parser->count++];
-	*use =
-	    (struct option_use) { row, section, .name = { '-', row.letter } };
-	if (row.name != NULL)
-		(void)snprintf(use->name, sizeof(use->name), "--%s", row.name);
+	*use = (struct option_use) { .row = row, .section = section };
+	spell(use, row.name != NULL);
 }
 
 static struct option_row
@@ -107,15 +115,6 @@ store_text(const struct option_use *use, const char *text, const char **field)
 }
 
 static int
-store_word(const char *word, struct word_list *list)
-{
-	if (!ARRAY_RESERVE(list->items, list->capacity, list->count + 1))
-		return failure_no_memory();
-	list->items[list->count++] = word;
-	return 0;
-}
-
-static int
 store_number(const struct option_use *use, const char *text, uint32_t *field)
 {
 	uint64_t number;
@@ -140,7 +139,7 @@ store(struct option_parser *parser, const struct option_use *use, char *text)
 	case OPTION_TEXT:
 		return store_text(use, text, field);
 	case OPTION_LIST:
-		return store_word(text, field);
+		return word_list_add(field, text);
 	case OPTION_NUMBER:
 		return store_number(use, text, field);
 	case OPTION_DURATION:
@@ -166,9 +165,11 @@ use_of_code(struct option_parser *parser, int code)
 	struct option_use *use = parser->uses;
 
 	if (code >= FIRST_LONG_CODE)
-		return &parser->uses[code - FIRST_LONG_CODE];
-	while (use->row.letter != code)
-		use++;
+		use += code - FIRST_LONG_CODE;
+	else
+		while (use->row.letter != code)
+			use++;
+	spell(use, code >= FIRST_LONG_CODE);
 	return use;
 }
 
@@ -198,7 +199,7 @@ describe_to_getopt(
     const struct option_parser *parser, char *letters, struct option *names)
 {
 	/* "+" stops at an operand; ":" tells of a missing argument. */
-	letters = stpcpy(letters, "+:");
+	letters = stpcpy(letters, parser->table->permutes ? ":" : "+:");
 	for (size_t i = 0; i < parser->count; i++) {
 		const struct option_row *row = &parser->uses[i].row;
 
@@ -243,14 +244,22 @@ options_parse(struct option_parser *parser, int argc, char **argv)
 	return 0;
 }
 
+static bool
+is_spelling_of(const struct option_row *row, const char *word, size_t length)
+{
+	if (length == 2 && word[1] == row->letter)
+		return true;
+	return row->name != NULL && length == strlen(row->name) + 2 &&
+	    word[1] == '-' && memcmp(word + 2, row->name, length - 2) == 0;
+}
+
 bool
 option_is_among(const struct option_use *use, const char *names)
 {
 	while (*names != '\0') {
 		const size_t length = strcspn(names, " ");
 
-		if (length == strlen(use->name) &&
-		    memcmp(names, use->name, length) == 0)
+		if (is_spelling_of(&use->row, names, length))
 			return true;
 		names += length + (names[length] == ' ');
 	}

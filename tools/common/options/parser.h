@@ -13,8 +13,9 @@ enum { OPTIONS_MAX = 128 };
 struct option_use {
 	struct option_row row;
 	const struct option_section *section;
-	char name[32]; /* with its dashes; the long one if it has both */
-	int position;  /* of its last use among all uses, from 1; or 0 */
+	char
+	    name[32]; /* with its dashes; as last typed, or else the long one */
+	int position; /* of its last use among all uses, from 1; or 0 */
 	const struct option_use *replaced_by; /* before it had any effect */
 };
 
@@ -41,7 +42,7 @@ struct option_rule {
 
 void options_init(struct option_parser *parser,
     const struct option_table *table, void *values);
-/* Stops at the first operand. The values point into argv. */
+/* Stops at the first operand, unless it permutes. Values point into argv. */
 int options_parse(struct option_parser *parser, int argc, char **argv);
 
 bool option_is_among(const struct option_use *use, const char *names);

@@ -9,6 +9,7 @@ enum unwind_mode { UNWIND_AUTO, UNWIND_FP, UNWIND_DWARF };
 
 struct record_request {
 	const char *log; /* a path, "-" or HOST:PORT; NULL for no log */
+	bool compressed; /* whatever its name */
 	enum unwind_mode unwind;
 	bool off_cpu;
 	bool snapshot; /* keep only the end of each trace */

@@ -175,6 +175,7 @@ set_up(struct recording *r)
 		.arg = r,
 		.aux_bytes = o->request->trace_bytes };
 	const struct recorder_options logging = { .log = o->request->log,
+		.compressed = o->request->compressed,
 		.rotate_ns = o->request->rotate_ns,
 		.rotate_bytes = o->request->rotate_bytes,
 		.rotate_keep = o->request->rotate_keep,

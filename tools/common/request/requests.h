@@ -84,6 +84,11 @@ request_has_target(const struct run_request *request)
 	    request->target.cgroups.count > 0;
 }
 
+int word_list_add(struct word_list *list, const char *word);
+
+/* Adds the events to count or sample, as `model' says, if none are named. */
+int request_add_default_events(
+    struct run_request *request, const struct event_request *model);
 void request_free(struct run_request *request);
 
 #endif

@@ -46,20 +46,12 @@ choose_format(const struct option_parser *parser)
 }
 
 static int
-add_default_counts(struct pmcstat_options *o)
+add_defaults_for(struct pmcstat_options *o, enum event_use use)
 {
-	struct run_request *r = &o->request;
+	const struct event_request model =
+	    take_event_settings(o, use, !request_has_target(&o->request));
 
-	if (add_events(o,
-		r->count.topdown ?
-		    "task-clock" :
-		    "task-clock,context-switches,cpu-migrations,page-faults",
-		USE_COUNT, !request_has_target(r)) < 0)
-		return -1;
-	/* Without task-clock nothing works, and its refusal says why. */
-	for (size_t i = 1; i < r->events.count; i++)
-		r->events.items[i].flags |= PMC_EVENT_OPTIONAL;
-	return 0;
+	return request_add_default_events(&o->request, &model);
 }
 
 /* The outputs decide: counts, samples, or both with the counts first. */
@@ -79,11 +71,9 @@ add_default_events(const struct option_parser *parser)
 			"descendants; name events with -p or -P");
 	if (r->target.cgroups.count == 0 && request_has_target(r))
 		o->next.flags |= PMC_EVENT_DESCENDANTS;
-	if (counts && add_default_counts(o) < 0)
+	if (counts && add_defaults_for(o, USE_COUNT) < 0)
 		return -1;
-	return samples ?
-	    add_events(o, "cpu-clock", USE_SAMPLE, !request_has_target(r)) :
-	    0;
+	return samples ? add_defaults_for(o, USE_SAMPLE) : 0;
 }
 
 /*

@@ -9,9 +9,9 @@ enum { RUNS_MAX = 100000, DEPTH_MAX = 65536 };
 #define OWN_FIELD(kind, member) \
 	.type = OPTION_##kind, .field = offsetof(struct pmcstat_options, member)
 
-int
-add_events(struct pmcstat_options *options, const char *text,
-    enum event_use use, bool system)
+struct event_request
+take_event_settings(
+    struct pmcstat_options *options, enum event_use use, bool system)
 {
 	struct event_request model = options->next;
 	uint32_t applicable = system ? 0 : PMC_EVENT_DESCENDANTS;
@@ -26,21 +26,24 @@ add_events(struct pmcstat_options *options, const char *text,
 	model.use = use;
 	model.system = system;
 	options->next.filter = NULL;
-	return event_list_add(&options->request.events, text, &model);
+	return model;
 }
 
 static int
 set_event(
     struct option_parser *parser, const struct option_use *use, char *argument)
 {
+	struct pmcstat_options *options = parser->values;
 	enum event_use purpose = USE_TRACE;
+	struct event_request model;
 
 	if (option_is_among(use, "-p -s"))
 		purpose = USE_COUNT;
 	else if (option_is_among(use, "-P -S"))
 		purpose = USE_SAMPLE;
-	return add_events(
-	    parser->values, argument, purpose, option_is_among(use, "-s -S"));
+	model = take_event_settings(
+	    options, purpose, option_is_among(use, "-s -S"));
+	return event_list_add(&options->request.events, argument, &model);
 }
 
 static struct event_request *

@@ -34,9 +34,9 @@ enum { NEEDS_GMON_OR_LOG = NEEDS_FIRST_FREE };
 
 extern const struct option_table pmcstat_table;
 
-/* Adds events under the toggles that apply to their kind. */
-int add_events(struct pmcstat_options *options, const char *text,
-    enum event_use use, bool system);
+/* The settings in force that apply to such an event. It uses up the filter. */
+struct event_request take_event_settings(
+    struct pmcstat_options *options, enum event_use use, bool system);
 
 static inline bool
 action_is_live(enum action action)

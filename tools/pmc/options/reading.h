@@ -1,0 +1,29 @@
+/* The options of the subcommands that read recordings. */
+#ifndef PMC_OPTIONS_READING_H
+#define PMC_OPTIONS_READING_H
+
+#include "pmc/options/common_rows.h"
+
+extern const struct option_row input_rows[]; /* -i */
+/* --process, --thread, --event, --cpu and --time, into request.report. */
+extern const struct option_row selection_rows[];
+extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
+
+/* clang-format off */
+/* The sections that end the options of a reader that names functions. */
+#define READING_SECTIONS \
+	{ "Which samples:\n", .rows = input_rows }, \
+	{ .rows = selection_rows }, \
+	{ "Names:\n", .rows = frame_rows }, \
+	{ .rows = symbol_rows }, \
+	{ "", .rows = verbosity_rows }
+/* clang-format on */
+
+/*
+ * Completes request.logs and request.report, and checks the request's files,
+ * so add any outputs first. Operands are inputs, as if each followed -i; a
+ * subcommand that has another use for them clears parser->operands first.
+ */
+int reading_prepare(struct option_parser *parser);
+
+#endif

@@ -1,0 +1,34 @@
+#include "pmc/subcommands.h"
+
+#include <string.h>
+
+/* To add a subcommand, define its struct in commands/, and list it. */
+/* clang-format off */
+#define EACH_SUBCOMMAND(ROW) \
+	/* Counting. */ \
+	/* Recording. */ \
+	ROW(subcommand_record) \
+	/* Where the time went. */ \
+	/* What happened when. */ \
+	/* Recordings as files. */ \
+	ROW(subcommand_export) \
+	/* This machine. */
+/* clang-format on */
+
+#define DECLARE(row) extern const struct subcommand row;
+#define ADDRESS(row) &(row),
+
+EACH_SUBCOMMAND(DECLARE)
+
+const struct subcommand *const subcommands[] = { EACH_SUBCOMMAND(ADDRESS)
+	    NULL };
+
+const struct subcommand *
+subcommand_named(const char *name)
+{
+	const struct subcommand *const *row = subcommands;
+
+	while (*row != NULL && strcmp((*row)->name, name) != 0)
+		row++;
+	return *row;
+}
