@@ -33,6 +33,11 @@ struct builder {
 	bool keep_time;
 	struct timeline_builder timeline;
 
+	bool leaves_only;
+	struct stack_path leaf;
+	builder_sample_fn *each_sample;
+	void *arg;
+
 	struct profile profile;
 	uint64_t chain[UNWIND_DEPTH_MAX];         /* of the sample in hand */
 	struct stack_cache *caches[STACK_CACHES]; /* by thread, modulo */
@@ -57,6 +62,9 @@ builder_create(const struct builder_options *options)
 	}
 	threads_init(&b->threads);
 	b->stacks.keep_order = options->keep_order;
+	b->leaves_only = options->leaves_only;
+	b->each_sample = options->each_sample;
+	b->arg = options->arg;
 	b->duration.filter = &b->filter;
 	b->keep_time = options->keep_time;
 	timeline_init(&b->timeline, &b->duration, &b->filter);
@@ -98,6 +106,17 @@ keep_sample_time(struct builder *b, const struct pmc_record *record,
 	    &b->events.items[entry->event], sample, entry->leaf);
 }
 
+static struct stack_path *
+path_to_keep(struct builder *b, struct stack_path *path)
+{
+	if (!b->leaves_only)
+		return path;
+	b->leaf.depth = 1;
+	b->leaf.kept = 0;
+	b->leaf.locations[0] = path->locations[path->depth - 1];
+	return &b->leaf;
+}
+
 static bool
 count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
     uint32_t thread, uint64_t weight)
@@ -117,8 +136,8 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	if (cache == NULL ||
 	    !stack_cache_update(cache, &b->locations, b->machine, record,
 		off_cpu_thread, quality) ||
-	    (entry = stacks_add(&b->stacks, &cache->path, event, thread,
-		 weight)) == PROFILE_NONE)
+	    (entry = stacks_add(&b->stacks, path_to_keep(b, &cache->path),
+		 event, thread, weight)) == PROFILE_NONE)
 		return false;
 	quality->samples++;
 	event_add_sample(totals, weight);
@@ -137,6 +156,19 @@ clip_to_range(
 		return filter_keeps_time(&b->filter, elapsed);
 	*weight = filter_overlap(&b->filter, elapsed, *weight);
 	return *weight > 0;
+}
+
+/* The sample must be the one last counted. */
+static int
+pass_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
+    uint32_t thread, uint64_t weight)
+{
+	const struct stack_path *path = &cache_for(b, thread)->path;
+	const struct builder_sample sample = { record,
+		duration_elapsed(&b->duration, record->time_ns), weight, event,
+		thread, path->locations, path->depth };
+
+	return b->each_sample(b->arg, &sample);
 }
 
 static int
@@ -168,9 +200,11 @@ add_sample(struct builder *b, const struct pmc_record *record)
 		unwind_sample(b->machine, &unwound, b->chain);
 		record = &unwound;
 	}
-	return count_sample(b, record, event, thread, weight) ?
-	    0 :
-	    failure_no_memory();
+	if (!count_sample(b, record, event, thread, weight))
+		return failure_no_memory();
+	return b->each_sample != NULL ?
+	    pass_sample(b, record, event, thread, weight) :
+	    0;
 }
 
 /* The first recording describes the profile. */
@@ -306,6 +340,21 @@ builder_add(void *builder, const struct pmc_record *record)
 		return 0;
 	errno = failure_kind() == FAILURE_INTERNAL ? ENOMEM : EINVAL;
 	return -1;
+}
+
+bool
+builder_in_range(const struct builder *b, const struct pmc_record *record)
+{
+	if (record->type == PMC_RECORD_LOST)
+		return duration_loss_in_range(&b->duration, record);
+	return filter_keeps_time(
+	    &b->filter, duration_elapsed(&b->duration, record->time_ns));
+}
+
+struct machine *
+builder_machine(struct builder *b)
+{
+	return b->machine;
 }
 
 static bool
