@@ -8,7 +8,7 @@
 #include "analysis/util/failure.h"
 #include "base/record.h"
 
-enum { PIECE_SIZE = 128 << 10, RECORD_MAGIC = 0xee };
+enum { PIECE_SIZE = 128 << 10, RECORD_MAGIC = 0xee, PAUSE_MS = 100 };
 
 struct pmclog_input {
 	struct input_source *source;
@@ -57,24 +57,27 @@ deliver_whole_events(struct pmclog_input *log)
 }
 
 static int
+deliver_record(struct pmclog_input *log, const struct pmc_record *record)
+{
+	if (record->type == PMC_RECORD_START) {
+		log->freebsd = record->u.start.origin == PMC_ORIGIN_FREEBSD;
+		log->begun = true;
+		log->ended = false;
+	} else if (record->type == PMC_RECORD_END) {
+		log->ended = true;
+	}
+	return log->deliver(log->arg, record);
+}
+
+static int
 deliver_whole_records(struct pmclog_input *log)
 {
 	const struct pmc_record *record;
 	int state;
 
-	while (
-	    (state = pmclog_read_record(log->parser, &record)) == PMCLOG_OK) {
-		if (record->type == PMC_RECORD_START) {
-			log->freebsd =
-			    record->u.start.origin == PMC_ORIGIN_FREEBSD;
-			log->begun = true;
-			log->ended = false;
-		} else if (record->type == PMC_RECORD_END) {
-			log->ended = true;
-		}
-		if (log->deliver(log->arg, record) < 0)
+	while ((state = pmclog_read_record(log->parser, &record)) == PMCLOG_OK)
+		if (deliver_record(log, record) < 0)
 			return -1;
-	}
 	return state == PMCLOG_ERROR ? fail_to_parse(log) : 0;
 }
 
@@ -105,6 +108,34 @@ deliver_piece(struct pmclog_input *log, char *piece, size_t size)
 			     deliver_whole_records(log);
 }
 
+/*
+ * To skip damage, the parser holds a block back until all of it has come. A
+ * block that is entered without that is still checked at its end, but cannot be
+ * repaired.
+ */
+static int
+deliver_unfinished_block(struct pmclog_input *log)
+{
+	const struct pmc_record *record;
+	int state;
+
+	(void)pmclog_configure(log->parser, 0);
+	state = pmclog_read_record(log->parser, &record);
+	(void)pmclog_configure(log->parser, PMCLOG_F_SKIP_DAMAGE);
+	if (state == PMCLOG_OK && deliver_record(log, record) < 0)
+		return -1;
+	return deliver_whole_records(log);
+}
+
+/* A full piece may have more behind it that zstd has already taken in. */
+static bool
+stalls_in_block(const struct pmclog_input *log, size_t got)
+{
+	return log->source->options->watched && !log->native && got > 0 &&
+	    got < PIECE_SIZE && pmclog_pending(log->parser) != 0 &&
+	    source_pauses(log->source, PAUSE_MS);
+}
+
 /* zstd cannot go on past damage, but the records before it are of use. */
 static int
 report_unpacking_failure(const struct pmclog_input *log)
@@ -129,7 +160,9 @@ read_pieces(struct pmclog_input *log, char *piece)
 	do {
 		if ((got = source_read(log->source, piece, PIECE_SIZE)) < 0)
 			return report_unpacking_failure(log);
-		if (deliver_piece(log, piece, (size_t)got) < 0)
+		if (deliver_piece(log, piece, (size_t)got) < 0 ||
+		    (stalls_in_block(log, (size_t)got) &&
+			deliver_unfinished_block(log) < 0))
 			return -1;
 	} while (got > 0);
 	return check_ending(log);

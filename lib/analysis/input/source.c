@@ -163,6 +163,13 @@ source_read(struct input_source *s, void *buffer, size_t size)
 }
 
 bool
+source_pauses(const struct input_source *s, int milliseconds)
+{
+	return poll(&(struct pollfd) { s->fd, POLLIN, 0 }, 1, milliseconds) ==
+	    0;
+}
+
+bool
 source_was_cut(const struct input_source *s)
 {
 	return s->zstd != NULL && unzstd_in_frame(s->zstd);

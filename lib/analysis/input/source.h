@@ -36,6 +36,8 @@ void source_close(struct input_source *source);
 
 /* Waits for at least one byte. Returns how many came, 0 at the end, or -1. */
 ssize_t source_read(struct input_source *source, void *buffer, size_t size);
+/* Whether no byte comes to the descriptor within that time. */
+bool source_pauses(const struct input_source *source, int milliseconds);
 /* Whether the end came in the middle of a zstd frame. */
 bool source_was_cut(const struct input_source *source);
 /* Whether a read failed because zstd found its data damaged. */

@@ -3,6 +3,7 @@
 #define ANALYSIS_INPUT_TYPES_H
 
 #include <libpmc/record.h>
+#include <stdbool.h>
 
 /* The text of a NOTICE that covers every file of its recording. */
 #define NOTICE_NO_BUILD_IDS \
@@ -15,6 +16,11 @@ struct input_options {
 	/* Called now and then; total is 0 if unknown. May be NULL. */
 	void (*progress)(void *arg, uint64_t done, uint64_t total);
 	void *progress_arg;
+	/*
+	 * Someone is watching. When the input pauses within a block of a
+	 * pmclog, its whole records are delivered ahead of the checksum.
+	 */
+	bool watched;
 	/*
 	 * If set, takes a pmclog's own events, CLOSELOG too, in place of
 	 * `deliver' and with its argument. perf.data still comes as records.

@@ -47,7 +47,9 @@ static void *
 read_all(void *arg)
 {
 	struct follower *f = arg;
-	const struct log_reader reader = { .deliver = deliver, .arg = f };
+	const struct log_reader reader = {
+		.deliver = deliver, .arg = f, .watched = true
+	};
 	sigset_t interrupt;
 
 	/* stop_reader() sends it. */

@@ -11,6 +11,7 @@ read_log_fd(const struct log_reader *reader, const char *name, int fd)
 	struct input_options options = {
 		.name = strcmp(name, "-") == 0 ? "standard input" : name,
 		.native = reader->native,
+		.watched = reader->watched,
 	};
 	int status;
 

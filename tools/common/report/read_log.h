@@ -10,6 +10,7 @@ struct log_reader {
 	int (*native)(void *arg, const struct pmclog_ev *event); /* or NULL */
 	void *arg;
 	struct progress *progress; /* or NULL */
+	bool watched;              /* as in struct input_options */
 };
 
 int read_log(const struct log_reader *reader, const char *name);
