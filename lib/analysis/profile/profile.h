@@ -79,6 +79,7 @@ struct profile_entry {
 	uint32_t event, thread;
 	uint32_t leaf; /* a node */
 	uint64_t samples, weight;
+	double squares; /* the sum of each sample's weight squared */
 };
 
 /* What the profile lacks. Times may be PMC_TIME_UNKNOWN. */

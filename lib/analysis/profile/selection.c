@@ -46,6 +46,7 @@ select_sample(const struct selector *s, const struct timeline_sample *sample)
 		return;
 	}
 	entry->samples++;
+	entry->squares += (double)weight * (double)weight;
 	entry->weight += min_u64(weight, UINT64_MAX - entry->weight);
 	event_add_sample(event, weight);
 	quality->samples++;
@@ -68,6 +69,7 @@ select_samples(const struct selector *s)
 	for (size_t i = 0; i < s->whole->nentries; i++) {
 		part->entries[i] = s->whole->entries[i];
 		part->entries[i].samples = part->entries[i].weight = 0;
+		part->entries[i].squares = 0;
 	}
 	for (size_t i = 0; i < line->nsamples; i++)
 		select_sample(s, &line->samples[i]);

@@ -90,6 +90,7 @@ stacks_add(struct stacks *s, struct stack_path *path, uint32_t event,
 	}
 	entry = &s->entries[at];
 	entry->samples++;
+	entry->squares += (double)weight * (double)weight;
 	entry->weight += min_u64(weight, UINT64_MAX - entry->weight);
 	return at;
 }
