@@ -2,30 +2,6 @@
 
 #include "analysis/util/failure.h"
 
-static bool
-is_cpu_time(const struct series *series)
-{
-	return event_is_time(series->event) && !event_is_weighed(series->event);
-}
-
-/* By name; failing that, one clock of CPU time is as good as another. */
-static uint32_t
-matching_series(const struct flame *flame, const struct report *report,
-    const struct series *old)
-{
-	for (int by_name = 1; by_name >= 0; by_name--)
-		for (uint32_t i = 0; i < report->nseries; i++) {
-			const struct series *series = &report->series[i];
-
-			if (series->samples != 0 &&
-			    flame->series[i].baseline == NULL &&
-			    (by_name ? strcmp(series->title, old->title) == 0 :
-				       is_cpu_time(series) && is_cpu_time(old)))
-				return i;
-		}
-	return PROFILE_NONE;
-}
-
 /* Fills in group_of, by the baseline's event. */
 static void
 pair_series(
@@ -33,76 +9,20 @@ pair_series(
 {
 	const struct report *baseline = report->baseline;
 
-	memset(group_of, 0xff, baseline->profile->nevents * sizeof(*group_of));
-	if (baseline->profile->quality.samples == 0)
-		warning("the baseline has no samples to compare with");
-	for (uint32_t i = 0; i < baseline->nseries; i++) {
-		const struct series *old = &baseline->series[i];
-		uint32_t match;
+	for (size_t i = 0; i < baseline->profile->nevents; i++) {
+		const uint32_t old = baseline->series_of[i];
+		struct flame_series *series;
 
-		if (old->samples == 0)
+		group_of[i] = old != PROFILE_NONE ?
+		    flame->pairing.series_of[old] :
+		    PROFILE_NONE;
+		if (group_of[i] == PROFILE_NONE)
 			continue;
-		match = matching_series(flame, report, old);
-		if (match == PROFILE_NONE) {
-			warning(
-			    "only the baseline has samples of %s; record both "
-			    "runs with the same event",
-			    old->title);
-			continue;
-		}
-		flame->series[match].baseline = old;
-		flame->series[match].weighed &= old->weight != 0;
-		for (size_t j = 0; j < baseline->profile->nevents; j++)
-			if (baseline->series_of[j] == i)
-				group_of[j] = match;
+		series = &flame->series[group_of[i]];
+		series->baseline = &baseline->series[old];
+		series->weighed = series_has_weights(series->series) &&
+		    series_has_weights(series->baseline);
 	}
-}
-
-/* The process that has over half of the samples, where there is one. */
-static const char *
-main_process(const struct profile *profile)
-{
-	const char *leader = NULL;
-	uint64_t lead = 0;
-
-	for (size_t i = 0; i < profile->nentries; i++) {
-		const struct profile_entry *entry = &profile->entries[i];
-		const char *name = profile->threads[entry->thread].process;
-
-		if (leader != NULL &&
-		    (name == leader || strcmp(name, leader) == 0)) {
-			lead += entry->samples;
-		} else if (entry->samples <= lead) {
-			lead -= entry->samples;
-		} else {
-			lead = entry->samples - lead;
-			leader = name;
-		}
-	}
-	return leader;
-}
-
-static bool
-has_process(const struct profile *profile, const char *name)
-{
-	for (size_t i = 0; i < profile->nthreads; i++)
-		if (strcmp(profile->threads[i].process, name) == 0)
-			return true;
-	return false;
-}
-
-/* Two builds of a program are often kept under two names. */
-static void
-pair_processes(
-    struct flame *flame, const struct profile *now, const struct profile *old)
-{
-	const char *from = main_process(old), *to = main_process(now);
-
-	if (from == NULL || to == NULL || has_process(now, from) ||
-	    has_process(old, to))
-		return;
-	flame->process_from = from;
-	flame->process_to = to;
 }
 
 static int
@@ -134,12 +54,12 @@ add_baseline(struct flame *flame, const struct report *report,
 	if (group_of == NULL)
 		return failure_no_memory();
 	pair_series(flame, report, group_of);
-	pair_processes(flame, report->profile, old);
 	source.profile = old;
 	source.group_of = group_of;
 	source.baseline = true;
-	source.process_from = flame->process_from;
-	source.process_to = flame->process_to;
+	source.objects = flame->pairing.baseline_objects;
+	source.process_from = flame->pairing.process_from;
+	source.process_to = flame->pairing.process_to;
 	status =
 	    add_profile(flame, source, by_thread, report->profile->nthreads);
 	free(group_of);
@@ -149,7 +69,7 @@ add_baseline(struct flame *flame, const struct report *report,
 int
 flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 {
-	const struct named_stacks_source source = { .profile = report->profile,
+	struct named_stacks_source source = { .profile = report->profile,
 		.group_of = report->series_of,
 		.leaf = report->options.leaf,
 		.lines = report->options.lines,
@@ -157,15 +77,19 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 		/* Two runs have the same names, but not the same ids. */
 		.no_tids = report->baseline != NULL };
 
-	*flame =
-	    (struct flame) { .stacks.labels.by_name = report->baseline != NULL,
-		    .series = calloc(
-			report->nseries + 1, sizeof(struct flame_series)) };
+	*flame = (struct flame) { .series = calloc(report->nseries + 1,
+				      sizeof(struct flame_series)) };
 	if (flame->series == NULL)
 		return failure_no_memory();
 	for (size_t i = 0; i < report->nseries; i++)
 		flame->series[i] = (struct flame_series) { &report->series[i],
 			NULL, report->series[i].weight != 0 };
+	if (report->baseline != NULL &&
+	    pairing_find(&flame->pairing, report) < 0)
+		return -1;
+	for (size_t i = 0; i < flame->pairing.notes.count; i++)
+		warning("%s", flame->pairing.notes.lines[i]);
+	source.objects = flame->pairing.objects;
 	if (add_profile(flame, source, by_thread, 0) < 0 ||
 	    (report->baseline != NULL &&
 		add_baseline(flame, report, source, by_thread) < 0))
@@ -179,5 +103,6 @@ void
 flame_free(struct flame *flame)
 {
 	named_stacks_free(&flame->stacks);
+	pairing_free(&flame->pairing);
 	free(flame->series);
 }

@@ -14,7 +14,7 @@ struct flame_series {
 struct flame {
 	struct named_stacks stacks;
 	struct flame_series *series;
-	const char *process_from, *process_to; /* as in named_stacks_source */
+	struct pairing pairing; /* zeroed if there is no baseline */
 };
 
 /* Needs flame_free(), even if it fails. */

@@ -76,11 +76,11 @@ put_threads(struct json *json, const struct flame *flame,
 		json_bool(json, baseline);
 		for (size_t j = 0; j < nitems(names); j++) {
 			const bool renamed = baseline &&
-			    flame->process_from != NULL &&
-			    strcmp(names[j], flame->process_from) == 0;
+			    flame->pairing.process_from != NULL &&
+			    strcmp(names[j], flame->pairing.process_from) == 0;
 
-			if (!put_raw_text(
-				json, renamed ? flame->process_to : names[j]))
+			if (!put_raw_text(json,
+				renamed ? flame->pairing.process_to : names[j]))
 				return false;
 		}
 		json_close(json, ']');

@@ -15,6 +15,35 @@ struct label_cache {
 	uint32_t *node_of;     /* not labels: our nodes */
 };
 
+/* The object as a part of which a comparison takes the function, or NULL. */
+static const char *
+merged_into(
+    const struct label_cache *c, const struct profile_function *function)
+{
+	const struct paired_object *object;
+
+	if (c->source->objects == NULL || function->object == PROFILE_NONE)
+		return NULL;
+	object = &c->source->objects[function->object];
+	return object->merge == MERGE_ALL ||
+		(object->merge == MERGE_UNNAMED && !function->named) ?
+	    object->path :
+	    NULL;
+}
+
+static uint32_t
+label_object(struct label_cache *c, const char *path)
+{
+	uint32_t label;
+	char *text;
+
+	if (asprintf(&text, "[%s]", path_base(path)) < 0)
+		return TABLE_NONE;
+	label = labels_intern(&c->stacks->labels, text, path, LABEL_UNNAMED);
+	free(text);
+	return label;
+}
+
 static uint32_t
 label_function(struct label_cache *c, const struct profile_function *function,
     const char *text)
@@ -22,16 +51,20 @@ label_function(struct label_cache *c, const struct profile_function *function,
 	const struct profile_object *object = function->object != PROFILE_NONE ?
 	    &c->source->profile->objects[function->object] :
 	    NULL;
+	const char *path = object != NULL ? object->path : NULL;
 	enum label_kind kind = LABEL_USER;
 
+	if (object != NULL && c->source->objects != NULL)
+		path = c->source->objects[function->object].path;
+	if (merged_into(c, function) != NULL)
+		return label_object(c, path);
 	if (object == NULL && function->name[0] == '[')
 		kind = LABEL_MARK;
 	else if (object != NULL && object->kernel)
 		kind = LABEL_KERNEL;
 	else if (!function->named)
 		kind = LABEL_UNNAMED;
-	return labels_intern(&c->stacks->labels, text,
-	    object != NULL ? object->path : NULL, kind);
+	return labels_intern(&c->stacks->labels, text, path, kind);
 }
 
 static bool
@@ -153,6 +186,12 @@ add_location(struct label_cache *c, uint32_t node, uint32_t location)
 	    &c->source->profile->locations[location];
 
 	if (c->by_location[location] == TABLE_NONE) {
+		const struct profile_function *function =
+		    location_function(c->source->profile, at);
+
+		if (merged_into(c, function) != NULL)
+			return find_node(c->stacks, node,
+			    label_frame(c, at->first_frame + at->nframes - 1));
 		for (uint32_t i = at->nframes - 1; i > 0; i--)
 			if ((node = find_node(c->stacks, node,
 				 label_frame(c, at->first_frame + i))) ==
@@ -164,6 +203,25 @@ add_location(struct label_cache *c, uint32_t node, uint32_t location)
 		c->by_location[location] = label_frame(c, at->first_frame);
 	}
 	return find_node(c->stacks, node, c->by_location[location]);
+}
+
+/* Calls within merged code leave one frame, however deep they go in each run.
+ */
+static bool
+stays_in_merged_code(struct label_cache *c, struct profile_node node)
+{
+	const struct profile *p = c->source->profile;
+	const char *path;
+
+	if (c->source->objects == NULL || node.caller == PROFILE_NONE)
+		return false;
+	path =
+	    merged_into(c, location_function(p, &p->locations[node.location]));
+	return path != NULL &&
+	    path ==
+	    merged_into(c,
+		location_function(
+		    p, &p->locations[p->nodes[node.caller].location]));
 }
 
 static bool
@@ -179,6 +237,10 @@ add_nodes(struct label_cache *c)
 		    names_thread(
 			location_function(p, &p->locations[node.location]))) {
 			c->node_of[i] = PROFILE_NONE;
+			continue;
+		}
+		if (stays_in_merged_code(c, node)) {
+			c->node_of[i] = c->node_of[node.caller];
 			continue;
 		}
 		c->node_of[i] = add_location(c,
@@ -207,6 +269,7 @@ add_entry(struct label_cache *c, const struct profile_entry *entry)
 		.leaf = c->node_of[entry->leaf],
 		.samples = entry->samples,
 		.weight = entry->weight,
+		.entry = (uint32_t)(entry - source->profile->entries),
 		.baseline = source->baseline,
 	};
 
@@ -251,6 +314,9 @@ named_stacks_add(
 	    add_nodes(&c);
 	for (size_t i = 0; ok && i < p->nentries; i++)
 		ok = add_entry(&c, &p->entries[i]);
+	if (ok && source->node_of != NULL)
+		memcpy(
+		    source->node_of, c.node_of, p->nnodes * sizeof(uint32_t));
 	free(c.by_frame);
 	return ok ? 0 : failure_no_memory();
 }

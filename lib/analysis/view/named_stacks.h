@@ -6,7 +6,7 @@
 #define ANALYSIS_VIEW_NAMED_STACKS_H
 
 #include "analysis/view/labels.h"
-#include "analysis/view/report.h"
+#include "analysis/view/pairing.h"
 #include "analysis/view/tree_walk.h"
 
 struct named_stack {
@@ -14,6 +14,7 @@ struct named_stack {
 	uint32_t process; /* a label, or TABLE_NONE */
 	uint32_t leaf;    /* a node */
 	uint64_t samples, weight;
+	uint32_t entry; /* of its profile; after sorting, one of those merged */
 	bool baseline;
 };
 
@@ -42,6 +43,8 @@ struct named_stacks_source {
 	bool no_tids;      /* take the ids out of frames that name a thread */
 	bool baseline;
 	const char *process_from, *process_to; /* one to rename, or NULL */
+	const struct paired_object *objects;   /* in a comparison; or NULL */
+	uint32_t *node_of; /* if set, gets our node for each of the profile's */
 };
 
 int named_stacks_add(

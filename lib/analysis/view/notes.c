@@ -10,7 +10,8 @@
 #include "analysis/view/gaps.h"
 #include "base/array.h"
 
-PRINTF_LIKE(2, 3) static void note(struct notes *notes, const char *format, ...)
+void
+note(struct notes *notes, const char *format, ...)
 {
 	char *raw, *clean = NULL;
 	va_list args;

@@ -22,6 +22,8 @@ profile_marks_cuts(const struct profile *profile)
 /* False if out of memory. Needs notes_free() either way. */
 bool notes_compose(struct notes *notes, const struct profile *profile,
     const struct series *series, size_t nseries);
+/* Adds a line, which is escaped here. */
+void note(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 void notes_free(struct notes *notes);
 
 #endif

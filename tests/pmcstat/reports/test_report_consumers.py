@@ -6,7 +6,7 @@ import re
 import struct
 import xml.etree.ElementTree as ElementTree
 
-from scripted import (FLAWS, HOSTILE, MS, OFF_CPU, ReportCase, begun, flawed, hostile, read_folded,
+from scripted import (FLAWS, HOSTILE, MEMCPY, MS, OFF_CPU, ReportCase, begun, flawed, hostile, read_folded,
                       simple)
 from support import need, workload
 
@@ -205,6 +205,24 @@ class Picture(ReportCase):
         self.assertGreater(tints["grows"][0], tints["grows"][2])
         self.assertLess(tints["shrinks"][0], tints["shrinks"][2])
         self.assertEqual(len(set(tints["wavers"])), 1)
+
+    def titles(self, new, old):
+        return [re.sub(r" \((\d+) samples.*; baseline (.*)\)", r" \1 \2", title)
+                for title, _ in self.frames(new, "--baseline", self.log(old, "old"))]
+
+    def test_namesakes_stay_apart_and_rebuilt_objects_pair_up(self):
+        old, new = begun("app-old"), begun("app")
+        for log, program, library, count in ((old, "/old/app-old", "/old/libz-1.2.so", 5),
+                                             (new, "/new/app", "/new/libz.so.2", 50)):
+            log.samples(10, [("work", program)])
+            log.samples(count, [("work", library)])
+        self.assertEqual(self.titles(new, old), ["app 60 15.000 ms", "work 10 10.000 ms", "work 50 5.000 ms"])
+
+    def test_a_stripped_rebuild_is_compared_as_a_whole(self):
+        old, new = begun(), begun()
+        old.samples(30, ["main", "load", "fill", MEMCPY])
+        new.samples(30, [None, None, MEMCPY])
+        self.assertEqual(self.titles(new, old), ["app 30 30.000 ms", "[app] 30 30.000 ms", "memcpy 30 30.000 ms"])
 
     def test_hostile_names(self):
         self.assertLessEqual(set(HOSTILE.values()), {title.rsplit(" (", 1)[0] for title, _ in self.frames(hostile())})
