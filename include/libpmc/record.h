@@ -83,6 +83,8 @@ struct pmc_record_event {
 #define PMC_SAMPLE_OVERFLOW 0x8u
 /* The chain is known to reach the thread's entry. */
 #define PMC_SAMPLE_WHOLE 0x10u
+/* With TRUNCATED: the kernel stopped at kernel.perf_event_max_stack frames. */
+#define PMC_SAMPLE_MAX_STACK 0x20u
 /* On WAKEUP: an interrupt did it, not the thread that it interrupted. */
 #define PMC_SAMPLE_INTERRUPT 0x200u
 #define PMC_SAMPLE_KERNEL_UNKNOWN UINT32_MAX

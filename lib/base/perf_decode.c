@@ -441,8 +441,9 @@ pmci_perf_callchain(const struct perf_layout *layout,
 		}
 	}
 	/* The kernel stops at its limit without a sign. */
-	if ((depth != 0 && depth == max_stack) ||
-	    context == CONTEXT_USER_DEFERRED)
+	if (depth != 0 && depth == max_stack)
+		out->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_MAX_STACK;
+	if (context == CONTEXT_USER_DEFERRED)
 		out->flags |= PMC_SAMPLE_TRUNCATED;
 	out->chain = chain;
 	out->depth = depth;

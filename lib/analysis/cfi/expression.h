@@ -18,18 +18,31 @@ struct stack_copy {
 	const uint8_t *bytes;
 	uint64_t address, size;
 	uint64_t missed; /* the last address that could not be read */
+	bool narrow;     /* its words have 32 bits */
 };
+
+static inline uint64_t
+stack_word(const struct stack_copy *stack)
+{
+	return stack->narrow ? sizeof(uint32_t) : sizeof(uint64_t);
+}
 
 static inline bool
 stack_read(struct stack_copy *stack, uint64_t address, uint64_t *value)
 {
 	const uint64_t at = address - stack->address;
+	uint32_t half;
 
-	if (at >= stack->size || stack->size - at < sizeof(*value)) {
+	if (at >= stack->size || stack->size - at < stack_word(stack)) {
 		stack->missed = address;
 		return false;
 	}
-	memcpy(value, stack->bytes + at, sizeof(*value));
+	if (stack->narrow) {
+		memcpy(&half, stack->bytes + at, sizeof(half));
+		*value = half;
+	} else {
+		memcpy(value, stack->bytes + at, sizeof(*value));
+	}
 	return true;
 }
 

@@ -36,7 +36,11 @@ enum cfi_row_kind {
 struct cfi_row {
 	uint16_t kind, count;
 	bool simple; /* every register is loaded from the CFA */
-	uint8_t unused[3];
+	/* The frame pointer points at a frame record, whatever the CFA's rule.
+	 */
+	bool has_record;
+	bool inferred; /* from the instructions, not from a table */
+	uint8_t unused;
 	struct register_rule cfa, pc;
 	struct register_rule saved[REGISTERS];
 };

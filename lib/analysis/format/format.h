@@ -41,6 +41,7 @@ struct report_format {
 	bool binary;      /* not for a terminal */
 	bool gzip;        /* what it writes is compressed on the way out */
 	bool prose; /* its readers pass over lines that they do not know */
+	bool shows_notes; /* it prints the report's notes for people to read */
 	/* If set, a file ends with the report's notes, each after this. */
 	const char *note_prefix;
 

@@ -1,6 +1,10 @@
 #include "analysis/machine/unwind.h"
 
+#include <dwarf.h>
+
+#include "analysis/cfi/call_site.h"
 #include "analysis/cfi/rows.h"
+#include "analysis/machine/kernel_chain.h"
 #include "analysis/machine/process.h"
 #include "base/macros.h"
 #include "base/record.h"
@@ -36,7 +40,11 @@ struct unwinder {
 	uint64_t pc;
 	bool exact;      /* pc is where it was stopped, not a return address */
 	bool sp_guessed; /* it is only a lower bound */
+	bool unchecked;  /* no table vouches that pc is a return address */
 	const struct operation *operations; /* of the current row */
+
+	struct kernel_chain kernel;
+	bool joined; /* it follows `kernel', and knows no registers */
 };
 
 /* False if the program counter or the stack pointer is missing. */
@@ -67,8 +75,23 @@ begin(struct unwinder *w, const struct pmc_record_sample *s)
 		.address = w->regs.values[w->arch->sp],
 		.size = s->stack != NULL ? s->stack_size : 0 };
 	w->exact = true;
-	w->sp_guessed = false;
+	w->sp_guessed = w->unchecked = w->joined = false;
 	return true;
+}
+
+/* The user's part of the chain begins with the address, which is dropped. */
+static void
+take_kernel_chain(struct unwinder *w, const struct pmc_record_sample *s)
+{
+	const bool usable =
+	    s->kernel_depth < s->depth && (w->regs.known >> w->arch->fp & 1);
+
+	w->kernel = (struct kernel_chain) { 0 };
+	if (usable)
+		w->kernel = (struct kernel_chain) { s->chain + s->kernel_depth +
+			    1,
+			s->depth - s->kernel_depth - 1,
+			w->regs.values[w->arch->fp], w->arch->address_mask };
 }
 
 static bool
@@ -180,6 +203,7 @@ step_by_row(struct unwinder *w, const struct cfi_row *row)
 		restore(w, row, cfa);
 	w->pc = pc & w->arch->address_mask;
 	w->exact = row->kind == ROW_SIGNAL;
+	w->unchecked = row->inferred && !w->exact;
 	w->sp_guessed = false;
 	return true;
 }
@@ -188,19 +212,21 @@ static bool
 step_by_frame_pointer(struct unwinder *w)
 {
 	const unsigned sp = w->arch->sp, fp = w->arch->fp;
+	const uint64_t word = stack_word(&w->stack);
 	uint64_t record, pc;
 
 	if (!(w->regs.known >> fp & 1))
 		return false;
 	record = w->regs.values[fp];
-	if (record < w->regs.values[sp] || record % 8 != 0 ||
-	    !stack_read(&w->stack, record + 8, &pc) || pc == 0 ||
+	if (record < w->regs.values[sp] || record % word != 0 ||
+	    !stack_read(&w->stack, record + word, &pc) || pc == 0 ||
 	    !stack_read(&w->stack, record, &w->regs.values[fp]))
 		return false;
-	w->regs.values[sp] = record + 16;
+	w->regs.values[sp] = record + 2 * word;
 	w->regs.known = 1u << sp | 1u << fp;
 	w->pc = pc & w->arch->address_mask;
 	w->exact = false;
+	w->unchecked = true;
 	w->sp_guessed = w->arch == &arm64;
 	return true;
 }
@@ -234,13 +260,127 @@ step_by_link(
 	return true;
 }
 
-/* A mapping of code is whole pages, which may run on to the file's data. */
+/* The rule by which a row restores the frame pointer from memory, or NULL. */
+static const struct register_rule *
+saved_frame_pointer(const struct unwinder *w, const struct cfi_row *row)
+{
+	for (const struct register_rule *r = row->saved;
+	     r < row->saved + row->count; r++)
+		if (r->target == w->arch->fp && r->load)
+			return r;
+	return NULL;
+}
+
+/* gcc's rule in a function that realigns its stack: saved where it points. */
 static bool
-is_padding(const struct mapping *in, uint64_t address)
+is_saved_at_itself(const struct unwinder *w, const struct register_rule *fp)
+{
+	const struct operation *last =
+	    w->operations + fp->offset + fp->source - 1;
+
+	return fp->source <= 2 && last->code == DW_OP_breg0 + w->arch->fp &&
+	    last->operand == 0;
+}
+
+/* Whether the row alone shows that the frame pointer leads to the caller. */
+static bool
+keeps_frame_record(const struct unwinder *w, const struct cfi_row *row)
+{
+	const struct register_rule *fp = saved_frame_pointer(w, row);
+
+	if (row->kind != ROW_CALL || fp == NULL)
+		return false;
+	if (fp->base == FROM_EXPRESSION)
+		return is_saved_at_itself(w, fp);
+	if (fp->base != FROM_CFA || row->pc.base != FROM_CFA || !row->pc.load ||
+	    row->pc.offset - (int64_t)fp->offset !=
+		(int64_t)stack_word(&w->stack))
+		return false;
+	/* On arm64 the CFA stays with the stack pointer. */
+	return row->has_record || (w->arch == &arm64 && !w->exact) ||
+	    (row->cfa.base == FROM_REGISTER && row->cfa.source == w->arch->fp &&
+		!row->cfa.load && (int64_t)row->cfa.offset + fp->offset == 0);
+}
+
+/* The same, from the registers: it points just below the return address. */
+static bool
+points_at_frame_record(struct unwinder *w, const struct cfi_row *row)
+{
+	uint64_t cfa;
+
+	return row->kind == ROW_CALL && saved_frame_pointer(w, row) != NULL &&
+	    row->pc.base == FROM_CFA && row->pc.load &&
+	    find_cfa(w, row, &cfa) &&
+	    cfa + (uint64_t)row->pc.offset ==
+	    w->regs.values[w->arch->fp] + stack_word(&w->stack);
+}
+
+static bool
+step_by_kernel_chain(struct unwinder *w)
+{
+	if (!w->joined &&
+	    (!(w->regs.known >> w->arch->fp & 1) ||
+		!kernel_chain_seek(
+		    &w->kernel, w->stack, w->regs.values[w->arch->fp])))
+		return false;
+	w->joined = true;
+	if (w->kernel.count == 0)
+		return false;
+	w->pc = *w->kernel.returns++ & w->arch->address_mask;
+	w->kernel.count--;
+	w->exact = false;
+	w->unchecked = true;
+	return true;
+}
+
+/*
+ * Code without tables may use the frame pointer for anything, so it is followed
+ * out of the copy only up the same stack.
+ */
+static bool
+points_up_the_stack(const struct unwinder *w)
+{
+	return w->regs.values[w->arch->fp] - w->regs.values[w->arch->sp] <
+	    STACK_BYTES_MAX;
+}
+
+/*
+ * Moves to the caller, by the copy as far as that goes, and then by the
+ * kernel's chain for as long as each frame is known to keep a frame record.
+ */
+static inline bool
+step(struct unwinder *w, const struct cfi_row *row,
+    const struct process *process, const struct mapping *in)
+{
+	if (w->joined)
+		return (row->kind == ROW_NONE || keeps_frame_record(w, row)) &&
+		    step_by_kernel_chain(w);
+	w->stack.missed = 0;
+	if (row->kind == ROW_NONE)
+		return step_by_link(w, process, in) ||
+		    step_by_frame_pointer(w) ||
+		    (points_up_the_stack(w) && step_by_kernel_chain(w));
+	return step_by_row(w, row) ||
+	    ((keeps_frame_record(w, row) || points_at_frame_record(w, row)) &&
+		step_by_kernel_chain(w));
+}
+
+/* Whether the file's code shows that a frame's pc is no return address. */
+static bool
+is_false_return(const struct unwinder *w, const struct cfi_row *row,
+    const struct mapping *in)
 {
 	const struct binary *b = in->image != NULL ? in->image->binary : NULL;
+	const uint64_t pc = w->pc - in->bias;
 
-	return b != NULL && !binary_is_code(b, address - in->bias);
+	if (b == NULL)
+		return false;
+	/* A mapping of code is whole pages, which may run on to its data. */
+	if (row->kind == ROW_NONE && !binary_is_code(b, pc - !w->exact))
+		return true;
+	return w->unchecked &&
+	    (row->kind == ROW_CALL || row->kind == ROW_NONE) &&
+	    !may_follow_call(b, pc);
 }
 
 static const struct cfi_row no_row = { .kind = ROW_NONE };
@@ -295,25 +435,20 @@ walk_stack(struct unwinder *w, const struct process *process, uint64_t *chain,
 		/* What is not in code is no return address. */
 		if (in == NULL && count > first)
 			break;
-		if (in != NULL && in->image != NULL)
+		if (in != NULL && in->image != NULL) {
 			row = find_row(in->image, address - in->bias, w->exact);
-		if (count > first && row->kind == ROW_NONE &&
-		    is_padding(in, address))
+			if (row->kind != ROW_NONE)
+				w->operations = in->image->cfi->operations;
+		}
+		if (count > first && (row->kind == ROW_NONE || w->unchecked) &&
+		    is_false_return(w, row, in))
 			break;
 		/* Readers look one byte before every frame but the first. */
 		chain[count] = w->pc +
 		    (count > first && (w->exact || row->kind == ROW_SIGNAL));
 		count++;
-		w->stack.missed = 0;
-		if (row->kind == ROW_NONE) {
-			if (!step_by_link(w, process, in) &&
-			    !step_by_frame_pointer(w))
-				break;
-			continue;
-		}
-		w->operations = in->image->cfi->operations;
 		whole = row->kind == ROW_OUTERMOST;
-		if (whole || !step_by_row(w, row))
+		if (whole || !step(w, row, process, in))
 			break;
 	}
 	*depth = count;
@@ -334,6 +469,7 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 	struct pmc_record_sample *s = &record->u.sample;
 	const uint32_t given = (uint32_t)min_u64(s->depth, UNWIND_DEPTH_MAX);
 	uint32_t depth = (uint32_t)min_u64(given, UNWIND_DEPTH_MAX - 1);
+	const uint32_t at_max_stack = s->flags & PMC_SAMPLE_MAX_STACK;
 	struct unwinder w;
 
 	if (!record_has_stack(record->type) || s->regs == NULL)
@@ -353,11 +489,15 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 		const uint64_t sampled =
 		    depth == 0 && given > 0 ? s->chain[0] : 0;
 
+		s->flags &= ~PMC_SAMPLE_MAX_STACK;
+		take_kernel_chain(&w, s);
 		if (depth > 0)
 			memmove(chain, s->chain, depth * sizeof(*chain));
 		s->kernel_depth = depth;
 		if (walk_stack(&w, process_find(m, record->pid), chain, &depth))
 			s->flags |= PMC_SAMPLE_WHOLE;
+		else if (w.joined && w.kernel.count == 0 && at_max_stack)
+			s->flags |= PMC_SAMPLE_TRUNCATED | at_max_stack;
 		else if (depth == UNWIND_DEPTH_MAX || ran_off_the_copy(&w, s))
 			s->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW;
 		else

@@ -102,6 +102,8 @@ keep_sample_time(struct builder *b, const struct pmc_record *record,
 		sample.flags |= TIMELINE_SAMPLE_TRUNCATED;
 	if (now->overflowed != before->overflowed)
 		sample.flags |= TIMELINE_SAMPLE_OVERFLOWED;
+	if (now->at_max_stack != before->at_max_stack)
+		sample.flags |= TIMELINE_SAMPLE_AT_MAX_STACK;
 	return timeline_add_sample(&b->timeline, record,
 	    &b->events.items[entry->event], sample, entry->leaf);
 }

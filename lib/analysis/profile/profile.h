@@ -89,11 +89,12 @@ struct profile_quality {
 	uint64_t samples; /* in the profile */
 	uint64_t lost, throttled, trace_gaps;
 	uint64_t truncated, overflowed; /* the second are among the first */
-	uint64_t unnamed;               /* samples whose leaf has no name */
-	uint64_t unmapped;              /* of those, in no known object */
-	uint64_t unclaimed;             /* of no declared event */
-	uint64_t filtered;              /* left out on request */
-	uint64_t dubious_frames;        /* callers in no known object */
+	uint64_t at_max_stack;   /* truncated at the kernel's limit of frames */
+	uint64_t unnamed;        /* samples whose leaf has no name */
+	uint64_t unmapped;       /* of those, in no known object */
+	uint64_t unclaimed;      /* of no declared event */
+	uint64_t filtered;       /* left out on request */
+	uint64_t dubious_frames; /* callers in no known object */
 	uint64_t execs;
 	uint64_t wall_ns, cpu_ns, unsampled_ns;
 	uint64_t cpu_wall_ns;      /* the wall time that the last two are of */

@@ -53,6 +53,8 @@ select_sample(const struct selector *s, const struct timeline_sample *sample)
 	quality->truncated += (sample->flags & TIMELINE_SAMPLE_TRUNCATED) != 0;
 	quality->overflowed +=
 	    (sample->flags & TIMELINE_SAMPLE_OVERFLOWED) != 0;
+	quality->at_max_stack +=
+	    (sample->flags & TIMELINE_SAMPLE_AT_MAX_STACK) != 0;
 	quality->dubious_frames += sample->dubious_frames;
 }
 

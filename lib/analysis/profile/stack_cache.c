@@ -160,6 +160,8 @@ stack_cache_update(struct stack_cache *c, struct location_table *locations,
 		quality->truncated++;
 		quality->overflowed +=
 		    (sample->flags & PMC_SAMPLE_OVERFLOW) != 0;
+		quality->at_max_stack +=
+		    (sample->flags & PMC_SAMPLE_MAX_STACK) != 0;
 		if (!add_marker(&c->path, locations, MARKER_TRUNCATED))
 			return false;
 	}

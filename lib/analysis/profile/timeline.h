@@ -11,6 +11,7 @@
 
 #define TIMELINE_SAMPLE_TRUNCATED 0x1u
 #define TIMELINE_SAMPLE_OVERFLOWED 0x2u
+#define TIMELINE_SAMPLE_AT_MAX_STACK 0x80u
 
 /* A sample of off-CPU time stands for the `weight' ns before its time. */
 struct timeline_sample {

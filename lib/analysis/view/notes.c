@@ -8,6 +8,7 @@
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "analysis/view/gaps.h"
+#include "analysis/view/hints.h"
 #include "base/array.h"
 
 void
@@ -153,6 +154,15 @@ note_count(struct notes *notes, uint64_t count, const char *what)
 		note(notes, "%s: %" PRIu64, what, count);
 }
 
+static void
+note_hint(void *arg, const char *text)
+{
+	struct notes *const notes = arg;
+
+	note(notes, "%s", text);
+	notes->nhints += !notes->failed;
+}
+
 bool
 notes_compose(struct notes *notes, const struct profile *profile,
     const struct series *series, size_t nseries)
@@ -173,6 +183,8 @@ notes_compose(struct notes *notes, const struct profile *profile,
 	}
 	note_count(notes, q->overflowed,
 	    "stacks truncated for being deeper than the kernel's copy");
+	note_count(notes, q->at_max_stack,
+	    "stacks truncated at kernel.perf_event_max_stack frames");
 	note_count(notes, q->trace_gaps, "gaps in the trace");
 	note_count(
 	    notes, q->unclaimed, "samples of no declared event, left out");
@@ -182,7 +194,7 @@ notes_compose(struct notes *notes, const struct profile *profile,
 		    "the recording has no end mark: it was cut, or is still going on");
 	for (size_t i = 0; i < profile->nnotices; i++)
 		note(notes, "%s", profile->notices[i]);
-	return !notes->failed;
+	return hints_compose(profile, note_hint, notes) && !notes->failed;
 }
 
 void

@@ -8,7 +8,8 @@
 struct notes {
 	char **lines;
 	size_t count, capacity;
-	bool failed; /* memory ran out */
+	size_t nhints; /* the last lines: see hints.h */
+	bool failed;   /* memory ran out */
 };
 
 /* FreeBSD's logs mark no throttling and no cut stack, so 0 would be a guess. */

@@ -20,6 +20,8 @@ pmc_paths(paths-static COMPILE -DSTATIC LINK -static)
 pmc_paths(paths-debug COMPILE ${no_tables})
 pmc_paths(paths-fp COMPILE -g0 ${no_tables} -fno-omit-frame-pointer
   -mno-omit-leaf-frame-pointer -DFRAMED)
+pmc_paths(paths-framed COMPILE -fno-omit-frame-pointer
+  -mno-omit-leaf-frame-pointer -DFRAMED)
 
 foreach(plugin first:16 second:96)
   string(REPLACE : ";" plugin ${plugin})

@@ -155,6 +155,24 @@ write_statistics(
 	return output_flush(writer_flush(&out));
 }
 
+/* Whether the report's notes are on the screen already. */
+static bool
+shows_notes(const struct report_request *request)
+{
+	for (size_t i = 0; i < request->noutputs; i++)
+		if (request->outputs[i].format->shows_notes &&
+		    is_stream(request->outputs[i].path))
+			return true;
+	return request->verbosity > 0;
+}
+
+static void
+warn_of_hints(const struct notes *notes)
+{
+	for (size_t i = notes->count - notes->nhints; i < notes->count; i++)
+		warning("%s", notes->lines[i]);
+}
+
 int
 outputs_write(struct outputs *outputs, const struct report *report,
     struct progress *progress)
@@ -173,6 +191,8 @@ outputs_write(struct outputs *outputs, const struct report *report,
 			status = -1;
 		progress_end(progress);
 	}
+	if (status == 0 && !shows_notes(request))
+		warn_of_hints(&report->notes);
 	if (status == 0 && request->verbosity > 0)
 		status = write_statistics(request, report);
 	return status;

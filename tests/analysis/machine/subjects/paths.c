@@ -127,6 +127,9 @@ handler(int number)
 FRAME static void
 interrupted(void)
 {
+#ifdef FRAMED
+	KEEP_FRAME();
+#endif
 	for (waiting = 1; !handled;)
 		;
 }
@@ -200,10 +203,16 @@ kernel(void)
 		check(read(fd, zeros, sizeof(zeros)) > 0, "read");
 }
 
+#ifdef FRAMED
+enum { ROOM = 1000 }; /* a hundred frames are more than the kernel copies */
+#else
+enum { ROOM = 200 };
+#endif
+
 FRAME static void
 recurse(int depth)
 {
-	char room[200];
+	char room[ROOM];
 
 	__asm__ volatile("" : : "r"(room) : "memory");
 	if (depth > 1)
@@ -217,6 +226,21 @@ FRAME static void
 deep(void)
 {
 	recurse(atoi(arguments[0]));
+	STAY();
+}
+
+/* The kernel's walk goes from its callee to its caller, and seems sound. */
+FRAME __attribute__((optimize("omit-frame-pointer"))) static void
+frameless(void)
+{
+	recurse(100);
+	STAY();
+}
+
+FRAME static void
+gap(void)
+{
+	frameless();
 	STAY();
 }
 
@@ -330,7 +354,7 @@ static const struct {
 	SCENE(outer), SCENE(last_call), SCENE(inlines), SCENE(thread),
 	SCENE(signals), SCENE(other_stack), SCENE(vdso), SCENE(plt),
 	SCENE(callback), SCENE(kernel), SCENE(deep), SCENE(plugins),
-	SCENE(children), SCENE(generated), SCENE(vanish)
+	SCENE(children), SCENE(generated), SCENE(vanish), SCENE(gap)
 };
 
 int
