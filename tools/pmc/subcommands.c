@@ -9,6 +9,9 @@
 	/* Recording. */ \
 	ROW(subcommand_record) \
 	/* Where the time went. */ \
+	ROW(subcommand_report) \
+	ROW(subcommand_top) \
+	ROW(subcommand_diff) \
 	/* What happened when. */ \
 	/* Recordings as files. */ \
 	ROW(subcommand_export) \

@@ -2,6 +2,8 @@
 #ifndef ANALYSIS_VIEW_FRAME_ITER_H
 #define ANALYSIS_VIEW_FRAME_ITER_H
 
+#include <string.h>
+
 #include "analysis/profile/profile.h"
 
 struct frame_ref {
@@ -48,6 +50,15 @@ location_function(
 	    &profile->frames[location->first_frame + location->nframes - 1];
 
 	return &profile->functions[outermost->function];
+}
+
+/* Whether it is the frame that stands for the thread of a stackless wait. */
+static inline bool
+names_thread(const struct profile_function *function)
+{
+	return function->object == PROFILE_NONE &&
+	    strncmp(function->name, PROFILE_THREAD_PREFIX,
+		strlen(PROFILE_THREAD_PREFIX)) == 0;
 }
 
 #endif

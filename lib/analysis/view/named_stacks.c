@@ -25,10 +25,7 @@ merged_into(
 	if (c->source->objects == NULL || function->object == PROFILE_NONE)
 		return NULL;
 	object = &c->source->objects[function->object];
-	return object->merge == MERGE_ALL ||
-		(object->merge == MERGE_UNNAMED && !function->named) ?
-	    object->path :
-	    NULL;
+	return paired_object_merges(object, function) ? object->path : NULL;
 }
 
 static uint32_t
@@ -65,14 +62,6 @@ label_function(struct label_cache *c, const struct profile_function *function,
 	else if (!function->named)
 		kind = LABEL_UNNAMED;
 	return labels_intern(&c->stacks->labels, text, path, kind);
-}
-
-static bool
-names_thread(const struct profile_function *function)
-{
-	return function->object == PROFILE_NONE &&
-	    strncmp(function->name, PROFILE_THREAD_PREFIX,
-		strlen(PROFILE_THREAD_PREFIX)) == 0;
 }
 
 static uint32_t

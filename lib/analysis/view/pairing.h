@@ -16,6 +16,14 @@ struct paired_object {
 	enum object_merge merge;
 };
 
+static inline bool
+paired_object_merges(
+    const struct paired_object *object, const struct profile_function *function)
+{
+	return object->merge == MERGE_ALL ||
+	    (object->merge == MERGE_UNNAMED && !function->named);
+}
+
 struct pairing {
 	/* By the baseline's series: this run's, or PROFILE_NONE. */
 	uint32_t *series_of;

@@ -123,6 +123,18 @@ report_free(struct report *report)
 	*report = (struct report) { 0 };
 }
 
+uint32_t
+report_series_at(const struct report *report, size_t place)
+{
+	for (int waits = 0; waits <= 1; waits++)
+		for (uint32_t i = 0; i < report->nseries; i++)
+			if (((report->series[i].event->flags &
+				 PMC_DECLARED_OFF_CPU) != 0) == waits &&
+			    place-- == 0)
+				return i;
+	return PROFILE_NONE;
+}
+
 void
 report_put_notes(
     const struct report *report, struct writer *out, const char *prefix)

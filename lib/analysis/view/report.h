@@ -4,6 +4,7 @@
 #define ANALYSIS_VIEW_REPORT_H
 
 #include "analysis/util/writer.h"
+#include "analysis/view/flat_options.h"
 #include "analysis/view/notes.h"
 
 /* What stands for the innermost frame. */
@@ -15,6 +16,7 @@ struct report_options {
 	bool lines;           /* name each frame with its source line */
 	const char *gmon_dir; /* NULL for no gmon files */
 	bool gmon_wide;
+	struct flat_options flat;
 };
 
 struct report {
@@ -38,6 +40,9 @@ series_of_event(const struct report *report, size_t event)
 {
 	return &report->series[report->series_of[event]];
 }
+
+/* The series at this place in the order for people, which has waits last. */
+uint32_t report_series_at(const struct report *report, size_t place);
 
 /* Each note on a line of its own, after the prefix. */
 void report_put_notes(

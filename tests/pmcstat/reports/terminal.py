@@ -1,4 +1,4 @@
-"""pmcstat in a pseudo-terminal, and the screen that a user would see."""
+"""A tool in a pseudo-terminal, and the screen that a user would see."""
 
 import fcntl
 import os
@@ -17,7 +17,7 @@ except ImportError:
 
 
 class Terminal:
-    def __init__(self, case, *args, rows=24, columns=100, stdin=None, **environment):
+    def __init__(self, case, *args, rows=24, columns=100, stdin=None, program=PMCSTAT, **environment):
         if pyte is None:
             case.skipTest("python3-pyte is not installed")
         self.case, self.raw = case, b""
@@ -29,7 +29,7 @@ class Terminal:
         inherited = {name: value for name, value in os.environ.items()
                      if name not in ("NO_COLOR", "LINES", "COLUMNS")}
         self.child = subprocess.Popen(
-            [PMCSTAT, *map(str, args)], cwd=case.dir, stdin=self.slave if stdin is None else stdin,
+            [program, *map(str, args)], cwd=case.dir, stdin=self.slave if stdin is None else stdin,
             stdout=self.slave, stderr=self.slave, start_new_session=True,
             env={**inherited, "TERM": "linux", "LC_ALL": "C.UTF-8", **environment},
             preexec_fn=lambda: fcntl.ioctl(1, termios.TIOCSCTTY, 0))

@@ -74,6 +74,16 @@ grid_headings(struct grid *grid, const char *const *titles, size_t count)
 	grid_end_row(grid);
 }
 
+static size_t
+limited_width(const struct grid_cell *cell, size_t name_limit)
+{
+	if (cell->align == GRID_LESSER_NAME)
+		return min_u64(
+		    cell->width, max_u64(name_limit / 2, NAME_WIDTH_MIN));
+	return cell->align == GRID_NAME ? min_u64(cell->width, name_limit) :
+					  cell->width;
+}
+
 static void
 measure_columns(const struct grid *grid, size_t *widths, size_t name_limit)
 {
@@ -81,10 +91,8 @@ measure_columns(const struct grid *grid, size_t *widths, size_t name_limit)
 	for (size_t i = 0; i < grid->count; i++) {
 		const struct grid_cell *cell = &grid->cells[i];
 
-		widths[cell->column] = max_u64(widths[cell->column],
-		    cell->align == GRID_NAME ?
-			min_u64(cell->width, name_limit) :
-			cell->width);
+		widths[cell->column] = max_u64(
+		    widths[cell->column], limited_width(cell, name_limit));
 	}
 }
 
@@ -103,7 +111,7 @@ fits(const struct grid *grid, size_t *widths, size_t name_limit, size_t room)
 static void
 shorten_names(struct grid *grid, size_t *widths, size_t room)
 {
-	size_t low = NAME_WIDTH_MIN, high = room;
+	size_t low = NAME_WIDTH_MIN, high = 2 * min_u64(room, UINT32_MAX);
 
 	if (fits(grid, widths, SIZE_MAX, room))
 		return;
@@ -118,8 +126,8 @@ shorten_names(struct grid *grid, size_t *widths, size_t room)
 	for (size_t i = 0; i < grid->count; i++) {
 		struct grid_cell *cell = &grid->cells[i];
 
-		if (cell->align == GRID_NAME && cell->width > low) {
-			terminal_shorten(cell->text, low);
+		if (cell->width > limited_width(cell, low)) {
+			terminal_shorten(cell->text, limited_width(cell, low));
 			cell->width = text_width(cell->text);
 		}
 	}

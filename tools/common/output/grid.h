@@ -19,8 +19,9 @@ struct grid {
 enum grid_align {
 	GRID_LEFT,
 	GRID_RIGHT,
-	GRID_FREE, /* ends its row, and does not widen its column */
-	GRID_NAME  /* to the left; shortened if the grid is too wide */
+	GRID_FREE,       /* ends its row, and does not widen its column */
+	GRID_NAME,       /* to the left; shortened if the grid is too wide */
+	GRID_LESSER_NAME /* likewise, but to half the width of a name */
 };
 
 /* The text is made safe for a terminal. */

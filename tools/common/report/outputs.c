@@ -155,7 +155,7 @@ write_statistics(
 	return output_flush(writer_flush(&out));
 }
 
-/* Whether the report's notes are on the screen already. */
+/* Whether an output on the stream has the report's notes in it. */
 static bool
 shows_notes(const struct report_request *request)
 {
@@ -163,7 +163,7 @@ shows_notes(const struct report_request *request)
 		if (request->outputs[i].format->shows_notes &&
 		    is_stream(request->outputs[i].path))
 			return true;
-	return request->verbosity > 0;
+	return false;
 }
 
 static void
@@ -191,11 +191,12 @@ outputs_write(struct outputs *outputs, const struct report *report,
 			status = -1;
 		progress_end(progress);
 	}
-	if (status == 0 && !shows_notes(request))
-		warn_of_hints(&report->notes);
-	if (status == 0 && request->verbosity > 0)
-		status = write_statistics(request, report);
-	return status;
+	if (status < 0 || shows_notes(request))
+		return status;
+	if (request->verbosity > 0)
+		return write_statistics(request, report);
+	warn_of_hints(&report->notes);
+	return 0;
 }
 
 void

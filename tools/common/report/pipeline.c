@@ -39,8 +39,10 @@ report_options(const struct report_request *request)
 		.depth = request->depth != 0 ? request->depth : DEFAULT_DEPTH,
 		.lines = request->lines,
 		.gmon_wide = request->gmon_wide,
+		.flat = request->flat,
 	};
 
+	options.flat.quiet = request->verbosity == 0;
 	if (request->gmon)
 		options.gmon_dir =
 		    request->gmon_dir != NULL ? request->gmon_dir : ".";

@@ -7,6 +7,7 @@
 
 #include "analysis/format/formats.h"
 #include "analysis/profile/filter.h"
+#include "analysis/view/flat_options.h"
 
 struct report_output {
 	const struct report_format *format;
@@ -45,8 +46,11 @@ struct report_request {
 	bool lines;     /* frames are named with their source lines */
 	const char *gmon_dir;
 	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
+	struct flat_options flat;
 
 	/* Settings of top mode. */
+	const struct top_display *top_display; /* NULL for FreeBSD's */
+	bool accumulate; /* each refresh keeps the samples before it */
 	uint64_t interval_ns;
 	bool has_threshold, skip_links; /* as in struct top_view */
 	double threshold;
