@@ -13,6 +13,7 @@
 	ROW(subcommand_top) \
 	ROW(subcommand_diff) \
 	/* What happened when. */ \
+	ROW(subcommand_samples) \
 	/* Recordings as files. */ \
 	ROW(subcommand_export) \
 	/* This machine. */

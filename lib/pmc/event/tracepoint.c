@@ -32,7 +32,7 @@ check_form(const char *name)
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "\"%.200s\" is a pattern, not one event", name);
 		return pmci_remedy(
-		    "name each tracepoint; pmcstat -u finds them");
+		    "name each tracepoint; pmc_catalog_list(3) finds them");
 	}
 	if (name_after(name, "kprobe:") || name_after(name, "kretprobe:")) {
 		(void)pmci_fail(EOPNOTSUPP, PMC_CAUSE_UNSUPPORTED,

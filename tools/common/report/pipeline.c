@@ -12,8 +12,8 @@
 
 enum { DEFAULT_DEPTH = 16 };
 
-static struct builder_options
-builder_options(const struct report_request *request)
+struct builder_options
+pipeline_builder_options(const struct report_request *request)
 {
 	struct builder_options options = {
 		.machine = { .root = request->root,
@@ -97,7 +97,8 @@ static int
 open_stages(struct pipeline *p)
 {
 	const struct report_request *request = p->request;
-	const struct builder_options building = builder_options(request);
+	const struct builder_options building =
+	    pipeline_builder_options(request);
 	const struct report_options reporting = report_options(request);
 	const bool has_outputs = request->noutputs > 0 || request->gmon;
 
@@ -218,8 +219,8 @@ prepare(struct pipeline *p, struct builder *builder, struct report *report)
 	return -1;
 }
 
-static void
-warn_of_gaps(const struct profile_quality *quality)
+void
+pipeline_warn_of_gaps(const struct profile_quality *quality)
 {
 	if (quality->lost != 0)
 		warning("at least %" PRIu64 " samples or other records were "
@@ -247,7 +248,7 @@ write_reports(struct pipeline *p)
 	if (status == 0)
 		status = outputs_write(&p->outputs, &report, &p->progress);
 	if (status == 0 && p->request->verbosity > 0)
-		warn_of_gaps(&report.profile->quality);
+		pipeline_warn_of_gaps(&report.profile->quality);
 	report_free(&baseline);
 	report_free(&report);
 	return status;

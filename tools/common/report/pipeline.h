@@ -6,6 +6,7 @@
 #ifndef TOOLS_REPORT_PIPELINE_H
 #define TOOLS_REPORT_PIPELINE_H
 
+#include "analysis/profile/builder.h"
 #include "common/report/outputs.h"
 
 struct pmclog_ev;
@@ -45,5 +46,10 @@ int pipeline_drain(struct pipeline *pipeline);
 int pipeline_finish(struct pipeline *pipeline);
 /* Gives the terminal back, and discards unfinished outputs. Takes NULL. */
 void pipeline_free(struct pipeline *pipeline);
+
+/* For a reader that feeds a builder itself. */
+struct builder_options pipeline_builder_options(
+    const struct report_request *request);
+void pipeline_warn_of_gaps(const struct profile_quality *quality);
 
 #endif

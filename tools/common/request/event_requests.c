@@ -5,12 +5,14 @@
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
+#include "common/request/tracepoint_patterns.h"
 
 enum { EVENTS_MAX = 4096 };
 
 struct addition {
 	struct event_list *events;
 	const struct event_request *model;
+	enum group_role role; /* of a pattern's next match */
 };
 
 bool
@@ -68,10 +70,25 @@ event_list_add_one(struct event_list *events, const char *spec,
 }
 
 static int
+add_match(void *arg, const char *spec)
+{
+	struct addition *addition = arg;
+	const enum group_role role = addition->role;
+
+	if (role == GROUP_LEADER)
+		addition->role = GROUP_MEMBER;
+	return event_list_add_one(
+	    addition->events, spec, role, addition->model);
+}
+
+static int
 add_event(void *arg, const char *spec, enum group_role role)
 {
-	const struct addition *addition = arg;
+	struct addition *addition = arg;
 
+	addition->role = role;
+	if (tracepoint_is_pattern(spec))
+		return tracepoint_pattern_expand(spec, add_match, addition);
 	return event_list_add_one(
 	    addition->events, spec, role, addition->model);
 }
@@ -80,7 +97,7 @@ int
 event_list_add(struct event_list *events, const char *text,
     const struct event_request *model)
 {
-	struct addition addition = { events, model };
+	struct addition addition = { .events = events, .model = model };
 
 	return group_parse(text, add_event, &addition);
 }

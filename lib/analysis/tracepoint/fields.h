@@ -1,0 +1,17 @@
+/* Writes the fields of a tracepoint's sample. */
+#ifndef ANALYSIS_TRACEPOINT_FIELDS_H
+#define ANALYSIS_TRACEPOINT_FIELDS_H
+
+#include "analysis/tracepoint/format.h"
+#include "analysis/util/json.h"
+
+/* " name=value" for each. One that lies outside the data is "?". */
+void tracepoint_put_text(struct writer *out,
+    const struct tracepoint_format *format,
+    const struct pmc_record_sample *sample);
+/* An object. Addresses are strings, and a field outside the data is null. */
+void tracepoint_put_json(struct json *json,
+    const struct tracepoint_format *format,
+    const struct pmc_record_sample *sample);
+
+#endif
