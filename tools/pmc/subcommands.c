@@ -15,6 +15,9 @@
 	/* What happened when. */ \
 	ROW(subcommand_samples) \
 	/* Recordings as files. */ \
+	ROW(subcommand_info) \
+	ROW(subcommand_summary) \
+	ROW(subcommand_filter) \
 	ROW(subcommand_export) \
 	/* This machine. */
 /* clang-format on */

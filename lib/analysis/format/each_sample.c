@@ -12,7 +12,7 @@
 enum { NAME_COLUMNS = 15 };
 
 /* Output that depends only on one thread, event or location. */
-struct piece {
+struct rendering {
 	const char *text; /* NULL until it is first needed */
 	size_t size;
 };
@@ -24,7 +24,7 @@ struct listing {
 	struct writer *out;
 	bool merged; /* the samples are from several recordings */
 
-	struct piece *threads, *events, *frames, *leaves;
+	struct rendering *threads, *events, *frames, *leaves;
 	struct string_arena arena;
 	FILE *draft; /* where a piece is composed */
 	char *draft_text;
@@ -35,10 +35,10 @@ struct listing {
 typedef void compose_fn(const struct listing *l, uint32_t index);
 
 static void
-put_piece(struct listing *l, struct piece *pieces, uint32_t index,
+put_piece(struct listing *l, struct rendering *pieces, uint32_t index,
     compose_fn *compose)
 {
-	struct piece *piece = &pieces[index];
+	struct rendering *piece = &pieces[index];
 
 	if (piece->text == NULL) {
 		rewind(l->draft);
@@ -318,10 +318,10 @@ each_sample_write(const struct report *report, struct sample_spool *spool,
 		.style = style,
 		.out = out,
 		.merged = sample_spool_recordings(spool) > 1,
-		.threads = calloc(p->nthreads + 1, sizeof(struct piece)),
-		.events = calloc(p->nevents + 1, sizeof(struct piece)),
-		.frames = calloc(p->nlocations + 1, sizeof(struct piece)),
-		.leaves = calloc(p->nlocations + 1, sizeof(struct piece)) };
+		.threads = calloc(p->nthreads + 1, sizeof(struct rendering)),
+		.events = calloc(p->nevents + 1, sizeof(struct rendering)),
+		.frames = calloc(p->nlocations + 1, sizeof(struct rendering)),
+		.leaves = calloc(p->nlocations + 1, sizeof(struct rendering)) };
 	int status;
 
 	l.draft = open_memstream(&l.draft_text, &l.draft_size);

@@ -3,6 +3,7 @@
 #include "analysis/machine/evict.h"
 #include "analysis/machine/unwind.h"
 #include "analysis/record/log_preamble.h"
+#include "analysis/record/map_record.h"
 #include "analysis/record/symbol_emitter.h"
 #include "analysis/util/failure.h"
 #include "base/clock.h"
@@ -146,21 +147,6 @@ add_sample(struct symbolize_stage *s, const struct pmc_record *record)
 	return pass_on(s, &unwound);
 }
 
-static void
-complete_map(struct pmc_record_map *map, const struct mapping *mapping)
-{
-	const struct image *image = mapping->image;
-
-	map->build_id_size = image->from.build_id.size;
-	memcpy(
-	    map->build_id, image->from.build_id.bytes, sizeof(map->build_id));
-	map->object = image_object_number(image);
-	if (image->binary != NULL || image->kind == IMAGE_KERNEL) {
-		map->flags |= PMC_MAP_BIAS;
-		map->bias = mapping->bias;
-	}
-}
-
 /* The file is opened now, as it may soon be deleted or rebuilt. */
 static int
 add_map(struct symbolize_stage *s, const struct pmc_record *record)
@@ -181,7 +167,7 @@ add_map(struct symbolize_stage *s, const struct pmc_record *record)
 	} else if (mapping != NULL) {
 		if (mapping->image->kind != IMAGE_KERNEL)
 			(void)image_binary(mapping->image);
-		complete_map(&copy.u.map, mapping);
+		map_record_complete(&copy.u.map, mapping);
 	}
 	return pass_on(s, &copy);
 }
@@ -281,23 +267,11 @@ replay_maps(struct symbolize_stage *s, const struct process *p)
 {
 	for (const struct mapping *mapping = space_next(p->space, 0);
 	     mapping != NULL; mapping = space_next(p->space, mapping->end)) {
-		const struct image *image = mapping->image;
-		struct pmc_record record =
-		    record_blank(PMC_RECORD_MAP, s->emitter.now_ns);
+		struct pmc_record record;
 
 		if (mapping->state != MAPPING_READY)
 			continue;
-		record.pid = record.tid = p->task.id;
-		record.u.map =
-		    (struct pmc_record_map) { .start = mapping->start,
-			    .length = mapping->end - mapping->start,
-			    .offset = mapping->offset,
-			    .path = image != NULL ? image->path : "//anon" };
-		if (image != NULL) {
-			record.u.map.device = image->from.device;
-			record.u.map.inode = image->from.inode;
-			complete_map(&record.u.map, mapping);
-		}
+		record = map_record_of(p->task.id, mapping, s->emitter.now_ns);
 		if (pass_on(s, &record) < 0)
 			return -1;
 	}

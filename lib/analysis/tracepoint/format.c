@@ -123,16 +123,37 @@ is_identifier(const char *name)
 	    name[strspn(name, WORD_CHARACTERS)] == '\0';
 }
 
+/* Each argument of a system call fills a long, whose upper half may be junk. */
+static bool
+is_widened_int(const struct tep_format_field *field)
+{
+	static const char *const types[] = { "int", "const int", "pid_t",
+		"clockid_t", "const clockid_t" };
+
+	for (size_t i = 0; field->size == 8 && i < nitems(types); i++)
+		if (strcmp(field->type, types[i]) == 0)
+			return (field->flags & TEP_FIELD_IS_ARRAY) == 0;
+	return false;
+}
+
 static struct tracepoint_field
-convert_field(const struct tep_format_field *from)
+convert_field(const struct tep_format_field *from, bool big_endian)
 {
 	const bool dynamic = (from->flags & TEP_FIELD_IS_DYNAMIC) != 0;
 	const bool pointer = (from->flags & TEP_FIELD_IS_POINTER) != 0;
 	struct tracepoint_field field = { .kind = TRACEPOINT_ARRAY,
 		.offset = (uint32_t)from->offset,
 		.size = (uint32_t)from->size,
-		.item_size = 1 };
+		.item_size = 1,
+		.big_endian = big_endian };
 
+	if (is_widened_int(from)) {
+		field.kind = TRACEPOINT_NUMBER;
+		field.offset += big_endian ? 4 : 0;
+		field.size = field.item_size = 4;
+		field.is_signed = true;
+		return field;
+	}
 	if (dynamic)
 		field.location = (from->flags & TEP_FIELD_IS_RELATIVE) != 0 ?
 		    TRACEPOINT_REL_LOC :
@@ -175,8 +196,7 @@ convert(const struct tep_event *event, bool big_endian,
 		struct tracepoint_field *const field =
 		    &format->fields[format->nfields++];
 
-		*field = convert_field(f);
-		field->big_endian = big_endian;
+		*field = convert_field(f, big_endian);
 		if ((field->name = strdup(f->name)) == NULL) {
 			tracepoint_format_free(format);
 			return failure_no_memory();

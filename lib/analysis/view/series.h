@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/profile/profile.h"
+#include "analysis/util/number_text.h"
 #include "base/macros.h"
 
 /* Counters whose samples may be added up, such as one event's on each CPU. */
@@ -97,6 +98,16 @@ static inline uint64_t
 series_weight(const struct series *series, uint64_t samples, uint64_t weight)
 {
 	return series_has_weights(series) ? weight : samples;
+}
+
+/* A weight as people are given it: "-", where none was recorded. */
+static inline struct number_text
+series_weight_text(const struct series *series, uint64_t weight)
+{
+	if (!series_has_weights(series))
+		return (struct number_text) { "-" };
+	return event_is_time(series->event) ? number_time(weight) :
+					      number_count(weight);
 }
 
 static inline const char *

@@ -236,6 +236,7 @@ options_parse(struct option_parser *parser, int argc, char **argv)
 		if (store(parser, use, optarg) < 0)
 			return -1;
 		use->position = parser->position;
+		use->argument = optarg;
 		if (use->row.flags & OPTION_STOPS)
 			return 0;
 	}

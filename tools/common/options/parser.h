@@ -16,6 +16,7 @@ struct option_use {
 	char
 	    name[32]; /* with its dashes; as last typed, or else the long one */
 	int position; /* of its last use among all uses, from 1; or 0 */
+	const char *argument;                 /* of its last use, or NULL */
 	const struct option_use *replaced_by; /* before it had any effect */
 };
 

@@ -2,6 +2,8 @@
 
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
+#include "analysis/view/quality.h"
+#include "common/output/terminal.h"
 #include "common/report/pipeline.h"
 #include "common/report/read_log.h"
 
@@ -91,4 +93,18 @@ scan_logs(const struct report_request *request, const struct log_scan *scan)
 	}
 	builder_free(s.builder);
 	return status;
+}
+
+int
+scan_print_quality(const struct report *report, bool json, struct writer *out)
+{
+	FILE *stream;
+
+	if (json)
+		quality_put_json(report, out);
+	stream = writer_flush(out);
+	for (size_t i = 0; !json && i < report->notes.count; i++)
+		terminal_put_wrapped(
+		    stream, report->notes.lines[i], terminal_columns(stream));
+	return output_flush(stream);
 }

@@ -25,5 +25,8 @@ struct log_scan {
 
 int scan_logs(
     const struct report_request *request, const struct log_scan *scan);
+/* Ends a reader's output with the `quality' line or the notes, and flushes. */
+int scan_print_quality(
+    const struct report *report, bool json, struct writer *out);
 
 #endif

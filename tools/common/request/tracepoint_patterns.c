@@ -31,6 +31,17 @@ name_length(const char *spec)
 }
 
 bool
+tracepoint_is_named(const char *spec)
+{
+	const size_t length = name_length(spec), event = strcspn(spec, ":") + 1;
+
+	/* In "cycles:u" the colon leads to a modifier. */
+	return length > 0 &&
+	    (event + strspn(spec + event, "ukhpGHP") < length ||
+		probe_is_specifier(spec));
+}
+
+bool
 tracepoint_is_pattern(const char *spec)
 {
 	return strcspn(spec, "*?[") < name_length(spec) &&

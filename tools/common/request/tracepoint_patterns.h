@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+/* Whether it has the form of a tracepoint, a probe or a watchpoint. */
+bool tracepoint_is_named(const char *spec);
 bool tracepoint_is_pattern(const char *spec);
 /*
  * Calls back for each match, with the pattern's modifier and qualifiers after

@@ -4,6 +4,7 @@
 
 #include "analysis/util/failure.h"
 #include "common/request/check_files.h"
+#include "common/request/tracepoint_patterns.h"
 #include "common/request/values.h"
 
 static int
@@ -85,6 +86,20 @@ check_targets(struct option_parser *parser, enum event_use use)
 	return options_check_rules(parser, rules, nitems(rules));
 }
 
+/* As with perf, a tracepoint is recorded at every hit unless a rate is given.
+ */
+static void
+record_every_hit(struct event_list *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		struct event_request *event = &events->items[i];
+
+		if (event->use == USE_SAMPLE && event->period == 0 &&
+		    event->frequency == 0 && tracepoint_is_named(event->spec))
+			event->period = 1;
+	}
+}
+
 static int
 add_events(const struct option_parser *parser, enum event_use use)
 {
@@ -104,6 +119,7 @@ add_events(const struct option_parser *parser, enum event_use use)
 		if (event_list_add(
 			&request->events, options->events.items[i], &model) < 0)
 			return -1;
+	record_every_hit(&request->events);
 	request->default_events = request->events.count == 0;
 	return request->default_events ?
 	    request_add_default_events(request, &model) :

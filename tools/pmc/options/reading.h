@@ -17,6 +17,12 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
 	{ "Names:\n", .rows = frame_rows }, \
 	{ .rows = symbol_rows }, \
 	{ "", .rows = verbosity_rows }
+/* Those of a reader that shows no frames. */
+#define READING_SECTIONS_NO_FRAMES \
+	{ "Which samples:\n", .rows = input_rows }, \
+	{ .rows = selection_rows }, \
+	{ "Names:\n", .rows = symbol_rows }, \
+	{ "", .rows = verbosity_rows }
 /* clang-format on */
 
 /*

@@ -1,0 +1,268 @@
+#include "analysis/record/used_code.h"
+
+#include "analysis/machine/missing_file.h"
+#include "analysis/machine/process.h"
+#include "analysis/record/map_record.h"
+#include "analysis/record/symbol_emitter.h"
+#include "analysis/util/failure.h"
+#include "base/array.h"
+#include "base/record.h"
+
+enum { INLINE_DEPTH_MAX = 64 };
+
+struct used_address {
+	struct image *image;
+	uint64_t address;
+};
+
+/* What a reader of the new log knows of a process, or of the kernel. */
+struct used_process {
+	struct task_entry task;
+	struct space *space;
+	size_t space_bytes;
+	struct range_map jit_names;
+};
+
+static void
+release_process(void *entry)
+{
+	struct used_process *p = entry;
+
+	space_release(p->space, &p->space_bytes);
+	range_map_free(&p->jit_names);
+}
+
+void
+used_code_init(struct used_code *u, pmc_record_fn *next, void *arg)
+{
+	*u = (struct used_code) { .next = next,
+		.arg = arg,
+		.processes =
+		    TASK_TABLE_OF(struct used_process, release_process) };
+}
+
+/* Leaves a file that gave no names to be looked for by a later reader. */
+static void
+leave_unresolved(struct pmc_record_map *map, const struct mapping *mapping)
+{
+	map->object = 0;
+	map->flags = 0;
+	if (mapping->state == MAPPING_GUESSED) {
+		map->flags = PMC_MAP_TEXT_START;
+		map->length = map->offset = 0;
+	}
+	/*
+	 * Only its date showed that the file at this path is another, and the
+	 * new record is later. So it gets an inode that no file has.
+	 */
+	if (mapping->image->problem == missing_file_text(MISSING_CHANGED))
+		map->inode = UINT64_MAX;
+}
+
+static int
+send_map(struct used_code *u, struct used_process *p,
+    const struct mapping *mapping, uint64_t time_ns)
+{
+	const struct mapping *sent = space_next(p->space, mapping->start);
+	const struct image *image = mapping->image;
+	struct pmc_record record;
+
+	if (sent != NULL && sent->start == mapping->start &&
+	    sent->end == mapping->end && sent->bias == mapping->bias &&
+	    sent->image == image)
+		return 0;
+	record = map_record_of(p->task.id, mapping, time_ns);
+	if (image != NULL && image->has_elf_addresses) {
+		record.u.map.flags |= PMC_MAP_BIAS;
+		record.u.map.bias = mapping->bias;
+	} else if (image != NULL && image->binary == NULL && !image->logged &&
+	    !image_is_linux_kernel(image)) {
+		leave_unresolved(&record.u.map, mapping);
+	}
+	if (!space_replace(&p->space, mapping->start, mapping->end, mapping,
+		&p->space_bytes))
+		return failure_no_memory();
+	return u->next(u->arg, &record);
+}
+
+static int
+send_jit_name(struct used_code *u, struct used_process *p,
+    const struct pmc_record *record)
+{
+	const struct pmc_record_symbol *from = &record->u.symbol;
+	const struct symbol symbol = { from->start,
+		(uint32_t)min_u64(from->length, RANGE_MAP_SIZE_MAX), 0,
+		from->name };
+
+	if (symbol.size == 0 || symbol.start + symbol.size < symbol.start)
+		return 0;
+	return range_map_add(&p->jit_names, symbol) ? u->next(u->arg, record) :
+						      failure_no_memory();
+}
+
+/* Makes the record for the function at an address. False if it has no name. */
+static bool
+describe(struct image *image, uint64_t address, struct pmc_record *record)
+{
+	struct source_frame frames[INLINE_DEPTH_MAX];
+	const size_t count =
+	    image_describe(image, address, frames, nitems(frames));
+	const struct source_frame *outermost;
+
+	if (count == 0)
+		return false;
+	outermost = &frames[count - 1];
+	record->u.symbol = (struct pmc_record_symbol) {
+		image->kind != IMAGE_JIT ? image_object_number(image) : 0,
+		outermost->start, outermost->end - outermost->start,
+		outermost->linkage_name
+	};
+	return true;
+}
+
+/* Generated code is named at once, as its address may be used again. */
+static int
+add_generated(struct used_code *u, struct machine *machine,
+    struct used_process *p, uint64_t pc, uint64_t time_ns)
+{
+	struct pmc_record record = record_blank(PMC_RECORD_SYMBOL, time_ns);
+	const struct symbol *sent = range_map_newest(&p->jit_names, pc);
+	struct place place;
+
+	record.pid = p->task.id;
+	if (!machine_locate(machine, p->task.id, pc, &place) ||
+	    !describe(place.image, place.address, &record) ||
+	    (sent != NULL && sent->start == record.u.symbol.start &&
+		strcmp(sent->name, record.u.symbol.name) == 0))
+		return 0;
+	return send_jit_name(u, p, &record);
+}
+
+static int
+add_in_file(struct used_code *u, struct image *image, uint64_t address)
+{
+	const uint64_t key = hash_mix(image->id, address);
+
+	if (table_get(&u->seen, key) != TABLE_NONE)
+		return 0;
+	if (!ARRAY_RESERVE(u->addresses, u->capacity, u->naddresses + 1) ||
+	    !table_add(&u->seen, key, 0))
+		return failure_no_memory();
+	u->addresses[u->naddresses++] =
+	    (struct used_address) { image, address };
+	return 0;
+}
+
+static int
+add_address(struct used_code *u, struct machine *machine, int32_t pid,
+    uint64_t pc, uint64_t time_ns)
+{
+	const struct mapping *mapping =
+	    process_mapping(process_find(machine, pid), pc);
+	struct used_process *p;
+
+	if (mapping == NULL)
+		return 0;
+	if ((p = pmci_task_add(&u->processes, pid)) == NULL)
+		return failure_no_memory();
+	if (send_map(u, p, mapping, time_ns) < 0)
+		return -1;
+	return mapping->image != NULL ?
+	    add_in_file(u, mapping->image, pc - mapping->bias) :
+	    add_generated(u, machine, p, pc, time_ns);
+}
+
+int
+used_code_add_stack(struct used_code *u, struct machine *machine,
+    const struct pmc_record *record)
+{
+	const struct pmc_record_sample *s = &record->u.sample;
+	/* FreeBSD does not mark where the process's frames begin. */
+	const bool unmarked = s->kernel_depth == PMC_SAMPLE_KERNEL_UNKNOWN;
+	const bool user = (s->flags & PMC_SAMPLE_USER) != 0;
+	const uint32_t kernel = unmarked && user ? 0 : s->kernel_depth;
+	const uint64_t now = record->time_ns;
+
+	for (uint32_t i = 0; i < s->depth; i++) {
+		/* But for each mode's first, they are return addresses. */
+		const uint64_t pc = s->chain[i] - (i > 0 && i != kernel);
+
+		if (add_address(
+			u, machine, i < kernel ? -1 : record->pid, pc, now) < 0)
+			return -1;
+		if (unmarked && !user && i > 0 &&
+		    (add_address(u, machine, record->pid, pc, now) < 0 ||
+			add_address(u, machine, record->pid, pc + 1, now) < 0))
+			return -1;
+	}
+	return 0;
+}
+
+static int
+send_unmap(struct used_code *u, struct used_process *p,
+    const struct pmc_record *record)
+{
+	const uint64_t start = record->u.map.start;
+	const uint64_t end =
+	    start + min_u64(record->u.map.length, UINT64_MAX - start);
+	const struct mapping *first = space_next(p->space, start);
+
+	if (start == end || first == NULL || first->start >= end)
+		return 0;
+	return space_replace(&p->space, start, end, NULL, &p->space_bytes) ?
+	    u->next(u->arg, record) :
+	    failure_no_memory();
+}
+
+int
+used_code_follow(struct used_code *u, const struct pmc_record *record)
+{
+	struct used_process *p = task_table_find(&u->processes, record->pid);
+
+	if (p == NULL)
+		return 0;
+	if (record->type == PMC_RECORD_UNMAP)
+		return send_unmap(u, p, record);
+	/* It may name a stack that has already gone by. */
+	if (record->type == PMC_RECORD_SYMBOL && record->u.symbol.object == 0)
+		return send_jit_name(u, p, record);
+	if (record->type == PMC_RECORD_EXEC ||
+	    (record->type == PMC_RECORD_FORK && record->pid == record->tid))
+		pmci_task_remove(&u->processes, record->pid);
+	return 0;
+}
+
+int
+used_code_flush(struct used_code *u, uint64_t time_ns)
+{
+	int status = 0;
+
+	/* From here on it holds the functions that have been sent. */
+	table_free(&u->seen);
+	for (size_t i = 0; status == 0 && i < u->naddresses; i++) {
+		struct image *image = u->addresses[i].image;
+		struct pmc_record record =
+		    record_blank(PMC_RECORD_SYMBOL, time_ns);
+		uint64_t key;
+
+		if (!describe(image, u->addresses[i].address, &record))
+			continue;
+		key = hash_mix(image->id, record.u.symbol.start);
+		if (table_get(&u->seen, key) == TABLE_NONE)
+			status = table_add(&u->seen, key, 0) ?
+			    u->next(u->arg, &record) :
+			    failure_no_memory();
+	}
+	u->naddresses = 0;
+	table_free(&u->seen);
+	pmci_task_clear(&u->processes);
+	return status;
+}
+
+void
+used_code_free(struct used_code *u)
+{
+	pmci_task_clear(&u->processes);
+	free(u->addresses);
+	table_free(&u->seen);
+}

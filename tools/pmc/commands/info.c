@@ -1,0 +1,44 @@
+#include "common/report/describe_logs.h"
+#include "common/tool/tool.h"
+#include "pmc/options/reading.h"
+
+static int
+print(void *values, FILE *out)
+{
+	struct common_options *options = values;
+
+	options->request.report.stream = out;
+	return describe_logs(&options->request.report, options->json);
+}
+
+static int
+run(struct option_parser *parser)
+{
+	const struct run_request *request = parser->values;
+
+	if (reading_prepare(parser) < 0)
+		return -1;
+	return tool_print(request->output, print, parser->values);
+}
+
+/* clang-format off */
+static const struct option_section sections[] = {
+	{ "Output:\n", .rows = json_rows },
+	{ .rows = output_rows },
+	READING_SECTIONS_NO_FRAMES,
+};
+
+const struct subcommand subcommand_info = {
+	.name = "info",
+	.summary = "say what a recording holds, and where it is from",
+	.usage = "[options] [FILE]...",
+	.examples = (const struct example[]) {
+		{ "pmc info", "its host, events and objects" },
+		{ "pmc info -v old.data", "with every object's whole build id" },
+		{ "pmc info --json new.data", "for a program to read" },
+		{ 0 } },
+	.sections = sections,
+	.nsections = nitems(sections),
+	.run = run,
+};
+/* clang-format on */
