@@ -1,5 +1,6 @@
 #include "pmc/options/reading.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
@@ -61,6 +62,9 @@ reading_prepare(struct option_parser *parser)
 	struct common_options *options = parser->values;
 	struct run_request *request = &options->request;
 
+	/* A closed pipe ends a reader quietly, even if its parent ignores one.
+	 */
+	(void)signal(SIGPIPE, SIG_DFL);
 	for (char **name = parser->operands; name != NULL && *name != NULL;
 	     name++)
 		if (word_list_add(&request->logs, *name) < 0)
