@@ -38,10 +38,15 @@ print_examples(FILE *out, const struct example *examples)
 void
 help_print_overview(FILE *out)
 {
+	/* clang-format off */
 	static const struct example examples[] = {
-		{ "pmc record ./app", "where does the time go?" },
-		{ "pmc export --format folded", "its stacks, as text" }, { 0 }
+		{ "pmc stat ./app", "what did it cost?" },
+		{ "pmc record ./app", "where did the time go?" },
+		{ "pmc view", "that recording, as a page" },
+		{ "pmc doctor", "what works on this machine?" },
+		{ 0 }
 	};
+	/* clang-format on */
 
 	(void)fputs("usage: pmc SUBCOMMAND [options] [ARG]...\n\n"
 		    "Counts and profiles programs, and says how far to trust "
@@ -82,6 +87,8 @@ help_print_subcommand(FILE *out, const struct subcommand *subcommand,
 	    subcommand->summary + 1);
 	print_examples(out, subcommand->examples);
 	options_print_help(out, parser);
+	if (subcommand->print_more_help != NULL)
+		subcommand->print_more_help(out);
 	(void)fprintf(
 	    out, "\npmc-%s(1) is the full reference.\n", subcommand->name);
 }

@@ -5,12 +5,14 @@
 
 #include "analysis/util/failure.h"
 #include "common/options/completion.h"
+#include "common/options/suggestion.h"
 #include "common/output/exit_status.h"
 #include "common/output/message.h"
 #include "common/tool/tool.h"
 #include "pmc/help.h"
 #include "pmc/spellings.h"
 #include "pmc/subcommands.h"
+#include "pmc/unknown_subcommand.h"
 
 enum { SECTIONS_MAX = 32 };
 
@@ -44,6 +46,7 @@ lay_out_options(struct invocation *call, void *values)
 		.sections = call->sections,
 		.nsections = sub->nsections + 1,
 		.exclusive = sub->exclusive != NULL ? sub->exclusive : none,
+		.hints = sub->hints,
 		.permutes = !sub->runs_command };
 	options_init(&call->parser, &call->table, values);
 }
@@ -125,22 +128,40 @@ run_subcommand(const struct subcommand *sub, int argc, char **argv)
 	return status;
 }
 
+/* For the shells: a line for each subcommand, with its summary. */
+static int
+print_subcommands(void *arg, FILE *out)
+{
+	(void)arg;
+	for (size_t i = 0; subcommands[i] != NULL; i++)
+		(void)fprintf(out, "%s:%s:%s\n", subcommands[i]->name,
+		    subcommands[i]->runs_command ? "command" : "file",
+		    subcommands[i]->summary);
+	return 0;
+}
+
 int
 main(int argc, char **argv)
 {
+	static char help_option[] = "--help";
 	const struct subcommand *sub;
 
 	tool_start(&pmc_spellings);
+	if (argc < 2 && getenv(COMPLETION_VARIABLE) != NULL)
+		return exit_status(tool_print(NULL, print_subcommands, NULL));
 	if (argc < 2) {
 		help_print_overview(stderr);
 		return EX_USAGE;
 	}
-	if ((sub = subcommand_named(argv[1])) != NULL)
-		return run_subcommand(sub, argc - 1, argv + 1);
-	if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
-		return exit_status(tool_print(NULL, print_help, NULL));
-	if (strcmp(argv[1], "--version") == 0)
+	if (words_include("version --version -V", argv[1]))
 		return exit_status(tool_print(NULL, print_version, NULL));
-	return exit_status(failure_set(FAILURE_USAGE,
-	    "unknown subcommand \"%s\"; pmc --help lists them", argv[1]));
+	if (words_include("help --help -h", argv[1])) {
+		if (argc == 2)
+			return exit_status(tool_print(NULL, print_help, NULL));
+		argv[1] = argv[2];
+		argv[2] = help_option;
+	}
+	if ((sub = subcommand_named(argv[1])) == NULL)
+		return exit_status(refuse_subcommand(argv[1]));
+	return run_subcommand(sub, argc - 1, argv + 1);
 }

@@ -5,6 +5,16 @@
 #include "base/macros.h"
 #include "common/options/shared_rows.h"
 
+/* The arguments of -e and --trace. */
+struct named_events {
+	struct named_event {
+		const char *text;
+		char *filter; /* or NULL */
+		bool is_tracer;
+	} * items;
+	size_t count, capacity;
+};
+
 /* What the common options fill. A subcommand's own values begin with it. */
 struct common_options {
 	struct run_request request; /* first, for the shared rows */
@@ -12,10 +22,9 @@ struct common_options {
 	cpu_set_t cpus; /* empty for all */
 
 	/* What measuring_prepare() makes the request's events of. */
-	struct word_list events;
+	struct named_events events;
 	bool all_cpus, no_inherit, no_callchains;
-	uint32_t frequency;
-	uint64_t period;
+	uint64_t frequency, period;
 };
 
 /* The `type' and `field' of a row that fills a member of struct `tag'. */
@@ -38,8 +47,12 @@ struct subcommand {
 	const struct option_section *sections;
 	size_t nsections;
 	const char *const *exclusive; /* as in struct option_table; or NULL */
+	const struct option_hint *hints; /* likewise */
 	/* If so, its first operand ends the options. */
 	bool runs_command;
+
+	/* Adds to --help, after the options; or NULL. */
+	void (*print_more_help)(FILE *out);
 
 	/* Of its values, which start zeroed; 0 for a struct common_options. */
 	size_t values_size;

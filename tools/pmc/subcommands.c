@@ -6,12 +6,15 @@
 /* clang-format off */
 #define EACH_SUBCOMMAND(ROW) \
 	/* Counting. */ \
+	ROW(subcommand_stat) \
+	ROW(subcommand_stat_system) \
 	/* Recording. */ \
 	ROW(subcommand_record) \
 	/* Where the time went. */ \
 	ROW(subcommand_report) \
 	ROW(subcommand_top) \
 	ROW(subcommand_diff) \
+	ROW(subcommand_view) \
 	/* What happened when. */ \
 	ROW(subcommand_samples) \
 	/* Recordings as files. */ \
@@ -19,7 +22,10 @@
 	ROW(subcommand_summary) \
 	ROW(subcommand_filter) \
 	ROW(subcommand_export) \
-	/* This machine. */
+	/* This machine. */ \
+	ROW(subcommand_list) \
+	ROW(subcommand_list_events) \
+	ROW(subcommand_doctor)
 /* clang-format on */
 
 #define DECLARE(row) extern const struct subcommand row;

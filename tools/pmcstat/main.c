@@ -13,11 +13,25 @@
 #include "pmcstat/options/defaults.h"
 #include "pmcstat/options/table.h"
 
+static const struct respelling respellings[] = {
+	{ "pmc list --import", "pmcstat --import-events" },
+	{ "pmc list energy shows", "pmcstat -u energy lists" },
+	{ "pmc list shows", "pmcstat -L lists" },
+	{ "pmc record -a or pmc stat -a", "pmcstat -S or -s" },
+	{ "pmc record -e", "pmcstat -S or -P" },
+	{ "pmc record --trace", "pmcstat --trace" },
+	{ "pmc stat --topdown", "pmcstat --topdown" },
+	{ "pmc stat -a", "pmcstat -s" },
+	{ "pmc stat gives", "pmcstat --summary gives" },
+	{ "pmc also", "pmcstat also" },
+	{ 0 },
+};
+
 static const struct front_end pmcstat = { .name = "pmcstat",
 	.record = "pmcstat -O",
 	.read = "pmcstat -R",
 	.doctor = "pmcstat --doctor",
-	.list_events = "-L",
+	.list_events = "pmcstat -L",
 	.import_events = "--import-events",
 	.topdown = "--topdown",
 	.root = "-r",
@@ -25,7 +39,7 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.gmon_dir = "-D",
 	.event = "--event",
 	.trace = "--trace",
-	.descendants = "-d",
+	.descendants = "add -d",
 	.frequency = "--frequency",
 	.sample_cpus = "-S",
 	.attach = "-t",
@@ -40,8 +54,8 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.process = "--process",
 	.pprof = "--pprof",
 	.count = "-p",
-	.sample = "-P",
-	.count_cpus = "-s",
+	.events = "-p or -P",
+	.whole_cpus = "-s or -S",
 	.cpus = "-c",
 	.per_thread = "--per-thread",
 	.thread = "--thread",
@@ -57,7 +71,9 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.rotate_keep = "--rotate-keep",
 	.unwind = "--unwind",
 	.trace_size = "--trace-size",
-	.format_prefix = "--" };
+	.format_prefix = "--",
+	.respellings = respellings,
+	.conversion_statistics = true };
 
 /* The actions that neither measure nor read a log. A status, or -1. */
 static int
@@ -71,7 +87,7 @@ print(void *arg, FILE *out)
 	case ACTION_LIST:
 		return catalog_list(out);
 	case ACTION_DESCRIBE:
-		return catalog_describe(out, o->subject);
+		return catalog_names(out, o->subject, true);
 	case ACTION_IMPORT:
 		return catalog_import(out, o->subject);
 	case ACTION_DOCTOR:

@@ -51,3 +51,19 @@ report_format_writer(const struct report_format *format, const char *path)
 	}
 	return format->write;
 }
+
+bool
+report_format_has_extension(
+    const struct report_format *format, const char *path)
+{
+	const size_t length = strlen(path);
+
+	for (size_t i = 0; i < FORMAT_EXTENSIONS_MAX; i++) {
+		const char *suffix = format->extensions[i].suffix;
+
+		if (suffix != NULL && length >= strlen(suffix) &&
+		    strcasecmp(path + length - strlen(suffix), suffix) == 0)
+			return true;
+	}
+	return false;
+}

@@ -14,5 +14,8 @@ const struct report_format *report_format_named(const char *name);
 /* The format's writer for a file of this name, by its extension. */
 format_write_fn *report_format_writer(
     const struct report_format *format, const char *path);
+/* Whether the path ends as the files of this format do. */
+bool report_format_has_extension(
+    const struct report_format *format, const char *path);
 
 #endif

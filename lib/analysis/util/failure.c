@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/util/front_end.h"
+
 static _Thread_local struct failure last;
 static void (*_Atomic warning_handler)(const char *text);
 
@@ -51,6 +53,34 @@ failure_no_memory(void)
 	return failure_set(FAILURE_INTERNAL, "out of memory");
 }
 
+static const struct respelling *
+respelling_at(const char *text)
+{
+	for (const struct respelling *r = front_end->respellings;
+	     r != NULL && r->library != NULL; r++)
+		if (strncmp(text, r->library, strlen(r->library)) == 0)
+			return r;
+	return NULL;
+}
+
+/* Adds a remedy of libpmc's to the last failure, in the running tool's words.
+ */
+static void
+append_remedy(const char *remedy)
+{
+	size_t used = strlen(last.text);
+
+	while (*remedy != '\0' && used + 1 < sizeof(last.text)) {
+		const struct respelling *r = respelling_at(remedy);
+
+		used +=
+		    (size_t)snprintf(last.text + used, sizeof(last.text) - used,
+			"%.*s", r != NULL ? (int)strlen(r->own) : 1,
+			r != NULL ? r->own : remedy);
+		remedy += r != NULL ? strlen(r->library) : 1;
+	}
+}
+
 int
 failure_from_pmc(enum failure_kind kind)
 {
@@ -58,8 +88,10 @@ failure_from_pmc(enum failure_kind kind)
 
 	if (error->cause == PMC_CAUSE_MEMORY)
 		kind = FAILURE_INTERNAL;
-	return failure_set(kind, "%s%s%s", error->message,
-	    error->remedy[0] != '\0' ? "; " : "", error->remedy);
+	(void)failure_set(
+	    kind, "%s%s", error->message, error->remedy[0] != '\0' ? "; " : "");
+	append_remedy(error->remedy);
+	return -1;
 }
 
 const char *

@@ -5,6 +5,12 @@
 #ifndef ANALYSIS_UTIL_FRONT_END_H
 #define ANALYSIS_UTIL_FRONT_END_H
 
+#include <stdbool.h>
+
+struct respelling {
+	const char *library, *own;
+};
+
 struct front_end {
 	const char *name;
 	const char *record, *read; /* commands that write and read a log */
@@ -15,11 +21,17 @@ struct front_end {
 	const char *descendants, *frequency, *sample_cpus, *attach, *cgroup;
 	const char *callgrind, *pprof, *flamegraph, *baseline;
 	const char *gmon, *top, *packets, *output, *process;
-	const char *count, *count_cpus, *sample, *cpus, *per_thread, *thread;
+	const char *count, *whole_cpus, *events, *cpus, *per_thread, *thread;
 	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
 	const char *input, *log, *prometheus, *json, *csv, *rotate_keep;
 	const char
 	    *format_prefix; /* before a report format's name, to get it */
+	/*
+	 * libpmc's remedies name pmc's commands. Another tool lists its own
+	 * words for them, the longer first and a zeroed pair last.
+	 */
+	const struct respelling *respellings;
+	bool conversion_statistics; /* FreeBSD's end each report */
 };
 
 extern const struct front_end *front_end;

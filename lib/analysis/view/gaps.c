@@ -42,7 +42,7 @@ gap_describe(enum pmc_gap cause, uint64_t size)
 	switch (cause) {
 	case PMC_GAP_CHILDREN:
 		return gap_text(
-		    "child processes used %s of CPU time, which was not measured; add %s",
+		    "child processes used %s of CPU time, which was not measured; %s",
 		    time.text, front_end->descendants);
 	case PMC_GAP_ESCAPED:
 		return gap_text(

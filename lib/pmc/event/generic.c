@@ -184,11 +184,11 @@ add_parts(struct pmci_resolver *resolver, const struct generic *g,
 	if (event->nparts == 0)
 		return pmci_resolver_unsupported(resolver,
 		    "is not an event that this CPU has",
-		    "pmcstat -L lists those that it does");
+		    "pmc list shows those that it does");
 	if (event->nparts < types_needed(g, cores))
 		return pmci_resolver_unsupported(resolver,
 		    "is not an event that every type of core here has",
-		    "count one type's event as PMU/NAME/; pmcstat -L lists them");
+		    "count one type's event as PMU/NAME/; pmc list shows them");
 	if (pmci_resolver_set_name(resolver, "%s", g->name) < 0 ||
 	    pmci_resolver_note_cores(resolver, cores) < 0)
 		return -1;

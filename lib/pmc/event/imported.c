@@ -82,7 +82,7 @@ unusable(const char *path, const char *why)
 {
 	(void)pmci_fail(EINVAL, PMC_CAUSE_FORMAT,
 	    "the imported event table %.300s %s", path, why);
-	return pmci_remedy("delete it, or run pmcstat --import-events again");
+	return pmci_remedy("delete it, or run pmc list --import again");
 }
 
 static int

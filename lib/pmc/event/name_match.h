@@ -7,20 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-static inline char
-name_lower(char c)
-{
-	return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-}
-
-/* Case does not matter, and blank, `.', `_' and `-' are one character. */
-static inline char
-name_fold(char c)
-{
-	if (c == ' ' || c == '.' || c == '_')
-		return '-';
-	return name_lower(c);
-}
+#include "base/edit_distance.h"
 
 /* What follows the first `length' bytes of prefix in name, or NULL. */
 static inline const char *

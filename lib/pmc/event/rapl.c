@@ -48,7 +48,7 @@ absent(const struct pmci_resolver *resolver)
 {
 	return pmci_resolver_unsupported(resolver,
 	    "needs a RAPL energy counter that this machine does not have",
-	    "pmcstat -u energy lists those that it has; they need the rapl "
+	    "pmc list energy shows those that it has; they need the rapl "
 	    "module, and virtual machines mostly have none");
 }
 

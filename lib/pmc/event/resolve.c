@@ -55,7 +55,7 @@ check_use(const struct pmci_resolver *resolver)
 	    !resolver->use->system && !resolver->use->sampling)
 		return pmci_resolver_unsupported(resolver,
 		    "counts for a whole package, not for a process",
-		    "count it on whole CPUs: pmcstat -s, or PMC_EVENT_SYSTEM");
+		    "count it on whole CPUs: pmc stat -a, or PMC_EVENT_SYSTEM");
 	if (resolver->use->sampling &&
 	    (resolver->event->caps & PMC_CAP_INTERRUPT) == 0)
 		return pmci_resolver_unsupported(resolver,
@@ -65,7 +65,7 @@ check_use(const struct pmci_resolver *resolver)
 	    resolver->event->info.pmc_class == PMC_CLASS_IBS)
 		return pmci_resolver_unsupported(resolver,
 		    "can be sampled but not counted",
-		    "sample it: pmcstat -S or -P");
+		    "sample it: pmc record -e");
 	return 0;
 }
 

@@ -144,7 +144,7 @@ split(struct pmci_spec *spec)
 	spec->name = pmci_trim(spec->text);
 	if (spec->name[0] == '{')
 		return bad("one event is expected, not the group", spec->name,
-		    "give pmcstat -b, or add its events one by one");
+		    "add its events one by one");
 	rest = end_of_name(spec->name);
 	(void)strsep(&rest, ",");
 	spec->name = pmci_trim(spec->name);
@@ -154,7 +154,7 @@ split(struct pmci_spec *spec)
 	if (spec->name[0] == '\0') {
 		(void)pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "an event has no name");
-		return pmci_remedy("pmcstat -L lists the events");
+		return pmci_remedy("pmc list shows the events");
 	}
 	while (rest != NULL)
 		if (apply_qualifier(spec, strsep(&rest, ",")) < 0)

@@ -8,7 +8,7 @@
 #include "pmc/event/resolver.h"
 #include "pmc/event/table.h"
 
-enum { LENGTH_MAX = 128, SUGGESTIONS = 3 };
+enum { LENGTH_MAX = EDIT_LENGTH_MAX, SUGGESTIONS = 3 };
 
 struct nearest {
 	const char *typed;
@@ -18,48 +18,6 @@ struct nearest {
 		char name[LENGTH_MAX];
 	} best[SUGGESTIONS + 1];
 };
-
-/* The most edits that a typo of that length is taken to have. */
-static size_t
-edits_allowed(size_t length)
-{
-	return 1 + length / 4;
-}
-
-/*
- * Insertions, deletions, replacements and swaps that turn a into b, or
- * LENGTH_MAX as soon as they are known to be too many.
- */
-static size_t
-edit_distance(const char *a, size_t m, const char *b, size_t n)
-{
-	const size_t allowed = edits_allowed(m);
-	size_t rows[3][LENGTH_MAX];
-
-	if (m > n + allowed || n > m + allowed)
-		return LENGTH_MAX;
-	for (size_t j = 0; j <= n; j++)
-		rows[0][j] = j;
-	for (size_t i = 1; i <= m; i++) {
-		const size_t *up = rows[(i - 1) % 3],
-			     *older = rows[(i + 1) % 3];
-		const char c = name_fold(a[i - 1]);
-		size_t *row = rows[i % 3], least = i;
-
-		row[0] = i;
-		for (size_t j = 1; j <= n; j++) {
-			row[j] = min_u64(min_u64(up[j], row[j - 1]) + 1,
-			    up[j - 1] + (c != name_fold(b[j - 1])));
-			if (i > 1 && j > 1 && c == name_fold(b[j - 2]) &&
-			    name_fold(a[i - 2]) == name_fold(b[j - 1]))
-				row[j] = min_u64(row[j], older[j - 2] + 1);
-			least = min_u64(least, row[j]);
-		}
-		if (least > allowed)
-			return LENGTH_MAX;
-	}
-	return rows[m % 3][n];
-}
 
 /* Also measures to the part after a group's or a PMU's name, and to a stem. */
 static size_t
@@ -120,7 +78,7 @@ suggest(const char *name)
 	(void)pmci_fail(
 	    EINVAL, PMC_CAUSE_UNKNOWN_EVENT, "unknown event \"%.200s\"", name);
 	if (used == 0)
-		return pmci_remedy("pmcstat -L lists the events");
+		return pmci_remedy("pmc list shows the events");
 	return pmci_remedy("did you mean %s?", text);
 }
 
@@ -133,12 +91,12 @@ explain_foreign(const char *name)
 	if (pmci_is_tracer(name)) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "%.200s is a tracer, not an event", name);
-		return pmci_remedy("record it with pmcstat --trace");
+		return pmci_remedy("record it with pmc record --trace");
 	}
 	if (name_among(name, "duration_time|user_time|system_time")) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
 		    "%s is a timer of perf's, not an event", name);
-		return pmci_remedy("use task-clock; pmcstat --summary gives "
+		return pmci_remedy("use task-clock; pmc stat gives "
 				   "the elapsed time");
 	}
 	if (table == NULL)
@@ -146,8 +104,8 @@ explain_foreign(const char *name)
 	(void)pmci_fail(EINVAL, PMC_CAUSE_UNKNOWN_EVENT,
 	    "unknown event \"%s\": %s has it, but not this CPU, %s", name,
 	    table, pmci_cpu_id());
-	return pmci_remedy("pmcstat -L lists this one's events, and "
-			   "--import-events adds newer tables");
+	return pmci_remedy("pmc list shows this one's events, and "
+			   "pmc list --import adds newer tables");
 }
 
 int

@@ -165,7 +165,7 @@ pmci_resolver_unimplemented(const struct pmci_resolver *resolver)
 {
 	return pmci_resolver_unsupported(resolver,
 	    "is not implemented by this CPU",
-	    "pmcstat -L lists the events that are");
+	    "pmc list shows the events that are");
 }
 
 /* An event of the PMU's own, or of the CPU's table: cpu_atom/NAME/. */

@@ -72,7 +72,7 @@ pmci_resolve_uprobe(struct pmci_resolver *resolver, const char *name)
 		    "bad probe \"%.200s\": libpmc takes a path and 1 to %d "
 		    "file offsets",
 		    name, SITES_MAX);
-		return pmci_remedy("write uprobe:PATH:0xOFFSET; pmcstat also "
+		return pmci_remedy("write uprobe:PATH:0xOFFSET; pmc also "
 				   "takes symbols and usdt: names");
 	}
 	request.path = strndup(path, (size_t)(colon - path));

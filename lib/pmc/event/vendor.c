@@ -241,7 +241,7 @@ add_named(struct pmci_resolver *resolver, const char *name,
 		return pmci_refusal_no_pmu(EOPNOTSUPP, resolver->spec.name);
 	return pmci_resolver_unsupported(resolver,
 	    "is for a type of core that this machine lacks, or has turned off",
-	    "pmcstat -L lists the events of those that it has");
+	    "pmc list shows the events of those that it has");
 }
 
 static int
@@ -263,7 +263,7 @@ add_alias(struct pmci_resolver *resolver, const char *names,
 	return found != 0 ?
 	    found :
 	    pmci_resolver_unsupported(resolver, "has no equivalent on this CPU",
-		"pmcstat -L lists the events that it has");
+		"pmc list shows the events that it has");
 }
 
 int

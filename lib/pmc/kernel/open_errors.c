@@ -200,7 +200,7 @@ unsupported(const struct pmci_refusal *r)
 	}
 	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
 	    "this CPU or kernel does not support %s", r->name);
-	return pmci_remedy("pmcstat -L lists the events that it has");
+	return pmci_remedy("pmc list shows the events that it has");
 }
 
 /* Whether the event opens with nothing asked of it but to count. */
@@ -247,7 +247,7 @@ needs_slots_leader(const struct pmci_refusal *r)
 	    "%s can only be counted, and only in a group that starts with slots",
 	    r->name);
 	return pmci_remedy(
-	    "use pmcstat --topdown, or count '{slots,%s}'", r->name);
+	    "use pmc stat --topdown, or count '{slots,%s}'", r->name);
 }
 
 static int
@@ -306,7 +306,8 @@ invalid(const struct pmci_refusal *r)
 		(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
 		    "this kernel has %s for whole CPUs, not for a process",
 		    r->name);
-		return pmci_remedy("use pmcstat -S or -s, or PMC_EVENT_SYSTEM");
+		return pmci_remedy(
+		    "use pmc record -a or pmc stat -a, or PMC_EVENT_SYSTEM");
 	}
 	return unsupported(r);
 }

@@ -64,7 +64,7 @@ add_each(struct pmci_region_events *events, const char *list)
 
 	if (problem != NULL) {
 		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE, "%s", problem);
-		return pmci_remedy("pmcstat -L lists the events");
+		return pmci_remedy("pmc list shows the events");
 	}
 	if (pmci_event_list_each(list, add_listed, events) < 0)
 		return -1;

@@ -383,7 +383,7 @@ pmci_totals_notice_weights(struct pmc_sampler *s)
 		pmci_notice(s,
 		    "%s: the samples stand for %" PRIu64
 		    " events, but the kernel counted %" PRIu64
-		    ", so their shares may be wrong too; for short-lived threads, give a short fixed period (pmcstat -n)",
+		    ", so their shares may be wrong too; for short-lived threads, give a short fixed period",
 		    e->info.name, e->weight_sum, counted);
 	}
 }

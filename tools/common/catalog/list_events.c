@@ -9,7 +9,9 @@
 
 struct event_listing {
 	FILE *out;
-	const char *text; /* NULL for names alone */
+	const char *text; /* NULL for all */
+	const char *indent;
+	bool describe;
 	size_t shown;
 };
 
@@ -18,12 +20,12 @@ print_entry(void *arg, const struct pmc_catalog_entry *entry)
 {
 	struct event_listing *listing = arg;
 
-	if (listing->text == NULL)
-		(void)fputc('\t', listing->out);
-	else if (strcasestr(entry->name, listing->text) == NULL)
+	if (listing->text != NULL &&
+	    strcasestr(entry->name, listing->text) == NULL)
 		return 0;
+	(void)fputs(listing->indent, listing->out);
 	text_put(listing->out, entry->name, NULL);
-	if (listing->text != NULL) {
+	if (listing->describe) {
 		(void)fputs(":\t", listing->out);
 		text_put(listing->out, entry->description, NULL);
 	}
@@ -32,10 +34,10 @@ print_entry(void *arg, const struct pmc_catalog_entry *entry)
 	return 0;
 }
 
-int
-catalog_describe(FILE *out, const char *text)
+static int
+print_entries(struct event_listing listing)
 {
-	struct event_listing listing = { out, text, 0 };
+	const char *text = listing.text;
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 	uint32_t kinds = PMC_CATALOG_ALL;
 
@@ -55,5 +57,12 @@ catalog_describe(FILE *out, const char *text)
 int
 catalog_list(FILE *out)
 {
-	return catalog_describe(out, NULL);
+	return print_entries((struct event_listing) { out, .indent = "\t" });
+}
+
+int
+catalog_names(FILE *out, const char *text, bool describe)
+{
+	return print_entries(
+	    (struct event_listing) { out, text, "", .describe = describe });
 }

@@ -16,7 +16,7 @@ static const struct {
 	const char *name, *type, *help;
 } families[METRICS] = {
 	[EVENTS] = { "pmc_events_total", "counter",
-	    "Events since pmcstat started, estimated where counters took turns." },
+	    "Events since counting started, estimated where counters took turns." },
 	[RAW] = { "pmc_raw_events_total", "counter",
 	    "Events seen while the event had a counter." },
 	[LOW] = { "pmc_events_lower_bound", "gauge",
@@ -145,11 +145,11 @@ static void
 put_state(struct exposition *w, bool counting)
 {
 	put_family(w, "pmc_counting", "gauge",
-	    "1 while pmcstat counts, 0 when it is paused or has ended.");
+	    "1 while counting, 0 when it is paused or has ended.");
 	begin_series(w, "pmc_counting");
 	(void)fprintf(w->out, "} %d\n", counting);
 	put_family(w, "pmc_update_timestamp_seconds", "gauge",
-	    "When pmcstat wrote these metrics.");
+	    "When these metrics were written.");
 	begin_series(w, "pmc_update_timestamp_seconds");
 	end_with_seconds(w, clock_ns(CLOCK_REALTIME));
 }

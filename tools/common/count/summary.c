@@ -31,7 +31,8 @@ put_processes(FILE *out, const struct run_request *request, bool descendants)
 		put_words(out, request->target.processes.items,
 		    request->target.processes.count, ", ");
 	}
-	if (request->target.command != NULL) {
+	if (request->target.command != NULL &&
+	    !request->target.command_unmeasured) {
 		while (request->target.command[words] != NULL)
 			words++;
 		(void)fputs(

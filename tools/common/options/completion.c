@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/format/formats.h"
 #include "analysis/util/failure.h"
 
 static const struct {
@@ -10,13 +11,24 @@ static const struct {
 	[COMPLETE_CHOICES] = { "choice", "" },
 	[COMPLETE_FILE] = { "file", "_files" },
 	[COMPLETE_DIRECTORY] = { "directory", "_directories" },
-	[COMPLETE_EVENT] = { "event", "_pmcstat_events" },
+	[COMPLETE_EVENT] = { "event", "_pmc_events" },
 	[COMPLETE_PROCESS] = { "process", "_pids" },
 	[COMPLETE_CGROUP] = { "cgroup", "_directories -W /sys/fs/cgroup" },
+	[COMPLETE_FORMAT] = { "choice", "" },
 };
 
 typedef void print_fn(FILE *out, const struct option_parser *parser,
     const struct option_use *use, const char *spelling);
+
+static void
+put_choices(FILE *out, const struct option_row *row)
+{
+	for (size_t i = 0;
+	     row->completion == COMPLETE_FORMAT && report_formats[i] != NULL;
+	     i++)
+		(void)fprintf(out, "%s ", report_formats[i]->name);
+	(void)fputs(row->choices, out);
+}
 
 static void
 print_for_bash(FILE *out, const struct option_parser *parser,
@@ -28,8 +40,10 @@ print_for_bash(FILE *out, const struct option_parser *parser,
 	(void)fputs(spelling, out);
 	if (row->argument != NULL)
 		(void)fprintf(out, " %s", actions[row->completion].bash);
-	if (row->choices != NULL)
-		(void)fprintf(out, " %s", row->choices);
+	if (row->choices != NULL) {
+		(void)fputc(' ', out);
+		put_choices(out, row);
+	}
 	(void)fputc('\n', out);
 }
 
@@ -69,10 +83,13 @@ print_for_zsh(FILE *out, const struct option_parser *parser,
 		(void)fputc(':', out);
 		put_zsh_text(out, row->argument);
 	}
-	if (row->choices != NULL)
-		(void)fprintf(out, ":(%s)", row->choices);
-	else if (row->completion != COMPLETE_CHOICES)
+	if (row->choices != NULL) {
+		(void)fputs(":(", out);
+		put_choices(out, row);
+		(void)fputc(')', out);
+	} else if (row->completion != COMPLETE_CHOICES) {
 		(void)fprintf(out, ":%s", actions[row->completion].zsh);
+	}
 	(void)fputc('\n', out);
 }
 

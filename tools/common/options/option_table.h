@@ -31,7 +31,8 @@ enum option_completion {
 	COMPLETE_DIRECTORY,
 	COMPLETE_EVENT,
 	COMPLETE_PROCESS,
-	COMPLETE_CGROUP
+	COMPLETE_CGROUP,
+	COMPLETE_FORMAT /* a report format, or one of the row's `choices' */
 };
 
 enum option_flag {
@@ -83,6 +84,12 @@ struct option_section {
 	bool other_formats; /* it ends with those that no row has placed */
 };
 
+/* What to type in place of an option that another tool has. */
+struct option_hint {
+	const char *names;  /* as typed, split by blanks */
+	const char *advice; /* follows "there is no OPTION; " */
+};
+
 struct option_table {
 	const char *command; /* as typed: "pmcstat" */
 	const char *usage;
@@ -96,7 +103,8 @@ struct option_table {
 	 * split by blanks. NULL ends them.
 	 */
 	const char *const *exclusive;
-	bool permutes; /* options may follow operands */
+	const struct option_hint *hints; /* ended by a zeroed one; or NULL */
+	bool permutes;                   /* options may follow operands */
 };
 
 #endif

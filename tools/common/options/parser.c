@@ -7,6 +7,8 @@
 
 #include "analysis/format/formats.h"
 #include "analysis/util/failure.h"
+#include "common/options/suggestion.h"
+#include "common/options/unknown_option.h"
 #include "common/request/requests.h"
 #include "common/request/values.h"
 
@@ -176,21 +178,21 @@ use_of_code(struct option_parser *parser, int code)
 static int
 refuse(struct option_parser *parser, int code, const char *word)
 {
-	const char *command = parser->table->command;
+	const char *names[OPTIONS_MAX + 1] = { 0 };
 
 	parser->wants_usage = true;
-	if (code == ':' || optopt >= FIRST_LONG_CODE)
-		return failure_set(FAILURE_USAGE,
-		    "%s %s argument; %s --help lists the options",
-		    use_of_code(parser, optopt)->name,
-		    code == ':' ? "needs an" : "takes no", command);
-	if (optopt != 0)
-		return failure_set(FAILURE_USAGE,
-		    "unknown option -%c; %s --help lists the options", optopt,
-		    command);
+	if (code != ':' && optopt < FIRST_LONG_CODE) {
+		for (size_t i = 0, n = 0; i < parser->count; i++)
+			if (parser->uses[i].row.name != NULL)
+				names[n++] = parser->uses[i].row.name;
+		parser->wants_usage = !option_refuse_unknown(
+		    parser->table, names, (char)optopt, word);
+		return -1;
+	}
 	return failure_set(FAILURE_USAGE,
-	    "unknown or ambiguous option %s; %s --help lists the options", word,
-	    command);
+	    "%s %s argument; %s --help lists the options",
+	    use_of_code(parser, optopt)->name,
+	    code == ':' ? "needs an" : "takes no", parser->table->command);
 }
 
 /* Both arrays come zeroed. */
@@ -245,26 +247,17 @@ options_parse(struct option_parser *parser, int argc, char **argv)
 	return 0;
 }
 
-static bool
-is_spelling_of(const struct option_row *row, const char *word, size_t length)
-{
-	if (length == 2 && word[1] == row->letter)
-		return true;
-	return row->name != NULL && length == strlen(row->name) + 2 &&
-	    word[1] == '-' && memcmp(word + 2, row->name, length - 2) == 0;
-}
-
 bool
 option_is_among(const struct option_use *use, const char *names)
 {
-	while (*names != '\0') {
-		const size_t length = strcspn(names, " ");
+	struct option_use other = *use;
 
-		if (is_spelling_of(&use->row, names, length))
-			return true;
-		names += length + (names[length] == ' ');
-	}
-	return false;
+	if (words_include(names, use->name))
+		return true;
+	if (use->row.letter == 0 || use->row.name == NULL)
+		return false;
+	spell(&other, use->name[1] != '-');
+	return words_include(names, other.name);
 }
 
 int

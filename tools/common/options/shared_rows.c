@@ -6,8 +6,6 @@
 #include "base/array.h"
 #include "common/request/values.h"
 
-enum { WARMUPS_MAX = 100000 };
-
 static int
 set_verbosity(
     struct option_parser *parser, const struct option_use *use, char *argument)
@@ -103,9 +101,18 @@ const struct option_row verbosity_rows[] = {
 	{ 0 }
 };
 
+const struct option_row count_rows[] = {
+	{ 0, "per-thread", NULL, "each thread's counts too",
+	    REQUEST_FIELD(FLAG, count.per_thread), .modes = MODES_NOT_REPEATED,
+	    .needs = NEEDS_NO_CGROUP | NEEDS_PROCESS_EVENT | NEEDS_COUNTING },
+	{ 0, "prometheus", "FILE", "keep a node_exporter text file current",
+	    REQUEST_FIELD(TEXT, count.prometheus), .modes = MODES_NOT_REPEATED,
+	    .needs = NEEDS_COUNTING, .completion = COMPLETE_FILE },
+	{ 0 }
+};
+
 const struct option_row repeat_rows[] = {
-	{ 0, "warmup", "N", "runs to discard first (1)",
-	    REQUEST_FIELD(NUMBER, repeat.warmups), .most = WARMUPS_MAX },
+	WARMUP_ROW,
 	{ 0, "threshold", "[EVENT=]PERCENT",
 	    "exit 1 if a count surely rose by more",
 	    .flags = OPTION_REPEATS, .set = add_threshold },

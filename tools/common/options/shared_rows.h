@@ -38,9 +38,39 @@ enum {
 
 extern const struct option_row start_rows[];     /* --delay, --paused */
 extern const struct option_row verbosity_rows[]; /* -q, -v */
-extern const struct option_row repeat_rows[];    /* --warmup, --threshold */
-extern const struct option_row record_rows[];    /* --unwind to --snapshot */
-extern const struct option_row frame_rows[];     /* --inline, --lines */
+extern const struct option_row count_rows[];  /* --per-thread, --prometheus */
+extern const struct option_row repeat_rows[]; /* --warmup, --threshold */
+extern const struct option_row record_rows[]; /* --unwind to --snapshot */
+extern const struct option_row frame_rows[];  /* --inline, --lines */
+
+/* clang-format off */
+/* Single rows, which each front end places among its own. */
+#define TOPDOWN_ROW \
+	{ 0, "topdown", NULL, "count where the pipeline's slots went", \
+	    REQUEST_FIELD(FLAG, count.topdown), .modes = MODE_ONE_RUN }
+#define COUNTERS_ROW \
+	{ 0, "counters", "N", "use at most N counters at a time", \
+	    REQUEST_FIELD(NUMBER, count.counter_limit), \
+	    .least = 1, .most = INT32_MAX, .needs = NEEDS_COUNTING }
+#define TRACE_ROW(setter) \
+	{ 0, "trace", "TRACER", "record a hardware trace, such as intel_pt", \
+	    .flags = OPTION_REPEATS, .set = (setter), .modes = MODE_ONE_RUN, \
+	    .needs = NEEDS_PROCESS_TARGET, \
+	    .choices = "intel_pt intel_bts arm_spe cs_etm" }
+#define REPEAT_ROW(letter) \
+	{ letter, "repeat", "N", "mean, spread and outliers of N runs", \
+	    REQUEST_FIELD(NUMBER, repeat.runs), .least = 1, .most = RUNS_MAX, \
+	    .modes = MODES_LIVE }
+#define WARMUP_ROW \
+	{ 0, "warmup", "N", "runs to discard first (1)", \
+	    REQUEST_FIELD(NUMBER, repeat.warmups), .most = RUNS_MAX }
+#define BASELINE_ROW \
+	{ 0, "baseline", "LOG", "show in it what grew and shrank since LOG", \
+	    REQUEST_FIELD(TEXT, report.baseline), .needs = NEEDS_REPORT, \
+	    .completion = COMPLETE_FILE }
+/* clang-format on */
+
+enum { RUNS_MAX = 100000, DEPTH_MAX = 65536 };
 
 /* Setters, for rows whose place in the help differs. */
 int option_set_time_range(

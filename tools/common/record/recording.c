@@ -12,6 +12,7 @@
 #include "base/record.h"
 #include "common/record/recording_gaps.h"
 #include "common/record/sampler_plan.h"
+#include "common/report/progress.h"
 
 /* Half the promised second, which leaves time to drain and to name. */
 static const uint64_t flush_every_ns = NS_PER_SECOND / 2;
@@ -23,6 +24,8 @@ struct recording {
 	struct recording_gaps gaps;
 	struct off_cpu *off_cpu; /* only with --off-cpu */
 	struct recorder *recorder;
+	struct progress progress;
+	uint64_t samples;
 	char *command;
 	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
@@ -77,7 +80,7 @@ take_start(struct recording *r, const struct pmc_record *record)
 		return 0;
 	if (!follows_threads(r) &&
 	    pass_notice(r, record->time_ns,
-		"off-cpu time leaves out waits that began before the recording; -t PID without -S counts them") <
+		"off-cpu time leaves out waits that began before the recording; measuring only processes, not whole CPUs, counts them") <
 		0)
 		return -1;
 	if (r->plan.wait_stacks)
@@ -106,6 +109,7 @@ take(void *recording, const struct pmc_record *record)
 		return take_start(r, record);
 	if (record->type == PMC_RECORD_NOTICE)
 		warn_of_notice(r, record->u.text.text);
+	r->samples += record->type == PMC_RECORD_SAMPLE;
 	recording_gaps_add(&r->gaps, record);
 	if (record->type == PMC_RECORD_TIMES) {
 		r->times = *record;
@@ -210,6 +214,7 @@ recording_open(const struct recording_options *options)
 		return NULL;
 	}
 	r->options = options;
+	progress_init(&r->progress, options->request->progress);
 	recording_gaps_init(&r->gaps, options);
 	if (set_up(r) == 0)
 		return r;
@@ -240,6 +245,8 @@ recording_start(struct recording *r)
 
 	if (mark_end_of_pause(r) < 0)
 		return -1;
+	if (!r->running)
+		progress_begin_recording(&r->progress);
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
 	/* As it starts, the sampler names each thread that is already there. */
@@ -258,6 +265,7 @@ recording_pause(struct recording *r)
 	if (!r->running)
 		return 0;
 	r->running = false;
+	progress_end(&r->progress);
 	if (r->options->request->snapshot &&
 	    checked(r, pmc_sampler_snapshot(r->sampler)) < 0)
 		return -1;
@@ -320,6 +328,7 @@ recording_service(struct recording *r)
 	read_clock_for_waits(r);
 	if (r->running && checked(r, pmc_sampler_poll(r->sampler, 0)) < 0)
 		return -1;
+	progress_advance(&r->progress, r->samples, 0);
 	if (monotonic_ns() < r->flush_due)
 		return 0;
 	r->flush_due = monotonic_ns() + flush_every_ns;
@@ -400,6 +409,7 @@ recording_free(struct recording *r)
 		return;
 	/* Nothing more is delivered, and the failure that led here stands. */
 	r->failed = true;
+	progress_end(&r->progress);
 	pmc_sampler_release(r->sampler);
 	off_cpu_free(r->off_cpu);
 	recorder_free(r->recorder);

@@ -130,6 +130,8 @@ write_output(const struct report_output *output, struct outfile *file,
 static FILE *
 statistics_stream(const struct report_request *request)
 {
+	if (!front_end->conversion_statistics)
+		return stderr;
 	for (size_t i = 0; i < request->noutputs; i++) {
 		const struct report_output *output = &request->outputs[i];
 
@@ -148,7 +150,10 @@ write_statistics(
 	struct writer out;
 
 	writer_start(&out, statistics_stream(request));
-	statistics_write(report, &out, request->verbosity > 1);
+	if (front_end->conversion_statistics)
+		statistics_write(report, &out, request->verbosity > 1);
+	else
+		report_put_notes(report, &out, " ");
 	for (size_t i = request->noutputs; i-- > 0;)
 		if (request->outputs[i].format->explain != NULL)
 			request->outputs[i].format->explain(report, &out);

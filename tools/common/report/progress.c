@@ -3,10 +3,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "analysis/util/number_text.h"
 #include "analysis/util/worker.h"
 #include "base/clock.h"
+#include "common/output/message.h"
 
 enum { LINE_WIDTH = 30, PAINT_MS = 100 };
 
@@ -44,11 +47,72 @@ paint(const struct progress *p)
 	put_line(text);
 }
 
+/* 0 if the terminal's size is unknown, or it takes no escape codes. */
+static unsigned
+terminal_rows(void)
+{
+	struct winsize size;
+
+	return stream_is_terminal(stderr) &&
+		ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 &&
+		size.ws_row > 2 ?
+	    size.ws_row :
+	    0;
+}
+
+/*
+ * `rows' is the height for which the last line is reserved, or 0. The escape
+ * codes are the VT100's: 7 and 8 save and restore the cursor, D and M move it
+ * down and up, scrolling if need be, and r sets the lines that scroll.
+ */
+static void
+paint_recording(const struct progress *p, unsigned *rows)
+{
+	const unsigned height = terminal_rows();
+	char text[128];
+
+	(void)snprintf(text, sizeof(text), "%s: %" PRIu64 " s, %s samples",
+	    p->work, (monotonic_ns() - p->begun_ns) / NS_PER_SECOND,
+	    number_count(p->done).text);
+	if (height == 0) {
+		put_line(text);
+		return;
+	}
+	if (height != *rows)
+		(void)fprintf(
+		    stderr, "\033D\033M\0337\033[1;%ur\0338", height - 1);
+	*rows = height;
+	(void)fprintf(stderr, "\0337\033[%u;1H\033[7m %s \033[m\033[K\0338",
+	    height, text);
+	(void)fflush(stderr);
+}
+
+static void
+wipe(unsigned rows)
+{
+	if (rows == 0) {
+		put_line("");
+		return;
+	}
+	(void)fprintf(stderr, "\0337\033[r\033[%u;1H\033[K\0338", rows);
+	(void)fflush(stderr);
+}
+
+/* A job in the background leaves the terminal to the one in front. */
+static bool
+is_in_background(void)
+{
+	const pid_t front = tcgetpgrp(STDERR_FILENO);
+
+	return front > 0 && front != getpgrp();
+}
+
 static void *
 keep_painting(void *arg)
 {
 	struct progress *p = arg;
 	bool painted = false;
+	unsigned rows = 0;
 
 	(void)pthread_mutex_lock(&p->lock);
 	while (p->work != NULL) {
@@ -59,14 +123,17 @@ keep_painting(void *arg)
 
 		if (pthread_cond_clockwait(
 			&p->ended, &p->lock, CLOCK_MONOTONIC, &until) != 0 &&
-		    p->work != NULL) {
-			paint(p);
+		    p->work != NULL && !is_in_background()) {
+			if (p->of_recording)
+				paint_recording(p, &rows);
+			else
+				paint(p);
 			painted = true;
 		}
 	}
 	(void)pthread_mutex_unlock(&p->lock);
 	if (painted)
-		put_line("");
+		wipe(rows);
 	return NULL;
 }
 
@@ -77,6 +144,13 @@ progress_begin(struct progress *p, const char *work)
 	p->done = p->total = 0;
 	p->running =
 	    p->wanted && worker_start(&p->painter, keep_painting, p) == 0;
+}
+
+void
+progress_begin_recording(struct progress *p)
+{
+	p->of_recording = true;
+	progress_begin(p, "recording");
 }
 
 void

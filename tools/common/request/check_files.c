@@ -85,6 +85,9 @@ warn_of_extension(
 	    has_suffix(".html", file->format->extensions[0].suffix);
 	char remedy[256] = "";
 
+	if (file->format != NULL &&
+	    report_format_has_extension(file->format, file->path))
+		return;
 	if (has_suffix(file->path, ".png") || has_suffix(file->path, ".pdf"))
 		(void)snprintf(remedy, sizeof(remedy),
 		    "for a picture, use %s FILE.svg", front_end->flamegraph);

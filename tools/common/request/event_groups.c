@@ -72,8 +72,8 @@ group_parse(const char *text, group_event_fn *each, void *arg)
 		    text, problem);
 	if (text[strspn(text, "," BLANKS)] == '\0')
 		return failure_set(FAILURE_USAGE,
-		    "the event name is empty; %s %s lists the events",
-		    front_end->name, front_end->list_events);
+		    "the event name is empty; %s lists the events",
+		    front_end->list_events);
 	return pmci_event_list_each(
 	    text, deliver, &(struct group_callback) { each, arg });
 }

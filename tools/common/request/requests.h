@@ -18,6 +18,7 @@ struct word_list {
 
 struct target_request {
 	char **command; /* or NULL; in a comparison, a line for each command */
+	bool command_unmeasured; /* it only says how long to measure the rest */
 	struct word_list processes; /* pids and patterns */
 	struct word_list cgroups;
 };

@@ -64,7 +64,8 @@ list_recorded(struct run *run)
 	const struct event_list *events = &run->request->events;
 
 	run->record.request = &run->request->record;
-	run->record.command = run->request->target.command;
+	if (!run->request->target.command_unmeasured)
+		run->record.command = run->request->target.command;
 	run->recorded = calloc(events->count, sizeof(*run->recorded));
 	if (run->recorded == NULL)
 		return failure_no_memory();

@@ -46,9 +46,9 @@ check_stray_event(const char *program)
 	    class_of(program) < 0)
 		return 0;
 	return failure_of_command(STATUS_NOT_FOUND,
-	    "\"%s\" is an event, not a command; put the events after %s or %s "
+	    "\"%s\" is an event, not a command; put the events after %s "
 	    "in quotes, as in '{first,second}'",
-	    program, front_end->count, front_end->sample);
+	    program, front_end->events);
 }
 
 static int

@@ -140,6 +140,8 @@ attach_command(struct session *s, uint32_t flags)
 	for (size_t i = 0; i < events->count; i++)
 		measured |= !events->items[i].system;
 	accounting_expect_command(p->accounting);
+	if (p->request->target.command_unmeasured)
+		return command_hold(&s->command, p->launcher, p->command);
 	if ((measured && program_check_measurable(p->command[0]) < 0) ||
 	    command_hold(&s->command, p->launcher, p->command) < 0)
 		return -1;
@@ -162,8 +164,8 @@ watch_targets(const struct session *s)
 	for (size_t i = 0; i < events->count; i++)
 		*(events->items[i].system ? &cpus : &processes) = true;
 	if (p->command != NULL)
-		accounting_watch_command(
-		    p->accounting, s->command.pid, processes);
+		accounting_watch_command(p->accounting, s->command.pid,
+		    processes && !p->request->target.command_unmeasured);
 	for (size_t i = 0; processes && i < p->targets->count; i++)
 		if (accounting_watch_process(
 			p->accounting, p->targets->items[i].pid) < 0)

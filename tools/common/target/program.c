@@ -96,7 +96,7 @@ program_check_measurable(const char *name)
 	return failure_set(FAILURE_SYSTEM,
 	    "\"%s\" %s, so the kernel would stop measuring as it starts; run "
 	    "%s itself as the file's owner and group (sudo %s, not "
-	    "%s sudo), or measure whole CPUs with %s or %s",
+	    "%s sudo), or measure whole CPUs with %s",
 	    path, how, front_end->name, front_end->name, front_end->name,
-	    front_end->count_cpus, front_end->sample_cpus);
+	    front_end->whole_cpus);
 }

@@ -57,7 +57,7 @@ add_default_input(struct run_request *request)
 }
 
 int
-reading_prepare(struct option_parser *parser)
+reading_find_inputs(struct option_parser *parser)
 {
 	struct common_options *options = parser->values;
 	struct run_request *request = &options->request;
@@ -71,9 +71,19 @@ reading_prepare(struct option_parser *parser)
 			return -1;
 	if (request->logs.count == 0 && add_default_input(request) < 0)
 		return -1;
+	if (options->json)
+		request->count.format = COUNTS_JSON;
 	request->report.logs = request->logs.items;
 	request->report.nlogs = request->logs.count;
 	if (CPU_COUNT(&options->cpus) > 0)
 		request->report.filter.cpus = &options->cpus;
-	return request_check_files(request);
+	return 0;
+}
+
+int
+reading_prepare(struct option_parser *parser)
+{
+	return reading_find_inputs(parser) < 0 ?
+	    -1 :
+	    request_check_files(parser->values);
 }

@@ -23,6 +23,13 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
 	{ .rows = selection_rows }, \
 	{ "Names:\n", .rows = symbol_rows }, \
 	{ "", .rows = verbosity_rows }
+
+/* For a table of hints: perf's options that choose samples and names. */
+#define READING_HINTS \
+	{ "-p --pid -c --comms", "use --process PID|NAME" }, \
+	{ "--tid", "use --thread TID|NAME" }, \
+	{ "--symfs", "use --root DIR" }, \
+	{ "-k --vmlinux", "use --kernel-dir DIR" }
 /* clang-format on */
 
 /*
@@ -31,5 +38,7 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
  * subcommand that has another use for them clears parser->operands first.
  */
 int reading_prepare(struct option_parser *parser);
+/* The same, without the check of the files. */
+int reading_find_inputs(struct option_parser *parser);
 
 #endif

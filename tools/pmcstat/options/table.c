@@ -4,8 +4,6 @@
 #include "common/request/values.h"
 #include "pmcstat/options/top_settings.h"
 
-enum { RUNS_MAX = 100000, DEPTH_MAX = 65536 };
-
 #define OWN_FIELD(kind, member) \
 	.type = OPTION_##kind, .field = offsetof(struct pmcstat_options, member)
 
@@ -137,15 +135,9 @@ static const struct option_row event_rows[] = {
 	{ 'S', NULL, "EVENT", "sample an event on each CPU",
 	    .flags = OPTION_REPEATS | OPTION_SAME_LINE, .set = set_event,
 	    .modes = MODE_ONE_RUN, .completion = COMPLETE_EVENT },
-	{ 0, "trace", "TRACER", "record a hardware trace, such as intel_pt",
-	    .flags = OPTION_REPEATS, .set = set_event, .modes = MODE_ONE_RUN,
-	    .needs = NEEDS_PROCESS_TARGET,
-	    .choices = "intel_pt intel_bts arm_spe cs_etm" },
-	{ 0, "topdown", NULL, "count where the pipeline's slots went",
-	    REQUEST_FIELD(FLAG, count.topdown), .modes = MODE_ONE_RUN },
-	{ 0, "counters", "N", "use at most N counters at a time",
-	    REQUEST_FIELD(NUMBER, count.counter_limit),
-	    .least = 1, .most = INT32_MAX, .needs = NEEDS_COUNTING },
+	TRACE_ROW(set_event),
+	TOPDOWN_ROW,
+	COUNTERS_ROW,
 	{ 'L', .help = "list the events" },
 	{ 'u', NULL, "TEXT", "describe the events whose names hold TEXT",
 	    .flags = OPTION_MAY_BE_EMPTY, OWN_FIELD(TEXT, subject),
@@ -208,19 +200,17 @@ static const struct option_row target_rows[] = {
 	{ 0 }
 };
 
-static const struct option_row count_rows[] = {
+static const struct option_row count_format_rows[] = {
 	{ 0, "summary", NULL, "totals and ratios, for people",
 	    .needs = NEEDS_COUNTING },
 	{ 0, "json", NULL, "counts as JSON lines",
 	    .line_help = "for programs", .needs = NEEDS_COUNTING },
 	{ 0, "csv", NULL, "counts as CSV",
 	    .flags = OPTION_SAME_LINE, .needs = NEEDS_COUNTING },
-	{ 0, "per-thread", NULL, "each thread's counts too",
-	    REQUEST_FIELD(FLAG, count.per_thread), .modes = MODES_NOT_REPEATED,
-	    .needs = NEEDS_NO_CGROUP | NEEDS_PROCESS_EVENT | NEEDS_COUNTING },
-	{ 0, "prometheus", "FILE", "keep a node_exporter text file current",
-	    REQUEST_FIELD(TEXT, count.prometheus), .modes = MODES_NOT_REPEATED,
-	    .needs = NEEDS_COUNTING, .completion = COMPLETE_FILE },
+	{ 0 }
+};
+
+static const struct option_row stream_rows[] = {
 	{ 'w', NULL, "SECS", "print or refresh at this interval (5)",
 	    REQUEST_FIELD(DURATION, count.interval_ns), .least = 1,
 	    .modes = MODES_NOT_REPEATED },
@@ -230,9 +220,7 @@ static const struct option_row count_rows[] = {
 };
 
 static const struct option_row run_rows[] = {
-	{ 0, "repeat", "N", "mean, spread and outliers of N runs",
-	    REQUEST_FIELD(NUMBER, repeat.runs), .least = 1, .most = RUNS_MAX,
-	    .modes = MODES_LIVE },
+	REPEAT_ROW(0),
 	{ 0, "compare", NULL, "each command against the first (20 runs of each)",
 	    REQUEST_FIELD(FLAG, repeat.compare), .modes = MODES_LIVE },
 	{ 0 }
@@ -252,9 +240,7 @@ static const struct option_row report_rows[] = {
 	{ 'R', NULL, "LOG", "read a pmclog or perf.data file; repeat to merge",
 	    REQUEST_FIELD(LIST, logs), .completion = COMPLETE_FILE },
 	{ .format = "flamegraph" },
-	{ 0, "baseline", "LOG", "show in it what grew and shrank since LOG",
-	    REQUEST_FIELD(TEXT, report.baseline), .needs = NEEDS_REPORT,
-	    .completion = COMPLETE_FILE },
+	BASELINE_ROW,
 	{ .format = "folded" },
 	{ .format = "pprof" },
 	{ .format = "callgraph", .line_help = "a call graph; a callgrind file" },
@@ -342,7 +328,9 @@ static const struct option_section sections[] = {
 	    .rows = next_event_rows },
 	{ "What to measure, and when:\n", .rows = target_rows },
 	{ .rows = start_rows },
-	{ "Counts:\n", .rows = count_rows },
+	{ "Counts:\n", .rows = count_format_rows },
+	{ .rows = count_rows },
+	{ .rows = stream_rows },
 	{ .rows = verbosity_rows },
 	{ "Repeated runs:\n", .rows = run_rows },
 	{ .rows = repeat_rows },

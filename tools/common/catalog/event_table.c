@@ -1,0 +1,132 @@
+/* Prints the events by kind, for people or as JSON. */
+#include <libpmc/catalog.h>
+#include <string.h>
+
+#include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
+#include "common/catalog/catalog.h"
+#include "common/output/fields.h"
+#include "common/output/grid.h"
+
+enum { NEEDS_PMU = PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR };
+
+static const struct event_kind {
+	uint32_t bit;
+	const char *name, *perf_name, *heading;
+} kinds[] = {
+	{ PMC_CATALOG_SOFT, "software", "sw", "Software events" },
+	{ PMC_CATALOG_GENERIC, "hardware", "hw", "Hardware events" },
+	{ PMC_CATALOG_VENDOR, "vendor", "vendor", "Events of this CPU model" },
+	{ PMC_CATALOG_SYSFS, "driver", "pmu", "Events of PMU drivers" },
+	{ PMC_CATALOG_TRACER, "tracer", "tracer", "Hardware tracers" },
+	{ PMC_CATALOG_TRACEPOINT, "tracepoint", "tracepoint", "Tracepoints" },
+};
+
+struct event_table {
+	struct fields fields;
+	bool json, has_pmu;
+	const char *text; /* or NULL */
+	struct grid grid;
+	size_t shown;
+
+	const struct event_kind *kind;
+	const struct pmc_catalog_entry *entry;
+};
+
+static bool
+lacks_pmu(const struct event_table *table)
+{
+	return !table->has_pmu && (table->kind->bit & NEEDS_PMU) != 0;
+}
+
+static void
+put_event(struct fields *fields, const void *event_table)
+{
+	const struct event_table *table = event_table;
+
+	field_text(fields, "type", "event");
+	field_text(fields, "name", table->entry->name);
+	field_text(fields, "kind", table->kind->name);
+	field_text(fields, "description", table->entry->description);
+	field_flag(fields, "lacks_pmu", or_absent(lacks_pmu(table)), true);
+}
+
+static int
+add_entry(void *event_table, const struct pmc_catalog_entry *entry)
+{
+	struct event_table *table = event_table;
+
+	if (table->text != NULL && strcasestr(entry->name, table->text) == NULL)
+		return 0;
+	table->shown++;
+	if (table->json) {
+		table->entry = entry;
+		fields_line(&table->fields, put_event, table);
+		return 0;
+	}
+	grid_add(&table->grid, GRID_LEFT, "%s", entry->name);
+	grid_add(&table->grid, GRID_FREE, "%s", entry->description);
+	grid_end_row(&table->grid);
+	return 0;
+}
+
+static int
+print_kind(struct event_table *table)
+{
+	const size_t before = table->shown;
+	FILE *out = table->fields.out;
+
+	if (pmc_catalog_list(table->kind->bit, add_entry, table) < 0)
+		return failure_from_pmc(FAILURE_SYSTEM);
+	if (table->json || table->shown == before)
+		return 0;
+	(void)fprintf(out, "%s%s%s:\n", before > 0 ? "\n" : "",
+	    table->kind->heading,
+	    lacks_pmu(table) ? " (not countable here, for lack of a PMU)" : "");
+	return grid_print(&table->grid, out);
+}
+
+static uint32_t
+kind_named(const char *text)
+{
+	for (size_t i = 0; text != NULL && i < nitems(kinds); i++)
+		if (strcmp(text, kinds[i].name) == 0 ||
+		    strcmp(text, kinds[i].perf_name) == 0)
+			return kinds[i].bit;
+	return 0;
+}
+
+int
+catalog_print_table(FILE *out, const struct catalog_query *query)
+{
+	const uint32_t named = kind_named(query->text);
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
+	struct event_table table = { .fields.out = out,
+		.json = query->json,
+		.text = named != 0 ? NULL : query->text };
+
+	if (pmc_catalog_cpu(&cpu) < 0)
+		return failure_from_pmc(FAILURE_SYSTEM);
+	table.has_pmu = cpu.core_types > 0;
+	for (size_t i = 0; i < nitems(kinds); i++) {
+		table.kind = &kinds[i];
+		/* What cannot be counted here is shown only on request. */
+		if ((named != 0 && named != kinds[i].bit) ||
+		    (query->text == NULL && lacks_pmu(&table)))
+			continue;
+		if (print_kind(&table) < 0)
+			return -1;
+	}
+	(void)fflush(out);
+	if (table.shown == 0 && named != 0)
+		warning("there are no %s events for you here; %s says why",
+		    query->text, front_end->doctor);
+	else if (table.shown == 0 && query->text != NULL)
+		warning("no event has \"%s\" in its name; %s shows them all",
+		    query->text, front_end->list_events);
+	else if (query->text == NULL && !table.has_pmu && !query->json)
+		(void)fprintf(out,
+		    "\nThis machine has no hardware counters; see %s.\n",
+		    front_end->doctor);
+	return 0;
+}
