@@ -36,7 +36,7 @@ function(pmc_install_manual section component)
     get_filename_component(target ${page} NAME)
     file(STRINGS ${page} lines REGEX "^\\.N[md] ")
     foreach(line ${lines})
-      if(NOT line MATCHES "^\\.Nm ([A-Za-z0-9_.]+)")
+      if(NOT line MATCHES "^\\.Nm ([-A-Za-z0-9_.]+)")
         break()
       endif()
       set(name ${CMAKE_MATCH_1}.${section})
@@ -53,13 +53,17 @@ pmc_install_manual(3 development)
 pmc_install_manual(7 library)
 
 if(PMC_TOOLS)
-  install(TARGETS pmcstat pmccontrol COMPONENT tools)
+  install(TARGETS pmc_command pmcstat pmccontrol COMPONENT tools)
+  install(FILES $<TARGET_FILE_DIR:pmc_command>/pmcprof TYPE BIN COMPONENT tools)
+  pmc_install_manual(1 tools)
   pmc_install_manual(8 tools)
-  install(FILES completions/pmcstat.bash RENAME pmcstat COMPONENT tools
-    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  foreach(command pmc pmcprof pmcstat)
+    install(FILES completions/pmc.bash RENAME ${command} COMPONENT tools
+      DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  endforeach()
   # Debian's zsh looks in one directory below /usr, and in another elsewhere.
   foreach(directory vendor-completions site-functions)
-    install(FILES completions/_pmcstat COMPONENT tools
+    install(FILES completions/_pmc COMPONENT tools
       DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${directory})
   endforeach()
   install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT tools)

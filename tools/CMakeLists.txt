@@ -14,3 +14,6 @@ pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/pmc)
 add_executable(pmc_command ${sources})
 set_target_properties(pmc_command PROPERTIES OUTPUT_NAME pmc)
 target_link_libraries(pmc_command PRIVATE pmc_tools pmc_strict)
+# Its other name, since linuxptp has a pmc too.
+add_custom_command(TARGET pmc_command POST_BUILD COMMAND ${CMAKE_COMMAND}
+  -E create_symlink pmc $<TARGET_FILE_DIR:pmc_command>/pmcprof)

@@ -3,7 +3,7 @@ function(pmc_need library header package)
   find_library(PMC_LIB_${library} ${library})
   find_path(PMC_INCLUDE_${library} ${header})
   if(NOT PMC_LIB_${library} OR NOT PMC_INCLUDE_${library})
-    message(FATAL_ERROR "pmcstat needs lib${library}: install ${package}, "
+    message(FATAL_ERROR "The tools need lib${library}: install ${package}, "
       "or pass -DPMC_TOOLS=OFF to build libpmc alone")
   endif()
   target_link_libraries(pmc_analysis PUBLIC ${PMC_LIB_${library}})

@@ -41,6 +41,11 @@ class Packages(Case):
         self.assertGreater(total["value"], 10)
         self.command(pmcstat, "--folded", "stacks", "--", workload("spin"))
         self.assertIn(";main;", (self.dir / "stacks").read_text())
+        self.command(prefix / "bin/pmc", "record", workload("spin"), "50")
+        self.assertIn(";main;", self.command(prefix / "bin/pmcprof", "export", "-f", "folded").stdout)
+        for name in ("man/man1/pmcprof.1", "man/man1/pmc-record.1", "man/man1/pmc-stat-system.1",
+                     "bash-completion/completions/pmcprof", "zsh/site-functions/_pmc"):
+            self.assertTrue((prefix / "share" / name).exists(), name)
 
         (pc,) = prefix.rglob("libpmc.pc")
         environment = {**os.environ, "PKG_CONFIG_PATH": str(pc.parent)}

@@ -1,17 +1,14 @@
 """What the tests of pmcstat's counting share."""
 
-import fcntl
 import json
-import os
 import select
-import signal
 import subprocess
-import termios
 import time
 import unittest
 from pathlib import Path
 
-from support import PMCSTAT, ROOT, Case, workload
+from support import PMCSTAT, ROOT, workload
+from support.processes import ProcessCase
 
 FAULTS = workload("faults")
 STEPS = workload("steps")
@@ -62,7 +59,7 @@ def children_of(pid):
     return [int(word) for word in found.stdout.split()]
 
 
-class CountingCase(Case):
+class CountingCase(ProcessCase):
     def assertNear(self, value, truth, above=START_UP):
         self.assertTrue(truth <= value <= truth + above, f"{value} is not {truth} + {above} at most")
 
@@ -76,20 +73,6 @@ class CountingCase(Case):
         done = self.pmcstat(*args, status=status, **options)
         self.assertRegex(done.stderr, f"^pmcstat: ERROR: .*{message}")
         return done
-
-    def start(self, *args, **options):
-        """A process in a group of its own, which ends with the test."""
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        process = subprocess.Popen([str(arg) for arg in args], cwd=self.dir, text=True,
-                                   start_new_session=True, **{**pipes, **options})
-        self.addCleanup(self._end, process)
-        return process
-
-    @staticmethod
-    def _end(process):
-        with process:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
 
     def ready(self, process):
         """Waits for a process that is, or runs, the steps workload."""
@@ -106,34 +89,3 @@ class CountingCase(Case):
         pmcstat = self.start(PMCSTAT, "--json", "-o", "-", "-w", "0.01", *args)
         self.assertTrue(select.select([pmcstat.stdout], [], [], 120)[0])
         return pmcstat
-
-    def finish(self, process, status=0):
-        out, err = process.communicate(timeout=120)
-        self.assertEqual(process.returncode, status, err)
-        return subprocess.CompletedProcess(process.args, status, out, err)
-
-    def terminal(self, *args, program=PMCSTAT, rows=24, **environment):
-        """Starts pmcstat on a terminal of its own. Gives it and the master."""
-        def take_terminal():
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-
-        master, slave = os.openpty()
-        self.addCleanup(os.close, master)
-        termios.tcsetwinsize(slave, (rows, 200))
-        inherited = {name: value for name, value in os.environ.items() if name != "NO_COLOR"}
-        process = self.start(program, *args, stdin=slave, stdout=slave, stderr=slave,
-                             env={**inherited, "TERM": "xterm", **environment},
-                             preexec_fn=take_terminal)
-        os.close(slave)
-        return process, master
-
-
-def read_terminal(master, until=None):
-    text = b""
-    while until is None or not until(text.decode(errors="replace")):
-        try:
-            text += os.read(master, 65536)
-        except OSError:
-            break
-    return text.decode()

@@ -4,11 +4,10 @@
 import os
 import re
 import subprocess
-import unittest
-from pathlib import Path
 
-from counts import CountingCase, read_terminal
-from support import PMCSTAT, SOURCE, need
+from counts import CountingCase
+from support import PMCSTAT, SOURCE
+from support.shells import ShellCase
 
 
 def described_for(shell):
@@ -59,29 +58,9 @@ COMPLETIONS = {
 }
 
 
-class Shells(CountingCase):
-    def check(self, shell, set_up):
-        """The set-up makes Ctrl-T print the line and clear it."""
-        (self.dir / "some.pmc").touch()
-        (self.dir / "set-up").write_text(f"PATH={PMCSTAT.parent}:$PATH\n{set_up}\necho '<ready>'\n")
-        _, master = self.terminal(*shell[1:], program=shell[0], HOME=str(self.dir))
-        os.write(master, b". ./set-up\n")
-        read_terminal(master, lambda text: "<ready>" in text and "PROMPT" in text)
-        for typed, completed in COMPLETIONS.items():
-            os.write(master, f"pmcstat {typed}\t\x14".encode())
-            text = read_terminal(master, lambda text: re.search("<<.*>>", text))
-            self.assertEqual(re.search("<<pmcstat (.*)>>", text)[1].rstrip(" ='"), completed)
-
+class Shells(ShellCase):
     def test_bash(self):
-        library = Path("/usr/share/bash-completion/bash_completion")
-        if not library.exists():
-            raise unittest.SkipTest("bash-completion is not installed")
-        self.check(["bash", "--norc"], f"""PS1=PROMPT; stty -icanon
-            . {library}; . {SOURCE}/completions/pmcstat.bash
-            bind -x '"\\C-t": echo "<<$READLINE_LINE>>"; READLINE_LINE='""")
+        self.check_bash("pmcstat", COMPLETIONS)
 
     def test_zsh(self):
-        need("zsh")
-        self.check(["zsh", "-f"], f"""PS1=PROMPT; stty -icanon; bindkey -e
-            fpath=({SOURCE}/completions $fpath); autoload compinit; compinit -u -D
-            show() {{ print -r "<<$BUFFER>>"; BUFFER= }}; zle -N show; bindkey '^T' show""")
+        self.check_zsh("pmcstat", COMPLETIONS)

@@ -3,6 +3,7 @@
 #include <libpmc/error.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "analysis/util/front_end.h"
 

@@ -1,31 +1,103 @@
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/util/endpoint.h"
+#include "analysis/util/failure.h"
 #include "common/tool/tool.h"
+#include "pmc/next_commands.h"
 #include "pmc/options/measuring.h"
+
+static bool
+has_events(const struct run_request *request, enum event_use use)
+{
+	for (size_t i = 0; i < request->events.count; i++)
+		if (request->events.items[i].use == use)
+			return true;
+	return false;
+}
+
+static bool
+rotates(const struct record_request *record)
+{
+	return record->rotate_ns != 0 || record->rotate_bytes != 0;
+}
+
+static int
+check_options(const struct option_parser *parser)
+{
+	const struct common_options *options = parser->values;
+	const struct run_request *request = &options->request;
+	const struct option_rule rules[] = {
+		{ NEEDS_SAMPLING, "-F -c -g --call-graph --no-call-graph",
+		    has_events(request, USE_SAMPLE),
+		    "is for samples, not for a trace; add an event with -e" },
+		{ NEEDS_TRACING, NULL, has_events(request, USE_TRACE),
+		    "needs --trace" },
+		{ 0, "--rotate-keep", rotates(&request->record),
+		    "needs --rotate-time or --rotate-size" },
+	};
+
+	if (strcmp(request->record.log, "-") == 0 && isatty(STDOUT_FILENO))
+		return failure_set(FAILURE_USAGE,
+		    "-o - would write binary data to the terminal; name a file");
+	return options_check_rules(parser, rules, nitems(rules));
+}
+
+/* Whether the recording is one file, which can be read when it has ended. */
+static bool
+is_kept_whole(const struct record_request *record)
+{
+	struct stat st;
+
+	return !rotates(record) && strcmp(record->log, "-") != 0 &&
+	    !endpoint_is_network(record->log) &&
+	    (stat(record->log, &st) != 0 || S_ISREG(st.st_mode));
+}
 
 static int
 run(struct option_parser *parser)
 {
 	struct run_request *request = parser->values;
+	struct record_request *record = &request->record;
+	bool sums_up;
+	int status;
 
-	if (request->record.log == NULL)
-		request->record.log = DEFAULT_RECORDING;
-	request->record.compressed = true;
-	if (measuring_prepare(parser, USE_SAMPLE) < 0)
+	if (record->log == NULL)
+		record->log = DEFAULT_RECORDING;
+	record->compressed = !options_given(parser, "--uncompressed");
+	record->progress = request->verbosity > 0;
+	if (measuring_prepare(parser, USE_SAMPLE) < 0 ||
+	    check_options(parser) < 0)
 		return -1;
-	return tool_run_live(request);
+	sums_up = request->verbosity > 0 && is_kept_whole(record);
+	status = tool_run_live(request);
+	if (status >= 0 && sums_up)
+		print_next_commands(
+		    request->output != NULL ? stdout : stderr, record);
+	return status;
 }
 
 /* clang-format off */
+static const struct option_row trace_rows[] = {
+	TRACE_ROW(option_add_events),
+	{ 0 }
+};
+
 static const struct option_row log_rows[] = {
 	{ 'o', "output", "FILE", "the recording (pmc.data); or - or HOST:PORT",
 	    REQUEST_FIELD(TEXT, record.log), .completion = COMPLETE_FILE },
+	{ 0, "uncompressed", .help = "a plain pmclog, which FreeBSD reads too" },
 	{ 0 }
 };
 
 static const struct option_section sections[] = {
 	{ "What to record, and when:\n", .rows = event_rows },
+	{ .rows = trace_rows },
 	{ .rows = target_rows },
 	{ .rows = start_rows },
-	{ "Sampling:\n", .rows = sampling_rows },
+	{ "How:\n", .rows = sampling_rows },
 	{ .rows = record_rows },
 	{ "Output:\n", .rows = log_rows },
 	{ .rows = verbosity_rows },
@@ -39,11 +111,26 @@ const struct subcommand subcommand_record = {
 	.examples = (const struct example[]) {
 		{ "pmc record ./app", "a command and its children" },
 		{ "pmc record --off-cpu ./app", "its waits too" },
-		{ "pmc record -p 1234 --duration 1", "a running process" },
+		{ "pmc record -e page-faults -c 1 ./app", "every page fault" },
+		{ "pmc record -p 1234 --duration 0.5", "a running process" },
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
 	.exclusive = (const char *const[]) { "--delay --paused", NULL },
+	.hints = (const struct option_hint[]) {
+		MEASURING_HINTS,
+		{ "-z --compression-level", "recordings are compressed already" },
+		{ "-m --mmap-pages", "buffers are sized for the rate; if samples "
+		    "are lost, lower -F" },
+		{ "--freq", "use -F" },
+		{ "--count -r", "for a sample every N events, use -c N" },
+		{ "-s --stat", "for counts, use pmc stat" },
+		{ "-T --timestamp --sample-cpu -P -R --raw-samples",
+		    "every sample has its time, CPU, period and fields" },
+		{ "--switch-events", "use --off-cpu" },
+		{ "--switch-output", "use --rotate-time or --rotate-size" },
+		{ "--json", "record first, and then use pmc report --json" },
+		{ 0 } },
 	.runs_command = true,
 	.run = run,
 };
