@@ -55,7 +55,7 @@ class Help(ProcessCase):
             with self.subTest(name):
                 self.assertIn(f"pmc-{name}", list(PAGES))
                 self.assertEqual(options - common - flags_in(PAGES[f"pmc-{name}"]), set())
-                self.assertTrue(f".Xr pmc-{name} 1" in PAGES["pmc"], "pmc(1) does not list it")
+                self.assertTrue(f"Xr pmc-{name} 1" in PAGES["pmc"], "pmc(1) does not list it")
 
     def test_the_examples_run(self):
         programs = scratch_directory()

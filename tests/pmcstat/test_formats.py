@@ -7,8 +7,9 @@ import os
 import re
 import signal
 
-from counts import FAULTS, STEPS, CountingCase, lines, need_system, read_terminal, wait_until
+from counts import FAULTS, STEPS, CountingCase, lines, need_system, wait_until
 from support import PMCSTAT, need
+from support.processes import read_terminal
 
 
 class Table(CountingCase):

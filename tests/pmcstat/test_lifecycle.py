@@ -8,8 +8,9 @@ import unittest
 from pathlib import Path
 
 from counts import (BETWEEN_STEPS, FAULTS, STEPS, CountingCase, children_of, lines, need_user,
-                    process_state, read_terminal, values, wait_until)
+                    process_state, values, wait_until)
 from support import PMCSTAT, need_root
+from support.processes import read_terminal
 
 JSON = ["--json", "-o", "out", "-p", "faults"]
 

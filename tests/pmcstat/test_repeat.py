@@ -4,8 +4,9 @@ import csv
 import io
 import signal
 
-from counts import FAULTS, STEPS, CountingCase, lines, need_user, read_terminal
+from counts import FAULTS, STEPS, CountingCase, lines, need_user
 from support import PMCSTAT
+from support.processes import read_terminal
 
 
 class Repeat(CountingCase):

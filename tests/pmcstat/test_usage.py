@@ -2,7 +2,8 @@
 
 import shlex
 
-from counts import CountingCase, read_terminal
+from counts import CountingCase
+from support.processes import read_terminal
 
 # Each has status 64. RUN stands for a command, which must not be run.
 REFUSED = {

@@ -22,7 +22,7 @@ struct catalog_query {
 };
 
 /* Prints the events by kind, with their descriptions. */
-int catalog_print_table(FILE *out, const struct catalog_query *query);
+int catalog_list_by_kind(FILE *out, const struct catalog_query *query);
 /* Converts a pmu-events folder to this CPU's table, and says what it wrote. */
 int catalog_import(FILE *out, const char *directory);
 /* Tries each feature and prints the outcome. One that fails is no failure. */

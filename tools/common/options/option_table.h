@@ -91,7 +91,7 @@ struct option_hint {
 };
 
 struct option_table {
-	const char *command; /* as typed: "pmcstat" */
+	const char *command; /* as typed: "pmc stat" */
 	const char *usage;
 	const struct option_section *sections;
 	size_t nsections;

@@ -19,7 +19,7 @@ print_list(void *list_options, FILE *out)
 
 	if (options->import != NULL)
 		return catalog_import(out, options->import);
-	return catalog_print_table(out,
+	return catalog_list_by_kind(out,
 	    &(struct catalog_query) { options->text, options->common.json });
 }
 

@@ -22,7 +22,7 @@ static const struct event_kind {
 	{ PMC_CATALOG_TRACEPOINT, "tracepoint", "tracepoint", "Tracepoints" },
 };
 
-struct event_table {
+struct kind_listing {
 	struct fields fields;
 	bool json, has_pmu;
 	const char *text; /* or NULL */
@@ -34,56 +34,58 @@ struct event_table {
 };
 
 static bool
-lacks_pmu(const struct event_table *table)
+lacks_pmu(const struct kind_listing *listing)
 {
-	return !table->has_pmu && (table->kind->bit & NEEDS_PMU) != 0;
+	return !listing->has_pmu && (listing->kind->bit & NEEDS_PMU) != 0;
 }
 
 static void
-put_event(struct fields *fields, const void *event_table)
+put_event(struct fields *fields, const void *kind_listing)
 {
-	const struct event_table *table = event_table;
+	const struct kind_listing *listing = kind_listing;
 
 	field_text(fields, "type", "event");
-	field_text(fields, "name", table->entry->name);
-	field_text(fields, "kind", table->kind->name);
-	field_text(fields, "description", table->entry->description);
-	field_flag(fields, "lacks_pmu", or_absent(lacks_pmu(table)), true);
+	field_text(fields, "name", listing->entry->name);
+	field_text(fields, "kind", listing->kind->name);
+	field_text(fields, "description", listing->entry->description);
+	field_flag(fields, "lacks_pmu", or_absent(lacks_pmu(listing)), true);
 }
 
 static int
-add_entry(void *event_table, const struct pmc_catalog_entry *entry)
+add_entry(void *kind_listing, const struct pmc_catalog_entry *entry)
 {
-	struct event_table *table = event_table;
+	struct kind_listing *listing = kind_listing;
 
-	if (table->text != NULL && strcasestr(entry->name, table->text) == NULL)
+	if (listing->text != NULL &&
+	    strcasestr(entry->name, listing->text) == NULL)
 		return 0;
-	table->shown++;
-	if (table->json) {
-		table->entry = entry;
-		fields_line(&table->fields, put_event, table);
+	listing->shown++;
+	if (listing->json) {
+		listing->entry = entry;
+		fields_line(&listing->fields, put_event, listing);
 		return 0;
 	}
-	grid_add(&table->grid, GRID_LEFT, "%s", entry->name);
-	grid_add(&table->grid, GRID_FREE, "%s", entry->description);
-	grid_end_row(&table->grid);
+	grid_add(&listing->grid, GRID_LEFT, "%s", entry->name);
+	grid_add(&listing->grid, GRID_FREE, "%s", entry->description);
+	grid_end_row(&listing->grid);
 	return 0;
 }
 
 static int
-print_kind(struct event_table *table)
+print_kind(struct kind_listing *listing)
 {
-	const size_t before = table->shown;
-	FILE *out = table->fields.out;
+	const size_t before = listing->shown;
+	FILE *out = listing->fields.out;
 
-	if (pmc_catalog_list(table->kind->bit, add_entry, table) < 0)
+	if (pmc_catalog_list(listing->kind->bit, add_entry, listing) < 0)
 		return failure_from_pmc(FAILURE_SYSTEM);
-	if (table->json || table->shown == before)
+	if (listing->json || listing->shown == before)
 		return 0;
 	(void)fprintf(out, "%s%s%s:\n", before > 0 ? "\n" : "",
-	    table->kind->heading,
-	    lacks_pmu(table) ? " (not countable here, for lack of a PMU)" : "");
-	return grid_print(&table->grid, out);
+	    listing->kind->heading,
+	    lacks_pmu(listing) ? " (not countable here, for lack of a PMU)" :
+				 "");
+	return grid_print(&listing->grid, out);
 }
 
 static uint32_t
@@ -97,34 +99,34 @@ kind_named(const char *text)
 }
 
 int
-catalog_print_table(FILE *out, const struct catalog_query *query)
+catalog_list_by_kind(FILE *out, const struct catalog_query *query)
 {
 	const uint32_t named = kind_named(query->text);
 	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
-	struct event_table table = { .fields.out = out,
+	struct kind_listing listing = { .fields.out = out,
 		.json = query->json,
 		.text = named != 0 ? NULL : query->text };
 
 	if (pmc_catalog_cpu(&cpu) < 0)
 		return failure_from_pmc(FAILURE_SYSTEM);
-	table.has_pmu = cpu.core_types > 0;
+	listing.has_pmu = cpu.core_types > 0;
 	for (size_t i = 0; i < nitems(kinds); i++) {
-		table.kind = &kinds[i];
+		listing.kind = &kinds[i];
 		/* What cannot be counted here is shown only on request. */
 		if ((named != 0 && named != kinds[i].bit) ||
-		    (query->text == NULL && lacks_pmu(&table)))
+		    (query->text == NULL && lacks_pmu(&listing)))
 			continue;
-		if (print_kind(&table) < 0)
+		if (print_kind(&listing) < 0)
 			return -1;
 	}
 	(void)fflush(out);
-	if (table.shown == 0 && named != 0)
+	if (listing.shown == 0 && named != 0)
 		warning("there are no %s events for you here; %s says why",
 		    query->text, front_end->doctor);
-	else if (table.shown == 0 && query->text != NULL)
+	else if (listing.shown == 0 && query->text != NULL)
 		warning("no event has \"%s\" in its name; %s shows them all",
 		    query->text, front_end->list_events);
-	else if (query->text == NULL && !table.has_pmu && !query->json)
+	else if (query->text == NULL && !listing.has_pmu && !query->json)
 		(void)fprintf(out,
 		    "\nThis machine has no hardware counters; see %s.\n",
 		    front_end->doctor);
