@@ -23,7 +23,7 @@ class Record(ProcessCase):
         done = self.pmc("record", "sh", "-c", f"{shutil.copy(SPIN, self.dir)} 100; echo out; exit 3",
                         status=3, user=True)
         self.assertEqual(done.stdout, "out\n")
-        self.assertRegex(done.stderr, r"(?s)pmc report .*pmc view ")
+        self.assertRegex(done.stderr, r"(?s)%.* spin_heavy .*samples: 0 lost.*pmc report .*pmc view ")
         self.assertEqual((self.dir / "pmc.data").read_bytes()[:4], ZSTD)
         self.assertTrue(any("main;spin_run;spin_heavy" in stack for stack in self.stacks()))
 
@@ -53,8 +53,7 @@ class Record(ProcessCase):
             self.assertTrue(190 <= sum(self.stacks().values()) <= 240)
 
     def test_perfs_rate_and_stacks(self):
-        self.assertIn("499 Hz", self.pmc("record", "-F499", "--call-graph", "no", SPIN, "30").stderr
-                      + self.pmc("export", "-f", "folded").stderr)
+        self.assertIn("499 Hz", self.pmc("record", "-F499", "--call-graph", "no", SPIN, "30").stderr)
         self.assertEqual({stack.count(";") for stack in self.stacks()}, {1})
         self.pmc("record", "-g", "--call-graph", "dwarf,8192", SPIN, "30")
         self.assertTrue(any(";main;spin_run;" in stack for stack in self.stacks()))

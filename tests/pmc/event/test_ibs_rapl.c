@@ -77,7 +77,7 @@ misuse_is_explained(void **state)
 	refuse("ibs-op,ldlat=2176", sampling, PMC_CAUSE_USAGE, "to 2048");
 	refuse("ibs-fetch,opcount", sampling, PMC_CAUSE_USAGE, "l3miss and");
 	refuse("ibs-op,usr", sampling, PMC_CAUSE_UNSUPPORTED, "leave out");
-	refuse("rapl-energy-pkg", NULL, PMC_CAUSE_UNSUPPORTED, "pmcstat -s");
+	refuse("rapl-energy-pkg", NULL, PMC_CAUSE_UNSUPPORTED, "pmc stat -a");
 	refuse(
 	    "rapl-energy-pkg", sampling, PMC_CAUSE_UNSUPPORTED, "not sampled");
 	refuse("rapl-energy-pkg,edge", USE(.system = true), PMC_CAUSE_USAGE,

@@ -107,7 +107,7 @@ zen6_does_not_get_the_table_of_zen5(void **state)
 	setenv("LIBPMC_CPUID", "AuthenticAMD-26-44-0", 1);
 	check("ex_ret_ops", NULL, "4:c1");
 	setenv("LIBPMC_CPUID", "AuthenticAMD-26-50-0", 1);
-	refuse("ex_ret_ops", NULL, PMC_CAUSE_UNKNOWN_EVENT, "--import-events");
+	refuse("ex_ret_ops", NULL, PMC_CAUSE_UNKNOWN_EVENT, "list --import");
 }
 
 static void
@@ -140,7 +140,7 @@ uncore_energy_and_tsc(void **state)
 	struct pmci_event *event;
 
 	machine_use("zen3");
-	refuse("LLC-MISSES", NULL, PMC_CAUSE_UNSUPPORTED, "pmcstat -s");
+	refuse("LLC-MISSES", NULL, PMC_CAUSE_UNSUPPORTED, "pmc stat -a");
 	refuse(
 	    "power/energy-pkg/u", system, PMC_CAUSE_UNSUPPORTED, "leave out");
 	refuse(

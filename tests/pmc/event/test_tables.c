@@ -200,8 +200,7 @@ an_import_cut_anywhere_is_whole_rows_or_refused(void **state)
 		snprintf(text, size + 1, "%s", whole);
 		import(cpuid, text);
 		if ((event = pmci_event_resolve("a", NULL)) == NULL)
-			check_failure(
-			    text, PMC_CAUSE_FORMAT, "--import-events");
+			check_failure(text, PMC_CAUSE_FORMAT, "list --import");
 		else
 			assert_int_equal(event->parts[0].attr.config, 0x12);
 		assert_true(event != NULL || size + 1 < sizeof(whole));

@@ -32,7 +32,8 @@ is_dash(const char *name)
 
 /*
  * What goes to stdout is there to be piped, so the counts and the command stay
- * out of it. Lines for programs likewise get no statistics among them.
+ * out of it. Lines for programs likewise get no statistics among them. A brief
+ * report is for the user, and goes where counts would.
  */
 static int
 open_output(struct run *run)
@@ -40,7 +41,8 @@ open_output(struct run *run)
 	const struct run_request *request = run->request;
 	const bool taken =
 	    is_dash(request->record.log) || is_dash(request->count.prometheus);
-	const bool streamed = report_request_writes_stream(&request->report);
+	const bool streamed = report_request_writes_stream(&request->report) &&
+	    !request->report.flat.brief;
 
 	if (output_open(&run->output, request->output) < 0)
 		return -1;

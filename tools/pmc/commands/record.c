@@ -1,10 +1,10 @@
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/util/endpoint.h"
 #include "analysis/util/failure.h"
+#include "common/report/flat_report.h"
 #include "common/tool/tool.h"
 #include "pmc/next_commands.h"
 #include "pmc/options/measuring.h"
@@ -72,6 +72,12 @@ run(struct option_parser *parser)
 	    check_options(parser) < 0)
 		return -1;
 	sums_up = request->verbosity > 0 && is_kept_whole(record);
+	if (sums_up && parser->operands == NULL)
+		request->output = "-";
+	/* A trace takes far longer to decode than to record. */
+	if (sums_up && !has_events(request, USE_TRACE) &&
+	    flat_report_request_brief(&request->report) < 0)
+		return -1;
 	status = tool_run_live(request);
 	if (status >= 0 && sums_up)
 		print_next_commands(

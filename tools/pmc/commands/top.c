@@ -22,7 +22,8 @@ follow_recordings(struct option_parser *parser)
 		return failure_set(
 		    FAILURE_USAGE, "with -i, -e may be given only once");
 	if (options->events.count == 1)
-		options->request.report.filter.event = options->events.items[0];
+		options->request.report.filter.event =
+		    options->events.items[0].text;
 	if (reading_prepare(parser) < 0)
 		return -1;
 	return tool_read_logs(&options->request);
