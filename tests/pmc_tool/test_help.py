@@ -45,6 +45,11 @@ class Help(ProcessCase):
                 self.assertEqual([line for line in text.splitlines() if len(line) > 80], [])
                 self.assertNotIn("pmcstat", text)
 
+    def test_pmcstat_points_to_each(self):
+        for name in SUBCOMMANDS:
+            said = self.pmcstat(name, "./app", status=127, env={"PATH": "/nonexistent"}).stderr
+            self.assertIn(f"type: pmc {name} ...", said)
+
     def test_no_option_is_in_a_table_twice(self):
         for name, options in SUBCOMMANDS.items():
             self.assertEqual(len(described(name)), len(options), name)

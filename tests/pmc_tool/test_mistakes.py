@@ -21,6 +21,7 @@ REFUSED = {
     "record --snapshot RUN": "--snapshot needs --trace",
     "record --rotate-keep 2 RUN": "needs --rotate-time",
     "record --filter x -e cpu-clock RUN": "put it after -e",
+    "stat -json RUN": "did you mean --json?",
     "stat -t 1 RUN": "give the thread's process to -p",
     "stat -d RUN": "name more events with -e",
     "stat '-x;' RUN": "use -x, or --json",

@@ -5,8 +5,10 @@
 #include "common/catalog/catalog.h"
 #include "common/options/completion.h"
 #include "common/options/help.h"
+#include "common/options/suggestion.h"
 #include "common/output/exit_status.h"
 #include "common/output/message.h"
+#include "common/target/command.h"
 #include "common/tool/tool.h"
 #include "common/verify/verify.h"
 #include "pmcstat/options/check.h"
@@ -66,7 +68,8 @@ static const struct front_end pmcstat = { .name = "pmcstat",
 	.log = "-O",
 	.input = "-R",
 	.prometheus = "--prometheus",
-	.json = "--json",
+	.for_json =
+	    "for programs, use --json -o FILE (counts), or --folded or --pprof (profiles)",
 	.csv = "--csv",
 	.rotate_keep = "--rotate-keep",
 	.unwind = "--unwind",
@@ -101,6 +104,23 @@ print(void *arg, FILE *out)
 		options_print_help(out, parser);
 		return 0;
 	}
+}
+
+/* Adds to the failure, if it is that a subcommand of pmc was not found. */
+static void
+point_to_pmc(char *const *command)
+{
+	static const char subcommands[] =
+	    "stat stat-system compare record report top diff view samples waits "
+	    "processes info summary filter export list list-events doctor";
+
+	if (failure_kind() == FAILURE_COMMAND &&
+	    failure_last()->command_status == STATUS_NOT_FOUND &&
+	    command != NULL && words_include(subcommands, command[0]))
+		(void)failure_of_command(STATUS_NOT_FOUND,
+		    "%s; that is a subcommand of pmc, so type: pmc %s%s",
+		    failure_text(), command[0],
+		    command[1] != NULL ? " ..." : "");
 }
 
 /* The status to exit with, or -1. */
@@ -140,6 +160,7 @@ main(int argc, char **argv)
 	options_init(&parser, &pmcstat_table, &options);
 	status = run(&parser, argc, argv);
 	if (status < 0) {
+		point_to_pmc(parser.operands);
 		message_error(failure_text());
 		if (parser.wants_usage)
 			(void)fputs(pmcstat_table.usage, stderr);

@@ -23,9 +23,10 @@ struct front_end {
 	const char *gmon, *top, *packets, *output, *process;
 	const char *count, *whole_cpus, *events, *cpus, *per_thread, *thread;
 	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
-	const char *input, *log, *prometheus, *json, *csv, *rotate_keep;
+	const char *input, *log, *prometheus, *csv, *rotate_keep;
 	const char
-	    *format_prefix; /* before a report format's name, to get it */
+	    *format_prefix;   /* before a report format's name, to get it */
+	const char *for_json; /* a whole remedy, for a file named *.json */
 	/*
 	 * libpmc's remedies name pmc's commands. Another tool lists its own
 	 * words for them, the longer first and a zeroed pair last.

@@ -175,11 +175,31 @@ use_of_code(struct option_parser *parser, int code)
 	return use;
 }
 
+/* The long option that the word would be with one more dash, or NULL. */
+static const char *
+lacks_a_dash(const struct option_parser *parser, const char *word)
+{
+	for (size_t i = 0; word != NULL && i < parser->count; i++) {
+		const char *name = parser->uses[i].row.name;
+
+		if (name != NULL && word[0] == '-' &&
+		    strcmp(word + 1, name) == 0 && strchr(name, optopt) != NULL)
+			return name;
+	}
+	return NULL;
+}
+
+/* getopt_long(3) passes a word of letters only after its last one. */
 static int
-refuse(struct option_parser *parser, int code, const char *word)
+refuse(
+    struct option_parser *parser, int code, const char *word, const char *next)
 {
 	const char *names[OPTIONS_MAX + 1] = { 0 };
+	const char *name = lacks_a_dash(parser, next);
 
+	if (code == '?' && optopt != 0 && name != NULL)
+		return failure_set(FAILURE_USAGE,
+		    "unknown option %s; did you mean --%s?", next, name);
 	parser->wants_usage = true;
 	if (code != ':' && optopt < FIRST_LONG_CODE) {
 		for (size_t i = 0, n = 0; i < parser->count; i++)
@@ -230,7 +250,8 @@ options_parse(struct option_parser *parser, int argc, char **argv)
 		struct option_use *use;
 
 		if (code == '?' || code == ':')
-			return refuse(parser, code, argv[optind - 1]);
+			return refuse(
+			    parser, code, argv[optind - 1], argv[optind]);
 		use = use_of_code(parser, code);
 		if (use->position != 0 && last_use_wins(&use->row))
 			use->replaced_by = use;

@@ -92,10 +92,8 @@ warn_of_extension(
 		(void)snprintf(remedy, sizeof(remedy),
 		    "for a picture, use %s FILE.svg", front_end->flamegraph);
 	else if (has_suffix(file->path, ".json") && counts != COUNTS_JSON)
-		(void)snprintf(remedy, sizeof(remedy),
-		    "for programs, use %s %s FILE (counts), or %sfolded or %s (profiles)",
-		    front_end->json, front_end->output,
-		    front_end->format_prefix, front_end->pprof);
+		(void)snprintf(
+		    remedy, sizeof(remedy), "%s", front_end->for_json);
 	else if (has_suffix(file->path, ".csv") && counts != COUNTS_CSV)
 		(void)snprintf(remedy, sizeof(remedy),
 		    "for counts as CSV, use %s %s FILE", front_end->csv,
