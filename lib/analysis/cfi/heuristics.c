@@ -5,18 +5,6 @@
 /* musl's entry is short; that of glibc's loader also calls the initialisers. */
 enum { START_BYTES = 28, LOADER_START_BYTES = 80 };
 
-#define CODE_IS(binary, address, bytes) \
-	code_is(binary, address, bytes, sizeof(bytes) - 1)
-
-static bool
-code_is(
-    const struct binary *b, uint64_t address, const char *bytes, size_t size)
-{
-	const struct cursor code = binary_code(b, address);
-
-	return code.size >= size && memcmp(code.base, bytes, size) == 0;
-}
-
 static struct register_rule
 on_stack(unsigned sp, unsigned target, int32_t offset)
 {
@@ -182,7 +170,8 @@ is_entry(const struct binary *b, uint64_t address)
 	if (b->header.e_machine == EM_AARCH64)
 		return into < START_BYTES &&
 		    CODE_IS(b, entry, "\x1d\x00\x80\xd2");
-	if (CODE_IS(b, entry, "\x48\x89\xe7\xe8"))
+	if (CODE_IS(b, entry, "\x48\x89\xe7\xe8") ||
+	    (b->header.e_machine == EM_386 && CODE_IS(b, entry, "\x89\xe0")))
 		return into < LOADER_START_BYTES;
 	return into < START_BYTES && CODE_IS(b, entry, "\x48\x31\xed");
 }
@@ -200,12 +189,14 @@ cfi_guess_row(
 		row->kind = ROW_OUTERMOST;
 		return true;
 	}
+	if (b->header.e_machine == EM_386)
+		return false;
 	depth =
 	    x86 ? x86_depth(b, address, exact) : arm64_depth(b, address, exact);
 	if (depth < 0)
 		return false;
 	row->kind = ROW_CALL;
-	row->simple = true;
+	row->simple = row->inferred = true;
 	row->cfa = (struct register_rule) { .base = FROM_REGISTER,
 		.source = x86 ? X86_SP : ARM64_SP,
 		.offset = x86 ? depth + 8 : depth };

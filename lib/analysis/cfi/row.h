@@ -9,6 +9,9 @@ enum {
 	X86_FP = 6,
 	X86_SP = 7,
 	X86_PC = 16,
+	I386_SP = 4,
+	I386_FP = 5,
+	I386_PC = 8,
 	ARM64_FP = 29,
 	ARM64_LR = 30,
 	ARM64_SP = 31
@@ -30,7 +33,10 @@ enum cfi_row_kind {
 	ROW_NONE, /* unknown: follow the frame pointer */
 	ROW_CALL,
 	ROW_SIGNAL, /* the caller was interrupted, not calling */
-	ROW_OUTERMOST
+	ROW_OUTERMOST,
+	ROW_MAY_START,    /* outermost, if a thread's entry is just above it */
+	ROW_SKIPS_CALLER, /* the frame pointer is its caller's: see go_rows.h */
+	ROW_NO_CALLER     /* there is one, but nothing leads to it */
 };
 
 struct cfi_row {
@@ -39,8 +45,8 @@ struct cfi_row {
 	/* The frame pointer points at a frame record, whatever the CFA's rule.
 	 */
 	bool has_record;
-	bool inferred; /* from the instructions, not from a table */
-	uint8_t unused;
+	bool inferred;     /* from the instructions, not from a table */
+	bool never_called; /* the return address is its first byte */
 	struct register_rule cfa, pc;
 	struct register_rule saved[REGISTERS];
 };

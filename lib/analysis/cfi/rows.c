@@ -2,9 +2,12 @@
 
 #include <dwarf.h>
 
+#include "analysis/cfi/entry_points.h"
+#include "analysis/cfi/go_rows.h"
 #include "analysis/cfi/heuristics.h"
 #include "analysis/dwarf/source_lines.h"
 #include "base/array.h"
+#include "base/macros.h"
 
 enum { CACHE_BYTES_MAX = 16 << 20, READS_MAX = 128 };
 
@@ -21,6 +24,7 @@ cfi_bytes(const struct cfi *c)
 		return 0;
 	return table_bytes(&c->row_by_address[false]) +
 	    table_bytes(&c->row_by_address[true]) +
+	    table_bytes(&c->skipped_callers) +
 	    c->row_capacity * sizeof(*c->rows) +
 	    c->operation_capacity * sizeof(*c->operations);
 }
@@ -34,6 +38,9 @@ cfi_clear(struct cfi *c)
 	table_free(&c->row_by_address[true]);
 	table_free(&c->row_by_content);
 	table_free(&c->operations_by_content);
+	table_free(&c->skipped_callers);
+	table_free(&c->libc_starts);
+	free(c->extents.items);
 	free(c->frames.validated);
 	free(c->rows);
 	free(c->operations);
@@ -51,16 +58,21 @@ damaged(struct cfi *c)
 	return NULL;
 }
 
+static void
+open_eh_frame(struct cfi *c, const struct binary *b)
+{
+	if (c->eh_frame_opened)
+		return;
+	c->eh_frame_opened = true;
+	c->eh_frame = cfi_validate_eh_frame(b, &c->frames) ?
+	    dwarf_getcfi_elf(b->elf) :
+	    damaged(c);
+}
+
 static Dwarf_CFI *
 eh_frame(struct cfi *c, const struct cfi_source *source, uint64_t address)
 {
-	if (!c->eh_frame_opened) {
-		c->eh_frame_opened = true;
-		c->eh_frame =
-		    cfi_validate_eh_frame(source->binary, &c->frames) ?
-		    dwarf_getcfi_elf(source->binary->elf) :
-		    damaged(c);
-	}
+	open_eh_frame(c, source->binary);
 	/* libdw's tree of the entries it has seen soon costs more than the
 	 * index. */
 	if (c->eh_frame != NULL && c->frames.index.size > 0 &&
@@ -196,8 +208,12 @@ read_register(
 }
 
 static bool
-convert_frame(struct cfi *c, Dwarf_Frame *frame, bool x86, struct cfi_row *row)
+convert_frame(
+    struct cfi *c, Dwarf_Frame *frame, unsigned machine, struct cfi_row *row)
 {
+	const bool x86 = machine != EM_AARCH64, narrow = machine == EM_386;
+	const int sp = narrow ? I386_SP : x86 ? X86_SP : ARM64_SP;
+	const int count = narrow ? I386_PC : x86 ? X86_PC : REGISTERS;
 	bool signal;
 	const int column = dwarf_frame_info(frame, NULL, NULL, &signal);
 	enum register_state pc;
@@ -219,13 +235,13 @@ convert_frame(struct cfi *c, Dwarf_Frame *frame, bool x86, struct cfi_row *row)
 	row->simple = true;
 	/* libdw calls rbx undefined unless saved, so that too means unchanged.
 	 */
-	for (int i = 0; i < (x86 ? X86_PC : REGISTERS); i++) {
+	for (int i = 0; i < count; i++) {
 		struct register_rule *rule = &row->saved[row->count];
 
 		if (i == column || read_register(c, frame, i, rule) != FOUND)
 			continue;
-		if (i == (x86 ? X86_SP : ARM64_SP) && rule->base == FROM_CFA &&
-		    !rule->load && rule->offset == 0)
+		if (i == sp && rule->base == FROM_CFA && !rule->load &&
+		    rule->offset == 0)
 			continue;
 		row->simple &= rule->base == FROM_CFA && rule->load;
 		row->count++;
@@ -243,12 +259,20 @@ read_from(struct cfi *c, const struct cfi_source *source, Dwarf_CFI *table,
 
 	if (table == NULL || dwarf_cfi_addrframe(table, address, &frame) != 0)
 		return false;
-	found = convert_frame(
-	    c, frame, source->binary->header.e_machine == EM_X86_64, row);
+	found = convert_frame(c, frame, source->binary->header.e_machine, row);
 	if (!found)
 		memset(row, 0, sizeof(*row));
 	free(frame);
 	return found;
+}
+
+const struct pclntab *
+cfi_pclntab(struct cfi *c, const struct binary *b)
+{
+	if (!c->go_opened)
+		(void)pclntab_open(&c->go, b);
+	c->go_opened = true;
+	return &c->go;
 }
 
 /* Tries each source of rows in order, and leaves ROW_NONE if none has one. */
@@ -258,13 +282,20 @@ read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 {
 	const struct binary *b = source->binary;
 
-	if (cfi_guess_goroutine_entry(b, address, exact, row))
+	if (cfi_pclntab(c, b)->count > 0 ?
+		cfi_guess_signal_return(b, address, exact, row) ||
+		    go_read_row(&c->go, address, exact, row) :
+		cfi_guess_goroutine_entry(b, address, exact, row))
+		return;
+	if (!exact && entry_guess_coroutine(b, address + 1, row))
 		return;
 	/* Where arm64's vDSO has CFI for this, it skips a frame. */
 	if (source->is_vdso && cfi_guess_signal_return(b, address, exact, row))
 		return;
-	if (!read_from(c, source, eh_frame(c, source, address), address, row) &&
-	    !read_from(c, source, debug_frame(c, source), address, row))
+	if (read_from(c, source, eh_frame(c, source, address), address, row) ||
+	    read_from(c, source, debug_frame(c, source), address, row))
+		return;
+	if (exact || !entry_guess_without_cfi(b, address + 1, row))
 		(void)cfi_guess_row(b, address, exact, row);
 }
 
@@ -285,6 +316,17 @@ intern_row(struct cfi *c, const struct cfi_row *row)
 	return (uint32_t)c->nrows++;
 }
 
+static bool
+is_supported(const struct binary *b)
+{
+	const unsigned machine = b->header.e_machine;
+
+	return b->header.e_ident[EI_DATA] == ELFDATA2LSB &&
+	    (b->header.e_ident[EI_CLASS] == ELFCLASS32 ?
+		    machine == EM_386 :
+		    machine == EM_X86_64 || machine == EM_AARCH64);
+}
+
 const struct cfi_row *
 cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
     bool exact)
@@ -293,10 +335,7 @@ cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 	struct cfi_row row = { .kind = ROW_NONE };
 	uint32_t at;
 
-	if (!binary_is_intact(b) || b->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-	    b->header.e_ident[EI_DATA] != ELFDATA2LSB ||
-	    (b->header.e_machine != EM_X86_64 &&
-		b->header.e_machine != EM_AARCH64))
+	if (!binary_is_intact(b) || !is_supported(b))
 		return NULL;
 	if (cfi_bytes(c) > CACHE_BYTES_MAX)
 		cfi_clear(c);
@@ -305,4 +344,49 @@ cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 		return NULL;
 	(void)table_add(&c->row_by_address[exact], address, at);
 	return &c->rows[at];
+}
+
+uint64_t
+cfi_skipped_caller(
+    struct cfi *c, uint64_t address, uint64_t callee, uint64_t return_address)
+{
+	const uint64_t key =
+	    hash_mix(hash_mix(address, callee), return_address);
+	uint32_t offset = table_get(&c->skipped_callers, key);
+
+	if (offset == TABLE_NONE) {
+		offset = (uint32_t)excess(
+		    go_skipped_caller(&c->go, address, callee, return_address),
+		    c->go.text_start);
+		(void)table_add(&c->skipped_callers, key, offset);
+	}
+	return offset != 0 ? c->go.text_start + offset : 0;
+}
+
+bool
+cfi_find_extent(struct cfi *c, const struct cfi_source *source,
+    uint64_t address, struct extent *extent)
+{
+	if (!binary_looks_intact(source->binary) ||
+	    !is_supported(source->binary))
+		return false;
+	open_eh_frame(c, source->binary);
+	return c->eh_frame != NULL &&
+	    extents_find(&c->frames, &c->extents, address, extent);
+}
+
+bool
+cfi_is_libc_start(
+    struct cfi *c, const struct cfi_source *source, uint64_t address)
+{
+	uint32_t answer = table_get(&c->libc_starts, address);
+	struct extent extent;
+
+	if (answer == TABLE_NONE) {
+		answer = entry_is_libc_start(source->binary, address,
+		    cfi_find_extent(c, source, address - 1, &extent) ? &extent :
+								       NULL);
+		(void)table_add(&c->libc_starts, address, answer);
+	}
+	return answer != 0;
 }

@@ -4,8 +4,9 @@
 
 #include <elfutils/libdw.h>
 
+#include "analysis/cfi/extents.h"
 #include "analysis/cfi/row.h"
-#include "analysis/cfi/validate.h"
+#include "analysis/elf/pclntab.h"
 #include "base/table.h"
 
 /* The file to read rows from. */
@@ -24,12 +25,17 @@ struct cfi {
 	struct operation *operations;
 	size_t nrows, row_capacity, noperations, operation_capacity;
 
+	/* Answers of cfi_skipped_caller() and cfi_is_libc_start(). */
+	struct table skipped_callers, libc_starts;
+
 	struct cfi_section frames;
+	struct extent_list extents;
+	struct pclntab go;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	Dwarf *dwarf;
 	struct binary *debug_file;
 	unsigned reads;
-	bool eh_frame_opened, debug_frame_opened;
+	bool eh_frame_opened, debug_frame_opened, go_opened;
 	bool damaged; /* some of the file's CFI failed validation */
 };
 
@@ -49,6 +55,18 @@ cfi_cached_row(const struct cfi *cfi, uint64_t address, bool exact)
  * cannot. */
 const struct cfi_row *cfi_read_row(struct cfi *cfi,
     const struct cfi_source *source, uint64_t address, bool exact);
+
+/* go_skipped_caller(), for the address of a ROW_SKIPS_CALLER. */
+uint64_t cfi_skipped_caller(struct cfi *cfi, uint64_t address, uint64_t callee,
+    uint64_t return_address);
+/* entry_is_libc_start(), for a return address. */
+bool cfi_is_libc_start(
+    struct cfi *cfi, const struct cfi_source *source, uint64_t address);
+/* The function that holds an address, by .eh_frame. */
+bool cfi_find_extent(struct cfi *cfi, const struct cfi_source *source,
+    uint64_t address, struct extent *extent);
+/* The file's Go table, which is empty if it has none. */
+const struct pclntab *cfi_pclntab(struct cfi *cfi, const struct binary *binary);
 
 /* These take NULL too. cfi_clear() leaves the struct empty. */
 size_t cfi_bytes(const struct cfi *cfi);

@@ -1,10 +1,9 @@
 #include "analysis/cfi/validate.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <stdlib.h>
 
-#include "analysis/dwarf/leb128.h"
+#include "base/leb128.h"
 
 enum {
 	REGISTER_MAX = 255,
@@ -86,37 +85,43 @@ is_within_limits(struct cursor c, size_t address_size)
 
 /* 0 for an encoding that no toolchain uses here. */
 static size_t
-encoded_size(uint8_t encoding)
+encoded_size(const struct cfi_section *f, uint8_t encoding)
 {
 	static const uint8_t sizes[8] = { [DW_EH_PE_absptr] = 8,
 		[DW_EH_PE_udata2] = 2,
 		[DW_EH_PE_udata4] = 4,
 		[DW_EH_PE_udata8] = 8 };
 
+	if ((encoding & 7) == DW_EH_PE_absptr &&
+	    f->ident[EI_CLASS] == ELFCLASS32)
+		return 4;
 	return (encoding & 0x70) == DW_EH_PE_aligned ? 0 : sizes[encoding & 7];
 }
 
-static size_t
-address_size_of(const Dwarf_CIE *cie)
+size_t
+cfi_address_size(
+    const struct cfi_section *f, const Dwarf_CIE *cie, uint8_t *encoding)
 {
 	struct cursor data =
 	    cursor_over(cie->augmentation_data, cie->augmentation_data_size);
-	size_t size = encoded_size(DW_EH_PE_absptr), personality;
+	size_t personality;
 
+	*encoding = DW_EH_PE_absptr;
 	for (const char *letter = cie->augmentation; *letter != '\0'; letter++)
 		if (*letter == 'L') {
 			cursor_skip(&data, 1);
 		} else if (*letter == 'R') {
-			size = encoded_size(cursor_u8(&data));
+			*encoding = cursor_u8(&data);
 		} else if (*letter == 'P') {
-			if ((personality = encoded_size(cursor_u8(&data))) == 0)
+			if ((personality = encoded_size(f, cursor_u8(&data))) ==
+			    0)
 				return 0;
 			cursor_skip(&data, personality);
 		} else if (strchr(letter == cie->augmentation ? "zS" : "SBG",
 			       *letter) == NULL) {
 			return 0;
 		}
-	return data.failed ? 0 : size;
+	return data.failed ? 0 : encoded_size(f, *encoding);
 }
 
 static struct cursor
@@ -131,6 +136,7 @@ is_valid_fde(struct cfi_section *f, const Dwarf_FDE *fde)
 	struct cursor c = between(fde->start, fde->end);
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
+	uint8_t encoding;
 	size_t size;
 
 	/* Without a CIE, libdw runs nothing. */
@@ -138,7 +144,7 @@ is_valid_fde(struct cfi_section *f, const Dwarf_FDE *fde)
 		&common) != 0 ||
 	    !dwarf_cfi_cie_p(&common))
 		return true;
-	if ((size = address_size_of(&common.cie)) == 0)
+	if ((size = cfi_address_size(f, &common.cie, &encoding)) == 0)
 		return false;
 	cursor_skip(&c, 2 * size);
 	if (common.cie.augmentation[0] == 'z')
@@ -175,6 +181,7 @@ static void
 empty_discarded(const struct binary *b, struct cfi_section *f)
 {
 	const bool gold = binary_section(b, ".note.gnu.gold-version") != NULL;
+	const size_t word = encoded_size(f, DW_EH_PE_absptr);
 	uint64_t discarded_end = 0;
 	Dwarf_CFI_Entry entry;
 
@@ -188,15 +195,14 @@ empty_discarded(const struct binary *b, struct cfi_section *f)
 		if (dwarf_cfi_cie_p(&entry))
 			continue;
 		c = between(entry.fde.start, entry.fde.end);
-		start = cursor_u64(&c);
-		size = cursor_u64(&c);
+		start = word == 4 ? cursor_u32(&c) : cursor_u64(&c);
+		size = word == 4 ? cursor_u32(&c) : cursor_u64(&c);
 		if (c.failed ||
 		    (binary_is_code(b, start) &&
 			!(gold && start - discarded_end < FUNCTION_ALIGNMENT)))
 			continue;
 		discarded_end = start + size;
-		memset((uint8_t *)entry.fde.start + sizeof(start), 0,
-		    sizeof(size));
+		memset((uint8_t *)entry.fde.start + word, 0, word);
 	}
 }
 
@@ -300,6 +306,7 @@ find_frames(
 			return false;
 		if (f->address != s->header.sh_addr)
 			f->index.size = 0;
+		f->address = s->header.sh_addr;
 		return true;
 	}
 	return find_by_segment(b, f, frames);
@@ -322,10 +329,8 @@ cfi_validate_eh_frame(const struct binary *b, struct cfi_section *f)
 }
 
 static bool
-validate_index_entry(struct cfi_section *f, size_t slot)
+validate_index_entry(struct cfi_section *f, size_t slot, Dwarf_Off at)
 {
-	const Dwarf_Off at =
-	    relative(f->index, slot * INDEX_ENTRY + 4, f->base) - f->address;
 	const uint8_t bit = (uint8_t)(1u << slot % 8);
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
@@ -338,7 +343,8 @@ validate_index_entry(struct cfi_section *f, size_t slot)
 }
 
 bool
-cfi_validate_address(struct cfi_section *f, uint64_t address)
+cfi_index_find(
+    const struct cfi_section *f, uint64_t address, size_t *found, Dwarf_Off *at)
 {
 	size_t low = 0, high = f->index.size / INDEX_ENTRY;
 
@@ -356,7 +362,19 @@ cfi_validate_address(struct cfi_section *f, uint64_t address)
 		if (slot + INDEX_ENTRY < f->index.size &&
 		    address >= relative(f->index, slot + INDEX_ENTRY, f->base))
 			continue;
-		return validate_index_entry(f, middle);
+		*found = middle;
+		*at = relative(f->index, slot + 4, f->base) - f->address;
+		return true;
 	}
-	return true;
+	return false;
+}
+
+bool
+cfi_validate_address(struct cfi_section *f, uint64_t address)
+{
+	Dwarf_Off at;
+	size_t slot;
+
+	return !cfi_index_find(f, address, &slot, &at) ||
+	    validate_index_entry(f, slot, at);
 }

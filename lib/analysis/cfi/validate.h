@@ -5,6 +5,8 @@
 #ifndef ANALYSIS_CFI_VALIDATE_H
 #define ANALYSIS_CFI_VALIDATE_H
 
+#include <elfutils/libdw.h>
+
 #include "analysis/elf/binary.h"
 
 struct cfi_section {
@@ -28,5 +30,13 @@ bool cfi_validate_address(struct cfi_section *frames, uint64_t address);
 /* Call once libdw has unpacked the section. Hides discarded code from it. */
 bool cfi_validate_debug_frame(
     const struct binary *binary, const struct section *section);
+
+/* The slot of the index that may hold an address, and the offset of its FDE. */
+bool cfi_index_find(const struct cfi_section *frames, uint64_t address,
+    size_t *slot, Dwarf_Off *offset);
+/* How a CIE's FDEs give addresses: their size, or 0 if unknown; and DW_EH_PE.
+ */
+size_t cfi_address_size(
+    const struct cfi_section *frames, const Dwarf_CIE *cie, uint8_t *encoding);
 
 #endif

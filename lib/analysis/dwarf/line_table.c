@@ -3,8 +3,8 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "analysis/dwarf/leb128.h"
 #include "base/array.h"
+#include "base/leb128.h"
 #include "base/macros.h"
 
 enum { ROWS_MAX = 1 << 22 };

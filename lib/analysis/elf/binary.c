@@ -372,6 +372,29 @@ binary_code(const struct binary *b, uint64_t address)
 	return slice(b, 0, 0);
 }
 
+struct cursor
+binary_data(const struct binary *b, uint64_t address)
+{
+	for (size_t i = 0; i < b->nsections; i++) {
+		const GElf_Shdr *h = &b->sections[i].header;
+		const uint64_t into = address - h->sh_addr;
+
+		if ((h->sh_flags & SHF_ALLOC) && h->sh_type != SHT_NOBITS &&
+		    into < h->sh_size)
+			return slice(b, h->sh_offset + into, h->sh_size - into);
+	}
+	return slice(b, 0, 0);
+}
+
+bool
+binary_code_is(
+    const struct binary *b, uint64_t address, const char *bytes, size_t size)
+{
+	const struct cursor code = binary_code(b, address);
+
+	return code.size >= size && memcmp(code.base, bytes, size) == 0;
+}
+
 bool
 binary_displacement(const struct binary *b, uint64_t offset, uint64_t length,
     uint64_t *displacement)

@@ -76,6 +76,13 @@ const char *binary_string(
     const struct binary *binary, size_t table, uint64_t offset);
 /* From an address to the end of its executable segment; or empty. */
 struct cursor binary_code(const struct binary *binary, uint64_t address);
+/* The same for data, to the end of its section. */
+struct cursor binary_data(const struct binary *binary, uint64_t address);
+/* Whether the code at an address begins with the bytes of a string literal. */
+#define CODE_IS(binary, address, bytes) \
+	binary_code_is(binary, address, bytes, sizeof(bytes) - 1)
+bool binary_code_is(const struct binary *binary, uint64_t address,
+    const char *bytes, size_t size);
 /* An ELF address less its file offset, for the code in a range of the file. */
 bool binary_displacement(const struct binary *binary, uint64_t offset,
     uint64_t length, uint64_t *displacement);

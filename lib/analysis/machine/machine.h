@@ -82,6 +82,10 @@ struct source_frame {
 size_t image_describe(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max);
 
+/* For an address with no name: the function that holds it, by unwind tables. */
+bool image_find_extent(
+    struct image *image, uint64_t address, uint64_t *start, uint64_t *end);
+
 /* Copies code from the image's file; returns how many bytes there were. */
 size_t image_read_code(
     struct image *image, uint64_t address, uint8_t *buffer, size_t size);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "analysis/elf/functions.h"
+#include "analysis/elf/pclntab.h"
 #include "analysis/elf/plt.h"
 #include "analysis/elf/symtab.h"
 #include "analysis/elf/untrusted_open.h"
@@ -99,6 +100,9 @@ add_files(struct symbol_load *load)
 		symbols_add_elf(s, s->debug);
 	if (b != NULL && (s->debug == NULL || !symtab_is_unstripped(s->debug)))
 		symbols_add_elf(s, b);
+	if (b != NULL && s->debug == NULL &&
+	    binary_section(b, ".symtab") == NULL)
+		symbols_add_pclntab(s, b);
 	symbols_sort(s);
 	if (b != NULL)
 		symbols_add_plt(s, b);

@@ -3,6 +3,7 @@
 #include "analysis/elf/debuginfod.h"
 #include "analysis/elf/demangle.h"
 #include "analysis/elf/untrusted_open.h"
+#include "analysis/machine/image_cfi.h"
 #include "analysis/machine/jit_code.h"
 #include "analysis/machine/missing_file.h"
 #include "analysis/machine/symbol_loader.h"
@@ -10,14 +11,15 @@
 enum { PLACES_MAX = 64 };
 
 static const struct symbol *
-innermost_logged(const struct image *image, uint64_t address)
+innermost_logged(const struct image *image, uint64_t address, bool nameless)
 {
 	struct range_search search =
 	    range_map_search(&image->logged_names, address, 1);
 	const struct symbol *best = NULL, *next;
 
 	while ((next = range_search_next(&search)) != NULL)
-		if (best == NULL || next->start > best->start)
+		if (symbol_is_nameless(next) == nameless &&
+		    (best == NULL || next->start > best->start))
 			best = next;
 	return best;
 }
@@ -39,7 +41,7 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 {
 	const struct symbol *known = image->kind == IMAGE_JIT ?
 	    jit_function(image, address) :
-	    innermost_logged(image, address);
+	    innermost_logged(image, address, false);
 
 	if (known != NULL)
 		*symbol = *known;
@@ -55,6 +57,23 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 	image->asked_servers = true;
 	load_symbols(image, true);
 	return image_find_symbol(image, address, symbol, name);
+}
+
+bool
+image_find_extent(
+    struct image *image, uint64_t address, uint64_t *start, uint64_t *end)
+{
+	const struct symbol *known = innermost_logged(image, address, true);
+	char name[SYMBOL_NAME_MAX + 1];
+	struct symbol symbol;
+
+	if (known != NULL)
+		symbol = *known;
+	else if (!image_find_nameless(image, address, &symbol, name))
+		return false;
+	*start = symbol.start;
+	*end = symbol.start + symbol.size;
+	return true;
 }
 
 static bool
@@ -172,6 +191,32 @@ find_places(struct image *image, uint64_t address, const struct symbol *symbol,
 	return count;
 }
 
+/* Go keeps its own lines when it is linked without DWARF. */
+static size_t
+find_go_places(struct image *image, uint64_t address,
+    struct lines_place *places, size_t max)
+{
+	const struct machine_options *options = &image->context->options;
+	struct go_place found[PLACES_MAX];
+	struct cfi_source source;
+	char root[PATH_MAX];
+	size_t count;
+
+	if (image->kind != IMAGE_FILE ||
+	    !(options->inlines || options->lines) || image->lines != NULL ||
+	    !image_cfi_source(image, &source, root) ||
+	    has_dwarf(source.binary) || !binary_is_intact(source.binary))
+		return 0;
+	count = pclntab_places(cfi_pclntab(image->cfi, source.binary), address,
+	    options->inlines, found, max);
+	for (size_t i = 0; i < count; i++)
+		places[i] =
+		    (struct lines_place) { .function = found[i].function,
+			    .file = found[i].file,
+			    .line = found[i].line };
+	return count;
+}
+
 /* Each name is demangled once. False if out of memory. */
 static bool
 set_names(struct image_context *context, const char *linkage_name,
@@ -206,9 +251,10 @@ image_describe(struct image *image, uint64_t address,
 	struct symbol symbol;
 	const bool named =
 	    max > 0 && find_function(image, address, &symbol, name);
-	size_t count = 0;
+	size_t count =
+	    find_go_places(image, address, places, min_u64(max, PLACES_MAX));
 
-	if (prepare_lines(image) && named)
+	if (count == 0 && prepare_lines(image) && named)
 		count = find_places(
 		    image, address, &symbol, places, min_u64(max, PLACES_MAX));
 	if (!named)

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 #include "analysis/cfi/call_site.h"
-#include "analysis/cfi/rows.h"
+#include "analysis/machine/image_cfi.h"
 #include "analysis/machine/kernel_chain.h"
 #include "analysis/machine/process.h"
 #include "base/macros.h"
@@ -15,7 +15,7 @@
 enum { PC = REGISTERS, IGNORED };
 
 struct unwind_arch {
-	unsigned sp, fp;
+	unsigned sp, fp, pc;
 	uint32_t preserved;    /* across a call */
 	uint64_t address_mask; /* drops a pointer's signature */
 	/* From the numbers of <asm/perf_regs.h> to DWARF's. */
@@ -23,13 +23,16 @@ struct unwind_arch {
 	uint8_t sampled[REGISTERS + 1];
 };
 
-static const struct unwind_arch x86_64 = { X86_SP, X86_FP, 0xf0c8, UINT64_MAX,
-	24,
+static const struct unwind_arch x86_64 = { X86_SP, X86_FP, X86_PC, 0xf0c8,
+	UINT64_MAX, 24,
 	{ 0, 3, 2, 1, 4, 5, 6, 7, PC, IGNORED, IGNORED, IGNORED, IGNORED,
 	    IGNORED, IGNORED, IGNORED, 8, 9, 10, 11, 12, 13, 14, 15 } };
 
-static const struct unwind_arch arm64 = { ARM64_SP, ARM64_FP, 0xbff80000,
-	(UINT64_C(1) << 48) - 1, 33,
+static const struct unwind_arch x86_32 = { I386_SP, I386_FP, I386_PC, 0xf8,
+	UINT32_MAX, 9, { 0, 3, 1, 2, 6, 7, 5, 4, PC } };
+
+static const struct unwind_arch arm64 = { ARM64_SP, ARM64_FP, IGNORED,
+	0xbff80000, (UINT64_C(1) << 48) - 1, 33,
 	{ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19,
 	    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC } };
 
@@ -52,6 +55,7 @@ static bool
 begin(struct unwinder *w, const struct pmc_record_sample *s)
 {
 	const uint64_t *value = s->regs;
+	const bool narrow = w->arch == &x86_32;
 	bool have_pc = false;
 
 	w->regs.known = 0;
@@ -62,10 +66,11 @@ begin(struct unwinder *w, const struct pmc_record_sample *s)
 		    bit < w->arch->nsampled ? w->arch->sampled[bit] : IGNORED;
 
 		if (number < REGISTERS) {
-			w->regs.values[number] = *value;
+			w->regs.values[number] =
+			    narrow ? (uint32_t)*value : *value;
 			w->regs.known |= 1u << number;
 		} else if (number == PC) {
-			w->pc = *value;
+			w->pc = narrow ? (uint32_t)*value : *value;
 			have_pc = true;
 		}
 	}
@@ -73,7 +78,8 @@ begin(struct unwinder *w, const struct pmc_record_sample *s)
 		return false;
 	w->stack = (struct stack_copy) { .bytes = s->stack,
 		.address = w->regs.values[w->arch->sp],
-		.size = s->stack != NULL ? s->stack_size : 0 };
+		.size = s->stack != NULL ? s->stack_size : 0,
+		.narrow = narrow };
 	w->exact = true;
 	w->sp_guessed = w->unchecked = w->joined = false;
 	return true;
@@ -99,9 +105,9 @@ evaluate(struct unwinder *w, struct register_rule rule, uint64_t cfa,
     uint64_t *value)
 {
 	/* A PLT's row asks which of a stub's instructions is next. */
-	if (w->arch == &x86_64) {
-		w->regs.values[X86_PC] = w->pc;
-		w->regs.known |= 1u << X86_PC;
+	if (w->arch->pc < REGISTERS) {
+		w->regs.values[w->arch->pc] = w->pc;
+		w->regs.known |= 1u << w->arch->pc;
 	}
 	return expression_evaluate(w->operations + rule.offset, rule.source,
 	    &(struct evaluation) { &w->regs, &w->stack, cfa }, value);
@@ -385,27 +391,6 @@ is_false_return(const struct unwinder *w, const struct cfi_row *row,
 
 static const struct cfi_row no_row = { .kind = ROW_NONE };
 
-/* Any other source of rows than an ELF file's belongs here. */
-static const struct cfi_row *
-read_row(struct image *image, uint64_t address, bool exact)
-{
-	char root[PATH_MAX];
-	struct cfi_source source = { .binary = image_binary(image),
-		.path = image->path,
-		.is_vdso = image->kind == IMAGE_VDSO };
-	const struct cfi_row *row;
-
-	if (source.binary == NULL ||
-	    (image->cfi == NULL &&
-		(image->cfi = calloc(1, sizeof(*image->cfi))) == NULL))
-		return &no_row;
-	source.root = image_root(image, root);
-	row = cfi_read_row(image->cfi, &source, address, exact);
-	if (image->cfi->damaged)
-		image_warn(image, "its unwinding tables are damaged");
-	return row != NULL ? row : &no_row;
-}
-
 static inline const struct cfi_row *
 find_row(struct image *image, uint64_t address, bool exact)
 {
@@ -413,46 +398,159 @@ find_row(struct image *image, uint64_t address, bool exact)
 	    cfi_cached_row(image->cfi, address, exact) :
 	    NULL;
 
-	return row != NULL ? row : read_row(image, address, exact);
+	if (row == NULL)
+		row = image_read_row(image, address, exact);
+	return row != NULL ? row : &no_row;
+}
+
+/* Frames, innermost first. The user's begin at `first'. */
+struct frame_list {
+	uint64_t *pcs;
+	uint32_t first, count;
+};
+
+/* Past a ROW_SKIPS_CALLER at `address', the last in the list. */
+static bool
+step_and_add_skipped(struct unwinder *w, const struct mapping *in,
+    uint64_t address, struct frame_list *list)
+{
+	const uint32_t depth = list->count - list->first;
+	const uint64_t callee =
+	    depth < 2 ? 0 : list->pcs[list->count - 2] - (depth > 2) - in->bias;
+	uint64_t skipped;
+
+	if (list->count == UNWIND_DEPTH_MAX ||
+	    ((w->joined || !step_by_frame_pointer(w)) &&
+		!step_by_kernel_chain(w)))
+		return false;
+	skipped = cfi_skipped_caller(
+	    in->image->cfi, address - in->bias, callee, w->pc - in->bias);
+	if (skipped != 0)
+		list->pcs[list->count++] = skipped + in->bias;
+	return skipped != 0;
+}
+
+/*
+ * Past a ROW_MAY_START. Such a function never returns, so its code does not
+ * show its frame's size; but that is small, and the entry called it.
+ */
+static bool
+step_to_entry(struct unwinder *w, const struct process *process)
+{
+	enum { WORDS_MAX = 8 };
+	const uint64_t sp = w->regs.values[w->arch->sp];
+	uint64_t pc;
+
+	/* A return address lies 8 bytes off a multiple of 16. */
+	for (uint64_t i = 1; !w->joined && i < WORDS_MAX &&
+	     stack_read(&w->stack, sp + 8 * i, &pc);
+	     i += 2) {
+		const struct mapping *in = process_mapping(process, pc - 1);
+
+		if (in == NULL || in->image == NULL ||
+		    find_row(in->image, pc - 1 - in->bias, false)->kind !=
+			ROW_OUTERMOST ||
+		    !may_follow_call(in->image->binary, pc - in->bias))
+			continue;
+		w->pc = pc;
+		return true;
+	}
+	return false;
+}
+
+/*
+ * The C library's start-up code keeps no frame records, so the kernel's chain
+ * ends in it. What is missing then is only more of that code.
+ */
+static bool
+ends_in_libc_start(const struct unwinder *w, const struct mapping *in)
+{
+	struct cfi_source source;
+	char root[PATH_MAX];
+
+	return w->joined && in->image != NULL &&
+	    image_cfi_source(in->image, &source, root) &&
+	    cfi_is_libc_start(in->image->cfi, &source, w->pc - in->bias);
+}
+
+/*
+ * Most coroutine libraries give a new stack a return address of 0. It counts if
+ * a table led to it, over a frame that is aligned as a call's would be.
+ */
+static bool
+returns_to_nothing(const struct unwinder *w, const struct cfi_row *row)
+{
+	return w->pc == 0 && w->arch == &x86_64 && !w->unchecked &&
+	    row->kind == ROW_CALL && w->regs.values[X86_SP] % 16 == 0 &&
+	    w->regs.values[X86_SP] - w->stack.address > 8;
 }
 
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
-walk_stack(struct unwinder *w, const struct process *process, uint64_t *chain,
-    uint32_t *depth)
+walk_stack(
+    struct unwinder *w, const struct process *process, struct frame_list *list)
 {
-	const uint32_t first = *depth;
 	const struct mapping *in = NULL;
-	uint32_t count = first;
-	bool whole = false;
 
-	while (count < UNWIND_DEPTH_MAX) {
+	while (list->count < UNWIND_DEPTH_MAX) {
 		const uint64_t address = w->pc - !w->exact;
+		const bool is_caller = list->count > list->first;
 		const struct cfi_row *row = &no_row;
 
 		if (in == NULL || address < in->start || address >= in->end)
 			in = process_mapping(process, address);
 		/* What is not in code is no return address. */
-		if (in == NULL && count > first)
-			break;
+		if (in == NULL && is_caller)
+			return false;
 		if (in != NULL && in->image != NULL) {
 			row = find_row(in->image, address - in->bias, w->exact);
 			if (row->kind != ROW_NONE)
 				w->operations = in->image->cfi->operations;
 		}
-		if (count > first && (row->kind == ROW_NONE || w->unchecked) &&
+		if (is_caller && (row->kind == ROW_NONE || w->unchecked) &&
 		    is_false_return(w, row, in))
-			break;
+			return false;
 		/* Readers look one byte before every frame but the first. */
-		chain[count] = w->pc +
-		    (count > first && (w->exact || row->kind == ROW_SIGNAL));
-		count++;
-		whole = row->kind == ROW_OUTERMOST;
-		if (whole || !step(w, row, process, in))
+		list->pcs[list->count++] = w->pc +
+		    (is_caller &&
+			(w->exact || row->kind == ROW_SIGNAL ||
+			    row->never_called));
+		switch (row->kind) {
+		case ROW_OUTERMOST:
+			return true;
+		case ROW_NO_CALLER:
+			return false;
+		case ROW_SKIPS_CALLER:
+			if (!step_and_add_skipped(w, in, address, list))
+				return false;
 			break;
+		case ROW_MAY_START:
+			if (ends_in_libc_start(w, in))
+				return true;
+			if (!step_to_entry(w, process) &&
+			    !step(w, &no_row, process, in))
+				return false;
+			break;
+		default:
+			if (!step(w, row, process, in))
+				return ends_in_libc_start(w, in);
+			if (returns_to_nothing(w, row))
+				return true;
+		}
 	}
-	*depth = count;
-	return whole;
+	return false;
+}
+
+static const struct unwind_arch *
+arch_of(const struct machine *m, const struct pmc_record_sample *s)
+{
+	if (m->architecture == EM_386)
+		return &x86_32;
+	if (m->architecture == EM_X86_64)
+		return s->flags & PMC_SAMPLE_ABI32 ? &x86_32 : &x86_64;
+	return m->architecture == EM_AARCH64 && !(s->flags & PMC_SAMPLE_ABI32) ?
+	    &arm64 :
+	    NULL;
 }
 
 static bool
@@ -478,34 +576,34 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 		depth = (uint32_t)min_u64(depth, s->kernel_depth);
 	else if (s->flags & PMC_SAMPLE_USER)
 		depth = 0;
-	w.arch = m->architecture == EM_X86_64 ? &x86_64 :
-	    m->architecture == EM_AARCH64     ? &arm64 :
-						NULL;
+	w.arch = arch_of(m, s);
 	s->flags &=
 	    ~(PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW | PMC_SAMPLE_WHOLE);
-	if (w.arch != NULL && !(s->flags & PMC_SAMPLE_ABI32) && begin(&w, s)) {
+	if (w.arch != NULL && begin(&w, s)) {
 		/* With skid, a precise sample's address is not the register's.
 		 */
 		const uint64_t sampled =
 		    depth == 0 && given > 0 ? s->chain[0] : 0;
+		struct frame_list list = { chain, depth, depth };
 
 		s->flags &= ~PMC_SAMPLE_MAX_STACK;
 		take_kernel_chain(&w, s);
 		if (depth > 0)
 			memmove(chain, s->chain, depth * sizeof(*chain));
 		s->kernel_depth = depth;
-		if (walk_stack(&w, process_find(m, record->pid), chain, &depth))
+		if (walk_stack(&w, process_find(m, record->pid), &list))
 			s->flags |= PMC_SAMPLE_WHOLE;
 		else if (w.joined && w.kernel.count == 0 && at_max_stack)
 			s->flags |= PMC_SAMPLE_TRUNCATED | at_max_stack;
-		else if (depth == UNWIND_DEPTH_MAX || ran_off_the_copy(&w, s))
+		else if (list.count == UNWIND_DEPTH_MAX ||
+		    ran_off_the_copy(&w, s))
 			s->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW;
 		else
 			s->flags |= PMC_SAMPLE_TRUNCATED;
 		if (sampled != 0 && (s->flags & PMC_SAMPLE_USER))
 			chain[0] = sampled;
 		s->chain = chain;
-		s->depth = depth;
+		s->depth = list.count;
 	} else {
 		s->flags |= PMC_SAMPLE_TRUNCATED;
 	}

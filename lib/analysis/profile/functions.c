@@ -87,10 +87,14 @@ add_bare_frame(struct function_table *t,
 		function.name = origin->marker;
 		function.named = true;
 	} else {
+		if (origin->image == NULL ||
+		    !image_find_extent(origin->image, origin->address,
+			&function.start, &function.end)) {
+			function.start = location->address;
+			function.end = location->address + 1;
+		}
 		function.name = address_name(
-		    t, kind == IMAGE_KERNEL ? location->pc : location->address);
-		function.start = location->address;
-		function.end = location->address + 1;
+		    t, kind == IMAGE_KERNEL ? location->pc : function.start);
 	}
 	function.linkage_name = function.name;
 	return function.name != NULL &&

@@ -42,8 +42,10 @@ struct profile_mapping {
 };
 
 /*
- * An address with no symbol is a function of its own, called "0x...". The root
- * of a cut stack is one called "[truncated]", and a sample with no stack is in
+ * A function with no symbol is called "0x...", by its start in the unwind
+ * table; if it is not there either, each address is a function of its own. The
+ * root of a cut stack is one called "[truncated]", and a sample with no stack
+ * is in
  * "[unknown]", or in "[off-cpu]" called by "[thread NAME TID]". A function that
  * was only seen inlined has no extent: for offsets, use a location's last
  * frame.

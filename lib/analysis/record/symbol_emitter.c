@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "analysis/machine/image_cfi.h"
 #include "analysis/machine/jit_code.h"
 #include "analysis/machine/symbol_loader.h"
 #include "analysis/util/failure.h"
@@ -64,9 +65,12 @@ send_function(struct symbol_emitter *e, struct image *image, uint64_t address)
 	char name[SYMBOL_NAME_MAX + 1];
 	struct symbol symbol;
 
+	if (found == NULL)
+		return image_find_nameless(image, address, &symbol, name) ?
+		    send_once(e, image, ~symbol.start, &symbol) :
+		    0;
 	/* Reading the name from its file is the costly part. */
-	if (found == NULL ||
-	    table_get(&image->emit_state->sent,
+	if (table_get(&image->emit_state->sent,
 		found->start + symbols->slide) != TABLE_NONE)
 		return 0;
 	return image_find_symbol(image, address, &symbol, name) ?

@@ -131,14 +131,17 @@ expressions(void **state)
 }
 
 static void
-a_32_bit_task_keeps_the_kernel_s_chain(void **state)
+a_32_bit_arm_task_keeps_the_kernel_s_chain(void **state)
 {
 	static uint64_t chain[UNWIND_DEPTH_MAX];
 	const uint64_t given[] = { 0x1000, 0x2000 }, regs[9] = { 0 };
 	struct machine *machine =
 	    machine_create(&(struct machine_options) { 0 });
-	struct pmc_record r = record_blank(PMC_RECORD_SAMPLE, 0);
+	struct pmc_record r = record_blank(PMC_RECORD_START, 0);
 
+	r.u.start.machine = EM_AARCH64;
+	assert_int_equal(machine_apply(machine, &r), 0);
+	r = record_blank(PMC_RECORD_SAMPLE, 0);
 	r.u.sample = (struct pmc_record_sample) { .flags = PMC_SAMPLE_ABI32,
 		.depth = 2,
 		.chain = given,
@@ -158,7 +161,7 @@ main(void)
 	const struct CMUnitTest tests[] = { cmocka_unit_test(known_frames),
 		cmocka_unit_test(damage_costs_one_warning_at_most),
 		cmocka_unit_test(expressions),
-		cmocka_unit_test(a_32_bit_task_keeps_the_kernel_s_chain) };
+		cmocka_unit_test(a_32_bit_arm_task_keeps_the_kernel_s_chain) };
 
 	unsetenv("DEBUGINFOD_URLS");
 	warning_set_handler(count_warning);

@@ -1,6 +1,6 @@
 /* DWARF's numbers of variable length. Each takes at most ten bytes. */
-#ifndef ANALYSIS_DWARF_LEB128_H
-#define ANALYSIS_DWARF_LEB128_H
+#ifndef BASE_LEB128_H
+#define BASE_LEB128_H
 
 #include "base/cursor.h"
 
