@@ -19,7 +19,7 @@ class Readme(Case):
         lines = [line for block in blocks("sh") for line in block.splitlines()]
         lines += [line[2:] for block in blocks("text") for line in block.splitlines()
                   if line.startswith("$ ")]
-        environment = {**os.environ, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
+        environment = {**os.environ, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}", "BROWSER": "true"}
         self.command("cp", "/bin/bash", ".")
         said = ""
         for line in lines:
@@ -28,11 +28,11 @@ class Readme(Case):
                 done = self.command("sh", "-c", line.replace("scripts/", f"{SOURCE}/scripts/"),
                                     env=environment, timeout=500)
                 said += done.stdout + done.stderr
-        for shown in (r"\d  page-faults", '"status":"exact"', "95% interval", r"~[\d,]+  page-faults"):
+        for shown in (r"\d  page-faults", '"status":"exact"', r"~[\d,]+  page-faults",
+                      "scripts/pmc report", "p/page-faults", "lzma_code"):
             self.assertRegex(said, shown)
-        self.assertIn("PyEval", (self.dir / "out.html").read_text())
-        self.assertRegex((self.dir / "graph.txt").read_text(), r"@ cpu-clock \[\d+ samples\]")
-        self.assertIn(b"gzip", gzip.decompress((self.dir / "cpu.pb.gz").read_bytes()))
+        self.assertIn("PyEval", (self.dir / "pmc.data.html").read_text())
+        self.assertIn(b"PyEval", gzip.decompress((self.dir / "cpu.pb.gz").read_bytes()))
 
     def test_code(self):
         (code,) = blocks("c")
