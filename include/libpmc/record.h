@@ -35,8 +35,10 @@ enum pmc_record_type {
 	PMC_RECORD_DETACH = 18,
 	PMC_RECORD_TRACER = 19, /* how to decode `event's AUX data */
 	PMC_RECORD_AUX = 20,
-	PMC_RECORD_END = 21,   /* the recording ended in good order */
-	PMC_RECORD_WAKEUP = 22 /* uses sample: the waker's stack, and `woken' */
+	PMC_RECORD_END = 21, /* the recording ended in good order */
+	PMC_RECORD_WAKEUP =
+	    22,              /* uses sample: the waker's stack, and `woken' */
+	PMC_RECORD_LINE = 25 /* uses symbol: a source line of generated code */
 };
 
 enum pmc_origin {
@@ -171,6 +173,9 @@ struct pmc_record_symbol {
 	uint32_t object;
 	uint64_t start, length;
 	const char *name; /* as the linker knows it */
+	/* On LINE, whose range is a part of that generated function. */
+	const char *file;
+	uint32_t line;
 };
 
 #define PMC_TIME_UNKNOWN UINT64_MAX

@@ -10,6 +10,8 @@
  * is later than u.start.wall_ns, when the file was last written (0 for a pipe).
  */
 enum { RECORD_FILE_DATE = 0x10000 };
+/* Another such, with no body: the perf.data's times are CLOCK_MONOTONIC's. */
+enum { RECORD_MONOTONIC = 0x10010 };
 
 /* A record of no task, CPU or event, with a zeroed body. */
 static inline struct pmc_record

@@ -45,6 +45,8 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	[PMC_RECORD_COUNT] = { U64(count.value), U32(count.at_exit) },
 	[PMC_RECORD_SYMBOL] = { U32(symbol.object), U64(symbol.start),
 	    U64(symbol.length), STRING(symbol.name) },
+	[PMC_RECORD_LINE] = { U64(symbol.start), U64(symbol.length),
+	    U32(symbol.line), STRING(symbol.name), STRING(symbol.file) },
 	[PMC_RECORD_TIMES] = { U64(times.wall_ns), U64(times.cpu_ns),
 	    U64(times.unsampled_ns), U64(times.gaps[PMC_GAP_CHILDREN]),
 	    U64(times.gaps[PMC_GAP_ESCAPED]),

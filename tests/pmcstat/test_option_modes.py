@@ -19,10 +19,10 @@ SELECTORS = {"-L", "-u", "--import-events", "--doctor", "-h", "--help", "--versi
 EVENTS = "-p -P -s -S --trace --topdown "
 COUNTS = "--summary --json --csv --prometheus --counters "
 REPORTS = "-G -F -g -T -m -a --folded --flamegraph --pprof "
-PROFILE = "-i -k -r --process --thread --event --time "
+PROFILE = "-i -k -r --process --thread --event --time --interpreter-frames "
 LIVE = "-q -v -b -l --delay --paused --cgroup --filter "
 PROCESS = "-t -d "
-SAMPLES = "-N -n --frequency --unwind --off-cpu "
+SAMPLES = "-N -n --frequency --unwind --off-cpu --runtime-support "
 READ = "-q -v -o -R -M --packets " + REPORTS
 REPEAT = "-q -v -b -o -d -p -s --summary --json --csv --counters --delay --cgroup --warmup --filter "
 

@@ -44,5 +44,8 @@ const struct front_end pmc_spellings = { .name = "pmc",
 	.csv = "pmc stat --csv",
 	.rotate_keep = "--rotate-keep",
 	.unwind = "--unwind",
+	.interpreter_frames = "--interpreter-frames",
+	.runtime_support = "start it with pmc record",
+	.no_runtime_support = "give --no-runtime-support",
 	.trace_size = "--trace-size",
 	.format_prefix = "pmc export --format " };

@@ -23,7 +23,7 @@ struct common_options {
 
 	/* What measuring_prepare() makes the request's events of. */
 	struct named_events events;
-	bool all_cpus, no_inherit, no_callchains;
+	bool all_cpus, no_inherit, no_callchains, no_runtime_support;
 	uint64_t frequency, period;
 };
 

@@ -2,6 +2,8 @@
 #ifndef ANALYSIS_CFI_ROW_H
 #define ANALYSIS_CFI_ROW_H
 
+#include <stddef.h>
+
 #include "analysis/cfi/expression.h"
 
 /* DWARF's numbers. */
@@ -50,5 +52,13 @@ struct cfi_row {
 	struct register_rule cfa, pc;
 	struct register_rule saved[REGISTERS];
 };
+
+/* How much of the struct is in use. */
+static inline size_t
+cfi_row_size(const struct cfi_row *row)
+{
+	return offsetof(struct cfi_row, saved) +
+	    row->count * sizeof(struct register_rule);
+}
 
 #endif

@@ -302,8 +302,7 @@ read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 static uint32_t
 intern_row(struct cfi *c, const struct cfi_row *row)
 {
-	const size_t size = offsetof(struct cfi_row, saved) +
-	    row->count * sizeof(struct register_rule);
+	const size_t size = cfi_row_size(row);
 	const uint64_t key = hash_bytes(row, size, 0);
 	const uint32_t at = table_get(&c->row_by_content, key);
 

@@ -192,6 +192,12 @@ dump_detail(struct writer *out, const struct pmc_record *r)
 		    r->u.symbol.object, r->u.symbol.start,
 		    r->u.symbol.start + r->u.symbol.length);
 		break;
+	case PMC_RECORD_LINE:
+		line(out, "line", or_empty(r->u.symbol.file),
+		    "%d 0x%" PRIx64 " 0x%" PRIx64 " %u", r->pid,
+		    r->u.symbol.start, r->u.symbol.start + r->u.symbol.length,
+		    r->u.symbol.line);
+		break;
 	case PMC_RECORD_SWITCH:
 		line(out, "switch", NULL, "%d %d %d %s", r->tid, r->pid, r->cpu,
 		    (r->u.switched.flags & PMC_SWITCH_OUT) != 0 ? "out" : "in");

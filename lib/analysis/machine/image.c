@@ -60,9 +60,7 @@ size_t
 image_bytes(const struct image *image)
 {
 	return symbols_bytes(image->symbols) + cfi_bytes(image->cfi) +
-	    (image->perf_map != NULL ?
-		    range_map_bytes(&image->perf_map->names) :
-		    0);
+	    jit_source_bytes(image->jit);
 }
 
 void
@@ -73,8 +71,7 @@ image_unload(struct image *image)
 	cfi_clear(image->cfi);
 	free(image->cfi);
 	image->cfi = NULL;
-	if (image->perf_map != NULL)
-		perf_map_rewind(image->perf_map);
+	jit_source_unload(image->jit);
 }
 
 void
@@ -85,7 +82,8 @@ image_free(struct image *image)
 	lines_close(image->lines);
 	binary_close(image->lines_file);
 	image_unload(image);
-	perf_map_free(image->perf_map);
+	jit_source_release(image->jit);
+	range_map_free(&image->logged_lines);
 	range_map_free(&image->logged_names);
 	free(image->generations.images);
 	table_free(&image->generations.latest_by_address);

@@ -4,8 +4,9 @@
 
 #include <limits.h>
 
+#include "analysis/machine/jit_source.h"
 #include "analysis/machine/machine.h"
-#include "analysis/symbols/perf_map.h"
+#include "analysis/machine/runtime.h"
 #include "base/strings.h"
 
 enum host { HOST_UNKNOWN, HOST_THIS, HOST_OTHER };
@@ -43,6 +44,7 @@ struct image {
 	struct image_context *context;
 	uint32_t id;
 	enum image_kind kind;
+	enum runtime runtime; /* of which it is the main file */
 	char *path;
 	uint64_t identity; /* its key in the machine's index, or 0 */
 	struct provenance from;
@@ -64,7 +66,11 @@ struct image {
 	struct cfi *cfi;
 
 	/* Generated code. */
-	struct perf_map *perf_map;
+	struct jit_source *jit;
+	bool ended; /* its process did, during the recording */
+	/* Each one's rank is its line; its name the function, '\n', the file.
+	 */
+	struct range_map logged_lines;
 	struct image *first;            /* which has the logged names */
 	struct generations generations; /* of the first */
 	struct table name_by_address;   /* of the others: an index of those */

@@ -37,6 +37,8 @@ image_new(struct machine *m, const struct process *p, enum image_kind kind,
 	image->context = &m->context;
 	image->id = m->next_image_id++;
 	image->kind = kind;
+	image->runtime =
+	    kind == IMAGE_FILE ? runtime_of_file(path) : RUNTIME_NONE;
 	image->from = (struct provenance) { .origin = m->origin,
 		.host = m->host,
 		.pid = p->task.id,
@@ -65,7 +67,9 @@ image_table_add_jit(struct machine *m, const struct process *p)
 	(void)snprintf(path, sizeof(path), "/tmp/perf-%d.map", p->task.id);
 	if ((image = image_new(m, p, IMAGE_JIT, path)) == NULL)
 		return NULL;
-	image->from.wall_ns = p->born_wall_ns;
+	image->from.wall_ns =
+	    max_u64(p->born_wall_ns, m->logged ? m->start_wall_ns : 0);
+	image->ended = p->ended != 0;
 	image->logged = m->logged;
 	image->first = p->jit_image != NULL ? p->jit_image : image;
 	append_image(m, image);

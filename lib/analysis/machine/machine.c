@@ -3,6 +3,7 @@
 
 #include "analysis/machine/image_table.h"
 #include "analysis/machine/jit_code.h"
+#include "analysis/machine/jit_process.h"
 #include "analysis/machine/process.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
@@ -84,6 +85,8 @@ apply_start(struct machine *m, const struct pmc_record *record)
 	m->recording++;
 	m->logged = false;
 	m->file_date_ns = 0;
+	m->start_wall_ns = start->wall_ns;
+	m->other_clock = start->origin != PMC_ORIGIN_LIBPMC;
 	m->origin = start->origin;
 	m->architecture =
 	    start->machine != EM_NONE ? start->machine : HOST_ARCHITECTURE;
@@ -228,7 +231,9 @@ apply_map(struct machine *m, const struct pmc_record *record)
 
 	if (p == NULL)
 		return rc;
-	if (map_is_anonymous(map))
+	if (jit_note_map(m, p, map))
+		return replace_range(m, p, mapping.start, mapping.end, NULL);
+	if (map_is_anonymous(map) || jit_is_assembly(p, map))
 		return map_anonymous(m, p, mapping.start, mapping.end);
 	if (image_table_get(m, p, record, &mapping.image) < 0)
 		return -1;
@@ -315,8 +320,7 @@ static int
 apply_fork(struct machine *m, const struct pmc_record *record)
 {
 	const int32_t parent_pid = record->u.task.parent_pid;
-	const struct process *parent;
-	struct process *child;
+	struct process *child, *parent;
 	int rc;
 
 	if (record->pid != record->tid || record->pid == parent_pid)
@@ -325,8 +329,11 @@ apply_fork(struct machine *m, const struct pmc_record *record)
 	if (child == NULL)
 		return rc;
 	child->parent_pid = parent_pid;
-	if (parent_pid != -1 && (parent = process_find(m, parent_pid)) != NULL)
+	if (parent_pid != -1 &&
+	    (parent = process_find(m, parent_pid)) != NULL) {
 		child->space = space_share(parent->space);
+		jit_note_fork(m, parent, child);
+	}
 	return 0;
 }
 
@@ -394,6 +401,11 @@ machine_apply(struct machine *m, const struct pmc_record *record)
 	case RECORD_FILE_DATE:
 		m->file_date_ns = record->u.start.wall_ns;
 		return 0;
+	case RECORD_MONOTONIC:
+		m->other_clock = false;
+		return 0;
+	case PMC_RECORD_LINE:
+		return jit_apply_line(m, record);
 	case PMC_RECORD_MAP:
 		return apply_map(m, record);
 	case PMC_RECORD_UNMAP:

@@ -9,10 +9,11 @@
 #include <stdbool.h>
 
 struct machine_options {
-	const char *root;       /* prefix for paths (-r), or NULL */
-	const char *kernel_dir; /* for FreeBSD's bare module names (-k) */
-	bool live;              /* the processes are running here, now */
-	bool inlines, lines;    /* what image_describe() looks up */
+	const char *root;        /* prefix for paths (-r), or NULL */
+	const char *kernel_dir;  /* for FreeBSD's bare module names (-k) */
+	bool live;               /* the processes are running here, now */
+	bool interpreter_frames; /* Python's are not folded away */
+	bool inlines, lines;     /* what image_describe() looks up */
 };
 
 struct machine;
@@ -22,8 +23,8 @@ struct image;
 struct machine *machine_create(const struct machine_options *options);
 void machine_free(struct machine *machine);
 /*
- * Follows START, FILE_DATE, MAP, UNMAP, FORK, EXEC, EXIT and SYMBOL; ignores
- * the rest.
+ * Follows START, FILE_DATE, MAP, UNMAP, FORK, EXEC, EXIT, SYMBOL and LINE;
+ * ignores the rest.
  */
 int machine_apply(struct machine *machine, const struct pmc_record *record);
 

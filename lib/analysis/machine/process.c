@@ -6,7 +6,15 @@ void
 process_remove(struct machine *m, struct process *p)
 {
 	space_release(p->space, &m->space_bytes);
+	jit_source_release(p->parent_jit);
 	pmci_task_remove(&m->processes, p->task.id);
+}
+
+static void
+end_generated_code(const struct process *p)
+{
+	if (p->jit_image != NULL)
+		p->jit_image->ended = true;
 }
 
 int
@@ -17,7 +25,9 @@ process_begin(struct machine *m, const struct pmc_record *record,
 
 	*process = NULL;
 	if (p != NULL) {
+		end_generated_code(p);
 		space_release(p->space, &m->space_bytes);
+		jit_source_release(p->parent_jit);
 	} else if (m->processes.count >= PROCESSES_MAX) {
 		m->excess.processes++;
 		return 0;
@@ -48,6 +58,7 @@ process_end(struct machine *m, struct process *p)
 	struct process *oldest = process_find(m, *slot);
 
 	p->ended = m->exits;
+	end_generated_code(p);
 	*slot = p->task.id;
 	if (oldest != NULL && oldest->ended != 0 &&
 	    oldest->ended + ENDED_MAX <= m->exits)

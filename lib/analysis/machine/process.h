@@ -19,6 +19,12 @@ process_at(const struct machine *machine, size_t i)
 	return task_table_at(&machine->processes, i);
 }
 
+static inline bool
+process_runs(const struct process *process, enum runtime runtime)
+{
+	return (process->runtimes >> runtime & 1) != 0;
+}
+
 /* Each sets *process to NULL if the machine is full, and returns 0. */
 int process_begin(struct machine *machine, const struct pmc_record *record,
     struct process **process);

@@ -33,6 +33,8 @@ struct process {
 	bool missing;          /* it was not running at the last check */
 	struct space *space;
 	struct image *jit_image;
+	uint32_t runtimes; /* a bit for each enum runtime that it has mapped */
+	struct jit_source *parent_jit; /* if it was forked by Python */
 };
 
 struct machine {
@@ -44,6 +46,9 @@ struct machine {
 	uint32_t architecture;   /* ELF e_machine */
 	uint64_t wall_offset_ns; /* to add to a record's time; or 0 */
 	uint64_t file_date_ns;   /* from RECORD_FILE_DATE; or 0 */
+	uint64_t start_wall_ns;  /* or 0 */
+	bool other_clock; /* than CLOCK_MONOTONIC, for the records' times */
+	bool has_python;
 	uint32_t recording;
 	bool logged; /* its functions come in SYMBOL records */
 	struct table image_by_object;

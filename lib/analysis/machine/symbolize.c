@@ -217,6 +217,18 @@ find_go_places(struct image *image, uint64_t address,
 	return count;
 }
 
+static struct lines_place
+place_without_dwarf(
+    const struct image *image, const struct symbol *symbol, uint64_t address)
+{
+	struct lines_place place = { 0 };
+
+	if (image->kind == IMAGE_JIT)
+		place.file =
+		    jit_logged_line(image, symbol, address, &place.line);
+	return place;
+}
+
 /* Each name is demangled once. False if out of memory. */
 static bool
 set_names(struct image_context *context, const char *linkage_name,
@@ -260,7 +272,7 @@ image_describe(struct image *image, uint64_t address,
 	if (!named)
 		return 0;
 	if (count == 0)
-		places[count++] = (struct lines_place) { 0 };
+		places[count++] = place_without_dwarf(image, &symbol, address);
 	for (size_t i = 0; i < count; i++) {
 		const bool inlined = i + 1 < count;
 

@@ -4,6 +4,7 @@
 
 #include "analysis/cfi/call_site.h"
 #include "analysis/machine/image_cfi.h"
+#include "analysis/machine/jit_unwind.h"
 #include "analysis/machine/kernel_chain.h"
 #include "analysis/machine/process.h"
 #include "base/macros.h"
@@ -37,6 +38,8 @@ static const struct unwind_arch arm64 = { ARM64_SP, ARM64_FP, IGNORED,
 	    20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC } };
 
 struct unwinder {
+	struct machine *machine;
+	uint64_t time_ns; /* of the sample */
 	const struct unwind_arch *arch;
 	struct registers regs;
 	struct stack_copy stack;
@@ -485,10 +488,23 @@ returns_to_nothing(const struct unwinder *w, const struct cfi_row *row)
 	    w->regs.values[X86_SP] - w->stack.address > 8;
 }
 
+/* NULL if the frame's caller is in doubt. */
+static const struct cfi_row *
+generated_row(const struct unwinder *w, struct process *process,
+    const struct mapping *in, uint64_t *address)
+{
+	const bool has_fp = !w->joined && (w->regs.known >> w->arch->fp & 1);
+
+	return jit_find_row(
+	    &(struct jit_frame) { w->machine, process, in, w->time_ns, w->pc,
+		w->regs.values[w->arch->sp],
+		has_fp ? w->regs.values[w->arch->fp] : 0, w->exact, &w->stack },
+	    address);
+}
+
 /* Appends the user's frames. Returns whether they reach the thread's entry. */
 static bool
-walk_stack(
-    struct unwinder *w, const struct process *process, struct frame_list *list)
+walk_stack(struct unwinder *w, struct process *process, struct frame_list *list)
 {
 	const struct mapping *in = NULL;
 
@@ -515,6 +531,11 @@ walk_stack(
 		    (is_caller &&
 			(w->exact || row->kind == ROW_SIGNAL ||
 			    row->never_called));
+		if (row->kind == ROW_NONE && in != NULL &&
+		    jit_unwinds(process, in, w->exact) &&
+		    (row = generated_row(
+			 w, process, in, &list->pcs[list->count - 1])) == NULL)
+			return false;
 		switch (row->kind) {
 		case ROW_OUTERMOST:
 			return true;
@@ -587,6 +608,8 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 		struct frame_list list = { chain, depth, depth };
 
 		s->flags &= ~PMC_SAMPLE_MAX_STACK;
+		w.machine = m;
+		w.time_ns = record->time_ns;
 		take_kernel_chain(&w, s);
 		if (depth > 0)
 			memmove(chain, s->chain, depth * sizeof(*chain));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/input/input.h"
+#include "analysis/machine/jit_sample.h"
 #include "analysis/machine/unwind.h"
 #include "analysis/profile/duration.h"
 #include "analysis/profile/events.h"
@@ -13,6 +14,7 @@
 #include "analysis/profile/threads.h"
 #include "analysis/profile/timeline_builder.h"
 #include "analysis/util/failure.h"
+#include "analysis/util/front_end.h"
 
 enum { NOTICES_MAX = 256, STACK_CACHES = 16 };
 
@@ -20,6 +22,7 @@ struct builder {
 	struct machine *machine;
 	struct filter filter;
 	uint32_t recordings;
+	bool folded; /* some sample has lost its interpreter's frames */
 
 	struct events events;
 	struct threads threads;
@@ -202,6 +205,12 @@ add_sample(struct builder *b, const struct pmc_record *record)
 		unwind_sample(b->machine, &unwound, b->chain);
 		record = &unwound;
 	}
+	if (jit_sample_name(b->machine, record) < 0)
+		return -1;
+	if (jit_sample_fold(b->machine, record, &unwound, b->chain)) {
+		record = &unwound;
+		b->folded = true;
+	}
 	if (!count_sample(b, record, event, thread, weight))
 		return failure_no_memory();
 	return b->each_sample != NULL ?
@@ -360,6 +369,17 @@ builder_machine(struct builder *b)
 }
 
 static bool
+note_folding(struct builder *b)
+{
+	char text[256];
+
+	(void)snprintf(text, sizeof(text),
+	    "the Python interpreter's own frames are folded into the Python functions; %s shows them",
+	    front_end->interpreter_frames);
+	return !b->folded || add_notice(b, text);
+}
+
+static bool
 note_unchecked_files(struct builder *b)
 {
 	char text[PATH_MAX + 128];
@@ -397,7 +417,8 @@ builder_profile(struct builder *b)
 	const struct stacks *stacks = &b->stacks;
 
 	if (!functions_update(&b->functions, &b->locations) ||
-	    !note_unchecked_files(b) || (b->keep_time && !finish_timeline(b))) {
+	    !note_unchecked_files(b) || !note_folding(b) ||
+	    (b->keep_time && !finish_timeline(b))) {
 		(void)failure_no_memory();
 		return NULL;
 	}

@@ -210,6 +210,7 @@ log_filter_add_record(struct log_filter *f, struct builder *builder,
 	case PMC_RECORD_MAP:
 	case PMC_RECORD_UNMAP:
 	case PMC_RECORD_SYMBOL:
+	case PMC_RECORD_LINE:
 	case PMC_RECORD_NOTICE:
 		return 0;
 	case PMC_RECORD_TIMES:

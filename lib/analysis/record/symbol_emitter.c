@@ -3,18 +3,13 @@
 #include <stdatomic.h>
 
 #include "analysis/machine/image_cfi.h"
-#include "analysis/machine/jit_code.h"
 #include "analysis/machine/symbol_loader.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/worker.h"
 #include "base/array.h"
 #include "base/record.h"
 
-enum { SEEN_MAX = 3 << 16, PENDING_MAX = 1 << 16 };
-
-/* While samples flow, a JIT map is read this often, and this much at a time. */
-#define JIT_READ_NS (10 * NS_PER_MS)
-#define JIT_READ_BYTES (UINT64_C(256) << 10)
+enum { SEEN_MAX = 3 << 16 };
 
 struct background_load {
 	struct symbol_load load;
@@ -24,7 +19,7 @@ struct background_load {
 	atomic_bool done;
 };
 
-static struct emit_state *
+struct emit_state *
 emit_state_of(struct image *image)
 {
 	if (image->emit_state == NULL)
@@ -32,22 +27,31 @@ emit_state_of(struct image *image)
 	return image->emit_state;
 }
 
-static int
-send_once(struct symbol_emitter *e, struct image *image, uint64_t key,
-    const struct symbol *symbol)
+int
+emit_state_note(struct image *image, uint64_t key)
 {
 	struct table *sent = &image->emit_state->sent;
-	struct pmc_record record;
 
 	if (table_get(sent, key) != TABLE_NONE)
 		return 0;
 	if (sent->count >= SEEN_MAX)
 		table_free(sent);
-	if (!table_add(sent, key, 0))
-		return failure_no_memory();
+	return table_add(sent, key, 0) ? 1 : failure_no_memory();
+}
+
+int
+symbol_emitter_send_once(struct symbol_emitter *e, struct image *image,
+    uint64_t key, const struct symbol *symbol)
+{
+	const int is_new = emit_state_note(image, key);
+	struct pmc_record record;
+
+	if (is_new <= 0)
+		return is_new;
 	record = record_blank(PMC_RECORD_SYMBOL, e->now_ns);
-	record.u.symbol = (struct pmc_record_symbol) { 0, symbol->start,
-		symbol->size, symbol->name };
+	record.u.symbol = (struct pmc_record_symbol) { .start = symbol->start,
+		.length = symbol->size,
+		.name = symbol->name };
 	if (image->kind == IMAGE_JIT)
 		record.pid = image->from.pid;
 	else
@@ -67,14 +71,14 @@ send_function(struct symbol_emitter *e, struct image *image, uint64_t address)
 
 	if (found == NULL)
 		return image_find_nameless(image, address, &symbol, name) ?
-		    send_once(e, image, ~symbol.start, &symbol) :
+		    symbol_emitter_send_once(e, image, ~symbol.start, &symbol) :
 		    0;
 	/* Reading the name from its file is the costly part. */
 	if (table_get(&image->emit_state->sent,
 		found->start + symbols->slide) != TABLE_NONE)
 		return 0;
 	return image_find_symbol(image, address, &symbol, name) ?
-	    send_once(e, image, symbol.start, &symbol) :
+	    symbol_emitter_send_once(e, image, symbol.start, &symbol) :
 	    0;
 }
 
@@ -180,64 +184,6 @@ symbol_emitter_add_new(
 	return symbol_emitter_collect(e, false);
 }
 
-int
-symbol_emitter_add_jit(
-    struct symbol_emitter *e, struct image *image, uint64_t address)
-{
-	struct emit_state *state = emit_state_of(image);
-	const struct symbol *symbol;
-
-	if (state == NULL)
-		return failure_no_memory();
-	if (e->now_ns - state->read_ns >= JIT_READ_NS) {
-		state->read_ns = e->now_ns;
-		/* A later line may yet replace any that has been read. */
-		state->loading =
-		    !perf_map_read(image->perf_map, JIT_READ_BYTES);
-	}
-	symbol = state->loading ?
-	    NULL :
-	    range_map_newest(&image->perf_map->names, address);
-	if (symbol != NULL)
-		return send_once(e, image, symbol->rank, symbol);
-	if (state->npending >= PENDING_MAX ||
-	    table_get(&state->seen, address) != TABLE_NONE)
-		return 0;
-	return table_add(&state->seen, address, 0) &&
-		add_pending(state, address) ?
-	    0 :
-	    failure_no_memory();
-}
-
-int
-symbol_emitter_collect_jit(
-    struct symbol_emitter *e, struct image *image, bool last)
-{
-	struct emit_state *state = image->emit_state;
-	size_t kept = 0;
-
-	if (state == NULL || state->npending == 0)
-		return 0;
-	(void)perf_map_read(image->perf_map, UINT64_MAX);
-	state->loading = false;
-	for (size_t i = 0; i < state->npending; i++) {
-		const struct symbol *symbol =
-		    jit_listed_function(image, state->pending[i]);
-
-		/* Some runtimes write their map only as they exit. */
-		if (symbol == NULL && !last) {
-			state->pending[kept++] = state->pending[i];
-			continue;
-		}
-		table_remove(&state->seen, state->pending[i]);
-		if (symbol != NULL &&
-		    send_once(e, image, symbol->rank, symbol) < 0)
-			return -1;
-	}
-	state->npending = kept;
-	return 0;
-}
-
 size_t
 emit_state_bytes(const struct image *image)
 {
@@ -260,6 +206,7 @@ emit_state_free(struct image *image)
 	table_free(&state->seen);
 	table_free(&state->sent);
 	free(state->pending);
+	free(state->jit_pending);
 	free(state);
 	image->emit_state = NULL;
 }

@@ -13,11 +13,12 @@ enum { LOADS_MAX = 4 };
 struct emit_state {
 	/* Sampled addresses; of JIT code, only those that are pending. */
 	struct table seen;
-	struct table sent; /* functions, by start or by line of the JIT map */
+	struct table sent; /* functions, by start or by a JIT source's id */
 	uint64_t *pending;
+	struct jit_pending *jit_pending; /* in place of `pending' */
 	size_t npending, pending_capacity;
-	bool loading;     /* its symbols, or JIT map, are not yet all read */
-	uint64_t read_ns; /* when its JIT map was last read */
+	bool loading; /* its symbols are not yet all read */
+	bool told_of_doubts;
 };
 
 /* Zero it, then set `next' and `arg'. */
@@ -47,13 +48,14 @@ symbol_emitter_add(
 /* Sends what is pending for the tables that are read; with `wait', for all. */
 int symbol_emitter_collect(struct symbol_emitter *emitter, bool wait);
 
-/* Sends the JIT function at an address, now or once its map names it. */
-int symbol_emitter_add_jit(
-    struct symbol_emitter *emitter, struct image *image, uint64_t address);
-/* Sends the pending names that the map now has; `last' drops the others. */
-int symbol_emitter_collect_jit(
-    struct symbol_emitter *emitter, struct image *image, bool last);
+/* Sends a function unless one was sent under that key. It needs the state. */
+int symbol_emitter_send_once(struct symbol_emitter *emitter,
+    struct image *image, uint64_t key, const struct symbol *symbol);
 
+/* Made when first asked for. NULL if out of memory. */
+struct emit_state *emit_state_of(struct image *image);
+/* Notes a key as sent. Returns 1 if it is new, 0 if not, or -1. */
+int emit_state_note(struct image *image, uint64_t key);
 size_t emit_state_bytes(const struct image *image);
 /* Forgets what was sent. The image must not be loading. */
 void emit_state_free(struct image *image);

@@ -1,7 +1,9 @@
 #include "analysis/record/symbolize_stage.h"
 
 #include "analysis/machine/evict.h"
+#include "analysis/machine/jit_code.h"
 #include "analysis/machine/unwind.h"
+#include "analysis/record/jit_emitter.h"
 #include "analysis/record/log_preamble.h"
 #include "analysis/record/map_record.h"
 #include "analysis/record/symbol_emitter.h"
@@ -85,14 +87,7 @@ symbolize_stage_free(struct symbolize_stage *s)
 static struct image *
 jit_image_with_map(struct symbolize_stage *s, struct process *p)
 {
-	struct image *image = process_jit_image(s->machine, p);
-
-	if (image != NULL && image->perf_map == NULL)
-		image->perf_map = perf_map_create(
-		    &(struct perf_map_origin) { .pid = p->task.id,
-			.live = true,
-			.born_wall_ns = p->born_wall_ns });
-	return image != NULL && image->perf_map != NULL ? image : NULL;
+	return process_jit_source(s->machine, p) != NULL ? p->jit_image : NULL;
 }
 
 /* The first frame is where it was stopped; the rest are return addresses. */
@@ -119,7 +114,7 @@ name_frames(
 		    (in->image != NULL ?
 			    symbol_emitter_add(
 				&s->emitter, image, pc - in->bias) :
-			    symbol_emitter_add_jit(&s->emitter, image, pc)) < 0)
+			    jit_emitter_add(&s->emitter, image, pc)) < 0)
 			return -1;
 	}
 	return 0;
@@ -172,6 +167,23 @@ add_map(struct symbolize_stage *s, const struct pmc_record *record)
 	return pass_on(s, &copy);
 }
 
+/* Readers name only what is mapped, and the kernel knows nothing of this range.
+ */
+static int
+map_jvm_methods(struct symbolize_stage *s, const struct pmc_record *cause)
+{
+	const struct process *p = process_find(s->machine, cause->pid);
+	struct pmc_record record = *cause;
+
+	if (p == NULL || !process_runs(p, RUNTIME_JVM) ||
+	    process_mapping(p, HOTSPOT_METHODS_START) != NULL)
+		return 0;
+	record.u.map = (struct pmc_record_map) { .start = HOTSPOT_METHODS_START,
+		.length = HOTSPOT_METHODS_SIZE,
+		.path = "//anon" };
+	return add_map(s, &record);
+}
+
 static bool
 ends_program(const struct pmc_record *r)
 {
@@ -187,9 +199,11 @@ finish_jit_names(struct symbolize_stage *s, int32_t pid)
 
 	if (p == NULL || p->jit_image == NULL)
 		return 0;
-	if (symbol_emitter_collect_jit(&s->emitter, p->jit_image, true) < 0)
+	if (jit_emitter_collect(&s->emitter, p->jit_image, true) < 0)
 		return -1;
-	image_unload(p->jit_image);
+	/* Its forks may still be running what it generated. */
+	if (p->jit_image->jit == NULL || p->jit_image->jit->users == 1)
+		image_unload(p->jit_image);
 	return 0;
 }
 
@@ -206,7 +220,7 @@ symbolize_stage_add(void *stage, const struct pmc_record *record)
 	if (record_has_stack(record->type))
 		return add_sample(s, record);
 	if (record->type == PMC_RECORD_MAP)
-		return add_map(s, record);
+		return add_map(s, record) < 0 ? -1 : map_jvm_methods(s, record);
 	if ((ends_program(record) && finish_jit_names(s, record->pid) < 0) ||
 	    log_preamble_apply(&s->preamble, record) < 0 ||
 	    machine_apply(s->machine, record) < 0)
@@ -223,7 +237,7 @@ send_late_names(struct symbolize_stage *s)
 		const struct process *p = process_at(m, i);
 
 		if (p->jit_image != NULL &&
-		    symbol_emitter_collect_jit(
+		    jit_emitter_collect(
 			&s->emitter, p->jit_image, p->ended != 0) < 0)
 			return -1;
 	}

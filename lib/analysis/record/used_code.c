@@ -1,5 +1,7 @@
 #include "analysis/record/used_code.h"
 
+#include "analysis/machine/jit_code.h"
+#include "analysis/machine/jit_sample.h"
 #include "analysis/machine/missing_file.h"
 #include "analysis/machine/process.h"
 #include "analysis/record/map_record.h"
@@ -112,12 +114,33 @@ describe(struct image *image, uint64_t address, struct pmc_record *record)
 	if (count == 0)
 		return false;
 	outermost = &frames[count - 1];
-	record->u.symbol = (struct pmc_record_symbol) {
-		image->kind != IMAGE_JIT ? image_object_number(image) : 0,
-		outermost->start, outermost->end - outermost->start,
-		outermost->linkage_name
-	};
+	record->u.symbol =
+	    (struct pmc_record_symbol) { .object = image->kind != IMAGE_JIT ?
+			image_object_number(image) :
+			0,
+		    .start = outermost->start,
+		    .length = outermost->end - outermost->start,
+		    .name = outermost->linkage_name };
 	return true;
+}
+
+/* The record is the SYMBOL of the function at that address. */
+static int
+send_jit_line(struct used_code *u, const struct image *image, uint64_t pc,
+    struct pmc_record record)
+{
+	struct pmc_record_symbol *const line = &record.u.symbol;
+	const uint64_t key = hash_mix(image->id, pc);
+
+	line->file = jit_logged_line(
+	    image, &(struct symbol) { .name = line->name }, pc, &line->line);
+	if (line->file == NULL || table_get(&u->seen, key) != TABLE_NONE)
+		return 0;
+	record.type = PMC_RECORD_LINE;
+	line->start = pc;
+	line->length = 1;
+	return table_add(&u->seen, key, 0) ? u->next(u->arg, &record) :
+					     failure_no_memory();
 }
 
 /* Generated code is named at once, as its address may be used again. */
@@ -131,11 +154,13 @@ add_generated(struct used_code *u, struct machine *machine,
 
 	record.pid = p->task.id;
 	if (!machine_locate(machine, p->task.id, pc, &place) ||
-	    !describe(place.image, place.address, &record) ||
-	    (sent != NULL && sent->start == record.u.symbol.start &&
-		strcmp(sent->name, record.u.symbol.name) == 0))
+	    !describe(place.image, place.address, &record))
 		return 0;
-	return send_jit_name(u, p, &record);
+	if ((sent == NULL || sent->start != record.u.symbol.start ||
+		strcmp(sent->name, record.u.symbol.name) != 0) &&
+	    send_jit_name(u, p, &record) < 0)
+		return -1;
+	return send_jit_line(u, place.image, pc, record);
 }
 
 static int
@@ -183,6 +208,8 @@ used_code_add_stack(struct used_code *u, struct machine *machine,
 	const uint32_t kernel = unmarked && user ? 0 : s->kernel_depth;
 	const uint64_t now = record->time_ns;
 
+	if (jit_sample_name(machine, record) < 0)
+		return -1;
 	for (uint32_t i = 0; i < s->depth; i++) {
 		/* But for each mode's first, they are return addresses. */
 		const uint64_t pc = s->chain[i] - (i > 0 && i != kernel);
@@ -226,6 +253,8 @@ used_code_follow(struct used_code *u, const struct pmc_record *record)
 	/* It may name a stack that has already gone by. */
 	if (record->type == PMC_RECORD_SYMBOL && record->u.symbol.object == 0)
 		return send_jit_name(u, p, record);
+	if (record->type == PMC_RECORD_LINE)
+		return u->next(u->arg, record);
 	if (record->type == PMC_RECORD_EXEC ||
 	    (record->type == PMC_RECORD_FORK && record->pid == record->tid))
 		pmci_task_remove(&u->processes, record->pid);

@@ -24,7 +24,8 @@ void used_code_init(struct used_code *used, pmc_record_fn *next, void *arg);
  */
 int used_code_add_stack(struct used_code *used, struct machine *machine,
     const struct pmc_record *record);
-/* Follows FORK and EXEC, and passes on each UNMAP and SYMBOL that matters. */
+/* Follows FORK and EXEC, and passes on each UNMAP, SYMBOL and LINE that
+ * matters. */
 int used_code_follow(struct used_code *used, const struct pmc_record *record);
 /* Before a recording ends: sends the names in files, and forgets the rest. */
 int used_code_flush(struct used_code *used, uint64_t time_ns);

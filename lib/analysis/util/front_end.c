@@ -44,6 +44,9 @@ static const struct front_end unnamed = { .name = "libpmc",
 	.csv = "CSV",
 	.rotate_keep = "ROTATE_KEEP",
 	.unwind = "UNWIND",
+	.interpreter_frames = "INTERPRETER_FRAMES",
+	.runtime_support = "RUNTIME_SUPPORT",
+	.no_runtime_support = "NO_RUNTIME_SUPPORT",
 	.trace_size = "TRACE_SIZE",
 	.format_prefix = "" };
 

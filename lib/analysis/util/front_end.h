@@ -23,6 +23,9 @@ struct front_end {
 	const char *gmon, *top, *packets, *output, *process;
 	const char *count, *whole_cpus, *events, *cpus, *per_thread, *thread;
 	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
+	const char *interpreter_frames;
+	/* How to record with, and without, the runtimes' own support. */
+	const char *runtime_support, *no_runtime_support;
 	const char *input, *log, *prometheus, *csv, *rotate_keep;
 	const char
 	    *format_prefix;   /* before a report format's name, to get it */

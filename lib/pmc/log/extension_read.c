@@ -157,7 +157,7 @@ normalise(struct pmc_record *r)
 		text = &r->u.event.name;
 	else if (r->type == PMC_RECORD_MAP)
 		text = &r->u.map.path;
-	else if (r->type == PMC_RECORD_SYMBOL)
+	else if (r->type == PMC_RECORD_SYMBOL || r->type == PMC_RECORD_LINE)
 		text = &r->u.symbol.name;
 	else if (r->type == PMC_RECORD_NOTICE || r->type == PMC_RECORD_TRACER)
 		text = &r->u.text.text;

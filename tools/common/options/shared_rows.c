@@ -148,6 +148,9 @@ const struct option_row frame_rows[] = {
 	    REQUEST_FIELD(FLAG, report.inlines), .needs = NEEDS_REPORT },
 	{ 0, "lines", NULL, "show source lines", .flags = OPTION_SAME_LINE,
 	    REQUEST_FIELD(FLAG, report.lines), .needs = NEEDS_REPORT },
+	{ 0, "interpreter-frames", NULL, "show Python's own C functions too",
+	    REQUEST_FIELD(FLAG, report.interpreter_frames),
+	    .needs = NEEDS_PROFILE },
 	{ 0 }
 };
 /* clang-format on */

@@ -12,8 +12,9 @@ struct record_request {
 	bool compressed; /* whatever its name */
 	enum unwind_mode unwind;
 	bool off_cpu;
-	bool progress; /* is shown, on a terminal */
-	bool snapshot; /* keep only the end of each trace */
+	bool runtime_support; /* turn it on in the command's environment */
+	bool progress;        /* is shown, on a terminal */
+	bool snapshot;        /* keep only the end of each trace */
 	uint64_t trace_bytes;
 	uint64_t rotate_ns, rotate_bytes;
 	uint32_t rotate_keep; /* 0 keeps every log */

@@ -10,7 +10,9 @@
 #include "analysis/util/front_end.h"
 #include "base/clock.h"
 #include "base/record.h"
+#include "common/output/message.h"
 #include "common/record/recording_gaps.h"
+#include "common/record/runtime_support.h"
 #include "common/record/sampler_plan.h"
 #include "common/report/progress.h"
 
@@ -26,6 +28,7 @@ struct recording {
 	struct recorder *recorder;
 	struct progress progress;
 	uint64_t samples;
+	struct runtime_support *runtimes; /* or NULL */
 	char *command;
 	char *said; /* the events' notices, as shown at set-up */
 	uint64_t flush_due;
@@ -101,12 +104,28 @@ warn_of_notice(const struct recording *r, const char *text)
 }
 
 static int
+watch_runtimes(struct recording *r, const struct pmc_record *record)
+{
+	const char *const text = r->runtimes != NULL ?
+	    runtime_support_observe(r->runtimes, record) :
+	    NULL;
+
+	if (text == NULL)
+		return 0;
+	if (r->options->observe == NULL && !r->options->quiet)
+		message_note("%s", text);
+	return pass_notice(r, record->time_ns, text);
+}
+
+static int
 take(void *recording, const struct pmc_record *record)
 {
 	struct recording *const r = recording;
 
 	if (record->type == PMC_RECORD_START)
 		return take_start(r, record);
+	if (watch_runtimes(r, record) < 0)
+		return -1;
 	if (record->type == PMC_RECORD_NOTICE)
 		warn_of_notice(r, record->u.text.text);
 	r->samples += record->type == PMC_RECORD_SAMPLE;
@@ -192,6 +211,9 @@ set_up(struct recording *r)
 	if (join_command(r, o->command) < 0 ||
 	    plan_make(&r->plan, r->sampler, o) < 0)
 		return -1;
+	if (o->request->runtime_support && o->command != NULL &&
+	    (r->runtimes = runtime_support_create(o->command)) == NULL)
+		return -1;
 	r->recorder = recorder_create(&logging);
 	if (r->recorder == NULL)
 		return -1;
@@ -222,9 +244,18 @@ recording_open(const struct recording_options *options)
 	return NULL;
 }
 
+char **
+recording_environment(const struct recording *r)
+{
+	return r->runtimes != NULL ? runtime_support_environment(r->runtimes) :
+				     NULL;
+}
+
 int
 recording_attach(struct recording *r, const struct pmc_target *target)
 {
+	if (r->runtimes != NULL)
+		runtime_support_follow(r->runtimes, target->id);
 	return plan_attach(&r->plan, r->sampler, target);
 }
 
@@ -413,6 +444,7 @@ recording_free(struct recording *r)
 	pmc_sampler_release(r->sampler);
 	off_cpu_free(r->off_cpu);
 	recorder_free(r->recorder);
+	runtime_support_free(r->runtimes);
 	plan_free(&r->plan);
 	free(r->command);
 	free(r->said);

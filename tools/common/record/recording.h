@@ -12,7 +12,10 @@ struct recording;
 
 /* Opens the system events and prepares the log. The options must outlive it. */
 struct recording *recording_open(const struct recording_options *options);
-/* Attaches the process events to one more process. */
+/* What the command is to run with, or NULL for our own environment. */
+char **recording_environment(const struct recording *recording);
+/* Attaches the process events to one more process; the command's comes first.
+ */
 int recording_attach(
     struct recording *recording, const struct pmc_target *target);
 /* Starts, or resumes after recording_pause(). */

@@ -30,6 +30,7 @@ struct recording_options {
 	size_t nevents;
 	const char *cgroup;   /* takes the place of CPUs, or NULL */
 	char *const *command; /* for the log's header; may be NULL */
+	bool quiet;           /* notes go only to the log */
 
 	struct accounting *accounting; /* to check the totals against */
 	pmc_record_fn *observe;        /* also gets each record; may be NULL */

@@ -18,6 +18,7 @@ pipeline_builder_options(const struct report_request *request)
 	struct builder_options options = {
 		.machine = { .root = request->root,
 		    .kernel_dir = request->kernel_dir,
+		    .interpreter_frames = request->interpreter_frames,
 		    .inlines = request->inlines,
 		    .lines = request->lines },
 		.filter = request->filter,

@@ -42,8 +42,9 @@ struct report_request {
 	unsigned depth; /* of call graphs, the leaf included */
 	bool addresses; /* a leaf is its address */
 	bool offsets;   /* a leaf is symbol+offset; overrides `addresses' */
-	bool inlines;   /* inlined calls are frames */
-	bool lines;     /* frames are named with their source lines */
+	bool interpreter_frames; /* Python's are not folded away */
+	bool inlines;            /* inlined calls are frames */
+	bool lines;              /* frames are named with their source lines */
 	const char *gmon_dir;
 	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
 	struct flat_options flat;

@@ -66,6 +66,7 @@ list_recorded(struct run *run)
 	const struct event_list *events = &run->request->events;
 
 	run->record.request = &run->request->record;
+	run->record.quiet = run->request->verbosity == 0;
 	if (!run->request->target.command_unmeasured)
 		run->record.command = run->request->target.command;
 	run->recorded = calloc(events->count, sizeof(*run->recorded));
@@ -108,7 +109,10 @@ open_recording(struct run *run)
 		run->record.observe_arg = run->pipeline;
 	}
 	run->recording = recording_open(&run->record);
-	return run->recording != NULL ? 0 : -1;
+	if (run->recording == NULL)
+		return -1;
+	run->launcher.environment = recording_environment(run->recording);
+	return 0;
 }
 
 static int

@@ -13,6 +13,7 @@ launcher_open(struct launcher *launcher)
 {
 	struct rlimit raised;
 
+	launcher->environment = NULL;
 	launcher->stdout_fd = STDOUT_FILENO;
 	if (getrlimit(RLIMIT_NOFILE, &launcher->descriptors) != 0)
 		return failure_set(FAILURE_SYSTEM,
@@ -34,7 +35,9 @@ await_release(int gate, const struct launcher *launcher, char *const *argv)
 		(void)dup2(launcher->stdout_fd, STDOUT_FILENO);
 	(void)setrlimit(RLIMIT_NOFILE, &launcher->descriptors);
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
-		(void)execvp(argv[0], argv);
+		(void)execvpe(argv[0], argv,
+		    launcher->environment != NULL ? launcher->environment :
+						    environ);
 		cause = errno;
 		(void)send(gate, &cause, sizeof(cause), MSG_NOSIGNAL);
 	}

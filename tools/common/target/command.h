@@ -14,7 +14,8 @@ enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL = 128 };
 struct launcher {
 	struct signals signals;
 	struct rlimit descriptors;
-	int stdout_fd; /* the command's standard output */
+	char **environment; /* the command's; NULL for ours */
+	int stdout_fd;      /* the command's standard output */
 };
 
 enum command_state {

@@ -10,7 +10,7 @@ follow_recordings(struct option_parser *parser)
 {
 	struct common_options *options = parser->values;
 	const struct option_rule rule = { 0,
-		"-p -a --cgroup --no-inherit --duration -F -c -g --call-graph --no-call-graph --unwind --off-cpu",
+		"-p -a --cgroup --no-inherit --duration -F -c -g --call-graph --no-call-graph --no-runtime-support --unwind --off-cpu",
 		false, "is for a live run, and cannot be used with -i" };
 
 	if (options_check_rules(parser, &rule, 1) < 0)

@@ -151,6 +151,9 @@ const struct option_row sampling_rows[] = {
 	    .choices = "fp dwarf no" },
 	{ 0, "no-call-graph", NULL, "take no stacks",
 	    COMMON_FIELD(FLAG, no_callchains) },
+	{ 0, "no-runtime-support", NULL,
+	    "set nothing for Python, Node, Java or .NET",
+	    COMMON_FIELD(FLAG, no_runtime_support) },
 	{ 0 }
 };
 /* clang-format on */
@@ -254,6 +257,8 @@ measuring_prepare(struct option_parser *parser, enum event_use use)
 	request->target.command = parser->operands;
 	request->target.command_unmeasured =
 	    request->target.processes.count > 0;
+	request->record.runtime_support = use == USE_SAMPLE &&
+	    !((struct common_options *)parser->values)->no_runtime_support;
 	if (check_targets(parser, use) < 0 || add_events(parser, use) < 0)
 		return -1;
 	return request_check_files(request);

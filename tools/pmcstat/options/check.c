@@ -265,6 +265,8 @@ warn_of_idle_options(const struct option_parser *p, const struct event_kinds *k)
 			report_request_has_report(report) ||
 			(k->recorded && r->record.log == NULL),
 		    "where nothing is printed; add --summary or a report" },
+		{ OPTION("--runtime-support"), r->target.command != NULL,
+		    "without a command to start" },
 		{ OPTION("--unwind"), k->callchains || r->record.off_cpu,
 		    "after -N, which turns call chains off" },
 		{ OPTION("--packets"), reading || k->traced,

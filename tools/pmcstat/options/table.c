@@ -230,6 +230,9 @@ static const struct option_row log_rows[] = {
 	{ 'O', NULL, "LOG", "write a log: FILE, FILE.zst, - or HOST:PORT",
 	    REQUEST_FIELD(TEXT, record.log), .modes = MODE_ONE_RUN,
 	    .completion = COMPLETE_FILE },
+	{ 0, "runtime-support", NULL, "set up Python, Node, Java and .NET",
+	    REQUEST_FIELD(FLAG, record.runtime_support),
+	    .modes = MODE_ONE_RUN, .needs = NEEDS_SAMPLING },
 	{ 0 }
 };
 

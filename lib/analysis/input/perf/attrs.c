@@ -4,6 +4,8 @@
 #include <libpmc/event.h>
 #include <stdio.h>
 
+#include <time.h>
+
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
 #include "base/array.h"
@@ -15,7 +17,8 @@ enum {
 	BIT_EXCLUDE_KERNEL = 5,
 	BIT_FREQ = 10,
 	BIT_PRECISE = 15,
-	BIT_SAMPLE_ID_ALL = 18
+	BIT_SAMPLE_ID_ALL = 18,
+	BIT_USE_CLOCKID = 25
 };
 
 /* The default of kernel.perf_event_max_stack. */
@@ -47,7 +50,9 @@ parse_attr(struct cursor c)
 	cursor_skip(&c, 3 * sizeof(uint64_t)); /* wakeup_events to config2 */
 	attr.layout.branch_sample_type = cursor_u64(&c);
 	attr.layout.sample_regs_user = cursor_u64(&c);
-	cursor_skip(&c, 2 * sizeof(uint32_t)); /* sample_stack_user, clockid */
+	cursor_skip(&c, sizeof(uint32_t)); /* sample_stack_user */
+	attr.monotonic = cursor_u32(&c) == CLOCK_MONOTONIC &&
+	    bit_field(bits, c.swap, BIT_USE_CLOCKID, 1);
 	attr.layout.sample_regs_intr = cursor_u64(&c);
 	cursor_skip(&c, sizeof(uint32_t)); /* aux_watermark */
 	attr.max_stack = cursor_u16(&c);

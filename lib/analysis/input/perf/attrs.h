@@ -14,7 +14,8 @@ struct attr {
 	struct perf_layout layout;
 	uint32_t scope, precise, max_stack;
 	bool inherit;
-	char *name; /* NULL unless the file gives one */
+	bool monotonic; /* its clock is CLOCK_MONOTONIC */
+	char *name;     /* NULL unless the file gives one */
 };
 
 /* A zeroed struct is empty. */

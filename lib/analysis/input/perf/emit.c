@@ -25,6 +25,10 @@ start(struct emitter *e)
 	    (struct pmc_record_start) { .wall_ns = e->features->written_ns };
 	if (pass(e, &record) < 0)
 		return -1;
+	record.type = RECORD_MONOTONIC;
+	if (e->features->attrs.count > 0 &&
+	    e->features->attrs.items[0].monotonic && pass(e, &record) < 0)
+		return -1;
 	/* No record names the idle task. */
 	record = record_blank(PMC_RECORD_NAME, record.time_ns);
 	record.pid = record.tid = 0;

@@ -1,0 +1,296 @@
+#include "analysis/machine/jit_unwind.h"
+
+#include "analysis/cfi/loose_eh_frame.h"
+#include "analysis/cfi/x86_walk.h"
+#include "analysis/machine/jit_code.h"
+#include "analysis/symbols/process_memory.h"
+#include "base/array.h"
+#include "base/macros.h"
+
+enum { ROWS_MAX = 4096, ADDRESSES_MAX = 1 << 18, PUSH_RBP = 0x55 };
+
+/* CPython's trampolines, without a frame pointer and with one. */
+static const uint8_t plain_trampoline[] = { 0x48, 0x83, 0xec, 0x08, 0xff, 0xd1,
+	0x48, 0x83, 0xc4, 0x08, 0xc3 };
+static const uint8_t framed_trampoline[] = { 0x55, 0x48, 0x89, 0xe5, 0xff, 0xd1,
+	0x5d, 0xc3 };
+
+static const struct cfi_row by_frame_pointer = { .kind = ROW_NONE };
+
+/* HotSpot's interpreter widens its caller's frame, and keeps the old rsp. */
+static const struct cfi_row interpreter_row = { .kind = ROW_CALL,
+	.count = 2,
+	.inferred = true,
+	.cfa = { .base = FROM_REGISTER, .source = X86_FP, .offset = 16 },
+	.pc = { .load = true, .offset = -8 },
+	.saved = { { .target = X86_FP, .load = true, .offset = -16 },
+	    { .target = X86_SP, .load = true, .offset = -24 } } };
+
+/*
+ * Until it has built a frame, that rsp is in r13. The return address is on top
+ * of the stack, or under rbp there, or else in rax while the locals are pushed.
+ */
+#define ENTRY_ROW(...)                                              \
+	{                                                           \
+		.kind = ROW_CALL, .simple = true, .inferred = true, \
+		.cfa = { .base = FROM_REGISTER, .source = 13 },     \
+		.pc = {.base = FROM_REGISTER,                       \
+			__VA_ARGS__ }                               \
+	}
+static const struct cfi_row interpreter_entry_rows[] = {
+	ENTRY_ROW(.source = X86_SP, .load = true),
+	ENTRY_ROW(.source = X86_SP, .load = true, .offset = 8),
+	ENTRY_ROW(.source = 0),
+};
+
+struct subject {
+	const struct jit_frame *frame;
+	struct jit_source *source;
+	struct jit_function function;
+};
+
+/* The function's code, where that is at hand without reading. */
+static const uint8_t *
+known_code(const struct jit_function *f)
+{
+	if (f->blob != NULL)
+		return f->blob->code;
+	if (f->symbol == NULL || !runtime_is_python_frame(f->symbol->name))
+		return NULL;
+	if (f->symbol->size == sizeof(plain_trampoline))
+		return plain_trampoline;
+	return f->symbol->size == sizeof(framed_trampoline) ?
+	    framed_trampoline :
+	    NULL;
+}
+
+static size_t
+copy_from(struct cursor code, uint8_t *to, size_t size)
+{
+	size = min_u64(size, cursor_left(&code));
+	if (size > 0)
+		cursor_copy(&code, to, size);
+	return size;
+}
+
+static size_t
+read_code(void *subject, uint64_t address, uint8_t *to, size_t size)
+{
+	const struct subject *const s = subject;
+	const struct jit_function *const f = &s->function;
+	const struct mapping *in = process_mapping(s->frame->process, address);
+	const uint8_t *const known = known_code(f);
+	const struct symbol *dumped;
+	size_t got = 0;
+
+	if (in == NULL)
+		return 0;
+	if (in->image != NULL)
+		return in->image->binary == NULL ?
+		    0 :
+		    copy_from(
+			binary_code(in->image->binary, address - in->bias), to,
+			size);
+	if (known != NULL && address - f->symbol->start < f->symbol->size)
+		return copy_from(
+		    cursor_over(known + (address - f->symbol->start),
+			f->symbol->start + f->symbol->size - address),
+		    to, size);
+	if (f->dump != NULL)
+		got = jitdump_code(f->dump, f->symbol, address, to, size);
+	if (got == 0 && s->source->live)
+		got = process_memory_read(
+		    s->frame->process->task.id, address, to, size);
+	if (got == 0 && s->source->dump != NULL &&
+	    (dumped = jitdump_find_sole(s->source->dump, address)) != NULL)
+		got = jitdump_code(s->source->dump, dumped, address, to, size);
+	return got;
+}
+
+static bool
+row_from_dump(const struct subject *s, struct cfi_row *row)
+{
+	const struct jit_function *const f = &s->function;
+	const struct jit_frame *const frame = s->frame;
+	struct loose_eh_frame table = { .machine =
+					    frame->machine->architecture };
+	uint8_t *bytes;
+	bool found;
+
+	if (f->dump == NULL || f->dump->swap ||
+	    (bytes = jitdump_eh_frame(f->dump, f->symbol, &table.size)) == NULL)
+		return false;
+	table.bytes = bytes;
+	table.address =
+	    f->symbol->start + ((uint64_t)f->symbol->size + 7) / 8 * 8;
+	found = loose_eh_frame_row(&table, frame->pc - !frame->exact, row);
+	free(bytes);
+	return found;
+}
+
+static bool
+row_from_code(struct subject *s, struct cfi_row *row)
+{
+	const struct jit_function *const f = &s->function;
+	/* Neither keeps a frame record in every function that calls. */
+	const struct x86_code code = { read_code, s,
+		f->blob != NULL ? f->blob->frame_size : 0,
+		f->blob == NULL &&
+		    (known_code(f) == plain_trampoline ||
+			process_runs(s->frame->process, RUNTIME_DOTNET)) };
+	uint8_t first = 0;
+
+	if ((!s->frame->exact && !code.through_calls) ||
+	    !x86_walk(&code, s->frame->pc, row))
+		return false;
+	row->inferred = true;
+	row->has_record = !s->frame->exact && f->symbol != NULL &&
+	    read_code(s, f->symbol->start, &first, 1) == 1 && first == PUSH_RBP;
+	return true;
+}
+
+/* The two prologues of -XX:+PreserveFramePointer. */
+static bool
+sets_frame_pointer(const struct jit_function *f)
+{
+	const size_t size = min_u64(f->symbol->size, 128);
+
+	return f->blob->code != NULL &&
+	    (memmem(f->blob->code, size, "\x55\x48\x8b\xec", 4) != NULL ||
+		memmem(f->blob->code, size, "\x48\x8b\xec\x48\x83\xc5", 6) !=
+		    NULL);
+}
+
+static struct cfi_row
+fixed_frame_row(const struct jit_function *f)
+{
+	struct cfi_row row = interpreter_row;
+
+	row.cfa.source = X86_SP;
+	row.cfa.offset = (int32_t)f->blob->frame_size;
+	row.has_record = sets_frame_pointer(f);
+	row.saved[--row.count] = (struct register_rule) { 0 };
+	row.simple = true;
+	return row;
+}
+
+/* False if nothing says how the frame is laid out. */
+static bool
+make_row(struct subject *s, struct cfi_row *row)
+{
+	const struct hotspot_blob *const blob = s->function.blob;
+	const bool x86 = s->frame->machine->architecture == EM_X86_64;
+	/* V8's tables are right at calls, but not in every epilogue. */
+	const bool code_first = s->frame->exact && s->function.dump != NULL &&
+	    s->function.dump->from_v8;
+	bool found;
+
+	if (!(x86 && code_first) && row_from_dump(s, row))
+		return true;
+	if (!x86)
+		return false;
+	found = row_from_code(s, row);
+	if (blob != NULL && blob->is_interpreter) {
+		/* It has yet to build the frame. */
+		if (found && row->kind != ROW_NONE)
+			return false;
+		*row = interpreter_row;
+		return true;
+	}
+	if (found || blob == NULL || blob->frame_size == 0)
+		return found;
+	*row = fixed_frame_row(&s->function);
+	return true;
+}
+
+/* Which of the stack's top two words is an address of code; 2 if neither. */
+static size_t
+return_address_on_top(const struct jit_frame *frame)
+{
+	struct stack_copy stack = *frame->stack;
+	uint64_t word;
+	size_t i = 0;
+
+	while (i < 2 &&
+	    !(stack_read(&stack, frame->sp + 8 * i, &word) &&
+		process_mapping(frame->process, word) != NULL))
+		i++;
+	return i;
+}
+
+/* With a return address on top of the stack, the frame may not be built. */
+static const struct cfi_row *
+without_row(const struct jit_frame *frame)
+{
+	return frame->exact && frame->machine->architecture == EM_X86_64 &&
+		return_address_on_top(frame) < 2 ?
+	    NULL :
+	    &by_frame_pointer;
+}
+
+/* The frame holds its Method, and so the sample does. */
+static void
+find_interpreted_method(const struct subject *s, uint64_t *address)
+{
+	struct stack_copy stack = *s->frame->stack;
+	uint64_t method, found;
+
+	if (stack_read(&stack, s->frame->fp - 24, &method) &&
+	    (found = hotspot_method(
+		 s->source->jvm, method, s->frame->time_ns)) != 0)
+		*address = found;
+}
+
+static uint32_t
+intern_row(struct jit_rows *rows, const struct cfi_row *row)
+{
+	const size_t size = cfi_row_size(row);
+	const uint64_t key = hash_bytes(row, size, 0);
+	const uint32_t at = table_get(&rows->by_content, key);
+
+	if (at != TABLE_NONE && memcmp(&rows->items[at], row, size) == 0)
+		return at;
+	if (!ARRAY_RESERVE(rows->items, rows->capacity, rows->count + 1))
+		return TABLE_NONE;
+	rows->items[rows->count] = *row;
+	(void)table_set(&rows->by_content, key, (uint32_t)rows->count);
+	return (uint32_t)rows->count++;
+}
+
+const struct cfi_row *
+jit_find_row(const struct jit_frame *frame, uint64_t *address)
+{
+	enum { NO_ROW = TABLE_NONE - 1 };
+	const struct image *const file = frame->in->image;
+	struct subject s = { .frame = frame,
+		.source = process_jit_source(frame->machine, frame->process) };
+	struct jit_rows *rows;
+	struct cfi_row row;
+	uint64_t id, key;
+	uint32_t at;
+
+	if (s.source == NULL || frame->stack->narrow)
+		return &by_frame_pointer;
+	if (file == NULL)
+		s.function = jit_source_find(
+		    s.source, frame->pc - !frame->exact, frame->time_ns);
+	id = file != NULL ? (uint64_t)file->id + 1 : s.function.id;
+	key = hash_mix(frame->pc, id << 1 | frame->exact);
+	rows = &s.source->rows;
+	if ((at = table_get(&rows->by_address, key)) == TABLE_NONE) {
+		if (rows->count >= ROWS_MAX ||
+		    rows->by_address.count >= ADDRESSES_MAX)
+			jit_rows_clear(rows);
+		at = make_row(&s, &row) ? intern_row(rows, &row) : NO_ROW;
+		/* Code that has no name may change unseen. */
+		if (id != 0 && at != TABLE_NONE)
+			(void)table_add(&rows->by_address, key, at);
+	}
+	if (s.function.blob == NULL || !s.function.blob->is_interpreter ||
+	    frame->machine->architecture != EM_X86_64)
+		return at < rows->count ? &rows->items[at] : without_row(frame);
+	if (at >= rows->count)
+		return &interpreter_entry_rows[return_address_on_top(frame)];
+	find_interpreted_method(&s, address);
+	return &interpreter_row;
+}
