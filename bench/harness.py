@@ -13,6 +13,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("PMC_BUILD", SOURCE / "build")).resolve()
+PMC = BUILD / "bin/pmc"
 PMCSTAT = BUILD / "bin/pmcstat"
 # Recordings that several benchmarks read. bench/run makes and removes it.
 WORK = Path(os.environ.get("PMC_BENCH_WORK", BUILD / "bench/work"))

@@ -213,6 +213,15 @@ screen_clear(struct screen *screen, unsigned *width, unsigned *height)
 	*height = (unsigned)LINES;
 }
 
+/* Outside UTF-8, a tilde stands for our own plus-minus sign and ellipsis. */
+static wchar_t
+printable(uint32_t code)
+{
+	if (wcwidth((wchar_t)code) >= 0)
+		return (wchar_t)code;
+	return code == 0xb1 || code == 0x2026 ? L'~' : L'?';
+}
+
 void
 screen_put(struct screen *screen, unsigned row, const char *text,
     enum screen_colour colour)
@@ -232,7 +241,7 @@ screen_put(struct screen *screen, unsigned row, const char *text,
 
 		if (*text != '\0')
 			text += max_u64(text_decode(text, &code), 1);
-		wide = wcwidth((wchar_t)code) >= 0 ? (wchar_t)code : L'?';
+		wide = printable(code);
 		room -= wcwidth(wide);
 		if (room < 0)
 			break;
