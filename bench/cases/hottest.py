@@ -37,8 +37,8 @@ def speed() -> Iterator[Row]:
               f"{ours.wall / folded.wall:.2f} times the time", "1 time at most", ours.wall <= folded.wall)
 
 
-def record_namesakes(name: str, library_units: int) -> str:
-    measure([PMC, "record", "-q", "-e", "cpu-clock:u", "-F", "4000", "-o", name,
+def record_namesakes(name: str, library_units: int, frequency: int = 4000) -> str:
+    measure([PMC, "record", "-q", "-e", "cpu-clock:u", "-F", str(frequency), "-o", name,
              "./namesakes", "200", "1", str(library_units)])
     return name
 
@@ -47,15 +47,22 @@ def changes(before: str, after: str) -> set[tuple[str, str]]:
     return {key(row) for row in lines_of("diff", before, after)[:-1] if row["verdict"] in ("grew", "shrank")}
 
 
+def coverage(rate: str, recordings: list[str]) -> Row:
+    """Samples are independent only where the period is longer than a round; elsewhere margins are wide."""
+    held = [row["self_low"] <= TRUE_SHARES[key(row)] <= row["self_high"]
+            for name in recordings for row in lines_of("report", name)[:-1] if key(row) in TRUE_SHARES]
+    return Row(f"Margins of `pmc report` that hold the true share, at {rate}", f"{sum(held)} of {len(held)}", "",
+               f"{sum(held) / len(held):.1%}", "about 95% at least", sum(held) >= 0.92 * len(held))
+
+
 def errors() -> Iterator[Row]:
     for flags in (["-DLIBRARY", "-shared", "-fPIC", "-o", "libnamesakes.so"],
                   ["-o", "namesakes", "-L.", "-lnamesakes", "-Wl,-rpath,$ORIGIN"]):
         subprocess.run(["cc", "-O1", SOURCE / "tests/pmc_tool/subjects/namesakes.c", *flags], cwd=WORK, check=True)
     like = [record_namesakes(f"like{i}.data", 1) for i in range(RECORDINGS)]
-    held = [row["self_low"] <= TRUE_SHARES[key(row)] <= row["self_high"]
-            for name in like for row in lines_of("report", name)[:-1] if key(row) in TRUE_SHARES]
-    yield Row("Margins of `pmc report` that hold the true share", f"{sum(held)} of {len(held)}", "",
-              f"{sum(held) / len(held):.1%}", "about 95%", sum(held) >= 0.92 * len(held))
+    yield coverage("4,000 Hz", like)
+    yield coverage("397 Hz",
+                   [record_namesakes(f"sparse{i}.data", 1, 397) for i in range(RECORDINGS)])
     alarms = [bool(changes(*pair)) for pair in zip(like, like[1:])]
     yield Row("`pmc diff` of like runs of 100 functions: any called changed", f"{sum(alarms)} of {len(alarms)}",
               "", f"{sum(alarms) / len(alarms):.1%}", "about 5% at most", sum(alarms) <= 0.09 * len(alarms))

@@ -14,7 +14,7 @@ SPIN = workload("spin")
 class OffATerminal(HottestCase):
     def frames(self, *args):
         frames = [[]]
-        for line in map(json.loads, self.text("top", "--json", "-e", "cpu-clock", "-I", 0.05, *args).splitlines()):
+        for line in map(json.loads, self.text("top", "--json", "-e", "cpu-clock", "-d", 0.05, *args).splitlines()):
             frames[-1].append(line)
             if line["type"] == "quality":
                 frames.append([])
@@ -39,6 +39,7 @@ class OffATerminal(HottestCase):
         self.assertEqual(self.rows("top", "-i", "pmc.data"), self.rows("report"))
         self.assertIn("  75.0%  ±15.2  30.0 ms   75.0%  ±15.2  memcpy", self.text("top", "-i", "pmc.data"))
         self.assertIn("live run", self.refused("top", "-i", "pmc.data", "-p", 1))
+        self.assertEqual(self.rows("top", "-i", "pmc.data", "--time", "0.025:"), self.rows("report", "--time", "0.025:"))
         self.assertIn("not both", self.refused("top", "-i", "pmc.data", "true"))
 
     def test_the_commands_status_is_passed_on(self):
@@ -65,7 +66,7 @@ class OnATerminal(HottestCase):
             self.assertEqual(terminal.finish(), 0)
 
     def test_live(self):
-        with Terminal(self, "top", "-I", 0.1, SPIN, 60000, program=PMC) as terminal:
+        with Terminal(self, "top", "-d", 0.1, SPIN, 60000, program=PMC) as terminal:
             terminal.wait_for("spin_heavy", "[delta]")
             for key, state in ("a", "[accumulating]"), (" ", "[paused]"):
                 terminal.type(key)

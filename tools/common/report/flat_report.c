@@ -128,13 +128,18 @@ print_notes(struct flat_writing *w)
 {
 	const bool no_lines = lacks_lines(w);
 	FILE *out = begin_table(w);
-	bool margins = false;
+	bool margins = false, waits = false;
 
-	for (size_t i = 0; i < w->report->nseries; i++)
+	for (size_t i = 0; i < w->report->nseries; i++) {
 		margins |= w->flats[i].run.sampled;
+		waits |= w->flats[i].run.model == NOISE_WAITS;
+	}
 	if (margins && !w->options->brief)
 		flat_put_paragraph(out, w->columns,
 		    "\u00b1 is the sampling error at 95%% confidence, in percentage points");
+	if (waits)
+		flat_put_paragraph(out, w->columns,
+		    "a wait is time blocked or preempted, and is charged to its innermost user frame");
 	if (no_lines)
 		flat_put_paragraph(out, w->columns,
 		    "no source lines were found; build with -g, and keep the binaries");

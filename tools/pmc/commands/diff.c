@@ -83,6 +83,11 @@ const struct subcommand subcommand_diff = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		READING_HINTS,
+		FLAT_HINTS,
+		{ "--compute", "amounts are compared; for perf's delta, use --shares" },
+		{ 0 } },
 	.run = run,
 };
 /* clang-format on */

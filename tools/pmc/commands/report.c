@@ -85,6 +85,14 @@ const struct subcommand subcommand_report = {
 	.sections = sections,
 	.nsections = nitems(sections),
 	.exclusive = (const char *const[]) { "--callers --callees --tree", NULL },
+	.hints = (const struct option_hint[]) {
+		READING_HINTS,
+		FLAT_HINTS,
+		{ "-g --call-graph -G --inverted",
+		    "use --tree, --callers NAME or --callees NAME" },
+		{ "-S --symbols", "use --callers NAME or --callees NAME" },
+		{ "--header --header-only", "use pmc info" },
+		{ 0 } },
 	.values_size = sizeof(struct report_command),
 	.run = run,
 };

@@ -42,6 +42,9 @@ run(struct option_parser *parser)
 	request->report.flat.brief = !options_given(parser, "--limit --min");
 	if (request->logs.count > 0)
 		return follow_recordings(parser);
+	if (options_given(parser, "--time"))
+		return failure_set(FAILURE_USAGE,
+		    "--time needs -i; to end a live run, use --duration");
 	if ((parser->operands == NULL || parser->operands[0] == NULL) &&
 	    !options_given(parser, "-p -C --cgroup"))
 		options->all_cpus = true;
@@ -52,7 +55,7 @@ run(struct option_parser *parser)
 
 /* clang-format off */
 static const struct option_row refresh_rows[] = {
-	{ 'I', "interval", "SECS", "refresh this often (2)",
+	{ 'd', "interval", "SECS", "refresh this often (2)",
 	    REQUEST_FIELD(DURATION, report.interval_ns), .least = 1 },
 	{ 0, "accumulate", NULL, "keep the samples of earlier intervals",
 	    REQUEST_FIELD(FLAG, report.accumulate) },
@@ -69,6 +72,8 @@ static const struct option_row source_rows[] = {
 	    REQUEST_FIELD(FLAG, record.off_cpu) },
 	{ 'i', "input", "FILE", "a recording in place of a live run; or -",
 	    REQUEST_FIELD(LIST, logs), .completion = COMPLETE_FILE },
+	{ 0, "time", "FROM:TO", "with -i, only this range of seconds",
+	    .flags = OPTION_LAST_WINS, .set = option_set_time_range },
 	{ 0 }
 };
 
@@ -100,6 +105,13 @@ const struct subcommand subcommand_top = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		MEASURING_HINTS,
+		FLAT_HINTS,
+		{ "-I -w --delay", "to refresh at another pace, use -d SECS" },
+		{ "-E --entries", "use --limit N" },
+		{ "-z --zero", "leave it out; each interval starts afresh already" },
+		{ 0 } },
 	.runs_command = true,
 	.run = run,
 };
