@@ -129,6 +129,13 @@ class Tables(HottestCase):
         for row in self.rows("report"):
             self.assertEqual(row["self_low"], row["self_high"])
 
+    def test_samples_with_no_rate_are_not_called_events(self):
+        log = begun(name="cycles", unit="", period=0)
+        log.samples(4, "main", weight=1)
+        self.log(log)
+        self.assertIn("cycles: 4 samples\n", self.text("report"))
+        self.assertEqual(self.rows("report")[0]["unit"], "samples")
+
     def test_options_that_cannot_work(self):
         self.log(simple())
         for args, text in ((["--by", "colour"], "function object line"), (["--sort", "dso"], "--by object"),

@@ -1,6 +1,7 @@
 """pmc top, on a terminal and off one."""
 
 import json
+import os
 import subprocess
 
 from hottest import HottestCase
@@ -41,6 +42,18 @@ class OffATerminal(HottestCase):
         self.assertIn("live run", self.refused("top", "-i", "pmc.data", "-p", 1))
         self.assertEqual(self.rows("top", "-i", "pmc.data", "--time", "0.025:"), self.rows("report", "--time", "0.025:"))
         self.assertIn("not both", self.refused("top", "-i", "pmc.data", "true"))
+
+    def test_the_commands_output_stays_out_of_json(self):
+        done = self.pmc("top", "--json", "echo", "hello")
+        self.assertIn("hello", done.stderr)
+        self.assertEqual(json.loads(done.stdout.splitlines()[-1])["type"], "quality")
+
+    def test_a_closed_pipe_ends_it_quietly(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run([PMC, "top", "-q", "-d", "0.05", SPIN, "200"], stdout=writer, stderr=subprocess.PIPE)
+        os.close(writer)
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
 
     def test_the_commands_status_is_passed_on(self):
         self.pmc("top", "sh", "-c", "exit 3", status=3)

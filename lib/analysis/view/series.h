@@ -42,11 +42,15 @@ series_period_varies(const struct series *series)
 	    series->min_weight != series->max_weight;
 }
 
+/* A log that gives no rate has a weight of 0 or 1 for every sample. */
 static inline bool
 series_has_weights(const struct series *series)
 {
-	return event_is_weighed(series->event) || series->min_weight != 0 ||
-	    series->samples == 0;
+	const bool has_rate =
+	    series->event->period != 0 || series->event->frequency != 0;
+
+	return event_is_weighed(series->event) || series->samples == 0 ||
+	    (series->min_weight != 0 && (has_rate || series->max_weight > 1));
 }
 
 /* Whether a report with one number adds up weights rather than samples. */

@@ -68,6 +68,8 @@ ratio_text(double difference, uint64_t after, bool was_there)
 	const double percent = 100 * difference / ((double)after - difference);
 	struct number_text number;
 
+	if (difference == 0)
+		return (struct number_text) { "0%" };
 	if (!was_there)
 		return (struct number_text) { "new" };
 	if (after == 0)

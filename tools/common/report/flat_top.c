@@ -1,5 +1,7 @@
 #include "common/report/flat_top.h"
 
+#include <errno.h>
+
 #include "analysis/util/failure.h"
 #include "analysis/view/quality.h"
 #include "common/output/terminal.h"
@@ -111,6 +113,17 @@ table_of(const struct flat_top *top, size_t event)
 	return &top->flats[event % top->nevents * BY_COUNT + top->options.by];
 }
 
+/* A closed pipe is its reader's way to quit. */
+static int
+end_frame(FILE *stream)
+{
+	(void)fflush(stream);
+	if (ferror(stream) == 0 || errno != EPIPE)
+		return output_flush(stream);
+	clearerr(stream);
+	return 1;
+}
+
 static int
 print_json(const struct flat_top *top, FILE *stream)
 {
@@ -123,7 +136,7 @@ print_json(const struct flat_top *top, FILE *stream)
 		if (flat_table_put_json(&out, table_of(top, i), &options) < 0)
 			return -1;
 	put_string(&out, top->quality);
-	return output_flush(writer_flush(&out));
+	return end_frame(writer_flush(&out));
 }
 
 static int
@@ -145,7 +158,7 @@ print_frame(void *state, FILE *out)
 			return -1;
 	flat_put_notes(out, columns, &top->notes, "");
 	(void)fputc('\n', out);
-	return output_flush(out);
+	return end_frame(out);
 }
 
 /* Below the title and the headings, each row starts with its share. */

@@ -20,7 +20,7 @@ struct top_display {
 	/* Copies what it needs: with `on_screen', for any view a key can ask.
 	 */
 	int (*take)(void *state, const struct report *report, bool on_screen);
-	/* These two show what was last taken. */
+	/* These two show what was last taken. 1 says that nobody reads it. */
 	int (*print)(void *state, FILE *out);
 	int (*draw)(void *state, struct screen *screen,
 	    const struct top_controls *controls);

@@ -106,9 +106,12 @@ take_snapshot(struct top *top)
 }
 
 static int
-print_frame(const struct top *top)
+print_frame(struct top *top)
 {
-	return top->display->print(top->state, top->output);
+	const int status = top->display->print(top->state, top->output);
+
+	top->controls.quit = status > 0;
+	return status;
 }
 
 static int
@@ -225,7 +228,8 @@ top_finish(struct top *top)
 	top->screen = NULL;
 	if (top->controls.quit || !(stale || had_screen))
 		return 0;
-	return stale && take_snapshot(top) < 0 ? -1 : print_frame(top);
+	return (stale && take_snapshot(top) < 0) || print_frame(top) < 0 ? -1 :
+									   0;
 }
 
 void

@@ -55,7 +55,9 @@ open_output(struct run *run)
 		run->report.stream = request->output == NULL && !taken ?
 		    stdout :
 		    run->output.stream;
-	if (taken || (streamed && run->report.stream == stdout))
+	if (taken ||
+	    ((streamed || request->report.flat.json) &&
+		run->report.stream == stdout))
 		run->launcher.stdout_fd = STDERR_FILENO;
 	return 0;
 }
