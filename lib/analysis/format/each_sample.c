@@ -167,11 +167,10 @@ put_json_sample(struct listing *l, const struct spooled_sample *sample,
 	put_piece(l, l->events, sample->event, compose_json_event);
 	put_string(out, ",\"weight\":");
 	put_decimal(out, weight_of(l, sample));
-	if (sample->format != NULL) {
-		put_string(out, ",\"fields\":");
+	if (sample->format != NULL)
 		tracepoint_put_json(
-		    &(struct json) { .out = out }, sample->format, raw);
-	}
+		    &(struct json) { .out = out, .after_value = true },
+		    sample->format, raw);
 	put_piece(l, l->leaves, leaf, compose_json_leaf);
 	put_string(out, ",\"stack\":[");
 	for (size_t i = 0; !l->style.leaf_only && i + 1 < sample->depth; i++) {

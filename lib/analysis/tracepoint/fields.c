@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/tracepoint/print_format.h"
 #include "analysis/util/text.h"
 
 /* A location word gives a size in 16 bits, and no record is longer. */
@@ -28,11 +29,28 @@ put_number(
 	if (is_negative(field, item)) {
 		put_char(out, '-');
 		put_decimal(out, -item);
-	} else if (field->kind == TRACEPOINT_ADDRESS) {
+	} else if (field->kind == TRACEPOINT_ADDRESS || field->hex) {
 		put_hex(out, item);
 	} else {
 		put_decimal(out, item);
 	}
+}
+
+static void
+put_named_number(
+    struct writer *out, const struct tracepoint_field *field, uint64_t item)
+{
+	char name[TRACEPOINT_NAMES_TEXT_MAX];
+
+	put_number(out, field, item);
+	if (!print_format_name(field, item, name))
+		return;
+	put_char(out, '(');
+	if (text_is_plain(name, NULL))
+		put_string(out, name);
+	else
+		text_put(writer_flush(out), name, NULL);
+	put_char(out, ')');
 }
 
 /* In quotes, unless it is one word. */
@@ -57,7 +75,8 @@ put_text_value(struct writer *out, const struct tracepoint_field *field,
 	if (field->kind == TRACEPOINT_STRING) {
 		put_word(out, value);
 	} else if (field->kind != TRACEPOINT_ARRAY) {
-		put_number(out, field, tracepoint_value_item(field, value, 0));
+		put_named_number(
+		    out, field, tracepoint_value_item(field, value, 0));
 	} else {
 		put_char(out, '[');
 		for (uint32_t i = 0; i < value.count; i++) {
@@ -124,8 +143,8 @@ put_json_value(struct json *json, const struct tracepoint_field *field,
 	}
 }
 
-void
-tracepoint_put_json(struct json *json, const struct tracepoint_format *format,
+static void
+put_json_values(struct json *json, const struct tracepoint_format *format,
     const struct pmc_record_sample *sample)
 {
 	json_open(json, '{');
@@ -140,4 +159,35 @@ tracepoint_put_json(struct json *json, const struct tracepoint_format *format,
 			json_null(json);
 	}
 	json_close(json, '}');
+}
+
+static void
+put_json_names(struct json *json, const struct tracepoint_format *format,
+    const struct pmc_record_sample *sample)
+{
+	char name[TRACEPOINT_NAMES_TEXT_MAX];
+	size_t count = 0;
+
+	for (size_t i = 0; i < format->nfields; i++) {
+		const struct tracepoint_field *field = &format->fields[i];
+		uint64_t number;
+
+		if (field->names == NULL ||
+		    !tracepoint_field_number(field, sample, &number) ||
+		    !print_format_name(field, number, name))
+			continue;
+		if (count++ == 0)
+			json_open(json_key(json, "value_names"), '{');
+		json_string(json_key(json, field->name), name);
+	}
+	if (count > 0)
+		json_close(json, '}');
+}
+
+void
+tracepoint_put_json(struct json *json, const struct tracepoint_format *format,
+    const struct pmc_record_sample *sample)
+{
+	put_json_values(json_key(json, "fields"), format, sample);
+	put_json_names(json, format, sample);
 }

@@ -5,11 +5,15 @@
 #include "analysis/tracepoint/format.h"
 #include "analysis/util/json.h"
 
-/* " name=value" for each. One that lies outside the data is "?". */
+/* " field=value" or " field=value(NAME)" for each. One that lies outside the
+ * data is "?". */
 void tracepoint_put_text(struct writer *out,
     const struct tracepoint_format *format,
     const struct pmc_record_sample *sample);
-/* An object. Addresses are strings, and a field outside the data is null. */
+/*
+ * The members "fields" and, if any value has a name, "value_names". Addresses
+ * are strings, and a field outside the data is null.
+ */
 void tracepoint_put_json(struct json *json,
     const struct tracepoint_format *format,
     const struct pmc_record_sample *sample);

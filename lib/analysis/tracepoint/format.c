@@ -9,8 +9,6 @@
 #include "base/cursor.h"
 
 #define DIGITS "0123456789"
-#define WORD_CHARACTERS \
-	DIGITS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* libtraceevent keeps its parser's state in globals. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -50,7 +48,7 @@ copy_declaration(FILE *out, const char **at)
 	if (*end != ';' || end - from > TRACEPOINT_DECLARATION_MAX)
 		return false;
 	while (from < end) {
-		size_t length = strspn(from, WORD_CHARACTERS " *");
+		size_t length = strspn(from, TRACEPOINT_WORD_CHARACTERS " *");
 		const char *close;
 
 		(void)fwrite(from, 1, length, out);
@@ -120,7 +118,7 @@ static bool
 is_identifier(const char *name)
 {
 	return name != NULL && name[0] != '\0' &&
-	    name[strspn(name, WORD_CHARACTERS)] == '\0';
+	    name[strspn(name, TRACEPOINT_WORD_CHARACTERS)] == '\0';
 }
 
 /* Each argument of a system call fills a long, whose upper half may be junk. */
@@ -258,8 +256,10 @@ tracepoint_format_parse(
 void
 tracepoint_format_free(struct tracepoint_format *format)
 {
-	for (size_t i = 0; format != NULL && i < format->nfields; i++)
+	for (size_t i = 0; format != NULL && i < format->nfields; i++) {
 		free(format->fields[i].name);
+		free(format->fields[i].names);
+	}
 	free(format);
 }
 

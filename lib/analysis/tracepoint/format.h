@@ -8,6 +8,9 @@
 #include <libpmc/record.h>
 #include <stdbool.h>
 
+#define TRACEPOINT_WORD_CHARACTERS \
+	"0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
 enum {
 	TRACEPOINT_FORMAT_MAX = 64 << 10, /* bytes */
 	TRACEPOINT_FIELDS_MAX = 256,
@@ -35,6 +38,9 @@ struct tracepoint_field {
 	uint32_t offset, size;
 	uint32_t item_size; /* 1, 2, 4 or 8 */
 	bool is_signed, big_endian;
+	/* How to show a number; see print_format.h. */
+	bool hex;
+	struct tracepoint_names *names; /* or NULL */
 };
 
 /* The tracepoint's own fields, without those common to all. */

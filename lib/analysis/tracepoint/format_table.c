@@ -1,5 +1,6 @@
 #include "analysis/tracepoint/format_table.h"
 
+#include "analysis/tracepoint/print_format.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
 #include "base/array.h"
@@ -8,6 +9,7 @@ static int
 declare(struct format_table *t, const struct pmc_record *record)
 {
 	const struct pmc_record_event *event = &record->u.event;
+	const char *text;
 	uint64_t key;
 	uint32_t at;
 
@@ -18,11 +20,14 @@ declare(struct format_table *t, const struct pmc_record *record)
 	}
 	if ((at = pmci_strings_index(&t->texts, event->format)) == TABLE_NONE)
 		return failure_no_memory();
+	text = t->texts.items[at];
 	key = (uint64_t)(event->flags & PMC_DECLARED_RAW_BIG_ENDIAN) << 32 | at;
 	if ((at = table_get(&t->by_text, key)) == TABLE_NONE) {
 		at = (uint32_t)t->count;
 		if (!ARRAY_RESERVE(t->items, t->capacity, t->count + 1) ||
 		    tracepoint_format_parse(event, &t->items[t->count++]) < 0 ||
+		    (t->items[at] != NULL &&
+			print_format_apply(t->items[at], text) < 0) ||
 		    !table_add(&t->by_text, key, at))
 			return failure_no_memory();
 	}
