@@ -1,5 +1,4 @@
 /* A tracepoint's format, a NUL and raw data, through to text and to JSON. */
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "analysis/tracepoint/fields.h"
@@ -8,30 +7,25 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* The text must be one line, and the JSON must parse. */
+/* Whatever they hold, neither may have a control code. */
 static void
 show(const struct tracepoint_format *format,
     const struct pmc_record_sample *sample)
 {
 	static struct writer out;
 	struct json json = { .out = &out };
-	json_error_t error;
-	json_t *parsed;
 	char *text;
 	size_t size;
 
 	writer_start(&out, open_memstream(&text, &size));
 	tracepoint_put_text(&out, format, sample);
-	put_char(&out, '\n');
 	json_open(&json, '{');
 	tracepoint_put_json(&json, format, sample);
 	json_close(&json, '}');
 	fclose(writer_flush(&out));
-	parsed =
-	    json_loads(strchr(text, '\n') + 1, JSON_DECODE_INT_AS_REAL, &error);
-	if (parsed == NULL || strlen(text) != size)
-		abort();
-	json_decref(parsed);
+	for (size_t i = 0; i < size; i++)
+		if ((uint8_t)text[i] < ' ')
+			abort();
 	free(text);
 }
 

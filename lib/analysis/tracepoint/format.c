@@ -39,36 +39,67 @@ copy_number(FILE *out, const char **at, const char *key)
 	return true;
 }
 
-/* Copies words, stars and brackets. A length that is no number is left out. */
 static bool
-copy_declaration(FILE *out, const char **at)
+skip_word(const char **at)
 {
-	const char *from = *at, *const end = from + strcspn(from, ";\n");
+	const size_t length = strspn(*at, TRACEPOINT_WORD_CHARACTERS);
 
-	if (*end != ';' || end - from > TRACEPOINT_DECLARATION_MAX)
+	if (length == 0 || strspn(*at, DIGITS) > 0)
 		return false;
-	while (from < end) {
-		size_t length = strspn(from, TRACEPOINT_WORD_CHARACTERS " *");
-		const char *close;
+	*at += length;
+	return true;
+}
 
-		(void)fwrite(from, 1, length, out);
-		from += length;
-		if (from == end)
-			break;
-		if (skip_text(&from, "__attribute__((user))") ||
-		    skip_text(&from, "((user))"))
-			continue;
-		if (*from++ != '[' ||
-		    (close = memchr(from, ']', (size_t)(end - from))) == NULL)
+/* Copies the brackets after a name. A length that is no number is left out. */
+static bool
+copy_lengths(FILE *out, const char *at)
+{
+	while (skip_text(&at, "[")) {
+		const size_t digits = strspn(at, DIGITS);
+		const char *close = strchr(at, ']');
+
+		if (close == NULL)
 			return false;
-		length = strspn(from, DIGITS);
 		(void)fprintf(out, "[%.*s]",
-		    from + length == close && length <= 5 ? (int)length : 0,
-		    from);
-		from = close + 1;
+		    at + digits == close && digits <= 5 ? (int)digits : 0, at);
+		at = close + 1;
 	}
-	*at = end + 1;
-	return fputc(';', out) != EOF;
+	return *at == '\0';
+}
+
+/* Copies "TYPE NAME[LENGTH];" or "__data_loc TYPE[] NAME;". */
+static bool
+copy_declaration(FILE *out, const char **from)
+{
+	static const char user[] = "__attribute__((user))";
+	const size_t length = strcspn(*from, ";\n");
+	char text[TRACEPOINT_DECLARATION_MAX + 1], *attribute;
+	const char *at = text;
+	bool dynamic, named = false;
+
+	if ((*from)[length] != ';' || length >= sizeof(text))
+		return false;
+	*(char *)mempcpy(text, *from, length) = '\0';
+	*from += length + 1;
+	while ((attribute = strstr(text, user)) != NULL)
+		memset(attribute, ' ', strlen(user));
+	/* libtraceevent gives these words meanings of its own. */
+	if (strstr(text, "__attribute__") != NULL ||
+	    strstr(text, "_PR_FMT") != NULL)
+		return false;
+	dynamic = skip_text(&at, "__data_loc ") || skip_text(&at, "__rel_loc ");
+	if (!skip_word(&at))
+		return false;
+	while (*at == ' ' || *at == '*') {
+		at += strspn(at, " *");
+		named = skip_word(&at);
+	}
+	if (dynamic && skip_text(&at, "[] "))
+		named = skip_word(&at);
+	if (!named || (dynamic && *at != '\0'))
+		return false;
+	(void)fwrite(text, 1, (size_t)(at - text), out);
+	return copy_lengths(out, at) && fputc(';', out) != EOF;
 }
 
 /* Copies the lines of fields up to an empty line, or to the end. */
