@@ -17,7 +17,7 @@ USUAL = IP | TID | TIME | CALLCHAIN | CPU | PERIOD
 READ_TIMES, READ_ID, READ_GROUP, READ_LOST = 3, 4, 8, 16
 KERNEL, USER, GUEST_KERNEL = 1, 2, 4
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
-BUILD_ID, HOSTNAME, ARCH, NRCPUS, CMDLINE, EVENT_DESC, STAT = 2, 3, 6, 7, 11, 12, 19
+TRACING_DATA, BUILD_ID, HOSTNAME, ARCH, NRCPUS, CMDLINE, EVENT_DESC, STAT = 1, 2, 3, 6, 7, 11, 12, 19
 X86_64_REGISTERS = 0xFF0FFF
 ATTR_SIZE = 128
 
@@ -139,7 +139,7 @@ class Recording:
             self.words(value, member.id) + lost for value, member in zip(values, self.events))
 
     def sample(self, time, pid, user=(), kernel=(), tid=None, cpu=0, event=0, period=1, values=(),
-               stack=b"", mode=None, id=None, ip=None):
+               stack=b"", mode=None, id=None, ip=None, raw=bytes(12)):
         """Chains are innermost first. A precise sample's `ip' is not their first word."""
         e = self.events[event]
         id = self.words(id or e.id)
@@ -151,11 +151,20 @@ class Recording:
             (TIME, self.words(time)), (ADDR, self.words(0xADD)), (ID, id), (STREAM_ID, id),
             (CPU, self.pack("iI", cpu, 0)), (PERIOD, self.words(period)),
             (READ, self.readings(e, values)), (CALLCHAIN, self.words(len(chain), *chain)),
-            (RAW, self.pack("I12x", 12)), (BRANCH_STACK, self.words(2, *range(6))),
+            (RAW, self.pack("I", len(raw)) + raw), (BRANCH_STACK, self.words(2, *range(6))),
             (REGS_USER, self.words(2, *registers)),
             (STACK_USER, self.words(len(stack)) + (stack + self.words(len(stack)) if stack else b"")),
             (WEIGHT, self.words(7)), (DATA_SRC, self.words(8)),
         ), mode or (KERNEL if kernel else USER))
+
+    def tracing_data(self, group, *formats):
+        def sized(text):
+            return self.words(len(text)) + text
+
+        return (b"\x17\x08\x44tracing0.6\0" + self.pack("?BI", self.order == ">", self.word, 4096)
+                + b"header_page\0" + sized(b"page") + b"header_event\0" + sized(b"event")
+                + self.pack("II", 0, 1) + group + b"\0" + self.pack("I", len(formats))
+                + b"".join(map(sized, formats)))
 
     def trace(self, data, offset=0, cpu=0):
         if offset == 0:
@@ -222,6 +231,36 @@ def story(*events, **options):
     return r
 
 
+ORDER_FORMAT = b"""name: order
+ID: 77
+format:
+\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
+
+\tfield:short change;\toffset:2;\tsize:2;\tsigned:1;
+\tfield:__data_loc char[] item;\toffset:4;\tsize:4;\tsigned:0;
+\tfield:void * shelf;\toffset:8;\tsize:8;\tsigned:0;
+\tfield:u16 sizes[2];\toffset:16;\tsize:4;\tsigned:0;
+\tfield:u32 flags;\toffset:20;\tsize:4;\tsigned:0;
+
+print fmt: "flags=%s", __print_flags(REC->flags, "|", { 1, "RUSH" }, { (1UL << 2), "GIFT" })
+"""
+
+
+def shop(item=b"tea", format=ORDER_FORMAT, piped=False, **options):
+    """One sample of a tracepoint that no kernel has."""
+    r = Recording(Event("shop:order", type=2, config=77, sample_type=USUAL | RAW), **options)
+    data = r.tracing_data(b"shop", format)
+    if piped:
+        data += bytes(-len(data) % 8)
+        r.records.append(r.record(66, r.pack("II", len(data), 0)) + data)
+    else:
+        r.features[TRACING_DATA] = data
+    r.name(10, 100, "till")
+    raw = r.pack("HhIQHHI", 77, -3, len(item) + 1 << 16 | 24, 0xF00D, 5, 600, 13) + item + b"\0"
+    r.sample(20, 100, [0x400010], raw=raw + bytes(-(len(raw) + 4) % 8))
+    return r.pipe() if piped else r.file()
+
+
 def seeds():
     every_field = (1 << 17) - 1 & ~READ
     grouped = {"sample_type": USUAL | READ | ID, "read_format": READ_ID | READ_GROUP | READ_TIMES}
@@ -239,6 +278,8 @@ def seeds():
         "big-endian-32": story(order=">", word=4).file(),
         "every-field": story(Event(sample_type=every_field)).pipe(),
         "group": story(Event(**grouped), Event("page-faults", 2, config=2, **grouped)).file(),
+        "tracepoint": shop(),
+        "tracepoint-pipe": shop(piped=True, order=">"),
         "traced": traced.pipe(),
         "zstd": zstd_frame(story().pipe()),
     }

@@ -183,12 +183,14 @@ assert_same_record(const struct pmc_record *read, const struct pmc_record *want)
 	case PMC_RECORD_EVENT:
 		SAME_TEXT(event.name);
 		SAME_TEXT(event.unit);
+		SAME_TEXT(event.format);
 		break;
 	case PMC_RECORD_SAMPLE:
 		SAME_BYTES(
 		    sample.chain, want->u.sample.depth * sizeof(uint64_t));
 		SAME_BYTES(
 		    sample.values, want->u.sample.nvalues * sizeof(uint64_t));
+		SAME_BYTES(sample.raw, want->u.sample.raw_size);
 		break;
 	case PMC_RECORD_MAP:
 		SAME_TEXT(map.path);

@@ -85,6 +85,35 @@ every_type_comes_back_in_pieces_of_any_size(void **state)
 }
 
 static void
+tracepoints_keep_their_formats_and_data(void **state)
+{
+	static const uint8_t raw[LOG_RAW_MAX] = { 1, 2, 3,
+		[LOG_RAW_MAX - 1] = 4 };
+	static const uint32_t sizes[] = { 1, 13, LOG_RAW_MAX };
+	struct pmc_record records[1 + nitems(sizes)];
+	struct bytes bytes;
+
+	records[0] = record_blank(PMC_RECORD_EVENT, 1);
+	records[0].event = 0;
+	records[0].u.event.name = "shop:order";
+	records[0].u.event.unit = "";
+	records[0].u.event.format = "name: order\nID: 77\n";
+	for (size_t i = 0; i < nitems(sizes); i++) {
+		struct pmc_record *r = &records[1 + i];
+
+		*r = record_blank(PMC_RECORD_SAMPLE, 2 + i);
+		r->event = 0;
+		r->u.sample.depth = 1;
+		r->u.sample.chain = all.chain;
+		r->u.sample.raw = raw;
+		r->u.sample.raw_size = sizes[i];
+	}
+	bytes = encode(records, nitems(records));
+	assert_int_equal(read_in_pieces(bytes, 1000, records), nitems(records));
+	free(bytes.data);
+}
+
+static void
 checksums_are_optional(void **state)
 {
 	struct bytes golden, bare = without_checksums(encode(all.at, all.n));
@@ -505,6 +534,7 @@ main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_type_comes_back_in_pieces_of_any_size),
 		cmocka_unit_test(the_first_format_still_opens),
+		cmocka_unit_test(tracepoints_keep_their_formats_and_data),
 		cmocka_unit_test(checksums_are_optional),
 		cmocka_unit_test(a_field_can_be_added),
 		cmocka_unit_test(freebsd_programs_see_only_their_types),
