@@ -75,6 +75,11 @@ const struct subcommand subcommand_filter = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		{ "-p --pids -P --processes", "use --process PID|NAME, which keeps what it names" },
+		{ "-t --lwps -T --threads", "use --thread TID|NAME, which keeps what it names" },
+		{ "-j --json", "use pmc samples --json" },
+		{ 0 } },
 	.run = run,
 };
 /* clang-format on */

@@ -39,6 +39,9 @@ const struct subcommand subcommand_info = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		READING_HINTS,
+		{ 0 } },
 	.run = run,
 };
 /* clang-format on */

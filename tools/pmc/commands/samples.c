@@ -54,6 +54,13 @@ const struct subcommand subcommand_samples = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		READING_HINTS,
+		{ "-F --fields", "use --json, and choose among its members" },
+		{ "--ns", "use --json, whose times are in nanoseconds" },
+		{ "--no-inline", "leave it out: inlined frames come only with --inline" },
+		{ "--header --header-only", "use pmc info" },
+		{ 0 } },
 	.values_size = sizeof(struct samples_options),
 	.run = run,
 };

@@ -61,6 +61,9 @@ const struct subcommand subcommand_summary = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.hints = (const struct option_hint[]) {
+		{ "-p --pid -c --comms", "use --process PID|NAME" },
+		{ 0 } },
 	.exclusive = (const char *const[]) { "-k -f", NULL },
 	.values_size = sizeof(struct summary_options),
 	.run = run,
