@@ -6,7 +6,7 @@
 #include "analysis/tracepoint/format.h"
 #include "base/macros.h"
 
-struct evaluation {
+struct constant_parser {
 	const char *at;
 	unsigned depth;
 	bool failed;
@@ -45,10 +45,10 @@ constant_skip_casts(const char *text)
 	}
 }
 
-static uint64_t take_expression(struct evaluation *e, int least);
+static uint64_t take_expression(struct constant_parser *e, int least);
 
 static uint64_t
-take_operand(struct evaluation *e) /* NOLINT(misc-no-recursion) */
+take_operand(struct constant_parser *e) /* NOLINT(misc-no-recursion) */
 {
 	const char first = *(e->at = constant_skip_casts(e->at));
 	uint64_t value = 0;
@@ -109,7 +109,8 @@ operator_at(const char *text)
 
 /* Takes the operators of that precedence or more. */
 static uint64_t
-take_expression(struct evaluation *e, int least) /* NOLINT(misc-no-recursion) */
+take_expression(
+    struct constant_parser *e, int least) /* NOLINT(misc-no-recursion) */
 {
 	uint64_t value = take_operand(e);
 	const struct binary_operator *op;
@@ -126,7 +127,7 @@ take_expression(struct evaluation *e, int least) /* NOLINT(misc-no-recursion) */
 bool
 constant_evaluate(const char **text, uint64_t *value)
 {
-	struct evaluation e = { .at = *text };
+	struct constant_parser e = { .at = *text };
 
 	*value = take_expression(&e, 1);
 	*text = e.at;
