@@ -44,6 +44,8 @@ extern "C" {
 /* If it is a tracepoint, give each sample its fields, and declare the format.
  */
 #define PMC_EVENT_RAW 0x10000u
+/* On a leader: deliver no context or switches for this group's targets. */
+#define PMC_EVENT_NO_CONTEXT 0x100000u
 
 struct pmc_event_opts {
 	uint32_t size;

@@ -35,9 +35,10 @@ enum pmc_record_type {
 	PMC_RECORD_DETACH = 18,
 	PMC_RECORD_TRACER = 19, /* how to decode `event's AUX data */
 	PMC_RECORD_AUX = 20,
-	PMC_RECORD_END = 21, /* the recording ended in good order */
-	PMC_RECORD_WAKEUP =
-	    22,              /* uses sample: the waker's stack, and `woken' */
+	PMC_RECORD_END = 21,    /* the recording ended in good order */
+	PMC_RECORD_WAKEUP = 22, /* uses sample, with the waker's stack */
+	PMC_RECORD_REGION = 23,
+	PMC_RECORD_ARGUMENTS = 24, /* uses aux: strings, each with a NUL */
 	PMC_RECORD_LINE = 25 /* uses symbol: a source line of generated code */
 };
 
@@ -130,6 +131,8 @@ struct pmc_record_map {
 
 /* On EXIT: the whole process has gone, not only thread `tid'. */
 #define PMC_TASK_PROCESS 0x1u
+/* On NAME: the thread is not recorded, but has woken one that is. */
+#define PMC_TASK_OUTSIDE 0x2u
 
 /* FORK, EXEC, NAME, EXIT, ATTACH and DETACH. Strings may be NULL. */
 struct pmc_record_task {
@@ -202,6 +205,14 @@ struct pmc_record_text {
 	const char *text; /* for TRACER, lines of key=value */
 };
 
+#define PMC_REGION_RECORD_END 0x1u
+
+/* The record's thread began, or ended, a region of <libpmc/region.h>. */
+struct pmc_record_region {
+	const char *name; /* at an end, NULL for the innermost */
+	uint32_t flags;
+};
+
 struct pmc_record_user {
 	uint32_t value;
 };
@@ -241,6 +252,7 @@ struct pmc_record {
 		struct pmc_record_text text;
 		struct pmc_record_user user;
 		struct pmc_record_aux aux;
+		struct pmc_record_region region;
 		uint64_t reserved[16];
 	} u;
 };

@@ -24,6 +24,8 @@ extern "C" {
 #define PMC_SAMPLER_SWITCHES 0x4u
 /* Let traces overwrite themselves until pmc_sampler_snapshot(). */
 #define PMC_SAMPLER_SNAPSHOT 0x8u
+/* Without CONTEXT: deliver an EXEC as each exec begins, and batch nothing. */
+#define PMC_SAMPLER_EXECS 0x10u
 
 struct pmc_sampler_opts {
 	uint32_t size;

@@ -63,6 +63,8 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	[PMC_RECORD_END] = { { PMCI_FIELD_END, 0 } },
 	[PMC_RECORD_WAKEUP] = { U32(sample.woken), U32(sample.flags),
 	    U32(sample.kernel_depth), FIELD(CHAIN, sample) },
+	[PMC_RECORD_REGION] = { U32(region.flags), STRING(region.name) },
+	[PMC_RECORD_ARGUMENTS] = { U32(aux.flags), FIELD(AUX_DATA, aux) },
 };
 
 /* Never changes. The fields of a type that came later are all optional. */

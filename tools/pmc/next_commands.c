@@ -9,35 +9,17 @@
 #include "pmc/options/common_rows.h"
 
 static void
-put_shell_word(FILE *out, const char *word)
-{
-	static const char special[] = " !\"#$&'()*;<>?[\\]^`{|}~";
-
-	if (text_is_plain(word, special)) {
-		(void)fputs(word, out);
-		return;
-	}
-	/* Only $'...' reads the \xNN that stands for a quote or a control code.
-	 */
-	const bool escapes = !text_is_plain(word, "'\\");
-
-	(void)fputs(escapes ? "$'" : "'", out);
-	text_put(out, word, "'\\");
-	(void)fputc('\'', out);
-}
-
-static void
 print_command(
     FILE *out, const char *subcommand, const char *log, const char *purpose)
 {
 	const int longest = (int)strlen("report");
 
 	(void)fputs("  ", out);
-	put_shell_word(out, program_invocation_name);
+	text_put_shell(out, program_invocation_name);
 	(void)fprintf(out, " %s", subcommand);
 	if (strcmp(log, DEFAULT_RECORDING) != 0) {
 		(void)fputs(" -i ", out);
-		put_shell_word(out, log);
+		text_put_shell(out, log);
 	}
 	(void)fprintf(
 	    out, "%*s  # %s\n", longest - (int)strlen(subcommand), "", purpose);

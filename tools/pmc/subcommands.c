@@ -16,6 +16,8 @@
 	ROW(subcommand_diff) \
 	ROW(subcommand_view) \
 	/* What happened when. */ \
+	ROW(subcommand_waits) \
+	ROW(subcommand_processes) \
 	ROW(subcommand_samples) \
 	/* Recordings as files. */ \
 	ROW(subcommand_info) \

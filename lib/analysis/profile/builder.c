@@ -10,9 +10,11 @@
 #include "analysis/profile/duration.h"
 #include "analysis/profile/events.h"
 #include "analysis/profile/functions.h"
+#include "analysis/profile/regions.h"
 #include "analysis/profile/stack_cache.h"
 #include "analysis/profile/threads.h"
 #include "analysis/profile/timeline_builder.h"
+#include "analysis/tracepoint/sched_events.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 
@@ -26,6 +28,7 @@ struct builder {
 
 	struct events events;
 	struct threads threads;
+	struct regions regions;
 	struct location_table locations;
 	struct function_table functions;
 	struct stacks stacks;
@@ -35,6 +38,7 @@ struct builder {
 
 	bool keep_time;
 	struct timeline_builder timeline;
+	struct sched_events *sched_events; /* only with `keep_time' */
 
 	bool leaves_only;
 	struct stack_path leaf;
@@ -58,7 +62,9 @@ builder_create(const struct builder_options *options)
 	struct builder *b = calloc(1, sizeof(*b));
 
 	if (b == NULL ||
-	    (b->machine = machine_create(&options->machine)) == NULL) {
+	    (b->machine = machine_create(&options->machine)) == NULL ||
+	    (options->keep_time &&
+		(b->sched_events = sched_events_create()) == NULL)) {
 		builder_free(b);
 		(void)failure_no_memory();
 		return NULL;
@@ -70,7 +76,9 @@ builder_create(const struct builder_options *options)
 	b->arg = options->arg;
 	b->duration.filter = &b->filter;
 	b->keep_time = options->keep_time;
-	timeline_init(&b->timeline, &b->duration, &b->filter);
+	regions_init(&b->regions, options->filter.region,
+	    b->keep_time ? timeline_add_region : NULL, &b->timeline);
+	timeline_init(&b->timeline, &b->duration, &b->filter, &b->regions);
 	if (filter_init(&b->filter, &options->filter) < 0) {
 		builder_free(b);
 		return NULL;
@@ -190,6 +198,8 @@ add_sample(struct builder *b, const struct pmc_record *record)
 	}
 	if (b->events.states[event].kept &&
 	    filter_keeps_cpu(&b->filter, record->cpu) &&
+	    (b->regions.wanted == NULL ||
+		regions_keep_thread(&b->regions, record->tid)) &&
 	    (!b->filter.by_time ||
 		clip_to_range(b, event, record->time_ns, &weight)))
 		thread = threads_find(
@@ -292,6 +302,26 @@ add_wakeup(struct builder *b, const struct pmc_record *record)
 	    timeline_add_wakeup(&b->timeline, record, leaf);
 }
 
+/* A SWITCH reaches the timeline this way too. */
+static int
+add_scheduling(struct builder *b, const struct pmc_record *record)
+{
+	struct sched_result found;
+	uint32_t leaf;
+	bool ok = true;
+
+	if (sched_events_apply(b->sched_events, record, &found) < 0)
+		return -1;
+	if (found.leaving)
+		ok = intern_stack(b, record, &leaf) &&
+		    timeline_add_leaving(&b->timeline, record, leaf);
+	for (size_t i = 0; ok && i < found.count; i++)
+		ok = found.records[i].type == PMC_RECORD_WAKEUP ?
+		    add_wakeup(b, &found.records[i]) :
+		    timeline_add(&b->timeline, &found.records[i]);
+	return ok ? 0 : failure_no_memory();
+}
+
 static int
 add_other(struct builder *b, const struct pmc_record *record)
 {
@@ -318,6 +348,8 @@ add_other(struct builder *b, const struct pmc_record *record)
 		if (duration_loss_in_range(&b->duration, record))
 			count_loss(&b->profile.quality, &record->u.lost);
 		break;
+	case PMC_RECORD_SWITCH:
+		return 0;
 	case PMC_RECORD_WAKEUP:
 		ok = !b->keep_time || add_wakeup(b, record);
 		break;
@@ -328,11 +360,19 @@ add_other(struct builder *b, const struct pmc_record *record)
 	default:
 		break;
 	}
-	if (!ok || (b->keep_time && !timeline_add(&b->timeline, record)))
+	if (!ok || !regions_apply(&b->regions, record) ||
+	    (b->keep_time && !timeline_add(&b->timeline, record)))
 		return failure_no_memory();
 	if (threads_apply(&b->threads, record) < 0)
 		return -1;
 	return machine_apply(b->machine, record);
+}
+
+static bool
+end_regions(struct builder *b)
+{
+	return regions_end_recording(
+	    &b->regions, b->duration.current.latest_ns);
 }
 
 int
@@ -340,14 +380,16 @@ builder_add(void *builder, const struct pmc_record *record)
 {
 	struct builder *b = builder;
 
-	if (record->type == PMC_RECORD_START && b->keep_time &&
-	    !timeline_end_recording(&b->timeline)) {
+	if (record->type == PMC_RECORD_START &&
+	    (!end_regions(b) ||
+		(b->keep_time && !timeline_end_recording(&b->timeline)))) {
 		errno = ENOMEM;
 		return failure_no_memory();
 	}
 	duration_apply(&b->duration, record);
 	if ((record->type == PMC_RECORD_SAMPLE ? add_sample(b, record) :
-						 add_other(b, record)) == 0)
+						 add_other(b, record)) == 0 &&
+	    (!b->keep_time || add_scheduling(b, record) == 0))
 		return 0;
 	errno = failure_kind() == FAILURE_INTERNAL ? ENOMEM : EINVAL;
 	return -1;
@@ -400,12 +442,31 @@ note_unchecked_files(struct builder *b)
 }
 
 static bool
+note_regions(struct builder *b)
+{
+	static const char unpaired[] =
+	    "some regions lack a beginning or an end in the recording: the first kind are left out, and the second last as long as the region around them";
+	char *missing;
+	bool ok;
+
+	if (b->regions.wanted == NULL || b->regions.saw_wanted)
+		return add_notice(b, b->regions.unpaired > 0 ? unpaired : NULL);
+	missing = regions_describe_missing(&b->regions);
+	ok = missing != NULL && add_notice(b, missing);
+	free(missing);
+	return ok;
+}
+
+static bool
 finish_timeline(struct builder *b)
 {
 	static const char undated[] =
 	    "not every recording has a wall clock, so they are laid end to end in time";
+	static const char some_cpus[] =
+	    "not every CPU was recorded, so a thread that ran on another seems to wait";
 
-	return timeline_finish(&b->timeline, &b->profile) &&
+	return end_regions(b) && timeline_finish(&b->timeline, &b->profile) &&
+	    add_notice(b, b->timeline.missed_cpus ? some_cpus : NULL) &&
 	    add_notice(
 		b, b->timeline.undated && b->recordings > 1 ? undated : NULL);
 }
@@ -417,7 +478,7 @@ builder_profile(struct builder *b)
 	const struct stacks *stacks = &b->stacks;
 
 	if (!functions_update(&b->functions, &b->locations) ||
-	    !note_unchecked_files(b) || !note_folding(b) ||
+	    !note_unchecked_files(b) || !note_folding(b) || !note_regions(b) ||
 	    (b->keep_time && !finish_timeline(b))) {
 		(void)failure_no_memory();
 		return NULL;
@@ -490,7 +551,9 @@ builder_free(struct builder *b)
 	locations_free(&b->locations);
 	threads_free(&b->threads);
 	events_free(&b->events);
+	regions_free(&b->regions);
 	timeline_free(&b->timeline);
+	sched_events_free(b->sched_events);
 	pmci_strings_free(&b->notices);
 	filter_free(&b->filter);
 	if (b->machine != NULL)

@@ -20,11 +20,14 @@ struct profile_filter {
 	const char *process; /* a pid, or a pattern for its name */
 	const char *thread;  /* a tid, or a pattern for its name */
 	const char *event;   /* in any letter case, qualifiers aside */
+	const char
+	    *region; /* that the thread is in; it must outlive a builder */
 	const cpu_set_t *cpus;
 	/* Since each recording's start. With `at', only the second: a length.
 	 */
 	uint64_t from_ns, to_ns;
 	struct time_of_day at;
+	bool no_arguments; /* for a filtered log: it is to hold none */
 };
 
 /* A number, or an unanchored extended regular expression for a name. */

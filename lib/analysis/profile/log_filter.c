@@ -22,7 +22,7 @@ struct log_filter {
 	uint64_t now_ns;
 	bool timed; /* the current recording has had a record with a time */
 	bool ended; /* it has had its END, which is sent last */
-	bool has_trace;
+	bool has_trace, no_arguments;
 	uint64_t chain[UNWIND_DEPTH_MAX];
 };
 
@@ -37,6 +37,7 @@ log_filter_create(
 		(void)failure_no_memory();
 		return NULL;
 	}
+	f->no_arguments = wanted->no_arguments;
 	f->next = next;
 	f->arg = arg;
 	used_code_init(&f->used, next, arg);
@@ -118,6 +119,8 @@ add_task_record(struct log_filter *f, const struct pmc_record *record)
 	struct pmc_record named = *record;
 	int after;
 
+	if (record->type == PMC_RECORD_START && f->no_arguments)
+		named.u.start.command = NULL;
 	/* Its parent, whose name it has, may be left out. */
 	if (record->type == PMC_RECORD_FORK)
 		named.u.task.name = pmci_task_name(&f->threads.tasks, record);
@@ -128,6 +131,14 @@ add_task_record(struct log_filter *f, const struct pmc_record *record)
 	return after || (before && record->type != PMC_RECORD_FORK) ?
 	    f->next(f->arg, &named) :
 	    0;
+}
+
+static int
+add_arguments(struct log_filter *f, const struct pmc_record *record)
+{
+	const int kept = f->no_arguments ? 0 : keeps_process(f, record);
+
+	return kept > 0 ? f->next(f->arg, record) : kept;
 }
 
 static int
@@ -159,7 +170,9 @@ add_activity(struct log_filter *f, const struct builder *builder,
 {
 	int kept;
 
-	if (!builder_in_range(builder, record) ||
+	/* A region that reaches into the range may begin or end outside it. */
+	if ((record->type != PMC_RECORD_REGION &&
+		!builder_in_range(builder, record)) ||
 	    (record->type == PMC_RECORD_COUNT &&
 		table_get(&f->kept_events, record->event) == TABLE_NONE))
 		return 0;
@@ -198,6 +211,8 @@ log_filter_add_record(struct log_filter *f, struct builder *builder,
 	case PMC_RECORD_ATTACH:
 	case PMC_RECORD_DETACH:
 		return add_task_record(f, record);
+	case PMC_RECORD_ARGUMENTS:
+		return add_arguments(f, record);
 	case PMC_RECORD_EVENT:
 		return add_event(f, record);
 	case PMC_RECORD_END:

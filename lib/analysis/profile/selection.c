@@ -103,6 +103,16 @@ select_mark(const struct selector *s, const struct timeline_mark *mark)
 }
 
 uint64_t
+timeline_state_time(const struct timeline *line, enum task_state state)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < line->ntasks; i++)
+		total += line->tasks[i].state_ns[state];
+	return total;
+}
+
+uint64_t
 timeline_cpu_time(const struct timeline *line, uint64_t from_ns, uint64_t to_ns,
     uint32_t task)
 {

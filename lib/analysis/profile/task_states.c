@@ -169,6 +169,7 @@ task_states_wake(
 	struct open_interval *const open = &s->open[task];
 	struct timeline_interval *const interval = &open->interval;
 	const uint32_t stack = interval->stack;
+	const uint16_t in_region = interval->flags & TIMELINE_IN_REGION;
 	const size_t before = s->count;
 
 	if (interval->state == TASK_RUNNING)
@@ -182,6 +183,7 @@ task_states_wake(
 	if (!change_state(s, task, time_ns, TASK_RUNNABLE))
 		return false;
 	interval->stack = stack;
+	interval->flags = in_region;
 	if (s->count > before)
 		open->blocked = before;
 	return true;
@@ -204,6 +206,12 @@ void
 task_states_set_next_stack(struct task_states *s, uint32_t task, uint32_t leaf)
 {
 	s->open[task].next_stack = leaf;
+}
+
+void
+task_states_set_in_region(struct task_states *s, uint32_t task)
+{
+	s->open[task].interval.flags |= TIMELINE_IN_REGION;
 }
 
 bool

@@ -47,6 +47,8 @@ void task_states_set_stack(struct task_states *s, uint32_t task, uint32_t leaf);
 /* Gives the stack of the wait that it is about to begin. */
 void task_states_set_next_stack(
     struct task_states *s, uint32_t task, uint32_t leaf);
+/* Gives TIMELINE_IN_REGION to the wait that it has just begun. */
+void task_states_set_in_region(struct task_states *s, uint32_t task);
 bool task_states_pause(
     struct task_states *s, uint32_t task, struct stretch pause);
 /* Says that any task's switches in the stretch may be missing. */

@@ -30,6 +30,15 @@ enum task_state {
 	TASK_STATES
 };
 
+static inline const char *
+task_state_name(unsigned state)
+{
+	static const char *const names[TASK_STATES] = { "running", "runnable",
+		"blocked", "unknown" };
+
+	return names[state];
+}
+
 /* Whether sums by state leave at most 2% of the running time in doubt. */
 static inline bool
 running_time_is_sure(const uint64_t state_ns[TASK_STATES])
@@ -41,6 +50,9 @@ running_time_is_sure(const uint64_t state_ns[TASK_STATES])
 #define TIMELINE_TASK_EXITED 0x2u /* otherwise it outlived `end_ns' */
 /* Not recorded, or filtered out: it is here only as a parent or a waker. */
 #define TIMELINE_TASK_OUTSIDE 0x4u
+/* It spent nearly all of the recording in one wait, whatever the range. */
+#define TIMELINE_TASK_IDLE 0x8u
+#define TIMELINE_TASK_ARGV_CUT 0x10u /* it had more than `argv' holds */
 
 /*
  * One thread, from its birth to its exit, whatever it execs or is called. Its
@@ -65,6 +77,8 @@ struct timeline_task {
 /* The state began before `start_ns', or went on after `end_ns'. */
 #define TIMELINE_CUT_AT_START 0x2u
 #define TIMELINE_CUT_AT_END 0x4u
+/* With `by_region': it began in the region that the filter names. */
+#define TIMELINE_IN_REGION 0x8u
 
 /*
  * If a task has intervals, they cover its life, with no gap or overlap. Stacks
@@ -80,6 +94,13 @@ struct timeline_interval {
 	uint16_t state;              /* enum task_state */
 	uint16_t flags;              /* TIMELINE_WOKEN_*, TIMELINE_CUT_* */
 };
+
+static inline bool
+interval_is_cut(const struct timeline_interval *interval)
+{
+	return (interval->flags &
+		   (TIMELINE_CUT_AT_START | TIMELINE_CUT_AT_END)) != 0;
+}
 
 enum mark_kind {
 	MARK_LOST,      /* `count' records, somewhere in the stretch */
@@ -106,6 +127,9 @@ struct timeline {
 	    end_ns;        /* the first is 0 unless a range was chosen */
 	bool has_switches; /* without them there are no intervals */
 	bool has_wakeups; /* without them, only preemption counts as runnable */
+	bool by_region; /* which chooses samples, but leaves intervals whole */
+	bool has_wait_stacks,
+	    has_futexes; /* in the recording, if not the range */
 
 	struct timeline_sample *samples;     /* by time */
 	struct timeline_task *tasks;         /* as they were first seen */
@@ -113,6 +137,10 @@ struct timeline {
 	struct timeline_mark *marks;         /* by start, the longer first */
 	size_t nsamples, ntasks, nintervals, nmarks;
 };
+
+/* The time that all tasks spent in a state. */
+uint64_t timeline_state_time(
+    const struct timeline *timeline, enum task_state state);
 
 /*
  * The running time of a task in a stretch, or of all if it is PROFILE_NONE.

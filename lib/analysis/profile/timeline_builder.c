@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/profile/timeline_arrange.h"
 #include "base/array.h"
 #include "base/macros.h"
 
@@ -16,10 +17,12 @@ struct tid_entry {
 
 void
 timeline_init(struct timeline_builder *t,
-    const struct duration_tracker *duration, const struct filter *filter)
+    const struct duration_tracker *duration, const struct filter *filter,
+    const struct regions *regions)
 {
 	*t = (struct timeline_builder) { .duration = duration,
 		.filter = filter,
+		.regions = regions,
 		.timeline.start_ns = UINT64_MAX,
 		.by_tid = TASK_TABLE_OF(struct tid_entry, NULL) };
 }
@@ -30,7 +33,8 @@ after_origin(const struct timeline_builder *t, uint64_t elapsed_ns)
 	return t->origin_ns + min_u64(elapsed_ns, TIME_MAX);
 }
 
-uint64_t
+/* A record's time, as the timeline has it until it is finished. */
+static uint64_t
 timeline_time(const struct timeline_builder *t, uint64_t time_ns)
 {
 	return after_origin(t, duration_elapsed(t->duration, time_ns));
@@ -110,7 +114,8 @@ mention(struct timeline_builder *t, int32_t pid, int32_t tid, uint64_t now)
 	return add_mentioned(t, pid, id, now);
 }
 
-uint32_t
+/* The task of a record's thread, which is added if it is new. */
+static uint32_t
 timeline_task_of(struct timeline_builder *t, const struct pmc_record *record)
 {
 	const uint32_t task = mention(
@@ -121,7 +126,8 @@ timeline_task_of(struct timeline_builder *t, const struct pmc_record *record)
 	return task;
 }
 
-bool
+/* Copies the name, and cuts the mark to the filter's range. */
+static bool
 timeline_add_mark(struct timeline_builder *t, struct timeline_mark mark)
 {
 	struct timeline *const line = &t->timeline;
@@ -138,6 +144,25 @@ timeline_add_mark(struct timeline_builder *t, struct timeline_mark mark)
 		return false;
 	line->marks[line->nmarks++] = mark;
 	return true;
+}
+
+bool
+timeline_add_region(void *builder, const struct region_visit *visit)
+{
+	struct timeline_builder *const t = builder;
+	const struct pmc_record begin = {
+		.time_ns = visit->begin_ns, .pid = visit->pid, .tid = visit->tid
+	};
+	const struct timeline_mark mark = { .start_ns = timeline_time(
+						t, visit->begin_ns),
+		.end_ns = timeline_time(t, visit->end_ns),
+		.name = visit->name,
+		.kind = MARK_REGION,
+		.task = timeline_task_of(t, &begin),
+		.cpu = -1,
+		.depth = visit->depth };
+
+	return mark.task != PROFILE_NONE && timeline_add_mark(t, mark);
 }
 
 /* The CPU time that a sample stands for, if its event is a clock; else 0. */
@@ -177,8 +202,10 @@ timeline_add_sample(struct timeline_builder *t, const struct pmc_record *record,
 	    (event->flags & PMC_DECLARED_OFF_CPU) == 0)
 		task_states_seen_running(&t->states, sample.task, record->cpu);
 	if ((event->flags & PMC_DECLARED_OFF_CPU) != 0 &&
-	    record->u.sample.depth > 0)
+	    record->u.sample.depth > 0) {
 		task_states_set_stack(&t->states, sample.task, leaf);
+		line->has_wait_stacks = true;
+	}
 	return true;
 }
 
@@ -208,19 +235,20 @@ timeline_add_leaving(
 {
 	const uint32_t task = timeline_task_of(t, record);
 
+	t->timeline.has_wait_stacks |= leaf != PROFILE_NONE;
 	if (task != PROFILE_NONE)
 		task_states_set_next_stack(&t->states, task, leaf);
 	return task != PROFILE_NONE;
 }
 
-/* An idle CPU is no task, and a dead thread has no id. */
 static bool
 take_switch(struct timeline_builder *t, const struct pmc_record *record)
 {
 	uint32_t task;
 
-	if (record->tid <= 0)
-		return true;
+	t->timeline.has_futexes |= record->u.switched.futex != 0;
+	if (record->cpu >= 0 && record->cpu < CPU_SETSIZE)
+		CPU_SET((size_t)record->cpu, &t->switched_cpus);
 	/* A tracepoint names the next thread, but not its process. */
 	if (record->pid < 0 &&
 	    (task = find_task(t, record->tid)) == PROFILE_NONE)
@@ -228,10 +256,15 @@ take_switch(struct timeline_builder *t, const struct pmc_record *record)
 	if (record->pid >= 0 &&
 	    (task = timeline_task_of(t, record)) == PROFILE_NONE)
 		return false;
-	return has_exited(t, task) ||
-	    task_states_switch(&t->states, task,
+	if (has_exited(t, task))
+		return true;
+	if (!task_states_switch(&t->states, task,
 		timeline_time(t, record->time_ns), record->cpu,
-		&record->u.switched);
+		&record->u.switched))
+		return false;
+	if (regions_keep_thread(t->regions, record->tid))
+		task_states_set_in_region(&t->states, task);
+	return true;
 }
 
 static bool
@@ -264,6 +297,43 @@ take_name(
 	return name != NULL;
 }
 
+static void
+copy_arguments(struct timeline_task *to, const struct timeline_task *from)
+{
+	to->argc = from->argc;
+	to->argv = from->argv;
+	to->flags = (to->flags & ~TIMELINE_TASK_ARGV_CUT) |
+	    (from->flags & TIMELINE_TASK_ARGV_CUT);
+}
+
+/* The strings follow the array, in one block. The last may lack its NUL. */
+static bool
+take_arguments(struct timeline_builder *t, const struct pmc_record *record)
+{
+	const size_t size = record->u.aux.size;
+	const uint32_t task = find_task(t, record->pid);
+	struct timeline_task found = { 0 };
+	const char **argv;
+	char *text;
+
+	if (task == PROFILE_NONE || size == 0)
+		return true;
+	for (size_t i = 0; i < size; i++)
+		found.argc += record->u.aux.data[i] == '\0' || i == size - 1;
+	if (!ARRAY_RESERVE(t->argvs, t->argv_capacity, t->nargvs + 1) ||
+	    (argv = calloc(1, (found.argc + 1) * sizeof(*argv) + size + 1)) ==
+		NULL)
+		return false;
+	found.argv = t->argvs[t->nargvs++] = argv;
+	text = memcpy(argv + found.argc + 1, record->u.aux.data, size);
+	for (uint32_t i = 0; i < found.argc; text += strlen(text) + 1)
+		argv[i++] = text;
+	if ((record->u.aux.flags & PMC_AUX_TRUNCATED) != 0)
+		found.flags = TIMELINE_TASK_ARGV_CUT;
+	copy_arguments(&t->timeline.tasks[task], &found);
+	return true;
+}
+
 static bool
 take_fork(struct timeline_builder *t, const struct pmc_record *record)
 {
@@ -280,6 +350,9 @@ take_fork(struct timeline_builder *t, const struct pmc_record *record)
 		     now)) == PROFILE_NONE) ||
 	    (task.tid != task.pid && !need_process(t, task.pid, now)))
 		return false;
+	if (task.tid == task.pid && task.parent != PROFILE_NONE)
+		copy_arguments(&task,
+		    &t->timeline.tasks[t->timeline.tasks[task.parent].process]);
 	return take_name(t, record, add_task(t, task));
 }
 
@@ -297,8 +370,6 @@ replace_leader(struct timeline_builder *t, uint32_t leader, uint64_t now)
 	heir.flags = 0;
 	heir.start_ns = now;
 	heir.cpu_ns = 0;
-	heir.argc = 0;
-	heir.argv = NULL;
 	return add_task(t, heir) != PROFILE_NONE;
 }
 
@@ -316,6 +387,7 @@ take_exec(struct timeline_builder *t, const struct pmc_record *record)
 	task = timeline_task_of(t, &of_process);
 	if (!take_name(t, &of_process, task))
 		return false;
+	copy_arguments(&t->timeline.tasks[task], &(struct timeline_task) { 0 });
 	task_states_seen_running(&t->states, task, record->cpu);
 	return timeline_add_mark(t,
 	    (struct timeline_mark) { .start_ns = now,
@@ -386,13 +458,32 @@ begin_recording(struct timeline_builder *t, uint64_t wall_ns)
 		t->earliest_ns = t->origin_ns;
 }
 
+/* The idle task counts only if it is sampled. */
+static uint32_t
+task_named(struct timeline_builder *t, const struct pmc_record *record)
+{
+	if (record->pid > 0 && (record->u.task.flags & PMC_TASK_OUTSIDE) == 0)
+		return timeline_task_of(t, record);
+	return mention(
+	    t, record->pid, record->tid, timeline_time(t, record->time_ns));
+}
+
 bool
 timeline_add(struct timeline_builder *t, const struct pmc_record *record)
 {
 	switch (record->type) {
 	case PMC_RECORD_START:
 		begin_recording(t, record->u.start.wall_ns);
+		t->ncpus = record->u.start.ncpu;
+		t->follows_cpus = false;
+		CPU_ZERO(&t->switched_cpus);
 		return true;
+	case PMC_RECORD_EVENT:
+		t->follows_cpus |=
+		    (record->u.event.flags & PMC_DECLARED_SYSTEM) != 0;
+		return true;
+	case PMC_RECORD_ARGUMENTS:
+		return take_arguments(t, record);
 	case PMC_RECORD_SWITCH:
 		return take_switch(t, record);
 	case PMC_RECORD_FORK:
@@ -401,11 +492,8 @@ timeline_add(struct timeline_builder *t, const struct pmc_record *record)
 		return take_exec(t, record);
 	case PMC_RECORD_NAME:
 	case PMC_RECORD_ATTACH:
-		/* The idle task counts only if it is sampled. */
 		return record->pid < 0 ||
-		    take_name(t, record,
-			record->pid > 0 ? timeline_task_of(t, record) :
-					  mention(t, 0, 0, t->origin_ns));
+		    take_name(t, record, task_named(t, record));
 	case PMC_RECORD_EXIT:
 		return take_exit(t, record);
 	case PMC_RECORD_LOST:
@@ -455,6 +543,28 @@ filter_task(const struct timeline_builder *t, struct timeline_task *task,
 	task->end_ns = clamp(task->end_ns, range);
 }
 
+/*
+ * A thread is idle if one wait takes nine tenths of the recording; or of its
+ * own life, if it was still waiting at the end.
+ */
+static void
+find_idle_tasks(struct timeline_builder *t, uint64_t length_ns)
+{
+	for (size_t i = t->states.first_interval; i < t->states.count; i++) {
+		const struct timeline_interval *const wait =
+		    &t->states.intervals[i];
+		struct timeline_task *const task =
+		    &t->timeline.tasks[wait->task];
+		const uint64_t whole = wait->end_ns == task->end_ns ?
+		    task->end_ns - task->start_ns :
+		    length_ns;
+
+		if (wait->state == TASK_BLOCKED &&
+		    wait->end_ns - wait->start_ns >= whole - whole / 10)
+			task->flags |= TIMELINE_TASK_IDLE;
+	}
+}
+
 bool
 timeline_end_recording(struct timeline_builder *t)
 {
@@ -470,127 +580,19 @@ timeline_end_recording(struct timeline_builder *t)
 		line->start_ns = min_u64(line->start_ns, range.start_ns);
 		line->end_ns = max_u64(line->end_ns, range.end_ns);
 	}
-	for (size_t i = t->first_task; i < line->ntasks; i++) {
+	for (size_t i = t->first_task; i < line->ntasks; i++)
 		if (!end_task(t, (uint32_t)i, end, false) ||
 		    !fill_name(t, &line->tasks[i]))
 			return false;
+	find_idle_tasks(t, end - t->origin_ns);
+	for (size_t i = t->first_task; i < line->ntasks; i++)
 		filter_task(t, &line->tasks[i], range);
-	}
+	t->missed_cpus |= t->follows_cpus && t->states.saw_switch &&
+	    (uint32_t)CPU_COUNT(&t->switched_cpus) < t->ncpus;
 	t->first_task = line->ntasks;
 	pmci_task_clear(&t->by_tid);
 	line->has_switches |= t->states.saw_switch;
 	return task_states_end_recording(&t->states, range);
-}
-
-static int
-compare_samples(const void *left, const void *right)
-{
-	const struct timeline_sample *const a = left, *const b = right;
-	const int order = compare_u64(a->time_ns, b->time_ns);
-
-	return order != 0 ? order : compare_u64(a->entry, b->entry);
-}
-
-static int
-compare_intervals(const void *left, const void *right)
-{
-	const struct timeline_interval *const a = left, *const b = right;
-	const int order = compare_u64(a->task, b->task);
-
-	return order != 0 ? order : compare_u64(a->start_ns, b->start_ns);
-}
-
-static int
-compare_marks(const void *left, const void *right)
-{
-	const struct timeline_mark *const a = left, *const b = right;
-	int order = compare_u64(a->start_ns, b->start_ns);
-
-	order = order != 0 ? order : compare_u64(b->end_ns, a->end_ns);
-	return order != 0 ? order : compare_u64(a->depth, b->depth);
-}
-
-/* A task that has samples is in the profile, whatever it was last called. */
-static void
-finish_samples(struct timeline *line, uint64_t zero_ns)
-{
-	bool sorted = true;
-
-	for (size_t i = 0; i < line->nsamples; i++) {
-		struct timeline_sample *const sample = &line->samples[i];
-
-		sample->time_ns -= min_u64(sample->time_ns, zero_ns);
-		sorted &= i == 0 || sample[-1].time_ns <= sample->time_ns;
-		line->tasks[sample->task].flags &= ~TIMELINE_TASK_OUTSIDE;
-	}
-	if (!sorted)
-		qsort(line->samples, line->nsamples, sizeof(*line->samples),
-		    compare_samples);
-}
-
-static bool
-is_outside(const struct timeline *line, uint32_t task)
-{
-	return task != PROFILE_NONE &&
-	    (line->tasks[task].flags & TIMELINE_TASK_OUTSIDE) != 0;
-}
-
-static void
-shift(uint64_t *start_ns, uint64_t *end_ns, uint64_t zero_ns)
-{
-	*start_ns -= min_u64(*start_ns, zero_ns);
-	*end_ns -= min_u64(*end_ns, zero_ns);
-}
-
-static void
-finish_intervals(
-    struct timeline *line, const struct task_states *states, uint64_t zero_ns)
-{
-	line->intervals = states->intervals;
-	for (size_t i = 0; i < states->count; i++) {
-		struct timeline_interval interval = states->intervals[i];
-
-		if (is_outside(line, interval.task))
-			continue;
-		shift(&interval.start_ns, &interval.end_ns, zero_ns);
-		line->tasks[interval.task].state_ns[interval.state] +=
-		    interval.end_ns - interval.start_ns;
-		line->intervals[line->nintervals++] = interval;
-	}
-	if (line->nintervals > 0)
-		qsort(line->intervals, line->nintervals,
-		    sizeof(*line->intervals), compare_intervals);
-}
-
-static void
-finish_marks(struct timeline *line, uint64_t zero_ns)
-{
-	const size_t all = line->nmarks;
-
-	line->nmarks = 0;
-	for (size_t i = 0; i < all; i++) {
-		struct timeline_mark mark = line->marks[i];
-
-		shift(&mark.start_ns, &mark.end_ns, zero_ns);
-		if (!is_outside(line, mark.task))
-			line->marks[line->nmarks++] = mark;
-	}
-	if (line->nmarks > 0)
-		qsort(line->marks, line->nmarks, sizeof(*line->marks),
-		    compare_marks);
-}
-
-static void
-finish_task(struct timeline_task *task, bool has_clock, uint64_t zero_ns)
-{
-	const uint64_t *const in = task->state_ns;
-
-	shift(&task->start_ns, &task->end_ns, zero_ns);
-	if (in[TASK_RUNNING] + in[TASK_RUNNABLE] + in[TASK_BLOCKED] > 0 &&
-	    running_time_is_sure(in))
-		task->cpu_ns = in[TASK_RUNNING];
-	else if (!has_clock || (task->flags & TIMELINE_TASK_OUTSIDE) != 0)
-		task->cpu_ns = PMC_TIME_UNKNOWN;
 }
 
 bool
@@ -604,13 +606,8 @@ timeline_finish(struct timeline_builder *t, struct profile *profile)
 	if (!timeline_end_recording(t))
 		return false;
 	t->finished = true;
-	line->start_ns = min_u64(line->start_ns, line->end_ns);
-	shift(&line->start_ns, &line->end_ns, zero_ns);
-	finish_samples(line, zero_ns);
-	finish_intervals(line, &t->states, zero_ns);
-	finish_marks(line, zero_ns);
-	for (size_t i = 0; i < line->ntasks; i++)
-		finish_task(&line->tasks[i], t->clock != NULL, zero_ns);
+	timeline_arrange(line, &t->states, zero_ns, t->clock != NULL);
+	line->by_region = t->regions->wanted != NULL;
 	profile->start_wall_ns = zero_ns;
 	profile->timeline = line;
 	return true;
@@ -622,6 +619,9 @@ timeline_free(struct timeline_builder *t)
 	free(t->timeline.samples);
 	free(t->timeline.tasks);
 	free(t->timeline.marks);
+	for (size_t i = 0; i < t->nargvs; i++)
+		free(t->argvs[i]);
+	free(t->argvs);
 	task_states_free(&t->states);
 	pmci_task_clear(&t->by_tid);
 	pmci_strings_free(&t->names);

@@ -7,6 +7,7 @@
 
 #include "analysis/profile/duration.h"
 #include "analysis/profile/filter.h"
+#include "analysis/profile/regions.h"
 #include "analysis/profile/task_states.h"
 #include "base/strings.h"
 #include "base/task_table.h"
@@ -14,6 +15,7 @@
 struct timeline_builder {
 	const struct duration_tracker *duration;
 	const struct filter *filter;
+	const struct regions *regions;
 
 	/* Until it is finished, its times count from `origin_ns' of 0. */
 	struct timeline timeline;
@@ -21,18 +23,25 @@ struct timeline_builder {
 	struct task_states states;
 	struct task_table by_tid; /* of the current recording */
 	struct string_set names;
+	const char ***argvs; /* which tasks share */
+	size_t nargvs, argv_capacity;
 	const char *clock; /* the event whose samples measure CPU time */
 
 	size_t recordings, first_task;
 	uint64_t origin_ns;              /* when the current recording began */
 	uint64_t earliest_ns, latest_ns; /* of all recordings */
 	bool undated; /* one has no wall clock, so they follow each other */
+	/* The current recording's CPUs, and those on which it saw a switch. */
+	uint32_t ncpus;
+	cpu_set_t switched_cpus;
+	bool follows_cpus, missed_cpus;
 	bool finished;
 };
 
-/* It follows the tracker and the filter, which the caller keeps up to date. */
+/* It follows these three, which the caller keeps up to date. */
 void timeline_init(struct timeline_builder *t,
-    const struct duration_tracker *duration, const struct filter *filter);
+    const struct duration_tracker *duration, const struct filter *filter,
+    const struct regions *regions);
 /* Call this before the tracker and the filter take the START of another. */
 bool timeline_end_recording(struct timeline_builder *t);
 /* Takes each record but samples and wakeups, after the tracker has. */
@@ -47,14 +56,8 @@ bool timeline_add_wakeup(
 /* Takes the stack of a record's thread, which is about to leave its CPU. */
 bool timeline_add_leaving(
     struct timeline_builder *t, const struct pmc_record *record, uint32_t leaf);
-
-/* A record's time, as the timeline has it until it is finished. */
-uint64_t timeline_time(const struct timeline_builder *t, uint64_t time_ns);
-/* The task of a record's thread, which is added if it is new. */
-uint32_t timeline_task_of(
-    struct timeline_builder *t, const struct pmc_record *record);
-/* Copies the name, and cuts the mark to the filter's range. */
-bool timeline_add_mark(struct timeline_builder *t, struct timeline_mark mark);
+/* A region_visit_fn whose argument is the builder. */
+bool timeline_add_region(void *builder, const struct region_visit *visit);
 
 /* Gives the profile its timeline. No more can be added. */
 bool timeline_finish(struct timeline_builder *t, struct profile *profile);

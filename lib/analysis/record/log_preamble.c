@@ -34,7 +34,8 @@ keep_name(struct log_preamble *p, const struct pmc_record *record)
 	named.type = PMC_RECORD_NAME;
 	named.u.task = (struct pmc_record_task) { .name = pmci_task_name(
 						      &p->names, record) };
-	if (named.u.task.name == NULL)
+	if (named.u.task.name == NULL ||
+	    (record->u.task.flags & PMC_TASK_OUTSIDE) != 0)
 		return 0;
 	if ((copy = pmci_record_copy(&named, &bytes)) == NULL ||
 	    (task = pmci_task_add(&p->names, record->tid)) == NULL) {

@@ -25,6 +25,12 @@ struct off_cpu {
 	pmc_record_fn *next;
 	void *arg;
 	struct task_table intervals; /* those that have not ended */
+	/*
+	 * Threads that exited since the last TIMES, and before that since the
+	 * one before. A CPU's events still report their last switch, which is
+	 * no wait.
+	 */
+	struct table exited[2];
 	struct switch_overlap overlap;
 	uint64_t began_ns; /* earlier time is no part of the recording */
 };
@@ -141,14 +147,43 @@ declare(const struct off_cpu *s, uint64_t time_ns)
 	return s->next(s->arg, &record);
 }
 
+/* An idle CPU waits for nothing, and a thread that has been reaped has no id.
+ */
+static bool
+can_wait(const struct off_cpu *s, int32_t tid)
+{
+	return tid > 0 &&
+	    table_get(&s->exited[0], (uint32_t)tid) == TABLE_NONE &&
+	    table_get(&s->exited[1], (uint32_t)tid) == TABLE_NONE;
+}
+
+static int
+follow_exits(struct off_cpu *s, const struct pmc_record *record)
+{
+	const uint32_t tid = (uint32_t)record->tid;
+
+	if (record->type == PMC_RECORD_EXIT) {
+		pmci_task_remove(&s->intervals, record->tid);
+		return table_set(&s->exited[0], tid, 0) ? 0 :
+							  failure_no_memory();
+	}
+	if (record->type == PMC_RECORD_TIMES) {
+		table_free(&s->exited[1]);
+		s->exited[1] = s->exited[0];
+		s->exited[0] = (struct table) { 0 };
+	} else {
+		table_remove(&s->exited[0], tid);
+		table_remove(&s->exited[1], tid);
+	}
+	return 0;
+}
+
 int
 off_cpu_add(void *stage, const struct pmc_record *record)
 {
 	struct off_cpu *const s = stage;
 	const bool ours =
 	    record->event >= s->event && record->event != PMC_RECORD_NO_EVENT;
-	/* An idle CPU waits for nothing, and a dead thread has no id. */
-	const bool thread = record->tid > 0;
 
 	switch_overlap_add(&s->overlap, record);
 	switch (record->type) {
@@ -157,17 +192,24 @@ off_cpu_add(void *stage, const struct pmc_record *record)
 			return -1;
 		return declare(s, record->time_ns);
 	case PMC_RECORD_SWITCH:
-		if (!thread)
+		if (!can_wait(s, record->tid))
 			return 0;
-		if (take_switch(s, record) < 0)
+		if ((record->u.switched.flags & PMC_SWITCH_EARLIER) == 0 &&
+		    take_switch(s, record) < 0)
 			return -1;
 		break;
 	case PMC_RECORD_SAMPLE:
 		if (ours)
-			return thread ? keep_stack(s, record) : 0;
+			return can_wait(s, record->tid) ?
+			    keep_stack(s, record) :
+			    0;
 		break;
+	case PMC_RECORD_FORK:
+	case PMC_RECORD_EXEC:
 	case PMC_RECORD_EXIT:
-		pmci_task_remove(&s->intervals, record->tid);
+	case PMC_RECORD_TIMES:
+		if (follow_exits(s, record) < 0)
+			return -1;
 		break;
 	case PMC_RECORD_EVENT:
 	case PMC_RECORD_ATTACH:
@@ -186,8 +228,6 @@ int
 off_cpu_add_existing(struct off_cpu *s, const struct pmc_record *name)
 {
 	struct off_cpu_interval *interval;
-	struct pmc_record earlier =
-	    record_blank(PMC_RECORD_SWITCH, name->time_ns);
 	struct pmci_proc_stat stat;
 
 	if (name->tid <= 0 || task_table_find(&s->intervals, name->tid) != NULL)
@@ -197,12 +237,7 @@ off_cpu_add_existing(struct off_cpu *s, const struct pmc_record *name)
 	interval->maybe_running =
 	    !pmci_proc_stat(name->pid, name->tid, &stat) ||
 	    strchr("RZX", stat.state) != NULL;
-	if (interval->maybe_running)
-		return 0;
-	earlier.pid = name->pid;
-	earlier.tid = name->tid;
-	earlier.u.switched.flags = PMC_SWITCH_OUT | PMC_SWITCH_EARLIER;
-	return s->next(s->arg, &earlier);
+	return 0;
 }
 
 void
@@ -239,5 +274,7 @@ off_cpu_free(struct off_cpu *s)
 	if (s == NULL)
 		return;
 	pmci_task_clear(&s->intervals);
+	table_free(&s->exited[0]);
+	table_free(&s->exited[1]);
 	free(s);
 }

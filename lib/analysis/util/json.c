@@ -73,6 +73,15 @@ json_u64(struct json *json, uint64_t value)
 }
 
 void
+json_u64_if(struct json *json, bool known, uint64_t value)
+{
+	if (known)
+		json_u64(json, value);
+	else
+		json_null(json);
+}
+
+void
 json_i64(struct json *json, int64_t value)
 {
 	put_format(begin_value(json), "%" PRId64, value);

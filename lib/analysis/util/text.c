@@ -240,3 +240,21 @@ text_width(const char *text)
 	(void)text_fit(text, &columns);
 	return columns;
 }
+
+void
+text_put_shell(FILE *out, const char *word)
+{
+	static const char special[] = " !\"#$&'()*;<>?[\\]^`{|}~";
+
+	if (word[0] != '\0' && text_is_plain(word, special)) {
+		(void)fputs(word, out);
+		return;
+	}
+	/* Only $'...' reads the \xNN that stands for a quote or a control code.
+	 */
+	const bool escapes = !text_is_plain(word, "'\\");
+
+	(void)fputs(escapes ? "$'" : "'", out);
+	text_put(out, word, "'\\");
+	(void)fputc('\'', out);
+}

@@ -26,6 +26,8 @@ bool text_is_plain(const char *text, const char *also);
 void text_put_json(FILE *out, const char *text);
 /* For an HTML or SVG element's content or quoted attribute. */
 void text_put_xml(FILE *out, const char *text);
+/* One word for a shell, in quotes if it needs them. */
+void text_put_shell(FILE *out, const char *word);
 /* One CSV cell, which no spreadsheet takes for a formula. */
 void text_put_csv(FILE *out, const char *text);
 

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/profile/timeline.h"
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
 #include "analysis/view/gaps.h"
@@ -148,6 +149,49 @@ note_periods(struct notes *notes, const struct series *series)
 }
 
 static void
+note_states(struct notes *notes, const struct timeline *line)
+{
+	uint64_t in[TASK_STATES], all = 0;
+
+	if (line == NULL || !line->has_switches)
+		return;
+	for (enum task_state state = 0; state < TASK_STATES; state++)
+		all += in[state] = timeline_state_time(line, state);
+	note(notes,
+	    "threads were running for %s, runnable for %s and blocked for %s%s",
+	    number_time(in[TASK_RUNNING]).text,
+	    number_time(in[TASK_RUNNABLE]).text,
+	    number_time(in[TASK_BLOCKED]).text,
+	    line->has_wakeups ?
+		"" :
+		"; with no wakeups recorded, a woken thread counts as blocked until it runs");
+	if (in[TASK_UNKNOWN] > all / 1000)
+		note(notes,
+		    "the threads' state is unknown for %s (%s%%), where switches were lost or not recorded",
+		    number_time(in[TASK_UNKNOWN]).text,
+		    number_percent(in[TASK_UNKNOWN], all, 1).text);
+}
+
+/* The kernel starts a thread's clock before its SWITCH, and stops it after. */
+static void
+note_switch_cost(struct notes *notes, const struct profile *profile)
+{
+	const struct profile_quality *q = &profile->quality;
+	const struct timeline *line = profile->timeline;
+	uint64_t running, more;
+
+	if (line == NULL || !line->has_switches ||
+	    q->cpu_ns == PMC_TIME_UNKNOWN || q->filtered + q->lost != 0)
+		return;
+	running = timeline_state_time(line, TASK_RUNNING);
+	more = excess(q->cpu_ns, running);
+	if (more > q->cpu_ns / 50 && more < line->nintervals * 20 * NS_PER_US)
+		note(notes,
+		    "the CPU time is %s more than the running time: the context switches themselves count here as waiting",
+		    number_time(more).text);
+}
+
+static void
 note_count(struct notes *notes, uint64_t count, const char *what)
 {
 	if (count != 0)
@@ -172,6 +216,8 @@ notes_compose(struct notes *notes, const struct profile *profile,
 	*notes = (struct notes) { 0 };
 	note_losses(notes, profile);
 	note_times(notes, q);
+	note_states(notes, profile->timeline);
+	note_switch_cost(notes, profile);
 	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
 		if (q->gaps[cause] != 0)
 			note(notes, "%s%s",
@@ -195,6 +241,13 @@ notes_compose(struct notes *notes, const struct profile *profile,
 	for (size_t i = 0; i < profile->nnotices; i++)
 		note(notes, "%s", profile->notices[i]);
 	return hints_compose(profile, note_hint, notes) && !notes->failed;
+}
+
+void
+notes_drop_hints(struct notes *notes)
+{
+	for (; notes->nhints > 0; notes->nhints--)
+		free(notes->lines[--notes->count]);
 }
 
 void

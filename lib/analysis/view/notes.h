@@ -25,6 +25,8 @@ bool notes_compose(struct notes *notes, const struct profile *profile,
     const struct series *series, size_t nseries);
 /* Adds a line, which is escaped here. */
 void note(struct notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For a reader that shows no stacks, which are what hints are about. */
+void notes_drop_hints(struct notes *notes);
 void notes_free(struct notes *notes);
 
 #endif

@@ -4,18 +4,9 @@
 #include "analysis/view/gaps.h"
 
 static void
-put_if_known(struct json *json, bool known, uint64_t value)
-{
-	if (known)
-		json_u64(json, value);
-	else
-		json_null(json);
-}
-
-static void
 put_time(struct json *json, uint64_t ns)
 {
-	put_if_known(json, ns != PMC_TIME_UNKNOWN, ns);
+	json_u64_if(json, ns != PMC_TIME_UNKNOWN, ns);
 }
 
 static void
@@ -44,8 +35,8 @@ put_members(struct json *json, const struct report *report)
 
 	json_u64(json_key(json, "samples"), q->samples);
 	json_u64(json_key(json, "lost"), q->lost);
-	put_if_known(json_key(json, "throttled"), marked, q->throttled);
-	put_if_known(json_key(json, "truncated"), marked, q->truncated);
+	json_u64_if(json_key(json, "throttled"), marked, q->throttled);
+	json_u64_if(json_key(json, "truncated"), marked, q->truncated);
 	json_u64(json_key(json, "unnamed"), q->unnamed);
 	json_u64(json_key(json, "unclaimed"), q->unclaimed);
 	json_u64(json_key(json, "filtered"), q->filtered);

@@ -1,13 +1,12 @@
 #include "pmc/counter/mux_thread.h"
 
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "base/prompt_wakeups.h"
 #include "pmc/counter/multiplex.h"
 #include "pmc/counter/switch_count.h"
 #include "pmc/counter/wakeup.h"
@@ -75,32 +74,12 @@ work(struct pmc_counters *set)
 	return set->mux_thread.due;
 }
 
-/* From Linux 6.12, a thread that asks for a short slice is woken sooner. */
-static void
-ask_for_prompt_wakeups(void)
-{
-	struct {
-		uint32_t size, policy;
-		uint64_t flags;
-		int32_t nice;
-		uint32_t priority;
-		uint64_t runtime, deadline, period;
-	} attr;
-
-	(void)prctl(PR_SET_TIMERSLACK, 1UL);
-	if (syscall(SYS_sched_getattr, 0, &attr, sizeof(attr), 0) != 0 ||
-	    attr.policy != SCHED_OTHER)
-		return;
-	attr.runtime = 100 * NS_PER_US;
-	(void)syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
 static void *
 mux_thread_main(void *arg)
 {
 	struct pmc_counters *set = arg;
 
-	ask_for_prompt_wakeups();
+	pmci_ask_for_prompt_wakeups();
 	pthread_mutex_lock(&set->lock);
 	while (!set->mux_thread.quit) {
 		const uint64_t due = work(set);

@@ -142,6 +142,8 @@ well_formed(const struct pmc_record *r)
 		return r->u.map.build_id_size <= PMC_BUILD_ID_MAX;
 	case PMC_RECORD_AUX:
 		return is_array(r->u.aux.data, r->u.aux.size, UINT64_MAX);
+	case PMC_RECORD_ARGUMENTS:
+		return is_array(r->u.aux.data, r->u.aux.size, LOG_AUX_MAX);
 	default:
 		return true;
 	}

@@ -185,6 +185,17 @@ add_attachment(struct pmc_sampler *s, int group,
 	return -1;
 }
 
+static bool
+needs_sideband(const struct pmc_sampler *s, uint32_t group_flags)
+{
+	const uint32_t wanted =
+	    PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES | PMC_SAMPLER_EXECS;
+
+	return (group_flags & PMCI_COUNTS_FLAGS) != 0 ||
+	    ((s->opts.flags & wanted) != 0 &&
+		(group_flags & PMC_EVENT_NO_CONTEXT) == 0);
+}
+
 int
 pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 {
@@ -207,9 +218,7 @@ pmci_attach(struct pmc_sampler *s, int group, const struct pmci_target *target)
 	s->groups[group].attached = s->ever_attached = true;
 	for (size_t i = 0; i < s->groups[group].count; i++)
 		s->events[s->groups[group].first + i]->system |= system;
-	if ((s->opts.flags & (PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES)) ==
-		0 &&
-	    (flags & PMCI_COUNTS_FLAGS) == 0)
+	if (!needs_sideband(s, flags))
 		return 0;
 	sideband = pmci_attachment_find(s, PMCI_SIDEBAND_GROUP, target);
 	if (sideband != NULL && (sideband->descendants || !descendants))

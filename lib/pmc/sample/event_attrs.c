@@ -32,7 +32,7 @@
 	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                  \
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
 	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM |           \
-	    PMC_EVENT_RAW)
+	    PMC_EVENT_NO_CONTEXT | PMC_EVENT_RAW)
 
 uint64_t
 pmci_user_registers(void)

@@ -20,7 +20,7 @@
 
 #define KNOWN_FLAGS                                                        \
 	(PMC_SAMPLER_THREAD | PMC_SAMPLER_CONTEXT | PMC_SAMPLER_SWITCHES | \
-	    PMC_SAMPLER_SNAPSHOT)
+	    PMC_SAMPLER_SNAPSHOT | PMC_SAMPLER_EXECS)
 #define LARGEST_BUFFER (UINT64_C(1) << 32)
 #define LARGEST_STACK 65528u
 #define EXIT_TIMEOUT_NS NS_PER_SECOND
@@ -157,6 +157,10 @@ check_options(struct pmc_sampler_opts *opts)
 	if ((opts->flags & ~KNOWN_FLAGS) != 0)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
 		    "unknown sampler flags %#x", opts->flags & ~KNOWN_FLAGS);
+	if ((opts->flags & PMC_SAMPLER_EXECS) != 0 &&
+	    (opts->flags & PMC_SAMPLER_CONTEXT) != 0)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "PMC_SAMPLER_CONTEXT delivers execs already: leave out PMC_SAMPLER_EXECS");
 	if (opts->deliver == NULL)
 		return pmci_fail(
 		    EINVAL, PMC_CAUSE_USAGE, "a sampler needs a callback");

@@ -167,7 +167,9 @@ open_ring(struct pmc_sampler *s, enum pmci_ring_kind kind, pid_t tid, int cpu,
 
 	attr.disabled = 1;
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)min_u64(bytes / 4, 2 * MIB);
+	attr.wakeup_watermark = (s->opts.flags & PMC_SAMPLER_EXECS) != 0 ?
+	    1 :
+	    (uint32_t)min_u64(bytes / 4, 2 * MIB);
 	fd = pmci_perf_open("a ring", &attr, tid, cpu, -1, 0);
 	if (fd < 0 && errno == ESRCH)
 		fd = pmci_perf_open("a ring", &attr, 0, cpu, -1, 0);

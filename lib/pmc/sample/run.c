@@ -40,7 +40,10 @@ set_timer(const struct pmc_sampler *s, uint64_t first_ns, uint64_t every_ns)
 static uint64_t
 latency_ns(const struct pmc_sampler *s)
 {
-	return pmci_wants_context(s) ? PROFILE_NS : PROMPT_NS;
+	return pmci_wants_context(s) ||
+		(s->opts.flags & PMC_SAMPLER_EXECS) != 0 ?
+	    PROFILE_NS :
+	    PROMPT_NS;
 }
 
 void
@@ -189,6 +192,7 @@ pmci_run_stop(struct pmc_sampler *s)
 	if (!s->running)
 		return;
 	newest = pmci_tasks_load().newest;
+	s->stopped_at = monotonic_ns();
 	for (int sideband = 0; sideband <= 1; sideband++)
 		for (const struct pmci_attachment *a = s->attachments;
 		     a != NULL; a = a->next)
@@ -229,13 +233,16 @@ drain(struct pmc_sampler *s, uint64_t *now)
 	return pmci_counts_deliver(s);
 }
 
+/* The last totals are dated at the stop: nothing was watched after it. */
 static int
 deliver_totals(struct pmc_sampler *s, uint64_t now)
 {
-	if (pmci_merge_losses(s, now) < 0 ||
+	const uint64_t until = s->running ? now : s->stopped_at;
+
+	if (pmci_merge_losses(s, until) < 0 ||
 	    pmci_tracer_deliver_time(s, now) < 0)
 		return -1;
-	return pmci_totals_deliver_times(s, now);
+	return pmci_totals_deliver_times(s, until);
 }
 
 static int

@@ -93,6 +93,10 @@ take_name(struct pmc_sampler *s, struct pmci_ring_record *in)
 	record.tid = in->decoded.tid;
 	record.u.task.name = in->decoded.u.comm;
 	if ((in->record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) {
+		if ((s->opts.flags & PMC_SAMPLER_EXECS) != 0) {
+			record.type = PMC_RECORD_EXEC;
+			return pmci_deliver(s, &record);
+		}
 		process = pmci_process_exec(&s->processes, record.pid);
 		if (process == NULL)
 			return pmci_deliver_no_memory(s);

@@ -236,7 +236,7 @@ struct pmc_sampler {
 	int64_t clock_offset;
 	uint64_t latest;   /* no later record has an earlier time */
 	uint64_t reset_at; /* what was measured before is dropped */
-	uint64_t started_at, wall_ns, times_due, hotplug_due;
+	uint64_t started_at, stopped_at, wall_ns, times_due, hotplug_due;
 	uint64_t delivered;
 	struct pmc_sampler_stats stats;
 

@@ -65,8 +65,8 @@ option_set_time_range(
 {
 	struct run_request *request = parser->values;
 
-	return value_time_range(use->name, argument,
-	    &request->report.filter.from_ns, &request->report.filter.to_ns);
+	(void)use;
+	return value_time_range(argument, &request->report.filter);
 }
 
 int

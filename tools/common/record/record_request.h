@@ -14,7 +14,11 @@ struct record_request {
 	bool off_cpu;
 	bool runtime_support; /* turn it on in the command's environment */
 	bool progress;        /* is shown, on a terminal */
-	bool snapshot;        /* keep only the end of each trace */
+	bool wakers;    /* with `off_cpu': who ends each wait, and its futex */
+	bool switches;  /* log context switches, as `off_cpu' does too */
+	bool arguments; /* of every process */
+	bool hide_command_arguments;
+	bool snapshot; /* keep only the end of each trace */
 	uint64_t trace_bytes;
 	uint64_t rotate_ns, rotate_bytes;
 	uint32_t rotate_keep; /* 0 keeps every log */

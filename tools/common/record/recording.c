@@ -6,11 +6,13 @@
 
 #include "analysis/record/off_cpu.h"
 #include "analysis/record/recorder.h"
+#include "analysis/record/scheduling.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "base/clock.h"
 #include "base/record.h"
 #include "common/output/message.h"
+#include "common/record/arguments.h"
 #include "common/record/recording_gaps.h"
 #include "common/record/runtime_support.h"
 #include "common/record/sampler_plan.h"
@@ -24,7 +26,9 @@ struct recording {
 	struct pmc_sampler *sampler;
 	struct plan plan;
 	struct recording_gaps gaps;
-	struct off_cpu *off_cpu; /* only with --off-cpu */
+	struct arguments *arguments;   /* or NULL */
+	struct scheduling *scheduling; /* only with switches */
+	struct off_cpu *off_cpu;       /* only with --off-cpu */
 	struct recorder *recorder;
 	struct progress progress;
 	uint64_t samples;
@@ -37,7 +41,7 @@ struct recording {
 	struct pmc_record times;  /* the latest TIMES, if its type is that */
 	uint64_t earlier_wall_ns; /* from before the last start */
 	bool running;
-	bool adopting; /* NAME records are of threads that may be waiting */
+	bool adopting; /* NAME records are of threads that were already there */
 	bool failed;   /* one of our stages has recorded why */
 };
 
@@ -46,8 +50,8 @@ pass_on(struct recording *r, const struct pmc_record *record)
 {
 	r->latest = max_u64(r->latest, record->time_ns);
 	if (!r->failed &&
-	    (r->off_cpu != NULL ? off_cpu_add(r->off_cpu, record) :
-				  recorder_add(r->recorder, record)) < 0)
+	    (r->scheduling != NULL ? scheduling_add(r->scheduling, record) :
+				     recorder_add(r->recorder, record)) < 0)
 		r->failed = true;
 	return r->failed ? -1 : 0;
 }
@@ -72,6 +76,19 @@ pass_notice(struct recording *r, uint64_t time_ns, const char *text)
 }
 
 static int
+note_missing(
+    struct recording *r, uint64_t time_ns, const char *what, const char *why)
+{
+	char text[1024];
+
+	if (why == NULL)
+		return 0;
+	(void)snprintf(
+	    text, sizeof(text), "%s are not recorded: %s", what, why);
+	return pass_notice(r, time_ns, text);
+}
+
+static int
 take_start(struct recording *r, const struct pmc_record *record)
 {
 	struct pmc_record start = *record;
@@ -85,6 +102,9 @@ take_start(struct recording *r, const struct pmc_record *record)
 	    pass_notice(r, record->time_ns,
 		"off-cpu time leaves out waits that began before the recording; measuring only processes, not whole CPUs, counts them") <
 		0)
+		return -1;
+	if (note_missing(r, record->time_ns, "wakers", r->plan.no_wakers) < 0 ||
+	    note_missing(r, record->time_ns, "futexes", r->plan.no_futexes) < 0)
 		return -1;
 	if (r->plan.wait_stacks)
 		return 0;
@@ -118,10 +138,19 @@ watch_runtimes(struct recording *r, const struct pmc_record *record)
 }
 
 static int
-take(void *recording, const struct pmc_record *record)
+adopt(struct recording *r, const struct pmc_record *name)
 {
-	struct recording *const r = recording;
+	if (r->off_cpu != NULL && follows_threads(r) &&
+	    off_cpu_add_existing(r->off_cpu, name) < 0)
+		return -1;
+	return r->scheduling != NULL ?
+	    scheduling_add_existing(r->scheduling, name) :
+	    0;
+}
 
+static int
+take_record(struct recording *r, const struct pmc_record *record)
+{
 	if (record->type == PMC_RECORD_START)
 		return take_start(r, record);
 	if (watch_runtimes(r, record) < 0)
@@ -135,10 +164,31 @@ take(void *recording, const struct pmc_record *record)
 		recording_gaps_find(&r->gaps, &r->times.u.times);
 		return pass_on(r, &r->times);
 	}
+	if (pass_on(r, record) < 0)
+		return -1;
 	if (record->type == PMC_RECORD_NAME && r->adopting &&
-	    off_cpu_add_existing(r->off_cpu, record) < 0)
+	    adopt(r, record) < 0)
 		r->failed = true;
-	return pass_on(r, record);
+	return r->failed ? -1 : 0;
+}
+
+static int
+take_from_arguments(void *recording, const struct pmc_record *record)
+{
+	return take_record(recording, record);
+}
+
+static int
+take(void *recording, const struct pmc_record *record)
+{
+	struct recording *const r = recording;
+
+	if (r->arguments == NULL || record->type == PMC_RECORD_SAMPLE)
+		return take_record(r, record);
+	if (arguments_before(r->arguments, record) < 0 ||
+	    take_record(r, record) < 0)
+		return -1;
+	return arguments_after(r->arguments, record, r->adopting);
 }
 
 /* A sampler's call also fails when a stage behind it does. */
@@ -153,6 +203,7 @@ checked(const struct recording *r, int rc)
 static int
 join_command(struct recording *r, char *const *words)
 {
+	const bool hide = r->options->request->hide_command_arguments;
 	size_t size;
 	FILE *out;
 
@@ -161,7 +212,7 @@ join_command(struct recording *r, char *const *words)
 	out = open_memstream(&r->command, &size);
 	if (out == NULL)
 		return failure_no_memory();
-	for (size_t i = 0; words[i] != NULL; i++)
+	for (size_t i = 0; words[i] != NULL && (i == 0 || !hide); i++)
 		(void)fprintf(out, "%s%s", i > 0 ? " " : "", words[i]);
 	return fclose(out) == 0 ? 0 : failure_no_memory();
 }
@@ -186,13 +237,41 @@ warn_of_substitutes(struct recording *r)
 	return fclose(said) == 0 && r->said != NULL ? 0 : failure_no_memory();
 }
 
+static bool
+wants_switches(const struct recording_options *o)
+{
+	return o->request->off_cpu || o->request->switches;
+}
+
+static int
+create_stages(struct recording *r)
+{
+	const struct recording_options *const o = r->options;
+	pmc_record_fn *next = recorder_add;
+	void *arg = r->recorder;
+
+	if (o->request->off_cpu) {
+		arg = r->off_cpu = off_cpu_create(r->plan.nevents, next, arg);
+		next = off_cpu_add;
+	}
+	if (arg == NULL ||
+	    (wants_switches(o) &&
+		(r->scheduling = scheduling_create(r->plan.nevents,
+		     r->plan.other_wakeups, next, arg)) == NULL))
+		return -1;
+	if (!o->request->arguments || o->nevents == 0)
+		return 0;
+	r->arguments = arguments_create(o, take_from_arguments, r);
+	return r->arguments != NULL ? 0 : -1;
+}
+
 static int
 set_up(struct recording *r)
 {
 	const struct recording_options *const o = r->options;
 	const struct pmc_sampler_opts sampling = { .size = sizeof(sampling),
 		.flags = PMC_SAMPLER_CONTEXT |
-		    (o->request->off_cpu ? PMC_SAMPLER_SWITCHES : 0) |
+		    (wants_switches(o) ? PMC_SAMPLER_SWITCHES : 0) |
 		    (o->request->snapshot ? PMC_SAMPLER_SNAPSHOT : 0),
 		.deliver = take,
 		.arg = r,
@@ -215,14 +294,8 @@ set_up(struct recording *r)
 	    (r->runtimes = runtime_support_create(o->command)) == NULL)
 		return -1;
 	r->recorder = recorder_create(&logging);
-	if (r->recorder == NULL)
+	if (r->recorder == NULL || create_stages(r) < 0)
 		return -1;
-	if (o->request->off_cpu) {
-		r->off_cpu =
-		    off_cpu_create(r->plan.nevents, recorder_add, r->recorder);
-		if (r->off_cpu == NULL)
-			return -1;
-	}
 	return warn_of_substitutes(r);
 }
 
@@ -256,7 +329,11 @@ recording_attach(struct recording *r, const struct pmc_target *target)
 {
 	if (r->runtimes != NULL)
 		runtime_support_follow(r->runtimes, target->id);
-	return plan_attach(&r->plan, r->sampler, target);
+	if (plan_attach(&r->plan, r->sampler, target) < 0)
+		return -1;
+	if (r->arguments != NULL)
+		arguments_attach(r->arguments, target);
+	return 0;
 }
 
 /* A reader takes the time since the last totals for recording time. */
@@ -274,14 +351,16 @@ recording_start(struct recording *r)
 {
 	int rc;
 
-	if (mark_end_of_pause(r) < 0)
+	/* The small rings go first, as the others take what may be locked. */
+	if (mark_end_of_pause(r) < 0 ||
+	    (r->arguments != NULL && arguments_start(r->arguments) < 0))
 		return -1;
 	if (!r->running)
 		progress_begin_recording(&r->progress);
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
 	/* As it starts, the sampler names each thread that is already there. */
-	r->adopting = r->off_cpu != NULL && follows_threads(r);
+	r->adopting = true;
 	rc = pmc_sampler_start(r->sampler);
 	r->adopting = false;
 	r->earlier_wall_ns = r->times.u.times.wall_ns;
@@ -297,6 +376,8 @@ recording_pause(struct recording *r)
 		return 0;
 	r->running = false;
 	progress_end(&r->progress);
+	if (r->arguments != NULL)
+		arguments_pause(r->arguments);
 	if (r->options->request->snapshot &&
 	    checked(r, pmc_sampler_snapshot(r->sampler)) < 0)
 		return -1;
@@ -442,6 +523,8 @@ recording_free(struct recording *r)
 	r->failed = true;
 	progress_end(&r->progress);
 	pmc_sampler_release(r->sampler);
+	arguments_free(r->arguments);
+	scheduling_free(r->scheduling);
 	off_cpu_free(r->off_cpu);
 	recorder_free(r->recorder);
 	runtime_support_free(r->runtimes);

@@ -1,8 +1,10 @@
 #include "common/record/sampler_plan.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/tracepoint/sched_events.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
@@ -11,6 +13,8 @@ static const bool can_unwind = true;
 #else
 static const bool can_unwind = false;
 #endif
+
+#define WAKING "sched:sched_waking"
 
 struct planner {
 	struct plan *plan;
@@ -132,24 +136,124 @@ plan_group(
 	return 0;
 }
 
-/* Stacks at each switch, of whatever the first event measures. */
+/* An event that is sampled at each occurrence, wherever the first one is. */
+static struct recording_event
+each_occurrence(const struct planner *p, const char *spec, uint32_t flags)
+{
+	struct recording_event event = p->options->events[0];
+
+	event.spec = spec;
+	event.opts = (struct pmc_event_opts) { .period = 1,
+		.flags = flags | (event.opts.flags & PMC_EVENT_DESCENDANTS) };
+	return event;
+}
+
+/* Keeps the reason why the last call of libpmc failed. Returns 0, or -1. */
+static int
+keep_refusal(char **refusal)
+{
+	const struct pmc_error *const error = pmc_last_error();
+	const bool remedy = error->remedy != NULL && error->remedy[0] != '\0';
+
+	if (asprintf(refusal, "%s%s%s", error->message, remedy ? "; " : "",
+		remedy ? error->remedy : "") >= 0)
+		return 0;
+	*refusal = NULL;
+	return failure_no_memory();
+}
+
+/* Returns 1; or 0 if the event is refused, with the reason; or -1. */
+static int
+plan_tracepoint(
+    const struct planner *p, struct recording_event event, char **refusal)
+{
+	const int index = add_event(p, &event);
+
+	if (index < 0)
+		return keep_refusal(refusal);
+	return aim(p, (int)info_of(p, index).group, &event) < 0 ? -1 : 1;
+}
+
+/*
+ * A task's event sees the wakeups that it makes, not those that it gets. Those
+ * from interrupts and from other tasks need an event on every CPU, which takes
+ * only kernel frames and so is cheap. Returns as plan_tracepoint() does.
+ */
+static int
+plan_other_wakeups(const struct planner *p)
+{
+	static const struct pmc_event_opts opts = { .size = sizeof(opts),
+		.flags = PMC_EVENT_CALLCHAIN | PMC_EVENT_RAW |
+		    PMC_EVENT_SYSTEM | PMC_EVENT_NO_CONTEXT,
+		.period = 1 };
+	static const struct recording_event everywhere = { .all_cpus = true };
+	const int index = pmc_sampler_add(p->sampler, WAKING, &opts);
+	struct pmc_target cpu = { .size = sizeof(cpu),
+		.kind = PMC_TARGET_CPU,
+		.flags = PMC_TARGET_MAY_BE_OFFLINE };
+
+	if (index < 0)
+		return keep_refusal(&p->plan->no_wakers);
+	p->plan->other_wakeups = (uint32_t)index;
+	for (; cpu.id < CPU_SETSIZE; cpu.id++)
+		if (is_measured(&everywhere, (size_t)cpu.id) &&
+		    pmc_sampler_attach(
+			p->sampler, (int)info_of(p, index).group, &cpu) < 0)
+			return keep_refusal(&p->plan->no_wakers);
+	return 1;
+}
+
+static bool
+in_first_pid_namespace(void)
+{
+	static const ino_t first = 0xeffffffc;
+	struct stat st;
+
+	return stat("/proc/self/ns/pid", &st) != 0 || st.st_ino == first;
+}
+
+static int
+plan_wakers(const struct planner *p)
+{
+	struct recording_event waking =
+	    each_occurrence(p, WAKING, PMC_EVENT_CALLCHAIN);
+	struct plan *const plan = p->plan;
+	int planned = plan_other_wakeups(p);
+
+	waking.opts.filter = FILTER_NOT_IN_INTERRUPT;
+	if (planned > 0)
+		planned = plan_tracepoint(p, waking, &plan->no_wakers);
+	/* It pairs the ids in tracepoints' fields with those that we see. */
+	if (planned > 0 && !in_first_pid_namespace())
+		planned = plan_tracepoint(p,
+		    each_occurrence(p, "sched:sched_switch", 0),
+		    &plan->no_wakers);
+	if (planned > 0)
+		planned = plan_tracepoint(p,
+		    each_occurrence(p, "syscalls:sys_exit_futex", 0),
+		    &plan->no_futexes);
+	if (planned > 0)
+		planned = plan_tracepoint(p,
+		    each_occurrence(p, "syscalls:sys_enter_futex", 0),
+		    &plan->no_futexes);
+	return planned < 0 ? -1 : 0;
+}
+
 static int
 plan_waits(const struct planner *p)
 {
-	struct recording_event event = p->options->events[0];
-	int index;
+	const struct recording_event event =
+	    each_occurrence(p, "context-switches:k", PMC_EVENT_CALLCHAIN);
+	const int index = add_event(p, &event);
 
-	event.spec = "context-switches:k";
-	event.opts = (struct pmc_event_opts) { .period = 1,
-		.flags = PMC_EVENT_CALLCHAIN |
-		    (event.opts.flags & PMC_EVENT_DESCENDANTS) };
-	index = add_event(p, &event);
 	if (index < 0)
 		return pmc_last_error()->cause == PMC_CAUSE_PRIVILEGE ?
 		    0 :
 		    failure_from_pmc(FAILURE_SYSTEM);
 	p->plan->wait_stacks = true;
-	return aim(p, (int)info_of(p, index).group, &event);
+	if (aim(p, (int)info_of(p, index).group, &event) < 0)
+		return -1;
+	return p->options->request->wakers ? plan_wakers(p) : 0;
 }
 
 int
@@ -159,6 +263,7 @@ plan_make(struct plan *plan, struct pmc_sampler *sampler,
 	const struct planner p = { plan, sampler, options };
 	const struct recording_event *const events = options->events;
 
+	plan->other_wakeups = PMC_RECORD_NO_EVENT;
 	for (size_t first = 0, end; first < options->nevents; first = end) {
 		end = first + 1;
 		while (end < options->nevents &&
@@ -190,4 +295,6 @@ void
 plan_free(struct plan *plan)
 {
 	free(plan->process_groups);
+	free(plan->no_wakers);
+	free(plan->no_futexes);
 }

@@ -9,6 +9,8 @@
 struct plan {
 	uint32_t nevents; /* without those added for --off-cpu, which follow */
 	bool wait_stacks; /* --off-cpu has the privilege to take stacks */
+	uint32_t other_wakeups;       /* as for scheduling_create() */
+	char *no_wakers, *no_futexes; /* why, if they were wanted; or NULL */
 	int *process_groups;
 	size_t nprocess_groups, capacity;
 };

@@ -22,6 +22,7 @@ pipeline_builder_options(const struct report_request *request)
 		    .inlines = request->inlines,
 		    .lines = request->lines },
 		.filter = request->filter,
+		.keep_time = request->show != NULL,
 	};
 
 	for (size_t i = 0; i < request->noutputs; i++) {
@@ -101,7 +102,8 @@ open_stages(struct pipeline *p)
 	const struct builder_options building =
 	    pipeline_builder_options(request);
 	const struct report_options reporting = report_options(request);
-	const bool has_outputs = request->noutputs > 0 || request->gmon;
+	const bool has_outputs =
+	    request->noutputs > 0 || request->gmon || request->show != NULL;
 
 	if (request->baseline != NULL &&
 	    !report_request_uses(request, FORMAT_USES_BASELINE))
@@ -255,6 +257,20 @@ write_reports(struct pipeline *p)
 	return status;
 }
 
+static int
+show_timeline(struct pipeline *p)
+{
+	const struct report_request *request = p->request;
+	struct report report = { 0 };
+	int status;
+
+	if (prepare(p, p->builder, &report) < 0)
+		return -1;
+	status = request->show(request->show_arg, &report, request->stream);
+	report_free(&report);
+	return status;
+}
+
 int
 pipeline_finish(struct pipeline *p)
 {
@@ -263,6 +279,8 @@ pipeline_finish(struct pipeline *p)
 	if ((p->packets != NULL && trace_dump_finish(p->packets) < 0) ||
 	    pipeline_drain(p) < 0 || (p->top != NULL && top_finish(p->top) < 0))
 		return -1;
+	if (p->request->show != NULL)
+		return show_timeline(p);
 	return p->builder != NULL ? write_reports(p) : 0;
 }
 

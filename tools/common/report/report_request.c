@@ -38,7 +38,7 @@ bool
 report_request_has_report(const struct report_request *request)
 {
 	return request->noutputs > 0 || request->gmon || request->top ||
-	    request->packets;
+	    request->packets || request->show != NULL;
 }
 
 bool

@@ -9,6 +9,9 @@
 #include "analysis/profile/filter.h"
 #include "analysis/view/flat_options.h"
 
+/* Prints from a report, to which it may add notes. Fails by failure_set(). */
+typedef int report_show_fn(void *arg, struct report *report, FILE *out);
+
 struct report_output {
 	const struct report_format *format;
 	const char *path; /* "-" for the request's stream */
@@ -29,12 +32,14 @@ struct report_request {
 
 	struct profile_filter filter;
 
-	/* Outputs. With none of these four, the records are dumped as text. */
+	/* Outputs. With none of these five, the records are dumped as text. */
 	struct report_output outputs[REPORT_FORMATS_MAX];
 	size_t noutputs;
-	bool gmon;     /* gmon files, of which the gmon format is the map */
-	bool top;      /* the hottest functions, live */
-	bool packets;  /* the packets of a trace */
+	bool gmon;    /* gmon files, of which the gmon format is the map */
+	bool top;     /* the hottest functions, live */
+	bool packets; /* the packets of a trace */
+	report_show_fn *show; /* of the timeline, in place of the others */
+	void *show_arg;
 	FILE *stream;  /* for the dump, top mode, packets and statistics */
 	int verbosity; /* 0 is quiet and 1 usual; more adds detail */
 

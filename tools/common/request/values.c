@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "analysis/util/failure.h"
 
@@ -81,27 +82,93 @@ value_duration(
 	return 0;
 }
 
-int
-value_time_range(
-    const char *option, const char *text, uint64_t *from_ns, uint64_t *to_ns)
+static bool
+take_from_and_to(const char *from, const char *to, struct profile_filter *range)
 {
-	const char *to = strchr(text, ':');
-	char from[64];
+	return (from[0] == '\0' ||
+		   value_duration("", from, true, &range->from_ns) == 0) &&
+	    (to[0] == '\0' || value_duration("", to, true, &range->to_ns) == 0);
+}
 
-	*from_ns = *to_ns = 0;
-	if (to == NULL ||
-	    snprintf(from, sizeof(from), "%.*s", (int)(to - text), text) >=
-		(int)sizeof(from) ||
-	    (from[0] != '\0' &&
-		value_duration(option, from, true, from_ns) < 0) ||
-	    (to[1] != '\0' && value_duration(option, to + 1, true, to_ns) < 0))
+/* [YYYY-MM-DD ]HH:MM[:SS[.FRACTION]], with a blank or a T after the date. */
+static bool
+take_time_of_day(const char *text, struct time_of_day *at)
+{
+	struct tm tm = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%d", &tm);
+	double seconds = 0;
+	char *end;
+
+	if (rest != NULL) {
+		*at = (struct time_of_day) { .year = tm.tm_year + 1900,
+			.month = tm.tm_mon + 1,
+			.day = tm.tm_mday };
+		if (tm.tm_year < 70 || tm.tm_year > 200 || timegm(&tm) < 0 ||
+		    tm.tm_mday != at->day)
+			return false;
+		text = rest + (*rest == 'T');
+	}
+	if ((rest = strptime(text, "%H:%M", &tm)) == NULL)
+		return false;
+	if (rest[0] == ':' && is_digit(rest[1])) {
+		seconds = strtod(rest + 1, &end);
+		rest = end;
+	}
+	if (*rest != '\0' || seconds >= 60)
+		return false;
+	at->hour = tm.tm_hour;
+	at->minute = tm.tm_min;
+	at->ns = (uint64_t)llround(seconds * 1e9);
+	return at->given = true;
+}
+
+static bool
+take_start_and_length(
+    const char *start, const char *length, struct profile_filter *range)
+{
+	if (value_duration("", length, true, &range->to_ns) < 0)
+		return false;
+	if (strchr(start, ':') != NULL)
+		return take_time_of_day(start, &range->at);
+	if (value_duration("", start, true, &range->from_ns) < 0)
+		return false;
+	range->to_ns += range->from_ns;
+	return true;
+}
+
+typedef bool range_fn(
+    const char *left, const char *right, struct profile_filter *range);
+
+/* Reads the two sides of the text's first `separator'. */
+static bool
+take_range(const char *text, char separator, range_fn *take,
+    struct profile_filter *range)
+{
+	const char *const at = strchr(text, separator);
+	char left[64];
+
+	range->from_ns = range->to_ns = 0;
+	range->at = (struct time_of_day) { 0 };
+	return at != NULL &&
+	    snprintf(left, sizeof(left), "%.*s", (int)(at - text), text) <
+	    (int)sizeof(left) &&
+	    take(left, at + 1, range);
+}
+
+int
+value_time_range(const char *text, struct profile_filter *range)
+{
+	if (!take_range(text, ':', take_from_and_to, range) &&
+	    !take_range(text, '+', take_start_and_length, range))
 		return failure_set(FAILURE_USAGE,
 		    "bad time range \"%s\"; give FROM:TO, as times since the "
-		    "start, such as 1.5:3, 500ms:2s, 2m: or :10",
+		    "start, such as 1.5:3, 500ms:2s, 2m: or :10; or a start "
+		    "and a length, such as 1.5+200ms or, by the clock, 14:03:20+5s",
 		    text);
-	if (to[1] != '\0' && *to_ns <= *from_ns)
+	if (text[strlen(text) - 1] != ':' && range->to_ns <= range->from_ns)
 		return failure_set(FAILURE_USAGE,
-		    "the time range \"%s\" is empty; put the earlier time first",
+		    "the time range \"%s\" is empty; put the earlier time first, "
+		    "or follow a time of day with a length, as in 14:03+1m",
 		    text);
 	return 0;
 }

@@ -6,14 +6,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analysis/profile/filter.h"
+
 int value_number(const char *option, const char *text, uint64_t least,
     uint64_t most, uint64_t *number);
 /* Seconds with any fraction, or with a unit: ms, s, m, h or d. */
 int value_duration(
     const char *option, const char *text, bool may_be_zero, uint64_t *ns);
-/* FROM:TO, each a duration; one that is left out is 0. */
-int value_time_range(
-    const char *option, const char *text, uint64_t *from_ns, uint64_t *to_ns);
+/*
+ * FROM:TO, each a duration that may be left out; or START+LENGTH, where START
+ * may be a time of day. Sets only the filter's times.
+ */
+int value_time_range(const char *text, struct profile_filter *range);
 /* Bytes, with k, M or G for the powers of 1024. */
 int value_size(const char *option, const char *text, uint64_t *bytes);
 int value_percent(const char *option, const char *text, double *percent);

@@ -56,6 +56,30 @@ is_kept_whole(const struct record_request *record)
 	    (stat(record->log, &st) != 0 || S_ISREG(st.st_mode));
 }
 
+struct record_options {
+	struct common_options common;
+	bool no_states, no_wakers, no_arguments;
+};
+
+static int
+choose_timeline(struct option_parser *parser)
+{
+	struct record_options *options = parser->values;
+	struct record_request *record = &options->common.request.record;
+	const struct option_rule rules[] = {
+		{ 0, "--no-wakers", record->off_cpu,
+		    "is for use with --off-cpu" },
+	};
+
+	/* With only some CPUs, a thread on another would seem blocked. */
+	record->switches =
+	    !options->no_states && CPU_COUNT(&options->common.cpus) == 0;
+	record->wakers = !options->no_wakers;
+	record->arguments = !options->no_arguments;
+	record->hide_command_arguments = options->no_arguments;
+	return options_check_rules(parser, rules, nitems(rules));
+}
+
 static int
 run(struct option_parser *parser)
 {
@@ -69,7 +93,7 @@ run(struct option_parser *parser)
 	record->compressed = !options_given(parser, "--uncompressed");
 	record->progress = request->verbosity > 0;
 	if (measuring_prepare(parser, USE_SAMPLE) < 0 ||
-	    check_options(parser) < 0)
+	    check_options(parser) < 0 || choose_timeline(parser) < 0)
 		return -1;
 	sums_up = request->verbosity > 0 && is_kept_whole(record);
 	if (sums_up && parser->operands == NULL)
@@ -98,6 +122,16 @@ static const struct option_row log_rows[] = {
 	{ 0 }
 };
 
+static const struct option_row timeline_rows[] = {
+	{ 0, "no-states", NULL, "leave out when threads ran and waited",
+	    FIELD_OF(record_options, FLAG, no_states) },
+	{ 0, "no-wakers", NULL, "with --off-cpu: leave out who ends a wait",
+	    FIELD_OF(record_options, FLAG, no_wakers) },
+	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	    FIELD_OF(record_options, FLAG, no_arguments) },
+	{ 0 }
+};
+
 static const struct option_section sections[] = {
 	{ "What to record, and when:\n", .rows = event_rows },
 	{ .rows = trace_rows },
@@ -105,6 +139,7 @@ static const struct option_section sections[] = {
 	{ .rows = start_rows },
 	{ "How:\n", .rows = sampling_rows },
 	{ .rows = record_rows },
+	{ "Threads and processes:\n", .rows = timeline_rows },
 	{ "Output:\n", .rows = log_rows },
 	{ .rows = verbosity_rows },
 };
@@ -122,7 +157,8 @@ const struct subcommand subcommand_record = {
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
-	.exclusive = (const char *const[]) { "--delay --paused", NULL },
+	.exclusive = (const char *const[]) { "--delay --paused",
+	    "--off-cpu --no-states", NULL },
 	.hints = (const struct option_hint[]) {
 		MEASURING_HINTS,
 		{ "-z --compression-level", "recordings are compressed already" },
@@ -133,11 +169,12 @@ const struct subcommand subcommand_record = {
 		{ "-s --stat", "for counts, use pmc stat" },
 		{ "-T --timestamp --sample-cpu -P -R --raw-samples",
 		    "every sample has its time, CPU, period and fields" },
-		{ "--switch-events", "use --off-cpu" },
+		{ "--switch-events", "switches are recorded already; for their stacks, use --off-cpu" },
 		{ "--switch-output", "use --rotate-time or --rotate-size" },
 		{ "--json", "record first, and then use pmc report --json" },
 		{ 0 } },
 	.runs_command = true,
+	.values_size = sizeof(struct record_options),
 	.run = run,
 };
 /* clang-format on */

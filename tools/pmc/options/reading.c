@@ -26,8 +26,10 @@ const struct option_row selection_rows[] = {
 	    .completion = COMPLETE_EVENT },
 	{ 'C', "cpu", "CPUS", "only those on these CPUs, as in 0,2,4-7",
 	    .flags = OPTION_LAST_WINS, .set = option_set_cpus },
-	{ 0, "time", "FROM:TO", "only those in this range of seconds",
+	{ 0, "time", "RANGE", "only those in 1.5:3, 2+200ms or 14:03:20+5s",
 	    .flags = OPTION_LAST_WINS, .set = option_set_time_range },
+	{ 0, "region", "NAME", "only those inside this region of the program",
+	    REQUEST_FIELD(TEXT, report.filter.region) },
 	{ 0 }
 };
 
