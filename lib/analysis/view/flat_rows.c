@@ -63,10 +63,10 @@ key_of_object(struct row_mapper *m, const struct profile_frame *frame)
 {
 	const struct profile_function *function =
 	    &profile_of(m)->functions[frame->function];
-	const char *path = object_path(m, function);
 
-	return path != NULL ? (struct flat_key) { .name = path } :
-			      key_of_function(m, frame);
+	if (function->object == PROFILE_NONE)
+		return key_of_function(m, frame);
+	return (struct flat_key) { .name = object_path(m, function) };
 }
 
 static struct flat_key

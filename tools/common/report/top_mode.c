@@ -29,12 +29,12 @@ struct top {
 };
 
 struct top *
-top_create(const struct report_request *options,
+top_create(const struct report_request *request,
     const struct builder_options *building,
     const struct report_options *reporting)
 {
-	const struct top_display *display = options->top_display != NULL ?
-	    options->top_display :
+	const struct top_display *display = request->top_display != NULL ?
+	    request->top_display :
 	    &freebsd_top_display;
 	struct top *top = malloc(sizeof(*top));
 	struct builder_options unordered = *building;
@@ -44,14 +44,14 @@ top_create(const struct report_request *options,
 		return NULL;
 	}
 	unordered.keep_order = unordered.keep_time = false;
-	*top = (struct top) { .output = options->stream,
+	*top = (struct top) { .output = request->stream,
 		.builder = builder_create(&unordered),
 		.reporting = *reporting,
 		.display = display,
-		.state = display->create(options, reporting),
-		.controls.accumulate = options->accumulate,
-		.interval_ns = options->interval_ns != 0 ?
-		    options->interval_ns :
+		.state = display->create(request, reporting),
+		.controls.accumulate = request->accumulate,
+		.interval_ns = request->interval_ns != 0 ?
+		    request->interval_ns :
 		    display->interval_ns };
 	if (top->builder != NULL && top->state != NULL)
 		return top;
