@@ -21,8 +21,8 @@ def run() -> Iterator[Row]:
     yield versus(f"{work} `pmc samples --json`", ours, "perf script", theirs, 10, 150)
     yield versus(f"{work} `pmc samples`", text, "perf script", theirs, 10, 150)
 
-    # Time cuts the samples down, and leaves the same binaries to be read.
-    part, whole = race([[*listing("dwarf.data"), "--time", ":2"], listing("dwarf.data")], ROUNDS)
-    larger = whole.megabytes / part.megabytes
-    yield Row("All of those samples, beside their first 2 s", shown(whole), f"2 s: {shown(part)}",
+    # Memory follows the distinct addresses, so the same code is read with more samples.
+    thrice, = race([listing(*["dwarf.data"] * 3)], ROUNDS)
+    larger = thrice.megabytes / ours.megabytes
+    yield Row("That perf.data three times over to `pmc samples --json`", shown(thrice), f"once: {shown(ours)}",
               f"{larger:.2f} times the memory", "the same memory", larger < 1.15)
