@@ -95,6 +95,13 @@ class Filter(ListingCase):
         self.assertIn(["main", "spin_run", "spin_heavy"], [s["stack"][-3:] for s in samples])
         self.assertLess((self.dir / "small").stat().st_size, (self.dir / "perf.data").stat().st_size / 20)
 
+    def test_a_stripped_programs_functions_stay_whole(self):
+        need("strip")
+        self.command("strip", "-o", "bare", workload("spin"))
+        self.perf_record("-e", "cpu-clock:u", "--call-graph", "dwarf", "./bare", "40")
+        samples, quality = self.check("perf.data", between=(self.dir / "bare").unlink)
+        self.assertGreater(quality["unnamed"], len(samples) // 2)
+
     def test_a_file_that_was_overwritten_gives_no_names_later(self):
         program = shutil.copy(workload("spin"), self.dir)
         self.perf_record("-B", "-e", "cpu-clock:u", program, "20")

@@ -1,5 +1,8 @@
 #include "analysis/record/used_code.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "analysis/machine/jit_code.h"
 #include "analysis/machine/jit_sample.h"
 #include "analysis/machine/missing_file.h"
@@ -10,7 +13,7 @@
 #include "base/array.h"
 #include "base/record.h"
 
-enum { INLINE_DEPTH_MAX = 64 };
+enum { INLINE_DEPTH_MAX = 64, NAMELESS_MAX = sizeof("0x") + 16 };
 
 struct used_address {
 	struct image *image;
@@ -261,6 +264,24 @@ used_code_follow(struct used_code *u, const struct pmc_record *record)
 	return 0;
 }
 
+/* A function with no name is logged by its extent, under its address. */
+static bool
+describe_nameless(struct image *image, uint64_t address,
+    struct pmc_record *record, char name[NAMELESS_MAX])
+{
+	uint64_t start, end;
+
+	if (!image_find_extent(image, address, &start, &end))
+		return false;
+	(void)snprintf(name, NAMELESS_MAX, "0x%" PRIx64, start);
+	record->u.symbol =
+	    (struct pmc_record_symbol) { .object = image_object_number(image),
+		    .start = start,
+		    .length = end - start,
+		    .name = name };
+	return true;
+}
+
 int
 used_code_flush(struct used_code *u, uint64_t time_ns)
 {
@@ -272,11 +293,15 @@ used_code_flush(struct used_code *u, uint64_t time_ns)
 		struct image *image = u->addresses[i].image;
 		struct pmc_record record =
 		    record_blank(PMC_RECORD_SYMBOL, time_ns);
+		const uint64_t address = u->addresses[i].address;
+		char name[NAMELESS_MAX];
 		uint64_t key;
 
-		if (!describe(image, u->addresses[i].address, &record))
+		if (!describe(image, address, &record) &&
+		    !describe_nameless(image, address, &record, name))
 			continue;
-		key = hash_mix(image->id, record.u.symbol.start);
+		key = hash_mix(hash_mix(image->id, record.u.symbol.start),
+		    record.u.symbol.length);
 		if (table_get(&u->seen, key) == TABLE_NONE)
 			status = table_add(&u->seen, key, 0) ?
 			    u->next(u->arg, &record) :

@@ -45,6 +45,8 @@ run(struct option_parser *parser)
 	}
 	if (reading_prepare(parser) < 0)
 		return -1;
+	/* Whoever reads the new recording chooses whether to fold them. */
+	request->report.interpreter_frames = true;
 	if ((selection = describe_selection(parser)) == NULL)
 		return failure_no_memory();
 	status = filter_logs(&request->report, request->record.log, selection);
