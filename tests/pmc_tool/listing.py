@@ -11,6 +11,10 @@ WRITER = ["dd", "if=/dev/zero", "of=/dev/null", "bs=37", "count=50", "status=non
 
 
 class ListingCase(ReportCase):
+    def pmc(self, *args, **options):
+        """With no binaries from perf's cache in the user's home."""
+        return super().pmc(*args, **{"env": {**os.environ, "HOME": str(self.dir)}, **options})
+
     def lines(self, subcommand, log, *args, **options):
         """The JSON lines before the last, and the last."""
         path = self.log(log) if isinstance(log, Log) else log

@@ -88,6 +88,16 @@ class Filter(ListingCase):
         for name in "spin", "sleep":
             self.assertTrue(self.check("pmc.data", "--process", name)[0])
 
+    def test_a_range_leaves_the_threads_states_known(self):
+        self.pmc("record", "--off-cpu", "sh", "-c", "sleep 0.03; sleep 0.03")
+        self.pmc("filter", "--time", "10ms:20ms", "-o", "small")
+        for selection in (), ("--time", "10ms:20ms"):
+            before, after = ([(w["tid"], w["start_ns"], w["duration_ns"], w["state"])
+                              for w in self.lines("waits", path, *selection)[0] if w["type"] == "wait"]
+                             for path in ("pmc.data", "small"))
+            self.assertTrue(before)
+            self.assertLessEqual(set(before), set(after))
+
     def test_a_perf_data_needs_its_binaries_no_more(self):
         program = shutil.copy(workload("spin"), self.dir)
         self.perf_record("-e", "cpu-clock", "--call-graph", "dwarf", program, "40")

@@ -398,8 +398,6 @@ builder_add(void *builder, const struct pmc_record *record)
 bool
 builder_in_range(const struct builder *b, const struct pmc_record *record)
 {
-	if (record->type == PMC_RECORD_LOST)
-		return duration_loss_in_range(&b->duration, record);
 	return filter_keeps_time(
 	    &b->filter, duration_elapsed(&b->duration, record->time_ns));
 }

@@ -163,16 +163,39 @@ send_with_stack(struct log_filter *f, const struct pmc_record *record)
 	return f->next(f->arg, &unwound);
 }
 
+/*
+ * A state or region that reaches into the range may begin or end outside it,
+ * and a reader would take one whose end is left out to go on.
+ */
+static bool
+changes_state(uint32_t type)
+{
+	return type == PMC_RECORD_SWITCH || type == PMC_RECORD_WAKEUP ||
+	    type == PMC_RECORD_REGION;
+}
+
+static int
+send_wakeup(
+    struct log_filter *f, const struct pmc_record *record, bool in_range)
+{
+	struct pmc_record bare = *record;
+
+	if (in_range)
+		return send_with_stack(f, record);
+	bare.u.sample =
+	    (struct pmc_record_sample) { .woken = record->u.sample.woken };
+	return f->next(f->arg, &bare);
+}
+
 /* Something that a thread did. A wakeup is kept for either of its threads. */
 static int
 add_activity(struct log_filter *f, const struct builder *builder,
     const struct pmc_record *record)
 {
+	const bool in_range = builder_in_range(builder, record);
 	int kept;
 
-	/* A region that reaches into the range may begin or end outside it. */
-	if ((record->type != PMC_RECORD_REGION &&
-		!builder_in_range(builder, record)) ||
+	if ((!in_range && !changes_state(record->type)) ||
 	    (record->type == PMC_RECORD_COUNT &&
 		table_get(&f->kept_events, record->event) == TABLE_NONE))
 		return 0;
@@ -183,7 +206,7 @@ add_activity(struct log_filter *f, const struct builder *builder,
 	    (kept ||
 		table_get(&f->switched, (uint32_t)record->u.sample.woken) !=
 		    TABLE_NONE))
-		return send_with_stack(f, record);
+		return send_wakeup(f, record, in_range);
 	if (kept && record->type == PMC_RECORD_SWITCH &&
 	    !table_set(&f->switched, (uint32_t)record->tid, 0))
 		return failure_no_memory();
@@ -229,11 +252,8 @@ log_filter_add_record(struct log_filter *f, struct builder *builder,
 	case PMC_RECORD_NOTICE:
 		return 0;
 	case PMC_RECORD_TIMES:
-		return f->next(f->arg, record);
 	case PMC_RECORD_LOST:
-		return builder_in_range(builder, record) ?
-		    f->next(f->arg, record) :
-		    0;
+		return f->next(f->arg, record);
 	default:
 		return add_activity(f, builder, record);
 	}

@@ -30,7 +30,7 @@ struct sample_spool *sample_spool_create(void);
 int sample_spool_follow(
     struct sample_spool *spool, const struct pmc_record *record);
 int sample_spool_add(
-    struct sample_spool *spool, const struct builder_sample *sample);
+    struct sample_spool *spool, const struct builder_sample *from);
 /* Ends the adding. */
 int sample_spool_rewind(struct sample_spool *spool);
 /* Returns 1 with a sample that lasts until the next call, 0 or -1. */

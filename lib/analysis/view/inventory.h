@@ -30,11 +30,10 @@ struct inventory {
 	size_t nevents, event_capacity;
 };
 
-int inventory_add_record(
-    struct inventory *inventory, const struct pmc_record *record);
+int inventory_add_record(struct inventory *v, const struct pmc_record *record);
 int inventory_add_sample(
-    struct inventory *inventory, const struct builder_sample *sample);
-void inventory_free(struct inventory *inventory);
+    struct inventory *v, const struct builder_sample *sample);
+void inventory_free(struct inventory *v);
 
 /* The samples whose innermost frame lies in an object. */
 struct object_samples {

@@ -50,7 +50,7 @@ finish(void *arg, const struct report *report)
 		number_count(f->total - f->kept).text,
 		number_count(f->total).text,
 		f->selection[0] != '\0' ?
-		    "; the wall and CPU times are those of the whole recording" :
+		    "; the losses and the wall and CPU times are those of the whole recording" :
 		    "") < 0)
 		return failure_no_memory();
 	status = log_filter_finish(f->filter, report->profile, summary);
