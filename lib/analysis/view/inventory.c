@@ -102,6 +102,12 @@ inventory_objects(const struct profile *p)
 	return uses;
 }
 
+static bool
+add_to_set(struct table *set, uint64_t key)
+{
+	return table_get(set, key) != TABLE_NONE || table_add(set, key, 0);
+}
+
 bool
 inventory_count_tasks(
     const struct profile *p, size_t *processes, size_t *threads)
@@ -112,9 +118,8 @@ inventory_count_tasks(
 	for (size_t i = 0; ok && i < p->nthreads; i++) {
 		const uint64_t pid = (uint32_t)p->threads[i].pid;
 
-		ok = table_set(&pids, pid, 0) &&
-		    table_set(
-			&tids, pid << 32 | (uint32_t)p->threads[i].tid, 0);
+		ok = add_to_set(&pids, pid) &&
+		    add_to_set(&tids, pid << 32 | (uint32_t)p->threads[i].tid);
 	}
 	*processes = pids.count;
 	*threads = tids.count;

@@ -53,9 +53,12 @@ int
 tracing_data_read(struct tracing_data *d, struct cursor *c)
 {
 	static const char magic[10] = "\x17\x08\x44tracing";
-	const uint8_t *const start = cursor_take(c, sizeof(magic));
+	char start[sizeof(magic)];
 
-	c->failed |= start != NULL && memcmp(start, magic, sizeof(magic)) != 0;
+	if (c->base == NULL)
+		return 0;
+	cursor_copy(c, start, sizeof(start));
+	c->failed |= memcmp(start, magic, sizeof(magic)) != 0;
 	(void)cursor_name(c); /* the version */
 	d->big_endian = cursor_u8(c) != 0;
 	c->swap = d->big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
