@@ -54,6 +54,14 @@ class Help(ProcessCase):
         for name, options in SUBCOMMANDS.items():
             self.assertEqual(len(described(name)), len(options), name)
 
+    def test_each_has_a_page_that_names_its_options(self):
+        common = flags_in(PAGES["pmc"].partition(".Sh COMMON OPTIONS")[2].partition("\n.Sh ")[0])
+        for name, options in SUBCOMMANDS.items():
+            with self.subTest(name):
+                self.assertIn(f"pmc-{name}", list(PAGES))
+                self.assertEqual(options - common - flags_in(PAGES[f"pmc-{name}"]), set())
+                self.assertTrue(f"Xr pmc-{name} 1" in PAGES["pmc"], "pmc(1) does not list it")
+
     def test_the_examples_run(self):
         programs = scratch_directory()
         shutil.copy(PMC, programs)

@@ -66,6 +66,15 @@ class Record(ProcessCase):
         self.assertRegex(read_terminal(master), r"(?s)\033\[r.*Next")
         self.finish(process, 128 + signal.SIGINT)
 
+    def test_progress_leaves_the_terminal_to_a_command_that_reads_keys(self):
+        process, master = self.terminal("record", "sh", "-c", "read a; stty -icanon; read b", program=PMC)
+        read_terminal(master, lambda text: " samples " in text)
+        os.write(master, b"\n")
+        read_terminal(master, lambda text: "\033[r" in text)
+        os.write(master, b"\n")
+        self.assertNotIn("recording:", read_terminal(master))
+        self.finish(process)
+
 
 class Readers(ProcessCase):
     @classmethod

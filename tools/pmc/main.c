@@ -156,7 +156,7 @@ main(int argc, char **argv)
 	if (words_include("version --version -V", argv[1]))
 		return exit_status(tool_print(NULL, print_version, NULL));
 	if (words_include("help --help -h", argv[1])) {
-		if (argc == 2)
+		if (argc == 2 || argv[2][0] == '-')
 			return exit_status(tool_print(NULL, print_help, NULL));
 		argv[1] = argv[2];
 		argv[2] = help_option;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "analysis/util/number_text.h"
@@ -98,13 +99,16 @@ wipe(unsigned rows)
 	(void)fflush(stderr);
 }
 
-/* A job in the background leaves the terminal to the one in front. */
+/* Another job, or a command that reads single keys, as an editor does. */
 static bool
-is_in_background(void)
+terminal_is_taken(const struct progress *p)
 {
 	const pid_t front = tcgetpgrp(STDERR_FILENO);
+	struct termios modes;
 
-	return front > 0 && front != getpgrp();
+	return (front > 0 && front != getpgrp()) ||
+	    (p->of_recording && tcgetattr(STDERR_FILENO, &modes) == 0 &&
+		(modes.c_lflag & ICANON) == 0);
 }
 
 static void *
@@ -122,14 +126,21 @@ keep_painting(void *arg)
 			(long)(due % NS_PER_SECOND) };
 
 		if (pthread_cond_clockwait(
-			&p->ended, &p->lock, CLOCK_MONOTONIC, &until) != 0 &&
-		    p->work != NULL && !is_in_background()) {
-			if (p->of_recording)
-				paint_recording(p, &rows);
-			else
-				paint(p);
-			painted = true;
+			&p->ended, &p->lock, CLOCK_MONOTONIC, &until) == 0 ||
+		    p->work == NULL)
+			continue;
+		if (terminal_is_taken(p)) {
+			if (rows != 0)
+				wipe(rows);
+			rows = 0;
+			painted = false;
+			continue;
 		}
+		if (p->of_recording)
+			paint_recording(p, &rows);
+		else
+			paint(p);
+		painted = true;
 	}
 	(void)pthread_mutex_unlock(&p->lock);
 	if (painted)
