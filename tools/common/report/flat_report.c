@@ -67,7 +67,8 @@ resolve_focus(struct flat_writing *w)
 static FILE *
 begin_table(struct flat_writing *w)
 {
-	if (w->tables++ > 0)
+	/* A brief report follows the output of the measured command. */
+	if (w->tables++ > 0 || w->options->brief)
 		put_char(w->out, '\n');
 	return writer_flush(w->out);
 }
