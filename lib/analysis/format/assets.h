@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_FORMAT_ASSETS_H
 #define ANALYSIS_FORMAT_ASSETS_H
 
-/* Holds {{style}}, {{profile}} and {{script}}, in that order. */
+/* Holds {{style}}, {{profile}}, {{data}} and {{script}}, in that order. */
 extern const char asset_page[];
 extern const char asset_style[];
 extern const char asset_script[];

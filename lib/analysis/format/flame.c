@@ -1,6 +1,7 @@
 #include "analysis/format/flame.h"
 
 #include "analysis/util/failure.h"
+#include "analysis/view/gaps.h"
 
 /* Fills in group_of, by the baseline's event. */
 static void
@@ -57,6 +58,7 @@ add_baseline(struct flame *flame, const struct report *report,
 	source.profile = old;
 	source.group_of = group_of;
 	source.baseline = true;
+	source.node_of = NULL;
 	source.objects = flame->pairing.baseline_objects;
 	source.process_from = flame->pairing.process_from;
 	source.process_to = flame->pairing.process_to;
@@ -64,6 +66,31 @@ add_baseline(struct flame *flame, const struct report *report,
 	    add_profile(flame, source, by_thread, report->profile->nthreads);
 	free(group_of);
 	return status;
+}
+
+static void
+warn_if_cut(struct flame *flame, const struct report *report, const char *whose)
+{
+	if (report->profile->quality.unfinished)
+		note(&flame->warnings,
+		    "%s is incomplete: it was cut, or is still going on. Its "
+		    "end is missing, and is not counted as lost",
+		    whose);
+}
+
+static int
+compare_runs(struct flame *flame, const struct report *report)
+{
+	const struct notes *notes = &flame->pairing.notes;
+
+	warn_if_cut(flame, report->baseline, "the baseline");
+	if (pairing_find(&flame->pairing, report) < 0)
+		return -1;
+	for (size_t i = 0; i < notes->count; i++) {
+		warning("%s", notes->lines[i]);
+		note(&flame->warnings, "%s", notes->lines[i]);
+	}
+	return 0;
 }
 
 int
@@ -77,26 +104,27 @@ flame_gather(struct flame *flame, const struct report *report, bool by_thread)
 		/* Two runs have the same names, but not the same ids. */
 		.no_tids = report->baseline != NULL };
 
-	*flame = (struct flame) { .series = calloc(report->nseries + 1,
-				      sizeof(struct flame_series)) };
-	if (flame->series == NULL)
+	*flame = (struct flame) { .report = report,
+		.series =
+		    calloc(report->nseries + 1, sizeof(struct flame_series)) };
+	if (by_thread)
+		source.node_of = flame->node_of =
+		    calloc(report->profile->nnodes + 1, sizeof(uint32_t));
+	if (flame->series == NULL || (by_thread && flame->node_of == NULL))
 		return failure_no_memory();
 	for (size_t i = 0; i < report->nseries; i++)
 		flame->series[i] = (struct flame_series) { &report->series[i],
 			NULL, report->series[i].weight != 0 };
-	if (report->baseline != NULL &&
-	    pairing_find(&flame->pairing, report) < 0)
+	warn_if_cut(flame, report, "the recording");
+	if (report->baseline != NULL && compare_runs(flame, report) < 0)
 		return -1;
-	for (size_t i = 0; i < flame->pairing.notes.count; i++)
-		warning("%s", flame->pairing.notes.lines[i]);
 	source.objects = flame->pairing.objects;
 	if (add_profile(flame, source, by_thread, 0) < 0 ||
 	    (report->baseline != NULL &&
 		add_baseline(flame, report, source, by_thread) < 0))
 		return -1;
-	return named_stacks_finish(&flame->stacks) < 0 ?
-	    -1 :
-	    named_stacks_sort(&flame->stacks);
+	return flame->warnings.failed ? failure_no_memory() :
+					named_stacks_finish(&flame->stacks);
 }
 
 void
@@ -104,5 +132,24 @@ flame_free(struct flame *flame)
 {
 	named_stacks_free(&flame->stacks);
 	pairing_free(&flame->pairing);
+	notes_free(&flame->warnings);
 	free(flame->series);
+	free(flame->node_of);
+}
+
+bool
+flame_note_is_flaw(const struct report *report, size_t index)
+{
+	const struct profile_quality *q = &report->profile->quality;
+
+	if (index == 0)
+		return q->unfinished ||
+		    q->lost + q->throttled + q->trace_gaps != 0 ||
+		    q->truncated + q->unnamed > q->samples / 20;
+	for (enum pmc_gap cause = 0; cause < GAP_CAUSES; cause++)
+		if (q->gaps[cause] != 0 &&
+		    strstr(report->notes.lines[index],
+			gap_describe(cause, q->gaps[cause]).text) != NULL)
+			return true;
+	return false;
 }

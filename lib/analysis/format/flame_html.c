@@ -1,11 +1,18 @@
-/* The interactive flame graph. page/model.js describes its data. */
+/* The interactive flame graph. page/profile.js describes its data. */
 #include "analysis/format/assets.h"
-#include "analysis/format/flame.h"
+#include "analysis/format/flame_data.h"
 #include "analysis/format/flame_svg.h"
 #include "analysis/format/format.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/json.h"
 #include "analysis/util/text.h"
+
+enum {
+	PAGE_BYTES = 9800000,       /* with room for the notes, under 10 MB */
+	DATA_BYTES_LEAST = 3000000, /* however much the names take */
+	COMMANDS_COLUMNS = 1000000, /* of all processes together */
+	COMMAND_COLUMNS_LEAST = 80
+};
 
 /* Escaped as the labels are, so that the page shows control codes too. */
 static bool
@@ -31,16 +38,17 @@ open_list(struct json *json, const char *name)
 static bool
 put_run(struct json *json, const struct report *report)
 {
-	const struct profile_quality *q = &report->profile->quality;
-
 	json_open(json, '{');
-	json_bool(json_key(json, "flawed"),
-	    q->lost + q->throttled + q->trace_gaps != 0 ||
-		q->truncated + q->unnamed > q->samples / 20);
 	json_open(json_key(json, "notes"), '[');
-	for (size_t i = 0; i < report->notes.count; i++)
+	for (size_t i = 0; i < report->notes.count; i++) {
+		json_open(json, '[');
 		json_string(json, report->notes.lines[i]);
+		json_bool(json, flame_note_is_flaw(report, i));
+		json_close(json, ']');
+	}
 	json_close(json, ']');
+	json_bool(
+	    json_key(json, "marksCuts"), profile_marks_cuts(report->profile));
 	if (!put_raw_text(json_key(json, "command"), report->profile->command))
 		return false;
 	json_close(json, '}');
@@ -48,8 +56,12 @@ put_run(struct json *json, const struct report *report)
 }
 
 static void
-put_series(struct json *json, const struct flame_series *s)
+put_series(struct json *json, const struct report *report,
+    const struct flame_series *s)
 {
+	static const char *const models[] = { [NOISE_SAMPLES] = "samples",
+		[NOISE_WAITS] = "waits",
+		[NOISE_NONE] = "none" };
 	const struct profile_event *event = s->series->event;
 	const char *unit = event_is_time(event) ? "ns" : event_counts(event);
 
@@ -57,7 +69,10 @@ put_series(struct json *json, const struct flame_series *s)
 	json_string(json_key(json, "title"), s->series->title);
 	json_string(json_key(json, "unit"), s->weighed ? unit : "samples");
 	json_u64(json_key(json, "samples"), s->series->samples);
-	json_bool(json_key(json, "sampled"), !event_is_weighed(event));
+	json_bool(json_key(json, "sampled"),
+	    series_has_sampling_error(s->series, &report->profile->quality));
+	json_string(
+	    json_key(json, "model"), models[series_noise_model(s->series)]);
 	json_bool(json_key(json, "compared"), s->baseline != NULL);
 	json_close(json, '}');
 }
@@ -120,37 +135,79 @@ put_labels(struct json *json, const struct labels *labels)
 	return done;
 }
 
+/* The arguments with blanks between them, cut to so many columns. */
 static bool
-put_stacks(struct json *json, const struct flame *flame)
+put_command(struct json *json, const struct timeline_task *task, size_t columns)
 {
-	const struct named_stacks *stacks = &flame->stacks;
-	struct named_path path = { 0 };
-	size_t i, frames = 0;
+	char *text = NULL;
+	size_t size = 0, kept;
+	FILE *out = open_memstream(&text, &size);
 
-	open_list(json, "stacks");
-	for (i = 0; i < stacks->count; i++) {
-		const struct named_stack *s = &stacks->items[i];
+	if (out == NULL)
+		return false;
+	for (uint32_t i = 0; task->argv != NULL && i < task->argc; i++) {
+		(void)fputs(i > 0 ? " " : "", out);
+		text_put(out, task->argv[i], NULL);
+	}
+	if (fflush(out) == 0 && (kept = text_fit(text, &columns)) < size &&
+	    fseek(out, (long)kept, SEEK_SET) == 0)
+		(void)fputs("\xe2\x80\xa6", out);
+	if (fclose(out) != 0) {
+		free(text);
+		return false;
+	}
+	text[size] = '\0';
+	json_string(json, text);
+	free(text);
+	return true;
+}
 
-		if (!named_path_move(&path, stacks, s))
-			break;
+static bool
+put_timeline(struct json *json, const struct timeline *line)
+{
+	size_t commands = 1;
+
+	for (size_t i = 0; i < line->ntasks; i++)
+		commands += line->tasks[i].argv != NULL;
+	json_open(json, '{');
+	json_u64(json_key(json, "start"), line->start_ns);
+	json_u64(json_key(json, "end"), line->end_ns);
+	json_bool(json_key(json, "hasSwitches"), line->has_switches);
+	json_bool(json_key(json, "hasWakeups"), line->has_wakeups);
+	open_list(json, "tasks");
+	for (size_t i = 0; i < line->ntasks; i++) {
+		const struct timeline_task *task = &line->tasks[i];
+
 		json_new_line(json);
-		json_u64(json, s->group);
-		json_u64(json, s->thread);
-		json_u64(json, s->samples);
-		json_u64(json,
-		    flame->series[s->group].weighed ? s->weight : s->samples);
-		json_u64(json, path.shared);
-		json_u64(json, path.depth - path.shared);
-		for (size_t j = path.shared; j < path.depth; j++)
-			json_u64(json, named_path_label(&path, stacks, j));
-		frames += path.depth;
+		json_open(json, '[');
+		json_i64(json, task->pid);
+		json_i64(json, task->tid);
+		json_u64(json, task->process);
+		json_u64(json, task->flags);
+		json_u64(json, task->start_ns);
+		json_u64(json, task->end_ns);
+		if (!put_raw_text(json, task->name) ||
+		    !put_command(json, task,
+			max_u64(COMMANDS_COLUMNS / commands,
+			    COMMAND_COLUMNS_LEAST)))
+			return false;
+		json_close(json, ']');
 	}
 	json_close(json, ']');
-	json_new_line(json);
-	json_u64(json_key(json, "stackCount"), i);
-	json_u64(json_key(json, "frameCount"), frames);
-	node_path_free(&path.node_path);
-	return i == stacks->count;
+	json_close(json, '}');
+	return true;
+}
+
+/* Two runs have no time in common, so a comparison has no timeline. */
+static const struct timeline *
+shown_timeline(const struct report *report)
+{
+	const struct timeline *line = report->profile->timeline;
+
+	return report->baseline == NULL && line != NULL &&
+		line->end_ns > line->start_ns ?
+	    line :
+	    NULL;
 }
 
 static bool
@@ -169,9 +226,19 @@ put_profile(
 		if (!put_run(json_key(json, "baseline"), baseline))
 			return false;
 	}
+	open_list(json, "warnings");
+	for (size_t i = 0; i < flame->warnings.count; i++)
+		json_string(json, flame->warnings.lines[i]);
+	json_close(json, ']');
+	json_new_line(json);
+	if (shown_timeline(report) == NULL)
+		json_null(json_key(json, "timeline"));
+	else if (!put_timeline(
+		     json_key(json, "timeline"), shown_timeline(report)))
+		return false;
 	open_list(json, "series");
 	for (size_t i = 0; i < report->nseries; i++)
-		put_series(json, &flame->series[i]);
+		put_series(json, report, &flame->series[i]);
 	json_close(json, ']');
 	open_list(json, "threads");
 	if (!put_threads(json, flame, report->profile, false) ||
@@ -179,8 +246,7 @@ put_profile(
 		!put_threads(json, flame, baseline->profile, true)))
 		return false;
 	json_close(json, ']');
-	if (!put_labels(json, &flame->stacks.labels) ||
-	    !put_stacks(json, flame))
+	if (!put_labels(json, &flame->stacks.labels))
 		return false;
 	json_close(json, '}');
 	return true;
@@ -196,24 +262,59 @@ put_until(struct writer *out, const char *page, const char *mark)
 	return found + strlen(mark);
 }
 
+/* Writes the profile but for its bulk, and takes its size from *room. */
+static bool
+put_measured_profile(
+    struct writer *out, const struct flame *flame, size_t *room)
+{
+	struct json json = { .out = malloc(sizeof(struct writer)) };
+	char *text = NULL;
+	size_t size = 0;
+	FILE *memory = json.out != NULL ? open_memstream(&text, &size) : NULL;
+	bool ok = memory != NULL;
+
+	if (ok) {
+		writer_start(json.out, memory);
+		ok = put_profile(&json, flame, flame->report);
+		ok &= ferror(writer_flush(json.out)) == 0;
+		ok &= fclose(memory) == 0;
+	}
+	if (ok)
+		put_bytes(out, text, size);
+	*room = max_u64(excess(*room, size), DATA_BYTES_LEAST);
+	free(json.out);
+	free(text);
+	return ok;
+}
+
+static bool
+put_page(struct writer *out, const struct flame *flame)
+{
+	const char *page = put_until(out, asset_page, "{{style}}");
+	size_t room = PAGE_BYTES - strlen(asset_script);
+	struct json json = { .out = out };
+
+	put_string(out, asset_style);
+	page = put_until(out, page, "{{profile}}");
+	if (!put_measured_profile(out, flame, &room))
+		return false;
+	page = put_until(out, page, "{{data}}");
+	if (!flame_put_data(&json, flame, shown_timeline(flame->report), room))
+		return false;
+	page = put_until(out, page, "{{script}}");
+	put_string(out, asset_script);
+	put_string(out, page);
+	return true;
+}
+
 static int
 write_page(const struct report *report, struct writer *out)
 {
-	const char *page = asset_page;
-	struct json json = { .out = out };
 	struct flame flame;
 	int status = flame_gather(&flame, report, true);
 
-	if (status == 0) {
-		page = put_until(out, page, "{{style}}");
-		put_string(out, asset_style);
-		page = put_until(out, page, "{{profile}}");
-		if (!put_profile(&json, &flame, report))
-			status = failure_no_memory();
-		page = put_until(out, page, "{{script}}");
-		put_string(out, asset_script);
-		put_string(out, page);
-	}
+	if (status == 0 && !put_page(out, &flame))
+		status = failure_no_memory();
 	flame_free(&flame);
 	return status;
 }
@@ -225,5 +326,6 @@ const struct report_format format_flamegraph = {
 	    { ".svg", "a picture", flame_write_svg } },
 	.settings =
 	    FORMAT_USES_LEAF | FORMAT_USES_FRAMES | FORMAT_USES_BASELINE,
+	.needs_time = true,
 	.write = write_page,
 };

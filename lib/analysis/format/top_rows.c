@@ -244,9 +244,9 @@ draw_paths(struct top_rows *rows, const struct branches *branches)
 	for (uint32_t i = 0; i < branches->count; i++) {
 		const struct branch *branch = &branches->items[i];
 
-		ends[i] = (struct path_end) { i, branch->amount };
+		ends[i] = (struct path_end) { i, branch->now.amount };
 		if (branch->parent != TABLE_NONE)
-			ends[branch->parent].amount -= branch->amount;
+			ends[branch->parent].amount -= branch->now.amount;
 	}
 	qsort(ends, branches->count, sizeof(*ends), heavier_first);
 	for (size_t i = 0; rows->room > 0 && is_shown(rows, ends[i].amount);

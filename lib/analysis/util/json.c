@@ -107,3 +107,9 @@ json_null(struct json *json)
 {
 	put_string(begin_value(json), "null");
 }
+
+struct writer *
+json_raw(struct json *json)
+{
+	return begin_value(json);
+}

@@ -32,5 +32,7 @@ void json_i64(struct json *json, int64_t value);
 void json_real(struct json *json, double value);
 void json_bool(struct json *json, bool value);
 void json_null(struct json *json);
+/* Starts a value that the caller writes itself, to what this returns. */
+struct writer *json_raw(struct json *json);
 
 #endif

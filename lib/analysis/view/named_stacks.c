@@ -258,6 +258,7 @@ add_entry(struct label_cache *c, const struct profile_entry *entry)
 		.leaf = c->node_of[entry->leaf],
 		.samples = entry->samples,
 		.weight = entry->weight,
+		.squares = entry->squares,
 		.entry = (uint32_t)(entry - source->profile->entries),
 		.baseline = source->baseline,
 	};

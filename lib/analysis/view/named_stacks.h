@@ -7,6 +7,7 @@
 
 #include "analysis/view/labels.h"
 #include "analysis/view/pairing.h"
+#include "analysis/view/sampling_error.h"
 #include "analysis/view/tree_walk.h"
 
 struct named_stack {
@@ -14,9 +15,20 @@ struct named_stack {
 	uint32_t process; /* a label, or TABLE_NONE */
 	uint32_t leaf;    /* a node */
 	uint64_t samples, weight;
+	double squares; /* of the weights */
 	uint32_t entry; /* of its profile; after sorting, one of those merged */
 	bool baseline;
 };
+
+/* The amount is the samples' weight if `weighed', and otherwise their number.
+ */
+static inline struct tally
+tally_of_stack(const struct named_stack *stack, bool weighed)
+{
+	return (struct tally) { stack->samples,
+		weighed ? stack->weight : stack->samples,
+		weighed ? stack->squares : (double)stack->samples };
+}
 
 /* The stacks and their tree. A zeroed struct is empty. Set labels.also and
  * labels.by_name before use. */

@@ -35,6 +35,7 @@ merge_if_equal(struct named_stack *into, const struct named_stack *next)
 		return false;
 	into->samples += next->samples;
 	into->weight += next->weight;
+	into->squares += next->squares;
 	return true;
 }
 

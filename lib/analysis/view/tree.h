@@ -36,7 +36,7 @@ struct branch {
 	const struct label *label;
 	uint32_t depth, parent; /* 0 and TABLE_NONE for a root */
 	uint64_t offset;        /* the amount to its left in a flame graph */
-	uint64_t amount, samples, baseline, baseline_samples;
+	struct tally now, baseline;
 	uint64_t self; /* the amount in no callee */
 };
 

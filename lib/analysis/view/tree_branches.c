@@ -18,23 +18,21 @@ close_branches(struct branch_builder *g, size_t depth)
 	while (g->open != TABLE_NONE && items[g->open].depth >= depth) {
 		const struct branch *done = &items[g->open];
 
-		if (done->amount < g->least)
+		if (done->now.amount < g->least)
 			g->branches->count = g->open;
 		g->offset += done->self;
 		g->open = done->parent;
 		if (g->open == TABLE_NONE)
 			break;
-		items[g->open].amount += done->amount;
-		items[g->open].samples += done->samples;
-		items[g->open].baseline += done->baseline;
-		items[g->open].baseline_samples += done->baseline_samples;
+		tally_add(&items[g->open].now, &done->now);
+		tally_add(&items[g->open].baseline, &done->baseline);
 	}
 }
 
 static bool
 add_stack(struct branch_builder *g, const struct named_stacks *stacks,
     const struct named_path *path, const struct named_stack *stack,
-    uint64_t amount)
+    struct tally tally)
 {
 	struct branches *b = g->branches;
 	struct branch *leaf;
@@ -54,14 +52,9 @@ add_stack(struct branch_builder *g, const struct named_stacks *stacks,
 		g->open = (uint32_t)b->count++;
 	}
 	leaf = &b->items[g->open];
-	if (stack->baseline) {
-		leaf->baseline += amount;
-		leaf->baseline_samples += stack->samples;
-	} else {
-		leaf->amount += amount;
-		leaf->self += amount;
-		leaf->samples += stack->samples;
-	}
+	tally_add(stack->baseline ? &leaf->baseline : &leaf->now, &tally);
+	if (!stack->baseline)
+		leaf->self += tally.amount;
 	return true;
 }
 
@@ -81,8 +74,7 @@ tree_branches(const struct named_stacks *stacks, const struct tree_scope *scope,
 		if (tree_holds(scope, stack))
 			ok = named_path_move(&path, stacks, stack) &&
 			    add_stack(&g, stacks, &path, stack,
-				scope->weighed ? stack->weight :
-						 stack->samples);
+				tally_of_stack(stack, scope->weighed));
 	}
 	close_branches(&g, 0);
 	node_path_free(&path.node_path);

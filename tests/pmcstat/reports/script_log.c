@@ -63,11 +63,23 @@ fill(struct pmc_record *r, char **at, uint64_t *chain)
 		r->u.symbol.length = number(at);
 		break;
 	case PMC_RECORD_SAMPLE:
-		r->u.sample.weight = number(at);
+	case PMC_RECORD_WAKEUP:
+		if (r->type == PMC_RECORD_WAKEUP)
+			r->u.sample.woken = (int32_t)number(at);
+		else
+			r->u.sample.weight = number(at);
 		r->u.sample.flags = (uint32_t)number(at);
 		r->u.sample.chain = chain;
 		while (**at == ' ' && r->u.sample.depth < DEPTH_MAX)
 			chain[r->u.sample.depth++] = number(at);
+		break;
+	case PMC_RECORD_FORK:
+		r->u.task.parent_pid = r->u.task.parent_tid =
+		    (int32_t)number(at);
+		break;
+	case PMC_RECORD_SWITCH:
+		r->u.switched.flags = (uint32_t)number(at);
+		r->u.switched.futex = number(at);
 		break;
 	case PMC_RECORD_LOST:
 		r->u.lost.kind = (uint32_t)number(at);

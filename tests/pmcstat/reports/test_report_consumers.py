@@ -206,6 +206,27 @@ class Picture(ReportCase):
         self.assertLess(tints["shrinks"][0], tints["shrinks"][2])
         self.assertEqual(len(set(tints["wavers"])), 1)
 
+    def texts(self, log, *args):
+        """What is written outside the frames."""
+        self.frames(log, *args)
+        return [node.text for node in ElementTree.parse(self.dir / "out.svg").getroot().findall(SVG + "text")]
+
+    def test_command_legend_and_warnings(self):
+        texts = self.texts(flawed().write_cut(self.dir / "cut"))
+        self.assertEqual(texts[0], "app --test")
+        self.assertRegex(texts[1], "^warning: the recording is incomplete")
+        self.assertEqual(texts[-4:], ["not code", "process", "unnamed", "user"])
+        self.assertEqual(self.texts(begun())[-1], "There are no samples to show.")
+
+    def test_what_vanished_is_named(self):
+        old = simple()
+        old.samples(30, "main dropped")
+        old.samples(1, "main missed")
+        old.samples(5, "main", event=old.event("page-faults", "", 1), weight=1)
+        texts = self.texts(simple(), "--baseline", self.log(old, "old"))
+        self.assertRegex(texts[1], "^warning: only the baseline has samples of page-faults")
+        self.assertEqual(texts[-2:], ["grew", "gone: dropped, 30.000 ms in the baseline"])
+
     def titles(self, new, old):
         return [re.sub(r" \((\d+) samples.*; baseline (.*)\)", r" \1 \2", title)
                 for title, _ in self.frames(new, "--baseline", self.log(old, "old"))]

@@ -1,212 +1,345 @@
-/* Draws a tree on a canvas no larger than the window, and finds frames in it. */
-const ROW = 19, NARROWEST = 1.5;
+/* The flame graph. Its own state is only where the pointer and the cursor are. */
+import { Surface, byId, hideTip, showLegend, showStatus, showTip } from "./dom.js";
+import { formatCount, shorten } from "./format.js";
+import { INK } from "./palette.js";
+import { Kind } from "./profile.js";
+import { remembered } from "./util.js";
+/** @import { Actions } from "./actions.js" */
+/** @import { Description } from "./dom.js" */
+/** @import { Match } from "./selection.js" */
+/** @import { Frame, Tree } from "./tree.js" */
+/** @import { View } from "./view.js" */
 
-/* Hue, saturation, and lightness on a light and on a dark page. */
-const TONES = {
-  [Kind.USER]: [28, 88, 72, 60], [Kind.KERNEL]: [172, 48, 68, 54],
-  [Kind.UNNAMED]: [40, 6, 80, 58], [Kind.PROCESS]: [222, 42, 82, 68],
-  [Kind.MARK]: [335, 70, 80, 68], [Kind.ROOT]: [222, 12, 86, 62],
-  match: [266, 85, 78, 76], same: [220, 6, 87, 60],
-};
-const INK = "#15171c";
+/** @typedef {{ frame: Frame, x: number, width: number }} Box */
+/** @typedef {{ frames: Frame[], x: number, width: number }} Crumbs  frames too narrow to tell apart */
 
-class Palette {
-  constructor(dark) {
-    this.dark = dark;
-    /* For what stands on the page itself, or on a faded frame. */
-    this.ink = dark ? "#f4f4f6" : INK;
-    this.known = new Map();
+const ROW = 18, NARROWEST = 1.5;
+
+/**
+ * By depth, from left to right.
+ * @param {Tree} tree
+ * @param {Frame} zoomed
+ * @param {number} width
+ */
+function layOutFrames(tree, zoomed, width) {
+  const scale = width / tree.width(zoomed);
+  const rows = tree.width(zoomed) > 0 ? zoomed.lineage().map(frame => [{ frame, x: 0, width }]) : [];
+  /** @type {Crumbs[][]} */
+  const crumbs = [];
+
+  for (let depth = zoomed.depth; depth < rows.length; depth++) {
+    /** @type {Box[]} */
+    const row = [];
+
+    crumbs[depth + 1] = [];
+    for (const box of rows[depth]) {
+      let { x } = box, run = null;
+
+      for (const frame of tree.children(box.frame)) {
+        const wide = tree.width(frame) * scale;
+
+        if (wide >= NARROWEST) {
+          row.push({ frame, x, width: wide });
+          run = null;
+        } else {
+          if (run === null)
+            crumbs[depth + 1].push(run = { frames: /** @type {Frame[]} */ ([]), x, width: 0 });
+          run.frames.push(frame);
+          run.width += wide;
+        }
+        x += wide;
+      }
+    }
+    if (row.length > 0)
+      rows.push(row);
   }
-
-  tone(name, turn = 0, lift = 0) {
-    const [hue, saturation, light, dark] = TONES[name];
-
-    return `hsl(${hue + turn} ${saturation * (this.dark ? 0.72 : 1)}% ${(this.dark ? dark : light) + lift}%)`;
-  }
-
-  /* The object picks the hue and the name the shade, the same in every profile. */
-  ofLabel(label) {
-    const hash = text => [...text.slice(0, 80)].reduce((h, c) => (h * 31 + c.codePointAt(0)) % 1009, 7) / 1009 - 0.5;
-
-    if (!this.known.has(label))
-      this.known.set(label, this.tone(label.kind,
-        label.kind === Kind.USER ? 30 * hash(baseName(label.object)) + 12 * hash(label.text) : 0,
-        7 * hash(label.text)));
-    return this.known.get(label);
-  }
-
-  ofChange(ratio) {
-    const size = Math.abs(ratio);
-
-    if (ratio === 0)
-      return this.tone("same");
-    return `hsl(${ratio > 0 ? 4 : 214} ${this.dark ? 35 + 45 * size : 85}% ${this.dark ? 66 - 4 * size : 87 - 21 * size}%)`;
-  }
+  return { rows, crumbs };
 }
 
-class Graph {
-  constructor(port, extent, canvas) {
-    this.port = port;
-    this.extent = extent;
-    this.canvas = canvas;
-    this.tree = this.measure = this.palette = this.zoomed = null;
-    this.match = this.cursor = this.hovered = null;
-    /* By depth, the boxes from left to right: { frame, x, width }. */
-    this.rows = [];
-    /* By depth, runs of frames too narrow to tell apart: { frames, x, width }. */
-    this.crumbs = [];
+/**
+ * @param {View} view
+ * @param {Frame} frame
+ * @returns {Description}
+ */
+function describeFrame({ profile, measure, tree }, frame) {
+  const { text, object } = profile.labels[frame.label], lines = measure.describe(frame, "frame");
+
+  if (!measure.series.compared && !tree.inverted && frame.depth > 1)
+    lines.push(`self ${measure.amount(tree.self(frame))}`);
+  return { name: text, lines: object ? [...lines, object] : lines };
+}
+
+/** @param {View} view */
+function graphLegend({ series, palette, profile }) {
+  if (series.compared)
+    return [["grew", palette.ofChange({ verdict: "grew", difference: 2 }, 3)],
+      ["shrank", palette.ofChange({ verdict: "shrank", difference: -2 }, 1)],
+      ["same share", `linear-gradient(90deg, ${[1, -1].map(difference =>
+        `${palette.ofChange({ verdict: "with whole", difference }, 1)} 50%`).join()})`],
+      ["noise", palette.tone("noise")]];
+  return Object.entries({ "user": Kind.USER, "kernel": Kind.KERNEL, "unnamed": Kind.UNNAMED, "not code": Kind.MARK })
+    .filter(([, kind]) => profile.kinds.has(kind)).map(([name, kind]) => [name, palette.tone(kind)]);
+}
+
+export class Graph {
+  /** @param {Actions} actions */
+  constructor(actions) {
+    this.actions = actions;
+    this.view = actions.view;
+    this.surface = new Surface("graph");
+    /** @type {Frame | null} */
+    this.cursor = null;
+    /** @type {Frame | null} */
+    this.hovered = null;
+    this.layOut = remembered(layOutFrames);
+    /** Whether each run of crumbs holds a match. */
+    this.matchedCrumbs = remembered((/** @type {Match | null} */ _match) =>
+      /** @type {WeakMap<Crumbs, boolean>} */ (new WeakMap()));
+    /** The matches that n and N have been through, and the rest to come. */
+    this.tour = remembered(/** @type {(tree: Tree, match: Match) => { seen: Frame[], rest: Iterator<Frame, void> }} */
+      (tree, match) => ({ seen: [], rest: tree.matches(tree.top, match) }));
+    this.scrollOnChange = remembered((/** @type {unknown[]} */ ..._subject) => this.scrollToSubject());
+    this.listen();
   }
 
-  layOut() {
-    const { tree, zoomed } = this;
-    const width = this.width = this.extent.clientWidth;
-    const scale = width / zoomed[tree.side];
+  get layout() {
+    return this.layOut(this.view.tree, this.view.zoomed, this.surface.width);
+  }
 
-    this.rows = zoomed[tree.side] > 0 ? lineage(zoomed).map(frame => [{ frame, x: 0, width }]) : [];
-    this.crumbs = [];
-    for (let depth = zoomed.depth; depth < this.rows.length; depth++) {
-      const row = [], crumbs = this.crumbs[depth + 1] = [];
+  /** @param {View} view */
+  draw(view) {
+    const before = this.view, { state, tree } = view;
 
-      for (const box of this.rows[depth])
-        this.placeChildren(box, scale, row, crumbs);
-      if (row.length > 0)
-        this.rows.push(row);
+    this.view = view;
+    if (tree !== before.tree)
+      this.cursor = this.cursor && tree.inverted === before.tree.inverted ?
+        tree.find(before.tree.pathOf(this.cursor)) : null;
+    if (view.zoomed !== before.zoomed) {
+      this.hovered = null;
+      hideTip();
     }
-    this.extent.style.height = `${this.rows.length > 0 ? (this.rows.length + 1) * ROW : 0}px`;
+    const { rows } = this.layout;
+
+    if (!rows[this.cursor?.depth ?? 0]?.some(box => box.frame === this.cursor))
+      this.cursor = null;
+    this.surface.setHeight(rows.length > 0 ? (rows.length + 1) * ROW : 0);
+    this.scrollOnChange(state.zoom, state.inverted, view.match, view.seriesIndex, state.process, state.thread);
+    showLegend(byId("legend"), graphLegend(view));
+    this.point();
+  }
+
+  /** To the widest match, the zoomed frame, or the end of the start-up code. */
+  scrollToSubject() {
+    const { match, zoomed, tree } = this.view, boxes = this.layout.rows.flat();
+    const widest = boxes.filter(box => match?.labels[box.frame.label]).sort((a, b) => b.width - a.width).at(0);
+    const trunk = boxes.findLast(box => box.width > 0.75 * this.surface.width);
+
+    if (widest !== undefined && widest.frame.depth >= zoomed.depth)
+      this.reveal(widest.frame, 3);
+    else
+      this.reveal(zoomed === tree.root && !tree.inverted ? trunk?.frame ?? zoomed : zoomed, 10);
+  }
+
+  /**
+   * Scrolls until the frame is in view, with some rows below it if they fit.
+   * @param {Frame} frame
+   * @param {number} below
+   */
+  reveal(frame, below) {
+    const { port } = this.surface, y = frame.depth * ROW;
+
+    port.scrollTop = Math.min(Math.max(port.scrollTop, y + (below + 1 - Math.floor(port.clientHeight / ROW)) * ROW),
+      Math.max(y - ROW, 0));
+  }
+
+  /** Shows where the pointer or the cursor is. */
+  point() {
+    showStatus(describeFrame(this.view, this.hovered ?? this.cursor ?? this.view.zoomed));
     this.paint();
   }
 
-  placeChildren(box, scale, row, crumbs) {
-    let x = box.x, run = null;
-
-    for (const frame of this.tree.children(box.frame)) {
-      const width = frame[this.tree.side] * scale;
-
-      if (width >= NARROWEST) {
-        row.push({ frame, x, width });
-        run = null;
-      } else {
-        if (run === null)
-          crumbs.push(run = { frames: [], x, width: 0 });
-        run.frames.push(frame);
-        run.width += width;
-      }
-      x += width;
-    }
-  }
-
   paint() {
-    const { canvas, port, width } = this;
-    const height = Math.min(port.clientHeight, this.extent.clientHeight);
-    const density = devicePixelRatio, top = port.scrollTop;
-    const pen = canvas.getContext("2d");
+    const { pen, top, height, letter } = this.surface.begin(), { rows, crumbs } = this.layout;
+    const ink = this.view.palette.page("text");
 
-    canvas.width = Math.round(width * density);
-    canvas.height = Math.round(height * density);
-    canvas.style.width = `${width}px`;
-    canvas.style.height = `${height}px`;
-    pen.scale(density, density);
-    pen.font = `12px ${getComputedStyle(canvas).getPropertyValue("--mono")}`;
-    pen.textBaseline = "middle";
-    this.letter = pen.measureText("m").width;
     for (let depth = Math.floor(top / ROW); depth * ROW < top + height; depth++) {
       const y = Math.round(depth * ROW - top);
 
-      for (const run of this.crumbs[depth] ?? [])
-        this.paintCrumbs(pen, run, y);
-      for (const box of this.rows[depth] ?? [])
-        this.paintBox(pen, box, y);
+      for (const run of crumbs[depth] ?? [])
+        this.paintCrumbs(pen, run, y, letter, ink);
+      for (const box of rows[depth] ?? [])
+        this.paintBox(pen, box, y, letter, ink);
     }
   }
 
-  /* A match inside shows even where its frame is too narrow to draw. */
-  paintCrumbs(pen, run, y) {
-    if (run.match !== this.match) {
-      run.match = this.match;
-      run.found = this.match !== null && run.frames.some(frame => this.tree.leadsTo(frame, this.match));
-    }
-    pen.globalAlpha = run.found ? 0.6 : this.palette.dark ? 0.25 : 0.5;
-    pen.fillStyle = this.palette.tone(run.found ? "match" : Kind.UNNAMED);
-    pen.fillRect(run.x, y, run.found ? Math.max(run.width, 1) : run.width, ROW - 1);
-    if (run.width > 24 * this.letter) {
+  /**
+   * A match inside shows even where its frame is too narrow to draw.
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Crumbs} run
+   * @param {number} y
+   * @param {number} letter
+   * @param {string} ink
+   */
+  paintCrumbs(pen, run, y, letter, ink) {
+    const { palette, match, tree } = this.view, known = this.matchedCrumbs(match);
+    const found = known.get(run) ?? (match !== null && run.frames.some(frame => tree.leadsTo(frame, match)));
+
+    known.set(run, found);
+    pen.globalAlpha = found ? 0.6 : palette.dark ? 0.25 : 0.5;
+    pen.fillStyle = palette.tone(found ? "match" : Kind.UNNAMED);
+    pen.fillRect(run.x, y, found ? Math.max(run.width, 1) : run.width, ROW - 1);
+    if (run.width > 24 * letter) {
       pen.globalAlpha = 0.75;
-      pen.fillStyle = this.palette.ink;
+      pen.fillStyle = ink;
       pen.fillText(`${formatCount(run.frames.length)} narrow frames`, run.x + 4, y + ROW / 2);
     }
   }
 
-  paintBox(pen, { frame, x, width }, y) {
-    const { palette, match, measure } = this;
-    const label = this.tree.profile.labels[frame.label];
-    const found = match !== null && match.labels[frame.label];
-    const left = Math.round(x), inner = Math.max(Math.round(x + width) - left - (width > 3), 1);
-    const fits = Math.floor((inner - 6) / this.letter);
-    const faded = !found && (match !== null || frame.depth < this.zoomed.depth);
+  /**
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Box} box
+   * @param {number} y
+   * @param {number} letter
+   * @param {string} ink  for what stands on the page itself, or on a faded frame
+   */
+  paintBox(pen, { frame, x, width }, y, letter, ink) {
+    const { palette, match, measure, profile, zoomed, tree } = this.view, label = profile.labels[frame.label];
+    const found = match?.labels[frame.label], left = Math.round(x);
+    const inner = Math.max(Math.round(x + width) - left - Number(width > 3), 1), fits = Math.floor((inner - 6) / letter);
+    /* Among one function's callers, everything belongs to the match. */
+    const faded = !found && ((match !== null && tree.top === tree.root) || frame.depth < zoomed.depth);
 
     pen.globalAlpha = !faded ? 1 : palette.dark ? 0.3 : 0.45;
-    pen.fillStyle = found ? palette.tone("match") :
-      measure.series.compared ? palette.ofChange(measure.change(frame).ratio) : palette.ofLabel(label);
+    pen.fillStyle = found ? palette.tone("match") : !measure.series.compared ? palette.ofLabel(label) :
+      palette.ofChange(measure.change(frame, "frame"), frame.now.sum);
     pen.fillRect(left, y, inner, ROW - 1);
     pen.globalAlpha = faded ? 0.75 : 1;
-    pen.fillStyle = faded ? palette.ink : INK;
+    pen.fillStyle = faded ? ink : INK;
     if (fits >= 3)
       pen.fillText(shorten(label.text, fits), left + 4, y + ROW / 2, inner - 6);
     if (frame === this.cursor || frame === this.hovered) {
+      const line = pen.lineWidth = frame === this.cursor ? 2 : 1;
+
       pen.globalAlpha = 1;
-      pen.strokeStyle = palette.ink;
-      pen.lineWidth = frame === this.cursor ? 2 : 1;
-      pen.strokeRect(left + pen.lineWidth / 2, y + pen.lineWidth / 2,
-        Math.max(inner - pen.lineWidth, 1), ROW - 1 - pen.lineWidth);
+      pen.strokeStyle = ink;
+      pen.strokeRect(left + line / 2, y + line / 2, Math.max(inner - line, 1), ROW - 1 - line);
     }
   }
 
-  frameAt({ clientX, clientY }) {
-    const corner = this.extent.getBoundingClientRect();
-    const x = clientX - corner.left, depth = Math.floor((clientY - corner.top) / ROW);
+  /** @param {MouseEvent} event */
+  frameAt(event) {
+    const { x, y } = this.surface.pointOf(event), { tree, zoomed } = this.view;
+    const depth = Math.floor((y + this.surface.port.scrollTop) / ROW);
+    /** @param {Box | Crumbs} box */
     const isHit = box => x >= box.x && x < box.x + box.width;
-    const box = this.rows[depth]?.find(isHit), run = this.crumbs[depth]?.find(isHit);
+    const run = this.layout.crumbs[depth]?.find(isHit);
 
     if (run === undefined)
-      return box?.frame ?? null;
-    let rest = (x - run.x) / this.width * this.zoomed[this.tree.side];
+      return this.layout.rows[depth]?.find(isHit)?.frame ?? null;
+    let rest = (x - run.x) / this.surface.width * tree.width(zoomed);
 
-    return run.frames.find(frame => (rest -= frame[this.tree.side]) < 0) ?? null;
+    return run.frames.find(frame => (rest -= tree.width(frame)) < 0) ?? null;
   }
 
-  shows(frame) {
-    return this.rows[frame.depth]?.some(box => box.frame === frame) ?? false;
+  /** @param {PointerEvent | null} event */
+  hover(event) {
+    const frame = event === null || event.pointerType === "touch" ? null : this.frameAt(event);
+
+    if (frame !== null && event !== null)
+      showTip(describeFrame(this.view, frame), event);
+    else
+      hideTip();
+    if (frame !== this.hovered) {
+      this.hovered = frame;
+      this.surface.canvas.style.cursor = frame === null ? "" : "pointer";
+      this.point();
+    }
   }
 
-  /* The frame that an arrow key leads to: for ArrowDown, the widest child. */
+  /** @param {Frame} frame */
+  moveCursor(frame) {
+    this.cursor = frame;
+    this.hovered = null;
+    hideTip();
+    this.reveal(frame, 1);
+    this.point();
+  }
+
+  /**
+   * The frame that an arrow key leads to: for ArrowDown, the widest child.
+   * @param {Frame} frame
+   * @param {string} key
+   */
   neighbour(frame, key) {
-    const row = this.rows[frame.depth] ?? [];
-    const at = row.findIndex(box => box.frame === frame);
+    const { rows } = this.layout, row = rows[frame.depth] ?? [];
 
     if (key === "ArrowUp")
       return frame.parent ?? frame;
     if (key !== "ArrowDown")
-      return row[at + (key === "ArrowLeft" ? -1 : 1)]?.frame ?? frame;
-    return (this.rows[frame.depth + 1] ?? []).filter(box => box.frame.parent === frame)
-      .reduce((a, b) => b.width > a.width ? b : a, { frame, width: 0 }).frame;
+      return row[row.findIndex(box => box.frame === frame) + (key === "ArrowLeft" ? -1 : 1)]?.frame ?? frame;
+    return (rows[frame.depth + 1] ?? []).filter(box => box.frame.parent === frame)
+      .reduce((a, b) => b.width > a.width ? b : a, { frame, x: 0, width: 0 }).frame;
   }
 
-  /* The matches that are drawn, widest first. */
-  matches() {
-    return this.rows.flat().filter(box => this.match?.labels[box.frame.label])
-      .sort((a, b) => b.width - a.width).map(box => box.frame);
+  /**
+   * Goes to the next match or the one before, however narrow it is.
+   * @param {1 | -1} step
+   */
+  stepThroughMatches(step) {
+    const { tree, match } = this.view;
+
+    if (match === null)
+      return;
+    const { seen, rest } = this.tour(tree, match), next = seen.findIndex(frame => frame === this.cursor) + step;
+    const more = next >= seen.length || seen.length === 0 ? rest.next().value : undefined;
+
+    if (more !== undefined)
+      seen.push(more);
+    const frame = seen.at(Math.max(next, -1) % seen.length);
+
+    if (frame !== undefined) {
+      this.actions.bringIntoView(frame);
+      this.moveCursor(frame);
+    }
   }
 
-  /* The deepest frame that holds most of the width: start-up code ends there. */
-  trunkEnd() {
-    return this.rows.flat().findLast(box => box.width > 0.75 * this.width)?.frame ?? this.zoomed;
+  /**
+   * Returns whether the key meant anything.
+   * @param {string} key
+   */
+  takeKey(key) {
+    const { zoomed, chosen } = this.view, frame = this.cursor ?? zoomed;
+
+    if (key.startsWith("Arrow"))
+      this.moveCursor(this.cursor === null ? zoomed : this.neighbour(frame, key));
+    else if (key === "Enter")
+      this.actions.zoom(frame);
+    else if (key === " " && frame.label === chosen)
+      this.actions.dropFunction();
+    else if (key === " " && frame.depth > 0)
+      this.actions.chooseFunction(frame.label, { noTable: false });
+    else
+      return false;
+    return true;
   }
 
-  /* Scrolls until the frame is in view, with some rows below it if they fit. */
-  reveal(frame, below) {
-    const { port } = this, y = frame.depth * ROW;
+  listen() {
+    const { canvas, port } = this.surface;
+    let byTouch = false;
 
-    port.scrollTop = Math.min(Math.max(port.scrollTop, y + (below + 1) * ROW - port.clientHeight),
-      Math.max(y - ROW, 0));
+    canvas.onpointermove = event => this.hover(event);
+    canvas.onpointerleave = () => this.hover(null);
+    canvas.onpointerdown = event => byTouch = event.pointerType === "touch";
+    canvas.onclick = event => {
+      const frame = this.frameAt(event);
+
+      /* A finger cannot hover, so its first tap only tells about the frame. */
+      if (frame !== null && byTouch && frame !== this.cursor)
+        this.moveCursor(frame);
+      else if (frame !== null)
+        this.actions.zoom(this.cursor = frame);
+    };
+    port.onscroll = () => this.hovered === null ? this.paint() : this.hover(null);
+    new ResizeObserver(() => this.draw(this.view)).observe(port);
   }
 }
-
