@@ -623,7 +623,8 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 			s->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW;
 		else
 			s->flags |= PMC_SAMPLE_TRUNCATED;
-		if (sampled != 0 && (s->flags & PMC_SAMPLE_USER))
+		if (sampled != 0 && (s->flags & PMC_SAMPLE_USER) &&
+		    chain[0] - HOTSPOT_METHODS_START >= HOTSPOT_METHODS_SIZE)
 			chain[0] = sampled;
 		s->chain = chain;
 		s->depth = list.count;

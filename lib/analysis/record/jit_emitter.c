@@ -62,13 +62,20 @@ int
 jit_emitter_add(struct symbol_emitter *e, struct image *image, uint64_t address)
 {
 	struct emit_state *const state = emit_state_of(image);
-	const struct jit_function f =
-	    jit_source_find(image->jit, address, e->now_ns);
+	struct jit_function f = jit_source_find(image->jit, address, e->now_ns);
+	const struct jitdump *const dump = image->jit->dump;
 	const bool has_map = image->jit->map->lines > 0;
 	uint32_t at;
 
 	if (state == NULL)
 		return failure_no_memory();
+	/* Readers give earlier samples the first name that an address gets. */
+	if (dump != NULL && dump->names.count != state->dumped) {
+		state->dumped = dump->names.count;
+		if (jit_emitter_collect(e, image, false) < 0)
+			return -1;
+		f = jit_source_find(image->jit, address, e->now_ns);
+	}
 	if (send(e, image, &f, address) < 0)
 		return -1;
 	if (f.symbol != NULL && !jit_source_lags(image->jit, e->now_ns))
@@ -107,7 +114,7 @@ settle(struct symbol_emitter *e, struct image *image,
 	struct jit_function f;
 	uint64_t first_id;
 
-	if (!last && jit_source_lags(source, p->last_ns))
+	if (!last && jit_source_lags(source, p->first_ns))
 		return 1;
 	f = jit_source_find(source, p->address, p->first_ns);
 	/* Some runtimes write their map only as they exit. */
@@ -122,6 +129,8 @@ settle(struct symbol_emitter *e, struct image *image,
 		return send_line(e, image, &f, p->address);
 	if (send(e, image, &f, p->address) < 0)
 		return -1;
+	if (!last && jit_source_lags(source, p->last_ns))
+		return 1;
 	f = jit_source_find(source, p->address, p->last_ns);
 	if (has_map || f.dump == NULL || image->emit_state->told_of_doubts ||
 	    (f.id == first_id &&

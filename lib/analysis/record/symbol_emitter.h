@@ -18,6 +18,8 @@ struct emit_state {
 	struct jit_pending *jit_pending; /* in place of `pending' */
 	size_t npending, pending_capacity;
 	bool loading; /* its symbols are not yet all read */
+	size_t
+	    dumped; /* how many functions its jitdump was last seen to list */
 	bool told_of_doubts;
 };
 

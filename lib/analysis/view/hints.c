@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "analysis/elf/debug_package.h"
+#include "analysis/util/front_end.h"
 #include "analysis/util/number_text.h"
 #include "base/macros.h"
 #include "base/table.h"
@@ -36,7 +37,14 @@ struct rule {
 	/* The cause and the remedy. With neither, the samples get no hint. */
 	const char *text;
 	void (*describe)(const struct profile_object *, struct hint_text *);
+	const char
+	    *unless;    /* a function whose presence shows the cause absent */
+	bool automatic; /* the tool can apply the remedy as it records */
 };
+
+#define JIT "\\[jit]"
+#define PYTHON(minor) "?(lib)python" minor "?([a-z])?(.so*)"
+#define NODE "?(lib)node?(js)?(.so*)"
 
 static void
 describe_stripped(const struct profile_object *object, struct hint_text *out)
@@ -57,7 +65,37 @@ static const struct rule rules[] = {
 	{ SYMPTOM_CUT, .function = "?(runtime.)asmcgocall?(.abi0)",
 	    .text =
 		"C code called through cgo overwrote the frame pointer, the only link to its Go callers; build it with CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer'" },
-	/* Rules for language runtimes go above this line. */
+	{ SYMPTOM_RUNS, .object = PYTHON("@(2.7|3.[0-9]|3.1[01])"),
+	    .text =
+		"the stacks have no Python functions, as before 3.12 Python keeps its frames where a sample cannot copy them; use Python 3.12 or later" },
+	{ SYMPTOM_RUNS, .object = PYTHON("3.@(1[2-9]|[2-9][0-9])"),
+	    .unless = "py::*",
+	    .text =
+		"the stacks have no Python functions; run Python with -X perf",
+	    .automatic = true },
+	{ SYMPTOM_CUT, JIT, .runtime = PYTHON("3*"), .unless = "py::*",
+	    .text =
+		"Python's /tmp/perf-PID.map is missing; keep it until the report is made",
+	    .automatic = true },
+	{ SYMPTOM_CUT, JIT, .runtime = "libjvm.so",
+	    .text =
+		"the JVM's memory was not read, and its code keeps no frame pointer; run java with -XX:+PreserveFramePointer",
+	    .automatic = true },
+	{ SYMPTOM_UNNAMED, JIT, .runtime = "libjvm.so",
+	    .text =
+		"the JVM has not listed its code; while it still runs, run `jcmd PID Compiler.perfmap' and make the report again",
+	    .automatic = true },
+	{ SYMPTOM_UNNAMED, JIT, .runtime = NODE,
+	    .text =
+		"Node has not listed its code; run node with --perf-basic-prof --interpreted-frames-native-stack",
+	    .automatic = true },
+	{ SYMPTOM_UNNAMED, JIT, .runtime = "lib@(coreclr|clrjit).so",
+	    .text =
+		".NET has not listed its code; run it with DOTNET_PerfMapEnabled=2 DOTNET_PerfMapStubGranularity=2",
+	    .automatic = true },
+	{ SYMPTOM_UNNAMED, JIT,
+	    .text =
+		"they are in generated code, which has names only if its runtime writes /tmp/perf-PID.map or a jitdump; see pmc.runtimes(7)" },
 	{ SYMPTOM_UNNAMED, .object = "\\[*" },
 	{ SYMPTOM_UNNAMED, .describe = describe_stripped },
 };
@@ -224,6 +262,15 @@ is_large(const struct profile *p, uint64_t samples)
 	    samples >= p->quality.samples / SHARE_DIVISOR;
 }
 
+static bool
+has_function(const struct profile *p, const char *pattern)
+{
+	for (size_t i = 0; pattern != NULL && i < p->nfunctions; i++)
+		if (matches(pattern, p->functions[i].name))
+			return true;
+	return false;
+}
+
 /* A rule with a fixed text gets one hint; any other, one for each object. */
 static void
 give_for_rule(const struct rule_counts *t, size_t r, hint_fn *take, void *arg)
@@ -241,8 +288,13 @@ give_for_rule(const struct rule_counts *t, size_t r, hint_fn *take, void *arg)
 		rule->describe(&p->objects[i], &described);
 		give(p, samples[i], rule->symptom, described.text, take, arg);
 	}
-	if (rule->text != NULL && is_large(p, total))
-		give(p, total, rule->symptom, rule->text, take, arg);
+	if (rule->text == NULL || !is_large(p, total) ||
+	    has_function(p, rule->unless))
+		return;
+	(void)snprintf(described.text, sizeof(described.text), "%s%s%s",
+	    rule->text, rule->automatic ? ", or " : "",
+	    rule->automatic ? front_end->runtime_support : "");
+	give(p, total, rule->symptom, described.text, take, arg);
 }
 
 static void
