@@ -43,6 +43,21 @@ static const struct cfi_row interpreter_entry_rows[] = {
 	ENTRY_ROW(.source = 0),
 };
 
+/* The stub that guards a method's entry keeps -1 under its return address. */
+static const struct cfi_row barrier_row = { .kind = ROW_CALL,
+	.count = 1,
+	.simple = true,
+	.inferred = true,
+	.cfa = { .base = FROM_REGISTER, .source = X86_FP, .offset = 24 },
+	.pc = { .load = true, .offset = -8 },
+	.saved = { { .target = X86_FP, .load = true, .offset = -24 } } };
+
+static const struct cfi_row frameless_row = { .kind = ROW_CALL,
+	.simple = true,
+	.inferred = true,
+	.cfa = { .base = FROM_REGISTER, .source = X86_SP, .offset = 8 },
+	.pc = { .load = true, .offset = -8 } };
+
 struct subject {
 	const struct jit_frame *frame;
 	struct jit_source *source;
@@ -241,6 +256,47 @@ find_interpreted_method(const struct subject *s, uint64_t *address)
 		*address = found;
 }
 
+/* An adapter moves the stack, which matters to all but the interpreter. */
+static bool
+returns_to_interpreter(const struct subject *s)
+{
+	struct stack_copy stack = *s->frame->stack;
+	const struct hotspot_blob *blob;
+	uint64_t top;
+
+	return s->frame->exact && stack_read(&stack, s->frame->sp, &top) &&
+	    process_mapping(s->frame->process, top) != NULL &&
+	    hotspot_find(s->source->jvm, top, s->frame->time_ns, &blob) !=
+	    NULL &&
+	    blob->is_interpreter;
+}
+
+/* Settles what the address alone cannot: `row' is what that gave, or NULL. */
+static const struct cfi_row *
+hotspot_row(
+    const struct subject *s, const struct cfi_row *row, uint64_t *address)
+{
+	struct stack_copy stack = *s->frame->stack;
+	uint64_t word;
+
+	if (s->function.blob->is_interpreter) {
+		if (row == NULL)
+			return &interpreter_entry_rows[return_address_on_top(
+			    s->frame)];
+		find_interpreted_method(s, address);
+		return row;
+	}
+	if (row != NULL && row->kind != ROW_NONE)
+		return row;
+	if (strstr(s->function.symbol->name, "adapters") != NULL &&
+	    returns_to_interpreter(s))
+		return &frameless_row;
+	return stack_read(&stack, s->frame->fp + 8, &word) &&
+		word == UINT64_MAX ?
+	    &barrier_row :
+	    row;
+}
+
 static uint32_t
 intern_row(struct jit_rows *rows, const struct cfi_row *row)
 {
@@ -264,6 +320,7 @@ jit_find_row(const struct jit_frame *frame, uint64_t *address)
 	const struct image *const file = frame->in->image;
 	struct subject s = { .frame = frame,
 		.source = process_jit_source(frame->machine, frame->process) };
+	const struct cfi_row *found;
 	struct jit_rows *rows;
 	struct cfi_row row;
 	uint64_t id, key;
@@ -286,11 +343,9 @@ jit_find_row(const struct jit_frame *frame, uint64_t *address)
 		if (id != 0 && at != TABLE_NONE)
 			(void)table_add(&rows->by_address, key, at);
 	}
-	if (s.function.blob == NULL || !s.function.blob->is_interpreter ||
-	    frame->machine->architecture != EM_X86_64)
-		return at < rows->count ? &rows->items[at] : without_row(frame);
-	if (at >= rows->count)
-		return &interpreter_entry_rows[return_address_on_top(frame)];
-	find_interpreted_method(&s, address);
-	return &interpreter_row;
+	found = at < rows->count ? &rows->items[at] : NULL;
+	if (s.function.blob != NULL &&
+	    frame->machine->architecture == EM_X86_64)
+		found = hotspot_row(&s, found, address);
+	return found != NULL ? found : without_row(frame);
 }
