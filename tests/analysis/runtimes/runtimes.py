@@ -63,6 +63,13 @@ def dotnet_command():
     return [dotnet, program]
 
 
+def while_it_uses(pid, seconds):
+    """A command that ends once the process has used that much more CPU time."""
+    used = f"awk '{{print $14 + $15}}' /proc/{pid}/stat"
+    return ["sh", "-c", f"end=$(($({used}) + {round(seconds * 100)}));"
+                        f"while [ $({used}) -lt $end ]; do sleep 0.1; done"]
+
+
 def path_in(stack):
     """The subject's own functions in a stack, as in "main left left_leaf"."""
     return " ".join(re.findall(

@@ -4,7 +4,7 @@ import re
 import unittest
 from pathlib import Path
 
-from runtimes import PERF, X86, RuntimeCase
+from runtimes import PERF, X86, RuntimeCase, while_it_uses
 from support import need, workload
 
 
@@ -75,7 +75,7 @@ class LateMap(RuntimeCase):
                 "ctypes.CFUNCTYPE(None)(at)()")
         process = self.start("/usr/bin/python3", "-c", loop)
         address = process.stdout.readline().strip()
-        self.record("-p", process.pid, "--duration", "0.3")
+        self.record("-p", process.pid, *while_it_uses(process.pid, 0.1))
         process.kill()
         self.assertIn(address, "".join(self.folded()))
         listing = Path(f"/tmp/perf-{process.pid}.map")

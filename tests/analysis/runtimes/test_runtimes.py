@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 from runtimes import (PERF, SUBJECTS, X86, RuntimeCase, dotnet_command, every, java_classes,
-                      path_in, pythons)
+                      path_in, pythons, while_it_uses)
 from support import need
 
 SCRIPT = SUBJECTS / "paths.py"
@@ -127,7 +127,7 @@ class Java(RuntimeCase):
         for java in every("java"):
             with self.subTest(java):
                 process = self.running(java, "-XX:-Inline")
-                self.record("-p", process.pid, "--duration", "0.6")
+                self.record("-p", process.pid, *while_it_uses(process.pid, 0.4))
                 process.kill()
                 self.assert_known_paths(self.folded(), OUTER)
 
@@ -141,7 +141,7 @@ class Java(RuntimeCase):
         process = self.running(java, "-XX:+UsePerfData")
         self.addCleanup(Path(f"/tmp/perf-{process.pid}.map").unlink, missing_ok=True)
         self.command(*PERF, "-F", "2000", "-g",
-                     "-p", process.pid, "sleep", "0.5")
+                     "-p", process.pid, *while_it_uses(process.pid, 0.4))
         self.assertFalse(any(map(path_in, self.folded("-i", "perf.data"))))
         self.assertRegex(self.notes, "unnamed: .*(jcmd PID Compiler.perfmap|pmc.runtimes)")
         self.command(java.resolve().with_name("jcmd"), process.pid, "Compiler.perfmap")
