@@ -54,7 +54,8 @@ class Files(RuntimeCase):
         node = every("node")[0]
         self.assertIn("perf", self.left_by(node, "--perf-basic-prof", "-e", PID))
         self.assertIn("jit", self.left_by(node, "-e", PID, NODE_OPTIONS="--perf-prof"))
-        self.assertIn("isolate", self.left_by("sh", "-c", f"'{node}' --prof -e '{PID}'; :"))
+        for option, kinds in {"--prof": {"isolate"}, "--perf-basic-prof": {"perf"}, "--jitless": set()}.items():
+            self.assertEqual(self.left_by("sh", "-c", f"'{node}' {option} -e '{PID}'; :"), kinds)
 
     def test_another_process_s_file_stays(self):
         other = self.start("cat")

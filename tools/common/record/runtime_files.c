@@ -18,9 +18,9 @@ enum { ANCESTORS_MAX = 64 };
 
 struct descendant {
 	struct task_entry task;
-	bool expected;  /* the program that it runs writes files for us */
-	bool has_files; /* that, or an earlier program of this process, does */
-	char *dump;     /* the path of its jitdump, or NULL */
+	unsigned expected; /* the files that its program writes for us */
+	bool has_map;      /* that, or an earlier program of it, wrote one */
+	char *dump;        /* the path of its jitdump, if that is ours */
 	uint64_t ended_ns;
 };
 
@@ -98,7 +98,7 @@ remove_process(struct runtime_files *f, struct descendant *d)
 	char map[32];
 
 	(void)snprintf(map, sizeof(map), "/tmp/perf-%d.map", d->task.id);
-	if (d->has_files)
+	if (d->has_map)
 		remove_if_new(f, AT_FDCWD, map);
 	if (d->dump != NULL) {
 		remove_if_new(f, AT_FDCWD, d->dump);
@@ -127,10 +127,17 @@ find(struct runtime_files *f, int32_t pid, bool ask_proc)
 }
 
 static void
+expect(struct descendant *d, unsigned kinds)
+{
+	d->expected = kinds;
+	d->has_map = (kinds & RUNTIME_FILE_MAP) != 0;
+}
+
+static void
 take_fork(struct runtime_files *f, const struct pmc_record *record)
 {
 	struct descendant *d = task_table_find(&f->processes, record->pid);
-	bool expected;
+	unsigned expected;
 
 	if (d != NULL && d->ended_ns != 0)
 		remove_process(f, d);
@@ -139,7 +146,7 @@ take_fork(struct runtime_files *f, const struct pmc_record *record)
 	expected = d->expected;
 	if (task_table_find(&f->processes, record->pid) == NULL &&
 	    (d = pmci_task_add(&f->processes, record->pid)) != NULL)
-		d->expected = d->has_files = expected;
+		expect(d, expected);
 }
 
 static void
@@ -170,7 +177,7 @@ runtime_files_observe(struct runtime_files *f, const struct pmc_record *record)
 	    (d = find(f, record->pid, false)) == NULL)
 		return;
 	if (record->type == PMC_RECORD_EXEC)
-		d->expected = false;
+		d->expected = 0;
 	else if (record->type == PMC_RECORD_EXIT &&
 	    (record->u.task.flags & PMC_TASK_PROCESS))
 		d->ended_ns = record->time_ns;
@@ -178,9 +185,9 @@ runtime_files_observe(struct runtime_files *f, const struct pmc_record *record)
 		return;
 	/* A program that generates code for reasons of its own keeps its map.
 	 */
-	if (!d->expected && strcmp(path, "//anon") == 0)
-		d->has_files = false;
-	if (d->expected && d->dump == NULL &&
+	if (d->expected == 0 && strcmp(path, "//anon") == 0)
+		d->has_map = false;
+	if ((d->expected & RUNTIME_FILE_DUMP) && d->dump == NULL &&
 	    jitdump_pid_of(path) == record->pid)
 		d->dump = strdup(path);
 }
@@ -192,12 +199,12 @@ runtime_files_is_of_command(struct runtime_files *f, int32_t pid)
 }
 
 void
-runtime_files_expect(struct runtime_files *f, int32_t pid)
+runtime_files_expect(struct runtime_files *f, int32_t pid, unsigned kinds)
 {
 	struct descendant *const d = find(f, pid, false);
 
 	if (d != NULL)
-		d->expected = d->has_files = true;
+		expect(d, kinds);
 }
 
 void

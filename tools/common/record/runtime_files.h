@@ -6,6 +6,9 @@
 
 #include "base/task_table.h"
 
+#define RUNTIME_FILE_MAP 0x1u  /* /tmp/perf-PID.map */
+#define RUNTIME_FILE_DUMP 0x2u /* jit-PID.dump, and V8's logs beside it */
+
 struct runtime_files {
 	char *const *command;
 	int32_t command_pid;         /* or 0 */
@@ -20,8 +23,9 @@ void runtime_files_observe(
     struct runtime_files *files, const struct pmc_record *record);
 /* Whether the process is the command, or descends from it. */
 bool runtime_files_is_of_command(struct runtime_files *files, int32_t pid);
-/* Says that the files of such a process, and of its forks, are our doing. */
-void runtime_files_expect(struct runtime_files *files, int32_t pid);
+/* Says which files of such a process, and of its forks, are our doing. */
+void runtime_files_expect(
+    struct runtime_files *files, int32_t pid, unsigned kinds);
 /* Also frees what it holds. */
 void runtime_files_remove_all(struct runtime_files *files);
 

@@ -16,45 +16,62 @@ enum { VARIABLES_MAX = 2 };
 
 struct variable {
 	const char *name, *value;
-	bool is_list; /* ours go before the user's, so that theirs prevail */
-	const char
-	    *gist; /* of the value, for the notice; or NULL for all of it */
+	/* Ours go before the user's, so that theirs prevail. */
+	bool is_list;
+	/* What the notice shows of the value; NULL for all of it. */
+	const char *gist;
 };
 
 /* The patterns are fnmatch(3)'s, with FNM_EXTMATCH. */
 static const struct setting {
 	const char *title, *cost;
 	struct variable variables[VARIABLES_MAX];
-	/* NAME=VALUE, or an argument, by which the user has made the choice. */
+	/* A NAME=VALUE, or an argument, with which nothing is set. */
 	const char *own_variable, *own_argument;
+	/* The files that it causes, but for an argument that asks for each. */
+	unsigned files;
+	const char *map_argument, *dump_argument;
 } settings[RUNTIME_COUNT] = {
-	[RUNTIME_PYTHON] = { "Python",
-	    "calls may be 10 to 20% slower, and deep recursion uses the C stack",
-	    { { "PYTHONPERFSUPPORT", "1" } },
-	    "PYTHON@(PERFSUPPORT|_PERF_JIT_SUPPORT)=?*", "?(-X)perf?(_jit)" },
+	[RUNTIME_PYTHON] = { .title = "Python",
+	    .cost =
+		"calls may be 10 to 20% slower, and recursion may fail at a depth of 5000",
+	    .variables = { { "PYTHONPERFSUPPORT", "1" } },
+	    .own_variable = "PYTHON@(PERFSUPPORT|_PERF_JIT_SUPPORT)=?*",
+	    .files = RUNTIME_FILE_MAP,
+	    .map_argument = "?(* )?(-X)perf?( *)" },
 	/* The map is written at once; the dump has lines, but comes late. */
-	[RUNTIME_NODE] = { "Node",
-	    "it starts and compiles more slowly, and keeps two files in its directory while it runs",
-	    { { "NODE_OPTIONS",
+	[RUNTIME_NODE] = { .title = "Node",
+	    .cost =
+		"it starts and compiles more slowly, and keeps two files in its directory while it runs",
+	    .variables = { { "NODE_OPTIONS",
 		"--perf-basic-prof --perf-prof --interpreted-frames-native-stack",
 		true } },
-	    "NODE_OPTIONS=*--@(?(no-)perf[-_]|jitless)*",
-	    "--@(?(no-)perf[-_]@(basic|prof)*|jitless|prof|log[-_]@(all|code|deopt|ic|maps))" },
-	/* Before Java 17, the JVM would refuse to start for the unknown flag.
-	 */
-	[RUNTIME_JVM] = { "the JVM",
-	    "compiled code may be a few percent slower",
-	    { { "JAVA_TOOL_OPTIONS",
+	    .own_variable = "NODE_OPTIONS=*--@(?(no-)perf[-_]|jitless)*",
+	    .own_argument =
+		"--@(?(no-)perf[-_]@(basic|prof)*|jitless|prof|log[-_]@(all|code|deopt|ic|maps))",
+	    .files = RUNTIME_FILE_MAP | RUNTIME_FILE_DUMP,
+	    .map_argument = "*--perf[-_]basic[-_]prof*",
+	    .dump_argument = "*--perf[-_]prof*" },
+	/* An older JVM would refuse to start for the flag it does not know. */
+	[RUNTIME_JVM] = { .title = "the JVM",
+	    .cost = "compiled code may be a few percent slower",
+	    .variables = { { "JAVA_TOOL_OPTIONS",
 		"-XX:+PreserveFramePointer -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-IgnoreUnrecognizedVMOptions",
 		true,
 		"-XX:+PreserveFramePointer -XX:+DumpPerfMapAtExit ..." } },
-	    "@(JAVA_TOOL|JDK_JAVA|_JAVA)_OPTIONS=*@(DumpPerfMapAtExit|IgnoreUnrecognized)*",
-	    "*-XX:[-+]DumpPerfMapAtExit*" },
+	    .own_variable =
+		"@(JAVA_TOOL|JDK_JAVA|_JAVA)_OPTIONS=*DumpPerfMapAtExit*",
+	    .own_argument = "*-XX:[-+]DumpPerfMapAtExit*",
+	    .files = RUNTIME_FILE_MAP,
+	    .map_argument = "*-XX:+DumpPerfMapAtExit*" },
 	/* .NET 10 breaks off its dump at the first whole block of stubs. */
-	[RUNTIME_DOTNET] = { ".NET", "it starts and compiles more slowly",
-	    { { "DOTNET_PerfMapEnabled", "2" },
+	[RUNTIME_DOTNET] = { .title = ".NET",
+	    .cost = "it starts and compiles more slowly",
+	    .variables = { { "DOTNET_PerfMapEnabled", "2" },
 		{ "DOTNET_PerfMapStubGranularity", "2" } },
-	    "@(DOTNET|COMPlus)_PerfMapEnabled=?*", NULL },
+	    .own_variable = "@(DOTNET|COMPlus)_PerfMapEnabled=?*",
+	    .own_argument = "*@(DOTNET|COMPlus)_PerfMapEnabled=*",
+	    .files = RUNTIME_FILE_DUMP },
 };
 
 struct runtime_support {
@@ -109,10 +126,8 @@ set_all(struct runtime_support *s, char *const *command)
 	for (size_t r = RUNTIME_NONE + 1; r < RUNTIME_COUNT; r++) {
 		const struct variable *const variables = settings[r].variables;
 
-		/* "perf" may be an argument of anything, but does no harm. */
 		s->set[r] = !any_matches(settings[r].own_variable, environ) &&
-		    (r == RUNTIME_PYTHON ||
-			!any_matches(settings[r].own_argument, command + 1));
+		    !any_matches(settings[r].own_argument, command + 1);
 		for (size_t i = 0; s->set[r] && i < VARIABLES_MAX; i++)
 			if (variables[i].name != NULL &&
 			    !set_variable(s, &variables[i]))
@@ -149,22 +164,34 @@ runtime_support_follow(struct runtime_support *s, int32_t pid)
 		s->files.command_pid = pid;
 }
 
-/* Whether the process would have written its files without us. */
+/* For a process that has gone, the command's own arguments stand in. */
 static bool
-has_own_argument(const struct runtime_support *s, int32_t pid, enum runtime r)
+has_argument(const struct runtime_support *s, int32_t pid, const char *pattern)
 {
 	char text[16384] = "";
 
-	if (settings[r].own_argument == NULL)
+	if (pattern == NULL)
 		return false;
 	if (!pmci_proc_read(pid, 0, "cmdline", text, sizeof(text) - 1) ||
 	    text[0] == '\0')
-		return any_matches(
-		    settings[r].own_argument, s->files.command + 1);
+		return any_matches(pattern, s->files.command + 1);
 	for (const char *at = text; *at != '\0'; at += strlen(at) + 1)
-		if (fnmatch(settings[r].own_argument, at, FNM_EXTMATCH) == 0)
+		if (fnmatch(pattern, at, FNM_EXTMATCH) == 0)
 			return true;
 	return false;
+}
+
+static unsigned
+files_caused(
+    const struct runtime_support *s, int32_t pid, const struct setting *setting)
+{
+	unsigned files = setting->files;
+
+	if (has_argument(s, pid, setting->map_argument))
+		files &= ~RUNTIME_FILE_MAP;
+	if (has_argument(s, pid, setting->dump_argument))
+		files &= ~RUNTIME_FILE_DUMP;
+	return files;
 }
 
 static const char *
@@ -202,10 +229,10 @@ runtime_support_observe(
 		return NULL;
 	minor = runtime_python_minor(map->path);
 	if ((minor >= 0 && minor < PYTHON_MINOR_WITH_FRAMES) ||
-	    !runtime_files_is_of_command(&s->files, record->pid) ||
-	    has_own_argument(s, record->pid, r))
+	    !runtime_files_is_of_command(&s->files, record->pid))
 		return NULL;
-	runtime_files_expect(&s->files, record->pid);
+	runtime_files_expect(
+	    &s->files, record->pid, files_caused(s, record->pid, &settings[r]));
 	if (s->told[r] || (r == RUNTIME_PYTHON && minor < 0))
 		return NULL;
 	s->told[r] = true;
