@@ -16,12 +16,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cases.stacks import ENTRY, output_of
-from harness import BUILD, SOURCE, WORK, Command, Row, need
+from harness import BUILD, SOURCE, WORK, Command, Row, need, race
 from programs import SOURCES
 
 PMC = BUILD / "bin/pmc"
 SUBJECTS = SOURCE / "tests/analysis/runtimes/subjects"
 HERTZ = "2000"
+PERFS_HERTZ = "500"  # as it is slow to unwind
 OWN_FUNCTION = re.compile(
     r"(?:py::|JS:\W*o?\W*|Paths[.:]+)([mM]ain|left|right|by_key|left_leaf|right_leaf)\b")
 TRUE_PATHS = ("main left left_leaf ", "main right by_key right_leaf ")
@@ -107,7 +108,7 @@ def ours(command: Command) -> list[Sample]:
 def perfs(runtime: Runtime, command: Command) -> list[Sample]:
     settings = [f"{name}={value}" for name, value in runtime.switches.items()]
     output_of("env", *settings, "perf", "record", "-N", "--no-bpf-event", "-k", "mono", "-e", "cpu-clock",
-              "-F", HERTZ, "-m", "16M", "--call-graph", runtime.call_graph, "-o", "raw.data", "--", *command)
+              "-F", PERFS_HERTZ, "-m", "16M", "--call-graph", runtime.call_graph, "-o", "raw.data", "--", *command)
     output_of("perf", "--buildid-dir", WORK / "ids", "inject", "--jit", "-i", "raw.data", "-o", "jit.data")
     text = output_of("perf", "script", "-i", "jit.data", "--no-inline", "--max-stack", "4096",
                      "-F", "pid,ip,sym,dso")
@@ -172,6 +173,10 @@ def compare(runtime: Runtime) -> Iterator[Row]:
     yield Row(f"False callers: {runtime.name}", f"{false_callers(known):.2%}",
               ", ".join(f"{name} {false_callers(runs[1]):.2%}" for name, runs in peers.items()),
               f"{len(known)} samples", "under 0.1%", false_callers(known) < 0.001)
+    on, off = race([[PMC, "record", *option, "--", *runtime.real]
+                    for option in ([], ["--no-runtime-support"])], 3)
+    yield Row(f"CPU with runtime support: {runtime.name}", f"{on.cpu:.2f} s", f"without {off.cpu:.2f} s",
+              f"{on.cpu / off.cpu:.2f} times", "", None)
 
 
 def run() -> Iterator[Row]:
