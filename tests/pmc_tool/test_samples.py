@@ -163,6 +163,11 @@ class Tracepoints(ListingCase):
             totals = re.findall(r'"type":"total".*"event":"syscalls:(\w+)".*?"value":(\d+)', done.stdout)
             self.assertEqual(totals, [("sys_enter_write", "50"), ("sys_exit_write", "50")])
 
+    def test_a_pattern_leaves_out_what_cannot_be_sampled(self):
+        if "irq_work_exit" not in self.pmcstat("-u", "irq_work_exit", status=None).stdout:
+            self.skipTest("only x86 has irq_vectors:irq_work_exit")
+        self.assertIn("irq_work_exit is left out", self.pmc("record", "-e", "irq_vectors:irq_work_e*", "true").stderr)
+
     def test_a_pattern_that_matches_nothing(self):
         self.assertIn('no tracepoint matches "nosuch:*"', self.pmc("record", "-e", "nosuch:*", "true", status=64).stderr)
 

@@ -74,7 +74,15 @@ add_match(void *arg, const char *spec)
 {
 	struct addition *addition = arg;
 	const enum group_role role = addition->role;
+	static const char unsampled[] = "irq_vectors:irq_work_exit";
 
+	/* Each of its samples would cause another. */
+	if (addition->model->use == USE_SAMPLE &&
+	    strncmp(spec, unsampled, strlen(unsampled)) == 0) {
+		warning("%s is left out: the kernel lets it only be counted",
+		    unsampled);
+		return 0;
+	}
 	if (role == GROUP_LEADER)
 		addition->role = GROUP_MEMBER;
 	return event_list_add_one(
