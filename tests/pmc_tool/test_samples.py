@@ -167,6 +167,7 @@ class Tracepoints(ListingCase):
         if "irq_work_exit" not in self.pmcstat("-u", "irq_work_exit", status=None).stdout:
             self.skipTest("only x86 has irq_vectors:irq_work_exit")
         self.assertIn("irq_work_exit is left out", self.pmc("record", "-e", "irq_vectors:irq_work_e*", "true").stderr)
+        self.pmc("record", "-e", "irq_vectors:irq_work_exi?", "true", status=64)
 
     def test_a_pattern_that_matches_nothing(self):
         self.assertIn('no tracepoint matches "nosuch:*"', self.pmc("record", "-e", "nosuch:*", "true", status=64).stderr)

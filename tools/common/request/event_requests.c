@@ -90,13 +90,27 @@ add_match(void *arg, const char *spec)
 }
 
 static int
+add_matches(struct addition *addition, const char *pattern)
+{
+	const size_t before = addition->events->count;
+
+	if (tracepoint_pattern_expand(pattern, add_match, addition) < 0)
+		return -1;
+	if (addition->events->count == before)
+		return failure_set(FAILURE_USAGE,
+		    "\"%.200s\" matches nothing that can be sampled; count it instead",
+		    pattern);
+	return 0;
+}
+
+static int
 add_event(void *arg, const char *spec, enum group_role role)
 {
 	struct addition *addition = arg;
 
 	addition->role = role;
 	if (tracepoint_is_pattern(spec))
-		return tracepoint_pattern_expand(spec, add_match, addition);
+		return add_matches(addition, spec);
 	return event_list_add_one(
 	    addition->events, spec, role, addition->model);
 }
