@@ -1,6 +1,8 @@
 #include "analysis/cfi/heuristics.h"
 
+#include "analysis/cfi/x86_walk.h"
 #include "analysis/elf/plt.h"
+#include "base/macros.h"
 
 /* musl's entry is short; that of glibc's loader also calls the initialisers. */
 enum { START_BYTES = 28, LOADER_START_BYTES = 80 };
@@ -26,6 +28,18 @@ x86_signal_frame(struct cfi_row *row)
 	row->pc = on_stack(X86_SP, 0, 40 + 8 * 16);
 }
 
+/* A sigcontext has four segments, then edi down to eax; and later eip. */
+static void
+i386_signal_frame(struct cfi_row *row, int32_t context)
+{
+	for (int32_t i = 0; i < I386_PC; i++)
+		if (i != I386_SP)
+			row->saved[row->count++] = on_stack(
+			    I386_SP, (unsigned)i, context + 4 * (11 - i));
+	row->cfa = on_stack(I386_SP, 0, context + 4 * (11 - I386_SP));
+	row->pc = on_stack(I386_SP, 0, context + 4 * 14);
+}
+
 /* The stack holds a siginfo, then a ucontext with x0 to x30, sp and pc. */
 static void
 arm64_signal_frame(struct cfi_row *row)
@@ -46,6 +60,7 @@ cfi_guess_signal_return(
 	/* Each loads the number of rt_sigreturn, and makes the call. */
 	static const char x86[] = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05";
 	static const char arm64[] = "\x68\x11\x80\xd2\x01\x00\x00\xd4";
+	const bool narrow = b->header.e_machine == EM_386;
 	const uint64_t pc = address + !exact;
 
 	if (b->header.e_machine == EM_X86_64 &&
@@ -58,6 +73,10 @@ cfi_guess_signal_return(
 		(exact &&
 		    (CODE_IS(b, pc - 4, arm64) || CODE_IS(b, pc - 8, arm64)))))
 		arm64_signal_frame(row);
+	else if (narrow && CODE_IS(b, pc, "\x58\xb8\x77\x00\x00\x00\xcd\x80"))
+		i386_signal_frame(row, 4); /* sigreturn, after the number */
+	else if (narrow && CODE_IS(b, pc, "\xb8\xad\x00\x00\x00\xcd\x80"))
+		i386_signal_frame(row, 12 + 128 + 20); /* in a ucontext */
 	else
 		return false;
 	row->kind = ROW_SIGNAL;
@@ -177,18 +196,25 @@ is_entry(const struct binary *b, uint64_t address)
 }
 
 bool
+cfi_guess_known_code(
+    const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
+{
+	if (cfi_guess_signal_return(b, address, exact, row))
+		return true;
+	if (is_entry(b, address))
+		row->kind = ROW_OUTERMOST;
+	return row->kind == ROW_OUTERMOST;
+}
+
+bool
 cfi_guess_row(
     const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
 {
 	const bool x86 = b->header.e_machine == EM_X86_64;
 	int depth;
 
-	if (cfi_guess_signal_return(b, address, exact, row))
+	if (cfi_guess_known_code(b, address, exact, row))
 		return true;
-	if (is_entry(b, address)) {
-		row->kind = ROW_OUTERMOST;
-		return true;
-	}
 	if (b->header.e_machine == EM_386)
 		return false;
 	depth =
@@ -206,4 +232,48 @@ cfi_guess_row(
 			(struct register_rule) { .base = FROM_REGISTER,
 				.source = ARM64_LR };
 	return true;
+}
+
+static size_t
+read_code(void *binary, uint64_t address, uint8_t *to, size_t size)
+{
+	struct cursor code = binary_code(binary, address);
+
+	size = min_u64(size, code.size);
+	cursor_copy(&code, to, size);
+	return size;
+}
+
+bool
+cfi_infer_row(
+    const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
+{
+	const struct x86_code code = { .read = read_code,
+		.arg = (void *)b,
+		.through_calls = true,
+		.compiled_c = true,
+		.after_call = !exact };
+
+	if (!x86_walk(&code, address + !exact, row))
+		return false;
+	row->inferred = true;
+	return true;
+}
+
+/*
+ * A program that has tables for most of its code may hold generated code too,
+ * as Node does, whose functions take their arguments off the stack.
+ */
+bool
+cfi_can_infer(const struct binary *b)
+{
+	enum { TEXT_PER_TABLE_BYTE = 100 };
+	const struct section *frames = binary_section(b, ".eh_frame");
+
+	/* musl's entry: xor %rbp, %rbp; mov %rsp, %rdi */
+	return b->header.e_machine == EM_X86_64 &&
+	    CODE_IS(b, b->header.e_entry, "\x48\x31\xed\x48\x89\xe7") &&
+	    (binary_section(b, ".interp") == NULL || frames == NULL ||
+		frames->header.sh_size <
+		    (b->text_end - b->text_start) / TEXT_PER_TABLE_BYTE);
 }

@@ -13,7 +13,15 @@ bool cfi_guess_signal_return(const struct binary *binary, uint64_t address,
     bool exact, struct cfi_row *row);
 bool cfi_guess_goroutine_entry(const struct binary *binary, uint64_t address,
     bool exact, struct cfi_row *row);
+/* A signal's return, or the program's entry. */
+bool cfi_guess_known_code(const struct binary *binary, uint64_t address,
+    bool exact, struct cfi_row *row);
 bool cfi_guess_row(const struct binary *binary, uint64_t address, bool exact,
     struct cfi_row *row);
+/* By following x86-64 code as a C compiler makes it to its return. */
+bool cfi_infer_row(const struct binary *binary, uint64_t address, bool exact,
+    struct cfi_row *row);
+/* Whether all of a file's code that has no CFI is like that: musl's is. */
+bool cfi_can_infer(const struct binary *binary);
 
 #endif

@@ -5,7 +5,8 @@
 #include "analysis/cfi/entry_points.h"
 #include "analysis/cfi/go_rows.h"
 #include "analysis/cfi/heuristics.h"
-#include "analysis/dwarf/source_lines.h"
+#include "analysis/dwarf/sections.h"
+#include "analysis/elf/debug_file.h"
 #include "base/array.h"
 #include "base/macros.h"
 
@@ -110,7 +111,7 @@ debug_frame(struct cfi *c, const struct cfi_source *source)
 			.root = source->root,
 			.local = true });
 	if (b != NULL && debug_section(b) != NULL &&
-	    (c->dwarf = lines_begin_dwarf(b, DWARF_FOR_FRAMES)) != NULL)
+	    (c->dwarf = sections_begin_dwarf(b, DWARF_FOR_FRAMES)) != NULL)
 		c->debug_frame = cfi_validate_debug_frame(b, debug_section(b)) ?
 		    dwarf_getcfi(c->dwarf) :
 		    damaged(c);
@@ -243,7 +244,7 @@ convert_frame(
 		if (i == sp && rule->base == FROM_CFA && !rule->load &&
 		    rule->offset == 0)
 			continue;
-		row->simple &= rule->base == FROM_CFA && rule->load;
+		row->simple &= rule->base == FROM_CFA && rule->load && i != sp;
 		row->count++;
 	}
 	return true;
@@ -295,8 +296,15 @@ read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 	if (read_from(c, source, eh_frame(c, source, address), address, row) ||
 	    read_from(c, source, debug_frame(c, source), address, row))
 		return;
-	if (exact || !entry_guess_without_cfi(b, address + 1, row))
+	if (!exact && entry_guess_without_cfi(b, address + 1, row))
+		return;
+	if (!cfi_can_infer(b)) {
 		(void)cfi_guess_row(b, address, exact, row);
+	} else if (!cfi_guess_known_code(b, address, exact, row) &&
+	    !cfi_infer_row(b, address, exact, row)) {
+		/* Such code seldom keeps a frame pointer. */
+		row->kind = ROW_NO_CALLER;
+	}
 }
 
 static uint32_t

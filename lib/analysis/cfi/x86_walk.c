@@ -3,7 +3,7 @@
 #include "analysis/cfi/x86_decode.h"
 #include "base/table.h"
 
-enum { STEPS_MAX = 2048, PATHS_MAX = 64, OFFSET_MAX = 1 << 24, WORD = 8 };
+enum { STEPS_MAX = 4096, PATHS_MAX = 256, OFFSET_MAX = 1 << 24, WORD = 8 };
 
 /* An address on the stack, from rsp or rbp as they were at the first step. */
 struct slot {
@@ -18,13 +18,16 @@ struct path {
 	struct slot fp_target; /* what this path has pointed rbp to */
 	struct slot fp_stored; /* where it has stored rbp */
 	struct slot fp_loaded; /* where the caller's rbp was before it began */
+	struct slot call_sp;   /* where rsp was at its latest call */
+	bool released;         /* its latest change of rsp took something off */
 	bool after_sum;        /* the last instruction added two registers */
 };
 
 enum outcome {
 	GO_ON,
 	DEAD_END,
-	LIKELY, /* the row holds, unless another path is sure of its own */
+	PUT_OFF, /* the path goes on once the others have ended */
+	LIKELY,  /* the row holds, unless another path is sure of its own */
 	SURE
 };
 
@@ -95,9 +98,19 @@ at_frame_record(const struct path *p, struct slot record, struct cfi_row *row,
 	    same(p->fp_stored, record) ? (struct slot) { 0 } : record, how);
 }
 
+/* Whether rsp is as far from alignment as a return address is. */
+static bool
+is_like_return(const struct path *p)
+{
+	return p->call_sp.from != p->sp.from ||
+	    (p->sp.offset - p->call_sp.offset) % 16 == WORD;
+}
+
 static enum outcome
 at_return(const struct path *p, struct cfi_row *row, enum outcome how)
 {
+	if (!is_like_return(p))
+		return DEAD_END;
 	return p->added > 0 ?
 	    DEAD_END :
 	    set_row(row, moved(p->sp, WORD), p->fp_loaded, how);
@@ -123,6 +136,7 @@ static void
 move_sp(struct path *p, int64_t by)
 {
 	p->sp.offset += by;
+	p->released = by > 0;
 	p->added = p->added > by ? p->added - by : 0;
 }
 
@@ -210,7 +224,8 @@ step_wide(const struct walk *w, struct path *p, const struct x86_instruction *i,
 		return GO_ON;
 	case 0x8b:
 		if (!i->direct && i->reg == X86_RBP && base == X86_RBP &&
-		    i->displacement == 0 && w->code->frame_size == 0)
+		    i->displacement == 0 && w->code->frame_size == 0 &&
+		    !w->code->compiled_c)
 			return in_whole_frame(w, p, row, SURE);
 		return assign(w, p, i->reg,
 		    i->direct ? i->base : X86_NO_REGISTER, 0, row);
@@ -235,6 +250,9 @@ is_new_target(struct walk *w, uint64_t target)
 static enum outcome
 branch(struct walk *w, const struct path *p, int64_t by)
 {
+	/* Another path has gone both ways from here. */
+	if (w->code->compiled_c && !is_new_target(w, p->pc ^ UINT64_C(1) << 62))
+		return DEAD_END;
 	if (w->nwaiting < PATHS_MAX && is_new_target(w, p->pc + (uint64_t)by)) {
 		w->waiting[w->nwaiting] = *p;
 		w->waiting[w->nwaiting++].pc += (uint64_t)by;
@@ -243,8 +261,15 @@ branch(struct walk *w, const struct path *p, int64_t by)
 }
 
 static enum outcome
-call(const struct walk *w, const struct path *p, struct cfi_row *row)
+call(const struct walk *w, struct path *p, struct cfi_row *row)
 {
+	if (w->code->compiled_c) {
+		if (p->call_sp.from == p->sp.from &&
+		    (p->sp.offset - p->call_sp.offset) % 16 != 0)
+			return DEAD_END;
+		p->call_sp = p->sp;
+		return PUT_OFF;
+	}
 	return w->code->through_calls ? GO_ON : in_whole_frame(w, p, row, SURE);
 }
 
@@ -261,6 +286,12 @@ step_indirect(const struct walk *w, struct path *p,
 		move_sp(p, -WORD);
 	if (i->reg != JMP)
 		return GO_ON;
+	/* Only a jump through the GOT is surely a tail call. */
+	if (w->code->compiled_c)
+		return i->direct || i->base != X86_NO_REGISTER ||
+			i->index != X86_NO_REGISTER ?
+		    (p->released ? at_return(p, row, LIKELY) : DEAD_END) :
+		    at_return(p, row, SURE);
 	/* Through a table it stays in the function; else it is a tail call. */
 	if (i->index != X86_NO_REGISTER || (i->direct && p->after_sum))
 		return in_whole_frame(w, p, row, LIKELY);
@@ -338,6 +369,15 @@ step(struct walk *w, struct path *p, struct cfi_row *row)
 	return outcome;
 }
 
+static void
+put_off(struct walk *w, const struct path *p)
+{
+	if (w->nwaiting == PATHS_MAX)
+		return;
+	memmove(w->waiting + 1, w->waiting, w->nwaiting++ * sizeof(*p));
+	w->waiting[0] = *p;
+}
+
 bool
 x86_walk(const struct x86_code *code, uint64_t address, struct cfi_row *row)
 {
@@ -346,6 +386,8 @@ x86_walk(const struct x86_code *code, uint64_t address, struct cfi_row *row)
 	bool found = false;
 
 	*row = (struct cfi_row) { .kind = ROW_NONE };
+	if (code->after_call)
+		p.call_sp = p.sp;
 	for (unsigned steps = 0; steps < STEPS_MAX; steps++) {
 		struct cfi_row candidate;
 		const enum outcome outcome = step(&w, &p, &candidate);
@@ -356,6 +398,8 @@ x86_walk(const struct x86_code *code, uint64_t address, struct cfi_row *row)
 		}
 		if (outcome == GO_ON)
 			continue;
+		if (outcome == PUT_OFF)
+			put_off(&w, &p);
 		if (outcome == SURE || w.nwaiting == 0)
 			break;
 		p = w.waiting[--w.nwaiting];

@@ -21,6 +21,12 @@ struct x86_code {
 	/* Unless this is set: then calls return, and take nothing off the
 	 * stack. */
 	bool through_calls;
+	/*
+	 * With that, for a C compiler's code. A call may never return, and be
+	 * followed by another function; but the stack is aligned at each.
+	 */
+	bool compiled_c;
+	bool after_call; /* the first address is a return address */
 };
 
 /* Fills the row: ROW_NONE if rbp is the way on. False if nothing showed it. */

@@ -3,15 +3,14 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <stdio.h>
-#include <zstd.h>
 
 #include "analysis/dwarf/line_table.h"
+#include "analysis/dwarf/package.h"
+#include "analysis/dwarf/sections.h"
 #include "analysis/elf/untrusted_open.h"
 #include "base/array.h"
 
 enum { NESTING_MAX = 128, SPANS_MAX = 1 << 22, OVERLAPS_MAX = 16 };
-/* ELFCOMPRESS_ZSTD, which libelf 0.188 does not know. */
-enum { COMPRESSED_BY_ZSTD = 2 };
 
 /* Addresses that belong to a unit or a function. */
 struct die_range {
@@ -29,6 +28,7 @@ struct compile_unit {
 	bool indexed, table_read;
 	struct line_table table;
 	Dwarf *dwarf; /* that holds its functions */
+	struct package_unit packaged;
 	struct die_ranges functions;
 };
 
@@ -37,7 +37,7 @@ struct source_lines {
 	const struct binary *binary;
 	char problem[PATH_MAX];
 	Dwarf *dwarf, *shared;
-	struct binary *shared_file;
+	struct binary *shared_file, *package;
 	struct die_ranges ranges;
 	struct compile_unit *units;
 	size_t nunits;
@@ -55,111 +55,6 @@ const char *
 lines_problem(const struct source_lines *s)
 {
 	return s->problem[0] != '\0' ? s->problem : NULL;
-}
-
-static uint64_t
-unpacked_size(const struct binary *b, const struct section *s)
-{
-	struct cursor c = binary_contents(b, s);
-
-	if (strncmp(s->name, ".zdebug", 7) == 0) {
-		cursor_skip(&c, 4);
-		c.swap = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
-		return cursor_u64(&c);
-	}
-	if (!(s->header.sh_flags & SHF_COMPRESSED))
-		return 0;
-	if (b->header.e_ident[EI_CLASS] == ELFCLASS32) {
-		cursor_skip(&c, 4);
-		return cursor_u32(&c);
-	}
-	cursor_skip(&c, 8);
-	return cursor_u64(&c);
-}
-
-static uint64_t
-unpacked_max(const struct binary *b)
-{
-	return max_u64(128 << 20,
-	    20 * min_u64(b->size, (uint64_t)b->status.st_blocks * 512));
-}
-
-static bool
-is_needless(const struct section *s, enum dwarf_use use)
-{
-	static const char *const for_lines[] = { "info", "abbrev", "str",
-		"line", "line_str", "ranges", "rnglists", "addr",
-		"str_offsets" };
-	const char *const kind = strstr(s->name, "debug_");
-
-	if (kind == NULL)
-		return use == DWARF_FOR_LINES_ALONE &&
-		    strcmp(s->name, ".gnu_debugaltlink") == 0;
-	if (use == DWARF_FOR_FRAMES)
-		return strcmp(kind + strlen("debug_"), "frame") != 0;
-	for (size_t i = 0; i < nitems(for_lines); i++)
-		if (strcmp(kind + strlen("debug_"), for_lines[i]) == 0)
-			return false;
-	return true;
-}
-
-/* libdw unpacks every section that it can see, which is most of its cost. */
-static void
-hide_needless(const struct binary *b, enum dwarf_use use, bool hide)
-{
-	for (size_t i = 0; i < b->nsections; i++) {
-		Elf_Scn *const section = elf_getscn(b->elf, i);
-		GElf_Shdr header;
-
-		if (!is_needless(&b->sections[i], use) ||
-		    gelf_getshdr(section, &header) == NULL)
-			continue;
-		header.sh_type =
-		    hide ? SHT_NOBITS : b->sections[i].header.sh_type;
-		(void)gelf_update_shdr(section, &header);
-	}
-}
-
-/* Other forms of compression are left to libdw. */
-static bool
-unpack_zstd(const struct binary *b, const struct section *s, size_t size)
-{
-	struct cursor c = binary_contents(b, s);
-	void *bytes;
-
-	if (!(s->header.sh_flags & SHF_COMPRESSED) || s->replacement != NULL ||
-	    cursor_u32(&c) != COMPRESSED_BY_ZSTD)
-		return true;
-	cursor_skip(&c, gelf_fsize(b->elf, ELF_T_CHDR, 1, EV_CURRENT) - c.off);
-	if (c.failed || (bytes = malloc(size)) == NULL)
-		return false;
-	if (ZSTD_decompress(bytes, size, c.base + c.off, cursor_left(&c)) ==
-	    size)
-		return binary_replace_contents(b, s, bytes, size);
-	free(bytes);
-	return false;
-}
-
-Dwarf *
-lines_begin_dwarf(const struct binary *b, enum dwarf_use use)
-{
-	uint64_t allowed = unpacked_max(b);
-	Dwarf *dwarf;
-
-	for (size_t i = 0; i < b->nsections; i++) {
-		const uint64_t size = is_needless(&b->sections[i], use) ?
-		    0 :
-		    unpacked_size(b, &b->sections[i]);
-
-		if (size > allowed ||
-		    (size > 0 && !unpack_zstd(b, &b->sections[i], size)))
-			return NULL;
-		allowed -= size;
-	}
-	hide_needless(b, use, true);
-	dwarf = dwarf_begin_elf(b->elf, DWARF_C_READ, NULL);
-	hide_needless(b, use, false);
-	return dwarf;
 }
 
 static void
@@ -239,9 +134,39 @@ attach_shared(struct source_lines *s, const struct debug_query *query)
 		    name);
 		return false;
 	}
-	s->shared = lines_begin_dwarf(s->shared_file, DWARF_FOR_LINES);
+	s->shared = sections_begin_dwarf(s->shared_file, DWARF_FOR_LINES);
 	dwarf_setalt(s->dwarf, s->shared);
 	return s->shared != NULL;
+}
+
+/* NULL if it is absent, or would unpack to an absurd size. */
+static struct binary *
+open_split_file(const char *path)
+{
+	const char *problem;
+	struct binary *b = binary_open(path, &problem);
+
+	if (b != NULL && sections_are_within_limit(b))
+		return b;
+	binary_close(b);
+	return NULL;
+}
+
+/* It is PROGRAM.dwp, beside the program or where its debug file would be. */
+static struct binary *
+open_package(const struct debug_query *query)
+{
+	static const char *const directories[] = { "", "/usr/lib/debug" };
+	const char *const roots[] = { query->root, "" };
+	struct binary *b = NULL;
+	char path[PATH_MAX];
+
+	for (size_t r = query->root == NULL; r < nitems(roots); r++)
+		for (size_t d = 0; b == NULL && d < nitems(directories); d++)
+			if (path_format(path, "%s%s%s.dwp", roots[r],
+				directories[d], query->path))
+				b = open_split_file(path);
+	return b;
 }
 
 struct source_lines *
@@ -253,15 +178,16 @@ lines_open(const struct binary *b, const struct debug_query *query)
 	Dwarf_Die die;
 
 	if (s == NULL ||
-	    (s->dwarf = lines_begin_dwarf(b, DWARF_FOR_LINES)) == NULL) {
+	    (s->dwarf = sections_begin_dwarf(b, DWARF_FOR_LINES)) == NULL) {
 		lines_close(s);
 		return NULL;
 	}
 	s->binary = b;
+	s->package = open_package(query);
 	if (!attach_shared(s, query)) {
 		note_problem(s, "the file that dwz made for it is damaged", "");
 		(void)dwarf_end(s->dwarf);
-		s->dwarf = lines_begin_dwarf(b, DWARF_FOR_LINES_ALONE);
+		s->dwarf = sections_begin_dwarf(b, DWARF_FOR_LINES_ALONE);
 	}
 	for (;
 	     dwarf_nextcu(s->dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
@@ -323,45 +249,45 @@ text_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &value));
 }
 
-/* libdw would open a .dwo file whatever it is, and unpack it however large. */
 static bool
-is_safe_dwo(const char *path)
+read_packaged(struct source_lines *s, const struct binary *package,
+    struct compile_unit *unit, Dwarf_Die *root, Dwarf_Die *split)
 {
-	const char *problem;
-	struct binary *b = binary_open(path, &problem);
-	uint64_t total = 0;
-	bool safe;
-
-	for (size_t i = 0; b != NULL && i < b->nsections; i++)
-		total += min_u64(unpacked_size(b, &b->sections[i]), UINT32_MAX);
-	safe = b != NULL && total <= unpacked_max(b);
-	binary_close(b);
-	return safe;
+	package_close_unit(&unit->packaged);
+	return package != NULL &&
+	    package_open_unit(package, s->binary, root, &unit->packaged, split);
 }
 
-/* The DIE that has a unit's functions: that of its .dwo file, if it is split.
+/* The DIE that has a unit's functions: that of its split unit, if it has one.
  */
 static Dwarf_Die
-full_unit(struct source_lines *s, Dwarf_Die *root)
+full_unit(struct source_lines *s, struct compile_unit *unit, Dwarf_Die *root)
 {
 	const char *name = text_of(root, DW_AT_dwo_name);
 	const char *directory = text_of(root, DW_AT_comp_dir);
+	struct binary *dwo = NULL;
 	char path[PATH_MAX];
 	Dwarf_Die split;
-	bool join;
+	bool join, found;
 
 	if (name == NULL && (name = text_of(root, DW_AT_GNU_dwo_name)) == NULL)
 		return *root;
+	if (read_packaged(s, s->package, unit, root, &split))
+		return split;
 	join = name[0] != '/' && directory != NULL;
-	if (path_format(
-		path, "%s%s%s", join ? directory : "", join ? "/" : "", name) &&
-	    is_safe_dwo(path) &&
-	    dwarf_cu_info(
-		root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    split.cu != NULL)
+	/* libdw would open a .dwo file whatever it is, and knows no zstd. */
+	found = path_format(path, "%s%s%s", join ? directory : "",
+		    join ? "/" : "", name) &&
+	    (dwo = open_split_file(path)) != NULL &&
+	    ((dwarf_cu_info(
+		  root->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+		 split.cu != NULL) ||
+		read_packaged(s, dwo, unit, root, &split));
+	binary_close(dwo);
+	if (found)
 		return split;
 	note_problem(s,
-	    "its split debug information is missing, of another build or unreadable (.dwp files are not read): ",
+	    "its split debug information is missing, of another build or unreadable, and is in no .dwp file beside it: ",
 	    path);
 	return *root;
 }
@@ -387,7 +313,7 @@ find_inlined(struct source_lines *s, struct compile_unit *unit, Dwarf_Die *root,
 	size_t count = 0;
 
 	if (!unit->indexed) {
-		scope = full_unit(s, root);
+		scope = full_unit(s, unit, root);
 		unit->dwarf = dwarf_cu_getdwarf(scope.cu);
 		index_functions(s, &unit->functions, &scope, 0);
 		sort_ranges(&unit->functions);
@@ -429,27 +355,17 @@ read_call_site(Dwarf_Die *root, Dwarf_Die *call, struct lines_place *place)
 		place->file = dwarf_filesrc(files, number, NULL, NULL);
 }
 
-/* Once libdw has unpacked the section. */
 static bool
 read_table(const struct binary *b, Dwarf_Die *root, struct line_table *table)
 {
-	const struct section *section = binary_section(b, ".debug_line");
-	struct cursor c = binary_contents(b, NULL);
+	struct cursor c = sections_read(b, ".debug_line");
 	Dwarf_Attribute value;
-	const Elf_Data *data;
 	Dwarf_Word offset;
 
-	if ((section == NULL &&
-		(section = binary_section(b, ".zdebug_line")) == NULL) ||
+	if (c.size == 0 ||
 	    dwarf_formudata(
 		dwarf_attr(root, DW_AT_stmt_list, &value), &offset) != 0)
 		return false;
-	data = elf_getdata(
-	    elf_getscn(b->elf, (size_t)(section - b->sections)), NULL);
-	if (data == NULL || data->d_buf == NULL)
-		return false;
-	c.base = data->d_buf;
-	c.size = data->d_size;
 	cursor_skip(&c, offset);
 	return line_table_read(table, b, c);
 }
@@ -513,11 +429,13 @@ lines_close(struct source_lines *s)
 	for (size_t i = 0; s->units != NULL && i < s->nunits; i++) {
 		free(s->units[i].functions.items);
 		free(s->units[i].table.rows);
+		package_close_unit(&s->units[i].packaged);
 	}
 	free(s->units);
 	free(s->ranges.items);
 	(void)dwarf_end(s->dwarf);
 	(void)dwarf_end(s->shared);
 	binary_close(s->shared_file);
+	binary_close(s->package);
 	free(s);
 }

@@ -2,8 +2,6 @@
 #ifndef ANALYSIS_DWARF_SOURCE_LINES_H
 #define ANALYSIS_DWARF_SOURCE_LINES_H
 
-#include <elfutils/libdw.h>
-
 #include "analysis/elf/debug_file.h"
 
 /* Strings are libdw's, and last until lines_close(). */
@@ -14,15 +12,6 @@ struct lines_place {
 };
 
 struct source_lines;
-
-enum dwarf_use {
-	DWARF_FOR_LINES,
-	DWARF_FOR_LINES_ALONE, /* without the file that dwz made */
-	DWARF_FOR_FRAMES
-};
-
-/* libdw's handle on a file, unless that would unpack to an absurd size. */
-Dwarf *lines_begin_dwarf(const struct binary *binary, enum dwarf_use use);
 
 /* NULL if there is no usable DWARF. The query finds what dwz moved out. */
 struct source_lines *lines_open(

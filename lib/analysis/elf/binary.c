@@ -115,6 +115,10 @@ read_segments(struct binary *b)
 		if (p.p_type == PT_NOTE && b->build_id.size == 0)
 			(void)build_id_from_notes(
 			    slice(b, p.p_offset, p.p_filesz), &b->build_id);
+		if (p.p_type == PT_DYNAMIC)
+			b->dynamic = p;
+		if (p.p_type == PT_LOAD && b->first_load.p_type == PT_NULL)
+			b->first_load = p;
 		if (p.p_type != PT_LOAD || !(p.p_flags & PF_X))
 			continue;
 		b->code[b->ncode++] = p;

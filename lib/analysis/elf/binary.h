@@ -29,9 +29,10 @@ struct binary {
 	Elf *elf;
 	const uint8_t *bytes;
 	size_t size;
-	void *copy;      /* the bytes, if they are not a file's */
-	int sigbus_slot; /* from sigbus_protect() */
-	int fd;          /* kept to watch a file that has no build id; or -1 */
+	void *copy;         /* the bytes, if they are not a file's */
+	uint64_t loaded_at; /* if they are a process's, and so are relocated */
+	int sigbus_slot;    /* from sigbus_protect() */
+	int fd; /* kept to watch a file that has no build id; or -1 */
 	struct stat status;
 	/* As first read: the headers and, in every usual layout, the build id.
 	 */
@@ -42,6 +43,7 @@ struct binary {
 	struct section *sections;
 	size_t ncode, nsections;
 	uint64_t text_start, text_end;
+	GElf_Phdr first_load, dynamic; /* zero if absent */
 };
 
 /* NULL on failure; *problem is then the reason, or NULL if there is no file. */

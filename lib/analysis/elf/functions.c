@@ -70,6 +70,60 @@ add_table(struct symbols *s, const struct binary *b, const char *table_name)
 	return found;
 }
 
+/* The file offset that a dynamic tag points to, or `limit' if it is absent. */
+static uint64_t
+dynamic_offset(const struct binary *b, uint64_t tag, uint64_t limit)
+{
+	const bool wide = b->header.e_ident[EI_CLASS] == ELFCLASS64;
+	const struct section dynamic = { .header = {
+					     .sh_offset = b->dynamic.p_offset,
+					     .sh_size = b->dynamic.p_filesz } };
+
+	for (struct cursor c = binary_contents(b, &dynamic);
+	     cursor_left(&c) > 0;) {
+		const uint64_t found = wide ? cursor_u64(&c) : cursor_u32(&c);
+		uint64_t address = wide ? cursor_u64(&c) : cursor_u32(&c);
+
+		if (found != tag)
+			continue;
+		if (address >= b->loaded_at && b->header.e_type == ET_DYN)
+			address -= b->loaded_at;
+		return min_u64(
+		    address - b->first_load.p_vaddr + b->first_load.p_offset,
+		    limit);
+	}
+	return limit;
+}
+
+/* With no section table, the symbols reach to whichever table comes next. */
+static void
+add_dynamic(struct symbols *s, const struct binary *b)
+{
+	static const uint64_t others[] = { DT_STRTAB, DT_VERSYM, DT_HASH,
+		DT_GNU_HASH };
+	const uint64_t start = dynamic_offset(b, DT_SYMTAB, b->size);
+	const uint64_t strings = dynamic_offset(b, DT_STRTAB, b->size);
+	struct section table = { .header = { .sh_offset = start,
+				     .sh_size = b->size - start } };
+	GElf_Sym entry;
+
+	for (size_t i = 0; i < nitems(others); i++)
+		table.header.sh_size = min_u64(table.header.sh_size,
+		    dynamic_offset(b, others[i], b->size) - start);
+	for (uint64_t i = 1;
+	     i <= SYMBOLS_MAX && symtab_entry(b, &table, i, &entry); i++) {
+		struct cursor name = cursor_over(b->bytes, b->size);
+
+		cursor_skip(&name, strings + entry.st_name);
+		if (GELF_ST_TYPE(entry.st_info) == STT_FUNC &&
+		    entry.st_size != 0 && binary_is_code(b, entry.st_value))
+			symbols_add(s,
+			    (struct symbol) { entry.st_value,
+				(uint32_t)min_u64(entry.st_size, UINT32_MAX),
+				rank_of(&entry), cursor_string(&name) });
+	}
+}
+
 void
 symbols_add_elf(struct symbols *s, const struct binary *b)
 {
@@ -79,6 +133,8 @@ symbols_add_elf(struct symbols *s, const struct binary *b)
 	/* A partly stripped symtab may lack what dynsym has. */
 	if (!full || !symtab_is_unstripped(b))
 		(void)add_table(s, b, ".dynsym");
+	if (b->header.e_shnum == 0)
+		add_dynamic(s, b);
 	/* libelf takes a section table that was cut off for none. */
 	if (b->nsections == 0 && b->header.e_shnum != 0)
 		s->incomplete = true;

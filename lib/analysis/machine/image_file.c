@@ -1,11 +1,11 @@
 #include "analysis/machine/image_file.h"
 
-#include <unistd.h>
-
 #include "analysis/elf/debug_file.h"
 #include "analysis/elf/untrusted_open.h"
+#include "analysis/machine/memfd.h"
 #include "analysis/machine/missing_file.h"
 #include "analysis/symbols/kallsyms.h"
+#include "analysis/symbols/process_memory.h"
 #include "base/clock.h"
 
 enum { VDSO_BYTES_MAX = 1 << 20 };
@@ -84,6 +84,21 @@ try_in_root_of(struct image *image, int32_t pid)
 	    try_file(image, path, false);
 }
 
+static bool
+try_memfd(struct image *image)
+{
+	const struct provenance *from = &image->from;
+	struct binary *b = memfd_open(from->pid, from->start);
+
+	if (b != NULL && from->build_id.size != 0 &&
+	    !build_id_equal(&from->build_id, &b->build_id)) {
+		binary_close(b);
+		return false;
+	}
+	image->binary = b;
+	return b != NULL;
+}
+
 /*
  * The process may have another root, may have ended, in which case its parent
  * likely shares that root, or may have deleted the file.
@@ -110,6 +125,7 @@ try_live(struct image *image)
 	found = try_file(image, path, false) ||
 	    (path_format(path, "/proc/%d/exe", from->pid) &&
 		try_file(image, path, false)) ||
+	    (path_is_memfd(image->path) && try_memfd(image)) ||
 	    try_in_root_of(image, from->parent_pid);
 	image->problem = problem;
 	return found;
@@ -183,22 +199,13 @@ static struct binary *
 read_vdso(const struct provenance *from)
 {
 	const size_t size = min_u64(from->end - from->start, VDSO_BYTES_MAX);
-	struct binary *b = NULL;
-	char path[PATH_MAX];
-	struct stat status;
-	void *bytes;
-	int fd;
+	void *bytes = malloc(size);
 
-	(void)path_format(path, "/proc/%d/mem", from->pid);
-	if ((fd = regular_open(path, 0, &status)) < 0)
-		return NULL;
-	if ((bytes = malloc(size)) != NULL &&
-	    pread(fd, bytes, size, (off_t)from->start) == (ssize_t)size)
-		b = binary_adopt(bytes, size);
-	else
-		free(bytes);
-	(void)close(fd);
-	return b;
+	if (bytes != NULL &&
+	    process_memory_read(from->pid, from->start, bytes, size) == size)
+		return binary_adopt(bytes, size);
+	free(bytes);
+	return NULL;
 }
 
 /* Ours is that of every 64-bit process under the same kernel. */

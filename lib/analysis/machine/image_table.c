@@ -19,8 +19,9 @@ map_is_anonymous(const struct pmc_record_map *map)
 		return true;
 	for (size_t i = 0; i < nitems(prefixes); i++)
 		if (strncmp(map->path, prefixes[i], strlen(prefixes[i])) == 0)
-			return map->build_id_size == 0;
-	return false;
+			return map->build_id_size == 0 && map->object == 0;
+	/* Its copy of a program's code, which is no ELF file. */
+	return strstr(map->path, "/libhugetlbfs.tmp.") != NULL;
 }
 
 static struct image *

@@ -148,9 +148,10 @@ row_from_code(struct subject *s, struct cfi_row *row)
 {
 	const struct jit_function *const f = &s->function;
 	/* Neither keeps a frame record in every function that calls. */
-	const struct x86_code code = { read_code, s,
-		f->blob != NULL ? f->blob->frame_size : 0,
-		f->blob == NULL &&
+	const struct x86_code code = { .read = read_code,
+		.arg = s,
+		.frame_size = f->blob != NULL ? f->blob->frame_size : 0,
+		.through_calls = f->blob == NULL &&
 		    (known_code(f) == plain_trampoline ||
 			process_runs(s->frame->process, RUNTIME_DOTNET)) };
 	uint8_t first = 0;

@@ -4,7 +4,9 @@
 #include "analysis/machine/image_table.h"
 #include "analysis/machine/jit_code.h"
 #include "analysis/machine/jit_process.h"
+#include "analysis/machine/memfd.h"
 #include "analysis/machine/process.h"
+#include "analysis/machine/remapped_text.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/limit.h"
 #include "base/record.h"
@@ -160,11 +162,27 @@ map_anonymous(
 {
 	const struct mapping *known = space_next(p->space, start);
 	const struct mapping mapping = { start, end, .state = MAPPING_READY };
+	struct mapping text;
+	bool remapped;
 
 	if (known != NULL && known->image == NULL && known->start <= start &&
 	    known->end >= end)
 		return 0;
-	return replace_range(m, p, start, end, &mapping);
+	/* A recorder has decided already, and logs the file's mapping again. */
+	remapped = !m->logged && remapped_text_find(m, p, start, end, &text);
+	if (replace_range(m, p, start, end, &mapping) < 0)
+		return -1;
+	return remapped ? replace_range(m, p, text.start, text.end, &text) : 0;
+}
+
+static bool
+holds_no_file(const struct machine *m, const struct pmc_record *record)
+{
+	const struct pmc_record_map *map = &record->u.map;
+
+	return map_is_anonymous(map) &&
+	    !(m->context.options.live && map->path != NULL &&
+		path_is_memfd(map->path) && memfd_holds_elf(record->pid, map));
 }
 
 /* Where FreeBSD's loader begins the mapping of a file's text. */
@@ -233,7 +251,7 @@ apply_map(struct machine *m, const struct pmc_record *record)
 		return rc;
 	if (jit_note_map(m, p, map))
 		return replace_range(m, p, mapping.start, mapping.end, NULL);
-	if (map_is_anonymous(map) || jit_is_assembly(p, map))
+	if (holds_no_file(m, record) || jit_is_assembly(p, map))
 		return map_anonymous(m, p, mapping.start, mapping.end);
 	if (image_table_get(m, p, record, &mapping.image) < 0)
 		return -1;

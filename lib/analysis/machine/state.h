@@ -4,6 +4,7 @@
 
 #include "analysis/machine/address_space.h"
 #include "analysis/machine/image.h"
+#include "analysis/machine/untouched_stack.h"
 #include "base/task_table.h"
 
 enum {
@@ -31,6 +32,8 @@ struct process {
 	uint64_t born_wall_ns; /* or 0 */
 	uint64_t ended;        /* its place in the order of exits, or 0 */
 	bool missing;          /* it was not running at the last check */
+	/* Where its program's code is, or 0 until that has been needed. */
+	uint64_t program_start, program_end;
 	struct space *space;
 	struct image *jit_image;
 	uint32_t runtimes; /* a bit for each enum runtime that it has mapped */
@@ -65,6 +68,7 @@ struct machine {
 	uint32_t now;          /* seconds, as counted by machine_evict() */
 	uint64_t clock_second; /* at which it last counted one */
 	struct machine_excess excess;
+	struct untouched_stacks untouched;
 };
 
 #endif

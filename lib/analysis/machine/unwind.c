@@ -562,6 +562,16 @@ walk_stack(struct unwinder *w, struct process *process, struct frame_list *list)
 	return false;
 }
 
+/* Whether the copy would have held what was missed, had it not stopped early.
+ */
+static bool
+copy_stopped_early(const struct unwinder *w, const struct pmc_record_sample *s)
+{
+	const uint64_t at = w->stack.missed - w->stack.address;
+
+	return at >= s->stack_size && at < s->stack_limit;
+}
+
 static const struct unwind_arch *
 arch_of(const struct machine *m, const struct pmc_record_sample *s)
 {
@@ -623,6 +633,10 @@ unwind_sample(struct machine *m, struct pmc_record *record,
 			s->flags |= PMC_SAMPLE_TRUNCATED | PMC_SAMPLE_OVERFLOW;
 		else
 			s->flags |= PMC_SAMPLE_TRUNCATED;
+		if (m->context.options.live && !(s->flags & PMC_SAMPLE_WHOLE) &&
+		    copy_stopped_early(&w, s))
+			untouched_stack_read(&m->untouched, record->pid,
+			    w.stack.address + s->stack_size, w.stack.missed);
 		if (sampled != 0 && (s->flags & PMC_SAMPLE_USER) &&
 		    chain[0] - HOTSPOT_METHODS_START >= HOTSPOT_METHODS_SIZE)
 			chain[0] = sampled;

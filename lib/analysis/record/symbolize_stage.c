@@ -1,7 +1,9 @@
 #include "analysis/record/symbolize_stage.h"
 
 #include "analysis/machine/evict.h"
+#include "analysis/machine/image_table.h"
 #include "analysis/machine/jit_code.h"
+#include "analysis/machine/remapped_text.h"
 #include "analysis/machine/unwind.h"
 #include "analysis/record/jit_emitter.h"
 #include "analysis/record/log_preamble.h"
@@ -142,10 +144,37 @@ add_sample(struct symbolize_stage *s, const struct pmc_record *record)
 	return pass_on(s, &unwound);
 }
 
+/* Follows an anonymous mapping with that of the file whose code it holds. */
+static int
+add_remapped_text(struct symbolize_stage *s, struct process *p,
+    const struct pmc_record *record)
+{
+	const uint64_t start = record->u.map.start;
+	const uint64_t end = start + record->u.map.length;
+	struct pmc_record text = *record;
+	char path[PATH_MAX];
+
+	if (p->born_wall_ns == 0 &&
+	    remapped_text_find_earlier(p, start, end, &text.u.map, path) &&
+	    machine_apply(s->machine, &text) < 0)
+		return -1;
+	for (const struct mapping *in = space_next(p->space, start);
+	     in != NULL && in->start < end;
+	     in = space_next(p->space, in->end)) {
+		if (in->image == NULL || process_mapping(p, in->start) == NULL)
+			continue;
+		text = map_record_of(record->pid, in, record->time_ns);
+		if (pass_on(s, &text) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* The file is opened now, as it may soon be deleted or rebuilt. */
 static int
 add_map(struct symbolize_stage *s, const struct pmc_record *record)
 {
+	const char *path = record->u.map.path != NULL ? record->u.map.path : "";
 	struct pmc_record copy = *record;
 	const struct mapping *mapping;
 	struct process *p;
@@ -157,9 +186,15 @@ add_map(struct symbolize_stage *s, const struct pmc_record *record)
 	mapping = record->u.map.length > 0 ?
 	    process_mapping(p, record->u.map.start) :
 	    NULL;
-	if (mapping != NULL && mapping->image == NULL) {
+	if (mapping != NULL &&
+	    (mapping->image == NULL ||
+		(map_is_anonymous(&record->u.map) &&
+		    strcmp(mapping->image->path, path) != 0))) {
 		(void)jit_image_with_map(s, p);
-	} else if (mapping != NULL) {
+		return pass_on(s, &copy) < 0 ? -1 :
+					       add_remapped_text(s, p, record);
+	}
+	if (mapping != NULL) {
 		if (mapping->image->kind != IMAGE_KERNEL)
 			(void)image_binary(mapping->image);
 		map_record_complete(&copy.u.map, mapping);

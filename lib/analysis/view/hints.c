@@ -60,6 +60,14 @@ describe_stripped(const struct profile_object *object, struct hint_text *out)
 	    known ? package : "");
 }
 
+static void
+describe_cut(const struct profile_object *object, struct hint_text *out)
+{
+	(void)snprintf(out->text, sizeof(out->text),
+	    "they end in %s, whose code there lacks unwind tables, or ran on a stack that the kernel could not copy; build it with -fasynchronous-unwind-tables -fno-omit-frame-pointer",
+	    object->path);
+}
+
 /* For each symptom, a sample counts for the first rule that it matches. */
 static const struct rule rules[] = {
 	{ SYMPTOM_CUT, .function = "?(runtime.)asmcgocall?(.abi0)",
@@ -98,6 +106,8 @@ static const struct rule rules[] = {
 		"they are in generated code, which has names only if its runtime writes /tmp/perf-PID.map or a jitdump; see pmc.runtimes(7)" },
 	{ SYMPTOM_UNNAMED, .object = "\\[*" },
 	{ SYMPTOM_UNNAMED, .describe = describe_stripped },
+	{ SYMPTOM_CUT, .object = "\\[*" },
+	{ SYMPTOM_CUT, .describe = describe_cut },
 };
 
 enum { RULES = nitems(rules) };
@@ -279,14 +289,20 @@ give_for_rule(const struct rule_counts *t, size_t r, hint_fn *take, void *arg)
 	const struct rule *rule = &rules[r];
 	const uint64_t *samples = &t->samples[r * p->nobjects];
 	struct hint_text described;
+	/* Which stacks were cut at a limit is not kept, only how many. */
+	const uint64_t explained = rule->describe == describe_cut ?
+	    p->quality.overflowed + p->quality.at_max_stack :
+	    0;
 	uint64_t total = 0;
 
 	for (size_t i = 0; i < p->nobjects; i++) {
 		total += samples[i];
-		if (rule->describe == NULL || !is_large(p, samples[i]))
+		if (rule->describe == NULL ||
+		    !is_large(p, excess(samples[i], explained)))
 			continue;
 		rule->describe(&p->objects[i], &described);
-		give(p, samples[i], rule->symptom, described.text, take, arg);
+		give(p, samples[i] - explained, rule->symptom, described.text,
+		    take, arg);
 	}
 	if (rule->text == NULL || !is_large(p, total) ||
 	    has_function(p, rule->unless))

@@ -94,6 +94,37 @@ class DebugInfo(Case):
                     dwo.unlink()
                 self.check(LINES, "app.dwo")
 
+    def test_packages(self):
+        """Of two units, so that the second's contributions do not start at 0."""
+        (self.dir / "first.c").write_text("int first(int n) { for (int i = 0; i < n; i++) n ^= i * 7; return n; }")
+        for packer, compiler, *options in (("dwp", "gcc", "-gdwarf-4"), ("llvm-dwp", "clang", "-gdwarf-5")):
+            with self.subTest(f"{packer} {compiler} {options}"):
+                need(packer, compiler)
+                self.build()
+                self.command(compiler, "-O2", "-g", "-gsplit-dwarf", *options, "-c", "first.c", "app.c")
+                self.command(compiler, "-Wl,--build-id", "first.o", "app.o", "-o", "app")
+                self.command(packer, "first.dwo", "app.dwo", "-o", "app.dwp")
+                self.command(packer, "first.dwo", "-o", "other.dwp")
+                for dwo in self.dir.glob("*.dwo"):
+                    dwo.unlink()
+                self.record()
+                self.check(WHOLE)
+                self.command("objcopy", "--compress-debug-sections=zstd", "app.dwp")
+                self.check(WHOLE)
+                (self.dir / "other.dwp").rename(self.dir / "app.dwp")
+                self.check(LINES, "app.dwo")
+
+    def test_each_compression_of_the_linker(self):
+        """With no .eh_frame, the stack too depends on a compressed section."""
+        for method in "zlib", "zlib-gnu", "zstd":
+            with self.subTest(method):
+                self.build(f"-Wl,--compress-debug-sections={method}", "-gsplit-dwarf",
+                           "-fno-asynchronous-unwind-tables")
+                for dwo in self.dir.glob("*.dwo"):
+                    self.command("objcopy", f"--compress-debug-sections={method}", dwo)
+                self.record()
+                self.check(WHOLE)
+
     def test_dwz(self):
         need("dwz")
         self.build()

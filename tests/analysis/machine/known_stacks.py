@@ -30,12 +30,18 @@ SCENES = {
     "framed_other_stack": ("paths-framed other_stack", "burn",
                            rf"(?!\[truncated){LIBC}+main;other_stack;signals;interrupted;{LIBC}handler;burn"),
     "record_skipped": ("paths-framed gap", "burn", r"\[truncated\];frameless;(recurse;){100}burn"),
+    "thread_past_the_copy": ("paths-framed deep_thread", "burn",
+                             rf"(?!\[truncated){LIBC}+deep_thread_main;(recurse;){{100}}burn"),
+    "coroutine": ("paths coroutine", "burn", rf"(?!\[truncated){LIBC}{OUTER}"),
+    "bare_coroutine": ("paths bare_coroutine", "burn", "last_call;never_returns;burn"),
     "plugins": ("paths plugins {dir}/plugin-first.so {dir}/plugin-second.so", "burn",
                 MAIN + "plugins;plugin_enter;(first|second);burn"),
     "children": ("paths children {dir}/paths-fixed outer", "burn",
                  MAIN + f"(children;)?{OUTER}"),
     "generated": ("paths generated made_up", "burn", MAIN + "generated;made_up;burn"),
 }
+X86_ONLY = {"past_the_copy", "thread_past_the_copy", "framed_other_stack", "record_skipped", "coroutine",
+            "bare_coroutine"}
 # name: frames that some stack must hold
 MUST_SHOW = {
     "vdso": [r"clock_gettime;(\[?vdso|__vdso_|__kernel_)"],

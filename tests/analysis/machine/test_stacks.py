@@ -76,6 +76,8 @@ class Stacks(Case):
 def play(name):
     @unittest.skipUnless(platform.machine() in ("x86_64", "aarch64"), "no unwinder for this CPU")
     def test(self):
+        if name in known_stacks.X86_ONLY and platform.machine() != "x86_64":
+            self.skipTest("the scene is x86-64's")
         known_stacks.check_scene(self, name, self.folded(*command_of(name)))
 
     return test

@@ -6,8 +6,7 @@ from analysis.machine import known_stacks
 from support import guest
 
 # Emulation is slow, and these have nothing that is arm64's own.
-LEFT_OUT = {"not_pie", "last_call", "callback", "deep", "static_signal",
-            "past_the_copy", "framed_other_stack", "record_skipped"}
+LEFT_OUT = {"not_pie", "last_call", "callback", "deep", "static_signal", *known_stacks.X86_ONLY}
 SCENES = {**{name: scene for name, scene in known_stacks.SCENES.items() if name not in LEFT_OUT},
           "kernel": ("paths kernel", "vfs_read", known_stacks.MAIN + "kernel;[^;]*read;.*;vfs_read")}
 

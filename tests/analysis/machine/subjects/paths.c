@@ -14,9 +14,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #ifdef __clang__
@@ -332,6 +334,211 @@ generated(void)
 	}
 }
 
+#ifdef __GLIBC__
+FRAME static void
+coroutine(void)
+{
+	static char room[1 << 16];
+	ucontext_t back, other;
+
+	memset(room, 0, sizeof(room));
+	getcontext(&other);
+	other.uc_stack = (stack_t) { .ss_sp = room, .ss_size = sizeof(room) };
+	other.uc_link = &back;
+	makecontext(&other, outer, 0);
+	swapcontext(&back, &other);
+}
+#else
+static void
+coroutine(void)
+{
+	check(0, "musl has no makecontext");
+}
+#endif
+
+/* As small coroutine libraries begin: a new stack, and 0 to return to. */
+FRAME static void
+bare_coroutine(void)
+{
+#ifdef __x86_64__
+	static char room[1 << 16] __attribute__((aligned(16)));
+
+	memset(room, 0, sizeof(room));
+	__asm__ volatile("mov %0, %%rsp; push $0; jmp *%1"
+			 :
+			 : "r"(room + sizeof(room) - 64), "r"(last_call)
+			 : "memory");
+#endif
+}
+
+FRAME static void *
+deep_thread_main(void *unused)
+{
+	recurse(100);
+	return unused;
+}
+
+FRAME static void
+deep_thread(void)
+{
+	pthread_t other;
+
+	check(pthread_create(&other, NULL, deep_thread_main, NULL) == 0,
+	    "thread");
+	pthread_join(other, NULL);
+}
+
+/* The kernel's copy would stop in the unused part of printf's buffers. */
+FRAME static void
+touch_stack(void)
+{
+	char room[32768];
+
+	memset(room, 0, sizeof(room));
+	__asm__ volatile("" : : "r"(room) : "memory");
+}
+
+/* Time in the C library, at several depths below its entry points. */
+FRAME static void
+library(void)
+{
+	static char text[4096];
+	void *blocks[64] = { 0 };
+
+	touch_stack();
+	for (long i = 0; i < work / 2000; i++) {
+		snprintf(text, sizeof(text), "%ld %s %g %300d", i, "text",
+		    (double)i / 7, 1);
+		free(blocks[i % 64]);
+		blocks[i % 64] = strdup(text + strlen(text) % 100);
+		check(strtod(text, NULL) >= 0, "strtod");
+	}
+}
+
+typedef void plugin_fn(void (*)(void));
+
+static plugin_fn *
+load_plugin(const char *path, void **library)
+{
+	plugin_fn *enter = NULL;
+
+#ifndef STATIC
+	check((*library = dlopen(path, RTLD_NOW)) != NULL, path);
+	*(void **)&enter = dlsym(*library, "plugin_enter");
+#endif
+	check(enter != NULL, "plugin_enter");
+	return enter;
+}
+
+/*
+ * The recorder reads a process's memory a little after it is mapped, so these
+ * scenes say that they are ready, and go on until the standard input ends.
+ */
+static int
+goes_on(void)
+{
+	static int said;
+
+	if (!said++)
+		check(write(STDOUT_FILENO, "ready\n", 6) == 6, "write");
+	return poll(&(struct pollfd) { .events = POLLIN }, 1, 0) == 0;
+}
+
+/* With a second argument, it closes the descriptor once the plugin is loaded.
+ */
+FRAME static void
+from_memfd(void)
+{
+	const int fd = memfd_create("plugin", 0);
+	char path[64];
+	plugin_fn *enter;
+	void *library;
+
+	check(sendfile(fd, open(arguments[0], O_RDONLY), NULL, 1 << 30) > 0,
+	    arguments[0]);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	enter = load_plugin(path, &library);
+	if (arguments[1] != NULL)
+		close(fd);
+	do
+		enter(burn);
+	while (goes_on());
+}
+
+/* Replaces the mapping that holds some code with an anonymous copy. */
+static void
+remap(void *code)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	unsigned long start = 0, end = 0;
+	void *copy;
+
+	while ((unsigned long)code - start >= end - start)
+		check(
+		    fscanf(maps, "%lx-%lx%*[^\n]", &start, &end) == 2, "maps");
+	copy = mmap(NULL, end - start, PROT_READ | PROT_WRITE | PROT_EXEC,
+	    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memcpy(copy, (void *)start, end - start);
+	check(mremap(copy, end - start, end - start,
+		  MREMAP_MAYMOVE | MREMAP_FIXED, start) != MAP_FAILED &&
+		mprotect((void *)start, end - start, PROT_READ | PROT_EXEC) ==
+		    0,
+	    "mremap");
+}
+
+FRAME static void
+remapped(void)
+{
+	void *library;
+	plugin_fn *const enter = load_plugin(arguments[0], &library);
+
+	remap(remapped);
+	remap(enter);
+	do
+		enter(burn);
+	while (goes_on());
+}
+
+FRAME static void
+unused_buffer(void)
+{
+	char room[40000];
+
+	__asm__ volatile("" : : "r"(room) : "memory");
+	do
+		burn();
+	while (goes_on());
+}
+
+/* Its frame lies below any page that starting the program has touched. */
+FRAME static void
+untouched(void)
+{
+	unused_buffer();
+	STAY();
+}
+
+/* Generated code takes the very place of a plugin's function. */
+FRAME static void
+in_a_plugin_s_place(void)
+{
+	void *library;
+	plugin_fn *const enter = load_plugin(arguments[0], &library);
+	void *const page = (void *)((uintptr_t)enter & ~(uintptr_t)4095);
+
+#ifndef STATIC
+	dlclose(library);
+#endif
+	check(mmap(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+		  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == page,
+	    "mmap");
+	memcpy(enter, code, sizeof(code));
+	__builtin___clear_cache(page, (char *)page + 4096);
+	do
+		enter(burn);
+	while (goes_on());
+}
+
 /* Deletes the file that it is given, its own, and runs until it is killed. */
 FRAME static void
 vanish(void)
@@ -354,7 +561,10 @@ static const struct {
 	SCENE(outer), SCENE(last_call), SCENE(inlines), SCENE(thread),
 	SCENE(signals), SCENE(other_stack), SCENE(vdso), SCENE(plt),
 	SCENE(callback), SCENE(kernel), SCENE(deep), SCENE(plugins),
-	SCENE(children), SCENE(generated), SCENE(vanish), SCENE(gap)
+	SCENE(children), SCENE(generated), SCENE(vanish), SCENE(gap),
+	SCENE(untouched), SCENE(coroutine), SCENE(bare_coroutine),
+	SCENE(deep_thread), SCENE(library), SCENE(from_memfd), SCENE(remapped),
+	SCENE(in_a_plugin_s_place)
 };
 
 int
