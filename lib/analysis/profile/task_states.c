@@ -246,7 +246,7 @@ task_states_add_loss(struct task_states *s, struct stretch loss)
 
 bool
 task_states_end(
-    struct task_states *s, uint32_t task, uint64_t time_ns, bool exited)
+    struct task_states *s, uint32_t task, uint64_t *time_ns, bool exited)
 {
 	struct timeline_interval *const interval = &s->open[task].interval;
 
@@ -257,7 +257,8 @@ task_states_end(
 	} else {
 		interval->flags |= TIMELINE_CUT_AT_END;
 	}
-	return change_state(s, task, time_ns, TASK_UNKNOWN);
+	*time_ns = max_u64(*time_ns, interval->start_ns);
+	return change_state(s, task, *time_ns, TASK_UNKNOWN);
 }
 
 /* The first loss that ends after the time, or NULL. */

@@ -53,9 +53,12 @@ bool task_states_pause(
     struct task_states *s, uint32_t task, struct stretch pause);
 /* Says that any task's switches in the stretch may be missing. */
 bool task_states_add_loss(struct task_states *s, struct stretch loss);
-/* Ends the task's last interval, at its exit or at the recording's end. */
+/*
+ * Ends the task's last interval, at its exit or at the recording's end. If that
+ * began after *time_ns, as records were out of order, it corrects the time.
+ */
 bool task_states_end(
-    struct task_states *s, uint32_t task, uint64_t time_ns, bool exited);
+    struct task_states *s, uint32_t task, uint64_t *time_ns, bool exited);
 /*
  * Once its tasks have ended, cuts the recording's intervals to a range. If it
  * had no switches, none is left.

@@ -274,9 +274,9 @@ end_task(struct timeline_builder *t, uint32_t at, uint64_t now, bool exited)
 
 	if (has_exited(t, at))
 		return true;
-	task->end_ns = max_u64(now, task->start_ns);
+	task->end_ns = now;
 	task->flags |= exited ? TIMELINE_TASK_EXITED : 0;
-	return task_states_end(&t->states, at, task->end_ns, exited);
+	return task_states_end(&t->states, at, &task->end_ns, exited);
 }
 
 static bool

@@ -233,6 +233,7 @@ process_tree_find_chain(struct process_tree *tree, const struct timeline *line)
 		if (i == 0 || children[i - 1]->parent != child->parent)
 			before_ns = parent->end_ns;
 		if (!parent->on_chain || child->end_ns > before_ns ||
+		    child->start_ns < parent->start_ns ||
 		    (!child->exited && parent->exited) ||
 		    !waited_for(line, parent, child))
 			continue;

@@ -10,15 +10,9 @@
 
 #include "analysis/input/input.h"
 #include "analysis/profile/builder.h"
+#include "analysis/profile/check_timeline.h"
 #include "analysis/util/failure.h"
-
-#define MUST(holds)                                              \
-	do {                                                     \
-		if (!(holds)) {                                  \
-			fprintf(stderr, "broken: %s\n", #holds); \
-			abort();                                 \
-		}                                                \
-	} while (0)
+#include "support/must.h"
 
 static inline int
 read_bytes(const void *data, size_t size, pmc_record_fn *deliver, void *arg)
@@ -82,6 +76,8 @@ check_profile(const struct profile *p)
 	MUST(by_entry == q->samples && by_event == q->samples);
 	MUST(q->unmapped <= q->unnamed && q->unnamed <= q->samples);
 	MUST(q->overflowed <= q->truncated && q->truncated <= q->samples);
+	if (p->timeline != NULL)
+		check_timeline(p);
 }
 
 struct tally {
@@ -104,7 +100,8 @@ tally_and_build(void *arg, const struct pmc_record *record)
 static inline bool
 through_to_profile(const void *data, size_t size)
 {
-	const struct builder_options options = { .machine.root = "/dev/null" };
+	const struct builder_options options = { .machine.root = "/dev/null",
+		.keep_time = true };
 	struct tally t = { .builder = builder_create(&options) };
 	const bool accepted = read_bytes(data, size, tally_and_build, &t) == 0;
 	const struct profile *p;
