@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
@@ -20,8 +21,10 @@
 /* An exec is reported before the new program has its arguments. */
 #define RETRY_NS (100 * NS_PER_US)
 #define RETRY_FOR_NS NS_PER_SECOND
+/* By then a process that has none may be a zombie. */
+#define ZOMBIE_AFTER_NS (5 * NS_PER_MS)
 
-enum { ARGUMENT_BYTES_MAX = 32 << 10, RING_PAGES = 4 };
+enum { ARGUMENT_BYTES_MAX = 32 << 10, RING_PAGES = 2, BACKOFF = 32 };
 
 struct exec {
 	int32_t pid;
@@ -85,8 +88,9 @@ try_exec(struct arguments *a, struct exec exec)
 
 	if (size <= 0)
 		return size == 0 && now < exec.time_ns + RETRY_FOR_NS &&
-		    pmci_proc_stat(exec.pid, 0, &stat) &&
-		    !pmci_proc_has_exited(&stat);
+		    (now < exec.time_ns + ZOMBIE_AFTER_NS ||
+			(pmci_proc_stat(exec.pid, 0, &stat) &&
+			    !pmci_proc_has_exited(&stat)));
 	record = arguments_record(a, exec.pid, now, (size_t)size);
 	if (ARRAY_RESERVE(a->readings, a->reading_capacity, a->nreadings + 1) &&
 	    (a->readings[a->nreadings] = pmci_record_copy(&record, &bytes)) !=
@@ -95,10 +99,11 @@ try_exec(struct arguments *a, struct exec exec)
 	return false;
 }
 
-/* Returns whether any are left. */
-static bool
+/* Returns how soon to try those that are left, or 0 if none is. */
+static uint64_t
 try_execs(struct arguments *a)
 {
+	uint64_t retry_ns = 0;
 	size_t left = 0;
 
 	(void)pthread_mutex_lock(&a->lock);
@@ -106,8 +111,12 @@ try_execs(struct arguments *a)
 		if (try_exec(a, a->execs[i]))
 			a->execs[left++] = a->execs[i];
 	a->nexecs = left;
+	if (left > 0)
+		retry_ns = RETRY_NS +
+		    excess(monotonic_ns(), a->execs[left - 1].time_ns) /
+			BACKOFF;
 	(void)pthread_mutex_unlock(&a->lock);
-	return left > 0;
+	return min_u64(retry_ns, RETRY_FOR_NS / BACKOFF);
 }
 
 static int
@@ -128,15 +137,20 @@ take_exec(void *arguments, const struct pmc_record *record)
 static void *
 watch_execs(void *arguments)
 {
-	static const struct timespec retry = { .tv_nsec = RETRY_NS };
 	struct arguments *const a = arguments;
 	struct pollfd fds[] = { { .fd = a->stop_fd, .events = POLLIN },
 		{ .fd = pmc_sampler_fd(a->sampler), .events = POLLIN } };
 
+	/* Where it is allowed, so that brief processes are not missed under
+	 * load. */
+	(void)setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
 	pmci_ask_for_prompt_wakeups();
-	while (fds[0].revents == 0 && pmc_sampler_poll(a->sampler, 0) >= 0)
+	while (fds[0].revents == 0 && pmc_sampler_poll(a->sampler, 0) >= 0) {
+		const struct timespec retry = { .tv_nsec = (long)try_execs(a) };
+
 		(void)ppoll(
-		    fds, nitems(fds), try_execs(a) ? &retry : NULL, NULL);
+		    fds, nitems(fds), retry.tv_nsec != 0 ? &retry : NULL, NULL);
+	}
 	return NULL;
 }
 

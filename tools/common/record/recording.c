@@ -351,9 +351,7 @@ recording_start(struct recording *r)
 {
 	int rc;
 
-	/* The small rings go first, as the others take what may be locked. */
-	if (mark_end_of_pause(r) < 0 ||
-	    (r->arguments != NULL && arguments_start(r->arguments) < 0))
+	if (mark_end_of_pause(r) < 0)
 		return -1;
 	if (!r->running)
 		progress_begin_recording(&r->progress);
@@ -366,7 +364,10 @@ recording_start(struct recording *r)
 	r->earlier_wall_ns = r->times.u.times.wall_ns;
 	if (r->off_cpu != NULL)
 		off_cpu_begin(r->off_cpu, monotonic_ns());
-	return checked(r, rc);
+	if (checked(r, rc) < 0)
+		return -1;
+	/* Last, so that the samples' rings have first call on locked memory. */
+	return r->arguments != NULL ? arguments_start(r->arguments) : 0;
 }
 
 int

@@ -259,7 +259,7 @@ add_notes(const struct process_listing *l, struct report *report)
 		note(&report->notes, "the recording holds no arguments");
 	else if (!l->request->no_arguments && unknown > 0)
 		note(&report->notes,
-		    "processes with no arguments, as they exited before those could be read or are the kernel's: %zu",
+		    "processes with no arguments, as a rule because they exited before those could be read or are the kernel's: %zu",
 		    unknown);
 	if (!line->has_switches)
 		note(&report->notes,

@@ -184,9 +184,6 @@ print_idle(struct table_printer *p)
 		threads += d->threads.threads[i].idle;
 	if (threads == 0)
 		return 0;
-	(void)fprintf(p->out,
-	    "\n%s thread%s idle throughout; the longest wait of each kind:\n",
-	    number_count(threads).text, threads == 1 ? " was" : "s were");
 	for (size_t i = 0; i < d->sums.count && shown < IDLE_ROWS; i++) {
 		const struct wait *const wait = d->sums.sums[i].longest;
 		const struct timeline_task *const task =
@@ -199,6 +196,9 @@ print_idle(struct table_printer *p)
 		add_wait(p, wait);
 		shown++;
 	}
+	(void)fprintf(p->out, "\n%s thread%s idle throughout%s\n",
+	    number_count(threads).text, threads == 1 ? " was" : "s were",
+	    shown > 0 ? "; the longest wait of each kind:" : ".");
 	return grid_print(&p->grid, p->out);
 }
 
