@@ -179,6 +179,13 @@ class Ranges(Waits):
         for span in "14:03:20", "25:00+1", "14:61+1", "1:2:60+1", "2026-02-30T1:00+1", "1+", "+1", "1+0", "14:03":
             self.assertIn("time range", self.pmc("waits", "--time", span, status=64).stderr)
 
+    def test_a_range_has_its_own_quality(self):
+        self.record()
+        quality = json.loads(self.pmc("report", "--json", "--time", "20ms+50ms").stdout.splitlines()[-1])
+        threads = self.lines("thread", "--time", "20ms+50ms")
+        self.assertEqual(quality["wall_ns"], 50 * MS)
+        self.assertEqual(quality["cpu_ns"], sum(thread["running_ns"] for thread in threads))
+
     def test_merged_recordings_line_up(self):
         self.record("-o", "first")
         first = self.holder

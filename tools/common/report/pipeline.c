@@ -53,6 +53,13 @@ report_options(const struct report_request *request)
 	return options;
 }
 
+/* Only a timeline can tell the CPU time of a range. */
+static bool
+has_range(const struct report_request *request)
+{
+	return request->filter.from_ns != 0 || request->filter.to_ns != 0;
+}
+
 static int
 open_dump(struct pipeline *p)
 {
@@ -70,7 +77,8 @@ read_baseline(struct pipeline *p, struct builder_options options)
 		.progress = &p->progress };
 	int status;
 
-	options.keep_order = options.keep_time = false;
+	options.keep_order = false;
+	options.keep_time = has_range(p->request);
 	p->baseline = builder_create(&options);
 	if (p->baseline == NULL)
 		return -1;
@@ -99,8 +107,7 @@ static int
 open_stages(struct pipeline *p)
 {
 	const struct report_request *request = p->request;
-	const struct builder_options building =
-	    pipeline_builder_options(request);
+	struct builder_options building = pipeline_builder_options(request);
 	const struct report_options reporting = report_options(request);
 	const bool has_outputs =
 	    request->noutputs > 0 || request->gmon || request->show != NULL;
@@ -121,6 +128,7 @@ open_stages(struct pipeline *p)
 		return -1;
 	if (!request->top && !has_outputs)
 		return 0;
+	building.keep_time |= has_range(request);
 	p->decoder = trace_decoder_create(&building.machine, add_decoded, p);
 	if (p->decoder == NULL || outputs_open(&p->outputs, request) < 0 ||
 	    (has_outputs && (p->builder = builder_create(&building)) == NULL) ||
