@@ -184,6 +184,24 @@ pass_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	return b->each_sample(b->arg, &sample);
 }
 
+/* The record, or a copy of it that is unwound or folded. NULL on failure. */
+static const struct pmc_record *
+stack_to_show(
+    struct builder *b, const struct pmc_record *record, struct pmc_record *copy)
+{
+	if (record->u.sample.regs != NULL) {
+		*copy = *record;
+		unwind_sample(b->machine, copy, b->chain);
+		record = copy;
+	}
+	if (jit_sample_name(b->machine, record) < 0)
+		return NULL;
+	if (!jit_sample_fold(b->machine, record, copy, b->chain))
+		return record;
+	b->folded = true;
+	return copy;
+}
+
 static int
 add_sample(struct builder *b, const struct pmc_record *record)
 {
@@ -210,17 +228,8 @@ add_sample(struct builder *b, const struct pmc_record *record)
 	}
 	if (thread == PROFILE_NONE)
 		return -1;
-	if (record->u.sample.regs != NULL) {
-		unwound = *record;
-		unwind_sample(b->machine, &unwound, b->chain);
-		record = &unwound;
-	}
-	if (jit_sample_name(b->machine, record) < 0)
+	if ((record = stack_to_show(b, record, &unwound)) == NULL)
 		return -1;
-	if (jit_sample_fold(b->machine, record, &unwound, b->chain)) {
-		record = &unwound;
-		b->folded = true;
-	}
 	if (!count_sample(b, record, event, thread, weight))
 		return failure_no_memory();
 	return b->each_sample != NULL ?
@@ -281,15 +290,16 @@ intern_stack(struct builder *b, const struct pmc_record *record, uint32_t *leaf)
 {
 	struct stack_cache *cache = cache_for(b, (uint32_t)record->tid);
 	struct profile_quality uncounted = { 0 };
-	struct pmc_record unwound = *record;
+	struct pmc_record unwound;
 
 	*leaf = PROFILE_NONE;
-	unwind_sample(b->machine, &unwound, b->chain);
-	if (unwound.u.sample.depth == 0)
+	if ((record = stack_to_show(b, record, &unwound)) == NULL)
+		return false;
+	if (record->u.sample.depth == 0)
 		return true;
 	return cache != NULL &&
 	    stack_cache_update(
-		cache, &b->locations, b->machine, &unwound, NULL, &uncounted) &&
+		cache, &b->locations, b->machine, record, NULL, &uncounted) &&
 	    (*leaf = stacks_intern(&b->stacks, &cache->path)) != PROFILE_NONE;
 }
 
