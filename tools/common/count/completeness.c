@@ -1,6 +1,6 @@
 #include "common/count/completeness.h"
 
-#include <glob.h>
+#include <libpmc/catalog.h>
 #include <pmc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +13,7 @@ struct event_gap {
 	uint64_t readings; /* of the accounting, at its last check */
 	bool growing;
 	struct gap_text reason;
+	struct gap_text left_out; /* of children that it does not follow */
 };
 
 static size_t
@@ -45,17 +46,12 @@ follows_descendants(const struct count *count)
 	return (count->request->flags & PMC_EVENT_DESCENDANTS) != 0;
 }
 
-/* Where there are several types of core, the PMU of each lists its CPUs. */
 static bool
 is_hybrid(void)
 {
-	glob_t found = { 0 };
-	const bool several = glob("/sys/bus/event_source/devices/*/cpus", 0,
-				 NULL, &found) == 0 &&
-	    found.gl_pathc > 1;
+	struct pmc_catalog_cpu cpu = { .size = sizeof(cpu) };
 
-	globfree(&found);
-	return several;
+	return pmc_catalog_cpu(&cpu) == 0 && cpu.core_types > 1;
 }
 
 /* Time on a type of core that lacks one of a group's events is not enabled. */
@@ -146,9 +142,11 @@ check_event(struct completeness *c, const struct count_list *totals,
 		    find_gap_in_processes(&a->used, follows_descendants(count),
 			target_enabled_ns(totals, count));
 		c->gaps[PMC_GAP_OUTLIVING] = a->outliving;
-		if (!follows_descendants(count))
-			c->gaps[PMC_GAP_CHILDREN] =
-			    find_gap_in_children(&a->used);
+		if (!follows_descendants(count) &&
+		    (c->gaps[PMC_GAP_CHILDREN] =
+			    find_gap_in_children(&a->used)) != 0)
+			gap->left_out = gap_describe(
+			    PMC_GAP_CHILDREN, c->gaps[PMC_GAP_CHILDREN]);
 	}
 	/* The allowance grows with the run, but what was missed stays so. */
 	gap->growing = gap_has_grown(gap->size, size);
@@ -170,6 +168,8 @@ mark(const struct completeness *c, struct count_list *list, bool if_growing)
 		const struct event_gap *const gap = gap_of(c, &list->items[i]);
 		struct pmc_reading *const r = &list->items[i].reading;
 
+		if (!if_growing && gap->left_out.text[0] != '\0')
+			list->items[i].left_out = gap->left_out.text;
 		if (!count_has_value(&list->items[i]) ||
 		    (r->flags & PMC_READING_INCOMPLETE) != 0 ||
 		    (if_growing ? !gap->growing : gap->size == 0))

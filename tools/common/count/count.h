@@ -15,6 +15,7 @@ struct count {
 	char thread[32];
 	size_t life; /* tells apart the threads that have had one id */
 	struct pmc_reading reading;
+	const char *left_out; /* what its target's children used, or NULL */
 };
 
 /* The members of a group in one place are neighbours, the leader first. */

@@ -24,7 +24,10 @@ put_reading(struct fields *f, const struct count *count, bool is_count)
 	field_u64(f, "high", bounded, exact ? r->value : r->high);
 	field_u64(f, "enabled_ns", FIELD_SET, r->enabled_ns);
 	field_u64(f, "running_ns", FIELD_SET, r->running_ns);
-	field_text(f, "reason", count_caveat(count));
+	/* JSON has a line for each gap, but CSV has only this place. */
+	field_text(f, "reason",
+	    f->csv && count_caveat(count) == NULL ? count->left_out :
+						    count_caveat(count));
 }
 
 static void

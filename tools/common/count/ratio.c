@@ -83,6 +83,9 @@ describe_rate(const struct count *count, uint64_t elapsed_ns)
 	if (strcmp(count->info.unit, "ns") == 0)
 		(void)snprintf(figure.text, sizeof(figure.text), "%.2f CPUs",
 		    amount / (double)elapsed_ns);
+	else if (strcmp(count->info.unit, "uJ") == 0)
+		(void)snprintf(figure.text, sizeof(figure.text), "%.16sW",
+		    number_short(rate / 1e6).text);
 	else
 		(void)snprintf(figure.text, sizeof(figure.text), "%.16s%.16s/s",
 		    number_short(rate).text, count->info.unit);
