@@ -41,6 +41,11 @@ struct pmc_region_row {
 	uint64_t missed; /* visits, to any region, that could not be measured */
 	const struct pmc_event_info *const *events;
 	const struct pmc_reading *const *readings;
+	/*
+	 * Since 1.1, if `size' covers them: the wall time of single visits. The
+	 * median and the 99th percentile are right to within 1/64.
+	 */
+	uint64_t min_ns, median_ns, p99_ns, max_ns;
 };
 
 /*
@@ -53,6 +58,11 @@ int pmc_regions_read(
     struct pmc_regions *regions, pmc_region_fn *each, void *arg);
 /* The same rows, as a table for people. */
 int pmc_regions_print(struct pmc_regions *regions, FILE *stream);
+
+#define PMC_REGIONS_TABLE 0 /* that table, with the times of single visits */
+#define PMC_REGIONS_JSON 1  /* a line for each row */
+int pmc_regions_write(struct pmc_regions *regions, FILE *stream, int format);
+
 void pmc_regions_release(struct pmc_regions *regions);
 
 #ifdef __cplusplus

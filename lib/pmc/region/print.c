@@ -4,9 +4,10 @@
 
 #include "base/error.h"
 #include "base/macros.h"
-#include "pmc/region/region.h"
+#include "pmc/region/json_lines.h"
+#include "pmc/region/printable.h"
 
-enum { FIXED_COLUMNS = 3, CELL_MAX = 96, INDENT = 2 };
+enum { FIXED_COLUMNS = 7, CELL_MAX = 96, INDENT = 2 };
 
 /* The table is gone through twice: to measure it, and to write it. */
 struct region_printer {
@@ -14,24 +15,8 @@ struct region_printer {
 	size_t widths[FIXED_COLUMNS + PMC_REGION_EVENTS_MAX];
 	size_t column;
 	bool estimates;
+	bool visits; /* with the times of single visits */
 };
-
-/* The length of a printable character of UTF-8, or 0. */
-static size_t
-printable(const unsigned char *at)
-{
-	size_t length;
-
-	if (at[0] < 0x80)
-		return at[0] >= ' ' && at[0] != 0x7f;
-	if (at[0] < 0xc2 || at[0] > 0xf4 || (at[0] == 0xc2 && at[1] < 0xa0))
-		return 0;
-	length = at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
-	for (size_t i = 1; i < length; i++)
-		if ((at[i] & 0xc0) != 0x80)
-			return 0;
-	return length;
-}
 
 /* Writes text, unless `out' is NULL, with nothing a terminal would act on. */
 static size_t
@@ -40,7 +25,7 @@ put_text(FILE *out, const char *text)
 	size_t width = 0;
 
 	for (const unsigned char *at = (const void *)text; *at != '\0';) {
-		const size_t length = printable(at);
+		const size_t length = pmci_printable(at);
 
 		if (out != NULL && length > 0)
 			(void)fwrite(at, 1, length, out);
@@ -119,6 +104,20 @@ reading_cell(
 	}
 }
 
+static void
+put_visits(struct region_printer *p, const struct pmc_region_row *row)
+{
+	const uint64_t times[] = { row->min_ns, row->median_ns, row->p99_ns,
+		row->max_ns };
+	char text[CELL_MAX];
+
+	for (size_t i = 0; p->visits && i < nitems(times); i++) {
+		(void)snprintf(text, sizeof(text), "%" PRIu64 ".%03" PRIu64,
+		    times[i] / NS_PER_US, times[i] % NS_PER_US);
+		cell(p, 0, row->calls > 0 ? text : "-");
+	}
+}
+
 static int
 put_row(void *printer, const struct pmc_region_row *row)
 {
@@ -129,6 +128,7 @@ put_row(void *printer, const struct pmc_region_row *row)
 	cell(printer, 0, text);
 	format_number(text, sizeof(text), row->wall_ns, true);
 	cell(printer, 0, row->calls > 0 ? text : "-");
+	put_visits(printer, row);
 	for (uint32_t i = 0; i < row->nevents; i++)
 		reading_cell(
 		    printer, row->readings[i], is_time(row->events[i]));
@@ -140,11 +140,15 @@ static void
 put_header(struct region_printer *p, const struct pmci_region_events *events)
 {
 	static const char scopes[][3] = { "", ":u", ":k" };
+	static const char *const visits[] = { "min/us", "median/us", "p99/us",
+		"max/us" };
 	char text[CELL_MAX];
 
 	cell(p, 0, "region");
 	cell(p, 0, "calls");
 	cell(p, 0, "wall/ms");
+	for (size_t i = 0; p->visits && i < nitems(visits); i++)
+		cell(p, 0, visits[i]);
 	for (size_t i = 0; i < events->count; i++) {
 		const struct pmc_event_info *event = &events->info[i];
 
@@ -186,6 +190,9 @@ put_notes(const struct region_printer *p, const struct pmci_region_table *table)
 		(void)put_text(p->out, event->notice);
 		(void)fputc('\n', p->out);
 	}
+	if (p->visits)
+		(void)fputs(
+		    "# median and p99 are right to within 1.6%\n", p->out);
 	if (p->estimates)
 		(void)fputs(
 		    "# ~ is an estimate, from the share of the time in brackets\n",
@@ -196,17 +203,27 @@ put_notes(const struct region_printer *p, const struct pmci_region_table *table)
 		    table->missed);
 }
 
-static int
-print(const struct pmci_region_table *table, FILE *stream)
+static void
+put_table(const struct pmci_region_table *table, FILE *stream, bool visits)
 {
-	struct region_printer printer = { 0 };
+	struct region_printer printer = { .visits = visits };
 
 	put_threads(&printer, table);
 	printer.out = stream;
-	errno = EIO;
-	flockfile(stream);
 	put_threads(&printer, table);
 	put_notes(&printer, table);
+}
+
+static int
+print(const struct pmci_region_table *table, FILE *stream, int format,
+    bool visits)
+{
+	errno = EIO;
+	flockfile(stream);
+	if (format == PMC_REGIONS_JSON)
+		pmci_region_put_json(table, stream);
+	else
+		put_table(table, stream, visits);
 	funlockfile(stream);
 	if (fflush(stream) != 0 || ferror(stream))
 		return pmci_fail(errno, PMC_CAUSE_IO,
@@ -214,8 +231,9 @@ print(const struct pmci_region_table *table, FILE *stream)
 	return 0;
 }
 
-int
-pmc_regions_print(struct pmc_regions *regions, FILE *stream)
+static int
+take_and_print(
+    struct pmc_regions *regions, FILE *stream, int format, bool visits)
 {
 	struct pmci_region_table table;
 	int rc;
@@ -223,7 +241,23 @@ pmc_regions_print(struct pmc_regions *regions, FILE *stream)
 	if (stream == NULL)
 		return pmci_fail(EINVAL, PMC_CAUSE_USAGE, "the stream is NULL");
 	if ((rc = pmci_region_table_take(regions, &table)) == 0)
-		rc = print(&table, stream);
+		rc = print(&table, stream, format, visits);
 	pmci_region_table_free(&table);
 	return rc;
+}
+
+int
+pmc_regions_print(struct pmc_regions *regions, FILE *stream)
+{
+	return take_and_print(regions, stream, PMC_REGIONS_TABLE, false);
+}
+
+int
+pmc_regions_write(struct pmc_regions *regions, FILE *stream, int format)
+{
+	if (format != PMC_REGIONS_TABLE && format != PMC_REGIONS_JSON)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "the format %d is neither PMC_REGIONS_TABLE nor PMC_REGIONS_JSON",
+		    format);
+	return take_and_print(regions, stream, format, true);
 }

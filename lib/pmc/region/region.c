@@ -11,12 +11,14 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "pmc/kernel/library_thread.h"
+#include "pmc/region/marks.h"
 
 struct measured_thread {
 	struct measured_thread *next; /* of its regions */
 	struct measured_thread *next_live,
 	    **live_link; /* while it has counters */
 	struct pmc_counters *counters;
+	struct pmci_mark_writer *marks; /* NULL with no recorder */
 	pthread_mutex_t totals_lock;
 	struct pmci_region_thread thread;
 	struct pmci_region_node *inside;
@@ -75,6 +77,8 @@ close_counters(struct measured_thread *mt)
 		return;
 	pmc_counters_release(mt->counters);
 	mt->counters = NULL;
+	pmci_marks_close(mt->marks);
+	mt->marks = NULL;
 	if ((*mt->live_link = mt->next_live) != NULL)
 		mt->next_live->live_link = mt->live_link;
 }
@@ -150,6 +154,7 @@ new_thread(struct pmc_regions *regions)
 		free(mt);
 		return NULL;
 	}
+	mt->marks = pmci_marks_open();
 	pthread_mutex_init(&mt->totals_lock, NULL);
 	mt->thread.tid = gettid();
 	mt->thread.tree.nevents = regions->events.count;
@@ -305,6 +310,8 @@ enter(struct measured_thread *mt, const char *name)
 	if (take_counts(mt, node->counts + mt->thread.tree.nevents) < 0)
 		return -1;
 	mt->inside = node;
+	if (mt->marks != NULL)
+		pmci_marks_begin(mt->marks, node);
 	return 0;
 }
 
@@ -330,14 +337,17 @@ growth(uint64_t from, uint64_t to)
 	return to > from ? to - from : 0;
 }
 
-static void
+static int
 add_visit(struct measured_thread *mt, struct pmci_region_node *node,
-    const struct pmci_region_count *now)
+    const struct pmci_region_count *now, uint64_t wall)
 {
-	const uint64_t wall = monotonic_ns() - node->entered_at;
 	const size_t n = mt->thread.tree.nevents;
 
 	pthread_mutex_lock(&mt->totals_lock);
+	if (pmci_histogram_add(&node->durations, wall) < 0) {
+		pthread_mutex_unlock(&mt->totals_lock);
+		return -1;
+	}
 	node->calls++;
 	node->wall_ns += wall;
 	for (size_t i = 0; i < n; i++) {
@@ -350,6 +360,7 @@ add_visit(struct measured_thread *mt, struct pmci_region_node *node,
 		    growth(then->running, now[i].running);
 	}
 	pthread_mutex_unlock(&mt->totals_lock);
+	return 0;
 }
 
 int
@@ -358,6 +369,7 @@ pmc_region_end(struct pmc_regions *regions, const char *name)
 	struct pmci_region_count now[PMC_REGION_EVENTS_MAX];
 	struct pmci_region_node *node;
 	struct measured_thread *mt;
+	uint64_t left_at;
 	int rc;
 
 	if (regions == NULL)
@@ -376,9 +388,11 @@ pmc_region_end(struct pmc_regions *regions, const char *name)
 		    "the innermost region is \"%.200s\", not \"%.200s\"",
 		    node->name, name);
 	mt->inside = node->parent;
-	if (rc < 0)
+	left_at = monotonic_ns();
+	if (mt->marks != NULL)
+		pmci_marks_end(mt->marks, node, left_at);
+	if (rc < 0 || add_visit(mt, node, now, left_at - node->entered_at) < 0)
 		return miss(regions);
-	add_visit(mt, node, now);
 	return 0;
 }
 

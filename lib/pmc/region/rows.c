@@ -35,6 +35,10 @@ pmci_region_rows(const struct pmci_region_table *table, size_t thread,
 		row.depth = node->depth;
 		row.calls = node->calls;
 		row.wall_ns = node->wall_ns;
+		row.min_ns = node->durations.least;
+		row.median_ns = pmci_histogram_percentile(&node->durations, 50);
+		row.p99_ns = pmci_histogram_percentile(&node->durations, 99);
+		row.max_ns = node->durations.most;
 		row.missed = table->missed;
 		for (size_t i = 0; i < row.nevents; i++) {
 			const struct pmci_region_count *count =

@@ -89,6 +89,9 @@ pmci_region_merge(
 			NULL &&
 		    (twin = pmci_region_add(into, parent, node->name)) == NULL)
 			return -1;
+		if (pmci_histogram_merge(&twin->durations, &node->durations) <
+		    0)
+			return -1;
 		twin->calls += node->calls;
 		twin->wall_ns += node->wall_ns;
 		for (size_t i = 0; i < into->nevents; i++) {
@@ -103,8 +106,10 @@ pmci_region_merge(
 void
 pmci_region_tree_free(struct pmci_region_tree *tree)
 {
-	for (size_t i = 0; i < tree->count; i++)
+	for (size_t i = 0; i < tree->count; i++) {
+		pmci_histogram_free(&tree->nodes[i]->durations);
 		free(tree->nodes[i]);
+	}
 	free(tree->nodes);
 	table_free(&tree->by_name);
 	*tree = (struct pmci_region_tree) { .nevents = tree->nevents };

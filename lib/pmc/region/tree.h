@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/table.h"
+#include "pmc/region/histogram.h"
 
 struct pmci_region_count {
 	uint64_t raw, enabled, running;
@@ -15,6 +16,7 @@ struct pmci_region_node {
 	const char *name;
 	uint32_t index, depth;
 	uint64_t calls, wall_ns;
+	struct pmci_histogram durations;
 	uint64_t entered_at;
 	/* Each event's total, and then each one's count when last entered. */
 	struct pmci_region_count counts[];

@@ -13,6 +13,7 @@ struct record_request {
 	enum unwind_mode unwind;
 	bool off_cpu;
 	bool runtime_support; /* turn it on in the command's environment */
+	bool regions;         /* take the command's, through its environment */
 	bool progress;        /* is shown, on a terminal */
 	bool wakers;    /* with `off_cpu': who ends each wait, and its futex */
 	bool switches;  /* log context switches, as `off_cpu' does too */

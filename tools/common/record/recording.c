@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analysis/record/off_cpu.h"
 #include "analysis/record/recorder.h"
@@ -14,6 +15,7 @@
 #include "common/output/message.h"
 #include "common/record/arguments.h"
 #include "common/record/recording_gaps.h"
+#include "common/record/region_marks.h"
 #include "common/record/runtime_support.h"
 #include "common/record/sampler_plan.h"
 #include "common/report/progress.h"
@@ -27,6 +29,7 @@ struct recording {
 	struct plan plan;
 	struct recording_gaps gaps;
 	struct arguments *arguments;   /* or NULL */
+	struct region_marks *regions;  /* or NULL */
 	struct scheduling *scheduling; /* only with switches */
 	struct off_cpu *off_cpu;       /* only with --off-cpu */
 	struct recorder *recorder;
@@ -173,7 +176,7 @@ take_record(struct recording *r, const struct pmc_record *record)
 }
 
 static int
-take_from_arguments(void *recording, const struct pmc_record *record)
+take_from_side(void *recording, const struct pmc_record *record)
 {
 	return take_record(recording, record);
 }
@@ -183,6 +186,11 @@ take(void *recording, const struct pmc_record *record)
 {
 	struct recording *const r = recording;
 
+	if (r->regions != NULL && record->type != PMC_RECORD_START &&
+	    region_marks_before(r->regions, record->time_ns) < 0) {
+		r->failed = true;
+		return -1;
+	}
 	if (r->arguments == NULL || record->type == PMC_RECORD_SAMPLE)
 		return take_record(r, record);
 	if (arguments_before(r->arguments, record) < 0 ||
@@ -261,7 +269,7 @@ create_stages(struct recording *r)
 		return -1;
 	if (!o->request->arguments || o->nevents == 0)
 		return 0;
-	r->arguments = arguments_create(o, take_from_arguments, r);
+	r->arguments = arguments_create(o, take_from_side, r);
 	return r->arguments != NULL ? 0 : -1;
 }
 
@@ -293,6 +301,12 @@ set_up(struct recording *r)
 	if (o->request->runtime_support && o->command != NULL &&
 	    (r->runtimes = runtime_support_create(o->command)) == NULL)
 		return -1;
+	if (o->request->regions && o->command != NULL && o->nevents > 0 &&
+	    (r->regions = region_marks_create(r->runtimes != NULL ?
+		     runtime_support_environment(r->runtimes) :
+		     environ,
+		 take_from_side, r)) == NULL)
+		return -1;
 	r->recorder = recorder_create(&logging);
 	if (r->recorder == NULL || create_stages(r) < 0)
 		return -1;
@@ -320,6 +334,8 @@ recording_open(const struct recording_options *options)
 char **
 recording_environment(const struct recording *r)
 {
+	if (r->regions != NULL)
+		return region_marks_environment(r->regions);
 	return r->runtimes != NULL ? runtime_support_environment(r->runtimes) :
 				     NULL;
 }
@@ -329,6 +345,9 @@ recording_attach(struct recording *r, const struct pmc_target *target)
 {
 	if (r->runtimes != NULL)
 		runtime_support_follow(r->runtimes, target->id);
+	if (r->regions != NULL && follows_threads(r) &&
+	    (r->options->events[0].opts.flags & PMC_EVENT_DESCENDANTS) == 0)
+		region_marks_keep_only(r->regions, (int32_t)target->id);
 	if (plan_attach(&r->plan, r->sampler, target) < 0)
 		return -1;
 	if (r->arguments != NULL)
@@ -361,6 +380,8 @@ recording_start(struct recording *r)
 	r->adopting = true;
 	rc = pmc_sampler_start(r->sampler);
 	r->adopting = false;
+	if (r->regions != NULL)
+		region_marks_enable(r->regions, true);
 	r->earlier_wall_ns = r->times.u.times.wall_ns;
 	if (r->off_cpu != NULL)
 		off_cpu_begin(r->off_cpu, monotonic_ns());
@@ -376,13 +397,17 @@ recording_pause(struct recording *r)
 	if (!r->running)
 		return 0;
 	r->running = false;
+	if (r->regions != NULL)
+		region_marks_enable(r->regions, false);
 	progress_end(&r->progress);
 	if (r->arguments != NULL)
 		arguments_pause(r->arguments);
 	if (r->options->request->snapshot &&
 	    checked(r, pmc_sampler_snapshot(r->sampler)) < 0)
 		return -1;
-	if (checked(r, pmc_sampler_stop(r->sampler)) < 0)
+	if (checked(r, pmc_sampler_stop(r->sampler)) < 0 ||
+	    (r->regions != NULL &&
+		region_marks_report_losses(r->regions, r->latest) < 0))
 		return -1;
 	if (r->off_cpu == NULL)
 		return 0;
@@ -408,8 +433,12 @@ recording_timeout_ms(const struct recording *r)
 {
 	const uint64_t left =
 	    r->flush_due - min_u64(r->flush_due, monotonic_ns());
+	const int ms = (int)((left + NS_PER_MS - 1) / NS_PER_MS);
 
-	return (int)((left + NS_PER_MS - 1) / NS_PER_MS);
+	if (r->regions != NULL && r->running &&
+	    region_marks_timeout_ms(r->regions) < ms)
+		return region_marks_timeout_ms(r->regions);
+	return ms;
 }
 
 /* Often at first, so that few waits pass before the overlap is known. */
@@ -439,6 +468,8 @@ int
 recording_service(struct recording *r)
 {
 	read_clock_for_waits(r);
+	if (r->regions != NULL && region_marks_drain(r->regions) < 0)
+		return -1;
 	if (r->running && checked(r, pmc_sampler_poll(r->sampler, 0)) < 0)
 		return -1;
 	progress_advance(&r->progress, r->samples, 0);
@@ -525,6 +556,7 @@ recording_free(struct recording *r)
 	progress_end(&r->progress);
 	pmc_sampler_release(r->sampler);
 	arguments_free(r->arguments);
+	region_marks_free(r->regions);
 	scheduling_free(r->scheduling);
 	off_cpu_free(r->off_cpu);
 	recorder_free(r->recorder);

@@ -257,6 +257,8 @@ measuring_prepare(struct option_parser *parser, enum event_use use)
 	request->target.command = parser->operands;
 	request->target.command_unmeasured =
 	    request->target.processes.count > 0;
+	request->record.regions =
+	    use == USE_SAMPLE && !request->target.command_unmeasured;
 	request->record.runtime_support = use == USE_SAMPLE &&
 	    !((struct common_options *)parser->values)->no_runtime_support;
 	if (check_targets(parser, use) < 0 || add_events(parser, use) < 0)
