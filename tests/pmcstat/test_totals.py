@@ -67,6 +67,12 @@ class Children(Case):
             later = self.pmcstat(*("-R", "log") * copies, "--folded", "-").stderr
             self.assertAlmostEqual(seconds(later, pattern), copies * seconds(live, pattern), delta=0.002)
 
+    def test_csv_on_standard_error_says_it(self):
+        for options in ((), ("--repeat", 2)):
+            (row, *_) = csv.DictReader(self.pmcstat("--csv", *options, "-p", "faults", *self.LINE).stderr.splitlines())
+            self.assertEqual(row["status"], "exact")
+            self.assertWork(seconds(row["reason"], "child processes used TIME") * 1e9)
+
     def test_a_live_report_says_it_once(self):
         done = self.pmcstat("-p", "faults", "-P", "cpu-clock", "--folded", "out", *self.LINE)
         self.assertEqual((done.stdout + done.stderr).count("add -d"), 1)
@@ -141,12 +147,13 @@ class Escapes(Case):
         line = self.escaping()
         found, = [row for row in self.totals("--compare", "--repeat", 2, "-p", "faults", "true", line,
                                              kind="compare", user=True) if row["spec"] == "faults"]
-        self.assertEqual((found["status"], found["verdict"], found["mean"]), ("incomplete", "unknown", None))
+        self.assertEqual((found["status"], found["verdict"], found["low"]), ("incomplete", "unknown", None))
         done = self.pmcstat("--compare", "--repeat", 2, "--threshold", 5, "-p", "faults", "true", line,
                             user=True, status=69)
         self.assertIn("cannot hold faults to its threshold", done.stderr)
         found = self.totals("--repeat", 2, "sh", "-c", line, kind="repeat", user=True)[0]
-        self.assertEqual((found["status"], found["mean"]), ("incomplete", None))
+        self.assertEqual((found["status"], found["low"]), ("incomplete", None))
+        self.assertGreater(found["mean"], 0)
 
     def test_a_daemon(self):
         (total,), gaps = self.counted("-d", "-p", "task-clock", "./escapes", "daemon", WORK_MS, user=True)

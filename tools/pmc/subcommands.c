@@ -8,6 +8,7 @@
 	/* Counting. */ \
 	ROW(subcommand_stat) \
 	ROW(subcommand_stat_system) \
+	ROW(subcommand_compare) \
 	/* Recording. */ \
 	ROW(subcommand_record) \
 	/* Where the time went. */ \

@@ -152,6 +152,57 @@ a_rise_from_nothing_has_no_percentage(void **state)
 	assert_true(c.verdict == VERDICT_NONE && !statistics_exceeds(&c, 0));
 }
 
+/* Whether a run of up to `most' rounds ends with a verdict, and after how many.
+ */
+static bool
+sequential_trial(
+    noise_fn *noise, double rise, bool paired, uint64_t *seed, size_t *rounds)
+{
+	enum { MOST = 40, SAVED = 20 };
+	double a[MOST], b[MOST];
+
+	for (size_t i = 0; i < MOST; i++) {
+		a[i] = round(1000 + 10 * noise(seed));
+		b[i] = round(1000 * rise + 10 * noise(seed));
+	}
+	for (size_t n = 1; n <= MOST; n++) {
+		const struct test_design design = {
+			statistics_look_alpha(n, MOST), paired
+		};
+
+		*rounds = n;
+		if (design.alpha > 0 &&
+		    statistics_change_by(
+			&(struct run_values) { a, paired ? n : SAVED, 1, 0 },
+			&(struct run_values) { b, n, 1, 0 }, design)
+			    .verdict != VERDICT_NONE)
+			return true;
+	}
+	return false;
+}
+
+static void
+stopping_early_keeps_false_alarms_to_one_in_twenty(void **state)
+{
+	noise_fn *const noises[] = { normal, skewed, spiky, rare };
+	uint64_t seed = 7;
+	size_t rounds;
+
+	for (size_t i = 0; i < 8; i++) {
+		size_t alarms = 0;
+
+		for (size_t t = 0; t < TRIALS; t++)
+			alarms += sequential_trial(
+			    noises[i / 2], 1, i % 2, &seed, &rounds);
+		assert_in_range(alarms, 0, TRIALS / 20);
+	}
+	for (size_t t = 0; t < 100; t++) {
+		assert_true(
+		    sequential_trial(normal, 1.1, t % 2, &seed, &rounds));
+		assert_in_range(rounds, 5, 7);
+	}
+}
+
 int
 main(void)
 {
@@ -160,6 +211,8 @@ main(void)
 		cmocka_unit_test(spread_of_known_values),
 		cmocka_unit_test(false_alarms_are_one_in_twenty_at_most),
 		cmocka_unit_test(a_planted_rise_is_found_and_bracketed),
+		cmocka_unit_test(
+		    stopping_early_keeps_false_alarms_to_one_in_twenty),
 		cmocka_unit_test(multiplexing_error_widens_the_interval),
 		cmocka_unit_test(a_rise_from_nothing_has_no_percentage),
 	};

@@ -261,8 +261,11 @@ accounting_reap(struct accounting *a, int *status)
 		    0;
 		if (wait4(info.si_pid, &how, WNOHANG, &rusage) <= 0)
 			return command_ended;
-		if (!pid_list_has(&a->unrelated, info.si_pid))
+		if (!pid_list_has(&a->unrelated, info.si_pid)) {
 			cpu_usage_add_reaped(&a->reaped, &rusage, own_ns);
+			a->peak_bytes = max_u64(
+			    a->peak_bytes, (uint64_t)rusage.ru_maxrss * 1024);
+		}
 		if (info.si_pid == a->command) {
 			a->command = 0;
 			*status = how;

@@ -24,6 +24,8 @@ struct accounting {
 	size_t ncgroups, cgroups_capacity;
 	uint64_t *online_ns; /* of each of CPU_SETSIZE CPUs, or NULL */
 	uint64_t outliving;  /* processes that the command left running */
+	uint64_t
+	    peak_bytes; /* resident in the largest process that was reaped */
 	uint64_t readings;
 
 	pid_t command; /* until it is reaped */

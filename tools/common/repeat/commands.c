@@ -82,28 +82,33 @@ take_words(struct repeated_command *c, char *const *words)
 }
 
 int
-command_list_make(
-    struct command_list *commands, const struct run_request *request)
+command_list_make(struct command_list *commands,
+    const struct run_request *request, const char *saved_line)
 {
 	const bool compare = request->repeat.compare;
-	const size_t count =
-	    compare ? count_words(request->target.command + 1) + 1 : 1;
-	bool shell = false;
+	const size_t first = saved_line != NULL;
+	const size_t count = first +
+	    (compare ? count_words(request->target.command + 1) + 1 : 1);
 
 	commands->items = calloc(count, sizeof(*commands->items));
 	commands->order = calloc(count, sizeof(*commands->order));
 	if (commands->items == NULL || commands->order == NULL)
 		return failure_no_memory();
 	commands->count = count;
+	commands->first = first;
 	commands->random = hash_mix(monotonic_ns(), (uint64_t)getpid());
 	if (!compare)
 		return take_words(&commands->items[0], request->target.command);
-	for (size_t i = 0; i < count; i++)
-		shell |= needs_shell(request->target.command[i]);
-	for (size_t i = 0; i < count; i++) {
+	if (first > 0 && (commands->items[0].line = strdup(saved_line)) == NULL)
+		return failure_no_memory();
+	for (size_t i = first; i < count; i++)
+		commands->shell |=
+		    needs_shell(request->target.command[i - first]);
+	for (size_t i = first; i < count; i++) {
 		commands->order[i] = i;
-		if (take_line(&commands->items[i], request->target.command[i],
-			shell) < 0)
+		if (take_line(&commands->items[i],
+			request->target.command[i - first],
+			commands->shell) < 0)
 			return -1;
 	}
 	return 0;
@@ -112,23 +117,25 @@ command_list_make(
 bool
 command_list_looks_unquoted(const struct command_list *commands)
 {
-	for (size_t i = 0; i < commands->count; i++)
+	for (size_t i = commands->first; i < commands->count; i++)
 		if (strpbrk(commands->items[i].line, BLANKS) != NULL)
 			return false;
-	return commands->count > 2;
+	return commands->count - commands->first > 2;
 }
 
 void
 command_list_shuffle(struct command_list *commands)
 {
-	for (size_t i = commands->count; i > 1; i--) {
-		const size_t last = commands->order[i - 1];
+	size_t *const order = commands->order + commands->first;
+
+	for (size_t i = commands->count - commands->first; i > 1; i--) {
+		const size_t last = order[i - 1];
 		size_t chosen;
 
 		commands->random = hash_mix(commands->random, i);
 		chosen = commands->random % i;
-		commands->order[i - 1] = commands->order[chosen];
-		commands->order[chosen] = last;
+		order[i - 1] = order[chosen];
+		order[chosen] = last;
 	}
 }
 

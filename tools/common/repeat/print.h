@@ -10,9 +10,12 @@ struct result_row {
 	const struct event_results *measured;
 	const char *command,
 	    *baseline; /* the baseline is NULL under --repeat */
+	const struct command_runs *before, *after; /* the same under --repeat */
 	size_t runs;
+	bool interleaved;
+	bool has_figures; /* incomplete ones too */
 	enum count_status status;
-	const char *reason; /* if not NULL, there are no figures */
+	const char *reason; /* if not NULL, there is no interval or verdict */
 	struct spread spread, baseline_spread;
 	struct change change;
 	double limit; /* of --threshold, or NaN */

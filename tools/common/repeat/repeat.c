@@ -1,14 +1,19 @@
 #include "common/repeat/repeat.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
+#include "analysis/util/outfile.h"
 #include "base/clock.h"
+#include "base/io.h"
 #include "common/count/notices.h"
 #include "common/output/message.h"
 #include "common/repeat/print.h"
+#include "common/repeat/save.h"
 #include "common/repeat/threshold.h"
 #include "common/run/session.h"
 
@@ -21,6 +26,8 @@ struct repeated_runs {
 	struct cgroups cgroups;
 	struct command_list commands;
 	struct results results;
+	struct saved_result *saved; /* or NULL */
+	struct outfile save;
 	struct count_list sums;
 	uint64_t gaps[GAP_CAUSES]; /* the largest in any run */
 	off_t
@@ -36,7 +43,7 @@ show_progress(struct repeated_runs *r, bool warming)
 {
 	const size_t total =
 	    ((size_t)r->request->repeat.warmups + r->request->repeat.runs) *
-	    r->commands.count;
+	    (r->commands.count - r->commands.first);
 	const uint64_t now = monotonic_ns();
 
 	if (!r->shows_progress || now - r->shown_at < PROGRESS_PERIOD_NS)
@@ -59,6 +66,41 @@ hide_progress(const struct repeated_runs *r)
 		(void)fputs("\r\033[K", stderr);
 }
 
+/*
+ * A forked child has our anonymous pages, and before its exec touches less than
+ * 2 MiB of files. The sum is rounded up to whole MiB.
+ */
+static uint64_t
+memory_floor(void)
+{
+	static const char key[] = "\nRssAnon:";
+	char text[4096];
+	const char *const at =
+	    pmci_read_start("/proc/self/status", text, sizeof(text)) > 0 ?
+	    strstr(text, key) :
+	    NULL;
+	const uint64_t kib =
+	    at != NULL ? strtoull(at + strlen(key), NULL, 10) : 0;
+
+	return (kib / 1024 + 3) << 20;
+}
+
+static struct run_usage
+usage_of(struct repeated_runs *r, const struct accounting *accounting,
+    uint64_t elapsed_ns)
+{
+	struct run_usage usage = { .elapsed_ns = elapsed_ns };
+
+	if (!r->request->repeat.peak_memory)
+		return usage;
+	r->results.memory_floor =
+	    max_u64(r->results.memory_floor, memory_floor());
+	usage.peak_bytes = max_u64(accounting->peak_bytes, 1);
+	if (accounting->outliving > 0)
+		usage.peak_caveat = "the command left processes running";
+	return usage;
+}
+
 static int
 add_run(struct repeated_runs *r, const struct session_parts *parts,
     size_t command, uint64_t elapsed_ns)
@@ -66,12 +108,17 @@ add_run(struct repeated_runs *r, const struct session_parts *parts,
 	struct count_list *const totals = &parts->counting->totals;
 	struct completeness completeness = { .request = r->request,
 		.accounting = parts->accounting };
+	const struct run_usage usage =
+	    usage_of(r, parts->accounting, elapsed_ns);
+	const bool first = r->results.events == NULL;
 	int rc = 0;
 
 	if (counting_read_totals(parts->counting) < 0 ||
 	    completeness_check(&completeness, totals) < 0 ||
 	    count_list_sum(totals, &r->sums) < 0 ||
-	    results_add(&r->results, command, &r->sums, elapsed_ns) < 0)
+	    results_add(&r->results, command, &r->sums, &usage) < 0 ||
+	    (first && r->saved != NULL &&
+		saved_result_apply(r->saved, &r->results) < 0))
 		rc = -1;
 	for (size_t i = 0; i < GAP_CAUSES; i++)
 		r->gaps[i] = max_u64(r->gaps[i], completeness.gaps[i]);
@@ -123,17 +170,43 @@ run_once(struct repeated_runs *r, size_t command, bool warming)
 		    "the command '%s' failed with status %d in %s %zu%s",
 		    repeated->line, result.status,
 		    warming ? "warm-up run" : "run",
-		    (warming ? r->done / r->commands.count :
-			       r->results.rounds) +
+		    (warming ?
+			    r->done / (r->commands.count - r->commands.first) :
+			    r->results.rounds) +
 			1,
 		    command_list_looks_unquoted(&r->commands) ?
 			"; put each command, with its arguments, in quotes" :
 			"");
+	if (rc < 0 && failure_kind() == FAILURE_COMMAND &&
+	    r->request->repeat.failure_status != 0) {
+		struct failure failure = *failure_last();
+
+		failure.command_status = r->request->repeat.failure_status;
+		(void)failure_restore(&failure);
+	}
 	if (rc == 0 && r->stop_signal == 0)
 		rc = take_counts(r, &parts, command, &result, warming);
 	accounting_close(&accounting);
 	counting_close(&counting);
 	return rc;
+}
+
+/* Leaves the results with the alpha that their intervals are to have. */
+static bool
+may_stop_early(struct repeated_runs *r)
+{
+	const size_t most = r->request->repeat.runs;
+	const double alpha = statistics_look_alpha(r->results.rounds, most);
+
+	if (!r->request->repeat.stop_early || alpha == 0)
+		return false;
+	r->results.design.alpha = alpha;
+	results_apply_floor(&r->results);
+	if (r->results.rounds < most &&
+	    threshold_verdict_is_sure(r->request, &r->results))
+		return true;
+	r->results.design.alpha = statistics_look_alpha(most, most);
+	return false;
 }
 
 static int
@@ -145,7 +218,7 @@ run_rounds(struct repeated_runs *r)
 	for (size_t round = 0; round < warmups + r->request->repeat.runs;
 	     round++) {
 		command_list_shuffle(&r->commands);
-		for (size_t i = 0; i < r->commands.count; i++) {
+		for (size_t i = r->commands.first; i < r->commands.count; i++) {
 			if (run_once(r, r->commands.order[i], round < warmups) <
 			    0)
 				return -1;
@@ -153,6 +226,8 @@ run_rounds(struct repeated_runs *r)
 				return 0;
 		}
 		r->results.rounds += round >= warmups;
+		if (may_stop_early(r))
+			break;
 	}
 	return 0;
 }
@@ -166,6 +241,9 @@ report(struct repeated_runs *r)
 		return failure_of_command(
 		    interrupted, "interrupted before there were results");
 	results_trim(&r->results);
+	results_apply_floor(&r->results);
+	if (r->saved != NULL)
+		saved_result_warn(r->saved, &r->commands);
 	if (output_begin(&r->output) < 0 ||
 	    results_print(
 		r->output.stream, r->request, &r->commands, &r->results) < 0)
@@ -176,6 +254,19 @@ report(struct repeated_runs *r)
 		return -1;
 	if (r->stop_signal != 0)
 		return interrupted;
+	if (r->results.rounds < r->request->repeat.runs &&
+	    r->request->verbosity > 0)
+		message_note(
+		    "stopped after %zu of %u rounds, as the verdict is sure",
+		    r->results.rounds, r->request->repeat.runs);
+	if (r->save.stream != NULL) {
+		struct outfile save = r->save;
+
+		r->save.stream = NULL;
+		save_results(save.stream, &r->commands, &r->results);
+		if (outfile_commit(&save) < 0)
+			return -1;
+	}
 	return threshold_check_results(r->request, &r->commands, &r->results);
 }
 
@@ -185,12 +276,20 @@ open_repeated_runs(struct repeated_runs *r)
 	const struct run_request *request = r->request;
 
 	if (threshold_check_names(request) < 0 ||
-	    command_list_make(&r->commands, request) < 0 ||
+	    (request->repeat.saved != NULL &&
+		(r->saved = saved_result_read(request->repeat.saved)) ==
+		    NULL) ||
+	    command_list_make(&r->commands, request,
+		r->saved != NULL ? saved_result_command(r->saved) : NULL) < 0 ||
+	    (request->repeat.save != NULL &&
+		outfile_open(&r->save, request->repeat.save) < 0) ||
 	    launcher_open(&r->launcher) < 0 ||
 	    cgroups_find(&r->cgroups, &request->target.cgroups) < 0 ||
 	    output_open(&r->output, request->output) < 0)
 		return -1;
 	r->results.ncommands = r->commands.count;
+	r->results.design =
+	    (struct test_design) { ALPHA_ONE_LOOK, r->saved == NULL };
 	r->input_offset = lseek(STDIN_FILENO, 0, SEEK_CUR);
 	r->shows_progress =
 	    request->verbosity > 0 && stream_is_terminal(stderr);
@@ -212,6 +311,9 @@ repeat(const struct run_request *request)
 		status = report(&r);
 	if (r.launcher.stdout_fd > STDERR_FILENO)
 		(void)close(r.launcher.stdout_fd);
+	if (r.save.stream != NULL)
+		outfile_discard(&r.save);
+	saved_result_free(r.saved);
 	count_list_free(&r.sums);
 	results_free(&r.results);
 	command_list_free(&r.commands);

@@ -9,6 +9,9 @@
 #define OUTLIER_SCORE 3.5
 #define OUTLIER_SHARE 0.01
 #define DEVIATIONS_PER_MAD 1.4826
+#define ALPHA_EARLY_LOOKS 0.01
+#define ALPHA_LAST_LOOK 0.03
+#define FIRST_LOOK 5
 
 /* P(|T| < sqrt(degrees) tan(angle)), which is a finite series. */
 static double
@@ -25,20 +28,26 @@ t_probability(size_t degrees, double angle)
 	return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
 }
 
-double
-statistics_t95(size_t degrees)
+static double
+t_quantile(size_t degrees, double alpha)
 {
 	double low = 0, high = M_PI_2;
 
 	while (high - low > 1e-10) {
 		const double middle = (low + high) / 2;
 
-		if (t_probability(degrees, middle) < 0.95)
+		if (t_probability(degrees, middle) < 1 - alpha)
 			low = middle;
 		else
 			high = middle;
 	}
 	return sqrt((double)degrees) * tan(high);
+}
+
+double
+statistics_t95(size_t degrees)
+{
+	return t_quantile(degrees, ALPHA_ONE_LOOK);
 }
 
 double
@@ -135,18 +144,36 @@ variance_with_rounding(const struct run_values *s)
 	return variance_of_mean(s) + s->step * s->step / 12 / (double)s->count;
 }
 
+/* Welch and Satterthwaite's, rounded down. */
+static size_t
+unpaired_degrees(const struct run_values *a, const struct run_values *b)
+{
+	const double x = variance_with_rounding(a),
+		     y = variance_with_rounding(b);
+
+	return (size_t)fmax(1,
+	    (x + y) * (x + y) /
+		(x * x / (double)(a->count - 1) +
+		    y * y / (double)(b->count - 1)));
+}
+
 /*
  * A paired t interval for the difference: pairing cancels the machine's drift.
  * The percentage has Fieller's interval, which allows for the error of the
  * baseline, and leaves out 0 exactly when the other does.
  */
 struct change
-statistics_change(
-    const struct run_values *before, const struct run_values *after)
+statistics_change_by(const struct run_values *before,
+    const struct run_values *after, struct test_design design)
 {
-	const double t = statistics_t95(before->count - 1), t2 = t * t;
+	const double t = t_quantile(
+	    design.paired ? before->count - 1 : unpaired_degrees(before, after),
+	    design.alpha);
+	const double t2 = t * t;
 	const double base = mean_of(before), d = mean_of(after) - base;
-	const double shared = covariance(before, after) / (double)before->count;
+	const double shared = design.paired ?
+	    covariance(before, after) / (double)before->count :
+	    0;
 	const double var_base = variance_with_rounding(before);
 	const double var_d =
 	    fmax(0, var_base + variance_with_rounding(after) - 2 * shared);
@@ -165,6 +192,33 @@ statistics_change(
 	else if (change.high < 0)
 		change.verdict = VERDICT_DECREASE;
 	return change;
+}
+
+struct change
+statistics_change(
+    const struct run_values *before, const struct run_values *after)
+{
+	return statistics_change_by(
+	    before, after, (struct test_design) { ALPHA_ONE_LOOK, true });
+}
+
+/*
+ * The chances of error at all looks add up to 4%, so whichever look ends the
+ * runs, its interval holds at 95%, with room for runs that are far from normal.
+ */
+double
+statistics_look_alpha(size_t round, size_t most)
+{
+	size_t looks = 0;
+	bool due = false;
+
+	if (round >= most)
+		return ALPHA_LAST_LOOK;
+	for (size_t at = FIRST_LOOK; at < most; at += at / 2) {
+		looks++;
+		due |= at == round;
+	}
+	return due ? ALPHA_EARLY_LOOKS / (double)looks : 0;
 }
 
 bool

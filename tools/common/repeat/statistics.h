@@ -29,6 +29,13 @@ struct change {
 	double percent, percent_low, percent_high;
 };
 
+#define ALPHA_ONE_LOOK 0.05
+
+struct test_design {
+	double alpha; /* the chance that an interval misses */
+	bool paired;  /* values of one index share a round */
+};
+
 /* Student's t that |T| stays below with probability 0.95. */
 double statistics_t95(size_t degrees);
 /* The variance of an estimate with this 95% interval. */
@@ -38,6 +45,12 @@ bool statistics_spread(const struct run_values *series, struct spread *spread);
 /* Both have the same count, at least 2; values of one index share a round. */
 struct change statistics_change(
     const struct run_values *before, const struct run_values *after);
+/* Unless they are paired, their counts may differ. */
+struct change statistics_change_by(const struct run_values *before,
+    const struct run_values *after, struct test_design design);
+/* For runs that may stop early: the alpha of a look after this round, or 0 if
+ * none is due. */
+double statistics_look_alpha(size_t round, size_t most);
 /* Whether all of the interval lies above a rise of `percent'. */
 bool statistics_exceeds(const struct change *change, double percent);
 

@@ -21,7 +21,9 @@ threshold_check_names(const struct run_request *request)
 		const struct threshold *threshold =
 		    &request->repeat.thresholds[t];
 		bool found = threshold->event_length == 0 ||
-		    names(threshold, ELAPSED_NAME);
+		    names(threshold, ELAPSED_NAME) ||
+		    (request->repeat.peak_memory &&
+			names(threshold, PEAK_MEMORY_NAME));
 
 		for (size_t i = 0; i < request->events.count; i++)
 			found |=
@@ -37,8 +39,8 @@ threshold_check_names(const struct run_request *request)
 }
 
 double
-threshold_of(
-    const struct run_request *request, const struct event_results *measured)
+threshold_of(const struct run_request *request, const struct results *results,
+    const struct event_results *measured)
 {
 	/* One who names events means those, and not the elapsed time too. */
 	const bool general = measured->group != 0 || request->default_events;
@@ -50,7 +52,8 @@ threshold_of(
 
 		if (threshold->event_length == 0 && general &&
 		    !(measured->optional &&
-			measured->by_command[0].status == COUNT_UNAVAILABLE))
+			measured->by_command[!results->design.paired].status ==
+			    COUNT_UNAVAILABLE))
 			limit = threshold->percent;
 		else if (names(threshold, measured->spec))
 			own = threshold->percent;
@@ -59,7 +62,8 @@ threshold_of(
 }
 
 static int
-check_change(const struct event_results *measured, size_t command, double limit,
+check_change(const struct results *results,
+    const struct event_results *measured, size_t command, double limit,
     const char *line, bool quiet)
 {
 	const struct command_runs *before = &measured->by_command[0];
@@ -72,7 +76,7 @@ check_change(const struct event_results *measured, size_t command, double limit,
 		return failure_set(FAILURE_UNSUPPORTED,
 		    "cannot hold %s to its threshold: %s", measured->label,
 		    reason);
-	change = statistics_change(&before->series, &after->series);
+	change = results_change(results, measured, command);
 	if (!statistics_exceeds(&change, limit))
 		return 0;
 	if (!quiet)
@@ -91,11 +95,11 @@ threshold_check_results(const struct run_request *request,
 
 	for (size_t i = 0; i < results->nevents; i++) {
 		const struct event_results *measured = &results->events[i];
-		const double limit = threshold_of(request, measured);
+		const double limit = threshold_of(request, results, measured);
 
 		for (size_t c = 1; !isnan(limit) && c < commands->count; c++) {
-			const int rc = check_change(
-			    measured, c, limit, commands->items[c].line, quiet);
+			const int rc = check_change(results, measured, c, limit,
+			    commands->items[c].line, quiet);
 
 			if (rc < 0)
 				return -1;
@@ -103,4 +107,48 @@ threshold_check_results(const struct run_request *request,
 		}
 	}
 	return status;
+}
+
+/* With no threshold: the events that were named, or else the elapsed time. */
+static bool
+decides(const struct run_request *request, const struct event_results *measured,
+    double limit)
+{
+	if (request->repeat.nthresholds > 0)
+		return !isnan(limit);
+	return request->default_events ?
+	    strcmp(measured->spec, ELAPSED_NAME) == 0 :
+	    measured->group != 0;
+}
+
+bool
+threshold_verdict_is_sure(
+    const struct run_request *request, const struct results *results)
+{
+	bool sure = true;
+
+	for (size_t i = 0; i < results->nevents; i++) {
+		const struct event_results *measured = &results->events[i];
+		const double limit = threshold_of(request, results, measured);
+
+		for (size_t c = 1; decides(request, measured, limit) &&
+		     c < results->ncommands;
+		     c++) {
+			struct change change;
+
+			if (measured->by_command[0].reason != NULL ||
+			    measured->by_command[c].reason != NULL) {
+				sure = false;
+				continue;
+			}
+			change = results_change(results, measured, c);
+			if (isnan(limit))
+				sure &= change.verdict != VERDICT_NONE;
+			else if (statistics_exceeds(&change, limit))
+				return true;
+			else
+				sure &= change.percent_high <= limit;
+		}
+	}
+	return sure;
 }

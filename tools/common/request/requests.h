@@ -40,6 +40,11 @@ struct repeat_request {
 	uint32_t runs; /* 0 for a single run, with no statistics */
 	uint32_t warmups;
 	bool compare;
+	bool peak_memory, markdown;
+	bool stop_early; /* `runs' is then the most */
+	const char *save,
+	    *saved;         /* a result to write, and one to compare with */
+	int failure_status; /* for a command that fails; 0 for its own */
 	struct threshold *thresholds;
 	size_t nthresholds, thresholds_capacity;
 };
