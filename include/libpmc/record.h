@@ -155,7 +155,7 @@ struct pmc_record_lost {
 
 #define PMC_SWITCH_OUT 0x1u
 #define PMC_SWITCH_PREEMPTED 0x2u
-/* With OUT: it blocked at some time before its switches were reported. */
+/* With OUT: its state as reporting began; with PREEMPTED, it may be running. */
 #define PMC_SWITCH_EARLIER 0x4u
 
 struct pmc_record_switch {

@@ -126,6 +126,10 @@ class WithPrivilege(Waits):
         # Every CPU was watched for wakeups, but no other process is in the recording.
         self.assertEqual(self.pmc("processes", "--json").stdout.count('"type":"process"'), 1)
 
+    def test_a_thread_that_waits_all_its_life_for_a_lock_is_not_idle(self):
+        self.learn(self.pmc("record", "-q", "--off-cpu", workload("contend"), 400, 1, 0).stdout)
+        self.assertEqual([wait["idle"] for wait in self.assertNamesTheHolder()], [False])
+
     def test_in_a_pid_namespace(self):
         self.learn(self.command("unshare", "--pid", "--fork", "--mount-proc",
                                 PMC, "record", "-q", "--off-cpu", *CONTEND).stdout)

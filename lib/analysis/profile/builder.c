@@ -486,8 +486,7 @@ builder_profile(struct builder *b)
 	const struct stacks *stacks = &b->stacks;
 
 	if (!functions_update(&b->functions, &b->locations) ||
-	    !note_unchecked_files(b) || !note_folding(b) || !note_regions(b) ||
-	    (b->keep_time && !finish_timeline(b))) {
+	    !note_unchecked_files(b) || !note_folding(b) || !note_regions(b)) {
 		(void)failure_no_memory();
 		return NULL;
 	}
@@ -515,6 +514,10 @@ builder_profile(struct builder *b)
 	p->nentries = stacks->nentries;
 	p->order = stacks->order;
 	p->norder = stacks->norder;
+	if (b->keep_time && !finish_timeline(b)) {
+		(void)failure_no_memory();
+		return NULL;
+	}
 	p->notices = b->notices.items;
 	p->nnotices = b->notices.count;
 	functions_count_unnamed(p);

@@ -103,6 +103,27 @@ task_states_seen_running(struct task_states *s, uint32_t task, int32_t cpu)
 	}
 }
 
+/* A task that was found not to be blocked may have been on a CPU all along. */
+static void
+cut_open_interval(struct open_interval *open)
+{
+	if (open->unproven && open->interval.state == TASK_RUNNABLE)
+		forget_state(&open->interval);
+	open->interval.flags |= TIMELINE_CUT_AT_END;
+}
+
+bool
+task_states_begin_later(struct task_states *s, uint32_t task, uint64_t time_ns)
+{
+	struct open_interval *const open = &s->open[task];
+
+	if (!open->unproven || s->count > s->first_interval ||
+	    time_ns < open->interval.start_ns)
+		return false;
+	open->interval.start_ns = time_ns;
+	return true;
+}
+
 static bool
 switch_out(struct task_states *s, uint32_t task, uint64_t time_ns, int32_t cpu,
     const struct pmc_record_switch *switched)
@@ -158,7 +179,10 @@ task_states_switch(struct task_states *s, uint32_t task, uint64_t time_ns,
 	if ((switched->flags & PMC_SWITCH_EARLIER) == 0)
 		return switch_out(s, task, time_ns, cpu, switched);
 	if (open->unproven)
-		open->interval.state = TASK_BLOCKED;
+		open->interval.state =
+		    (switched->flags & PMC_SWITCH_PREEMPTED) != 0 ?
+		    TASK_RUNNABLE :
+		    TASK_BLOCKED;
 	return true;
 }
 
@@ -219,7 +243,7 @@ task_states_pause(struct task_states *s, uint32_t task, struct stretch pause)
 {
 	struct open_interval *const open = &s->open[task];
 
-	open->interval.flags |= TIMELINE_CUT_AT_END;
+	cut_open_interval(open);
 	if (!change_state(s, task, pause.start_ns, TASK_UNKNOWN) ||
 	    !change_state(s, task, pause.end_ns, TASK_UNKNOWN))
 		return false;
@@ -255,7 +279,7 @@ task_states_end(
 		if (interval->state != TASK_RUNNING)
 			forget_state(interval);
 	} else {
-		interval->flags |= TIMELINE_CUT_AT_END;
+		cut_open_interval(&s->open[task]);
 	}
 	*time_ns = max_u64(*time_ns, interval->start_ns);
 	return change_state(s, task, *time_ns, TASK_UNKNOWN);

@@ -35,6 +35,9 @@ struct task_states {
 
 /* A forked task is runnable. What another is doing has yet to be seen. */
 bool task_states_begin(struct task_states *s, uint64_t time_ns, bool forked);
+/* Moves its beginning, if nothing has been seen to happen yet; else false. */
+bool task_states_begin_later(
+    struct task_states *s, uint32_t task, uint64_t time_ns);
 bool task_states_switch(struct task_states *s, uint32_t task, uint64_t time_ns,
     int32_t cpu, const struct pmc_record_switch *switched);
 bool task_states_wake(

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/profile/idle_tasks.h"
 #include "analysis/profile/timeline_arrange.h"
 #include "base/array.h"
 #include "base/macros.h"
@@ -373,6 +374,20 @@ replace_leader(struct timeline_builder *t, uint32_t leader, uint64_t now)
 	return add_task(t, heir) != PROFILE_NONE;
 }
 
+/* The events of a command come on at its exec. Until then it is the recorder.
+ */
+static void
+begin_command(struct timeline_builder *t, uint32_t task, uint64_t now)
+{
+	const struct timeline *const line = &t->timeline;
+
+	for (size_t i = line->nsamples;
+	     i > 0 && line->samples[i - 1].task == task; i--)
+		now = min_u64(now, line->samples[i - 1].time_ns);
+	if (!t->follows_cpus && task_states_begin_later(&t->states, task, now))
+		line->tasks[task].start_ns = now;
+}
+
 static bool
 take_exec(struct timeline_builder *t, const struct pmc_record *record)
 {
@@ -388,6 +403,8 @@ take_exec(struct timeline_builder *t, const struct pmc_record *record)
 	if (!take_name(t, &of_process, task))
 		return false;
 	copy_arguments(&t->timeline.tasks[task], &(struct timeline_task) { 0 });
+	if (task == t->first_task && task + 1 == t->timeline.ntasks)
+		begin_command(t, task, now);
 	task_states_seen_running(&t->states, task, record->cpu);
 	return timeline_add_mark(t,
 	    (struct timeline_mark) { .start_ns = now,
@@ -543,28 +560,6 @@ filter_task(const struct timeline_builder *t, struct timeline_task *task,
 	task->end_ns = clamp(task->end_ns, range);
 }
 
-/*
- * A thread is idle if one wait takes nine tenths of the recording; or of its
- * own life, if it was still waiting at the end.
- */
-static void
-find_idle_tasks(struct timeline_builder *t, uint64_t length_ns)
-{
-	for (size_t i = t->states.first_interval; i < t->states.count; i++) {
-		const struct timeline_interval *const wait =
-		    &t->states.intervals[i];
-		struct timeline_task *const task =
-		    &t->timeline.tasks[wait->task];
-		const uint64_t whole = wait->end_ns == task->end_ns ?
-		    task->end_ns - task->start_ns :
-		    length_ns;
-
-		if (wait->state == TASK_BLOCKED &&
-		    wait->end_ns - wait->start_ns >= whole - whole / 10)
-			task->flags |= TIMELINE_TASK_IDLE;
-	}
-}
-
 bool
 timeline_end_recording(struct timeline_builder *t)
 {
@@ -584,7 +579,7 @@ timeline_end_recording(struct timeline_builder *t)
 		if (!end_task(t, (uint32_t)i, end, false) ||
 		    !fill_name(t, &line->tasks[i]))
 			return false;
-	find_idle_tasks(t, end - t->origin_ns);
+	idle_tasks_mark(line, &t->states);
 	for (size_t i = t->first_task; i < line->ntasks; i++)
 		filter_task(t, &line->tasks[i], range);
 	t->missed_cpus |= t->follows_cpus && t->states.saw_switch &&
@@ -609,6 +604,7 @@ timeline_finish(struct timeline_builder *t, struct profile *profile)
 	timeline_arrange(line, &t->states, zero_ns, t->clock != NULL);
 	line->by_region = t->regions->wanted != NULL;
 	profile->start_wall_ns = zero_ns;
+	idle_tasks_unmark_lock_waiters(line, profile);
 	profile->timeline = line;
 	return true;
 }

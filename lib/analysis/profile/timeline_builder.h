@@ -59,7 +59,8 @@ bool timeline_add_leaving(
 /* A region_visit_fn whose argument is the builder. */
 bool timeline_add_region(void *builder, const struct region_visit *visit);
 
-/* Gives the profile its timeline. No more can be added. */
+/* Gives the profile, which is otherwise whole, its timeline. No more can be
+ * added. */
 bool timeline_finish(struct timeline_builder *t, struct profile *profile);
 void timeline_free(struct timeline_builder *t);
 

@@ -37,9 +37,11 @@ scheduling_create(
 static int
 note_named(struct scheduling *s, int32_t tid)
 {
+	if (table_get(&s->named_wakers, (uint32_t)tid) != TABLE_NONE)
+		return 0;
 	if (s->named_wakers.count == NAMED_WAKERS_MAX)
 		table_free(&s->named_wakers);
-	return table_set(&s->named_wakers, (uint32_t)tid, 0) ?
+	return table_add(&s->named_wakers, (uint32_t)tid, 0) ?
 	    0 :
 	    failure_no_memory();
 }
@@ -118,11 +120,12 @@ scheduling_add_existing(struct scheduling *s, const struct pmc_record *name)
 	struct pmci_proc_stat stat;
 
 	if (name->tid <= 0 || !pmci_proc_stat(name->pid, name->tid, &stat) ||
-	    strchr("RZX", stat.state) != NULL)
+	    strchr("ZX", stat.state) != NULL)
 		return 0;
 	earlier.pid = name->pid;
 	earlier.tid = name->tid;
-	earlier.u.switched.flags = PMC_SWITCH_OUT | PMC_SWITCH_EARLIER;
+	earlier.u.switched.flags = PMC_SWITCH_OUT | PMC_SWITCH_EARLIER |
+	    (stat.state == 'R' ? PMC_SWITCH_PREEMPTED : 0);
 	return s->next(s->arg, &earlier);
 }
 

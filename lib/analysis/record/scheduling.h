@@ -20,8 +20,8 @@ struct scheduling *scheduling_create(
 /* A pmc_record_fn whose argument is the stage. */
 int scheduling_add(void *stage, const struct pmc_record *record);
 /*
- * Says whether the thread of a NAME record is blocked as sampling starts. Its
- * switches must already be reported.
+ * Says whether the thread of a NAME record is blocked or not as sampling
+ * starts. Its switches must already be reported.
  */
 int scheduling_add_existing(
     struct scheduling *stage, const struct pmc_record *name);

@@ -202,6 +202,32 @@ a_life_divides_into_states(void **state)
 }
 
 static void
+a_command_begins_at_its_exec(void **state)
+{
+	begin((struct profile_filter) { 0 });
+	switch_at(0, 10, OUT | PMC_SWITCH_EARLIER);
+	add(at(30, PMC_RECORD_EXEC, 10));
+	switch_at(35, 10, OUT);
+	assert_string_equal(states_of(finish(40), 10), "running 5, blocked 5");
+}
+
+static void
+what_follows_shows_whether_a_thread_was_on_a_cpu(void **state)
+{
+	const struct profile *p;
+
+	begin((struct profile_filter) { 0 });
+	for (int32_t tid = 10; tid <= 12; tid++)
+		switch_at(0, tid, PREEMPTED | PMC_SWITCH_EARLIER);
+	switch_at(4, 10, OUT);
+	switch_at(4, 11, IN);
+	p = finish(10);
+	assert_string_equal(states_of(p, 10), "running 4, blocked 6");
+	assert_string_equal(states_of(p, 11), "runnable 4, running 6");
+	assert_string_equal(states_of(p, 12), "unknown 10");
+}
+
+static void
 losses_and_pauses_are_unknown_time(void **state)
 {
 	const struct profile *p;
@@ -420,6 +446,9 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_life_divides_into_states),
+		cmocka_unit_test(a_command_begins_at_its_exec),
+		cmocka_unit_test(
+		    what_follows_shows_whether_a_thread_was_on_a_cpu),
 		cmocka_unit_test(losses_and_pauses_are_unknown_time),
 		cmocka_unit_test(merged_recordings_line_up_by_wall_clock),
 		cmocka_unit_test(a_region_chooses_samples_and_waits),
