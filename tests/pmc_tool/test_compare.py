@@ -84,7 +84,7 @@ class Saved(CompareCase):
 
     def test_as_an_editor_saves_it(self):
         want = self.rows(*self.against, "true")["faults"]["baseline_mean"]
-        text = json.dumps(json.loads(self.text), indent="\t", sort_keys=True)
+        text = json.dumps({**json.loads(self.text), "note": "release 3"}, indent="\t", sort_keys=True)
         self.file.write_bytes(("\ufeff" + text.replace("\n", " \r\n")).encode())
         self.assertEqual(self.rows(*self.against, "true")["faults"]["baseline_mean"], want)
 

@@ -16,7 +16,7 @@ def rows(text):
 
 class OwnOutput(Case):
     def test_one_long_visit_shows(self):
-        slow = rows(self.command(MARKED, 1).stdout)["slow"]
+        slow = rows(self.command(MARKED, 1).stdout)["rare-stall"]
         self.assertEqual(slow["calls"], 200)
         self.assertTrue(0 < slow["min_ns"] <= slow["median_ns"] <= slow["p99_ns"] <= slow["max_ns"])
         self.assertTrue(slow["median_ns"] < 49e6 < slow["max_ns"] <= slow["wall_ns"])
@@ -33,7 +33,7 @@ class OwnOutput(Case):
     def test_a_variable_left_by_a_recorder_that_has_gone(self):
         for value in ("", "junk", f"{os.getpid()}:0:1"):
             done = self.command(MARKED, 2, env={**os.environ, "PMC_REGION_RINGS": value})
-            self.assertEqual(rows(done.stdout)["inner"]["calls"], 4)
+            self.assertEqual(rows(done.stdout)["each-visit"]["calls"], 4)
 
 
 class Recorded(Case):
@@ -47,27 +47,27 @@ class Recorded(Case):
     def test_a_grandchild_s_region_selects_its_samples(self):
         self.record("sh", "-c", '"$0" 1; true', MARKED)
         self.assertIn("spin_outside", self.pmc("report", "log.pmc").stdout)
-        inside = self.pmc("report", "--region", "slow", "log.pmc").stdout
+        inside = self.pmc("report", "--region", "rare-stall", "log.pmc").stdout
         self.assertIn("spin_inside", inside)
         self.assertNotIn("spin_outside", inside)
 
     def test_every_visit_of_threads_and_children(self):
         said = self.record(MARKED, 1000)
-        self.assertEqual(self.log.count(b"inner"), 3 * 1000 * 2)
+        self.assertEqual(self.log.count(b"each-visit"), 3 * 1000 * 2)
         self.assertNotIn("visits to regions", said)
 
     def test_children_that_are_not_followed(self):
         self.record("--no-inherit", MARKED, 1000)
-        self.assertEqual(self.log.count(b"inner"), 2 * 1000 * 2)
+        self.assertEqual(self.log.count(b"each-visit"), 2 * 1000 * 2)
 
     def test_each_visit_is_recorded_or_counted(self):
         name = "x" * 1000
-        said = self.record("sh", "-c", 'exec "$0" 1000 "$(printf %01000d 0 | tr 0 x)" flood', MARKED)
+        said = self.record(MARKED, 1000, "x", "flood")
         pattern = r"visits to regions that were not recorded: (\d+)"
         lost = int(re.search(pattern, said)[1])
         marks = self.log.count(name.encode())
-        # The arguments may hold the name once more. A ring that is still full loses "slow" too.
-        slow_lost = 200 - self.log.count(b"slow") // 2
-        self.assertEqual(marks // 2 + lost - slow_lost, 3000)
+        # A ring that is still full loses "rare-stall" too.
+        slow_lost = 200 - self.log.count(b"rare-stall") // 2
+        self.assertEqual(marks / 2 + lost - slow_lost, 3000)
         later = self.pmc("report", "log.pmc")
         self.assertEqual(int(re.search(pattern, later.stdout + later.stderr)[1]), lost)

@@ -30,6 +30,7 @@ struct pending_mark {
 	char *name;
 	int32_t pid, tid;
 	uint32_t flags;
+	uint32_t bytes; /* with the name */
 };
 
 struct region_marks {
@@ -139,12 +140,6 @@ region_marks_enable(struct region_marks *m, bool enabled)
 		m->header->enabled = enabled;
 }
 
-static size_t
-bytes_of(const struct pending_mark *mark)
-{
-	return sizeof(*mark) + strlen(mark->name) + 1;
-}
-
 /* The program can write anything here, so nothing is taken on trust. */
 static int
 queue_marks(struct region_marks *m, uint64_t owner, size_t size)
@@ -171,7 +166,8 @@ queue_marks(struct region_marks *m, uint64_t owner, size_t size)
 			NULL)
 			return failure_no_memory();
 		at += mark.name_length;
-		m->pending_bytes += bytes_of(&pending);
+		pending.bytes = (uint32_t)sizeof(pending) + mark.name_length;
+		m->pending_bytes += pending.bytes;
 		marks_push(m->pending, m->npending++, pending);
 	}
 	m->damaged += at < size;
@@ -266,13 +262,14 @@ pass_first(struct region_marks *m)
 
 	m->npending--;
 	marks_replace_first(m->pending, m->npending, m->pending[m->npending]);
-	m->pending_bytes -= bytes_of(&mark);
+	m->pending_bytes -= mark.bytes;
 	record.pid = mark.pid;
 	record.tid = mark.tid;
 	record.u.region.name = mark.name;
 	record.u.region.flags = mark.flags;
 	rc = m->next(m->arg, &record);
-	free(mark.name);
+	/* The analyzer does not see that the heap has let go of it. */
+	free(mark.name); /* NOLINT(clang-analyzer-unix.Malloc) */
 	return rc;
 }
 

@@ -86,7 +86,7 @@ take_event(struct saved_result *saved, json_t *object)
 	char place[32];
 
 	(void)snprintf(place, sizeof(place), "event %zu: ", saved->nevents);
-	if (json_unpack_ex(object, &error, JSON_STRICT,
+	if (json_unpack_ex(object, &error, 0,
 		"{s:s, s:s, s:s, s:s, s:s, s?s, s:F, s:F, s:o}", "spec",
 		&e->spec, "event", &e->event, "scope", &e->scope, "unit",
 		&e->unit, "status", &status, "reason", &e->reason, "step",
@@ -116,7 +116,7 @@ take_document(struct saved_result *saved)
 	if (json_number_value(json_object_get(saved->document, "version")) !=
 	    SAVED_VERSION)
 		return refuse(saved, "", "its \"version\" is not 1");
-	if (json_unpack_ex(saved->document, &error, JSON_STRICT,
+	if (json_unpack_ex(saved->document, &error, 0,
 		"{s:s, s:F, s:s, s:b, s:s, s:F, s:o}", "format", &format,
 		"version", &version, "command", &saved->command, "shell",
 		&saved->shell, "cpuid", &saved->cpuid, "memory_floor",

@@ -1,7 +1,8 @@
 /*
  * marked VISITS [NAME [table|flood]]: two threads and a forked child each visit
- * NAME, within "outer". The first thread then spins in "slow" and outside it,
- * and prints its regions. With "flood", the parent is stopped for the visits.
+ * NAME, within "outer". The first thread then spins in "rare-stall" and outside
+ * it, and prints its regions. With "flood", the name is its first character
+ * 1000 times, and the parent is stopped for the visits.
  */
 #include <libpmc/region.h>
 #include <pthread.h>
@@ -13,7 +14,7 @@
 #include <unistd.h>
 
 static struct pmc_regions *regions;
-static const char *name = "inner";
+static const char *name = "each-visit";
 static long visits;
 
 static void *
@@ -59,8 +60,12 @@ main(int argc, char **argv)
 	name = argc > 2 ? argv[2] : name;
 	if ((regions = pmc_regions_create("page-faults")) == NULL)
 		return 1;
-	if (strcmp(mode, "flood") == 0)
+	if (strcmp(mode, "flood") == 0) {
+		static char long_name[1001];
+
+		name = memset(long_name, name[0], sizeof(long_name) - 1);
 		kill(getppid(), SIGSTOP);
+	}
 	if (fork() == 0)
 		_exit(visit(NULL) != NULL);
 	pthread_create(&thread, NULL, visit, NULL);
@@ -70,10 +75,10 @@ main(int argc, char **argv)
 	if (strcmp(mode, "flood") == 0)
 		kill(getppid(), SIGCONT);
 	for (int i = 0; i < 200; i++) {
-		pmc_region_begin(regions, "slow");
+		pmc_region_begin(regions, "rare-stall");
 		if (i == 100)
 			spin_inside();
-		pmc_region_end(regions, "slow");
+		pmc_region_end(regions, "rare-stall");
 	}
 	spin_outside();
 	return pmc_regions_write(regions, stdout,
