@@ -157,6 +157,20 @@ x86_depth(const struct binary *b, uint64_t pc, bool exact)
 	return CODE_IS(b, pc - 1, "\x55\x48\x89\xe5") ? 8 : -1;
 }
 
+/* Linkers keep one copy of each get_pc_thunk, and may drop its CFI. */
+static int
+i386_depth(const struct binary *b, uint64_t pc, bool exact)
+{
+	struct cursor code = binary_code(b, pc);
+
+	/* mov (%esp), REGISTER; ret */
+	return exact &&
+		(CODE_IS(b, pc, "\xc3") ||
+		    (cursor_u32(&code) & 0xffffc7ff) == 0xc324048b) ?
+	    0 :
+	    -1;
+}
+
 /* The header of the PLT pushes two registers; its stubs push none. */
 static int
 arm64_depth(const struct binary *b, uint64_t pc, bool exact)
@@ -210,27 +224,33 @@ bool
 cfi_guess_row(
     const struct binary *b, uint64_t address, bool exact, struct cfi_row *row)
 {
-	const bool x86 = b->header.e_machine == EM_X86_64;
+	const unsigned machine = b->header.e_machine;
+	const int word = machine == EM_386 ? 4 : 8;
 	int depth;
 
 	if (cfi_guess_known_code(b, address, exact, row))
 		return true;
-	if (b->header.e_machine == EM_386)
-		return false;
-	depth =
-	    x86 ? x86_depth(b, address, exact) : arm64_depth(b, address, exact);
+	depth = machine == EM_X86_64 ? x86_depth(b, address, exact) :
+	    machine == EM_386        ? i386_depth(b, address, exact) :
+				       arm64_depth(b, address, exact);
 	if (depth < 0)
 		return false;
 	row->kind = ROW_CALL;
 	row->simple = row->inferred = true;
+	if (machine == EM_AARCH64) {
+		row->cfa = (struct register_rule) { .base = FROM_REGISTER,
+			.source = ARM64_SP,
+			.offset = depth };
+		row->pc = (struct register_rule) { .base = FROM_REGISTER,
+			.source = ARM64_LR };
+		return true;
+	}
 	row->cfa = (struct register_rule) { .base = FROM_REGISTER,
-		.source = x86 ? X86_SP : ARM64_SP,
-		.offset = x86 ? depth + 8 : depth };
-	row->pc = x86 ? (struct register_rule) { .base = FROM_CFA,
-		.load = true,
-		.offset = -8 } :
-			(struct register_rule) { .base = FROM_REGISTER,
-				.source = ARM64_LR };
+		.source = machine == EM_386 ? I386_SP : X86_SP,
+		.offset = depth + word };
+	row->pc = (struct register_rule) {
+		.base = FROM_CFA, .load = true, .offset = -word
+	};
 	return true;
 }
 

@@ -286,15 +286,16 @@ step_indirect(const struct walk *w, struct path *p,
 		move_sp(p, -WORD);
 	if (i->reg != JMP)
 		return GO_ON;
-	/* Only a jump through the GOT is surely a tail call. */
-	if (w->code->compiled_c)
-		return i->direct || i->base != X86_NO_REGISTER ||
-			i->index != X86_NO_REGISTER ?
-		    (p->released ? at_return(p, row, LIKELY) : DEAD_END) :
-		    at_return(p, row, SURE);
-	/* Through a table it stays in the function; else it is a tail call. */
+	/* Through a table it stays in the function; else it is a tail call. A C
+	 * compiler puts one of the table's cases next. */
 	if (i->index != X86_NO_REGISTER || (i->direct && p->after_sum))
-		return in_whole_frame(w, p, row, LIKELY);
+		return w->code->compiled_c ? PUT_OFF :
+					     in_whole_frame(w, p, row, LIKELY);
+	/* A jump through the GOT is surely one. */
+	if (w->code->compiled_c && i->base == X86_NO_REGISTER)
+		return at_return(p, row, SURE);
+	if (w->code->compiled_c && !p->released)
+		return DEAD_END;
 	return at_return(p, row, LIKELY);
 }
 

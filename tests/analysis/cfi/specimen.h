@@ -33,11 +33,15 @@ specimen_name(struct machine *machine, uint64_t pc, char names[256])
 {
 	struct source_frame frames[4];
 	struct place place;
+	uint64_t start, end;
 	uint8_t code[16];
 
 	if (!machine_locate(machine, 1, pc, &place))
 		return;
 	(void)image_read_code(place.image, place.address, code, sizeof(code));
+	if (image_find_extent(place.image, place.address, &start, &end) &&
+	    place.address - start >= end - start)
+		abort();
 	if (image_describe(place.image, place.address, frames, 4) > 0)
 		(void)snprintf(names + strlen(names), 256 - strlen(names),
 		    "%s ", frames[0].name);
@@ -71,7 +75,8 @@ specimen_run(const uint8_t *data, size_t size)
 	if (write(fd, data, size) != (ssize_t)size)
 		abort();
 	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	start.u.start.machine = data[18] == EM_AARCH64 ? EM_AARCH64 : EM_X86_64;
+	start.u.start.machine =
+	    data[18] == EM_AARCH64 || data[18] == EM_386 ? data[18] : EM_X86_64;
 	map.pid = sample.pid = 1;
 	map.u.map = (struct pmc_record_map) {
 		.start = SPECIMEN_BASE, .length = 1 << 16, .path = path

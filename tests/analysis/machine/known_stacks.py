@@ -32,6 +32,7 @@ SCENES = {
     "record_skipped": ("paths-framed gap", "burn", r"\[truncated\];frameless;(recurse;){100}burn"),
     "thread_past_the_copy": ("paths-framed deep_thread", "burn",
                              rf"(?!\[truncated){LIBC}+deep_thread_main;(recurse;){{100}}burn"),
+    "wrong_table": ("paths wrong_table", "careless", MAIN + "wrong_table;careless"),
     "coroutine": ("paths coroutine", "burn", rf"(?!\[truncated){LIBC}{OUTER}"),
     "bare_coroutine": ("paths bare_coroutine", "burn", "last_call;never_returns;burn"),
     "plugins": ("paths plugins {dir}/plugin-first.so {dir}/plugin-second.so", "burn",
@@ -41,7 +42,7 @@ SCENES = {
     "generated": ("paths generated made_up", "burn", MAIN + "generated;made_up;burn"),
 }
 X86_ONLY = {"past_the_copy", "thread_past_the_copy", "framed_other_stack", "record_skipped", "coroutine",
-            "bare_coroutine"}
+            "bare_coroutine", "wrong_table"}
 # name: frames that some stack must hold
 MUST_SHOW = {
     "vdso": [r"clock_gettime;(\[?vdso|__vdso_|__kernel_)"],

@@ -356,6 +356,23 @@ coroutine(void)
 }
 #endif
 
+#ifdef __x86_64__
+/* Its table says nothing of what it pushes. */
+void careless(long count);
+__asm__(".text; .type careless, @function; careless: .cfi_startproc;"
+	"push $1; push $0; push $2; 1: dec %rdi; jnz 1b; add $24, %rsp; ret;"
+	".cfi_endproc; .size careless, . - careless");
+#endif
+
+FRAME static void
+wrong_table(void)
+{
+#ifdef __x86_64__
+	careless(work);
+#endif
+	STAY();
+}
+
 /* As small coroutine libraries begin: a new stack, and 0 to return to. */
 FRAME static void
 bare_coroutine(void)
@@ -562,9 +579,9 @@ static const struct {
 	SCENE(signals), SCENE(other_stack), SCENE(vdso), SCENE(plt),
 	SCENE(callback), SCENE(kernel), SCENE(deep), SCENE(plugins),
 	SCENE(children), SCENE(generated), SCENE(vanish), SCENE(gap),
-	SCENE(untouched), SCENE(coroutine), SCENE(bare_coroutine),
-	SCENE(deep_thread), SCENE(library), SCENE(from_memfd), SCENE(remapped),
-	SCENE(in_a_plugin_s_place)
+	SCENE(wrong_table), SCENE(untouched), SCENE(coroutine),
+	SCENE(bare_coroutine), SCENE(deep_thread), SCENE(library),
+	SCENE(from_memfd), SCENE(remapped), SCENE(in_a_plugin_s_place)
 };
 
 int
