@@ -196,7 +196,8 @@ make_row(struct subject *s, struct cfi_row *row)
 {
 	const struct hotspot_blob *const blob = s->function.blob;
 	const bool x86 = s->frame->machine->architecture == EM_X86_64;
-	/* V8's tables are right at calls, but not in every epilogue. */
+	/* V8's tables come too late for a recorder; a perf.data is read alike.
+	 */
 	const bool code_first = s->frame->exact && s->function.dump != NULL &&
 	    s->function.dump->from_v8;
 	bool found;
