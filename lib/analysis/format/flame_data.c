@@ -74,11 +74,13 @@ pack_to_fit(struct flame_data *d, size_t room)
 	bool ok = pack_all(d, true);
 
 	while (ok && !fits(d, room)) {
-		if (d->stacks.nodes <= NODES_MAX &&
-		    d->samples.pack.size > d->stacks.pack.size &&
-		    round_times_more(d)) {
+		const bool can_shorten = d->rarest < samples / 1000;
+		const bool samples_weigh = d->stacks.nodes <= NODES_MAX &&
+		    d->samples.pack.size > d->stacks.pack.size;
+
+		if ((samples_weigh || !can_shorten) && round_times_more(d)) {
 			ok = pack_all(d, false);
-		} else if (d->rarest < samples / 1000) {
+		} else if (can_shorten) {
 			d->rarest *= d->rarest < 4 ? 2 : 4;
 			ok = pack_all(d, true);
 		} else {

@@ -7,6 +7,8 @@
 #include "analysis/util/json.h"
 #include "analysis/util/text.h"
 
+#define ELLIPSIS "\xe2\x80\xa6"
+
 enum {
 	PAGE_BYTES = 9800000,       /* with room for the notes, under 10 MB */
 	DATA_BYTES_LEAST = 3000000, /* however much the names take */
@@ -147,11 +149,13 @@ put_command(struct json *json, const struct timeline_task *task, size_t columns)
 		return false;
 	for (uint32_t i = 0; task->argv != NULL && i < task->argc; i++) {
 		(void)fputs(i > 0 ? " " : "", out);
-		text_put(out, task->argv[i], NULL);
+		text_put_shell(out, task->argv[i]);
 	}
+	if ((task->flags & TIMELINE_TASK_ARGV_CUT) != 0)
+		(void)fputs(" " ELLIPSIS, out);
 	if (fflush(out) == 0 && (kept = text_fit(text, &columns)) < size &&
 	    fseek(out, (long)kept, SEEK_SET) == 0)
-		(void)fputs("\xe2\x80\xa6", out);
+		(void)fputs(ELLIPSIS, out);
 	if (fclose(out) != 0) {
 		free(text);
 		return false;

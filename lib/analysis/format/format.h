@@ -37,7 +37,7 @@ struct report_format {
 
 	bool needs_lines; /* source lines, even if they were not asked for */
 	bool needs_order; /* profile.order */
-	bool needs_time;  /* profile.timeline */
+	bool needs_time;  /* profile.timeline, for `write' and no baseline */
 	bool binary;      /* not for a terminal */
 	bool gzip;        /* what it writes is compressed on the way out */
 	bool prose; /* its readers pass over lines that they do not know */

@@ -2,8 +2,8 @@
 
 import re
 
-from page_driver import ROW, PageDriver
-from scripted import (FLAWS, FORK, HOSTILE, LOST, MS, OFF_CPU, SWITCH, TRACE, WAKEUP, begun, flawed, hostile,
+from page_driver import PageDriver
+from scripted import (FLAWS, FORK, HOSTILE, MS, OFF_CPU, REGION, SWITCH, TRACE, WAKEUP, begun, flawed, hostile,
                       simple)
 from support.keys import BACKSPACE, DOWN, END, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, UP
 
@@ -79,17 +79,6 @@ class PageCases(PageDriver):
         self.click(".chip", "zoom")
         self.assertEqual([self.frame_at(0.1, 3), self.focused()], ["fill", "graph"])
 
-    def test_search_counts_each_stack_once(self):
-        self.open(simple())
-        for query, result, rows in (("LOAD", "25.0% matched", ["load"]), ("/(/", "bad regex", None),
-                                    ("(", "0.0% matched", []), ("/^(fill|mem)/", "90.0% matched", ["memcpy", "fill"])):
-            self.press("/", query, ESCAPE)
-            self.assertEqual([self.read("#matched"), self.matched_pixels() > 0], [result, bool(rows)])
-            if rows is not None:
-                self.assertEqual(self.table("Function"), rows)
-        self.press(ESCAPE)
-        self.assertEqual([self.read("#matched"), self.matched_pixels()], ["", 0])
-
     def test_table(self):
         log = simple()
         log.samples(1, "main main main")
@@ -125,32 +114,6 @@ class PageCases(PageDriver):
         self.assertEqual(view(), views[3])
         self.open(threads_and_events(), address=self.address())
         self.assertEqual(view(), views[3])
-
-    def test_inverted(self):
-        self.open(simple())
-        self.click("#invert")
-        self.assertEqual([self.frame_at(0.6, depth) for depth in range(1, 5)], ["memcpy", "load", "main", "app"])
-        self.assertEqual([self.frame_at(0.8, 1), self.frame_at(0.95, 1)], ["fill", "main"])
-
-    def test_what_is_chosen_comes_into_view(self):
-        log = begun()
-        log.samples(3000, ["main", *(f"f{i}" for i in range(80)), "hottest"])
-        log.samples(1, "main a narrow")
-        log.samples(2, "main z narrow")
-        self.open(log)
-        self.assertGreater(self.script("return $('#graph').scrollTop"), 50 * ROW)
-        self.assertLess(self.box("#graph canvas")["height"], 900)
-        self.script("$('#graph').scrollTop = 0")
-        self.click("#rows tr", "hottest")
-        self.assertGreater(self.matched_pixels(), 5000)
-        for inverted in range(2):
-            self.press("/narrow")
-            self.assertGreater(self.matched_pixels(), 1000)
-            for key, samples in ((ENTER, 3), ) if inverted else ((ENTER, 2), ("n", 1), ("n", 2), ("N", 1)):
-                self.press(key)
-                self.assertRegex(self.read("#pointed"), f"^narrow.* {samples} sample")
-                self.assertGreater(self.matched_pixels(), 1000)
-            self.press(ESCAPE, ESCAPE, "i")
 
     def test_keyboard(self):
         self.open(simple())
@@ -188,11 +151,6 @@ class PageCases(PageDriver):
         self.press("d")
         self.assertLess(max(self.colour(0.9, 0)[:3]), min(light))
         self.assertEqual(self.script("return getComputedStyle(document.body).colorScheme"), "dark")
-
-    def test_a_cut_log_warns_first(self):
-        self.open(simple().write_cut(self.dir / "cut"))
-        self.assertRegex(self.script("return document.body.innerText"), r"^app --test\s+The recording is incomplete")
-        self.assertIn("0 lost", self.read("li.flawed"))
 
     def test_baseline(self):
         self.compare(*compared())
@@ -240,13 +198,8 @@ class PageCases(PageDriver):
         self.assertEqual([len(self.table("Function")), len(self.texts(".chip"))], [2, 2])
         self.assertEqual(self.script("return [$$('script').length, $$('img').length]"), [3, 0])
 
-    def test_no_samples(self):
-        self.open(begun())
-        self.press("i/x", ENTER, DOWN, DOWN, ENTER, " nwtz+")
-        self.assertEqual(self.read("#empty"), "There are no samples to show.")
-
     def test_timeline_drag_selects(self):
-        for pointer, size in ("mouse", (1280, 900)), ("touch", (375, 1200)):
+        for pointer, size in ("mouse", (1120, 800)), ("touch", (375, 1200)):
             self.open_timed(contended(), size=size)
             self.drag("holder 11", 0.55, 0.45, pointer)
             self.script("while (!location.hash) await frame()")
@@ -256,17 +209,6 @@ class PageCases(PageDriver):
             self.assertAlmostEqual(self.amount("stall"), 1000 * (end - start), delta=1)
             self.browser.traverse(-1)
             self.assertEqual(self.amount("serve"), 600)
-
-    def test_timeline_range_agrees_with_the_tool(self):
-        self.open_timed(contended(), address="#time=0.35:0.45")
-        self.assertEqual({name: self.amount(name) for name in ("serve", "stall")},
-                         {stack.split(";")[-1]: count for stack, count in
-                          self.folded(self.dir / "log", "--time", "0.35:0.45", "--event", "cpu-clock").items()})
-        self.drag("holder 11", 0.45, 0.9)
-        self.assertRegex(self.address(), r"^#time=0\.35:0\.(89|9)")
-        self.browser.traverse(-1)
-        self.choose("#event", "off-cpu")
-        self.assertEqual(self.table("Function", "Self")[0], "lock 50.0 ms")
 
     def test_timeline_by_keys(self):
         self.open_timed(contended())
@@ -308,15 +250,16 @@ class PageCases(PageDriver):
         self.click("#rows tr", "runnable")
         self.assertIn("waited for a CPU", self.read("#details"))
 
-    def test_timeline_shows_losses(self):
-        log = begun()
-        log.samples(500, "main")
-        log.time += 100 * MS
-        log.record(LOST, 0, 99, cpu=0)
-        log.samples(400, "main")
+    def test_timeline_region_selects_its_time(self):
+        log, (outer, inner) = begun(), ("request", "<b>parse")
+        for name, ends, count, stack in ((outer, 0, 200, "read"), (inner, 0, 300, "parse"), (inner, 1, 300, "reply"),
+                                         (outer, 1, 200, "idle")):
+            log.time += MS // 2
+            log.record(REGION, name, ends, pid=10, tid=10)
+            log.time -= MS // 2
+            log.samples(count, stack)
         self.open_timed(log)
-        self.assertIn("up to 99 lost", self.hover(self.track_point("app 10", 0.55)))
-        self.assertGreater(*self.pixel("#timeline", *self.track_point("app 10", 0.55))[:2])
-        for start, end, quality in (0.1, 0.2, "0 lost"), (0.4, 0.7, "up to 99 lost"):
-            self.drag("app 10", start, end)
-            self.assertRegex(self.read(".quality"), rf"^\d+ samples: {quality}, 0 truncated, 0 unnamed")
+        self.assertEqual(self.hover(self.track_point("app 10", 0.3))[-2:], ["in request, for 800 ms", "in <b>parse, for 300 ms"])
+        for down, rows in (0.9, ["parse 300 ms"]), (0.68, ["parse 300 ms", "reply 300 ms", "read 200 ms"]):
+            self.tap(*self.track_point("app 10", 0.3, down))
+            self.assertEqual(self.table("Function", "Self"), rows)

@@ -24,7 +24,7 @@ class PageDriver(ReportCase):
         cls.browser = Browser(cls.browser_name)
         cls.addClassCleanup(cls.browser.close)
 
-    def open(self, log, *args, address="", size=(1280, 900)):
+    def open(self, log, *args, address="", size=(1120, 800)):
         self.pages = getattr(self, "pages", 0) + 1
         page = self.dir / f"page{self.pages}.html"
         self.report(log, "--flamegraph", page, *args)

@@ -81,6 +81,10 @@ fill(struct pmc_record *r, char **at, uint64_t *chain)
 		r->u.switched.flags = (uint32_t)number(at);
 		r->u.switched.futex = number(at);
 		break;
+	case PMC_RECORD_REGION:
+		r->u.region.name = string(at);
+		r->u.region.flags = (uint32_t)number(at);
+		break;
 	case PMC_RECORD_LOST:
 		r->u.lost.kind = (uint32_t)number(at);
 		r->u.lost.count = number(at);

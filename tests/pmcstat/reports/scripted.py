@@ -8,7 +8,7 @@ from collections import Counter
 from support import Case, workload
 
 START, EVENT, SAMPLE, MAP, NAME, LOST, SYMBOL, TIMES, NOTICE, END = 1, 2, 3, 4, 8, 10, 13, 14, 15, 21
-FORK, EXIT, SWITCH, WAKEUP = 6, 9, 11, 22
+FORK, SWITCH, WAKEUP, REGION = 6, 11, 22, 23
 OFF_CPU, TRACE = 0x1, 0x8
 USER, TRUNCATED = 0x1, 0x2
 MS = 10**6

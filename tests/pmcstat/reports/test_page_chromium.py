@@ -6,13 +6,86 @@ import re
 import subprocess
 
 import page_cases
-from page_cases import threads_and_events
-from scripted import MEMCPY, MS, OFF_CPU, begun, simple
+from page_cases import contended, threads_and_events
+from page_driver import ROW
+from scripted import LOST, MEMCPY, MS, OFF_CPU, begun, simple
 from support import workload
+from support.keys import DOWN, ENTER, ESCAPE
 
 
 class Chromium(page_cases.PageCases):
     browser_name = "chromium"
+
+    def test_search_counts_each_stack_once(self):
+        self.open(simple())
+        for query, result, rows in (("LOAD", "25.0% matched", ["load"]), ("/(/", "bad regex", None),
+                                    ("(", "0.0% matched", []), ("/^(fill|mem)/", "90.0% matched", ["memcpy", "fill"])):
+            self.press("/", query, ESCAPE)
+            self.assertEqual([self.read("#matched"), self.matched_pixels() > 0], [result, bool(rows)])
+            if rows is not None:
+                self.assertEqual(self.table("Function"), rows)
+        self.press(ESCAPE)
+        self.assertEqual([self.read("#matched"), self.matched_pixels()], ["", 0])
+
+    def test_inverted(self):
+        self.open(simple())
+        self.click("#invert")
+        self.assertEqual([self.frame_at(0.6, depth) for depth in range(1, 5)], ["memcpy", "load", "main", "app"])
+        self.assertEqual([self.frame_at(0.8, 1), self.frame_at(0.95, 1)], ["fill", "main"])
+
+    def test_what_is_chosen_comes_into_view(self):
+        log = begun()
+        log.samples(3000, ["main", *(f"f{i}" for i in range(80)), "hottest"])
+        log.samples(1, "main a narrow")
+        log.samples(2, "main z narrow")
+        self.open(log)
+        self.assertGreater(self.script("return $('#graph').scrollTop"), 50 * ROW)
+        self.assertLess(self.box("#graph canvas")["height"], 800)
+        self.script("$('#graph').scrollTop = 0")
+        self.click("#rows tr", "hottest")
+        self.assertGreater(self.matched_pixels(), 5000)
+        for inverted in range(2):
+            self.press("/narrow")
+            self.assertGreater(self.matched_pixels(), 1000)
+            for key, samples in ((ENTER, 3), ) if inverted else ((ENTER, 2), ("n", 1), ("n", 2), ("N", 1)):
+                self.press(key)
+                self.assertRegex(self.read("#pointed"), f"^narrow.* {samples} sample")
+                self.assertGreater(self.matched_pixels(), 1000)
+            self.press(ESCAPE, ESCAPE, "i")
+
+    def test_a_cut_log_warns_first(self):
+        self.open(simple().write_cut(self.dir / "cut"))
+        self.assertRegex(self.script("return document.body.innerText"), r"^app --test\s+The recording is incomplete")
+        self.assertIn("0 lost", self.read("li.flawed"))
+
+    def test_no_samples(self):
+        self.open(begun())
+        self.press("i/x", ENTER, DOWN, DOWN, ENTER, " nwtz+")
+        self.assertEqual(self.read("#empty"), "There are no samples to show.")
+
+    def test_timeline_range_agrees_with_the_tool(self):
+        self.open_timed(contended(), address="#time=0.35:0.45")
+        self.assertEqual({name: self.amount(name) for name in ("serve", "stall")},
+                         {stack.split(";")[-1]: count for stack, count in
+                          self.folded(self.dir / "log", "--time", "0.35:0.45", "--event", "cpu-clock").items()})
+        self.drag("holder 11", 0.45, 0.9)
+        self.assertRegex(self.address(), r"^#time=0\.35:0\.(89|9)")
+        self.browser.traverse(-1)
+        self.choose("#event", "off-cpu")
+        self.assertEqual(self.table("Function", "Self")[0], "lock 50.0 ms")
+
+    def test_timeline_shows_losses(self):
+        log = begun()
+        log.samples(500, "main")
+        log.time += 100 * MS
+        log.record(LOST, 0, 99, cpu=0)
+        log.samples(400, "main")
+        self.open_timed(log)
+        self.assertIn("up to 99 lost", self.hover(self.track_point("app 10", 0.55)))
+        self.assertGreater(*self.pixel("#timeline", *self.track_point("app 10", 0.55))[:2])
+        for start, end, quality in (0.1, 0.2, "0 lost"), (0.4, 0.7, "up to 99 lost"):
+            self.drag("app 10", start, end)
+            self.assertRegex(self.read(".quality"), rf"^\d+ samples: {quality}, 0 truncated, 0 unnamed")
 
     def test_any_address_opens(self):
         self.open(simple(), address="#event=x&time=9:1&window=a:b&wait=@&zoom=..%ff&function=x&sort=-&more=999&theme=%&x")
@@ -96,6 +169,23 @@ class Chromium(page_cases.PageCases):
         want = {row["name"]: row["self"] / MS for row in self.functions(self.dir / "large")}
         for row in self.table("Function", "Self")[:50]:
             self.assertEqual(float(row.split()[1]), want[row.split()[0]])
+
+    def test_times_are_rounded_and_sums_stay_exact(self):
+        with open(self.dir / "large", "wb") as out:
+            subprocess.run([workload("large_log"), "2100000", "2", "3", "1", "0"], stdout=out, check=True)
+        self.open(self.dir / "large", address="#time=100:300")
+        self.assertRegex(self.read("#warnings"), r"times of samples are rounded down to (100\.0+ ms|0\.100 s)")
+        self.assertIn("400,000 samples", self.read(".quality"))
+
+    def test_a_real_recording_shows_its_commands(self):
+        self.pmc("record", "-o", "real", "--", "sh", "-c", 'sleep 0.2; "$0" 50; true', workload("spin"), "<img src=x>")
+        self.open(self.dir / "real", address="#waits=1")
+        tips = {name.split()[0]: self.hover((60, top + 5)) for name, (top, _) in self.track_rows().items()}
+        self.assertEqual(tips["sleep"][1], "sleep 0.2")
+        self.assertTrue(tips["sh"][1].endswith(" '<img src=x>'"), tips)
+        self.assertTrue(any(row.startswith("blocked sleep (") for row in self.table("State", "Thread")))
+        self.click("#show-functions")
+        self.assertIn("spin_heavy", self.table("Function"))
 
     def functions(self, log):
         lines = map(json.loads, self.pmc("report", "--json", "-i", log).stdout.splitlines())

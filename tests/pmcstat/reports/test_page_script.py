@@ -58,3 +58,10 @@ class Copies(ReportCase):
         self.report(log, "--flamegraph", "out.svg")
         self.assertEqual([group[2].text for group in ElementTree.parse(self.dir / "out.svg").iterfind("{*}g")][1:-1],
                          self.node("format.js", "name => page.shorten(name, 9)", sorted(names)))
+
+    def test_lists_leave_out_long_template_arguments(self):
+        tail = "_of_a_length_that_no_list_has_room_for"
+        names = {"std::map<int, int>::at": None, f"<a::B as c::D>::f{tail}": None, f"a::operator<<{tail}": None,
+                 f"a::b<c{tail}": None, f"a::b<c<d>, e>::f{tail}<g>": f"a::b<…>::f{tail}<…>"}
+        self.assertEqual(self.node("format.js", "page.withoutArguments", list(names)),
+                         [brief or name for name, brief in names.items()])

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "analysis/format/dump.h"
+#include "analysis/format/formats.h"
 #include "analysis/trace/trace.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
@@ -11,6 +12,19 @@
 #include "common/report/top_mode.h"
 
 enum { DEFAULT_DEPTH = 16 };
+
+/* An extension's own writer shows no time, and nor does a comparison. */
+static bool
+output_needs_time(
+    const struct report_request *request, const struct report_output *output)
+{
+	const struct report_format *format = output->format;
+
+	return format->needs_time &&
+	    report_format_writer(format, output->path) == format->write &&
+	    (request->baseline == NULL ||
+		(format->settings & FORMAT_USES_BASELINE) == 0);
+}
 
 struct builder_options
 pipeline_builder_options(const struct report_request *request)
@@ -29,7 +43,8 @@ pipeline_builder_options(const struct report_request *request)
 		options.machine.lines |=
 		    request->outputs[i].format->needs_lines;
 		options.keep_order |= request->outputs[i].format->needs_order;
-		options.keep_time |= request->outputs[i].format->needs_time;
+		options.keep_time |=
+		    output_needs_time(request, &request->outputs[i]);
 	}
 	return options;
 }

@@ -1,6 +1,6 @@
 /* The menus, the search and the buttons; and the line that shows what is chosen. */
 import { button, byId, element } from "./dom.js";
-import { counted, formatCount, formatMoment, formatTime } from "./format.js";
+import { counted, formatCount, formatMoment, formatTime, withoutArguments } from "./format.js";
 import { lengthOf } from "./tasks.js";
 import { remembered } from "./util.js";
 import { isChosen } from "./view.js";
@@ -62,7 +62,7 @@ function fillOwners({ profile, state, seriesIndex }, menu) {
  * @param {() => void} drop
  */
 function chip(name, text, drop) {
-  const made = button(`drop ${name}`, "chip", drop, element("small", "", name), element("span", "", text));
+  const made = button(`drop ${name}`, "chip", drop, element("small", "", name), element("span", "", withoutArguments(text)));
 
   made.title = `${text}: click to let go`;
   return made;
@@ -93,7 +93,7 @@ function vanished({ selection, measure, profile }, actions) {
 
   return rows.length === 0 ? [] : [element("span", "quality", "Gone:"), ...rows.slice(0, VANISHED_SHOWN).map(({ label, total }) =>
     button(`gone ${label}`, "gone", () => actions.chooseFunction(label),
-      element("span", "", profile.labels[label].text), element("small", "", measure.number(total.old.sum)))),
+      element("span", "", withoutArguments(profile.labels[label].text)), element("small", "", measure.number(total.old.sum)))),
   rows.length > VANISHED_SHOWN ? element("span", "quality", `and ${rows.length - VANISHED_SHOWN} more`) : ""];
 }
 

@@ -1,6 +1,6 @@
 /* The panel beside the table: all about the chosen wait or function, or the selection. */
 import { button, byId, element } from "./dom.js";
-import { counted, formatMoment, formatShare, formatTime } from "./format.js";
+import { counted, formatMoment, formatShare, formatTime, withoutArguments } from "./format.js";
 import { Kind, ownerOfTask } from "./profile.js";
 import { STATE_NAMES, lengthOf, longestWait, overlap } from "./tasks.js";
 import { remembered } from "./util.js";
@@ -55,7 +55,7 @@ function neighbourSections({ profile, selection, match, measure }, row, actions)
     const all = [...tallies].filter(([, tally]) => tally[side].sum > 0).sort((a, b) => b[1][side].sum - a[1][side].sum);
     const lines = all.slice(0, NEIGHBOURS_SHOWN).map(([label, tally]) => {
       const line = button(`${title} ${label}`, "line", () => actions.chooseFunction(label),
-        element("span", "", formatShare(tally[side].sum, row.total[side].sum)), profile.labels[label].text);
+        element("span", "", formatShare(tally[side].sum, row.total[side].sum)), withoutArguments(profile.labels[label].text));
 
       line.title = `${profile.labels[label].text}: ${measure.amount(tally[side].sum)}`;
       return line;
@@ -100,7 +100,8 @@ function functionDetails(view, actions) {
 function stackSection({ profile }, title, stack) {
   const labels = profile.nodes.labelsOf(stack).map(label => profile.labels[label]);
   const inKernel = Math.max(labels.findIndex(({ kind }) => kind !== Kind.KERNEL), 0);
-  const lines = labels.map(({ text, object }) => Object.assign(element("div", "line", text), { title: `${text}\n${object}` }));
+  const lines = labels.map(({ text, object }) =>
+    Object.assign(element("div", "line", withoutArguments(text)), { title: `${text}\n${object}` }));
 
   return lines.length === 0 ? "" : section(title, inKernel === 0 ? "" :
     element("details", "", element("summary", "", counted(inKernel, "kernel frame")), ...lines.slice(0, inKernel)),
@@ -137,7 +138,7 @@ function waitDetails(view, wait, actions) {
       () => actions.go({ wait: "" })),
     element("p", "steps", element("span", "", by ? `Woken by ${by}.` : noWakerText(profile, wait)),
       waker && !waker.outside ? button("to waker", "main", () => actions.goToWaker(), "Go to the waker") : "",
-      button("select wait", "", () => actions.selectThread(wait.task, wait), "Select")),
+      button("select wait", "", () => actions.selectThread(wait.task, wait), "Select its time")),
     waker ? wakerParagraph(wait, waker, actions) : "",
     element("div", "columns", stackSection(view, "It waited in", wait.stack), stackSection(view, "It was woken from", wait.wakerStack)),
   ];

@@ -1,5 +1,6 @@
 /* Numbers and names for people. */
 
+const BRIEF_NAME = 40;
 const wholeNumbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** @param {number} count */
@@ -32,6 +33,27 @@ export function shorten(name, room) {
   if (name.length - tail < room)
     return `…${name.slice(name.length + 1 - room)}`;
   return `${name.slice(tail, tail + room - 1)}…`;
+}
+
+/**
+ * A long name without its template arguments, for a list: "std::map<…>::insert".
+ * @param {string} name
+ */
+export function withoutArguments(name) {
+  let brief = "", nesting = 0;
+
+  if (name.length <= BRIEF_NAME || !name.includes("::"))
+    return name;
+  for (const letter of name) {
+    if (letter === ">" && nesting > 0)
+      brief += --nesting === 0 ? "…>" : "";
+    else if (nesting === 0)
+      brief += letter;
+    /* In Rust's <T as Trait>::f and C++'s operator<, the bracket opens no arguments. */
+    if (letter === "<" && (nesting > 0 || /(?<!operator)(?<=\w)<$/.test(brief)))
+      nesting++;
+  }
+  return nesting === 0 ? brief : name;
 }
 
 /**

@@ -16,7 +16,7 @@ export class Measure {
    */
   constructor(series, selection, side, byShares) {
     /** @param {"self" | "total"} part */
-    const comparable = part =>
+    const comparable = part => !series.compared ? 0 :
       selection.functions.filter(row => row[part].now.count + row[part].old.count >= COMPARABLE_SAMPLES).length;
 
     this.series = series;
@@ -24,7 +24,7 @@ export class Measure {
     this.side = side;
     this.byShares = byShares && this.all.old.sum > 0 && this.all.now.sum > 0;
     this.critical = { self: noiseCritical(comparable("self")), total: noiseCritical(comparable("total")),
-      frame: noiseCritical(selection.comparableFrames), whole: noiseCritical(1) };
+      frame: noiseCritical(series.compared ? selection.comparableFrames() : 0), whole: noiseCritical(1) };
   }
 
   /** @param {number} amount */

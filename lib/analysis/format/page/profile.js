@@ -152,6 +152,10 @@ export class Profile {
     this.labels.push({ text: data.rareLabel, kind: Kind.MARK, object: "" });
     this.root = this.labels.push({ text: "all", kind: Kind.ROOT, object: "" }) - 1;
     this.nodes = new Nodes(data, stacks, this.labels.length);
+    /** By stack, whether it was sampled in the kernel. */
+    this.inKernel = new Uint8Array(data.stackCount);
+    for (let stack = 0; stack < data.stackCount; stack++)
+      this.inKernel[stack] = Number(this.labels[this.nodes.label[this.nodes.leaf[stack]]].kind === Kind.KERNEL);
     /** A row is one or more samples of a stack at a time. */
     this.rows = {
       time: new Float64Array(data.rowCount), stack: new Uint32Array(data.rowCount),

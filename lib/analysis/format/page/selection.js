@@ -18,64 +18,122 @@ export class Tally {
   }
 }
 
-/** Of one run: for each stack, the sums of all the stacks before it. */
-class RunningSums {
+/*
+ * The loops over all rows and all nodes keep moments in flat arrays, three numbers
+ * for each: with objects they take several times as long.
+ */
+const COUNT = 0, SUM = 1, SQUARES = 2, MOMENTS = 3;
+
+/**
+ * @param {Moments} moments
+ * @param {number} count
+ * @param {number} sum
+ * @param {number} squares  a difference of two large sums, which may have lost its digits
+ */
+function addMoments(moments, count, sum, squares) {
+  if (count === 0)
+    return;
+  moments.count += count;
+  moments.sum += sum;
+  moments.squares += Math.max(squares, sum * sum / count);
+}
+
+/**
+ * @param {Float64Array} sums  by stack, from the second place
+ * @param {Profile["rows"]} rows
+ * @param {Block} block
+ * @param {Stretch} range
+ */
+function sumSamples(sums, { time, stack, count, sum, squares }, block, { from, to }) {
+  const end = firstPassing(block.first, block.end, row => time[row] >= to);
+
+  for (let row = firstPassing(block.first, end, at => time[at] >= from); row < end; row++) {
+    const at = (stack[row] + 1) * MOMENTS;
+
+    sums[at + COUNT] += count[row];
+    sums[at + SUM] += sum[row];
+    sums[at + SQUARES] += squares[row];
+  }
+}
+
+/**
+ * A wait's time is that of its end. Only its part inside the range counts.
+ * @type {typeof sumSamples}
+ */
+function sumWaits(sums, { time, stack, count, sum, squares }, block, { from, to }) {
+  for (let row = block.first; row < block.end; row++) {
+    const part = Math.min(time[row], to) - Math.max(time[row] - sum[row], from), at = (stack[row] + 1) * MOMENTS;
+
+    if (part > 0) {
+      sums[at + COUNT] += count[row];
+      sums[at + SUM] += part;
+      sums[at + SQUARES] += squares[row] * (part / sum[row]) ** 2;
+    }
+  }
+}
+
+/** @param {Float64Array} sums */
+function accumulate(sums) {
+  for (let at = MOMENTS; at < sums.length; at++)
+    sums[at] += sums[at - MOMENTS];
+}
+
+/**
+ * By label, its own cost and then its total. Recursion counts once.
+ * @param {Profile} profile
+ * @param {Float64Array} sums  running
+ */
+function sumFunctions(profile, sums) {
+  const { label, first, end, outermost, count } = profile.nodes;
+  const costs = new Float64Array(profile.labels.length * 2 * MOMENTS);
+
+  for (let node = 0; node < count;) {
+    const from = first[node] * MOMENTS, to = first[end[node]] * MOMENTS, self = label[node] * 2 * MOMENTS;
+
+    if (sums[to + COUNT] === sums[from + COUNT]) {
+      node = end[node];
+      continue;
+    }
+    if (outermost[node]) {
+      costs[self + MOMENTS + COUNT] += sums[to + COUNT] - sums[from + COUNT];
+      costs[self + MOMENTS + SUM] += sums[to + SUM] - sums[from + SUM];
+      costs[self + MOMENTS + SQUARES] += sums[to + SQUARES] - sums[from + SQUARES];
+    }
+    /* A stack ends at the node if the next node is another stack's. */
+    if (first[++node] * MOMENTS !== from) {
+      costs[self + COUNT] += sums[from + MOMENTS + COUNT] - sums[from + COUNT];
+      costs[self + SUM] += sums[from + MOMENTS + SUM] - sums[from + SUM];
+      costs[self + SQUARES] += sums[from + MOMENTS + SQUARES] - sums[from + SQUARES];
+    }
+  }
+  return costs;
+}
+
+/** The chosen samples of one run. */
+class RunSums {
   /**
    * @param {Profile} profile
    * @param {Block[]} blocks
    * @param {Stretch | null} range
    */
   constructor(profile, blocks, range) {
-    const size = profile.nodes.stackCount + 1;
-    const count = this.count = new Float64Array(size), sum = this.sum = new Float64Array(size);
-    const squares = this.squares = new Float64Array(size);
-
+    /** For each stack, the sums of all the stacks before it. */
+    this.before = new Float64Array((profile.nodes.stackCount + 1) * MOMENTS);
     for (const block of blocks)
-      if (range !== null && profile.series[block.series].model === "waits")
-        this.addWaits(profile.rows, block, range);
-      else
-        this.addSamples(profile.rows, block, range ?? { from: 0, to: Infinity });
-    for (let stack = 1; stack < size; stack++) {
-      count[stack] += count[stack - 1];
-      sum[stack] += sum[stack - 1];
-      squares[stack] += squares[stack - 1];
-    }
+      (range !== null && profile.series[block.series].model === "waits" ? sumWaits : sumSamples)(
+        this.before, profile.rows, block, range ?? { from: 0, to: Infinity });
+    accumulate(this.before);
+    this.costs = sumFunctions(profile, this.before);
   }
 
   /**
-   * @param {Profile["rows"]} rows
-   * @param {Block} block
-   * @param {Stretch} range
+   * One moment of the stacks from `first' up to `end'.
+   * @param {number} moment
+   * @param {number} first
+   * @param {number} end
    */
-  addSamples(rows, block, { from, to }) {
-    const { count, sum, squares } = this;
-    const end = firstPassing(block.first, block.end, row => rows.time[row] >= to);
-
-    for (let row = firstPassing(block.first, end, at => rows.time[at] >= from); row < end; row++) {
-      const after = rows.stack[row] + 1;
-
-      count[after] += rows.count[row];
-      sum[after] += rows.sum[row];
-      squares[after] += rows.squares[row];
-    }
-  }
-
-  /**
-   * A wait's time is that of its end. Only its part inside the range counts.
-   * @param {Profile["rows"]} rows
-   * @param {Block} block
-   * @param {Stretch} range
-   */
-  addWaits(rows, block, { from, to }) {
-    for (let row = block.first; row < block.end; row++) {
-      const part = Math.min(rows.time[row], to) - Math.max(rows.time[row] - rows.sum[row], from);
-
-      if (part > 0) {
-        this.count[rows.stack[row] + 1] += rows.count[row];
-        this.sum[rows.stack[row] + 1] += part;
-        this.squares[rows.stack[row] + 1] += rows.squares[row] * (part / rows.sum[row]) ** 2;
-      }
-    }
+  of(moment, first, end) {
+    return this.before[end * MOMENTS + moment] - this.before[first * MOMENTS + moment];
   }
 
   /**
@@ -83,15 +141,24 @@ class RunningSums {
    * @param {number} first
    * @param {number} end
    */
-  addTo(moments, first, end) {
-    const count = this.count[end] - this.count[first], sum = this.sum[end] - this.sum[first];
+  addStacks(moments, first, end) {
+    addMoments(moments, this.of(COUNT, first, end), this.of(SUM, first, end), this.of(SQUARES, first, end));
+  }
 
-    if (count === 0)
-      return;
-    moments.count += count;
-    moments.sum += sum;
-    /* The difference of two large sums of squares may have lost its digits. */
-    moments.squares += Math.max(this.squares[end] - this.squares[first], sum * sum / count);
+  /**
+   * @param {FunctionRow} row
+   * @param {Side} side
+   */
+  fillRow({ label, self, total }, side) {
+    const { costs } = this, own = label * 2 * MOMENTS, all = own + MOMENTS;
+
+    addMoments(self[side], costs[own + COUNT], costs[own + SUM], costs[own + SQUARES]);
+    addMoments(total[side], costs[all + COUNT], costs[all + SUM], costs[all + SQUARES]);
+  }
+
+  /** @param {number} label */
+  has(label) {
+    return this.costs[(label * 2 + 1) * MOMENTS + COUNT] > 0;
   }
 }
 
@@ -103,13 +170,10 @@ export class Selection {
    */
   constructor(profile, blocks, range) {
     this.profile = profile;
-    this.now = new RunningSums(profile, blocks.filter(block => block.side === "now"), range);
-    this.old = profile.baseline && new RunningSums(profile, blocks.filter(block => block.side === "old"), range);
+    this.now = new RunSums(profile, blocks.filter(block => block.side === "now"), range);
+    this.old = profile.baseline && new RunSums(profile, blocks.filter(block => block.side === "old"), range);
     this.all = this.addStacks(new Tally(), 0, profile.nodes.stackCount);
-    /** How many frames have samples enough to be compared. */
-    this.comparableFrames = 0;
-    /** @type {(FunctionRow | undefined)[]} */
-    this.byLabel = this.sumFunctions();
+    this.byLabel = profile.labels.map((_, label) => this.rowOf(label));
     this.functions = /** @type {FunctionRow[]} */ (this.byLabel.filter(row =>
       row !== undefined && profile.labels[row.label].kind !== Kind.PROCESS));
   }
@@ -120,8 +184,8 @@ export class Selection {
    * @param {number} end
    */
   addStacks(tally, first, end) {
-    this.now.addTo(tally.now, first, end);
-    this.old?.addTo(tally.old, first, end);
+    this.now.addStacks(tally.now, first, end);
+    this.old?.addStacks(tally.old, first, end);
     return tally;
   }
 
@@ -143,9 +207,7 @@ export class Selection {
    * @param {number} end
    */
   samplesIn(first, end) {
-    const { now, old } = this;
-
-    return now.count[end] - now.count[first] + (old === null ? 0 : old.count[end] - old.count[first]);
+    return this.now.of(COUNT, first, end) + (this.old?.of(COUNT, first, end) ?? 0);
   }
 
   /**
@@ -153,45 +215,48 @@ export class Selection {
    * @param {Side} side
    */
   amountOf(node, side) {
-    const { first, end } = this.profile.nodes, sums = this[side];
+    const { first, end } = this.profile.nodes;
 
-    return sums === null ? 0 : sums.sum[first[end[node]]] - sums.sum[first[node]];
+    return this[side]?.of(SUM, first[node], first[end[node]]) ?? 0;
   }
 
-  /** Each function's own and total cost. Recursion counts once. */
-  sumFunctions() {
-    const { label, first, end, outermost, leaf, count } = this.profile.nodes;
-    /** @type {(FunctionRow | undefined)[]} */
-    const rows = this.profile.labels.map(() => undefined);
+  /**
+   * @param {number} label
+   * @returns {FunctionRow | undefined}
+   */
+  rowOf(label) {
+    if (!this.now.has(label) && !this.old?.has(label))
+      return undefined;
+    const row = { label, self: new Tally(), total: new Tally() };
 
-    for (let node = 0; node < count;) {
-      const from = first[node], to = first[end[node]], samples = this.samplesIn(from, to);
+    this.now.fillRow(row, "now");
+    this.old?.fillRow(row, "old");
+    return row;
+  }
 
-      if (samples === 0) {
+  /** How many frames have samples enough to be compared. */
+  comparableFrames() {
+    const { first, end, count } = this.profile.nodes;
+    let frames = 0;
+
+    for (let node = 0; node < count;)
+      if (this.samplesIn(first[node], first[end[node]]) < COMPARABLE_SAMPLES) {
         node = end[node];
-        continue;
+      } else {
+        frames++;
+        node++;
       }
-      const row = rows[label[node]] ??= { label: label[node], self: new Tally(), total: new Tally() };
-
-      if (outermost[node])
-        this.addStacks(row.total, from, to);
-      if (leaf[from] === node)
-        this.addStacks(row.self, from, from + 1);
-      if (samples >= COMPARABLE_SAMPLES)
-        this.comparableFrames++;
-      node++;
-    }
-    return rows;
+    return frames;
   }
 
   /** This run's samples whose stacks are flawed. */
   flaws() {
-    const { flags } = this.profile.nodes, { count } = this.now;
+    const { flags } = this.profile.nodes;
     let truncated = 0, unnamed = 0;
 
     for (let stack = 0; stack < flags.length; stack++) {
-      truncated += flags[stack] & StackFlag.TRUNCATED ? count[stack + 1] - count[stack] : 0;
-      unnamed += flags[stack] & StackFlag.UNNAMED ? count[stack + 1] - count[stack] : 0;
+      truncated += flags[stack] & StackFlag.TRUNCATED ? this.now.of(COUNT, stack, stack + 1) : 0;
+      unnamed += flags[stack] & StackFlag.UNNAMED ? this.now.of(COUNT, stack, stack + 1) : 0;
     }
     return { truncated, unnamed };
   }
@@ -261,6 +326,8 @@ export class Match {
         within[node] = 1;
       }
     }
-    this.stacks = Uint8Array.from(leaf, node => within[node]);
+    this.stacks = new Uint8Array(leaf.length);
+    for (let stack = 0; stack < leaf.length; stack++)
+      this.stacks[stack] = within[leaf[stack]];
   }
 }

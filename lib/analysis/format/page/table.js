@@ -1,6 +1,6 @@
 /* The table of functions, or of waits. Only its first rows are ever in the page. */
 import { button, byId, element } from "./dom.js";
-import { formatCount, formatMoment, formatTime } from "./format.js";
+import { formatCount, formatMoment, formatTime, withoutArguments } from "./format.js";
 import { ownerOfTask } from "./profile.js";
 import { IntervalFlag, STATE_NAMES, lengthOf, overlap } from "./tasks.js";
 import { remembered } from "./util.js";
@@ -40,7 +40,7 @@ const FIRST_ROWS = 100;
  * @returns {Column<Row>}
  */
 function textColumn(title, style, textOf, key = textOf) {
-  return { title, style, key, fill: (cell, row) => cell.append(cell.title = textOf(row)) };
+  return { title, style, key, fill: (cell, row) => cell.append(withoutArguments(cell.title = textOf(row))) };
 }
 
 /**

@@ -1,6 +1,5 @@
 /* Which tracks the timeline has, and what each shows of a stretch of time. */
 import { baseName } from "./format.js";
-import { Kind } from "./profile.js";
 import { TaskState, lengthOf } from "./tasks.js";
 import { firstPassing } from "./util.js";
 /** @import { Block, Profile } from "./profile.js" */
@@ -27,7 +26,7 @@ import { firstPassing } from "./util.js";
 /** @typedef {Track & { y: number, height: number }} PlacedTrack */
 
 export const REGION_ROW = 15;
-const REGION_ROWS_MAX = 6;
+const REGION_ROWS_MAX = 6, FINEST_TICK = 1000;
 
 /** The layers of a chart, from the bottom. */
 export const Layer = { MATCHED: 0, USER: 1, KERNEL: 2 };
@@ -119,39 +118,52 @@ export function placeTracks(tracks, window, folded) {
   });
 }
 
+/** @typedef {{ series: number, window: Stretch, bins: number, match: Match | null }} ChartSubject */
+
+/**
+ * Spreads each sample over the time that it stands for: a clock's period before
+ * it, or the tick to which it was rounded.
+ * @param {Float64Array[]} layers
+ * @param {Profile} profile
+ * @param {Block} block
+ * @param {ChartSubject} subject
+ */
+function chartBlock(layers, profile, block, { series, window, bins, match }) {
+  const { tick, inKernel, rows: { time, sum, stack } } = profile, matched = match?.stacks ?? null;
+  const { from } = window, perNs = bins / lengthOf(window);
+  const periods = profile.series[series].unit === "ns" && tick <= FINEST_TICK ? 1 : 0;
+
+  for (let row = firstPassing(block.first, block.end, at => time[at] + tick > from); row < block.end; row++) {
+    const start = (time[row] - periods * sum[row] - from) * perNs, end = (time[row] + tick - from) * perNs;
+    const layer = layers[matched !== null && matched[stack[row]] ? Layer.MATCHED : Layer.USER + inKernel[stack[row]]];
+    const rate = sum[row] * perNs / (end - start);
+
+    if (start >= bins)
+      break;
+    for (let bin = start > 0 ? start | 0 : 0; bin < end && bin < bins; bin++)
+      layer[bin] += rate * ((end < bin + 1 ? end : bin + 1) - (start > bin ? start : bin));
+  }
+}
+
 /**
  * For each of so many equal parts of the window, the amount in each layer per
  * nanosecond. With no series, it is the running time that the switches show.
  * @param {Profile} profile
  * @param {Track} track
- * @param {{ series: number, window: Stretch, bins: number, match: Match | null }} what
+ * @param {ChartSubject} subject
  */
-export function chartOf(profile, track, { series, window, bins, match }) {
-  const { time, sum, stack } = profile.rows, { leaf, label } = profile.nodes;
-  const layers = Object.keys(Layer).map(() => new Float64Array(bins)), size = (window.to - window.from) / bins;
-  const isTime = profile.series[series]?.unit === "ns", rounded = profile.tick > 1000;
+export function chartOf(profile, track, subject) {
+  const { series, window, bins } = subject, size = lengthOf(window) / bins;
+  const layers = Object.keys(Layer).map(() => new Float64Array(bins));
 
   for (const task of series < 0 ? track.tasks : [])
     for (let bin = 0, from = window.from; bin < bins; bin++, from += size)
       layers[Layer.USER][bin] += task.statesIn({ from, to: from + size })[TaskState.RUNNING] / size;
-  for (const block of track.blocks.filter(each => each.series === series)) {
-    const first = firstPassing(block.first, block.end, row => time[row] + profile.tick > window.from);
-
-    for (let row = first; row < block.end; row++) {
-      /* A clock's sample stands for the period before it, and a rounded time for its tick. */
-      const start = (time[row] - (isTime && !rounded ? sum[row] : 0) - window.from) / size;
-      const end = (time[row] + profile.tick - window.from) / size, rate = sum[row] / (end - start) / size;
-      const layer = layers[match?.stacks[stack[row]] ? Layer.MATCHED :
-        profile.labels[label[leaf[stack[row]]]].kind === Kind.KERNEL ? Layer.KERNEL : Layer.USER];
-
-      if (start >= bins)
-        break;
-      for (let bin = Math.max(Math.floor(start), 0); bin < end && bin < bins; bin++)
-        layer[bin] += rate * (Math.min(end, bin + 1) - Math.max(start, bin));
-    }
-  }
+  for (const block of track.blocks)
+    if (block.series === series)
+      chartBlock(layers, profile, block, subject);
   const peak = layers[0].reduce((most, _, bin) => Math.max(most, layers[0][bin] + layers[1][bin] + layers[2][bin]), 0);
-  const inCpus = isTime || series < 0;
+  const inCpus = series < 0 || profile.series[series]?.unit === "ns";
 
   /* A thread's full height is one CPU. Its samples can bunch up a little above that. */
   return { layers, inCpus, full: !inCpus ? peak : track.task !== null ? 1 : Math.max(Math.ceil(peak - 0.25), 1) };

@@ -1,5 +1,5 @@
 /* Waits and gaps in words. */
-import { counted, formatCount, formatShare, formatTime } from "./format.js";
+import { counted, formatCount, formatShare, formatTime, withoutArguments } from "./format.js";
 import { Kind } from "./profile.js";
 import { IntervalFlag, MarkKind, STATE_NAMES, TaskState, lengthOf, overlap } from "./tasks.js";
 /** @import { Profile } from "./profile.js" */
@@ -45,7 +45,8 @@ export function placeText(profile, stack) {
   const user = all.filter(({ kind }) => kind === Kind.USER || kind === Kind.UNNAMED);
   const own = user.findIndex(({ object }) => object !== user[0].object);
 
-  return (user.length > 0 ? user.slice(Math.max(own - 1, 0)) : all).slice(0, 3).map(({ text }) => text).join(" ← ");
+  return (user.length > 0 ? user.slice(Math.max(own - 1, 0)) : all.filter(({ text }) => !text.includes("schedule")))
+    .slice(0, 3).map(({ text }) => withoutArguments(text)).join(" ← ");
 }
 
 /**
