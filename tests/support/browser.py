@@ -18,10 +18,14 @@ PATIENCE = 120
 
 CHROMIUM_FLAGS = ["--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--disable-background-networking",
                   "--disable-component-update", "--no-proxy-server", "--disable-smooth-scrolling",
+                  "--disable-site-isolation-trials",
+                  "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
                   "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"]
 FIREFOX_PREFERENCES = {"network.dns.disabled": True, "network.proxy.type": 0, "general.smoothScroll": False,
                        "dom.ipc.processPrelaunch.enabled": False, "browser.newtabpage.enabled": False,
-                       "browser.newtab.preload": False, "dom.navigation.navigationRateLimit.count": 0}
+                       "browser.newtab.preload": False, "fission.autostart": False, "places.history.enabled": False,
+                       "browser.sessionhistory.max_total_viewers": 0, "ui.prefersReducedMotion": 1,
+                       "layout.frame_rate": 30}
 
 
 def program_of(name):
@@ -38,13 +42,13 @@ def drain(pipe):
 
 class Browser:
     def __init__(self, name):
-        self.name, self.sent = name, 0
-        self.problems, self.requests = [], []
+        self.name, self.sent, self.size = name, 0, None
+        self.problems = []
         self.cleanup = contextlib.ExitStack()
         try:
             self.home = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
             self.start_chromium() if name == "chromium" else self.start_firefox()
-            self.call("session.subscribe", events=["log.entryAdded", "network.beforeRequestSent"])
+            self.call("session.subscribe", events=["log.entryAdded"])
             # Firefox's first tab leaves the focus in the address bar.
             self.context = self.call("browsingContext.create", type="tab")["context"]
         except BaseException:
@@ -99,8 +103,6 @@ class Browser:
         while (message := json.loads(self.socket.recv())).get("id") != self.sent:
             if message.get("method") == "log.entryAdded":
                 self.problems.append(message["params"])
-            elif message.get("method") == "network.beforeRequestSent":
-                self.requests.append(message["params"]["request"]["url"])
         if message["type"] == "error":
             raise RuntimeError(f"{method}: {message['message']}")
         return message["result"]
@@ -131,7 +133,9 @@ class Browser:
         self.run("await new Promise(done => { addEventListener('popstate', done, { once: true }); history.go(args[0]) })", steps)
 
     def resize(self, width, height):
-        self.call("browsingContext.setViewport", context=self.context, viewport={"width": width, "height": height})
+        if self.size != (width, height):
+            self.call("browsingContext.setViewport", context=self.context, viewport={"width": width, "height": height})
+        self.size = width, height
 
     def act(self, source):
         self.call("input.performActions", context=self.context, actions=[source])

@@ -17,7 +17,7 @@ struct flame_data {
 	const struct flame *flame;
 	const struct timeline *timeline;
 	uint64_t tick_ns, rarest;
-	bool *wanted;
+	const bool *wanted;
 	struct flame_stacks stacks;
 	struct flame_samples samples;
 	struct flame_tracks tracks;
@@ -156,17 +156,18 @@ bool
 flame_put_data(struct json *json, const struct flame *flame,
     const struct timeline *timeline, size_t room)
 {
+	bool *wanted = calloc(flame->stacks.nnodes + 1, sizeof(*wanted));
 	struct flame_data d = { flame, timeline, NS_PER_US, .rarest = 1,
-		.wanted = calloc(flame->stacks.nnodes + 1, sizeof(bool)),
+		.wanted = wanted,
 		.tracks = { .flame = flame, .timeline = timeline } };
-	bool ok = d.wanted != NULL;
+	bool ok = wanted != NULL;
 
 	if (ok && timeline != NULL)
-		flame_tracks_plan(&d.tracks, d.wanted);
+		flame_tracks_plan(&d.tracks, wanted);
 	ok = ok && pack_to_fit(&d, room) && put_data(json, &d);
 	flame_tracks_free(&d.tracks);
 	pack_free(&d.samples.pack);
 	flame_stacks_free(&d.stacks);
-	free(d.wanted);
+	free(wanted);
 	return ok;
 }

@@ -8,7 +8,6 @@
 #include <libpmc/log.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -97,8 +96,8 @@ make_stacks(size_t count, uint32_t depth)
 		struct stack *stack = &stacks[i];
 
 		stack->functions = (uint16_t *)(stacks + count) + i * most;
-		memmove(stack->functions, like->functions,
-		    shared * sizeof(uint16_t));
+		for (uint32_t j = 0; j < shared; j++)
+			stack->functions[j] = like->functions[j];
 		for (stack->depth = shared; stack->depth < shared + depth;
 		     stack->depth++)
 			stack->functions[stack->depth] =

@@ -34,10 +34,9 @@ class PageDriver(ReportCase):
         self.browser.open(self.url + address)
 
     def tearDown(self):
-        problems, requests = self.browser.problems, self.browser.requests
-        self.browser.problems, self.browser.requests = [], []
-        self.assertEqual(problems, [])
-        self.assertEqual([url for url in requests if not url.startswith(("data:", "file:"))], [])
+        fetched = self.script("return performance.getEntriesByType('resource').map(entry => entry.name)")
+        problems, self.browser.problems = self.browser.problems, []
+        self.assertEqual([problems, [url for url in fetched if not url.startswith("data:")]], [[], []])
 
     def script(self, body, *arguments):
         return self.browser.run(body, *arguments)
