@@ -103,9 +103,9 @@ follow_cpu(struct duration_tracker *d, const struct pmc_record *record)
 		    min_u64(*latest, record->time_ns) :
 		    record->time_ns;
 	/* A wait's sample has the CPU on which it began, long before. */
-	else if (record->type != PMC_RECORD_SAMPLE || !d->current.saw_switch)
+	else if (!d->current.has_off_cpu ||
+	    record->event != d->current.off_cpu_event)
 		*latest = record->time_ns;
-	d->current.saw_switch |= record->type == PMC_RECORD_SWITCH;
 }
 
 static void
@@ -131,6 +131,10 @@ duration_apply(struct duration_tracker *d, const struct pmc_record *record)
 		begin_recording(d, &record->u.start);
 	} else if (record->type == PMC_RECORD_END) {
 		r->ended = true;
+	} else if (record->type == PMC_RECORD_EVENT &&
+	    (record->u.event.flags & PMC_DECLARED_OFF_CPU) != 0) {
+		r->has_off_cpu = true;
+		r->off_cpu_event = record->event;
 	} else if (record->type == PMC_RECORD_TIMES) {
 		find_pause(d, record);
 		r->totals = record->u.times;

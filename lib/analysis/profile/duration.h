@@ -13,7 +13,8 @@ struct durations {
 };
 
 struct recording_duration {
-	bool begun, ended, has_totals, saw_switch;
+	bool begun, ended, has_totals, has_off_cpu;
+	uint32_t off_cpu_event;         /* its key, if `has_off_cpu' */
 	uint64_t start_ns, latest_ns;   /* 0 until a record has a time */
 	uint64_t totals_ns;             /* the time of `totals' */
 	struct pmc_record_times totals; /* if `has_totals' */

@@ -18,12 +18,12 @@ idle_tasks_mark(struct timeline *line, const struct task_states *states)
 		const struct timeline_interval *const wait =
 		    &states->intervals[i];
 		struct timeline_task *const task = &line->tasks[wait->task];
-		const uint64_t whole = wait->end_ns == task->end_ns ?
-		    task->end_ns - task->start_ns :
-		    all.end_ns - all.start_ns;
+		const uint64_t length = wait->end_ns - wait->start_ns;
 
 		if (wait->state == TASK_BLOCKED &&
-		    wait->end_ns - wait->start_ns >= whole - whole / 10)
+		    (length >= (all.end_ns - all.start_ns) / 10 * 9 ||
+			(wait->end_ns == task->end_ns &&
+			    length >= (task->end_ns - task->start_ns) / 4 * 3)))
 			task->flags |= TIMELINE_TASK_IDLE;
 	}
 }

@@ -6,8 +6,7 @@
 
 /*
  * Marks those of the current recording, whose tasks have all ended, that spent
- * nine tenths of it in one wait; or of their own lives, if that wait never
- * ended.
+ * nine tenths of it in one wait, or the last three quarters of their own lives.
  */
 void idle_tasks_mark(struct timeline *line, const struct task_states *states);
 /* Once functions have names, unmarks those that were waiting for a lock. */

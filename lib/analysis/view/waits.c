@@ -49,6 +49,19 @@ is_idle(const struct wait_list *list, size_t task)
 	    0;
 }
 
+/* An idle thread's other waits may be stalls in what little it did. */
+static bool
+is_idling(const struct wait_list *list, const struct timeline_interval *at)
+{
+	const struct timeline_task *const task =
+	    &list->profile->timeline->tasks[at->task];
+
+	return is_idle(list, at->task) && at->state == TASK_BLOCKED &&
+	    (interval_is_cut(at) ||
+		at->end_ns - at->start_ns >
+		    (task->end_ns - task->start_ns) / 2);
+}
+
 static int
 compare_waits(const void *left, const void *right)
 {
@@ -81,7 +94,7 @@ wait_list_make(struct wait_list *list, const struct profile *profile,
 	for (size_t i = 0; i < line->nintervals; i++) {
 		const struct timeline_interval *const at = &line->intervals[i];
 		const struct wait wait = { at, at->end_ns - at->start_ns,
-			is_idle(list, at->task) };
+			is_idling(list, at) };
 
 		if ((states & 1u << at->state) != 0 &&
 		    (!line->by_region ||

@@ -14,7 +14,7 @@ struct wait_filter {
 struct wait {
 	const struct timeline_interval *interval;
 	uint64_t duration_ns;
-	/* Its thread was idle throughout, and some other thread was not. */
+	/* Its thread idled in it throughout, and some other thread did not. */
 	bool idle;
 };
 

@@ -236,6 +236,7 @@ losses_and_pauses_are_unknown_time(void **state)
 	add(at(0, PMC_RECORD_NAME, 10));
 	switch_at(5, 10, OUT);
 	sample_at(9, 20, CLOCK, 1);
+	sample_at(15, 20, OFF_CPU, 1);
 	lose_at(30, 7);
 	switch_at(31, 10, IN);
 	totals_at(40, 40);
@@ -243,7 +244,7 @@ losses_and_pauses_are_unknown_time(void **state)
 	switch_at(92, 10, OUT);
 	p = finish(100);
 	assert_string_equal(states_of(p, 10),
-	    "running 5, unknown 26, running 9, unknown 50, running 2, blocked 8");
+	    "running 5, blocked 4, unknown 22, running 9, unknown 50, running 2, blocked 8");
 	assert_int_equal(p->timeline->nmarks, 2);
 	assert_int_equal(p->timeline->marks[0].count, 7);
 	assert_int_equal(p->timeline->marks[1].kind, MARK_PAUSE);

@@ -107,7 +107,8 @@ put_command(
 	const struct timeline_task *const task = row->task;
 
 	if (!shows_arguments(l, row)) {
-		(void)fprintf(out, "[%s]", task->name);
+		(void)fprintf(
+		    out, task->name[0] == '[' ? "%s" : "[%s]", task->name);
 	} else if (has_title(task)) {
 		(void)fputs(task->argv[0], out);
 	} else {

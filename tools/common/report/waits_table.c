@@ -186,12 +186,8 @@ print_idle(struct table_printer *p)
 		return 0;
 	for (size_t i = 0; i < d->sums.count && shown < IDLE_ROWS; i++) {
 		const struct wait *const wait = d->sums.sums[i].longest;
-		const struct timeline_task *const task =
-		    &d->line->tasks[wait->interval->task];
 
-		/* Their short waits are of no interest. */
-		if (!wait->idle ||
-		    wait->duration_ns < (task->end_ns - task->start_ns) / 2)
+		if (!wait->idle)
 			continue;
 		add_wait(p, wait);
 		shown++;
