@@ -28,8 +28,9 @@ intern_node(struct stacks *s, uint32_t caller, uint32_t location)
 	return (uint32_t)s->nnodes++;
 }
 
-uint32_t
-stacks_intern(struct stacks *s, struct stack_path *path)
+/* Inlined, as it runs for every sample. */
+static inline __attribute__((always_inline)) uint32_t
+intern_path(struct stacks *s, struct stack_path *path)
 {
 	const size_t most = s->nnodes + path->depth - path->kept;
 	uint32_t node =
@@ -73,10 +74,16 @@ intern_entry(struct stacks *s, uint32_t event, uint32_t thread, uint32_t leaf)
 }
 
 uint32_t
+stacks_intern(struct stacks *s, struct stack_path *path)
+{
+	return intern_path(s, path);
+}
+
+uint32_t
 stacks_add(struct stacks *s, struct stack_path *path, uint32_t event,
     uint32_t thread, uint64_t weight)
 {
-	const uint32_t leaf = stacks_intern(s, path);
+	const uint32_t leaf = intern_path(s, path);
 	struct profile_entry *entry;
 	uint32_t at;
 
