@@ -173,8 +173,8 @@ def compare(runtime: Runtime) -> Iterator[Row]:
     yield Row(f"False callers: {runtime.name}", f"{false_callers(known):.2%}",
               ", ".join(f"{name} {false_callers(runs[1]):.2%}" for name, runs in peers.items()),
               f"{len(known)} samples", "under 0.1%", false_callers(known) < 0.001)
-    on, off = race([[PMC, "record", *option, "--", *runtime.real]
-                    for option in ([], ["--no-runtime-support"])], 3)
+    on, off = race([[PMC, "record", "--", *runtime.real],
+                    [PMC, "record", "--no-runtime-support", "--", *runtime.real]], 3)
     yield Row(f"CPU with runtime support: {runtime.name}", f"{on.cpu:.2f} s", f"without {off.cpu:.2f} s",
               f"{on.cpu / off.cpu:.2f} times", "", None)
 

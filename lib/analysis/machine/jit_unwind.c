@@ -1,6 +1,7 @@
 #include "analysis/machine/jit_unwind.h"
 
 #include "analysis/cfi/loose_eh_frame.h"
+#include "analysis/cfi/x86_decode.h"
 #include "analysis/cfi/x86_walk.h"
 #include "analysis/machine/jit_code.h"
 #include "analysis/symbols/process_memory.h"
@@ -143,6 +144,66 @@ row_from_dump(const struct subject *s, struct cfi_row *row)
 	return found;
 }
 
+/*
+ * V8 drops a call's arguments by: pop REG; add to rsp; push REG; ret. Its
+ * callers are found by rbp, so the CFA need not be exact.
+ */
+static bool
+row_while_dropping_arguments(struct subject *s, struct cfi_row *row)
+{
+	/* From the numbers in instructions to DWARF's. */
+	static const uint8_t numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+	enum { PUSH = 0x50, POP = 0x58, RET = 0xc3, ADD = 0x01, LEA = 0x8d };
+	uint8_t bytes[32];
+	struct cursor c = cursor_over(
+	    bytes, read_code(s, s->frame->pc, bytes, sizeof(bytes)));
+	struct x86_instruction i;
+
+	*row = frameless_row;
+	if (x86_decode(c, &i) && i.map == 0 && (i.opcode & 0xf8) == POP)
+		return i.base != X86_RBP;
+	while (x86_decode(c, &i) && i.map == 0) {
+		cursor_skip(&c, i.length);
+		if ((i.opcode & 0xf8) == PUSH) {
+			row->pc =
+			    (struct register_rule) { .base = FROM_REGISTER,
+				    .source = i.base < nitems(numbers) ?
+					numbers[i.base] :
+					i.base };
+			return cursor_u8(&c) == RET;
+		}
+		if ((i.opcode & ~2) != ADD && i.opcode != LEA)
+			break;
+	}
+	return false;
+}
+
+/* The frame of a function of V8's baseline tier is built by its first call. */
+static bool
+precedes_baseline_frame(struct subject *s)
+{
+	enum { CALL = 0xe8, INDIRECT = 0xff, INDIRECT_CALL = 2 };
+	const struct symbol *const function = s->function.symbol;
+	uint8_t bytes[64];
+	struct x86_instruction i;
+	struct cursor c;
+
+	if (function == NULL || strstr(function->name, ":^") == NULL ||
+	    s->frame->pc - function->start >= sizeof(bytes))
+		return false;
+	c = cursor_over(
+	    bytes, read_code(s, function->start, bytes, sizeof(bytes)));
+	while (function->start + c.off < s->frame->pc) {
+		if (!x86_decode(c, &i) ||
+		    (i.map == 0 &&
+			(i.opcode == CALL ||
+			    (i.opcode == INDIRECT && i.reg == INDIRECT_CALL))))
+			return false;
+		cursor_skip(&c, i.length);
+	}
+	return true;
+}
+
 static bool
 row_from_code(struct subject *s, struct cfi_row *row)
 {
@@ -207,6 +268,12 @@ make_row(struct subject *s, struct cfi_row *row)
 	if (!x86)
 		return false;
 	found = row_from_code(s, row);
+	if (s->frame->exact && process_runs(s->frame->process, RUNTIME_NODE)) {
+		if (!precedes_baseline_frame(s))
+			return found || row_while_dropping_arguments(s, row);
+		*row = frameless_row;
+		return true;
+	}
 	if (blob != NULL && blob->is_interpreter) {
 		/* It has yet to build the frame. */
 		if (found && row->kind != ROW_NONE)

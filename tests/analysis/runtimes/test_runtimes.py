@@ -84,6 +84,10 @@ class Node(RuntimeCase):
         self.assert_known_paths(stacks)
         self.assertIn("JS:~left_leaf", "".join(stacks))
 
+    def test_baseline_functions(self):
+        self.record(every("node")[0], "--no-opt", "--no-maglev", SUBJECTS / "paths.js", "0.2")
+        self.assert_known_paths(self.folded())
+
     def test_a_perf_data_needs_no_injection(self):
         need("perf")
         self.command(*PERF, "-k", "mono", "-F", "1000",
