@@ -263,7 +263,7 @@ class Elsewhere(Reading):
             path = data(f"perf/perf.data.{name}")
             with self.subTest(name):
                 report = self.read(path, "-r", self.dir)
-                periods = re.findall(r"not samples: (\d+) in all", report.notes)
+                periods = re.findall(r"to its period: (\d+) in all", report.notes)
                 self.assertEqual(report.samples, sum(map(int, periods)) or samples)
                 self.assertRegex(report.notes, rf"#samples/total +{samples}\n")
                 self.assertNotIn("truncated", report.warnings)
