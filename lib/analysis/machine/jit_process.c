@@ -51,7 +51,8 @@ jit_note_map(
 	    process_runs(p, RUNTIME_JVM))
 		find_jvm(m, p);
 	p->runtimes |= 1u << runtime_of_file(map->path);
-	m->has_python |= process_runs(p, RUNTIME_PYTHON);
+	p->generates_code |= map_is_anonymous(map);
+	m->has_python |= p->generates_code && process_runs(p, RUNTIME_PYTHON);
 	if (jitdump_pid_of(map->path) < 0)
 		return false;
 	if (!m->logged)
@@ -64,14 +65,11 @@ void
 jit_note_fork(struct machine *m, struct process *parent, struct process *child)
 {
 	child->runtimes = parent->runtimes;
-	if (m->logged || !process_runs(parent, RUNTIME_PYTHON))
-		return;
-	for (const struct mapping *at = space_next(parent->space, 0);
-	     at != NULL && child->parent_jit == NULL;
-	     at = space_next(parent->space, at->end))
-		if (at->image == NULL)
-			child->parent_jit =
-			    jit_source_share(process_jit_source(m, parent));
+	child->generates_code = parent->generates_code;
+	if (!m->logged && parent->generates_code &&
+	    process_runs(parent, RUNTIME_PYTHON))
+		child->parent_jit =
+		    jit_source_share(process_jit_source(m, parent));
 }
 
 bool

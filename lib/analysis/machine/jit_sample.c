@@ -102,8 +102,8 @@ jit_sample_fold(struct machine *m, const struct pmc_record *record,
 	    s.depth > UNWIND_DEPTH_MAX || s.depth <= kernel)
 		return false;
 	p = process_find(m, record->pid);
-	if (p == NULL || !process_runs(p, RUNTIME_PYTHON) ||
-	    !has_python_frame(m, p, &s))
+	if (p == NULL || !p->generates_code ||
+	    !process_runs(p, RUNTIME_PYTHON) || !has_python_frame(m, p, &s))
 		return false;
 	memmove(chain, s.chain, kernel * sizeof(*chain));
 	for (uint32_t i = kernel; i < s.depth; i++) {

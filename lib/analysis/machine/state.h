@@ -37,6 +37,7 @@ struct process {
 	struct space *space;
 	struct image *jit_image;
 	uint32_t runtimes; /* a bit for each enum runtime that it has mapped */
+	bool generates_code; /* it has mapped code that is in no file */
 	struct jit_source *parent_jit; /* if it was forked by Python */
 };
 
@@ -51,7 +52,7 @@ struct machine {
 	uint64_t file_date_ns;   /* from RECORD_FILE_DATE; or 0 */
 	uint64_t start_wall_ns;  /* or 0 */
 	bool other_clock; /* than CLOCK_MONOTONIC, for the records' times */
-	bool has_python;
+	bool has_python;  /* that generates code, and so may have frames */
 	uint32_t recording;
 	bool logged; /* its functions come in SYMBOL records */
 	struct table image_by_object;
