@@ -134,12 +134,11 @@ go_read_row(
 		row->kind = ROW_OUTERMOST;
 	else if (machine == EM_X86_64)
 		x86_64_row(t, &f, address, exact, size, row);
-	else if (f.flags & GO_FUNCTION_WRITES_SP)
+	else if ((f.flags & GO_FUNCTION_WRITES_SP) ||
+	    (machine != EM_386 && is_injected(&f)))
 		row->kind = ROW_NO_CALLER;
 	else if (machine == EM_386)
 		set_frame(row, I386_SP, size + 4, 4);
-	else if (is_injected(&f))
-		row->kind = ROW_NO_CALLER;
 	else
 		arm64_row(size, row);
 	if (row->kind == ROW_CALL && is_injected(&f))

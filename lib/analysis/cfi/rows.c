@@ -371,13 +371,12 @@ cfi_skipped_caller(
 }
 
 bool
-cfi_find_extent(struct cfi *c, const struct cfi_source *source,
-    uint64_t address, struct extent *extent)
+cfi_find_extent(struct cfi *c, const struct binary *b, uint64_t address,
+    struct extent *extent)
 {
-	if (!binary_looks_intact(source->binary) ||
-	    !is_supported(source->binary))
+	if (!is_supported(b) || !binary_looks_intact(b))
 		return false;
-	open_eh_frame(c, source->binary);
+	open_eh_frame(c, b);
 	return c->eh_frame != NULL &&
 	    extents_find(&c->frames, &c->extents, address, extent);
 }
@@ -391,8 +390,9 @@ cfi_is_libc_start(
 
 	if (answer == TABLE_NONE) {
 		answer = entry_is_libc_start(source->binary, address,
-		    cfi_find_extent(c, source, address - 1, &extent) ? &extent :
-								       NULL);
+		    cfi_find_extent(c, source->binary, address - 1, &extent) ?
+			&extent :
+			NULL);
 		(void)table_add(&c->libc_starts, address, answer);
 	}
 	return answer != 0;

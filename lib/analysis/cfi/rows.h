@@ -63,7 +63,7 @@ uint64_t cfi_skipped_caller(struct cfi *cfi, uint64_t address, uint64_t callee,
 bool cfi_is_libc_start(
     struct cfi *cfi, const struct cfi_source *source, uint64_t address);
 /* The function that holds an address, by .eh_frame. */
-bool cfi_find_extent(struct cfi *cfi, const struct cfi_source *source,
+bool cfi_find_extent(struct cfi *cfi, const struct binary *binary,
     uint64_t address, struct extent *extent);
 /* The file's Go table, which is empty if it has none. */
 const struct pclntab *cfi_pclntab(struct cfi *cfi, const struct binary *binary);

@@ -4,17 +4,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static bool
+has_cfi(struct image *image)
+{
+	return image_binary(image) != NULL &&
+	    (image->cfi != NULL ||
+		(image->cfi = calloc(1, sizeof(*image->cfi))) != NULL);
+}
+
 bool
 image_cfi_source(
     struct image *image, struct cfi_source *source, char root[PATH_MAX])
 {
-	*source = (struct cfi_source) { .binary = image_binary(image),
+	if (!has_cfi(image))
+		return false;
+	*source = (struct cfi_source) { .binary = image->binary,
 		.path = image->path,
 		.is_vdso = image->kind == IMAGE_VDSO };
-	if (source->binary == NULL ||
-	    (image->cfi == NULL &&
-		(image->cfi = calloc(1, sizeof(*image->cfi))) == NULL))
-		return false;
 	source->root = image_root(image, root);
 	return true;
 }
@@ -35,21 +41,18 @@ image_read_row(struct image *image, uint64_t address, bool exact)
 }
 
 bool
-image_find_nameless(struct image *image, uint64_t address,
-    struct symbol *symbol, char name[SYMBOL_NAME_MAX + 1])
+image_cfi_extent(struct image *image, uint64_t address, struct extent *extent)
 {
-	struct cfi_source source;
-	struct extent extent;
-	char root[PATH_MAX];
+	return image->kind != IMAGE_KERNEL && has_cfi(image) &&
+	    cfi_find_extent(image->cfi, image->binary, address, extent);
+}
 
-	if (image->kind == IMAGE_KERNEL ||
-	    !image_cfi_source(image, &source, root) ||
-	    !cfi_find_extent(image->cfi, &source, address, &extent))
-		return false;
-	(void)snprintf(name, SYMBOL_NAME_MAX + 1, "0x%" PRIx64, extent.start);
-	*symbol =
-	    (struct symbol) { extent.start, (uint32_t)extent.size, 0, name };
-	return true;
+struct symbol
+symbol_nameless(const struct extent *extent, char name[SYMBOL_NAME_MAX + 1])
+{
+	(void)snprintf(name, SYMBOL_NAME_MAX + 1, "0x%" PRIx64, extent->start);
+	return (
+	    struct symbol) { extent->start, (uint32_t)extent->size, 0, name };
 }
 
 bool

@@ -13,12 +13,12 @@ bool image_cfi_source(
 const struct cfi_row *image_read_row(
     struct image *image, uint64_t address, bool exact);
 
-/*
- * A function that has no symbol still has an entry in the unwind table. This
- * gives its extent, with its start in hex for a name.
- */
-bool image_find_nameless(struct image *image, uint64_t address,
-    struct symbol *symbol, char name[SYMBOL_NAME_MAX + 1]);
+/* A function that has no symbol still has an entry in the unwind table. */
+bool image_cfi_extent(
+    struct image *image, uint64_t address, struct extent *extent);
+/* How a log holds that: with its start in hex for a name. */
+struct symbol symbol_nameless(
+    const struct extent *extent, char name[SYMBOL_NAME_MAX + 1]);
 /* Whether a symbol, perhaps from a log, was made by that. */
 bool symbol_is_nameless(const struct symbol *symbol);
 

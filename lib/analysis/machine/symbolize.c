@@ -64,15 +64,14 @@ image_find_extent(
     struct image *image, uint64_t address, uint64_t *start, uint64_t *end)
 {
 	const struct symbol *known = innermost_logged(image, address, true);
-	char name[SYMBOL_NAME_MAX + 1];
-	struct symbol symbol;
+	struct extent extent;
 
 	if (known != NULL)
-		symbol = *known;
-	else if (!image_find_nameless(image, address, &symbol, name))
+		extent = (struct extent) { known->start, known->size };
+	else if (!image_cfi_extent(image, address, &extent))
 		return false;
-	*start = symbol.start;
-	*end = symbol.start + symbol.size;
+	*start = extent.start;
+	*end = extent.start + extent.size;
 	return true;
 }
 

@@ -144,21 +144,17 @@ step_over_pushes(
 	const uint64_t word = stack_word(&w->stack);
 	uint64_t *const sp = &w->regs.values[w->arch->sp];
 	struct stack_copy stack = w->stack;
-	struct cfi_source source;
 	struct extent function;
-	char root[PATH_MAX];
 	uint64_t pc, target;
 
 	if (w->arch->machine == EM_AARCH64 || w->unchecked || w->exact ||
 	    *sp != stack.address + word || in == NULL || in->image == NULL ||
-	    !image_cfi_source(in->image, &source, root) ||
-	    !cfi_find_extent(
-		in->image->cfi, &source, leaf - in->bias, &function))
+	    !image_cfi_extent(in->image, leaf - in->bias, &function))
 		return false;
 	for (uint64_t i = 0;
 	     i < PUSHES_MAX && stack_read(&stack, *sp + i * word, &pc); i++) {
 		if (!x86_follows_direct_call(
-			source.binary, pc - in->bias, &target) ||
+			in->image->binary, pc - in->bias, &target) ||
 		    target != function.start)
 			continue;
 		*sp += (i + 1) * word;

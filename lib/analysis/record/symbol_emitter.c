@@ -59,6 +59,21 @@ symbol_emitter_send_once(struct symbol_emitter *e, struct image *image,
 	return e->next(e->arg, &record);
 }
 
+/* The key differs from that of a symbol with the same start. */
+static int
+send_nameless(struct symbol_emitter *e, struct image *image, uint64_t address)
+{
+	char name[SYMBOL_NAME_MAX + 1];
+	struct extent extent;
+	struct symbol symbol;
+
+	if (!image_cfi_extent(image, address, &extent) ||
+	    table_get(&image->emit_state->sent, ~extent.start) != TABLE_NONE)
+		return 0;
+	symbol = symbol_nameless(&extent, name);
+	return symbol_emitter_send_once(e, image, ~extent.start, &symbol);
+}
+
 static int
 send_function(struct symbol_emitter *e, struct image *image, uint64_t address)
 {
@@ -70,9 +85,7 @@ send_function(struct symbol_emitter *e, struct image *image, uint64_t address)
 	struct symbol symbol;
 
 	if (found == NULL)
-		return image_find_nameless(image, address, &symbol, name) ?
-		    symbol_emitter_send_once(e, image, ~symbol.start, &symbol) :
-		    0;
+		return send_nameless(e, image, address);
 	/* Reading the name from its file is the costly part. */
 	if (table_get(&image->emit_state->sent,
 		found->start + symbols->slide) != TABLE_NONE)

@@ -68,7 +68,7 @@ inferred_rows_agree_with_the_tables(void **state)
 	for (uint64_t pc = libc->text_start; pc < libc->text_end;) {
 		struct x86_instruction i;
 
-		if (!cfi_find_extent(&cfi, &source, pc, &function) ||
+		if (!cfi_find_extent(&cfi, libc, pc, &function) ||
 		    !x86_decode(binary_code(libc, pc), &i)) {
 			pc++;
 			continue;
