@@ -27,6 +27,8 @@ def build_for(arch):
 def launch(files, *command, arch="arm64", cpus=1, cpu=""):
     """Runs a command as root among the given files of the build."""
     build = build_for(arch)
+    # Fetched first, so that what is said of fetching is not taken for the guest's output.
+    subprocess.run([SOURCE / "scripts/guest-files", arch], stdout=subprocess.DEVNULL, check=True)
     top = scratch_directory()
     for name in files:
         (top / name).parent.mkdir(parents=True, exist_ok=True)

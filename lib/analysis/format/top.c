@@ -25,13 +25,13 @@ struct top_snapshot {
 };
 
 static void
-count_entries(struct top_snapshot *h, const struct report *report)
+count_entries(struct top_snapshot *snapshot, const struct report *report)
 {
 	const struct profile *profile = report->profile;
 
 	for (size_t i = 0; i < profile->nentries; i++) {
 		const struct profile_entry *entry = &profile->entries[i];
-		const uint32_t series = h->series_of[entry->event];
+		const uint32_t series = snapshot->series_of[entry->event];
 		struct frame_iter cursor = frame_iter_of(profile, entry);
 		struct frame_ref leaf;
 		bool named;
@@ -43,8 +43,9 @@ count_entries(struct top_snapshot *h, const struct report *report)
 			.named;
 		for (int merged = 0; merged <= 1; merged++) {
 			struct top_totals *totals =
-			    &h->totals[merged ? h->nevents + series :
-						entry->event];
+			    &snapshot
+				 ->totals[merged ? snapshot->nevents + series :
+						   entry->event];
 
 			totals->samples += entry->samples;
 			totals->unresolved += named ? 0 : entry->samples;
@@ -53,50 +54,53 @@ count_entries(struct top_snapshot *h, const struct report *report)
 			totals->weighed =
 			    series_is_weighed(&report->series[series]);
 		}
-		h->samples += entry->samples;
+		snapshot->samples += entry->samples;
 	}
 }
 
 static bool
-copy_texts(struct top_snapshot *h, const struct report *report)
+copy_texts(struct top_snapshot *snapshot, const struct report *report)
 {
-	for (size_t i = 0; i < h->nevents; i++) {
+	for (size_t i = 0; i < snapshot->nevents; i++) {
 		char *title;
 
-		h->series_of[i] = report->series_of[i];
-		if (h->series_of[i] == PROFILE_NONE)
+		snapshot->series_of[i] = report->series_of[i];
+		if (snapshot->series_of[i] == PROFILE_NONE)
 			continue;
 		if (asprintf(&title, "%s.%zu",
-			report->series[h->series_of[i]].title, i) < 0)
+			report->series[snapshot->series_of[i]].title, i) < 0)
 			return false;
-		h->totals[i].title = title;
+		snapshot->totals[i].title = title;
 	}
-	for (size_t i = 0; i < h->nseries; i++)
-		if ((h->totals[h->nevents + i].title =
+	for (size_t i = 0; i < snapshot->nseries; i++)
+		if ((snapshot->totals[snapshot->nevents + i].title =
 			    strdup(report->series[i].title)) == NULL)
 			return false;
-	for (; h->nnotes < report->notes.count; h->nnotes++)
-		if ((h->notes[h->nnotes] =
-			    strdup(report->notes.lines[h->nnotes])) == NULL)
+	for (; snapshot->nnotes < report->notes.count; snapshot->nnotes++)
+		if ((snapshot->notes[snapshot->nnotes] = strdup(
+			 report->notes.lines[snapshot->nnotes])) == NULL)
 			return false;
 	return true;
 }
 
 static int
-fill(struct top_snapshot *h, const struct report *report, bool any_view,
+fill(struct top_snapshot *snapshot, const struct report *report, bool any_view,
     enum leaf_style leaf)
 {
-	h->totals = calloc(
-	    report->profile->nevents + report->nseries + 1, sizeof(*h->totals));
-	h->series_of = calloc(report->profile->nevents + 1, sizeof(uint32_t));
-	h->notes = calloc(report->notes.count + 1, sizeof(char *));
-	if (h->totals == NULL || h->series_of == NULL || h->notes == NULL)
+	snapshot->totals =
+	    calloc(report->profile->nevents + report->nseries + 1,
+		sizeof(*snapshot->totals));
+	snapshot->series_of =
+	    calloc(report->profile->nevents + 1, sizeof(uint32_t));
+	snapshot->notes = calloc(report->notes.count + 1, sizeof(char *));
+	if (snapshot->totals == NULL || snapshot->series_of == NULL ||
+	    snapshot->notes == NULL)
 		return failure_no_memory();
-	h->nevents = report->profile->nevents;
-	h->nseries = report->nseries;
-	if (!copy_texts(h, report))
+	snapshot->nevents = report->profile->nevents;
+	snapshot->nseries = report->nseries;
+	if (!copy_texts(snapshot, report))
 		return failure_no_memory();
-	count_entries(h, report);
+	count_entries(snapshot, report);
 	for (unsigned style = 0; style < LEAF_STYLES; style++) {
 		const struct named_stacks_source source = { .profile =
 								report->profile,
@@ -104,9 +108,10 @@ fill(struct top_snapshot *h, const struct report *report, bool any_view,
 			.lines = report->options.lines };
 
 		if ((any_view || source.leaf == leaf) &&
-		    (named_stacks_add(&h->stacks[style], &source) < 0 ||
-			named_stacks_finish(&h->stacks[style]) < 0 ||
-			(any_view && named_stacks_sort(&h->stacks[style]) < 0)))
+		    (named_stacks_add(&snapshot->stacks[style], &source) < 0 ||
+			named_stacks_finish(&snapshot->stacks[style]) < 0 ||
+			(any_view &&
+			    named_stacks_sort(&snapshot->stacks[style]) < 0)))
 			return -1;
 	}
 	return 0;
@@ -116,48 +121,49 @@ struct top_snapshot *
 top_snapshot_take(
     const struct report *report, bool any_view, enum leaf_style leaf)
 {
-	struct top_snapshot *h = calloc(1, sizeof(*h));
+	struct top_snapshot *snapshot = calloc(1, sizeof(*snapshot));
 
-	if (h == NULL) {
+	if (snapshot == NULL) {
 		(void)failure_no_memory();
 		return NULL;
 	}
-	if (fill(h, report, any_view, leaf) == 0)
-		return h;
-	top_snapshot_free(h);
+	if (fill(snapshot, report, any_view, leaf) == 0)
+		return snapshot;
+	top_snapshot_free(snapshot);
 	return NULL;
 }
 
 void
-top_snapshot_free(struct top_snapshot *h)
+top_snapshot_free(struct top_snapshot *snapshot)
 {
-	if (h == NULL)
+	if (snapshot == NULL)
 		return;
 	for (size_t i = 0; i < LEAF_STYLES; i++)
-		named_stacks_free(&h->stacks[i]);
-	for (size_t i = 0; i < h->nevents + h->nseries; i++)
-		free(h->totals[i].title);
-	for (size_t i = 0; i < h->nnotes; i++)
-		free(h->notes[i]);
-	free(h->totals);
-	free(h->series_of);
-	free(h->notes);
-	free(h);
+		named_stacks_free(&snapshot->stacks[i]);
+	for (size_t i = 0; i < snapshot->nevents + snapshot->nseries; i++)
+		free(snapshot->totals[i].title);
+	for (size_t i = 0; i < snapshot->nnotes; i++)
+		free(snapshot->notes[i]);
+	free(snapshot->totals);
+	free(snapshot->series_of);
+	free(snapshot->notes);
+	free(snapshot);
 }
 
 const char *
-top_snapshot_note(const struct top_snapshot *h, size_t index)
+top_snapshot_note(const struct top_snapshot *snapshot, size_t index)
 {
-	return index < h->nnotes ? h->notes[index] : NULL;
+	return index < snapshot->nnotes ? snapshot->notes[index] : NULL;
 }
 
 /* The one that the view shows: the first, if none has samples; or NULL. */
 static const struct top_totals *
-choose_totals(const struct top_snapshot *h, const struct top_view *view)
+choose_totals(const struct top_snapshot *snapshot, const struct top_view *view)
 {
 	const struct top_totals *all =
-	    h->totals + (view->merged ? h->nevents : 0);
-	const size_t count = view->merged ? h->nseries : h->nevents;
+	    snapshot->totals + (view->merged ? snapshot->nevents : 0);
+	const size_t count =
+	    view->merged ? snapshot->nseries : snapshot->nevents;
 	size_t sampled = 0, skip;
 
 	for (size_t i = 0; i < count; i++)
@@ -171,11 +177,11 @@ choose_totals(const struct top_snapshot *h, const struct top_view *view)
 }
 
 int
-top_snapshot_draw(const struct top_snapshot *h, const struct top_view *view,
-    top_line_fn *take, void *arg)
+top_snapshot_draw(const struct top_snapshot *snapshot,
+    const struct top_view *view, top_line_fn *take, void *arg)
 {
 	static const struct top_totals none = { 0 };
-	const struct top_totals *chosen = choose_totals(h, view);
+	const struct top_totals *chosen = choose_totals(snapshot, view);
 	const struct top_totals *totals = chosen != NULL ? chosen : &none;
 	struct top_rows rows = { .view = view,
 		.total = totals->amount,
@@ -189,7 +195,7 @@ top_snapshot_draw(const struct top_snapshot *h, const struct top_view *view,
 	    "PMC: [%.1000s] Samples: %" PRIu64 " (%s%%) , %" PRIu64
 	    " unresolved",
 	    totals->title != NULL ? totals->title : "", totals->samples,
-	    number_percent(totals->samples, h->samples, 1).text,
+	    number_percent(totals->samples, snapshot->samples, 1).text,
 	    totals->unresolved);
 	take(arg, text, 0);
 	take(arg, "", 0);
@@ -200,9 +206,9 @@ top_snapshot_draw(const struct top_snapshot *h, const struct top_view *view,
 	    0);
 	if (totals->amount == 0)
 		return 0;
-	scope.group = (uint32_t)((size_t)(totals - h->totals) -
-	    (view->merged ? h->nevents : 0));
-	scope.group_of = view->merged ? h->series_of : NULL;
+	scope.group = (uint32_t)((size_t)(totals - snapshot->totals) -
+	    (view->merged ? snapshot->nevents : 0));
+	scope.group_of = view->merged ? snapshot->series_of : NULL;
 	return (view->tree ? top_rows_paths : top_rows_leaves)(
-	    &rows, &h->stacks[view->leaf], &scope);
+	    &rows, &snapshot->stacks[view->leaf], &scope);
 }

@@ -116,7 +116,7 @@ unmap_overlapping(
 	const struct mapping *first = space_next(p->space, start);
 	const struct mapping *last = space_next(p->space, end - 1);
 
-	if (first == NULL || first->start >= end)
+	if (p->space == NULL || first == NULL || first->start >= end)
 		return true;
 	p->key = ++m->last_key;
 	/* Even taking some out copies what is shared. */

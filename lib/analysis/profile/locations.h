@@ -57,44 +57,44 @@ struct location_table {
 };
 
 /* These return a location, or PROFILE_NONE if out of memory. */
-uint32_t locations_marker(struct location_table *locations, enum marker marker);
+uint32_t locations_marker(struct location_table *table, enum marker marker);
 uint32_t locations_thread(
-    struct location_table *locations, const struct profile_thread *thread);
-uint32_t locations_add(struct location_table *locations,
+    struct location_table *table, const struct profile_thread *thread);
+uint32_t locations_add(struct location_table *table,
     const struct lookup_scope *scope, uint64_t pc, bool returns);
 
 static inline struct recent_location *
-locations_recent(struct location_table *locations,
-    const struct lookup_scope *scope, uint64_t pc, bool returns)
+locations_recent(struct location_table *table, const struct lookup_scope *scope,
+    uint64_t pc, bool returns)
 {
-	return &locations->recent[hash_mix(scope->key ^ returns, pc) %
+	return &table->recent[hash_mix(scope->key ^ returns, pc) %
 	    RECENT_LOCATIONS];
 }
 
 /* locations_add() behind a cache of recent addresses. NULL if out of memory. */
 static inline const struct recent_location *
-locations_find(struct location_table *locations,
-    const struct lookup_scope *scope, uint64_t pc, bool returns)
+locations_find(struct location_table *table, const struct lookup_scope *scope,
+    uint64_t pc, bool returns)
 {
 	const uint64_t key = scope->key ^ returns;
 	struct recent_location *recent =
-	    locations_recent(locations, scope, pc, returns);
-	const uint32_t now = locations->maps_seen << 1 | 1;
+	    locations_recent(table, scope, pc, returns);
+	const uint32_t now = table->maps_seen << 1 | 1;
 	uint32_t location;
 
 	if (recent->pc == pc && recent->scope == key &&
 	    recent->location_plus_1 != 0 &&
 	    (recent->unmapped_at == 0 || recent->unmapped_at == now))
 		return recent;
-	if ((location = locations_add(locations, scope, pc, returns)) ==
+	if ((location = locations_add(table, scope, pc, returns)) ==
 	    PROFILE_NONE)
 		return NULL;
 	*recent = (struct recent_location) { key, pc, location + 1,
-		locations->origins[location].image != NULL ? 0 : now };
+		table->origins[location].image != NULL ? 0 : now };
 	return recent;
 }
 
 /* Leaves it empty. */
-void locations_free(struct location_table *locations);
+void locations_free(struct location_table *table);
 
 #endif

@@ -49,20 +49,22 @@ by_cpu(const void *left, const void *right)
 }
 
 static bool
-index_switches(struct replay *s)
+index_switches(struct replay *replay)
 {
-	for (uint32_t i = 0; i < s->held->count; i++) {
-		const struct pmc_record *const r = s->held->records[i];
+	for (uint32_t i = 0; i < replay->held->count; i++) {
+		const struct pmc_record *const r = replay->held->records[i];
 
 		if (r->type != PMC_RECORD_SWITCH)
 			continue;
-		if (!ARRAY_RESERVE(
-			s->switches, s->switches_capacity, s->nswitches + 1))
+		if (!ARRAY_RESERVE(replay->switches, replay->switches_capacity,
+			replay->nswitches + 1))
 			return false;
-		s->switches[s->nswitches++] = (struct cpu_switch) { r->cpu, i };
+		replay->switches[replay->nswitches++] =
+		    (struct cpu_switch) { r->cpu, i };
 	}
-	if (s->nswitches > 0)
-		qsort(s->switches, s->nswitches, sizeof(*s->switches), by_cpu);
+	if (replay->nswitches > 0)
+		qsort(replay->switches, replay->nswitches,
+		    sizeof(*replay->switches), by_cpu);
 	return true;
 }
 
@@ -70,53 +72,54 @@ struct replay *
 replay_create(const struct machine_options *options,
     const struct record_list *held, pmc_record_fn *next, void *arg)
 {
-	struct replay *const s = calloc(1, sizeof(*s));
+	struct replay *const replay = calloc(1, sizeof(*replay));
 
-	if (s != NULL) {
-		s->next = next;
-		s->arg = arg;
-		s->held = held;
-		s->generation = 1;
-		s->machine = machine_create(options);
-		s->cs = call_stacks_create(next, arg);
-		if (s->machine != NULL && s->cs != NULL && index_switches(s))
-			return s;
+	if (replay != NULL) {
+		replay->next = next;
+		replay->arg = arg;
+		replay->held = held;
+		replay->generation = 1;
+		replay->machine = machine_create(options);
+		replay->cs = call_stacks_create(next, arg);
+		if (replay->machine != NULL && replay->cs != NULL &&
+		    index_switches(replay))
+			return replay;
 	}
-	replay_free(s);
+	replay_free(replay);
 	(void)failure_no_memory();
 	return NULL;
 }
 
 void
-replay_free(struct replay *s)
+replay_free(struct replay *replay)
 {
-	if (s == NULL)
+	if (replay == NULL)
 		return;
-	if (s->machine != NULL)
-		machine_free(s->machine);
-	call_stacks_free(s->cs);
-	free(s->switches);
-	free(s);
+	if (replay->machine != NULL)
+		machine_free(replay->machine);
+	call_stacks_free(replay->cs);
+	free(replay->switches);
+	free(replay);
 }
 
 struct call_stacks *
-replay_call_stacks(struct replay *s)
+replay_call_stacks(struct replay *replay)
 {
-	return s->cs;
+	return replay->cs;
 }
 
 int
-replay_begin(struct replay *s, const struct pmc_record *start)
+replay_begin(struct replay *replay, const struct pmc_record *start)
 {
-	s->now = start->time_ns;
-	return machine_apply(s->machine, start);
+	replay->now = start->time_ns;
+	return machine_apply(replay->machine, start);
 }
 
 static int
-flush(struct replay *s)
+flush(struct replay *replay)
 {
-	s->flushed_at = s->now;
-	return call_stacks_flush(s->cs, s->now);
+	replay->flushed_at = replay->now;
+	return call_stacks_flush(replay->cs, replay->now);
 }
 
 static bool
@@ -129,20 +132,20 @@ changes_names(const struct pmc_record *r)
 }
 
 static int
-pass_one(struct replay *s)
+pass_one(struct replay *replay)
 {
-	struct pmc_record record = *s->held->records[s->passed++];
+	struct pmc_record record = *replay->held->records[replay->passed++];
 
 	if (changes_names(&record)) {
-		s->generation++;
-		if (flush(s) < 0)
+		replay->generation++;
+		if (flush(replay) < 0)
 			return -1;
 	}
-	s->now = record.time_ns = max_u64(s->now, record.time_ns);
-	if (machine_apply(s->machine, &record) < 0 ||
-	    call_stacks_apply(s->cs, &record) < 0)
+	replay->now = record.time_ns = max_u64(replay->now, record.time_ns);
+	if (machine_apply(replay->machine, &record) < 0 ||
+	    call_stacks_apply(replay->cs, &record) < 0)
 		return -1;
-	return s->next(s->arg, &record);
+	return replay->next(replay->arg, &record);
 }
 
 /* A record that ends a task or map follows the trace of the same time. */
@@ -157,83 +160,85 @@ is_due(const struct pmc_record *r, uint64_t time_ns)
 }
 
 int
-replay_advance(struct replay *s, uint64_t time_ns)
+replay_advance(struct replay *replay, uint64_t time_ns)
 {
-	if (time_ns > s->flushed_at && time_ns - s->flushed_at >= FLUSH_NS) {
-		if (flush(s) < 0)
+	if (time_ns > replay->flushed_at &&
+	    time_ns - replay->flushed_at >= FLUSH_NS) {
+		if (flush(replay) < 0)
 			return -1;
-		s->flushed_at = time_ns;
+		replay->flushed_at = time_ns;
 	}
-	while (s->passed < s->held->count &&
-	    is_due(s->held->records[s->passed], time_ns))
-		if (pass_one(s) < 0)
+	while (replay->passed < replay->held->count &&
+	    is_due(replay->held->records[replay->passed], time_ns))
+		if (pass_one(replay) < 0)
 			return -1;
 	/* A damaged timestamp must not date what follows it. */
-	if (s->passed < s->held->count)
-		s->now = max_u64(s->now,
-		    min_u64(time_ns, s->held->records[s->passed]->time_ns));
+	if (replay->passed < replay->held->count)
+		replay->now = max_u64(replay->now,
+		    min_u64(time_ns,
+			replay->held->records[replay->passed]->time_ns));
 	return 0;
 }
 
 int
-replay_flush_if_full(struct replay *s)
+replay_flush_if_full(struct replay *replay)
 {
-	return call_stacks_is_full(s->cs) ? flush(s) : 0;
+	return call_stacks_is_full(replay->cs) ? flush(replay) : 0;
 }
 
 int
-replay_end(struct replay *s)
+replay_end(struct replay *replay)
 {
-	if (flush(s) < 0)
+	if (flush(replay) < 0)
 		return -1;
-	while (s->passed < s->held->count)
-		if (pass_one(s) < 0)
+	while (replay->passed < replay->held->count)
+		if (pass_one(replay) < 0)
 			return -1;
 	return 0;
 }
 
 int
-replay_gap(struct replay *s, int32_t cpu)
+replay_gap(struct replay *replay, int32_t cpu)
 {
-	struct pmc_record record = record_blank(PMC_RECORD_LOST, s->now);
+	struct pmc_record record = record_blank(PMC_RECORD_LOST, replay->now);
 
-	call_stacks_forget(s->cs);
+	call_stacks_forget(replay->cs);
 	record.cpu = cpu;
 	record.u.lost = (struct pmc_record_lost) { PMC_LOSS_TRACE, 1 };
-	return s->next(s->arg, &record);
+	return replay->next(replay->arg, &record);
 }
 
 int
-replay_notice(struct replay *s, const char *text)
+replay_notice(struct replay *replay, const char *text)
 {
-	struct pmc_record record = record_blank(PMC_RECORD_NOTICE, s->now);
+	struct pmc_record record = record_blank(PMC_RECORD_NOTICE, replay->now);
 
 	record.u.text.text = text;
-	return s->next(s->arg, &record);
+	return replay->next(replay->arg, &record);
 }
 
 static const struct pmc_record *
-switch_at(const struct replay *s, size_t sw, int32_t cpu)
+switch_at(const struct replay *replay, size_t sw, int32_t cpu)
 {
-	return sw < s->nswitches && s->switches[sw].cpu == cpu ?
-	    s->held->records[s->switches[sw].index] :
+	return sw < replay->nswitches && replay->switches[sw].cpu == cpu ?
+	    replay->held->records[replay->switches[sw].index] :
 	    NULL;
 }
 
 void
-replay_task_on_cpu(const struct replay *s, int32_t cpu, uint64_t time_ns,
+replay_task_on_cpu(const struct replay *replay, int32_t cpu, uint64_t time_ns,
     int32_t *pid, int32_t *tid)
 {
 	const struct pmc_record *known;
-	size_t low = 0, high = s->nswitches;
+	size_t low = 0, high = replay->nswitches;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
-		const struct cpu_switch *const sw = &s->switches[middle];
+		const struct cpu_switch *const sw = &replay->switches[middle];
 
 		if (sw->cpu < cpu ||
 		    (sw->cpu == cpu &&
-			s->held->records[sw->index]->time_ns <= time_ns))
+			replay->held->records[sw->index]->time_ns <= time_ns))
 			low = middle + 1;
 		else
 			high = middle;
@@ -242,11 +247,11 @@ replay_task_on_cpu(const struct replay *s, int32_t cpu, uint64_t time_ns,
 	 * A trace's time lags a little. If no task had switched in by then, the
 	 * trace belongs to the task of the next switch.
 	 */
-	known = switch_at(s, low - 1, cpu);
+	known = switch_at(replay, low - 1, cpu);
 	if ((known == NULL ||
 		(known->u.switched.flags & PMC_SWITCH_OUT) != 0) &&
-	    switch_at(s, low, cpu) != NULL)
-		known = switch_at(s, low, cpu);
+	    switch_at(replay, low, cpu) != NULL)
+		known = switch_at(replay, low, cpu);
 	if (known != NULL) {
 		*pid = known->pid;
 		*tid = known->tid;
@@ -255,20 +260,22 @@ replay_task_on_cpu(const struct replay *s, int32_t cpu, uint64_t time_ns,
 
 /* Moves on to a map of the address, if one comes soon. Returns 1 if so. */
 static int
-await_map(struct replay *s, int32_t pid, uint64_t address, uint64_t until_ns)
+await_map(
+    struct replay *replay, int32_t pid, uint64_t address, uint64_t until_ns)
 {
-	const size_t end = min_u64(s->held->count, s->passed + LOOK_AHEAD);
+	const size_t end =
+	    min_u64(replay->held->count, replay->passed + LOOK_AHEAD);
 
-	for (size_t i = s->passed; i < end; i++) {
-		const struct pmc_record *const r = s->held->records[i];
+	for (size_t i = replay->passed; i < end; i++) {
+		const struct pmc_record *const r = replay->held->records[i];
 
 		if (r->time_ns > until_ns)
 			break;
 		if (r->type != PMC_RECORD_MAP || r->pid != pid ||
 		    address - r->u.map.start >= r->u.map.length)
 			continue;
-		while (s->passed <= i)
-			if (pass_one(s) < 0)
+		while (replay->passed <= i)
+			if (pass_one(replay) < 0)
 				return -1;
 		return 1;
 	}
@@ -276,19 +283,20 @@ await_map(struct replay *s, int32_t pid, uint64_t address, uint64_t until_ns)
 }
 
 static int
-fetch(struct replay *s, struct code *code, uint64_t until_ns)
+fetch(struct replay *replay, struct code *code, uint64_t until_ns)
 {
 	struct image_info info;
 	struct place place;
 
 	code->size = 0;
-	if (!machine_locate(s->machine, code->pid, code->address, &place)) {
+	if (!machine_locate(
+		replay->machine, code->pid, code->address, &place)) {
 		const int mapped =
-		    await_map(s, code->pid, code->address, until_ns);
+		    await_map(replay, code->pid, code->address, until_ns);
 
 		if (mapped <= 0 ||
 		    !machine_locate(
-			s->machine, code->pid, code->address, &place))
+			replay->machine, code->pid, code->address, &place))
 			return mapped;
 	}
 	image_get_info(place.image, &info);
@@ -296,33 +304,33 @@ fetch(struct replay *s, struct code *code, uint64_t until_ns)
 	if (info.kind == IMAGE_FILE || info.kind == IMAGE_VDSO)
 		code->size = (uint8_t)image_read_code(place.image,
 		    place.address, code->bytes, sizeof(code->bytes));
-	if (code->size == 0 && s->missing == NULL)
-		s->missing = info.path;
+	if (code->size == 0 && replay->missing == NULL)
+		replay->missing = info.path;
 	return 0;
 }
 
 int
-replay_read_code(struct replay *s, int32_t pid, uint64_t address,
+replay_read_code(struct replay *replay, int32_t pid, uint64_t address,
     uint64_t until_ns, uint8_t bytes[REPLAY_CODE_MAX])
 {
-	struct code *const code = &s->codes[address % CACHED_CODES];
+	struct code *const code = &replay->codes[address % CACHED_CODES];
 
 	if (address > INT64_MAX)
 		pid = -1;
 	if (code->address != address || code->pid != pid ||
-	    code->generation != s->generation || code->size == 0) {
+	    code->generation != replay->generation || code->size == 0) {
 		code->address = address;
 		code->pid = pid;
-		if (fetch(s, code, until_ns) < 0)
+		if (fetch(replay, code, until_ns) < 0)
 			return -1;
-		code->generation = s->generation;
+		code->generation = replay->generation;
 	}
 	memcpy(bytes, code->bytes, REPLAY_CODE_MAX);
 	return code->size;
 }
 
 const char *
-replay_missing_file(const struct replay *s)
+replay_missing_file(const struct replay *replay)
 {
-	return s->missing;
+	return replay->missing;
 }

@@ -30,11 +30,11 @@ node_path_move(
 }
 
 void
-node_path_free(struct node_path *t)
+node_path_free(struct node_path *node_path)
 {
-	free(t->nodes);
-	free(t->spare);
-	*t = (struct node_path) { 0 };
+	free(node_path->nodes);
+	free(node_path->spare);
+	*node_path = (struct node_path) { 0 };
 }
 
 /* sizes[0] is of the whole forest, and sizes[n + 1] of node n's subtree. */

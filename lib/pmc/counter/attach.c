@@ -1,6 +1,7 @@
 #include "pmc/counter/attach.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -406,11 +407,30 @@ races_with_clone(const struct pmc_counters *set,
 	return false;
 }
 
+/*
+ * Then nothing can clone. This is asked before enabling, so that a program that
+ * counts itself does not count the asking.
+ */
+static bool
+is_caller_alone(pid_t pid, bool descendants)
+{
+	struct pmci_task *tasks;
+	size_t ntasks;
+
+	if ((pid != 0 && pid != getpid()) ||
+	    pmci_tasks_list(pid, descendants, &tasks, &ntasks) < 0)
+		return false;
+	free(tasks);
+	return ntasks == 1;
+}
+
 void
 pmci_set_enable_attachment(const struct pmc_counters *set,
     const struct pmci_set_attachment *attachment)
 {
-	const bool races = races_with_clone(set, attachment);
+	const bool races = races_with_clone(set, attachment) &&
+	    !is_caller_alone(
+		attachment->target.pid, set->plan.has_groups[true]);
 	const pid_t newest = races ? pmci_tasks_load().newest : 0;
 	struct set_enable_args enabling = { set, attachment };
 

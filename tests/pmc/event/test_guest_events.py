@@ -79,7 +79,7 @@ class Guest(unittest.TestCase):
 
     def test_the_zen3_command_line(self):
         busy, idle = self.totals("zen3 busy"), self.totals("zen3 idle")
-        self.assertEqual([total["status"] for total in busy], ["scaled"] * 8)
+        self.assertEqual([total["status"] for total in busy], ["exact"] * 5 + ["scaled"] * 3)
         self.assertAlmostEqual(busy[0]["value"] / busy[7]["value"], 1, delta=0.2)
         self.assertEqual([total["spec"] for total in idle], [total["spec"] for total in busy])
         for total in idle:

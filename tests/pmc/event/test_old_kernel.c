@@ -7,7 +7,7 @@
 #include "resolve.h"
 
 /* The library is linked statically, so its calls come here. */
-long
+long /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 syscall(long number, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");

@@ -81,6 +81,11 @@ threads_born_at_a_start_or_stop_follow_it(void **state)
 		    rounds, missed, extra);
 }
 
+static void
+do_nothing(void)
+{
+}
+
 /* An ordinary user may not look into such a child. */
 static struct child
 forbidden_child(void)
@@ -88,7 +93,7 @@ forbidden_child(void)
 	struct child child;
 
 	assert_int_equal(prctl(PR_SET_DUMPABLE, 0), 0);
-	child = child_hold(NULL);
+	child = child_hold(do_nothing);
 	assert_int_equal(prctl(PR_SET_DUMPABLE, 1), 0);
 	return child;
 }

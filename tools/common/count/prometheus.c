@@ -159,7 +159,7 @@ prometheus_open(struct prometheus *metrics, const char *path)
 {
 	struct outfile file;
 
-	metrics->once = strcmp(path, "-") == 0;
+	*metrics = (struct prometheus) { .once = strcmp(path, "-") == 0 };
 	metrics->path = metrics->once ? "/dev/stdout" : path;
 	if (outfile_open(&file, metrics->path) < 0)
 		return -1;
