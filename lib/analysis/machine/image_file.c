@@ -282,6 +282,29 @@ image_get_info(struct image *image, struct image_info *info)
 		.text_end = b != NULL ? b->text_end : image->text_end };
 }
 
+const char *
+image_open_code(struct image *image, uint32_t *machine)
+{
+	struct machine_options *options = &image->context->options;
+	const bool lines = options->lines;
+	const struct binary *b;
+
+	if (image->kind == IMAGE_JIT)
+		return "generated code is not kept in a recording";
+	/* Code, like lines, is worth asking a server for. */
+	options->lines = true;
+	b = image_binary(image);
+	options->lines = lines;
+	if (b == NULL)
+		return image_is_linux_kernel(image) ?
+		    missing_file_text(MISSING_NO_KERNEL_DEBUG) :
+		    image->problem;
+	if (!binary_is_intact(b))
+		return "it was overwritten while in use";
+	*machine = b->header.e_machine;
+	return NULL;
+}
+
 size_t
 image_read_code(
     struct image *image, uint64_t address, uint8_t *buffer, size_t size)

@@ -83,10 +83,21 @@ struct source_frame {
 size_t image_describe(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max);
 
+/* As image_describe(), with lines and inlined calls whatever the options. */
+size_t image_describe_source(struct image *image, uint64_t address,
+    struct source_frame *frames, size_t max);
+/* The name of the function that starts at an address, or NULL. */
+const char *image_function_at(struct image *image, uint64_t address);
+
 /* For an address with no name: the function that holds it, by unwind tables. */
 bool image_find_extent(
     struct image *image, uint64_t address, uint64_t *start, uint64_t *end);
 
+/*
+ * Finds the file of the very build that was recorded, and gives its e_machine.
+ * Returns NULL, or why there is no code to read.
+ */
+const char *image_open_code(struct image *image, uint32_t *machine);
 /* Copies code from the image's file; returns how many bytes there were. */
 size_t image_read_code(
     struct image *image, uint64_t address, uint8_t *buffer, size_t size);

@@ -288,3 +288,31 @@ image_describe(struct image *image, uint64_t address,
 	}
 	return count;
 }
+
+size_t
+image_describe_source(struct image *image, uint64_t address,
+    struct source_frame *frames, size_t max)
+{
+	struct machine_options *options = &image->context->options;
+	const struct machine_options usual = *options;
+	size_t count;
+
+	options->inlines = options->lines = true;
+	count = image_describe(image, address, frames, max);
+	*options = usual;
+	return count;
+}
+
+const char *
+image_function_at(struct image *image, uint64_t address)
+{
+	char name[SYMBOL_NAME_MAX + 1];
+	struct source_frame frame;
+	struct symbol symbol;
+
+	return find_function(image, address, &symbol, name) &&
+		symbol.start == address &&
+		set_names(image->context, symbol.name, &frame) ?
+	    frame.name :
+	    NULL;
+}

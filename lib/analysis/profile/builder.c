@@ -503,6 +503,7 @@ builder_profile(struct builder *b)
 	p->mappings = b->locations.mappings;
 	p->nmappings = b->locations.nmappings;
 	p->locations = b->locations.items;
+	p->origins = b->locations.origins;
 	p->nlocations = b->locations.count;
 	p->functions = b->functions.functions;
 	p->nfunctions = b->functions.nfunctions;

@@ -118,6 +118,8 @@ struct profile {
 	struct profile_function *functions;
 	struct profile_frame *frames;
 	struct profile_location *locations;
+	/* By location: the way to its code and source. See locations.h. */
+	const struct location_origin *origins;
 	struct profile_node *nodes;
 	struct profile_entry *entries;
 	const char **notices;
