@@ -13,7 +13,7 @@ LIBRARY = ["base"] + [f"pmc/{name}" for name in (
     "kernel", "event", "target", "counter", "sample", "log", "compat", "region")]
 # The tools reach libpmc through its public headers alone.
 TOOLS = ["base"] + [f"analysis/{name}" for name in (
-    "util", "elf", "dwarf", "cfi", "disasm", "symbols", "machine", "probe", "trace", "tracepoint", "input", "record",
+    "util", "metric", "elf", "dwarf", "cfi", "disasm", "symbols", "machine", "probe", "trace", "tracepoint", "input", "record",
     "profile", "view", "format")] + [f"common/{name}" for name in (
     "output", "catalog", "verify", "report", "accounting", "record", "request", "target", "count",
     "run", "repeat", "options", "tool")]

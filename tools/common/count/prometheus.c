@@ -10,7 +10,16 @@
 #include "base/array.h"
 #include "base/clock.h"
 
-enum metric { EVENTS, RAW, LOW, HIGH, ENABLED, RUNNING, STATUS, METRICS };
+enum series_family {
+	EVENTS,
+	RAW,
+	LOW,
+	HIGH,
+	ENABLED,
+	RUNNING,
+	STATUS,
+	METRICS
+};
 
 static const struct {
 	const char *name, *type, *help;
@@ -73,7 +82,8 @@ member_number(const struct event_request *request)
 }
 
 static void
-begin_count(struct exposition *w, enum metric metric, const struct count *count)
+begin_count(
+    struct exposition *w, enum series_family metric, const struct count *count)
 {
 	begin_series(w, families[metric].name);
 	put_label(w, ",event", count->info.name);
@@ -89,8 +99,8 @@ begin_count(struct exposition *w, enum metric metric, const struct count *count)
 }
 
 static void
-put_events(struct exposition *w, enum metric metric, const struct count *count,
-    uint64_t value)
+put_events(struct exposition *w, enum series_family metric,
+    const struct count *count, uint64_t value)
 {
 	begin_count(w, metric, count);
 	if (count_in_unit(count, 1) == 1)
@@ -107,8 +117,8 @@ end_with_seconds(struct exposition *w, uint64_t ns)
 }
 
 static void
-put_metric(struct exposition *w, enum metric metric, const struct count *count,
-    uint64_t highest)
+put_metric(struct exposition *w, enum series_family metric,
+    const struct count *count, uint64_t highest)
 {
 	const struct pmc_reading *r = &count->reading;
 
@@ -185,7 +195,7 @@ prometheus_write(
 	if (outfile_open(&file, metrics->path) < 0)
 		return -1;
 	w.out = file.stream;
-	for (enum metric m = 0; m < METRICS; m++) {
+	for (enum series_family m = 0; m < METRICS; m++) {
 		put_family(
 		    &w, families[m].name, families[m].type, families[m].help);
 		for (size_t i = 0; i < totals->count; i++)
