@@ -251,12 +251,10 @@ take_switch(struct timeline_builder *t, const struct pmc_record *record)
 	if (record->cpu >= 0 && record->cpu < CPU_SETSIZE)
 		CPU_SET((size_t)record->cpu, &t->switched_cpus);
 	/* A tracepoint names the next thread, but not its process. */
-	if (record->pid < 0 &&
-	    (task = find_task(t, record->tid)) == PROFILE_NONE)
-		return true;
-	if (record->pid >= 0 &&
-	    (task = timeline_task_of(t, record)) == PROFILE_NONE)
-		return false;
+	task = record->pid < 0 ? find_task(t, record->tid) :
+				 timeline_task_of(t, record);
+	if (task == PROFILE_NONE)
+		return record->pid < 0;
 	if (has_exited(t, task))
 		return true;
 	if (!task_states_switch(&t->states, task,

@@ -35,7 +35,7 @@ static const struct setting {
 	[RUNTIME_PYTHON] = { .title = "Python",
 	    .cost =
 		"calls may be 10 to 20% slower, and recursion may fail at a depth of 5000",
-	    .variables = { { "PYTHONPERFSUPPORT", "1" } },
+	    .variables = { { .name = "PYTHONPERFSUPPORT", .value = "1" } },
 	    .own_variable = "PYTHON@(PERFSUPPORT|_PERF_JIT_SUPPORT)=?*",
 	    .files = RUNTIME_FILE_MAP,
 	    .map_argument = "?(* )?(-X)perf?( *)" },
@@ -43,9 +43,10 @@ static const struct setting {
 	[RUNTIME_NODE] = { .title = "Node",
 	    .cost =
 		"it starts and compiles more slowly, and keeps two files in its directory while it runs",
-	    .variables = { { "NODE_OPTIONS",
-		"--perf-basic-prof --perf-prof --interpreted-frames-native-stack",
-		true } },
+	    .variables = { { .name = "NODE_OPTIONS",
+		.value =
+		    "--perf-basic-prof --perf-prof --interpreted-frames-native-stack",
+		.is_list = true } },
 	    .own_variable = "NODE_OPTIONS=*--@(?(no-)perf[-_]|jitless)*",
 	    .own_argument =
 		"--@(?(no-)perf[-_]@(basic|prof)*|jitless|prof|log[-_]@(all|code|deopt|ic|maps))",
@@ -67,8 +68,8 @@ static const struct setting {
 	/* .NET 10 breaks off its dump at the first whole block of stubs. */
 	[RUNTIME_DOTNET] = { .title = ".NET",
 	    .cost = "it starts and compiles more slowly",
-	    .variables = { { "DOTNET_PerfMapEnabled", "2" },
-		{ "DOTNET_PerfMapStubGranularity", "2" } },
+	    .variables = { { .name = "DOTNET_PerfMapEnabled", .value = "2" },
+		{ .name = "DOTNET_PerfMapStubGranularity", .value = "2" } },
 	    .own_variable = "@(DOTNET|COMPlus)_PerfMapEnabled=?*",
 	    .own_argument = "*@(DOTNET|COMPlus)_PerfMapEnabled=*",
 	    .files = RUNTIME_FILE_DUMP },

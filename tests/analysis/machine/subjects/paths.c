@@ -430,6 +430,8 @@ library(void)
 		blocks[i % 64] = strdup(text + strlen(text) % 100);
 		check(strtod(text, NULL) >= 0, "strtod");
 	}
+	for (int i = 0; i < 64; i++)
+		free(blocks[i]);
 }
 
 typedef void plugin_fn(void (*)(void));
@@ -490,9 +492,10 @@ remap(void *code)
 	unsigned long start = 0, end = 0;
 	void *copy;
 
-	while ((unsigned long)code - start >= end - start)
+	do
 		check(
 		    fscanf(maps, "%lx-%lx%*[^\n]", &start, &end) == 2, "maps");
+	while ((unsigned long)code - start >= end - start);
 	copy = mmap(NULL, end - start, PROT_READ | PROT_WRITE | PROT_EXEC,
 	    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	memcpy(copy, (void *)start, end - start);
