@@ -39,7 +39,8 @@ enum pmc_record_type {
 	PMC_RECORD_WAKEUP = 22, /* uses sample, with the waker's stack */
 	PMC_RECORD_REGION = 23,
 	PMC_RECORD_ARGUMENTS = 24, /* uses aux: strings, each with a NUL */
-	PMC_RECORD_LINE = 25 /* uses symbol: a source line of generated code */
+	PMC_RECORD_LINE = 25, /* uses symbol: a source line of generated code */
+	PMC_RECORD_DATA_MAP = 26 /* uses map: memory that is not executable */
 };
 
 enum pmc_origin {
@@ -90,7 +91,20 @@ struct pmc_record_event {
 #define PMC_SAMPLE_MAX_STACK 0x20u
 /* On WAKEUP: an interrupt did it, not the thread that it interrupted. */
 #define PMC_SAMPLE_INTERRUPT 0x200u
+/* Only some kinds of branch were recorded, so others lie between them. */
+#define PMC_SAMPLE_SOME_BRANCHES 0x400u
 #define PMC_SAMPLE_KERNEL_UNKNOWN UINT32_MAX
+
+/* With neither, the hardware does not say. */
+#define PMC_BRANCH_MISPREDICTED 0x1u
+#define PMC_BRANCH_PREDICTED 0x2u
+
+/* A branch that was taken. An address that may not be seen is 0. */
+struct pmc_branch {
+	uint64_t from, to;
+	uint32_t flags;  /* PMC_BRANCH_* */
+	uint32_t cycles; /* since the branch before it; 0 if unknown */
+};
 
 struct pmc_record_sample {
 	uint64_t weight; /* events, or nanoseconds, that it stands for */
@@ -110,6 +124,12 @@ struct pmc_record_sample {
 	const uint8_t *raw;
 	uint32_t raw_size;
 	int32_t woken; /* on WAKEUP: the thread that can now run */
+	/* Of the access to data that was sampled. Each is 0 if unknown. */
+	uint64_t address;
+	uint64_t data_source; /* a union perf_mem_data_src */
+	uint32_t latency;     /* in cycles */
+	uint32_t nbranches;
+	const struct pmc_branch *branches; /* the latest first */
 };
 
 #define PMC_BUILD_ID_MAX 32

@@ -8,17 +8,16 @@
 #define SAMPLE_CGROUP (UINT64_C(1) << 21)
 #define SAMPLE_DATA_PAGE_SIZE (UINT64_C(1) << 22)
 #define SAMPLE_CODE_PAGE_SIZE (UINT64_C(1) << 23)
-#define SAMPLE_WEIGHT_STRUCT (UINT64_C(1) << 24)
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 #define SAMPLE_ID_FIELDS                                       \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
 	    PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define TAIL_FIELDS                                                         \
-	(PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | \
-	    PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR |               \
-	    PERF_SAMPLE_PHYS_ADDR | SAMPLE_CGROUP | SAMPLE_DATA_PAGE_SIZE | \
-	    SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_AUX)
+	(PERF_SAMPLE_WEIGHT | PMCI_SAMPLE_WEIGHT_STRUCT |                   \
+	    PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |                \
+	    PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | SAMPLE_CGROUP | \
+	    SAMPLE_DATA_PAGE_SIZE | SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_AUX)
 
 enum { WORD = sizeof(uint64_t), MMAP_BUILD_ID_SIZE = 20 };
 
@@ -208,8 +207,8 @@ decode_tail(struct cursor rest, const struct perf_layout *layout,
 	struct cursor *const c = &rest;
 
 	*tail = (struct perf_sample_tail) { 0 };
-	tail->weight =
-	    word_if(c, fields & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
+	tail->weight = word_if(
+	    c, fields & (PERF_SAMPLE_WEIGHT | PMCI_SAMPLE_WEIGHT_STRUCT));
 	tail->data_src = word_if(c, fields & PERF_SAMPLE_DATA_SRC);
 	tail->transaction = word_if(c, fields & PERF_SAMPLE_TRANSACTION);
 	if ((fields & PERF_SAMPLE_REGS_INTR) != 0)
@@ -449,4 +448,69 @@ pmci_perf_callchain(const struct perf_layout *layout,
 	out->depth = depth;
 	out->kernel_depth = kernel;
 	place_leaf(chain, out, sample->ip);
+}
+
+/* A big-endian machine fills a word's bit fields from its top. */
+static struct pmc_branch
+branch_at(struct perf_words entries, size_t at)
+{
+	const bool big =
+	    (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) != entries.swap;
+	const uint64_t bits = perf_word(entries, at + 2);
+	struct pmc_branch branch = { perf_word(entries, at),
+		perf_word(entries, at + 1),
+		.cycles = (uint16_t)(bits >> (big ? 44 : 4)) };
+
+	if ((bits >> (big ? 63 : 0) & 1) != 0)
+		branch.flags = PMC_BRANCH_MISPREDICTED;
+	else if ((bits >> (big ? 62 : 1) & 1) != 0)
+		branch.flags = PMC_BRANCH_PREDICTED;
+	return branch;
+}
+
+/* The kernel has several ways to say that it knows nothing. */
+static uint64_t
+known_source(uint64_t source)
+{
+	const uint64_t operation = source & 0x1f & ~(uint64_t)PERF_MEM_OP_NA;
+	const uint64_t level =
+	    source >> PERF_MEM_LVL_SHIFT & 0x3fff & ~(uint64_t)PERF_MEM_LVL_NA;
+
+	return operation != 0 || level != 0 ? source : 0;
+}
+
+void
+pmci_perf_details(const struct perf_layout *layout,
+    const struct perf_sample *sample,
+    struct pmc_branch branches[PERF_BRANCHES_MAX],
+    struct pmc_record_sample *out)
+{
+	const uint64_t fields = layout->sample_type;
+	const uint64_t kinds = layout->branch_sample_type;
+
+	out->address = sample->addr;
+	if ((fields & PMCI_SAMPLE_WEIGHT_STRUCT) != 0)
+		out->latency = (uint32_t)sample->tail.weight;
+	else if ((fields & PERF_SAMPLE_WEIGHT) != 0)
+		out->latency =
+		    (uint32_t)min_u64(sample->tail.weight, UINT32_MAX);
+	if ((fields & PERF_SAMPLE_DATA_SRC) != 0)
+		out->data_source = known_source(sample->tail.data_src);
+	/* A call stack has the calls that are open, not the latest branches. */
+	if ((fields & PERF_SAMPLE_BRANCH_STACK) == 0 ||
+	    (kinds & PERF_SAMPLE_BRANCH_CALL_STACK) != 0)
+		return;
+	for (size_t at = 0; at < sample->branch_stack.entries.count;
+	     at += PERF_BRANCH_ENTRY_WORDS) {
+		const struct pmc_branch branch =
+		    branch_at(sample->branch_stack.entries, at);
+
+		if (branch.from != 0 || branch.to != 0)
+			branches[out->nbranches++] = branch;
+	}
+	if (out->nbranches == 0)
+		return;
+	out->branches = branches;
+	if ((kinds & PERF_SAMPLE_BRANCH_ANY) == 0)
+		out->flags |= PMC_SAMPLE_SOME_BRANCHES;
 }

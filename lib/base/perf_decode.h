@@ -12,6 +12,7 @@
 
 /* Newer than the kernel headers that we may be built with. */
 #define PMCI_FORMAT_LOST (UINT64_C(1) << 4)
+#define PMCI_SAMPLE_WEIGHT_STRUCT (UINT64_C(1) << 24)
 #define PMCI_BRANCH_HW_INDEX (UINT64_C(1) << 17)
 #define PMCI_BRANCH_COUNTERS (UINT64_C(1) << 19)
 #define PMCI_MISC_MMAP_BUILD_ID (1u << 14)
@@ -19,7 +20,9 @@
 enum {
 	PERF_HEADER_SIZE = 8,
 	PERF_RECORD_SIZE_MAX = UINT16_MAX,
-	PERF_BRANCH_ENTRY_WORDS = 3 /* from, to and flags */
+	PERF_BRANCH_ENTRY_WORDS = 3, /* from, to and flags */
+	PERF_BRANCHES_MAX =
+	    PERF_RECORD_SIZE_MAX / (PERF_BRANCH_ENTRY_WORDS * sizeof(uint64_t))
 };
 
 /* The fields of perf_event_attr that decide where a record's fields lie. */
@@ -202,5 +205,19 @@ bool pmci_perf_decode(const struct perf_layout *layout,
 void pmci_perf_callchain(const struct perf_layout *layout,
     const struct perf_sample *sample, uint32_t max_stack, bool user_frames,
     uint64_t *chain, struct pmc_record_sample *out);
+
+/* The fields of a sample_type that pmci_perf_details() reads. */
+#define PERF_DETAIL_FIELDS                                                   \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PMCI_SAMPLE_WEIGHT_STRUCT | \
+	    PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_BRANCH_STACK)
+
+/*
+ * Sets out->address, latency, data_source and branches. The last are written to
+ * `branches', without the entries that are empty.
+ */
+void pmci_perf_details(const struct perf_layout *layout,
+    const struct perf_sample *sample,
+    struct pmc_branch branches[PERF_BRANCHES_MAX],
+    struct pmc_record_sample *out);
 
 #endif

@@ -34,4 +34,18 @@ record_has_stack(uint32_t type)
 	return type == PMC_RECORD_SAMPLE || type == PMC_RECORD_WAKEUP;
 }
 
+/* Whether it has a data address, a latency, a data source or branches. */
+static inline bool
+sample_has_details(const struct pmc_record_sample *s)
+{
+	return (s->address | s->data_source | s->latency | s->nbranches) != 0;
+}
+
+/* For an address that comes with no mode, on a 64-bit machine. */
+static inline bool
+address_is_kernel(uint64_t address)
+{
+	return address > INT64_MAX;
+}
+
 #endif

@@ -48,6 +48,10 @@ pack_field(struct packing *p, struct pmc_record *r, const struct pmci_field *f)
 	case PMCI_FIELD_RAW:
 		s->raw = pack(p, s->raw, s->raw_size);
 		break;
+	case PMCI_FIELD_BRANCHES:
+		s->branches =
+		    pack(p, s->branches, s->nbranches * sizeof(*s->branches));
+		break;
 	case PMCI_FIELD_AUX_DATA:
 		r->u.aux.data = pack(p, r->u.aux.data, r->u.aux.size);
 		break;

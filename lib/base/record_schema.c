@@ -33,7 +33,9 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	    STRING(event.format) },
 	[PMC_RECORD_SAMPLE] = { U64(sample.weight), U32(sample.flags),
 	    U32(sample.kernel_depth), FIELD(CHAIN, sample),
-	    FIELD(VALUES, sample), FIELD(RAW, sample) },
+	    FIELD(VALUES, sample), FIELD(RAW, sample), U64(sample.address),
+	    U64(sample.data_source), U32(sample.latency),
+	    FIELD(BRANCHES, sample) },
 	[PMC_RECORD_MAP] = { MAP_FIELDS },
 	[PMC_RECORD_UNMAP] = { U64(map.start), U64(map.length) },
 	[PMC_RECORD_FORK] = { TASK_FIELDS },
@@ -65,6 +67,8 @@ static const struct pmci_field schemas[][FIELDS_MAX] = {
 	    U32(sample.kernel_depth), FIELD(CHAIN, sample) },
 	[PMC_RECORD_REGION] = { U32(region.flags), STRING(region.name) },
 	[PMC_RECORD_ARGUMENTS] = { U32(aux.flags), FIELD(AUX_DATA, aux) },
+	[PMC_RECORD_DATA_MAP] = { U64(map.start), U64(map.length),
+	    U64(map.offset), STRING(map.path) },
 };
 
 /* Never changes. The fields of a type that came later are all optional. */

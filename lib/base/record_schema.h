@@ -16,7 +16,8 @@ enum pmci_field_kind {
 	PMCI_FIELD_VALUES,   /* u.sample.nvalues and values */
 	PMCI_FIELD_BUILD_ID, /* u.map.build_id_size and build_id */
 	PMCI_FIELD_AUX_DATA, /* u.aux.size and data */
-	PMCI_FIELD_RAW       /* u.sample.raw_size and raw */
+	PMCI_FIELD_RAW,      /* u.sample.raw_size and raw */
+	PMCI_FIELD_BRANCHES  /* u.sample.nbranches and branches */
 };
 
 struct pmci_field {

@@ -35,11 +35,12 @@ struct report_format {
 	struct format_extension extensions[FORMAT_EXTENSIONS_MAX];
 	unsigned settings; /* FORMAT_USES_* */
 
-	bool needs_lines; /* source lines, even if they were not asked for */
-	bool needs_order; /* profile.order */
-	bool needs_time;  /* profile.timeline, for `write' and no baseline */
-	bool binary;      /* not for a terminal */
-	bool gzip;        /* what it writes is compressed on the way out */
+	bool needs_lines;    /* source lines, even if they were not asked for */
+	bool needs_order;    /* profile.order */
+	bool needs_time;     /* profile.timeline, for `write' and no baseline */
+	bool needs_branches; /* profile.branches and ranges */
+	bool binary;         /* not for a terminal */
+	bool gzip;           /* what it writes is compressed on the way out */
 	bool prose; /* its readers pass over lines that they do not know */
 	bool shows_notes; /* it prints the report's notes for people to read */
 	/* If set, a file ends with the report's notes, each after this. */

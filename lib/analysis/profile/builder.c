@@ -7,6 +7,7 @@
 #include "analysis/input/input.h"
 #include "analysis/machine/jit_sample.h"
 #include "analysis/machine/unwind.h"
+#include "analysis/profile/branches.h"
 #include "analysis/profile/duration.h"
 #include "analysis/profile/events.h"
 #include "analysis/profile/functions.h"
@@ -40,6 +41,9 @@ struct builder {
 	struct timeline_builder timeline;
 	struct sched_events *sched_events; /* only with `keep_time' */
 
+	bool keep_branches;
+	struct branch_table branches;
+
 	bool leaves_only;
 	struct stack_path leaf;
 	builder_sample_fn *each_sample;
@@ -71,6 +75,7 @@ builder_create(const struct builder_options *options)
 	}
 	threads_init(&b->threads);
 	b->stacks.keep_order = options->keep_order;
+	b->keep_branches = options->keep_branches;
 	b->leaves_only = options->leaves_only;
 	b->each_sample = options->each_sample;
 	b->arg = options->arg;
@@ -230,7 +235,10 @@ add_sample(struct builder *b, const struct pmc_record *record)
 		return -1;
 	if ((record = stack_to_show(b, record, &unwound)) == NULL)
 		return -1;
-	if (!count_sample(b, record, event, thread, weight))
+	if (!count_sample(b, record, event, thread, weight) ||
+	    (b->keep_branches &&
+		!branch_table_add(&b->branches, &b->locations, b->machine,
+		    record, event, &b->events.items[event])))
 		return failure_no_memory();
 	return b->each_sample != NULL ?
 	    pass_sample(b, record, event, thread, weight) :
@@ -513,6 +521,10 @@ builder_profile(struct builder *b)
 	p->nnodes = stacks->nnodes;
 	p->entries = stacks->entries;
 	p->nentries = stacks->nentries;
+	p->branches = b->branches.branches;
+	p->nbranches = b->branches.nbranches;
+	p->ranges = b->branches.ranges;
+	p->nranges = b->branches.nranges;
 	p->order = stacks->order;
 	p->norder = stacks->norder;
 	if (b->keep_time && !finish_timeline(b)) {
@@ -542,8 +554,13 @@ void
 builder_clear(struct builder *b)
 {
 	stacks_free(&b->stacks);
-	for (size_t i = 0; i < b->events.count; i++)
-		b->events.items[i].samples = b->events.items[i].weight = 0;
+	branch_table_free(&b->branches);
+	for (size_t i = 0; i < b->events.count; i++) {
+		struct profile_event *e = &b->events.items[i];
+
+		e->samples = e->weight = 0;
+		e->branch_samples = e->branches = e->branch_squares = 0;
+	}
 	free_caches(b);
 	threads_clear(&b->threads);
 	functions_free(&b->functions);
@@ -559,6 +576,7 @@ builder_free(struct builder *b)
 		return;
 	free_caches(b);
 	stacks_free(&b->stacks);
+	branch_table_free(&b->branches);
 	functions_free(&b->functions);
 	locations_free(&b->locations);
 	threads_free(&b->threads);

@@ -22,7 +22,8 @@ struct builder_options {
 	struct machine_options machine;
 	struct profile_filter filter;
 	bool keep_order;
-	bool keep_time; /* the profile gets a timeline */
+	bool keep_branches; /* the profile gets branches and ranges */
+	bool keep_time;     /* the profile gets a timeline */
 	/* Each stack is cut to its leaf, so memory grows only with the code. */
 	bool leaves_only;
 	builder_sample_fn *each_sample; /* may be NULL */

@@ -24,6 +24,17 @@ struct lookup_scope {
 	uint64_t key;
 };
 
+/* Pid -1 is the kernel. */
+static inline struct lookup_scope
+lookup_scope_of(struct machine *machine, int32_t pid)
+{
+	/* The low bit is left for locations_find(). */
+	const uint64_t key = machine_space_key(machine, pid) << 2;
+
+	return (
+	    struct lookup_scope) { machine, pid, pid == -1 ? key | 2 : key };
+}
+
 struct recent_location {
 	uint64_t scope, pc;
 	uint32_t location_plus_1;

@@ -21,6 +21,10 @@ struct profile_event {
 	uint32_t scope, precise;
 	uint64_t samples, weight;
 	uint64_t min_weight, max_weight; /* of one sample, if there are any */
+	/* With profile.branches: the samples that have any, and their records.
+	 */
+	uint64_t branch_samples, branches;
+	uint64_t branch_squares; /* the sum of each sample's number squared */
 };
 
 /* A thread appears again if it execs or is renamed between its samples. */
@@ -84,6 +88,32 @@ struct profile_entry {
 	double squares; /* the sum of each sample's weight squared */
 };
 
+/* A taken branch. Each record of it counts once, whatever the sample's weight.
+ */
+struct profile_branch {
+	uint32_t event;
+	uint32_t from, to; /* locations */
+	uint64_t count;
+	uint64_t mispredicted, predicted; /* of the rest, nothing is known */
+	uint64_t timed,
+	    cycles; /* the records that have cycles, and their sum */
+	/*
+	 * For its sampling error: the sums over samples of its count there
+	 * squared, and of that count times the sample's number of records.
+	 */
+	uint64_t squares, products;
+};
+
+/*
+ * Code that ran straight through, from one branch's target to the next taken
+ * branch, inclusive. Both lie in one mapping, and in that order.
+ */
+struct profile_range {
+	uint32_t event;
+	uint32_t first, last; /* locations */
+	uint64_t count;
+};
+
 /* What the profile lacks. Times may be PMC_TIME_UNKNOWN. */
 #define GAP_CAUSES (PMC_GAP_OUTLIVING + 1)
 
@@ -125,6 +155,9 @@ struct profile {
 	const char **notices;
 	const struct timeline *timeline; /* on request; otherwise NULL */
 	uint32_t *order; /* on request, each sample's entry in turn */
+	struct profile_branch *branches; /* on request, with `ranges' */
+	struct profile_range *ranges;
+	size_t nbranches, nranges;
 	size_t nevents, nthreads, nobjects, nmappings, nfunctions, nframes;
 	size_t nlocations, nnodes, nentries, nnotices, norder;
 };

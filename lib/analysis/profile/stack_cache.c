@@ -2,16 +2,6 @@
 
 #include "base/macros.h"
 
-static struct lookup_scope
-scope_of(struct machine *machine, int32_t pid)
-{
-	/* The low bit is left for locations_find(). */
-	const uint64_t key = machine_space_key(machine, pid) << 2;
-
-	return (
-	    struct lookup_scope) { machine, pid, pid == -1 ? key | 2 : key };
-}
-
 /*
  * FreeBSD does not mark where a kernel chain passes into the process: it is at
  * the first frame that is mapped there alone.
@@ -123,13 +113,13 @@ add_chain(struct stack_cache *c, struct location_table *locations,
 	uint64_t unmapped = 0;
 
 	if (depth > kernel) {
-		scope = scope_of(machine, record->pid);
+		scope = lookup_scope_of(machine, record->pid);
 		if (!add_frames(c, locations, &scope, chain + kernel,
 			depth - kernel, &unmapped))
 			return false;
 	}
 	if (kernel > 0) {
-		scope = scope_of(machine, -1);
+		scope = lookup_scope_of(machine, -1);
 		if (!add_frames(c, locations, &scope, chain, kernel, &unmapped))
 			return false;
 	}

@@ -123,6 +123,12 @@ name_frames(
 }
 
 static int
+name_address(struct symbolize_stage *s, int32_t pid, uint64_t pc)
+{
+	return name_frames(s, address_is_kernel(pc) ? -1 : pid, &pc, 1);
+}
+
+static int
 add_sample(struct symbolize_stage *s, const struct pmc_record *record)
 {
 	struct pmc_record unwound = *record;
@@ -141,6 +147,11 @@ add_sample(struct symbolize_stage *s, const struct pmc_record *record)
 		name_frames(s, record->pid, sample->chain + kernel,
 		    sample->depth - kernel) < 0))
 		return -1;
+	for (uint32_t i = 0; i < sample->nbranches; i++)
+		if (name_address(s, record->pid, sample->branches[i].from) <
+			0 ||
+		    name_address(s, record->pid, sample->branches[i].to) < 0)
+			return -1;
 	return pass_on(s, &unwound);
 }
 

@@ -200,6 +200,24 @@ add_address(struct used_code *u, struct machine *machine, int32_t pid,
 	    add_generated(u, machine, p, pc, time_ns);
 }
 
+static int
+add_branches(struct used_code *u, struct machine *machine,
+    const struct pmc_record *record)
+{
+	const struct pmc_record_sample *s = &record->u.sample;
+
+	for (size_t i = 0; i < 2 * (size_t)s->nbranches; i++) {
+		const struct pmc_branch *branch = &s->branches[i / 2];
+		const uint64_t pc = i % 2 == 0 ? branch->from : branch->to;
+
+		if (add_address(u, machine,
+			address_is_kernel(pc) ? -1 : record->pid, pc,
+			record->time_ns) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int
 used_code_add_stack(struct used_code *u, struct machine *machine,
     const struct pmc_record *record)
@@ -225,7 +243,7 @@ used_code_add_stack(struct used_code *u, struct machine *machine,
 			add_address(u, machine, record->pid, pc + 1, now) < 0))
 			return -1;
 	}
-	return 0;
+	return add_branches(u, machine, record);
 }
 
 static int

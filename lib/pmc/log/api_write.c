@@ -136,6 +136,8 @@ well_formed(const struct pmc_record *r)
 			   LOG_WORDS_MAX) &&
 		    is_array(r->u.sample.values, r->u.sample.nvalues,
 			LOG_WORDS_MAX) &&
+		    is_array(r->u.sample.branches, r->u.sample.nbranches,
+			LOG_BRANCHES_MAX) &&
 		    is_array(
 			r->u.sample.raw, r->u.sample.raw_size, LOG_RAW_MAX);
 	case PMC_RECORD_MAP:

@@ -90,6 +90,28 @@ take_words(struct cursor *c, uint32_t *n, uint64_t **room)
 	return words;
 }
 
+/* As take_words(). */
+static void
+take_branches(struct cursor *c, struct pmc_record_sample *s, uint64_t **room)
+{
+	struct pmc_branch *branches = (void *)*room;
+
+	s->nbranches = cursor_u32(c);
+	if (s->nbranches > LOG_BRANCHES_MAX ||
+	    s->nbranches > cursor_left(c) / sizeof(*branches))
+		c->failed = true;
+	if (c->failed || s->nbranches == 0)
+		return;
+	for (uint32_t i = 0; i < s->nbranches; i++) {
+		branches[i].from = cursor_u64(c);
+		branches[i].to = cursor_u64(c);
+		branches[i].flags = cursor_u32(c);
+		branches[i].cycles = cursor_u32(c);
+	}
+	*room = (void *)(branches + s->nbranches);
+	s->branches = branches;
+}
+
 static void
 take_field(struct cursor *c, struct pmc_record *r, struct pmci_field f,
     uint64_t **room)
@@ -117,6 +139,9 @@ take_field(struct cursor *c, struct pmc_record *r, struct pmci_field f,
 		c->failed |= r->u.sample.raw_size > LOG_RAW_MAX;
 		if (r->u.sample.raw_size > 0)
 			r->u.sample.raw = cursor_take(c, r->u.sample.raw_size);
+		break;
+	case PMCI_FIELD_BRANCHES:
+		take_branches(c, &r->u.sample, room);
 		break;
 	case PMCI_FIELD_BUILD_ID:
 		r->u.map.build_id_size = cursor_u32(c);
@@ -155,7 +180,7 @@ normalise(struct pmc_record *r)
 		r->u.sample.kernel_depth = PMC_SAMPLE_KERNEL_UNKNOWN;
 	else if (r->type == PMC_RECORD_EVENT)
 		text = &r->u.event.name;
-	else if (r->type == PMC_RECORD_MAP)
+	else if (r->type == PMC_RECORD_MAP || r->type == PMC_RECORD_DATA_MAP)
 		text = &r->u.map.path;
 	else if (r->type == PMC_RECORD_SYMBOL || r->type == PMC_RECORD_LINE)
 		text = &r->u.symbol.name;

@@ -96,6 +96,10 @@ put_field(struct extension *x, const struct pmc_record *r, struct pmci_field f)
 	case PMCI_FIELD_RAW:
 		put_array(x, r->u.sample.raw, r->u.sample.raw_size, 1);
 		break;
+	case PMCI_FIELD_BRANCHES:
+		put_array(x, r->u.sample.branches, r->u.sample.nbranches,
+		    sizeof(struct pmc_branch));
+		break;
 	case PMCI_FIELD_BUILD_ID:
 		put_array(x, r->u.map.build_id, r->u.map.build_id_size, 1);
 		break;
@@ -111,11 +115,17 @@ is_absent(const struct pmc_record *r, struct pmci_field f)
 
 	if (f.kind == PMCI_FIELD_RAW)
 		return r->u.sample.raw_size == 0;
+	if (f.kind == PMCI_FIELD_BRANCHES)
+		return r->u.sample.nbranches == 0;
+	if (r->type == PMC_RECORD_SAMPLE)
+		return f.kind == PMCI_FIELD_U64 ?
+		    *(const uint64_t *)member == 0 :
+		    *(const uint32_t *)member == 0;
 	return f.kind == PMCI_FIELD_STRING &&
 	    *(const char *const *)member == NULL;
 }
 
-/* Optional strings and data that are absent take no room at a record's end. */
+/* Optional fields that are absent take no room at a record's end. */
 static uint32_t
 count_fields(const struct pmc_record *r, const struct pmci_field *fields)
 {

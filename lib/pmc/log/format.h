@@ -34,6 +34,7 @@ enum {
 	LOG_EXTENSION_BLOCK = 255, /* other kinds are pmc_record_types */
 	LOG_STRING_MAX = 1 << 20,
 	LOG_WORDS_MAX = 1 << 16, /* of a chain, or of a group's values */
+	LOG_BRANCHES_MAX = 4096, /* of a sample */
 	LOG_RAW_MAX = 1 << 16,   /* bytes of a sample's raw data */
 	LOG_AUX_MAX = 16 << 20,
 	LOG_EXTENSION_MAX = LOG_AUX_MAX + 4096

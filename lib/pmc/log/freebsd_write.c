@@ -1,5 +1,6 @@
 /* Writes FreeBSD's record types, in the layout of version 10. */
 #include "base/macros.h"
+#include "base/record.h"
 #include "pmc/log/writer.h"
 
 /* Two words, the low one first, whatever the byte order. */
@@ -70,8 +71,8 @@ pmci_callchain_suffices(const struct pmc_record *record, pmc_id_t pmcid)
 	const struct pmc_record_sample *s = &record->u.sample;
 
 	return pmcid != PMC_ID_INVALID && s->weight <= UINT32_MAX &&
-	    s->nvalues == 0 && s->raw_size == 0 && s->depth >= 1 &&
-	    s->depth <= PMC_CALLCHAIN_DEPTH_MAX &&
+	    s->nvalues == 0 && s->raw_size == 0 && !sample_has_details(s) &&
+	    s->depth >= 1 && s->depth <= PMC_CALLCHAIN_DEPTH_MAX &&
 	    (s->flags & ~(LOG_CC_FLAGS | PMC_SAMPLE_USER)) == 0 &&
 	    (s->kernel_depth < LOG_CC_KERNEL_UNKNOWN ||
 		s->kernel_depth == PMC_SAMPLE_KERNEL_UNKNOWN) &&

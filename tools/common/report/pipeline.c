@@ -43,6 +43,8 @@ pipeline_builder_options(const struct report_request *request)
 		options.machine.lines |=
 		    request->outputs[i].format->needs_lines;
 		options.keep_order |= request->outputs[i].format->needs_order;
+		options.keep_branches |=
+		    request->outputs[i].format->needs_branches;
 		options.keep_time |=
 		    output_needs_time(request, &request->outputs[i]);
 	}

@@ -43,6 +43,7 @@ flag_unsupported(struct samples *s, struct emitter *emitter,
 	    PERF_RECORD_MISC_USER) {
 		/* Its addresses would be given the host's names. */
 		drop_stack_copy(sample);
+		sample->address = sample->nbranches = 0;
 		s->chain[0] = 0;
 		sample->depth = 1;
 		sample->kernel_depth = 0;
@@ -96,7 +97,8 @@ send_for_each_counter(struct samples *s, struct emitter *emitter,
     struct pmc_record *record, const struct perf_read *read, bool by_thread)
 {
 	const uint32_t sampled = record->event;
-	const uint32_t raw_size = record->u.sample.raw_size;
+	const struct pmc_record_sample whole = record->u.sample;
+	struct pmc_record_sample *const sample = &record->u.sample;
 
 	for (size_t i = 0; i < read->nr; i++) {
 		const struct perf_value counter = perf_read_value(read, i);
@@ -113,12 +115,16 @@ send_for_each_counter(struct samples *s, struct emitter *emitter,
 			s->excess++;
 			continue;
 		}
+		*sample = whole;
+		/* These describe the sampled event alone. */
+		if (record->event != sampled)
+			sample->address = sample->data_source =
+			    sample->latency = sample->nbranches =
+				sample->raw_size = 0;
 		/* A value that falls is a new thread's, with an old id. */
 		record->u.sample.weight =
 		    value >= last->value ? value - last->value : value;
 		last->value = value;
-		record->u.sample.raw_size =
-		    record->event == sampled ? raw_size : 0;
 		if (record->u.sample.weight != 0 &&
 		    emitter_send(emitter, record) < 0)
 			return -1;
@@ -149,6 +155,8 @@ samples_convert(struct samples *s, struct emitter *emitter,
 	pmci_perf_callchain(
 	    &layout, from, attr->max_stack, true, s->chain, sample);
 	take_stack_copy(s, &layout, from, sample);
+	if ((layout.sample_type & PERF_DETAIL_FIELDS) != 0)
+		pmci_perf_details(&layout, from, s->branches, sample);
 	if ((layout.sample_type & PERF_SAMPLE_RAW) != 0 &&
 	    attr->type == PERF_TYPE_TRACEPOINT) {
 		sample->raw = from->raw.data;

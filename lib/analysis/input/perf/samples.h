@@ -18,6 +18,7 @@ struct samples {
 	uint64_t excess; /* samples left out, as `readings' was full */
 	uint64_t chain[PERF_RECORD_SIZE_MAX / sizeof(uint64_t) + 1];
 	uint64_t regs[64];
+	struct pmc_branch branches[PERF_BRANCHES_MAX];
 };
 
 /* `event' is the result of attrs_event_of(). */
