@@ -55,6 +55,27 @@ table_home(const struct table *t, uint64_t key)
 	return hash_mix(key, 0) & t->mask;
 }
 
+/* Starts to bring in the key's slot, for a look-up that comes soon. */
+static inline void
+table_prefetch(const struct table *t, uint64_t key)
+{
+	if (t->slots != NULL)
+		__builtin_prefetch(&t->slots[table_home(t, key)]);
+}
+
+/*
+ * For prefetching, with no branch: the key's value if it is in its first slot,
+ * or else 0. The table must not be empty.
+ */
+static inline uint32_t
+table_guess(const struct table *t, uint64_t key)
+{
+	const struct table_slot *slot = &t->slots[table_home(t, key)];
+
+	return slot->value &
+	    -(uint32_t)((slot->key == key) & (slot->value != TABLE_NONE));
+}
+
 /* Each value under `key' in turn, then TABLE_NONE. *step starts at 0. */
 static inline uint32_t
 table_next(const struct table *t, uint64_t key, size_t *step)

@@ -51,10 +51,11 @@ find_function(struct image *image, uint64_t address, struct symbol *symbol,
 		load_symbols(image, false);
 	if (image_find_symbol(image, address, symbol, name))
 		return true;
-	if (image->asked_servers || !debuginfod_has_servers() ||
-	    image->kind == IMAGE_KERNEL)
+	if (image->asked_servers || image->kind == IMAGE_KERNEL)
 		return false;
 	image->asked_servers = true;
+	if (!debuginfod_has_servers())
+		return false;
 	load_symbols(image, true);
 	return image_find_symbol(image, address, symbol, name);
 }

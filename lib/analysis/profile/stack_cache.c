@@ -61,43 +61,62 @@ add_stackless(struct stack_path *path, struct location_table *locations,
 	    add_marker(path, locations, MARKER_OFF_CPU);
 }
 
+/* How many of the chain's outer return addresses the last stack had too. */
+static size_t
+same_returns(const struct stack_cache *c, const struct lookup_scope *scope,
+    const uint64_t *chain, size_t depth)
+{
+	const size_t most =
+	    c->scope == scope->key ? min_u64(c->nreturns, depth - 1) : 0;
+	size_t same = 0;
+
+	while (same < most && c->returns[same] == chain[depth - 1 - same])
+		same++;
+	return same;
+}
+
 /*
  * Appends one mode's frames, outermost first. The innermost is where that mode
  * was interrupted; the rest are return addresses. Only the first mode, which
- * starts the path, can be reused.
+ * starts the path, can be reused. The loop works on copies of the counts, which
+ * stay in registers.
  */
 static bool
 add_frames(struct stack_cache *c, struct location_table *locations,
-    const struct lookup_scope *scope, const uint64_t *chain, size_t depth,
+    const struct lookup_scope scope, const uint64_t *chain, size_t depth,
     uint64_t *unmapped)
 {
-	bool remember = c->path.depth == c->truncated;
+	struct stack_path *const path = &c->path;
+	const bool first = path->depth == c->truncated;
+	const size_t same = first ? same_returns(c, &scope, chain, depth) : 0;
+	size_t at = path->depth + same, kept = path->kept;
+	size_t reusable = depth - 1;
 
-	if (remember) {
-		const size_t most = c->scope == scope->key ?
-		    min_u64(c->nreturns, depth - 1) :
-		    0;
-		size_t same = 0;
-
-		while (
-		    same < most && c->returns[same] == chain[depth - 1 - same])
-			same++;
-		c->scope = scope->key;
-		c->nreturns = same;
-		c->path.depth += same;
-		depth -= same;
-	}
-	while (depth-- > 0) {
+	for (size_t i = same; i < depth; i++, at++) {
+		const uint64_t pc = chain[depth - 1 - i];
 		const struct recent_location *found =
-		    locations_find(locations, scope, chain[depth], depth > 0);
+		    locations_find(locations, &scope, pc, i + 1 < depth);
 
-		if (found == NULL)
+		if (found == NULL) {
+			c->nreturns = 0;
 			return false;
-		add_location(&c->path, found->location_plus_1 - 1);
-		*unmapped += found->unmapped_at != 0;
-		remember = remember && depth > 0 && found->unmapped_at == 0;
-		if (remember)
-			c->returns[c->nreturns++] = chain[depth];
+		}
+		if (kept > at &&
+		    path->locations[at] != found->location_plus_1 - 1)
+			kept = at;
+		path->locations[at] = found->location_plus_1 - 1;
+		if (found->unmapped_at != 0) {
+			++*unmapped;
+			reusable = min_u64(reusable, i);
+		}
+		if (first)
+			c->returns[i] = pc;
+	}
+	path->depth = at;
+	path->kept = kept;
+	if (first) {
+		c->scope = scope.key;
+		c->nreturns = reusable;
 	}
 	return true;
 }
@@ -109,20 +128,16 @@ add_chain(struct stack_cache *c, struct location_table *locations,
 	const uint64_t *chain = record->u.sample.chain;
 	const size_t depth = min_u64(record->u.sample.depth, UNWIND_DEPTH_MAX);
 	const size_t kernel = min_u64(kernel_depth(machine, record), depth);
-	struct lookup_scope scope;
 	uint64_t unmapped = 0;
 
-	if (depth > kernel) {
-		scope = lookup_scope_of(machine, record->pid);
-		if (!add_frames(c, locations, &scope, chain + kernel,
-			depth - kernel, &unmapped))
-			return false;
-	}
-	if (kernel > 0) {
-		scope = lookup_scope_of(machine, -1);
-		if (!add_frames(c, locations, &scope, chain, kernel, &unmapped))
-			return false;
-	}
+	if (depth > kernel &&
+	    !add_frames(c, locations, lookup_scope_of(machine, record->pid),
+		chain + kernel, depth - kernel, &unmapped))
+		return false;
+	if (kernel > 0 &&
+	    !add_frames(c, locations, lookup_scope_of(machine, -1), chain,
+		kernel, &unmapped))
+		return false;
 	/* The leaf is not a caller. */
 	if (unmapped > 0)
 		*dubious += unmapped -

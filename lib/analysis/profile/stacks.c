@@ -5,45 +5,89 @@
 
 /*
  * The new part of a stack is added in one run, so most nodes lie right after
- * their caller. Leaving those out of the index keeps it in the cache.
+ * their caller. Leaving those out of the index keeps it small.
  */
-static uint32_t
-intern_node(struct stacks *s, uint32_t caller, uint32_t location)
+static inline uint32_t
+find_node(const struct stacks *s, struct profile_node wanted, uint64_t hash)
 {
-	const uint64_t key = (uint64_t)caller << 32 | location;
-	const uint32_t next = caller + 1; /* 0 for a root */
-	uint32_t node;
+	size_t step = 0;
+	uint32_t at = wanted.caller + 1; /* 0 for a root */
 
-	if (next < s->nnodes) {
-		if (s->nodes[next].caller == caller &&
-		    s->nodes[next].location == location)
-			return next;
-		if ((node = table_get(&s->node_index, key)) != TABLE_NONE)
-			return node;
-		if (!table_add(&s->node_index, key, (uint32_t)s->nnodes))
-			return PROFILE_NONE;
+	if (at == s->nnodes)
+		return PROFILE_NONE;
+	while (at != TABLE_NONE &&
+	    (s->nodes[at].caller != wanted.caller ||
+		s->nodes[at].location != wanted.location))
+		at = table_next(&s->node_index, hash, &step);
+	return at;
+}
+
+/* Adds the path's nodes from `first' on, which `caller' calls. */
+static uint32_t
+add_nodes(
+    struct stacks *s, struct stack_path *path, size_t first, uint32_t caller)
+{
+	const size_t most = s->nnodes + path->depth - first;
+	uint32_t node = (uint32_t)s->nnodes;
+
+	if (most >= PROFILE_NONE ||
+	    !ARRAY_RESERVE(s->nodes, s->node_capacity, most) ||
+	    !ARRAY_RESERVE(s->first_entry, s->first_entry_capacity, most) ||
+	    (caller + 1 != node &&
+		!table_add(&s->node_index, path->hashes[first], node)))
+		return PROFILE_NONE;
+	for (size_t i = first; i < path->depth; i++) {
+		s->first_entry[node] = PROFILE_NONE;
+		s->nodes[node] =
+		    (struct profile_node) { caller, path->locations[i] };
+		caller = path->nodes[i] = node++;
 	}
-	s->first_entry[s->nnodes] = PROFILE_NONE;
-	s->nodes[s->nnodes] = (struct profile_node) { caller, location };
-	return (uint32_t)s->nnodes++;
+	s->nnodes = most;
+	return caller;
+}
+
+/*
+ * The tree outgrows the CPU's cache. The index's keys depend on no look-up, so
+ * all of a path's slots are fetched at once, and then all the runs of nodes
+ * that they lead to, and not each after the last.
+ */
+static inline void
+hash_and_prefetch(const struct stacks *s, struct stack_path *path)
+{
+	enum { NODES_PER_LINE = 64 / sizeof(*s->nodes) };
+	const size_t depth = path->depth;
+	uint64_t hash = path->kept > 0 ? path->hashes[path->kept - 1] : 0;
+
+	for (size_t i = path->kept; i < depth; i++) {
+		hash = path->hashes[i] = hash_mix(hash, path->locations[i]);
+		table_prefetch(&s->node_index, hash);
+	}
+	for (size_t i = path->kept; s->node_index.count > 0 && i < depth; i++) {
+		const size_t at = table_guess(&s->node_index, path->hashes[i]);
+
+		__builtin_prefetch(&s->nodes[at]);
+		__builtin_prefetch(
+		    &s->nodes[min_u64(at + NODES_PER_LINE, s->nnodes)]);
+		__builtin_prefetch(&s->first_entry[at]);
+	}
 }
 
 /* Inlined, as it runs for every sample. */
 static inline __attribute__((always_inline)) uint32_t
 intern_path(struct stacks *s, struct stack_path *path)
 {
-	const size_t most = s->nnodes + path->depth - path->kept;
 	uint32_t node =
 	    path->kept > 0 ? path->nodes[path->kept - 1] : PROFILE_NONE;
 
-	if (most >= PROFILE_NONE ||
-	    !ARRAY_RESERVE(s->nodes, s->node_capacity, most) ||
-	    !ARRAY_RESERVE(s->first_entry, s->first_entry_capacity, most))
-		return PROFILE_NONE;
-	for (size_t i = path->kept; i < path->depth; i++)
-		if ((node = path->nodes[i] = intern_node(
-			 s, node, path->locations[i])) == PROFILE_NONE)
-			break;
+	hash_and_prefetch(s, path);
+	for (size_t i = path->kept; i < path->depth; i++) {
+		const struct profile_node wanted = { node, path->locations[i] };
+
+		if ((node = find_node(s, wanted, path->hashes[i])) ==
+		    PROFILE_NONE)
+			return add_nodes(s, path, i, wanted.caller);
+		path->nodes[i] = node;
+	}
 	return node;
 }
 

@@ -16,7 +16,9 @@ struct stack_path {
 	size_t depth; /* at least 1 */
 	size_t kept;  /* how many outer locations are as in the last stack */
 	uint32_t locations[STACK_DEPTH_MAX];
-	uint32_t nodes[STACK_DEPTH_MAX]; /* stacks_add() sets these */
+	/* stacks_add() sets these. A hash is of the locations up to there. */
+	uint32_t nodes[STACK_DEPTH_MAX];
+	uint64_t hashes[STACK_DEPTH_MAX];
 };
 
 /* Zeroed, but for `keep_order', it is empty. */

@@ -184,8 +184,8 @@ list_thread(struct threads *t, struct profile_thread thread)
 	return (uint32_t)t->count++;
 }
 
-uint32_t
-threads_find(
+static uint32_t
+list_task(
     struct threads *t, const struct filter *filter, int32_t pid, int32_t tid)
 {
 	struct profile_thread thread = { .pid = pid, .tid = tid };
@@ -221,6 +221,22 @@ threads_find(
 	    task->listed < process->nameless)
 		process->nameless = task->listed;
 	return task->listed;
+}
+
+/* Nearly every sample is of a task that is listed already. */
+uint32_t
+threads_find(
+    struct threads *t, const struct filter *filter, int32_t pid, int32_t tid)
+{
+	const struct profile_task *const process =
+	    task_table_find(&t->tasks, pid);
+	const struct profile_task *const task =
+	    tid < 0 || tid == pid ? process : task_table_find(&t->tasks, tid);
+
+	if (process != NULL && task != NULL &&
+	    task->listed_for == process->stamp)
+		return task->listed;
+	return list_task(t, filter, pid, tid);
 }
 
 void

@@ -48,6 +48,8 @@ plain_length(const char *text, const char *also)
 	size_t plain = 0, length;
 	uint32_t code;
 
+	while (text[plain] >= ' ' && text[plain] <= '~')
+		plain++;
 	while ((length = text_decode(text + plain, &code)) > 0 &&
 	    !needs_escape(code))
 		plain += length;

@@ -10,7 +10,7 @@
 struct label_cache {
 	struct named_stacks *stacks;
 	const struct named_stacks_source *source;
-	uint32_t *by_frame, *by_leaf, *by_thread;
+	uint32_t *by_function, *by_frame, *by_leaf, *by_thread;
 	uint32_t *by_location; /* only for those with one frame */
 	uint32_t *node_of;     /* not labels: our nodes */
 };
@@ -65,6 +65,18 @@ label_function(struct label_cache *c, const struct profile_function *function,
 }
 
 static uint32_t
+label_by_name(struct label_cache *c, uint32_t index)
+{
+	const struct profile_function *function =
+	    &c->source->profile->functions[index];
+
+	if (c->by_function[index] == TABLE_NONE)
+		c->by_function[index] =
+		    label_function(c, function, function->name);
+	return c->by_function[index];
+}
+
+static uint32_t
 label_new_frame(struct label_cache *c, const struct profile_frame *frame)
 {
 	const struct profile_function *function =
@@ -81,7 +93,7 @@ label_new_frame(struct label_cache *c, const struct profile_frame *frame)
 		length = asprintf(&text, "%s (%s:%" PRIu32 ")", function->name,
 		    path_base(frame->file), frame->line);
 	else
-		return label_function(c, function, function->name);
+		return label_by_name(c, frame->function);
 	if (length < 0)
 		return TABLE_NONE;
 	label = label_function(c, function, text);
@@ -281,7 +293,8 @@ named_stacks_add(
     struct named_stacks *stacks, const struct named_stacks_source *source)
 {
 	const struct profile *p = source->profile;
-	const size_t labels = p->nframes + 2 * p->nlocations + p->nthreads;
+	const size_t labels =
+	    p->nframes + p->nfunctions + 2 * p->nlocations + p->nthreads;
 	struct label_cache c = { stacks, source,
 		.by_frame = reallocarray(
 		    NULL, labels + p->nnodes + 1, sizeof(uint32_t)) };
@@ -290,7 +303,8 @@ named_stacks_add(
 	if (c.by_frame == NULL)
 		return failure_no_memory();
 	memset(c.by_frame, 0xff, labels * sizeof(uint32_t));
-	c.by_leaf = c.by_frame + p->nframes;
+	c.by_function = c.by_frame + p->nframes;
+	c.by_leaf = c.by_function + p->nfunctions;
 	c.by_location = c.by_leaf + p->nlocations;
 	c.by_thread = c.by_location + p->nlocations;
 	c.node_of = c.by_thread + p->nthreads;

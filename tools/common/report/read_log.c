@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/util/endpoint.h"
+#include "common/report/huge_heap.h"
 
 int
 read_log_fd(const struct log_reader *reader, const char *name, int fd)
@@ -15,6 +16,7 @@ read_log_fd(const struct log_reader *reader, const char *name, int fd)
 	};
 	int status;
 
+	huge_heap_for_log(fd);
 	if (reader->progress != NULL) {
 		options.progress = progress_advance;
 		options.progress_arg = reader->progress;
