@@ -91,6 +91,15 @@ int pmc_counters_read(struct pmc_counters *set, struct pmc_reading *readings,
 int pmc_counters_read_interval(struct pmc_counters *set,
     struct pmc_reading *readings, size_t n, size_t reading_size);
 
+#define PMC_CORRELATION_INTERVAL 0x1u /* of the last interval, not totals */
+
+/*
+ * How the errors of the last readings of events a and b go together, from -1 to
+ * 1. NaN unless both have bounds and they are in one group that is not split.
+ */
+int pmc_counters_correlation(
+    struct pmc_counters *set, int a, int b, uint32_t flags, double *r);
+
 /* Calls back once for each thread and event, until a call returns nonzero. */
 typedef int pmc_thread_fn(void *arg, int32_t pid, int32_t tid, const char *name,
     int index, const struct pmc_reading *reading);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "pmc/counter/attach.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/correlation.h"
 #include "pmc/counter/instance.h"
 #include "pmc/counter/lock.h"
 #include "pmc/counter/multiplex.h"
@@ -89,7 +90,12 @@ reset(struct pmc_counters *set)
 		counter->total = counter->interval_start =
 		    (struct pmci_raw_count) { 0 };
 		counter->guessed = counter->guessed_at_interval_start = 0;
-		counter->strata = (struct pmci_strata) { 0 };
+		for (enum pmci_extent extent = 0; extent < PMCI_EXTENTS;
+		     extent++) {
+			counter->strata[extent] = (struct pmci_strata) { 0 };
+			pmci_correlation_restart(counter, extent);
+			pmci_correlation_note_read(counter, extent, NULL);
+		}
 	}
 	set->incomplete = NULL;
 	for (const struct pmci_set_attachment *t = set->attachments; t != NULL;

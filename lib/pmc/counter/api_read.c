@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "pmc/counter/correlation.h"
 #include "pmc/counter/counter.h"
 #include "pmc/counter/lock.h"
 #include "pmc/counter/read.h"
@@ -70,6 +71,35 @@ pmc_counters_read_interval(struct pmc_counters *set,
 		return -1;
 	return pmci_set_leave(
 	    set, pmci_read_set(set, readings, n, reading_size, true));
+}
+
+static int
+correlate(
+    const struct pmc_counters *set, int a, int b, uint32_t flags, double *r)
+{
+	if (r == NULL)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "the result pointer is NULL");
+	if ((flags & ~PMC_CORRELATION_INTERVAL) != 0)
+		return pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "unknown flags %#x", flags);
+	if (a < 0 || b < 0 || (size_t)a >= set->ncounters ||
+	    (size_t)b >= set->ncounters)
+		return pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "events %d and %d are not both in a set of %zu", a, b,
+		    set->ncounters);
+	*r = pmci_correlation(&set->counters[a], &set->counters[b],
+	    flags != 0 ? PMCI_EXTENT_INTERVAL : PMCI_EXTENT_TOTAL);
+	return 0;
+}
+
+int
+pmc_counters_correlation(
+    struct pmc_counters *set, int a, int b, uint32_t flags, double *r)
+{
+	if (pmci_set_enter(set) < 0)
+		return -1;
+	return pmci_set_leave(set, correlate(set, a, b, flags, r));
 }
 
 int

@@ -2,8 +2,25 @@
 #ifndef PMCI_COUNTER_COUNTER_STATE_H
 #define PMCI_COUNTER_COUNTER_STATE_H
 
-#include "pmc/counter/estimate.h"
+#include "pmc/counter/strata.h"
 #include "pmc/event/event.h"
+
+/* What a reading covers: all the time, or that since the last interval. */
+enum pmci_extent { PMCI_EXTENT_TOTAL, PMCI_EXTENT_INTERVAL, PMCI_EXTENTS };
+
+/* Of two members of a scheduling group: the products of their strata's steps.
+ */
+struct pmci_step_products {
+	double sum[PMCI_EXTENTS];
+	double
+	    at_read[PMCI_EXTENTS]; /* the sum when the extent was last read */
+};
+
+/* What an extent's last reading rested on. All zero if that had no bounds. */
+struct pmci_last_estimate {
+	uint64_t strata;
+	struct pmci_standard_error error;
+};
 
 /* An event that the caller added, and its totals over all instances. */
 struct pmci_counter {
@@ -24,7 +41,11 @@ struct pmci_counter {
 	struct pmci_raw_count interval_start;
 	/* How much of the raw count stands for lost records or missed time. */
 	uint64_t guessed, guessed_at_interval_start;
-	struct pmci_strata strata;
+	struct pmci_strata strata[PMCI_EXTENTS];
+	struct pmci_last_estimate last_estimate[PMCI_EXTENTS];
+	/* Its scheduling group, and its place in that. NULL if it has none. */
+	const struct pmci_sched_group *sched_group;
+	size_t member;
 };
 
 static inline bool

@@ -1,4 +1,4 @@
-/* From what was seen part of the time to an estimate with its bounds. */
+/* From a count and its two times to a reading. */
 #ifndef PMCI_COUNTER_ESTIMATE_H
 #define PMCI_COUNTER_ESTIMATE_H
 
@@ -9,28 +9,6 @@
 struct pmci_raw_count {
 	uint64_t raw, enabled, running;
 };
-
-/* Sums over strata: stretches of time in each of which an event had a time
- * slice. */
-struct pmci_strata_sums {
-	uint64_t count;
-	double raw, enabled, running;
-	double total;    /* of each stratum's own estimate */
-	double variance; /* of that total */
-};
-
-/* Cuts an event's growing count into strata. Starts zeroed. */
-struct pmci_strata {
-	struct pmci_raw_count seen;   /* at the last call */
-	struct pmci_raw_count closed; /* at the end of the last stratum */
-	/* Of the last stratum: its rate, the change to that, and its weight. */
-	double rate, step, weight;
-	struct pmci_strata_sums whole, interval;
-};
-
-/* Takes the latest totals. Ends a stratum if the event has run and waited. */
-void pmci_strata_add_counts(
-    struct pmci_strata *strata, const struct pmci_raw_count *now);
 
 /* The reading of a count that was running all the time. */
 static inline void
@@ -49,9 +27,6 @@ pmci_exact(const struct pmci_raw_count *counts, struct pmc_reading *reading)
 /* Fills all of a reading. No enabled time means that nothing happened. */
 void pmci_estimate(
     const struct pmci_raw_count *counts, struct pmc_reading *reading);
-/* Gives a scaled reading its interval, if the strata are enough for one. */
-void pmci_estimate_bounds(
-    const struct pmci_strata_sums *sums, struct pmc_reading *reading);
 
 /* Marks a reading that has a value as having missed part of its target. */
 void pmci_reading_incomplete(struct pmc_reading *reading, const char *reason);

@@ -1,20 +1,24 @@
 #include "pmc/counter/multiplex.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/table.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/correlation.h"
 #include "pmc/counter/instance.h"
 #include "pmc/target/target.h"
 
 /*
  * Programs are at their most uneven as they start, so time slices start short.
- * They grow with the target's age, until changing them costs it about 1%.
+ * They grow as the square root of the target's age: 1 ms at one second.
  */
-#define SLICE_MIN_NS (200 * NS_PER_US)
+#define SLICE_MIN_NS (100 * NS_PER_US)
 #define SLICE_MAX_NS (2500 * NS_PER_US)
-enum { AGE_RATIO = 100 };
-/* The longest time slice while the target sleeps, to spare the machine. */
+#define SLICE_SQUARED_BY_AGE_NS 1000.0
+/* While the target sleeps, they grow with its sleep, to spare the machine. */
 #define SLICE_IDLE_NS (25 * NS_PER_MS)
+enum { IDLE_RATIO = 100 };
 
 /* A time slice lasts at least this many times as long as it takes to change. */
 enum { OVERHEAD_RATIO = 10 };
@@ -100,19 +104,34 @@ set_group_enabled(
 	}
 }
 
-static bool
-start_next_slice(struct pmc_counters *set)
+static void
+end_slice(struct pmc_counters *set)
 {
 	struct pmci_plan *plan = &set->plan;
-	const bool last = choose(plan, &set->rotation.cursor);
+	uint32_t on = 0;
 
 	for (size_t i = 0; i < plan->nsched_groups; i++)
-		if (plan->sched_groups[i].on && !plan->sched_groups[i].next)
-			set_group_enabled(set, &plan->sched_groups[i], false);
+		on += plan->sched_groups[i].rotates && plan->sched_groups[i].on;
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		struct pmci_sched_group *sched_group = &plan->sched_groups[i];
+
+		if (!sched_group->rotates || !sched_group->on)
+			continue;
+		sched_group->slices++;
+		sched_group->parts += 1.0 / on;
+		if (!sched_group->next)
+			set_group_enabled(set, sched_group, false);
+	}
+}
+
+static void
+start_slice(struct pmc_counters *set)
+{
+	struct pmci_plan *plan = &set->plan;
+
 	for (size_t i = 0; i < plan->nsched_groups; i++)
 		if (!plan->sched_groups[i].on && plan->sched_groups[i].next)
 			set_group_enabled(set, &plan->sched_groups[i], true);
-	return last;
 }
 
 static uint64_t
@@ -130,7 +149,8 @@ next_slice(struct pmc_counters *set, uint64_t age)
 
 	if (set->opts.slice_us > 0)
 		return set->opts.slice_us * NS_PER_US;
-	mean = min_u64(max_u64(age / AGE_RATIO, SLICE_MIN_NS), SLICE_MAX_NS);
+	mean = (uint64_t)sqrt((double)age * SLICE_SQUARED_BY_AGE_NS);
+	mean = min_u64(max_u64(mean, SLICE_MIN_NS), SLICE_MAX_NS);
 	mean = max_u64(mean, r->overhead * OVERHEAD_RATIO);
 	return mean / 2 + next_random(r) % mean;
 }
@@ -143,18 +163,85 @@ pmci_rotation_begin(struct pmc_counters *set)
 	if (!set->plan.rotates)
 		return;
 	r->cursor = next_random(r) % set->plan.nsched_groups;
-	(void)start_next_slice(set);
+	(void)choose(&set->plan, &r->cursor);
+	start_slice(set);
 	r->slice = next_slice(set, 0);
+}
+
+/*
+ * The share of the target's time in this round that fell between time slices:
+ * what the groups' running times leave over. That is next to none if our thread
+ * shared the target's CPU. It is no more than the changes should have taken:
+ * while we are preempted between two slices, nothing holds the target up.
+ */
+static double
+gap_share(const struct pmc_counters *set)
+{
+	const struct pmci_plan *plan = &set->plan;
+	double left = 1, most = 0;
+
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		const struct pmci_sched_group *group = &plan->sched_groups[i];
+		const struct pmci_counter *leader =
+		    plan->members[group->first_member];
+		const struct pmci_raw_count *seen =
+		    &leader->strata[PMCI_EXTENT_TOTAL].seen;
+		const double enabled =
+		    (double)(leader->total.enabled - seen->enabled);
+
+		if (group->slices == 0)
+			continue;
+		if (enabled <= 0)
+			return 0;
+		left -= group->parts / group->slices *
+		    (double)(leader->total.running - seen->running) / enabled;
+		most = fmin(1, (double)set->rotation.changing / enabled);
+	}
+	return fmax(-most, fmin(left, most));
+}
+
+/* A clock runs on while the target is held up. */
+static bool
+is_clock(const struct pmci_counter *counter)
+{
+	const struct perf_event_attr *attr = &counter->event->parts[0].attr;
+
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	    (attr->config == PERF_COUNT_SW_TASK_CLOCK ||
+		attr->config == PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static void
+end_group_strata(const struct pmci_plan *plan,
+    const struct pmci_sched_group *group, enum pmci_extent extent, double gaps)
+{
+	struct pmci_counter *const *members =
+	    plan->members + group->first_member;
+	bool ended = true;
+
+	for (size_t i = 0; i < group->nmembers; i++)
+		ended &= pmci_strata_add_counts(&members[i]->strata[extent],
+		    &members[i]->total,
+		    group->rotates && !is_clock(members[i]) ? gaps : 0);
+	for (size_t i = 0; ended && i < group->nmembers; i++)
+		pmci_correlation_add(plan, members[i], extent);
 }
 
 void
 pmci_rotation_end_strata(struct pmc_counters *set)
 {
-	for (size_t i = 0; i < set->plan.nmembers; i++) {
-		struct pmci_counter *counter = set->plan.members[i];
+	struct pmci_plan *plan = &set->plan;
+	const double gaps = gap_share(set);
 
-		pmci_strata_add_counts(&counter->strata, &counter->total);
+	for (size_t i = 0; i < plan->nsched_groups; i++) {
+		struct pmci_sched_group *group = &plan->sched_groups[i];
+
+		end_group_strata(plan, group, PMCI_EXTENT_TOTAL, gaps);
+		end_group_strata(plan, group, PMCI_EXTENT_INTERVAL, gaps);
+		group->slices = 0;
+		group->parts = 0;
 	}
+	set->rotation.changing = 0;
 }
 
 void
@@ -197,7 +284,7 @@ pmci_rotation_step(struct pmc_counters *set)
 {
 	struct pmci_rotation *r = &set->rotation;
 	uint64_t began, now;
-	bool last;
+	bool last, collected;
 
 	if (awaits_exec(set)) {
 		now = monotonic_ns();
@@ -209,12 +296,21 @@ pmci_rotation_step(struct pmc_counters *set)
 	if (r->awaited)
 		r->began = began;
 	r->awaited = false;
-	last = start_next_slice(set);
+	last = choose(&set->plan, &r->cursor);
+	end_slice(set);
+	/*
+	 * A read interrupts the target. Within a time slice, it would always be
+	 * the same group's. A failure will come again to the caller's own read.
+	 */
+	collected = last && pmci_collect(set) == 0;
+	start_slice(set);
 	now = monotonic_ns();
 	/* Slowly up and quickly down: we may only have been preempted. */
 	r->overhead = min_u64(now - began, r->overhead * 2 + 10 * NS_PER_US);
+	r->changing += r->overhead;
+	if (collected)
+		pmci_rotation_end_strata(set);
 	if (last) {
-		pmci_rotation_observe(set);
 		if (r->progress != set->plan.members[0]->total.enabled ||
 		    r->busy == 0)
 			r->busy = now;
@@ -223,7 +319,7 @@ pmci_rotation_step(struct pmc_counters *set)
 		if (set->opts.slice_us == 0)
 			r->slice = max_u64(r->slice,
 			    min_u64(
-				(now - r->busy) / AGE_RATIO, SLICE_IDLE_NS));
+				(now - r->busy) / IDLE_RATIO, SLICE_IDLE_NS));
 	}
 	r->due = now + r->slice;
 }

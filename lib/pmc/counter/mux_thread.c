@@ -33,7 +33,7 @@ time_missed(const struct pmc_counters *set)
 
 	for (size_t i = 0; i < set->plan.nmembers; i++) {
 		const struct pmci_raw_count *seen =
-		    &set->plan.members[i]->strata.seen;
+		    &set->plan.members[i]->strata[PMCI_EXTENT_TOTAL].seen;
 
 		missed += seen->enabled - seen->running;
 	}

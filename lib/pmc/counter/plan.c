@@ -248,6 +248,14 @@ add_sched_group(struct pmci_plan *plan, size_t member, size_t n)
 		.mux = is_mux(first),
 		.on = true };
 	plan->has_groups[sched_group->descendants] = true;
+	for (size_t i = 0; i < n; i++) {
+		plan->members[member + i]->sched_group = sched_group;
+		plan->members[member + i]->member = i;
+	}
+	if (sched_group->mux && n > 1 &&
+	    (sched_group->products =
+		    calloc(n * n, sizeof(*sched_group->products))) == NULL)
+		return pmci_no_memory();
 	return add_kernel_groups(plan, sched_group);
 }
 
@@ -445,6 +453,7 @@ lay_out(struct plan_builder *p, struct pmci_counter *counters, size_t n)
 	for (size_t i = 0; i < n; i++) {
 		struct pmci_counter *counter = &counters[i];
 
+		counter->sched_group = NULL;
 		counter->uses_slot = p->limits->slots != UINT32_MAX &&
 		    is_mux(counter) &&
 		    pmci_counter_is(counter, PMCI_POOL_BREAKPOINT);
@@ -479,6 +488,8 @@ pmci_plan_make(struct pmci_plan *plan, struct pmci_counter *counters,
 void
 pmci_plan_free(struct pmci_plan *plan)
 {
+	for (size_t i = 0; i < plan->nsched_groups; i++)
+		free(plan->sched_groups[i].products);
 	free(plan->members);
 	free(plan->kernel_events);
 	free(plan->kernel_groups);

@@ -46,6 +46,11 @@ struct pmci_sched_group {
 	bool by_core_type; /* its kernel groups divide a thread's time */
 	bool rotates;      /* by the library */
 	bool on, next;     /* in this time slice; in the one being chosen */
+	/* Its time slices in this round, and its part of each, summed. */
+	uint32_t slices;
+	double parts;
+	/* For each member, a row with one for each member. */
+	struct pmci_step_products *products;
 };
 
 struct pmci_plan {

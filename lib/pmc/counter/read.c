@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "pmc/counter/bias.h"
 #include "pmc/counter/collect.h"
+#include "pmc/counter/correlation.h"
 #include "pmc/counter/lock.h"
 #include "pmc/kernel/group.h"
 
@@ -116,7 +117,10 @@ static void
 read_counter(const struct pmc_counters *set, struct pmci_counter *counter,
     bool interval, struct pmc_reading *reading)
 {
+	const enum pmci_extent extent =
+	    interval ? PMCI_EXTENT_INTERVAL : PMCI_EXTENT_TOTAL;
 	struct pmci_raw_count counts = counter->total;
+	struct pmci_standard_error error = { 0 };
 	uint64_t guessed = counter->guessed, before = 0;
 
 	if (interval) {
@@ -135,19 +139,21 @@ read_counter(const struct pmc_counters *set, struct pmci_counter *counter,
 	/* What was missed by accident is no random sample. */
 	else if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
 	    !counter->evicted && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0)
-		pmci_estimate_bounds(interval ? &counter->strata.interval :
-						&counter->strata.whole,
-		    reading);
+		error = pmci_strata_estimate(
+		    &counter->strata[extent], &counter->total, reading);
 	if (guessed > 0 && set->gaps != NULL &&
 	    reading->status != PMC_STATUS_EXACT)
 		reading->reason = set->gaps->reason;
 	finish(set, counter, before, reading);
 	if (set->incomplete != NULL)
 		pmci_reading_incomplete(reading, set->incomplete);
+	pmci_correlation_note_read(counter, extent,
+	    (reading->flags & PMC_READING_BOUNDED) != 0 ? &error : NULL);
 	if (interval) {
 		counter->interval_start = counter->total;
 		counter->guessed_at_interval_start = counter->guessed;
-		counter->strata.interval = (struct pmci_strata_sums) { 0 };
+		pmci_strata_restart(&counter->strata[extent], &counter->total);
+		pmci_correlation_restart(counter, extent);
 	}
 }
 

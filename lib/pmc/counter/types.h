@@ -88,6 +88,7 @@ struct pmci_rotation {
 	uint64_t due;      /* when this time slice ends */
 	uint64_t began;    /* when the set started, or its target called exec */
 	uint64_t overhead; /* the time that one rotation takes, smoothed */
+	uint64_t changing; /* the sum of that over this round */
 	uint64_t progress; /* enabled time, when the round began */
 	uint64_t busy;     /* when `progress' last grew */
 	uint64_t random;

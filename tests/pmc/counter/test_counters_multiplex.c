@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/sized_struct.h"
-#include "pmc/counter/estimate.h"
 #include "pmc/counter/sets.h"
+#include "pmc/counter/strata.h"
 
 enum { WATCHED = 7 };
 
@@ -45,13 +45,12 @@ scaling_uses_128_bits(void **state)
 static void
 an_estimate_past_64_bits_is_marked(void **state)
 {
-	const struct pmci_strata_sums sums = {
-		.count = 100, .enabled = 2, .running = 1
-	};
+	const struct pmci_raw_count counts = { 1ULL << 63, 2, 1 };
+	const struct pmci_strata strata = { .count = 100, .closed = counts };
 	struct pmc_reading r;
 
 	assert_pmc(pmc_estimate(1ULL << 63, 2, 1, &r, sizeof(r)));
-	pmci_estimate_bounds(&sums, &r);
+	pmci_strata_estimate(&strata, &counts, &r);
 	assert_int_equal(r.status, PMC_STATUS_SCALED);
 	assert_int_equal(r.flags, PMC_READING_OVERFLOW);
 	assert_int_equal(r.value, UINT64_MAX);
@@ -107,11 +106,11 @@ replay(uint64_t *seed, int rounds, uint64_t *truth)
 		if (i % 4 == 3) {
 			counts.raw += count;
 			counts.running += NS_PER_MS;
-			pmci_strata_add_counts(&strata, &counts);
+			pmci_strata_add_counts(&strata, &counts, 0);
 		}
 	}
 	pmci_estimate(&counts, &reading);
-	pmci_estimate_bounds(&strata.whole, &reading);
+	pmci_strata_estimate(&strata, &counts, &reading);
 	return reading;
 }
 
@@ -135,6 +134,53 @@ bounds_hold_the_truth(void **state)
 	assert_in_range(held, 930, 990);
 	assert_true(widths < 3 * sqrt(squares));
 	assert_int_equal(replay(&seed, 7, &truth).flags, 0);
+}
+
+/*
+ * A rate of 1 a microsecond, then of 9. In the first half, the event's time
+ * slices run late, and take three quarters of each round instead of one.
+ */
+static void
+late_time_slices_weigh_no_more(void **state)
+{
+	struct pmci_strata strata = { 0 };
+	struct pmci_raw_count counts = { 0 };
+	struct pmc_reading r;
+
+	for (int i = 0; i < 200; i++) {
+		const uint64_t us = i < 100 ? 3000 : 1000;
+
+		counts.raw += us * (i < 100 ? 1 : 9);
+		counts.running += us * NS_PER_US;
+		counts.enabled += 4 * NS_PER_MS;
+		pmci_strata_add_counts(&strata, &counts, 0);
+	}
+	pmci_estimate(&counts, &r);
+	assert_int_equal(r.value, 2400000);
+	pmci_strata_estimate(&strata, &counts, &r);
+	assert_in_range(r.value, 3980000, 4020000);
+	assert_in_range(4000000, r.low, r.high);
+}
+
+/* A steady rate, and 4% of the time between time slices. */
+static void
+bounds_reach_both_ends_of_the_gaps(void **state)
+{
+	struct pmci_strata strata = { 0 };
+	struct pmci_raw_count counts = { 0 };
+	struct pmc_reading r;
+
+	for (int i = 0; i < 100; i++) {
+		counts.raw += 2400;
+		counts.running += 240 * NS_PER_US;
+		counts.enabled += NS_PER_MS;
+		pmci_strata_add_counts(&strata, &counts, 0.04);
+	}
+	pmci_estimate(&counts, &r);
+	pmci_strata_estimate(&strata, &counts, &r);
+	assert_int_equal(r.value, 980000);
+	assert_in_range(r.low, 955000, 965000);
+	assert_in_range(r.high, 1000000, 1005000);
 }
 
 static bool
@@ -167,12 +213,64 @@ a_limit_makes_groups_rotate(void **state)
 		assert_int_equal(r[i].status, PMC_STATUS_SCALED);
 		assert_int_equal(r[i].flags, PMC_READING_BOUNDED);
 		assert_int_equal(r[i].running_ns, r[i + 1].running_ns);
-		assert_int_equal(r[i].value,
-		    mul_div_u64(r[i].raw, r[i].enabled_ns, r[i].running_ns));
+		assert_in_range(r[i].value, r[i].low, r[i].high);
 		assert_in_range(r[i].value, r[0].value / 8, r[0].value * 8);
 		shares += r[i].share;
 	}
 	assert_true(shares > 0.3 && shares < 1.1);
+	pmc_counters_release(set);
+}
+
+static double
+correlation(struct pmc_counters *set, int a, int b, uint32_t flags)
+{
+	double r = 2;
+
+	assert_pmc(pmc_counters_correlation(set, a, b, flags, &r));
+	return r;
+}
+
+static void
+errors_in_a_group_are_correlated(void **state)
+{
+	struct pmc_counters *set = new_set(PMC_COUNTERS_BOUNDS, 3);
+	struct pmc_reading r[6];
+	double unused;
+
+	for (int i = 0; i < 2; i++) {
+		assert_pmc(add(set, "page-faults", MUX));
+		assert_pmc(add(set, "minor-faults", MEMBER));
+		assert_pmc(add(set, "alignment-faults", MEMBER));
+	}
+	assert_true(isnan(correlation(set, 0, 1, 0)));
+	assert_pmc(pmc_counters_start(set));
+	while (!all_bounded(set, 0, 2) || !all_bounded(set, 3, 5)) {
+		fault(500);
+		for (volatile int i = 0; i < 300000; i++)
+			continue;
+	}
+	assert_pmc(pmc_counters_stop(set));
+	assert_pmc(pmc_counters_read(set, r, 6, sizeof(*r)));
+	assert_true(correlation(set, 0, 1, 0) > 0.9);
+	assert_true(correlation(set, 0, 1, 0) == correlation(set, 1, 0, 0));
+	assert_true(correlation(set, 4, 4, 0) == 1);
+	/* One never happened; one is in the other group; none was read so. */
+	assert_true(isnan(correlation(set, 0, 2, 0)));
+	assert_true(isnan(correlation(set, 0, 3, 0)));
+	assert_true(isnan(correlation(set, 0, 1, PMC_CORRELATION_INTERVAL)));
+
+	assert_pmc(pmc_counters_read_interval(set, r, 6, sizeof(*r)));
+	assert_true(correlation(set, 3, 4, PMC_CORRELATION_INTERVAL) > 0.9);
+	assert_pmc(pmc_counters_read_interval(set, r, 6, sizeof(*r)));
+	assert_true(isnan(correlation(set, 3, 4, PMC_CORRELATION_INTERVAL)));
+	assert_pmc(pmc_counters_reset(set));
+	assert_true(isnan(correlation(set, 0, 1, 0)));
+
+	assert_fails(pmc_counters_correlation(set, 0, 6, 0, &unused), EINVAL);
+	assert_fails(pmc_counters_correlation(set, -1, 0, 0, &unused), EINVAL);
+	assert_fails(pmc_counters_correlation(set, 0, 1, 2, &unused), EINVAL);
+	assert_fails(pmc_counters_correlation(set, 0, 1, 0, NULL), EINVAL);
+	assert_fails(pmc_counters_correlation(NULL, 0, 1, 0, &unused), EINVAL);
 	pmc_counters_release(set);
 }
 
@@ -358,7 +456,10 @@ main(void)
 		cmocka_unit_test(an_estimate_past_64_bits_is_marked),
 		cmocka_unit_test(a_reading_can_grow),
 		cmocka_unit_test(bounds_hold_the_truth),
+		cmocka_unit_test(late_time_slices_weigh_no_more),
+		cmocka_unit_test(bounds_reach_both_ends_of_the_gaps),
 		cmocka_unit_test(a_limit_makes_groups_rotate),
+		cmocka_unit_test(errors_in_a_group_are_correlated),
 		cmocka_unit_test(an_oversized_group_is_split_or_refused),
 		cmocka_unit_test(a_starved_event_is_not_a_zero),
 		cmocka_unit_test(watchpoints_rotate),
