@@ -22,6 +22,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	for (uint64_t i = 1; i <= 2; i++)
 		if (results_add(&results, 1, &none,
+			&(struct metric_results) { 0 },
 			&(struct run_usage) { i, i << 24, NULL }) < 0)
 			abort();
 	if (saved_result_apply(saved, &results) < 0)

@@ -21,6 +21,7 @@ redirect(const char *path, char moved[PATH_MAX])
 	static const char *const patterns[] = {
 		"/sys/bus/event_source/devices*", "/sys/devices/cpu*",
 		"/sys/devices/system/cpu/cpu*/regs/*",
+		"/sys/devices/system/cpu/smt/active",
 		"/proc/sys/kernel/nmi_watchdog"
 	};
 

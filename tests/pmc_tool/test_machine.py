@@ -8,7 +8,8 @@ from support import Case, model
 
 class Machine(Case):
     def events(self, *args, **options):
-        return [json.loads(line) for line in self.pmc("list", "--json", *args, **options).stdout.splitlines()]
+        lines = map(json.loads, self.pmc("list", "--json", *args, **options).stdout.splitlines())
+        return [line for line in lines if line["type"] == "event"]
 
     def test_each_form_lists_the_same_events(self):
         names = self.pmcstat("-L", user=True).stdout.split()

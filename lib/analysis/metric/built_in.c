@@ -11,7 +11,8 @@
 /* clang-format off */
 static const struct metric_row rows[] = {
 	{ "ipc", "instructions / cpu\\-cycles", "ipc",
-	    "Instructions for each core cycle", .unit = "instructions per cycle" },
+	    "Instructions for each core cycle", .unit = "instructions per cycle",
+	    .rise_is_good = true },
 	{ "cpi", "cpu\\-cycles / instructions", "ipc",
 	    "Core cycles for each instruction", .unit = "cycles per instruction" },
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "analysis/metric/topology.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "base/array.h"
@@ -134,6 +135,27 @@ respelled(const char *name)
 	return name;
 }
 
+/* perf also takes EVENT/terms/, where libpmc wants pmu/EVENT,terms/. */
+static int
+add_event(struct metric_compiler *c, const char *name)
+{
+	const char *const pmu = topology_uncore_pmu(name);
+	const char *const terms = strchr(name, '/');
+	char text[512];
+
+	if (terms != NULL && strcmp(strrchr(name, '/'), "/R") == 0) {
+		(void)snprintf(text, sizeof(text),
+		    "%.200s is a retirement latency, which is sampled and cannot be counted",
+		    name);
+		return set_missing(c, text);
+	}
+	if (pmu != NULL && terms != NULL &&
+	    snprintf(text, sizeof(text), "%s/%.*s,%s", pmu, (int)(terms - name),
+		name, terms + 1) < (int)sizeof(text))
+		name = text;
+	return add_input(c, METRIC_EVENT, respelled(name));
+}
+
 /* In a metric's own formula, its name means the event of that name. */
 static const struct metric_row *
 row_named(const struct metric_source *s, const char *name)
@@ -193,7 +215,9 @@ compile_name(struct metric_source *s, const struct formula_node *node)
 	 */
 	if (kind != METRIC_EVENT || s->row->origin != METRIC_USER ||
 	    s->compiler->machine->is_event == NULL || is_known(s, node->name))
-		return add_input(s->compiler, kind, respelled(node->name));
+		return kind == METRIC_EVENT ?
+		    add_event(s->compiler, node->name) :
+		    add_input(s->compiler, kind, node->name);
 	(void)snprintf(cause, sizeof(cause),
 	    "there is no such event or metric; %s shows them",
 	    front_end->list_events);

@@ -24,6 +24,7 @@ struct metric_row {
 	enum metric_origin origin;
 	bool ungrouped; /* its inputs must not be counted as one group */
 	bool helper;    /* it is only there for other formulas */
+	bool rise_is_good;
 
 	unsigned level;     /* in the top-down tree, from 1; or 0 */
 	const char *parent; /* in that tree */

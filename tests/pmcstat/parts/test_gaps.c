@@ -97,7 +97,9 @@ in_every_output(uint32_t flags, uint64_t value)
 	table_close(&table);
 	assert_int_equal(close(mkstemp(path)), 0);
 	assert_int_equal(prometheus_open(&metrics, path), 0);
-	assert_int_equal(prometheus_write(&metrics, &list, false), 0);
+	assert_int_equal(prometheus_write(&metrics, &list,
+			     &(struct metric_results) { 0 }, false),
+	    0);
 	prometheus_close(&metrics);
 	assert_non_null(in = fopen(path, "r"));
 	for (int c; (c = fgetc(in)) != EOF;)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/metric/imported.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/outfile.h"
 #include "analysis/util/text.h"
@@ -31,24 +32,6 @@ make_lower(char *text)
 {
 	for (; *text != '\0'; text++)
 		*text = (char)tolower((unsigned char)*text);
-}
-
-/* Arm's models refer to the architecture's events, and override some fields. */
-static int
-merge_arch_standard(json_t *event, const json_t *standard)
-{
-	const char *name = pmu_events_text(event, "ArchStdEvent");
-
-	for (size_t i = 0; name[0] != '\0' && i < json_array_size(standard);
-	     i++) {
-		json_t *base = json_array_get(standard, i);
-
-		if (strcasecmp(pmu_events_text(base, "EventName"), name) == 0)
-			return json_object_update_missing(event, base) < 0 ?
-			    failure_no_memory() :
-			    0;
-	}
-	return 0;
 }
 
 static int
@@ -87,8 +70,7 @@ convert(struct event_row *row, const json_t *event)
 }
 
 static int
-build_table(
-    struct event_table *table, const json_t *events, const json_t *standard)
+build_table(struct event_table *table, const json_t *events)
 {
 	table->rows = calloc(json_array_size(events) + 1, sizeof(*table->rows));
 	if (table->rows == NULL)
@@ -96,8 +78,6 @@ build_table(
 	for (size_t i = 0; i < json_array_size(events); i++) {
 		json_t *event = json_array_get(events, i);
 
-		if (merge_arch_standard(event, standard) < 0)
-			return -1;
 		if (convert(&table->rows[table->count], event))
 			table->rows[table->count++].order = i;
 	}
@@ -184,6 +164,37 @@ save_table(FILE *out, const struct event_table *table, const char *model,
 	return 0;
 }
 
+/* A table with none replaces those of an earlier import too. */
+static int
+save_metrics(FILE *out, const json_t *events, const struct pmc_catalog_cpu *cpu)
+{
+	char path[PATH_MAX];
+	struct outfile file;
+	size_t written = 0;
+
+	(void)metric_import_path(path, cpu);
+	if (outfile_open(&file, path) < 0)
+		return -1;
+	(void)fputc('[', file.stream);
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		const json_t *entry = json_array_get(events, i);
+
+		if (!metric_is_entry(entry))
+			continue;
+		(void)fputs(written++ > 0 ? ",\n" : "\n", file.stream);
+		(void)json_dumpf(entry, file.stream, 0);
+	}
+	(void)fputs("\n]\n", file.stream);
+	if (outfile_commit(&file) < 0)
+		return -1;
+	if (written > 0) {
+		(void)fprintf(out, "Imported %zu metrics into ", written);
+		text_put(out, path, NULL);
+		(void)fputc('\n', out);
+	}
+	return 0;
+}
+
 int
 catalog_import(FILE *out, const char *directory)
 {
@@ -206,8 +217,10 @@ catalog_import(FILE *out, const char *directory)
 		(void)failure_no_memory();
 	else if (pmu_events_read(model, events) == 0 &&
 	    (arch[0] == '\0' || pmu_events_read(arch, standard) == 0) &&
-	    build_table(&table, events, standard) == 0)
-		result = save_table(out, &table, model, &cpu);
+	    pmu_events_merge_standard(events, standard) == 0 &&
+	    build_table(&table, events) == 0 &&
+	    save_table(out, &table, model, &cpu) == 0)
+		result = save_metrics(out, events, &cpu);
 	free(table.rows);
 	json_decref(events);
 	json_decref(standard);

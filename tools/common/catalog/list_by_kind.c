@@ -5,10 +5,14 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "common/catalog/catalog.h"
+#include "common/catalog/list_metrics.h"
 #include "common/output/fields.h"
 #include "common/output/grid.h"
 
-enum { NEEDS_PMU = PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR };
+enum {
+	NEEDS_PMU = PMC_CATALOG_GENERIC | PMC_CATALOG_VENDOR,
+	METRICS = 1 << 30 /* a kind that is not libpmc's */
+};
 
 static const struct event_kind {
 	uint32_t bit;
@@ -91,6 +95,10 @@ print_kind(struct kind_listing *listing)
 static uint32_t
 kind_named(const char *text)
 {
+	if (text != NULL &&
+	    (strcmp(text, "metric") == 0 || strcmp(text, "metrics") == 0 ||
+		strcmp(text, "metricgroup") == 0))
+		return METRICS;
 	for (size_t i = 0; text != NULL && i < nitems(kinds); i++)
 		if (strcmp(text, kinds[i].name) == 0 ||
 		    strcmp(text, kinds[i].perf_name) == 0)
@@ -119,6 +127,12 @@ catalog_list_by_kind(FILE *out, const struct catalog_query *query)
 		if (print_kind(&listing) < 0)
 			return -1;
 	}
+	if ((named == 0 || named == METRICS) &&
+	    list_metrics(out,
+		&(struct metric_query) {
+		    listing.text, query->text != NULL, query->json },
+		&listing.shown) < 0)
+		return -1;
 	(void)fflush(out);
 	if (listing.shown == 0 && named != 0)
 		warning("there are no %s events for you here; %s says why",

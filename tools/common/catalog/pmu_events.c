@@ -203,3 +203,31 @@ pmu_events_read(const char *folder, json_t *events)
 	free((void *)entries);
 	return result;
 }
+
+static json_t *
+find_standard(const json_t *standard, const char *name)
+{
+	for (size_t i = 0; name[0] != '\0' && i < json_array_size(standard);
+	     i++) {
+		json_t *base = json_array_get(standard, i);
+
+		if (strcasecmp(pmu_events_text(base, "EventName"), name) == 0 ||
+		    strcasecmp(pmu_events_text(base, "MetricName"), name) == 0)
+			return base;
+	}
+	return NULL;
+}
+
+int
+pmu_events_merge_standard(const json_t *events, const json_t *standard)
+{
+	for (size_t i = 0; i < json_array_size(events); i++) {
+		json_t *event = json_array_get(events, i);
+		json_t *base = find_standard(
+		    standard, pmu_events_text(event, "ArchStdEvent"));
+
+		if (base != NULL && json_object_update_missing(event, base) < 0)
+			return failure_no_memory();
+	}
+	return 0;
+}

@@ -1,10 +1,12 @@
-/* Level 1 of the top-down method: where the pipeline's slots went. */
+/* pmcstat's --topdown: level 1 of the table's tree, from fixed groups. */
 #ifndef TOOLS_CATALOG_TOPDOWN_H
 #define TOOLS_CATALOG_TOPDOWN_H
 
 #include <libpmc/counters.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#include "analysis/metric/topdown.h"
 
 enum { TOPDOWN_INPUTS_MAX = 8 };
 
@@ -22,11 +24,9 @@ struct topdown {
 		char spec[80];
 		/* PMC_EVENT_MEMBER, or for a group leader MUX | NO_SPLIT. */
 		uint32_t flags;
-		/* A share gains weight * count / the leader's count. */
-		double weight[TOPDOWN_SHARES];
 	} inputs[TOPDOWN_INPUTS_MAX];
-	double base[TOPDOWN_SHARES]; /* each share before any input */
-	const char *notice;          /* to show with the shares, or NULL */
+	struct topdown_core core;
+	const char *notice; /* to show with the shares, or NULL */
 };
 
 /* The events to count, in order. On a CPU that lacks them, returns -1 with

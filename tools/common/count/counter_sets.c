@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 
 #include "analysis/util/failure.h"
 #include "base/array.h"
@@ -484,6 +485,58 @@ counting_read_intervals(struct counting *counting)
 {
 	return read_into(
 	    counting, pmc_counters_read_interval, &counting->intervals);
+}
+
+/* Its index in the target's set, or -1. */
+static int
+index_at(const struct count_target *target, const struct count_list *list,
+    const struct count *like)
+{
+	for (size_t i = 0; i < target->count; i++) {
+		const size_t at = target->positions[i];
+
+		if (at != NOWHERE && list->items[at].request == like->request &&
+		    list->items[at].cgroup == like->cgroup)
+			return (int)i;
+	}
+	return -1;
+}
+
+static double
+width_at(
+    const struct count_target *target, const struct count_list *list, int index)
+{
+	const struct count *count =
+	    index >= 0 ? &list->items[target->positions[index]] : NULL;
+
+	return count != NULL && count_has_bounds(count) ?
+	    (double)(count->reading.high - count->reading.low) :
+	    0;
+}
+
+double
+counting_correlation(const struct counting *counting, bool interval,
+    const struct count *a, const struct count *b)
+{
+	const struct count_list *list =
+	    interval ? &counting->intervals : &counting->totals;
+	double both = 0, square_a = 0, square_b = 0;
+
+	for (const struct count_target *p = counting->targets;
+	     p < counting->targets + counting->ntargets; p++) {
+		const int i = index_at(p, list, a), j = index_at(p, list, b);
+		const double x = width_at(p, list, i), y = width_at(p, list, j);
+		double r = 0;
+
+		if (x * y > 0 &&
+		    pmc_counters_correlation(p->set, i, j,
+			interval ? PMC_CORRELATION_INTERVAL : 0, &r) < 0)
+			return NAN;
+		both += r * x * y;
+		square_a += x * x;
+		square_b += y * y;
+	}
+	return square_a * square_b > 0 ? both / sqrt(square_a * square_b) : NAN;
 }
 
 struct thread_visit {

@@ -43,6 +43,12 @@ int counting_check_cpus(struct counting *counting);
 int counting_read_totals(struct counting *counting);
 int counting_read_intervals(struct counting *counting);
 int counting_read_threads(struct counting *counting);
+/*
+ * That of the errors of two events' last totals or intervals, over all their
+ * CPUs; NaN if it is not known. The counts may be sums.
+ */
+double counting_correlation(const struct counting *counting, bool interval,
+    const struct count *a, const struct count *b);
 void counting_close(struct counting *counting);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "analysis/util/failure.h"
 #include "common/count/json_csv.h"
+#include "common/count/metric_print.h"
 #include "common/count/notices.h"
 #include "common/count/summary.h"
 #include "common/count/topdown_print.h"
@@ -31,7 +32,7 @@ display_open(struct display *display, struct counting *counting,
 		request->count.interval_ns != 0);
 	if (request->count.prometheus == NULL)
 		return 0;
-	return prometheus_open(&display->metrics, request->count.prometheus);
+	return prometheus_open(&display->prometheus, request->count.prometheus);
 }
 
 uint64_t
@@ -45,17 +46,32 @@ display_period_ns(const struct display *display)
 						 DEFAULT_PERIOD_NS;
 }
 
+static int
+find_total_metrics(struct display *d, struct moment now)
+{
+	return metrics_of_totals(&d->metrics, d->counting,
+	    d->completeness.accounting, now.measured_ns);
+}
+
+static int
+write_prometheus(struct display *d, struct moment now, bool counting)
+{
+	if (find_total_metrics(d, now) < 0)
+		return -1;
+	return prometheus_write(
+	    &d->prometheus, &d->counting->totals, &d->metrics, counting);
+}
+
 /* A service outlives a full disk: it says so once, and keeps trying. */
 static void
-refresh_metrics(struct display *d, struct moment now)
+refresh_prometheus(struct display *d, struct moment now)
 {
-	const bool was_failing = d->metrics_failing;
+	const bool was_failing = d->prometheus_failing;
 
-	if (d->metrics.path == NULL || d->metrics.once)
+	if (d->prometheus.path == NULL || d->prometheus.once)
 		return;
-	d->metrics_failing = prometheus_write(&d->metrics, &d->counting->totals,
-				 now.measuring) < 0;
-	if (d->metrics_failing && !was_failing)
+	d->prometheus_failing = write_prometheus(d, now, now.measuring) < 0;
+	if (d->prometheus_failing && !was_failing)
 		warning("%s", failure_text());
 }
 
@@ -71,11 +87,11 @@ int
 display_begin(struct display *display, struct moment now)
 {
 	say_notices(display, false);
-	if (display->metrics.path == NULL)
+	if (display->prometheus.path == NULL)
 		return 0;
 	if (counting_read_totals(display->counting) < 0)
 		return -1;
-	refresh_metrics(display, now);
+	refresh_prometheus(display, now);
 	return 0;
 }
 
@@ -111,15 +127,21 @@ print_interval(struct display *d, struct moment now)
 		return -1;
 	completeness_mark_interval(&d->completeness, &c->intervals);
 	d->measured_ns = now.measured_ns;
+	if (metrics_of_intervals(&d->metrics, c, length) < 0)
+		return -1;
 	if (d->request->count.format == COUNTS_SUMMARY) {
 		(void)fprintf(
 		    out, "\nInterval to %.3f s:\n", (double)now.time_ns / 1e9);
-		return print_summary(d, &c->intervals, length);
+		if (print_summary(d, &c->intervals, length) < 0)
+			return -1;
+		return metrics_print(out, d->request, &d->metrics);
 	}
 	apply_cumulative(c);
 	if (d->request->count.format == COUNTS_TABLE)
 		return table_print_row(&d->table, out, &c->intervals);
 	lines_print(&d->fields, "interval", &c->intervals, now.time_ns);
+	lines_print_metrics(
+	    &d->fields, "interval_metric", &d->metrics, now.time_ns);
 	return 0;
 }
 
@@ -131,7 +153,7 @@ display_tick(struct display *display, struct moment now)
 		&display->completeness, &display->counting->totals) < 0 ||
 	    (display->intervals && print_interval(display, now) < 0))
 		return -1;
-	refresh_metrics(display, now);
+	refresh_prometheus(display, now);
 	return output_sync(display->output);
 }
 
@@ -149,10 +171,16 @@ print_totals_for_people(struct display *d, struct moment now)
 	if (d->request->count.topdown &&
 	    topdown_print(out, d->request, &d->sums) < 0)
 		return -1;
+	if (find_total_metrics(d, now) < 0 ||
+	    metrics_print(out, d->request, &d->metrics) < 0)
+		return -1;
 	if (c->threads.count == 0)
 		return 0;
 	(void)fputc('\n', out);
-	return summary_print_threads(out, &c->totals, &c->threads);
+	if (summary_print_threads(out, &c->totals, &c->threads) < 0 ||
+	    metrics_of_threads(&d->metrics, c, now.measured_ns) < 0)
+		return -1;
+	return metrics_print(out, d->request, &d->metrics);
 }
 
 static int
@@ -170,9 +198,15 @@ print_totals(struct display *d, struct moment now)
 	if (d->request->count.format == COUNTS_SUMMARY)
 		return print_totals_for_people(d, now);
 	lines_print(&d->fields, "thread", &c->threads, 0);
+	if (metrics_of_threads(&d->metrics, c, now.measured_ns) < 0)
+		return -1;
+	lines_print_metrics(&d->fields, "thread_metric", &d->metrics, 0);
 	if (d->request->count.topdown)
 		topdown_print_fields(&d->fields, d->request, &d->sums);
 	lines_print(&d->fields, "total", &c->totals, 0);
+	if (find_total_metrics(d, now) < 0)
+		return -1;
+	lines_print_metrics(&d->fields, "metric", &d->metrics, 0);
 	return 0;
 }
 
@@ -217,9 +251,8 @@ display_end(struct display *display, struct moment now)
 	    (display->prints && (display->intervals || table) &&
 		print_interval(display, now) < 0) ||
 	    (display->prints && !table && print_totals(display, now) < 0) ||
-	    (display->metrics.path != NULL &&
-		prometheus_write(
-		    &display->metrics, &display->counting->totals, false) < 0))
+	    (display->prometheus.path != NULL &&
+		write_prometheus(display, now, false) < 0))
 		return -1;
 	say_gaps(display);
 	return output_sync(display->output);
@@ -229,7 +262,8 @@ void
 display_close(struct display *display)
 {
 	table_close(&display->table);
-	prometheus_close(&display->metrics);
+	prometheus_close(&display->prometheus);
 	completeness_free(&display->completeness);
 	count_list_free(&display->sums);
+	metric_results_free(&display->metrics);
 }

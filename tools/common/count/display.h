@@ -17,8 +17,9 @@ struct display {
 	bool intervals; /* and does so at each tick */
 	struct count_table table;
 	struct fields fields;
-	struct prometheus metrics;
-	bool metrics_failing;
+	struct prometheus prometheus;
+	bool prometheus_failing;
+	struct metric_results metrics;
 	struct count_list sums;
 	struct completeness completeness;
 	uint64_t recording_gaps[GAP_CAUSES];

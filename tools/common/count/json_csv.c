@@ -72,6 +72,78 @@ lines_print(struct fields *fields, const char *type,
 			type, &list->items[i], time_ns, NULL });
 }
 
+struct metric_line {
+	const char *type;
+	const struct metric_result *result;
+	uint64_t time_ns;
+};
+
+static void
+put_nothing(struct fields *f, const char *name)
+{
+	field_text(f, name, NULL);
+}
+
+static void
+put_verdicts(struct fields *f, const struct metric_result *r)
+{
+	const struct planned_metric *m = r->plan;
+
+	field_text(f, "pmu", m->row->pmu);
+	field_flag(f, "mixed_scopes", or_absent(r->mixed_scopes), true);
+	field_flag(f, "flagged", or_null(r->flag != FLAG_UNKNOWN),
+	    r->flag == FLAG_RAISED);
+	field_u64(f, "level", or_absent(m->row->level > 0), m->row->level);
+	field_text(f, "parent", m->row->parent);
+	field_flag(f, "bottleneck", or_absent(m->in_tree), r->bottleneck);
+	field_flag(f, "too_close", or_absent(r->bottleneck), r->too_close);
+	field_text(f, "sample", m->sample);
+}
+
+static void
+put_metric(struct fields *f, const void *item)
+{
+	const struct metric_line *line = item;
+	const struct metric_result *r = line->result;
+	const bool thread = r->tid != 0;
+
+	field_text(f, "type", line->type);
+	field_text(f, f->csv ? "event" : "name", r->plan->row->name);
+	field_text(f, "spec", r->plan->spec);
+	put_nothing(f, "group");
+	put_nothing(f, "cpu");
+	field_text(f, "scope", scope_name(r->scope));
+	field_text(f, "status", metric_status_name(r->v.status));
+	put_nothing(f, "raw");
+	field_real(f, "value", FIELD_SET, r->v.value);
+	field_real(f, "low", FIELD_SET, r->v.low);
+	field_real(f, "high", FIELD_SET, r->v.high);
+	put_nothing(f, "enabled_ns");
+	put_nothing(f, "running_ns");
+	field_text(f, "reason", metric_reason(r));
+	put_nothing(f, "scale");
+	field_text(f, "unit", r->plan->row->unit);
+	put_nothing(f, "split");
+	field_u64(f, "time_ns", or_absent(line->time_ns != 0), line->time_ns);
+	field_text(f, "cgroup", r->cgroup);
+	field_u64(f, "pid", or_absent(thread), (uint64_t)r->pid);
+	field_u64(f, "tid", or_absent(thread), (uint64_t)r->tid);
+	field_text(f, "thread", thread ? r->thread : NULL);
+	put_nothing(f, "share");
+	if (!f->csv)
+		put_verdicts(f, r);
+}
+
+void
+lines_print_metrics(struct fields *fields, const char *type,
+    const struct metric_results *results, uint64_t time_ns)
+{
+	for (size_t i = 0; i < results->count; i++)
+		fields_line(fields, put_metric,
+		    &(struct metric_line) {
+			type, &results->items[i], time_ns });
+}
+
 struct gap_line {
 	enum pmc_gap cause;
 	uint64_t size;

@@ -51,6 +51,9 @@ notices_print(const struct run_request *request, const struct output *output,
 			say_notice(counts, &counts->items[i]);
 	if (request->prepared.topdown_plan.notice != NULL)
 		message_note("%s", request->prepared.topdown_plan.notice);
+	if (request->prepared.metrics != NULL &&
+	    request->prepared.metrics->notice != NULL)
+		message_note("%s", request->prepared.metrics->notice);
 	if (request->prepared.lacks_hardware)
 		message_note("no hardware counters here, so no cycles or "
 			     "instructions; see %s",

@@ -1,6 +1,7 @@
 #include "common/count/prometheus.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -152,6 +153,61 @@ put_family(const struct exposition *w, const char *name, const char *type,
 }
 
 static void
+begin_derived(
+    struct exposition *w, const char *family, const struct metric_result *r)
+{
+	const struct metric_row *row = r->plan->row;
+
+	begin_series(w, family);
+	put_label(w, ",metric", row->name);
+	put_label(w, ",scope", scope_name(r->scope));
+	if (row->origin == METRIC_IMPORTED)
+		put_label(w, ",imported", "true");
+	if (row->pmu != NULL)
+		put_label(w, ",pmu", row->pmu);
+	if (r->cgroup != NULL)
+		put_label(w, ",cgroup", r->cgroup);
+	if (row->unit != NULL)
+		put_label(w, ",unit", row->unit);
+}
+
+/* The metrics of -M. One with no value has only its status. */
+static void
+put_derived(struct exposition *w, const struct metric_results *metrics)
+{
+	static const char *const gauges[][2] = {
+		{ "pmc_metric",
+		    "A metric, over the time since counting started." },
+		{ "pmc_metric_lower_bound", "Low end of its 95% interval." },
+		{ "pmc_metric_upper_bound", "High end of its 95% interval." }
+	};
+	const struct metric_result *const end = metrics->items + metrics->count;
+
+	for (size_t g = 0; g < nitems(gauges); g++) {
+		put_family(w, gauges[g][0], "gauge", gauges[g][1]);
+		for (const struct metric_result *r = metrics->items; r < end;
+		     r++) {
+			const double figures[] = { r->v.value, r->v.low,
+				r->v.high };
+
+			if (isnan(figures[g]))
+				continue;
+			begin_derived(w, gauges[g][0], r);
+			(void)fprintf(w->out, "} %.17g\n", figures[g]);
+		}
+	}
+	put_family(w, "pmc_metric_status", "gauge",
+	    "1 for the status that the metric has, 0 for the others.");
+	for (const struct metric_result *r = metrics->items; r < end; r++) {
+		for (enum metric_status s = 0; s <= METRIC_UNAVAILABLE; s++) {
+			begin_derived(w, "pmc_metric_status", r);
+			put_label(w, ",status", metric_status_name(s));
+			(void)fprintf(w->out, "} %d\n", s == r->v.status);
+		}
+	}
+}
+
+static void
 put_state(struct exposition *w, bool counting)
 {
 	put_family(w, "pmc_counting", "gauge",
@@ -165,34 +221,35 @@ put_state(struct exposition *w, bool counting)
 }
 
 int
-prometheus_open(struct prometheus *metrics, const char *path)
+prometheus_open(struct prometheus *prometheus, const char *path)
 {
 	struct outfile file;
 
-	*metrics = (struct prometheus) { .once = strcmp(path, "-") == 0 };
-	metrics->path = metrics->once ? "/dev/stdout" : path;
-	if (outfile_open(&file, metrics->path) < 0)
+	*prometheus = (struct prometheus) { .once = strcmp(path, "-") == 0 };
+	prometheus->path = prometheus->once ? "/dev/stdout" : path;
+	if (outfile_open(&file, prometheus->path) < 0)
 		return -1;
 	outfile_discard(&file);
 	return 0;
 }
 
 int
-prometheus_write(
-    struct prometheus *metrics, const struct count_list *totals, bool counting)
+prometheus_write(struct prometheus *prometheus, const struct count_list *totals,
+    const struct metric_results *metrics, bool counting)
 {
-	struct exposition w = { .file = basename(metrics->path) };
+	struct exposition w = { .file = basename(prometheus->path) };
 	struct outfile file;
 
-	if (!ARRAY_RESERVE(metrics->highest, metrics->capacity, totals->count))
+	if (!ARRAY_RESERVE(
+		prometheus->highest, prometheus->capacity, totals->count))
 		return failure_no_memory();
-	while (metrics->count < totals->count)
-		metrics->highest[metrics->count++] = 0;
+	while (prometheus->count < totals->count)
+		prometheus->highest[prometheus->count++] = 0;
 	for (size_t i = 0; i < totals->count; i++)
 		if (count_has_value(&totals->items[i]))
-			metrics->highest[i] = max_u64(metrics->highest[i],
+			prometheus->highest[i] = max_u64(prometheus->highest[i],
 			    totals->items[i].reading.value);
-	if (outfile_open(&file, metrics->path) < 0)
+	if (outfile_open(&file, prometheus->path) < 0)
 		return -1;
 	w.out = file.stream;
 	for (enum series_family m = 0; m < METRICS; m++) {
@@ -200,8 +257,10 @@ prometheus_write(
 		    &w, families[m].name, families[m].type, families[m].help);
 		for (size_t i = 0; i < totals->count; i++)
 			put_metric(
-			    &w, m, &totals->items[i], metrics->highest[i]);
+			    &w, m, &totals->items[i], prometheus->highest[i]);
 	}
+	if (metrics->count > 0)
+		put_derived(&w, metrics);
 	put_state(&w, counting);
 	if (!w.failed)
 		return outfile_commit(&file);
@@ -210,8 +269,8 @@ prometheus_write(
 }
 
 void
-prometheus_close(struct prometheus *metrics)
+prometheus_close(struct prometheus *prometheus)
 {
-	free(metrics->highest);
-	*metrics = (struct prometheus) { 0 };
+	free(prometheus->highest);
+	*prometheus = (struct prometheus) { 0 };
 }

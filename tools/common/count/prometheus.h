@@ -2,7 +2,7 @@
 #ifndef TOOLS_COUNT_PROMETHEUS_H
 #define TOOLS_COUNT_PROMETHEUS_H
 
-#include "common/count/count.h"
+#include "common/count/metric_values.h"
 
 struct prometheus {
 	const char *path;
@@ -12,10 +12,11 @@ struct prometheus {
 };
 
 /* Checks that the file can be written, and leaves it as it is. */
-int prometheus_open(struct prometheus *metrics, const char *path);
+int prometheus_open(struct prometheus *prometheus, const char *path);
 /* Replaces the file in one step. */
-int prometheus_write(
-    struct prometheus *metrics, const struct count_list *totals, bool counting);
-void prometheus_close(struct prometheus *metrics);
+int prometheus_write(struct prometheus *prometheus,
+    const struct count_list *totals, const struct metric_results *metrics,
+    bool counting);
+void prometheus_close(struct prometheus *prometheus);
 
 #endif

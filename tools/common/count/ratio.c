@@ -2,46 +2,23 @@
 
 #include <pmc.h>
 #include <string.h>
-#include <strings.h>
 
+#include "analysis/metric/built_in.h"
+#include "analysis/metric/formula.h"
 #include "base/macros.h"
 
-/* Names, each followed by a blank. */
-struct ratio {
-	const char *above, *below;
-	double factor;
-	const char *words;
-};
+/* The built-in metrics that are shown unasked. Each is one event over another.
+ */
+static const char *const ratios[] = { "ipc", "branch_miss_ratio",
+	"cache_miss_ratio", "l1d_miss_ratio", "llc_miss_ratio",
+	"dtlb_miss_ratio" };
 
-static const struct ratio ratios[] = {
-	{ "instructions inst_retired.any inst_retired.any_p ex_ret_instr inst_retired ",
-	    "cycles cpu-cycles unhalted-cycles cpu_cycles ls_not_halted_cyc "
-	    "cpu_clk_unhalted.thread cpu_clk_unhalted.thread_p ",
-	    1, " instructions per cycle" },
-	{ "branch-misses branch-mispredicts ", "branches branch-instructions ",
-	    100, "% of branches" },
-	{ "cache-misses ", "cache-references ", 100, "% of cache references" },
-	{ "L1-dcache-load-misses ", "L1-dcache-loads ", 100, "% of L1 loads" },
-	{ "LLC-load-misses ", "LLC-loads ", 100, "% of last-level loads" },
-	{ "dTLB-load-misses ", "dTLB-loads ", 100, "% of dTLB loads" },
-};
-
-/* A qualifier such as cmask makes it another event; a scope does not. */
 static bool
-is_one_of(const struct count *count, const char *names)
+is_event(const struct count *count, const char *name)
 {
-	const char *typed = count->request->typed;
-	const size_t length = strcspn(typed, ":,");
-
-	if (count->info.pmc_class == PMC_CLASS_SOFT ||
-	    count->info.pmc_class == PMC_CLASS_TSC ||
-	    strchr(typed, '=') != NULL)
-		return false;
-	for (; *names != '\0'; names += strcspn(names, " ") + 1)
-		if (strncasecmp(names, typed, length) == 0 &&
-		    names[length] == ' ')
-			return true;
-	return false;
+	return count->info.pmc_class != PMC_CLASS_SOFT &&
+	    count->info.pmc_class != PMC_CLASS_TSC &&
+	    metric_event_is(count->request->typed, name);
 }
 
 bool
@@ -62,12 +39,12 @@ ratio_is_sound(const struct count *a, const struct count *b)
 }
 
 static const struct count *
-find_divisor(const struct count_list *list, const struct count *count,
-    const struct ratio *ratio)
+find_divisor(
+    const struct count_list *list, const struct count *count, const char *name)
 {
 	for (const struct count *c = list->items; c < list->items + list->count;
 	     c++)
-		if (c->reading.value > 0 && is_one_of(c, ratio->below) &&
+		if (c->reading.value > 0 && is_event(c, name) &&
 		    ratio_is_sound(count, c))
 			return c;
 	return NULL;
@@ -92,6 +69,28 @@ describe_rate(const struct count *count, uint64_t elapsed_ns)
 	return figure;
 }
 
+/* Empty unless the count is the row's dividend, and its divisor is there. */
+static struct number_text
+describe_ratio(const struct count_list *list, const struct count *count,
+    const struct metric_row *row)
+{
+	const struct count *divisor = NULL;
+	struct number_text figure = { "" };
+	struct formula f;
+
+	if (formula_parse(&f, row->formula, NULL, NULL) == 0 &&
+	    is_event(count, f.nodes[0].name))
+		divisor = find_divisor(list, count, f.nodes[1].name);
+	if (divisor != NULL)
+		(void)snprintf(figure.text, sizeof(figure.text), "%.2f%s%s",
+		    (row->scale != 0 ? row->scale : 1) *
+			(double)count->reading.value /
+			(double)divisor->reading.value,
+		    row->unit[0] == '%' ? "" : " ", row->unit);
+	formula_free(&f);
+	return figure;
+}
+
 struct number_text
 ratio_describe(const struct count_list *list, const struct count *count,
     uint64_t elapsed_ns)
@@ -100,19 +99,11 @@ ratio_describe(const struct count_list *list, const struct count *count,
 
 	if (!count_has_value(count))
 		return figure;
-	for (const struct ratio *r = ratios; r < ratios + nitems(ratios); r++) {
-		const struct count *divisor = is_one_of(count, r->above) ?
-		    find_divisor(list, count, r) :
-		    NULL;
-
-		if (divisor != NULL) {
-			(void)snprintf(figure.text, sizeof(figure.text),
-			    "%.2f%s",
-			    r->factor * (double)count->reading.value /
-				(double)divisor->reading.value,
-			    r->words);
+	for (size_t i = 0; i < nitems(ratios); i++) {
+		figure =
+		    describe_ratio(list, count, metric_built_in(ratios[i]));
+		if (figure.text[0] != '\0')
 			return figure;
-		}
 	}
 	if (elapsed_ns == 0 || count->reading.value == 0)
 		return figure;

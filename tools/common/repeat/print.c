@@ -7,6 +7,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
+#include "common/count/metric_print.h"
 #include "common/output/fields.h"
 #include "common/output/grid.h"
 #include "common/output/message.h"
@@ -124,6 +125,9 @@ put_row(struct fields *out, const void *item)
 	field_text(out, "reason",
 	    row->reason == NULL && out->csv ? row->after->left_out :
 					      row->reason);
+	if (!out->csv)
+		field_flag(out, "metric",
+		    or_absent(row->measured->metric != NULL), true);
 	field_text(out, "command", row->command);
 	field_u64(out, "runs", FIELD_SET, row->runs);
 	field_real(out, "mean", known, row->spread.mean);
@@ -158,6 +162,8 @@ put_longer_row(struct fields *out, const void *item)
 static struct number_text
 rounded(const struct result_row *row, double value, int decimals)
 {
+	if (row->measured->metric != NULL)
+		return metric_amount(value, row->measured->unit);
 	if (strcmp(row->measured->unit, PEAK_MEMORY_UNIT) == 0)
 		return number_amount(value / (1 << 20), "MiB", decimals);
 	return number_amount(value, row->measured->unit, decimals);
@@ -173,9 +179,14 @@ static void
 add_mean(struct result_table *table, const struct result_row *row,
     const struct command_runs *runs, const struct spread *s)
 {
+	/* An input that is too low may move a metric either way. */
+	const bool either_way =
+	    row->measured->metric != NULL && runs->status == COUNT_INCOMPLETE;
+
 	add_cell(table, GRID_RIGHT, "%s%s",
-	    runs->at_most && runs->reason == NULL ? "<" :
-						    status_mark(runs->status),
+	    runs->at_most && runs->reason == NULL ?
+		"<" :
+		status_mark(either_way ? COUNT_SCALED : runs->status),
 	    amount(row, s->mean).text);
 	if (s->mean > 0 && !isnan(s->deviation))
 		add_cell(
@@ -222,8 +233,12 @@ add_change(struct result_table *table, const struct result_row *row)
 			    verdict);
 		if (table->markdown == NULL)
 			grid_colour(&table->grid,
-			    c->verdict == VERDICT_INCREASE ? COLOUR_RED :
-							     COLOUR_GREEN);
+			    (c->verdict == VERDICT_INCREASE) !=
+				    (row->measured->metric != NULL &&
+					row->measured->metric->row
+					    ->rise_is_good) ?
+				COLOUR_RED :
+				COLOUR_GREEN);
 	}
 	if (isnan(c->percent_low))
 		add_cell(table, GRID_LEFT, "%s to %s", amount(row, c->low).text,

@@ -29,6 +29,7 @@ struct repeated_runs {
 	struct saved_result *saved; /* or NULL */
 	struct outfile save;
 	struct count_list sums;
+	struct metric_results metrics;
 	uint64_t gaps[GAP_CAUSES]; /* the largest in any run */
 	off_t
 	    input_offset; /* of standard input, or -1 if it cannot be sought */
@@ -116,7 +117,10 @@ add_run(struct repeated_runs *r, const struct session_parts *parts,
 	if (counting_read_totals(parts->counting) < 0 ||
 	    completeness_check(&completeness, totals) < 0 ||
 	    count_list_sum(totals, &r->sums) < 0 ||
-	    results_add(&r->results, command, &r->sums, &usage) < 0 ||
+	    metrics_of_totals(&r->metrics, parts->counting, parts->accounting,
+		elapsed_ns) < 0 ||
+	    results_add(&r->results, command, &r->sums, &r->metrics, &usage) <
+		0 ||
 	    (first && r->saved != NULL &&
 		saved_result_apply(r->saved, &r->results) < 0))
 		rc = -1;
@@ -315,6 +319,7 @@ repeat(const struct run_request *request)
 		outfile_discard(&r.save);
 	saved_result_free(r.saved);
 	count_list_free(&r.sums);
+	metric_results_free(&r.metrics);
 	results_free(&r.results);
 	command_list_free(&r.commands);
 	cgroups_free(&r.cgroups);

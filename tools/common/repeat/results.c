@@ -1,10 +1,14 @@
 #include "common/repeat/results.h"
 
+#include <math.h>
+
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
 /* The kernel counts resident pages in batches of 32 or more. */
 #define RESIDENT_STEP (128 << 10)
+/* Values of a metric that are closer than this, as a fraction, are alike. */
+#define METRIC_STEP 1e-9
 
 static bool
 describe(
@@ -18,10 +22,27 @@ describe(
 		.group = count->request->group,
 		.scope = count->info.scope,
 		.optional = count->request->flags & PMC_EVENT_OPTIONAL,
+		.for_metric = count->request->for_metric,
 		.by_command =
 		    calloc(ncommands, sizeof(*measured->by_command)) };
 	return measured->event != NULL && measured->label != NULL &&
 	    measured->unit != NULL && measured->by_command != NULL;
+}
+
+/* Keeps the worst status of the runs, with its reason. */
+static int
+add_status(
+    struct command_runs *outcome, enum count_status status, const char *reason)
+{
+	if (status <= outcome->status)
+		return 0;
+	outcome->status = status;
+	free(outcome->reason);
+	outcome->reason = NULL;
+	if (status >= COUNT_INCOMPLETE &&
+	    (outcome->reason = strdup(reason)) == NULL)
+		return failure_no_memory();
+	return 0;
 }
 
 static int
@@ -30,14 +51,8 @@ add_value(struct command_runs *outcome, const struct count *count)
 	const struct pmc_reading *r = &count->reading;
 	struct run_values *s = &outcome->series;
 
-	if (count_status(count) > outcome->status) {
-		outcome->status = count_status(count);
-		free(outcome->reason);
-		outcome->reason = NULL;
-		if (outcome->status >= COUNT_INCOMPLETE &&
-		    (outcome->reason = strdup(count_caveat(count))) == NULL)
-			return failure_no_memory();
-	}
+	if (add_status(outcome, count_status(count), count_caveat(count)) < 0)
+		return -1;
 	if (count->left_out != NULL && outcome->left_out == NULL &&
 	    (outcome->left_out = strdup(count->left_out)) == NULL)
 		return failure_no_memory();
@@ -57,9 +72,74 @@ add_value(struct command_runs *outcome, const struct count *count)
 	return 0;
 }
 
+static int
+add_count(struct results *results, size_t index, size_t command,
+    const struct count *count)
+{
+	struct event_results *measured = &results->events[index];
+
+	if (measured->by_command == NULL) {
+		results->nevents++;
+		if (!describe(measured, count, results->ncommands))
+			return failure_no_memory();
+	}
+	return add_value(&measured->by_command[command], count);
+}
+
+static int
+add_metric_value(struct command_runs *outcome, const struct metric_result *r)
+{
+	static const enum count_status statuses[] = { [METRIC_EXACT] =
+							  COUNT_EXACT,
+		[METRIC_SCALED] = COUNT_SCALED,
+		[METRIC_INCOMPLETE] = COUNT_INCOMPLETE,
+		[METRIC_UNDEFINED] = COUNT_UNAVAILABLE,
+		[METRIC_NOT_COUNTED] = COUNT_NOT_COUNTED,
+		[METRIC_UNAVAILABLE] = COUNT_UNAVAILABLE };
+	const double value = metric_has_value(&r->v) ? r->v.value : 0;
+	struct run_values *s = &outcome->series;
+
+	if (!ARRAY_RESERVE(s->values, outcome->capacity, s->count + 1))
+		return failure_no_memory();
+	s->values[s->count++] = value;
+	s->step = fmax(fabs(value) * METRIC_STEP, 1e-30);
+	/* With no bounds, it may be off by all of itself. */
+	if (r->v.status == METRIC_SCALED)
+		s->error += isnan(r->v.low) ?
+		    statistics_variance(0, 2 * fabs(value)) :
+		    statistics_variance(r->v.low, r->v.high);
+	return add_status(outcome, statuses[r->v.status], r->reason);
+}
+
+static int
+add_metric(struct results *results, size_t index, size_t command,
+    const struct metric_result *r)
+{
+	struct event_results *measured = &results->events[index];
+	const struct metric_row *row = r->plan->row;
+
+	if (measured->by_command == NULL) {
+		results->nevents++;
+		*measured = (struct event_results) { .event = strdup(row->name),
+			.label = strdup(r->plan->label),
+			.unit = strdup(row->unit != NULL ? row->unit : ""),
+			.spec = r->plan->spec,
+			.cgroup = r->cgroup,
+			.metric = r->plan,
+			.scope = r->scope,
+			.by_command = calloc(results->ncommands,
+			    sizeof(*measured->by_command)) };
+	}
+	if (measured->event == NULL || measured->label == NULL ||
+	    measured->unit == NULL || measured->by_command == NULL)
+		return failure_no_memory();
+	return add_metric_value(&measured->by_command[command], r);
+}
+
 int
 results_add(struct results *results, size_t command,
-    const struct count_list *sums, const struct run_usage *usage)
+    const struct count_list *sums, const struct metric_results *metrics,
+    const struct run_usage *usage)
 {
 	static char name[] = ELAPSED_NAME, peak_name[] = PEAK_MEMORY_NAME;
 	static const struct event_request clock = { .typed = name,
@@ -80,28 +160,26 @@ results_add(struct results *results, size_t command,
 			    0,
 			.reason = usage->peak_caveat } },
 	};
+	size_t at = 0;
 
 	if (results->events == NULL &&
-	    (results->events = calloc(sums->count + nitems(own),
-		 sizeof(struct event_results))) == NULL)
+	    (results->events =
+		    calloc(sums->count + metrics->count + nitems(own),
+			sizeof(struct event_results))) == NULL)
 		return failure_no_memory();
-	for (size_t i = 0; i < sums->count + 1 + (usage->peak_bytes != 0);
-	     i++) {
-		const struct count *count =
-		    i < sums->count ? &sums->items[i] : &own[i - sums->count];
-		struct event_results *measured = &results->events[i];
-
-		if (measured->by_command == NULL) {
-			results->nevents++;
-			if (!describe(measured, count, results->ncommands))
-				return failure_no_memory();
-		}
-		if (add_value(&measured->by_command[command], count) < 0)
+	for (size_t i = 0; i < sums->count; i++)
+		if (add_count(results, at++, command, &sums->items[i]) < 0)
 			return -1;
-		if (count->request == &memory)
-			measured->by_command[command].series.step =
-			    RESIDENT_STEP;
-	}
+	for (size_t i = 0; i < metrics->count; i++)
+		if (add_metric(results, at++, command, &metrics->items[i]) < 0)
+			return -1;
+	if (add_count(results, at++, command, &own[0]) < 0)
+		return -1;
+	if (usage->peak_bytes == 0)
+		return 0;
+	if (add_count(results, at, command, &own[1]) < 0)
+		return -1;
+	results->events[at].by_command[command].series.step = RESIDENT_STEP;
 	return 0;
 }
 

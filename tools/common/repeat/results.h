@@ -2,7 +2,7 @@
 #ifndef TOOLS_REPEAT_RESULTS_H
 #define TOOLS_REPEAT_RESULTS_H
 
-#include "common/count/count.h"
+#include "common/count/metric_values.h"
 #include "common/repeat/statistics.h"
 
 /* One command's runs of one event. */
@@ -15,11 +15,13 @@ struct command_runs {
 	bool at_most;   /* some values are the floor of peak memory */
 };
 
-/* An event, the elapsed time or peak memory. */
+/* An event, a metric, the elapsed time or peak memory. */
 struct event_results {
 	char *event, *label, *unit;
 	const char *spec, *cgroup;
-	unsigned group; /* 0 for the elapsed time and peak memory */
+	unsigned group;                      /* 0 for all but an event */
+	const struct planned_metric *metric; /* or NULL */
+	bool for_metric; /* an event that is only an input */
 	uint32_t scope;
 	bool optional; /* the user did not ask for it by name */
 	struct command_runs *by_command; /* one for each command */
@@ -44,7 +46,8 @@ struct run_usage {
 
 /* Adds a run of a command. Every run has the same counts. */
 int results_add(struct results *results, size_t command,
-    const struct count_list *sums, const struct run_usage *usage);
+    const struct count_list *sums, const struct metric_results *metrics,
+    const struct run_usage *usage);
 /*
  * The kernel's peak includes the copy of us that a command is until its exec.
  * Raises the peaks that may be no more than that to one common floor.

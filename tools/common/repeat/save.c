@@ -17,6 +17,8 @@ put_event(struct json *json, const struct event_results *m,
 	json_string(json_key(json, "status"), status_name(runs->status));
 	if (runs->reason != NULL)
 		json_string(json_key(json, "reason"), runs->reason);
+	if (m->metric != NULL)
+		json_bool(json_key(json, "metric"), true);
 	json_real(json_key(json, "step"), runs->series.step);
 	json_real(json_key(json, "error"), runs->series.error);
 	json_open(json_key(json, "values"), '[');

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <libpmc/catalog.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,7 @@ struct saved_event {
 	enum count_status status;
 	double step, error;
 	json_t *values;
+	bool metric; /* so its values may be below 0 */
 };
 
 struct saved_result {
@@ -65,7 +67,8 @@ problem_of_event(struct saved_event *e, const char *status)
 		const json_t *const value = json_array_get(e->values, i);
 
 		if (!json_is_number(value) ||
-		    !is_amount(json_number_value(value)))
+		    !is_amount(e->metric ? fabs(json_number_value(value)) :
+					   json_number_value(value)))
 			return "\"values\" must be numbers from 0 to 2e19, without quotes";
 	}
 	return NULL;
@@ -97,6 +100,7 @@ take_event(struct saved_result *saved, json_t *object)
 		if (same_event(other, e))
 			return refuse(saved, place,
 			    "an earlier event has the same \"spec\"");
+	e->metric = json_is_true(json_object_get(object, "metric"));
 	problem = problem_of_event(e, status);
 	return problem != NULL ? refuse(saved, place, problem) : 0;
 }

@@ -17,6 +17,8 @@ names(const struct threshold *threshold, const char *event)
 int
 threshold_check_names(const struct run_request *request)
 {
+	const struct metric_plan *metrics = request->prepared.metrics;
+
 	for (size_t t = 0; t < request->repeat.nthresholds; t++) {
 		const struct threshold *threshold =
 		    &request->repeat.thresholds[t];
@@ -28,6 +30,8 @@ threshold_check_names(const struct run_request *request)
 		for (size_t i = 0; i < request->events.count; i++)
 			found |=
 			    names(threshold, request->events.items[i].typed);
+		for (size_t i = 0; metrics != NULL && i < metrics->count; i++)
+			found |= names(threshold, metrics->items[i].row->name);
 		if (!found)
 			return failure_set(FAILURE_USAGE,
 			    "%s names \"%.*s\", which is not counted; "
@@ -38,12 +42,22 @@ threshold_check_names(const struct run_request *request)
 	return 0;
 }
 
+/* Whether the user asked for it, and a rise in it is for the worse. */
+static bool
+is_chosen_cost(const struct event_results *measured)
+{
+	if (measured->metric != NULL)
+		return !measured->metric->row->rise_is_good;
+	return measured->group != 0 && !measured->for_metric;
+}
+
 double
 threshold_of(const struct run_request *request, const struct results *results,
     const struct event_results *measured)
 {
 	/* One who names events means those, and not the elapsed time too. */
-	const bool general = measured->group != 0 || request->default_events;
+	const bool general =
+	    is_chosen_cost(measured) || request->default_events;
 	double limit = NAN, own = NAN;
 
 	for (size_t t = 0; t < request->repeat.nthresholds; t++) {
@@ -55,7 +69,9 @@ threshold_of(const struct run_request *request, const struct results *results,
 			measured->by_command[!results->design.paired].status ==
 			    COUNT_UNAVAILABLE))
 			limit = threshold->percent;
-		else if (names(threshold, measured->spec))
+		else if (names(threshold,
+			     measured->metric != NULL ? measured->event :
+							measured->spec))
 			own = threshold->percent;
 	}
 	return isnan(own) ? limit : own;
@@ -118,7 +134,7 @@ decides(const struct run_request *request, const struct event_results *measured,
 		return !isnan(limit);
 	return request->default_events ?
 	    strcmp(measured->spec, ELAPSED_NAME) == 0 :
-	    measured->group != 0;
+	    is_chosen_cost(measured) || measured->metric != NULL;
 }
 
 bool

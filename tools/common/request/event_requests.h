@@ -22,7 +22,8 @@ struct event_request {
 	uint32_t flags; /* PMC_EVENT_*, but for those that role and use imply */
 	bool system;
 	bool cumulative;
-	bool all_cpus; /* none was named; set by prepare_events() */
+	bool for_metric; /* it was added as an input, and not named */
+	bool all_cpus;   /* none was named; set by prepare_events() */
 	uint64_t period, frequency;
 	cpu_set_t cpus; /* empty for all, until prepare_events() */
 };

@@ -24,7 +24,7 @@ request_add_default_events(
 		return event_list_add(&request->events, "cpu-clock", model);
 	if (event_list_add(&request->events, "task-clock", model) < 0)
 		return -1;
-	if (request->count.topdown)
+	if (request->count.topdown || request->metrics.count > 0)
 		return 0;
 	/* Without task-clock nothing works, and its refusal says why. */
 	optional.flags |= PMC_EVENT_OPTIONAL;
@@ -39,5 +39,7 @@ request_free(struct run_request *request)
 	free(request->target.processes.items);
 	free(request->target.cgroups.items);
 	free(request->logs.items);
+	free(request->metrics.items);
+	metric_plan_free(request->prepared.metrics);
 	free(request->repeat.thresholds);
 }

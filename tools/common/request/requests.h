@@ -10,6 +10,7 @@
 #include "common/report/report_request.h"
 #include "common/request/count_request.h"
 #include "common/request/event_requests.h"
+#include "common/request/metric_plan.h"
 
 struct word_list {
 	const char **items;
@@ -51,7 +52,8 @@ struct repeat_request {
 
 struct run_request {
 	struct event_list events;
-	bool default_events; /* the user named none */
+	struct word_list metrics; /* the arguments of -M */
+	bool default_events;      /* the user named none */
 	struct target_request target;
 	struct timing_request timing;
 	struct repeat_request repeat;
@@ -69,6 +71,7 @@ struct run_request {
 		bool lacks_hardware; /* so the default events are software's */
 		struct topdown topdown_plan;
 		size_t topdown_first; /* its inputs are the events from here */
+		struct metric_plan *metrics; /* or NULL */
 	} prepared;
 };
 

@@ -91,6 +91,32 @@ add_topdown(struct run_request *request)
 	return 0;
 }
 
+/* The default event stays only if the metrics need none at all. */
+static int
+add_metrics(struct run_request *request)
+{
+	const struct event_request *first = &request->events.items[0];
+	const struct event_request model = { .system = first->system,
+		.cpus = first->cpus,
+		.flags =
+		    (first->flags & PMC_EVENT_DESCENDANTS) | PMC_EVENT_OPTIONAL,
+		.for_metric = true };
+	const struct metric_wishes wishes = { request->metrics.items,
+		request->metrics.count, &model, request->count.counter_limit,
+		.core_wide = model.system && CPU_COUNT(&model.cpus) == 0 &&
+		    request->target.cgroups.count == 0 };
+
+	if (request->default_events)
+		event_list_free(&request->events);
+	request->default_events = false;
+	request->prepared.metrics = metric_plan_make(&wishes, &request->events);
+	if (request->prepared.metrics == NULL)
+		return -1;
+	if (request->events.count > 0)
+		return 0;
+	return event_list_add(&request->events, "task-clock", &model);
+}
+
 static int
 replace(char **text, char *better)
 {
@@ -145,7 +171,10 @@ prepare_events(struct run_request *request)
 	CPU_ZERO(&online);
 	if (program != NULL && check_stray_event(program) < 0)
 		return -1;
-	if (request->count.topdown) {
+	if (request->metrics.count > 0) {
+		if (add_metrics(request) < 0)
+			return -1;
+	} else if (request->count.topdown) {
 		if (add_topdown(request) < 0)
 			return -1;
 	} else if (request->default_events &&

@@ -94,6 +94,7 @@ static const struct option_row format_rows[] = {
 
 static const struct option_section sections[] = {
 	{ "What to count, and how often:\n", .rows = event_rows },
+	{ .rows = metric_rows },
 	{ .rows = round_rows },
 	{ .rows = repeat_rows },
 	{ "Saved results:\n", .rows = saved_rows },

@@ -66,14 +66,14 @@ run_list_events(struct option_parser *parser)
 
 /* clang-format off */
 static const struct option_row import_rows[] = {
-	{ 0, "import", "DIR", "learn the events of a Linux pmu-events folder",
+	{ 0, "import", "DIR", "learn the events and metrics of Linux's pmu-events",
 	    FIELD_OF(list_options, TEXT, import),
 	    .completion = COMPLETE_DIRECTORY },
 	{ 0 }
 };
 
 static const struct option_section list_sections[] = {
-	{ "A KIND is software, hardware, vendor, driver, tracer or tracepoint.\n"
+	{ "A KIND is software, hardware, vendor, driver, tracer, tracepoint or metric.\n"
 	    "\nOptions:\n", .rows = json_rows },
 	{ .rows = output_rows },
 	{ .rows = import_rows },
@@ -81,12 +81,13 @@ static const struct option_section list_sections[] = {
 
 const struct subcommand subcommand_list = {
 	.name = "list",
-	.summary = "list the events of this machine",
+	.summary = "list the events and metrics of this machine",
 	.usage = "[options] [TEXT|KIND]\n"
 	    "--import DIR",
 	.examples = (const struct example[]) {
 		{ "pmc list", "all that can be counted here" },
 		{ "pmc list fault", "those with this in their names" },
+		{ "pmc list metric", "what -M takes" },
 		{ "pmc list --json software", "one kind, for a script" },
 		{ 0 } },
 	.sections = list_sections,

@@ -28,6 +28,16 @@ set_interval(
 }
 
 static int
+add_topdown(
+    struct option_parser *parser, const struct option_use *use, char *argument)
+{
+	(void)use;
+	(void)argument;
+	return word_list_add(
+	    &((struct run_request *)parser->values)->metrics, "topdown");
+}
+
+static int
 check_separator(
     struct option_parser *parser, const struct option_use *use, char *argument)
 {
@@ -92,7 +102,8 @@ run_stat_system(struct option_parser *parser)
 
 /* clang-format off */
 static const struct option_row counter_rows[] = {
-	TOPDOWN_ROW,
+	{ 0, "topdown", NULL, "where the pipeline's slots went: -M topdown",
+	    .set = add_topdown },
 	COUNTERS_ROW,
 	{ 0 }
 };
@@ -116,6 +127,7 @@ static const struct option_row format_rows[] = {
 
 static const struct option_section sections[] = {
 	{ "What to count, and when:\n", .rows = event_rows },
+	{ .rows = metric_rows },
 	{ .rows = counter_rows },
 	{ .rows = target_rows },
 	{ .rows = start_rows },
@@ -152,6 +164,8 @@ const struct subcommand subcommand_stat = {
 	.examples = (const struct example[]) {
 		{ "pmc stat ./app", "a command and its children" },
 		{ "pmc stat -e task-clock,page-faults ./app", "these events" },
+		{ "pmc stat -M ipc,os ./app", "groups of metrics" },
+		{ "pmc stat -M 'ns=task-clock/faults' ./app", "one of your own" },
 		{ "pmc stat -r 5 ./app", "how much runs differ" },
 		{ "pmc stat -p 1234 -I 200 --duration 0.5", "a running process" },
 		{ "pmc stat --json -o counts.json ./app", "for a script" },

@@ -122,6 +122,12 @@ const struct option_row event_rows[] = {
 	{ 0 }
 };
 
+const struct option_row metric_rows[] = {
+	{ 'M', "metrics", "METRICS", "a metric, a group of them, or 'NAME=FORMULA'",
+	    REQUEST_FIELD(LIST, metrics) },
+	{ 0 }
+};
+
 const struct option_row target_rows[] = {
 	{ 'p', "pid", "PID|PATTERN", "running processes; a command then only sets the time",
 	    .flags = OPTION_REPEATS, .set = add_processes, .modes = MODE_ONE_RUN,

@@ -4,7 +4,8 @@
 
 #include "pmc/options/common_rows.h"
 
-extern const struct option_row event_rows[]; /* -e, --filter */
+extern const struct option_row metric_rows[]; /* -M, for counting */
+extern const struct option_row event_rows[];  /* -e, --filter */
 /* -p, -a, -C, --cgroup, --no-inherit and --duration. */
 extern const struct option_row target_rows[];
 /* The rate of sampling, and its stacks. */
