@@ -12,7 +12,7 @@ else()
   set(top_level OFF)
 endif()
 
-option(PMC_TOOLS "Build pmc, pmcstat and pmccontrol" ${top_level})
+option(PMC_TOOLS "Build pmc, pmcstat, pmccontrol and pmcannotate" ${top_level})
 option(PMC_TESTS "Build the tests, examples and benchmarks" OFF)
 option(PMC_WERROR "Make warnings errors" OFF)
 set(PMC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")

@@ -53,7 +53,7 @@ pmc_install_manual(3 development)
 pmc_install_manual(7 library)
 
 if(PMC_TOOLS)
-  install(TARGETS pmc_command pmcstat pmccontrol COMPONENT tools)
+  install(TARGETS pmc_command pmcstat pmccontrol pmcannotate COMPONENT tools)
   install(FILES $<TARGET_FILE_DIR:pmc_command>/pmcprof TYPE BIN COMPONENT tools)
   pmc_install_manual(1 tools)
   pmc_install_manual(8 tools)

@@ -20,9 +20,11 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
   "${library_package} (= ${PROJECT_VERSION}), libc6-dev")
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers, static library and manual.")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_NAME pmcstat)
-set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS ${library_package})
+set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS "${library_package}, \
+libllvm14 | libllvm15 | libllvm16 | libllvm17 | libllvm18 | libllvm19")
 set(CPACK_DEBIAN_TOOLS_PACKAGE_SUGGESTS libdebuginfod1)
-set(CPACK_DEBIAN_TOOLS_DESCRIPTION "The tools: pmc(1), pmcstat(8) and pmccontrol(8).")
+set(CPACK_DEBIAN_TOOLS_DESCRIPTION
+  "The tools: pmc(1), pmcstat(8), pmcannotate(8) and pmccontrol(8).")
 
 set(CPACK_SOURCE_GENERATOR TXZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME libpmc-${PROJECT_VERSION})

@@ -65,7 +65,7 @@ endforeach()
 get_directory_property(workloads BUILDSYSTEM_TARGETS)
 list(FILTER workloads INCLUDE REGEX "^workload_")
 add_custom_target(tools_and_workloads)
-add_dependencies(tools_and_workloads pmc_command pmcstat pmccontrol test_support
+add_dependencies(tools_and_workloads pmc_command pmcstat pmccontrol pmcannotate test_support
   ${workloads})
 
 # What runs in the emulated guest.

@@ -3,7 +3,7 @@ add_library(pmc_tools STATIC ${sources})
 target_include_directories(pmc_tools PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pmc_tools PUBLIC pmc_analysis PRIVATE pmc_strict)
 
-foreach(tool pmcstat pmccontrol)
+foreach(tool pmcstat pmccontrol pmcannotate)
   pmc_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${tool})
   add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE pmc_tools pmc_strict)

@@ -14,10 +14,10 @@ LIBRARY = ["base"] + [f"pmc/{name}" for name in (
 # The tools reach libpmc through its public headers alone.
 TOOLS = ["base"] + [f"analysis/{name}" for name in (
     "util", "metric", "elf", "dwarf", "cfi", "disasm", "symbols", "machine", "probe", "trace", "tracepoint", "input", "record",
-    "profile", "view", "format")] + [f"common/{name}" for name in (
-    "output", "catalog", "verify", "report", "accounting", "record", "request", "target", "count",
+    "profile", "view", "annotate", "format")] + [f"common/{name}" for name in (
+    "output", "catalog", "verify", "report", "annotate", "accounting", "record", "request", "target", "count",
     "run", "repeat", "options", "tool")]
-FRONT_ENDS = ["pmc", "pmcstat", "pmccontrol"]
+FRONT_ENDS = ["pmc", "pmcstat", "pmccontrol", "pmcannotate"]
 
 FILES = {str(path.relative_to(top)): path.read_text()
          for top in (SOURCE / "lib", SOURCE / "tools") for path in sorted(top.rglob("*.[ch]"))}

@@ -15,6 +15,7 @@ DATA = Path(os.environ.get("PMC_TEST_DATA", SOURCE.parent / "shared/data"))
 PMC = BUILD / "bin/pmc"
 PMCSTAT = BUILD / "bin/pmcstat"
 PMCCONTROL = BUILD / "bin/pmccontrol"
+PMCANNOTATE = BUILD / "bin/pmcannotate"
 ROOT = os.geteuid() == 0
 NOBODY = 65534
 

@@ -16,6 +16,7 @@
 	ROW(subcommand_top) \
 	ROW(subcommand_diff) \
 	ROW(subcommand_view) \
+	ROW(subcommand_annotate) \
 	/* What happened when. */ \
 	ROW(subcommand_waits) \
 	ROW(subcommand_processes) \

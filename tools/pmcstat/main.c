@@ -115,7 +115,7 @@ point_to_pmc(char *const *command)
 {
 	static const char subcommands[] =
 	    "stat stat-system compare record report top diff view samples waits "
-	    "processes info summary filter export list list-events doctor";
+	    "annotate processes info summary filter export list list-events doctor";
 
 	if (failure_kind() == FAILURE_COMMAND &&
 	    failure_last()->command_status == STATUS_NOT_FOUND &&

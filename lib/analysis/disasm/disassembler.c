@@ -9,7 +9,11 @@
 #include "analysis/disasm/llvm.h"
 #include "base/macros.h"
 
-enum { ARM64_INSTRUCTION_BYTES = 4, ARM64_PAGE_BYTES = 4096 };
+enum {
+	ARM64_INSTRUCTION_BYTES = 4,
+	ARM64_PAGE_BYTES = 4096,
+	X86_NOTRACK = 0x3e
+};
 
 #define X86_PREFIXES                                                        \
 	" lock rep repne xacquire xrelease notrack data16 addr32 rex64 cs " \
@@ -128,6 +132,21 @@ can_have_target(const struct instruction *insn)
 	    insn->kind != INSTRUCTION_RETURN;
 }
 
+/* Follows an operand such as 0x10(%rip) with the address that it means. */
+static void
+remark_on_rip(char text[INSTRUCTION_TEXT_MAX], uint64_t next)
+{
+	const char *number = strstr(text, "(%rip)");
+	const size_t used = strlen(text);
+
+	if (number == NULL)
+		return;
+	while (number > text && strchr(" *:", number[-1]) == NULL)
+		number--;
+	(void)snprintf(text + used, INSTRUCTION_TEXT_MAX - used,
+	    "  # 0x%" PRIx64, next + (uint64_t)strtoull(number, NULL, 0));
+}
+
 /* LLVM takes some prefixes, such as lock, for instructions of their own. */
 static bool
 decode_x86(void *decoder, const uint8_t *code, size_t size, uint64_t address,
@@ -150,6 +169,14 @@ decode_x86(void *decoder, const uint8_t *code, size_t size, uint64_t address,
 	insn->kind = x86_kind(mnemonic);
 	insn->has_target = can_have_target(insn) &&
 	    resolve_operand(insn->text, address + insn->size, &insn->target);
+	/* LLVM 14 passes over this prefix of an indirect jump or call. */
+	if (code[0] == X86_NOTRACK && mnemonic == insn->text &&
+	    can_have_target(insn) && !insn->has_target) {
+		(void)snprintf(words, sizeof(words), "notrack %s", insn->text);
+		insn->text[0] = '\0';
+		append_words(insn->text, words, "#");
+	}
+	remark_on_rip(insn->text, address + insn->size);
 	return true;
 }
 

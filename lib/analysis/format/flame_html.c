@@ -1,5 +1,6 @@
 /* The interactive flame graph. page/profile.js describes its data. */
 #include "analysis/format/assets.h"
+#include "analysis/format/flame_code.h"
 #include "analysis/format/flame_data.h"
 #include "analysis/format/flame_svg.h"
 #include "analysis/format/format.h"
@@ -250,7 +251,8 @@ put_profile(
 		!put_threads(json, flame, baseline->profile, true)))
 		return false;
 	json_close(json, ']');
-	if (!put_labels(json, &flame->stacks.labels))
+	if (!put_labels(json, &flame->stacks.labels) ||
+	    !flame_put_code(json_key(json, "code"), report))
 		return false;
 	json_close(json, '}');
 	return true;

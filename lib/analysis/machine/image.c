@@ -30,12 +30,20 @@ image_warn(struct image *image, const char *problem)
 void
 image_warn_of_lines(struct image *image, const char *problem)
 {
+	image->lines_problem =
+	    pmci_strings_intern(&image->context->strings, problem);
 	/* No one can rebuild the vDSO. */
 	if (!image->warned && !image->warned_of_lines &&
 	    image->kind != IMAGE_VDSO)
 		warn_of_lack(image, &image->context->lines_warnings,
 		    "source lines or inlined frames", problem);
 	image->warned_of_lines = true;
+}
+
+const char *
+image_lines_problem(const struct image *image)
+{
+	return image->lines_problem;
 }
 
 bool

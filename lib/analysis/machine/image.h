@@ -56,6 +56,7 @@ struct image {
 	bool warned, warned_of_lines, lines_opened, asked_servers;
 	bool unchecked;      /* its binary may be another build than perf saw */
 	const char *problem; /* why there is no binary */
+	const char *lines_problem;
 	struct binary *binary;
 	uint64_t slide; /* a Linux kernel's addresses less its file's */
 

@@ -74,6 +74,28 @@ try_under(struct image *image, const char *directory, const char *name)
 	    try_file(image, path, true);
 }
 
+/*
+ * With no build id to tell by, the user is believed if the names agree, unless
+ * the file is at the recorded path, where it can be checked as usual.
+ */
+static bool
+try_preferred(struct image *image)
+{
+	const char *path = image->context->options.binary;
+	char real[PATH_MAX];
+	bool found;
+
+	if (path == NULL ||
+	    (image->from.build_id.size == 0 &&
+		(strcmp(basename(path), basename(image->path)) != 0 ||
+		    realpath(path, real) == NULL ||
+		    strcmp(real, image->path) == 0)))
+		return false;
+	found = try_file(image, path, true);
+	image->problem = NULL;
+	return found;
+}
+
 static bool
 try_in_root_of(struct image *image, int32_t pid)
 {
@@ -137,7 +159,8 @@ find_file(struct image *image)
 	const struct machine_options *options = &image->context->options;
 	const bool absolute = image->path[0] == '/';
 
-	if (try_under(image, options->root, image->path) || !absolute)
+	if (try_preferred(image) ||
+	    try_under(image, options->root, image->path) || !absolute)
 		return;
 	if (options->live)
 		(void)try_live(image);
@@ -154,6 +177,8 @@ find_freebsd_module(struct image *image)
 	const char *const name = basename(image->path);
 	char directory[PATH_MAX];
 
+	if (try_preferred(image))
+		return;
 	if (options->kernel_dir != NULL &&
 	    (try_under(image, options->kernel_dir, name) ||
 		(path_format(directory, "%s/%s", root, options->kernel_dir) &&
@@ -178,7 +203,8 @@ find_linux_module(struct image *image, const struct debug_query *query)
 
 	if (image->from.build_id.size == 0)
 		return;
-	if (!try_under(image, options->kernel_dir, name) &&
+	if (!try_preferred(image) &&
+	    !try_under(image, options->kernel_dir, name) &&
 	    !try_under(image, options->root, core ? "boot/vmlinux" : name) &&
 	    (image->binary = debug_file_find(query)) == NULL)
 		find_file(image);
@@ -303,6 +329,14 @@ image_open_code(struct image *image, uint32_t *machine)
 		return "it was overwritten while in use";
 	*machine = b->header.e_machine;
 	return NULL;
+}
+
+const struct stat *
+image_file_status(const struct image *image)
+{
+	return image->binary != NULL && image->binary->copy == NULL ?
+	    &image->binary->status :
+	    NULL;
 }
 
 size_t

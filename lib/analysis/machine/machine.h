@@ -7,11 +7,13 @@
 
 #include <libpmc/record.h>
 #include <stdbool.h>
+#include <sys/stat.h>
 
 struct machine_options {
-	const char *root;        /* prefix for paths (-r), or NULL */
-	const char *kernel_dir;  /* for FreeBSD's bare module names (-k) */
-	bool live;               /* the processes are running here, now */
+	const char *root;       /* prefix for paths (-r), or NULL */
+	const char *kernel_dir; /* for FreeBSD's bare module names (-k) */
+	const char *binary;     /* a file to prefer, for the image that it is */
+	bool live;              /* the processes are running here, now */
 	bool interpreter_frames; /* Python's are not folded away */
 	bool inlines, lines;     /* what image_describe() looks up */
 };
@@ -66,6 +68,8 @@ struct image_info {
 
 void image_get_info(struct image *image, struct image_info *info);
 
+enum { INLINE_DEPTH_MAX = 64 };
+
 /* Strings live as long as the machine. */
 struct source_frame {
 	const char *name; /* demangled */
@@ -83,9 +87,14 @@ struct source_frame {
 size_t image_describe(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max);
 
-/* As image_describe(), with lines and inlined calls whatever the options. */
+/*
+ * As image_describe(), with lines and inlined calls whatever the options. It
+ * does not warn of their lack, which image_lines_problem() tells.
+ */
 size_t image_describe_source(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max);
+/* Why an image's lines were last found lacking, or NULL. */
+const char *image_lines_problem(const struct image *image);
 /* The name of the function that starts at an address, or NULL. */
 const char *image_function_at(struct image *image, uint64_t address);
 
@@ -98,6 +107,8 @@ bool image_find_extent(
  * Returns NULL, or why there is no code to read.
  */
 const char *image_open_code(struct image *image, uint32_t *machine);
+/* Of the file that image_open_code() found; NULL if it is none, as the vDSO. */
+const struct stat *image_file_status(const struct image *image);
 /* Copies code from the image's file; returns how many bytes there were. */
 size_t image_read_code(
     struct image *image, uint64_t address, uint8_t *buffer, size_t size);

@@ -296,10 +296,12 @@ image_describe_source(struct image *image, uint64_t address,
 {
 	struct machine_options *options = &image->context->options;
 	const struct machine_options usual = *options;
+	const bool warned = image->warned_of_lines;
 	size_t count;
 
-	options->inlines = options->lines = true;
+	options->inlines = options->lines = image->warned_of_lines = true;
 	count = image_describe(image, address, frames, max);
+	image->warned_of_lines = warned;
 	*options = usual;
 	return count;
 }

@@ -2,8 +2,6 @@
 
 #include "base/array.h"
 
-enum { INLINE_DEPTH_MAX = 64 };
-
 /*
  * Whether two functions of one name and object are the same. A file may have
  * two static functions of one name; the kernel moves at each boot, and

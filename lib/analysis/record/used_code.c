@@ -13,7 +13,7 @@
 #include "base/array.h"
 #include "base/record.h"
 
-enum { INLINE_DEPTH_MAX = 64, NAMELESS_MAX = sizeof("0x") + 16 };
+enum { NAMELESS_MAX = sizeof("0x") + 16 };
 
 struct used_address {
 	struct image *image;

@@ -4,6 +4,7 @@
 #define ANALYSIS_VIEW_REPORT_H
 
 #include "analysis/util/writer.h"
+#include "analysis/view/code_options.h"
 #include "analysis/view/flat_options.h"
 #include "analysis/view/notes.h"
 
@@ -17,6 +18,7 @@ struct report_options {
 	const char *gmon_dir; /* NULL for no gmon files */
 	bool gmon_wide;
 	struct flat_options flat;
+	struct code_options code; /* of a page */
 };
 
 struct report {

@@ -9,7 +9,7 @@ import page_cases
 from page_cases import contended, threads_and_events
 from page_driver import ROW
 from scripted import LOST, MEMCPY, MS, OFF_CPU, begun, simple
-from support import workload
+from support import SOURCE, need, workload
 from support.keys import DOWN, ENTER, ESCAPE
 
 
@@ -186,6 +186,26 @@ class Chromium(page_cases.PageCases):
         self.assertTrue(any(row.startswith("blocked sleep (") for row in self.table("State", "Thread")))
         self.click("#show-functions")
         self.assertIn("spin_heavy", self.table("Function"))
+
+    def test_lines_and_instructions(self):
+        need("cc")
+        for name in "touches.c", "touch.h":
+            text = (SOURCE / "tests/pmc_tool/subjects" / name).read_text()
+            (self.dir / name).write_text(text.replace("first", "</script><img src=x>"))
+        self.command("cc", "-O1", "-g", "-o", "app", "touches.c")
+        self.pmc("record", "--no-call-graph", "-e", "page-faults:u", "-c", "1", "./app")
+        self.pmc("view", "--source", "-o", "code.html")
+        self.browser.resize(1120, 800)
+        self.browser.open((self.dir / "code.html").as_uri())
+        self.click("#rows tr", "touch_pages")
+        self.click("#details button", "60.0%touches.c:18 *at = 1;")
+        rows = self.script("return $$('#code tr').map(row => [...row.cells].map(cell => cell.textContent.trim()))")
+        self.assertIn(["60.0%", "60.0%", "18", "*at = 1; /* </script><img src=x> */"], rows)
+        self.assertIn(["", "10.0%", "22"], [row[:3] for row in rows])
+        self.assertEqual([row[0] for row in rows if len(row) == 3 and "%" in row[0]], ["60.0%", "30.0%", "10.0%"])
+        self.assertIn("has no skid", self.read("#code"))
+        self.press(ESCAPE)
+        self.assertEqual([self.is_shown("#code"), self.texts(".chip")], [False, ["touch_pages"]])
 
     def functions(self, log):
         lines = map(json.loads, self.pmc("report", "--json", "-i", log).stdout.splitlines())

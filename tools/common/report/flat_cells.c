@@ -72,6 +72,24 @@ flat_percent(double fraction)
 	return number;
 }
 
+struct number_text
+flat_margin(const struct share *share)
+{
+	struct number_text number;
+
+	(void)snprintf(number.text, sizeof(number.text), "\u00b1%.1f",
+	    ceil(1000 * share_margin(share)) / 10);
+	return number;
+}
+
+const char *
+flat_share_colour(double fraction)
+{
+	if (fraction < WARM_SHARE)
+		return NULL;
+	return fraction >= HOT_SHARE ? COLOUR_RED : COLOUR_YELLOW;
+}
+
 void
 flat_add_heading(struct grid *grid, enum grid_align align, const char *title)
 {
@@ -94,13 +112,10 @@ flat_add_share(
 	const struct share share = flat_share(run, tally);
 
 	grid_add(grid, GRID_RIGHT, "%s", flat_percent(share.value).text);
-	if (share.value >= WARM_SHARE)
-		grid_colour(grid,
-		    share.value >= HOT_SHARE ? COLOUR_RED : COLOUR_YELLOW);
-	/* Rounded up, so that a margin never reads as none. */
+	if (flat_share_colour(share.value) != NULL)
+		grid_colour(grid, flat_share_colour(share.value));
 	if (run->sampled)
-		grid_add(grid, GRID_RIGHT, "\u00b1%.1f",
-		    ceil(1000 * share_margin(&share)) / 10);
+		grid_add(grid, GRID_RIGHT, "%s", flat_margin(&share).text);
 	else
 		grid_skip(grid);
 	grid_colour(grid, COLOUR_FAINT);

@@ -16,6 +16,10 @@ struct number_text flat_amount(const struct flat_run *run, double amount);
 struct number_text flat_whole(const struct flat_run *run);
 /* Only nothing reads as 0%, and only the whole as 100%. */
 struct number_text flat_percent(double fraction);
+/* With its sign, and rounded up so that it never reads as none. */
+struct number_text flat_margin(const struct share *share);
+/* NULL for a share that is not even warm. */
+const char *flat_share_colour(double fraction);
 
 void flat_add_heading(
     struct grid *grid, enum grid_align align, const char *title);

@@ -32,11 +32,13 @@ pipeline_builder_options(const struct report_request *request)
 	struct builder_options options = {
 		.machine = { .root = request->root,
 		    .kernel_dir = request->kernel_dir,
+		    .binary = request->binary,
 		    .interpreter_frames = request->interpreter_frames,
 		    .inlines = request->inlines,
 		    .lines = request->lines },
 		.filter = request->filter,
-		.keep_time = request->show != NULL,
+		.keep_time = request->show != NULL && !request->shows_leaves,
+		.leaves_only = request->shows_leaves,
 	};
 
 	for (size_t i = 0; i < request->noutputs; i++) {
@@ -59,6 +61,7 @@ report_options(const struct report_request *request)
 		.lines = request->lines,
 		.gmon_wide = request->gmon_wide,
 		.flat = request->flat,
+		.code = request->code,
 	};
 
 	options.flat.quiet = request->verbosity == 0;

@@ -7,6 +7,7 @@
 
 #include "analysis/format/formats.h"
 #include "analysis/profile/filter.h"
+#include "analysis/view/code_options.h"
 #include "analysis/view/flat_options.h"
 
 /* Prints from a report, to which it may add notes. Fails by failure_set(). */
@@ -29,6 +30,7 @@ struct report_request {
 	const char *baseline;   /* a log to compare with */
 	const char *root;       /* under which the binaries lie */
 	const char *kernel_dir; /* where the kernel and its modules lie */
+	const char *binary;     /* a recorded file, wherever it was then */
 
 	struct profile_filter filter;
 
@@ -40,8 +42,9 @@ struct report_request {
 	bool packets; /* the packets of a trace */
 	report_show_fn *show; /* of the timeline, in place of the others */
 	void *show_arg;
-	FILE *stream;  /* for the dump, top mode, packets and statistics */
-	int verbosity; /* 0 is quiet and 1 usual; more adds detail */
+	bool shows_leaves; /* `show' needs no timeline, and no callers */
+	FILE *stream;      /* for the dump, top mode, packets and statistics */
+	int verbosity;     /* 0 is quiet and 1 usual; more adds detail */
 
 	/* Settings. */
 	unsigned depth; /* of call graphs, the leaf included */
@@ -53,6 +56,7 @@ struct report_request {
 	const char *gmon_dir;
 	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
 	struct flat_options flat;
+	struct code_options code; /* of a page */
 
 	/* Settings of top mode. */
 	const struct top_display *top_display; /* NULL for FreeBSD's */

@@ -240,3 +240,18 @@ value_cpus(const char *option, const char *text, cpu_set_t *cpus)
 	} while (*at != '\0');
 	return 0;
 }
+
+int
+value_share(const char *option, const char *text, double *fraction)
+{
+	double percent = 0;
+
+	if (value_percent(option, text, &percent) < 0)
+		return -1;
+	if (percent > 100)
+		return failure_set(FAILURE_USAGE,
+		    "illegal value \"%s\" for %s; give a percentage from 0 to 100",
+		    text, option);
+	*fraction = percent / 100;
+	return 0;
+}

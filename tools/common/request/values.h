@@ -21,6 +21,8 @@ int value_time_range(const char *text, struct profile_filter *range);
 /* Bytes, with k, M or G for the powers of 1024. */
 int value_size(const char *option, const char *text, uint64_t *bytes);
 int value_percent(const char *option, const char *text, double *percent);
+/* A percentage from 0 to 100, as a fraction. */
+int value_share(const char *option, const char *text, double *fraction);
 /* Numbers and ranges split by commas or blanks. "*" gives the empty set. */
 int value_cpus(const char *option, const char *text, cpu_set_t *cpus);
 

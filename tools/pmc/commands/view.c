@@ -15,6 +15,7 @@
 struct view_options {
 	struct common_options common;
 	const char *path;
+	struct word_list source_maps;
 	char default_path[NAME_MAX + 1];
 };
 
@@ -60,6 +61,35 @@ show_page(const struct run_request *request, const char *name)
 }
 
 static int
+choose_code(struct option_parser *parser, const char *path)
+{
+	const struct report_format *format = report_format_named("flamegraph");
+	struct view_options *options = parser->values;
+	struct run_request *request = &options->common.request;
+	struct code_options *code = &request->report.code;
+	const struct option_rule rules[] = {
+		{ 0, "--source --source-map --no-code",
+		    report_format_writer(format, path) == format->write,
+		    "is for a page; a picture has no code" },
+		{ 0, "--source-map", options_given(parser, "--source") != 0,
+		    "needs --source, without which no source is read" },
+	};
+
+	if (!options_given(parser, "--no-code"))
+		*code = CODE_OPTIONS_USUAL;
+	code->source = options_given(parser, "--source") != 0;
+	return options_check_rules(parser, rules, nitems(rules)) < 0 ?
+	    -1 :
+	    reading_find_source(request, &options->source_maps, code);
+}
+
+static void
+release(void *values)
+{
+	free(((struct view_options *)values)->source_maps.items);
+}
+
+static int
 run(struct option_parser *parser)
 {
 	struct view_options *options = parser->values;
@@ -69,7 +99,8 @@ run(struct option_parser *parser)
 	if (reading_find_inputs(parser) < 0)
 		return -1;
 	path = options->path != NULL ? options->path : name_page(options);
-	if (report_request_add_output(&request->report,
+	if (choose_code(parser, path) < 0 ||
+	    report_request_add_output(&request->report,
 		report_format_named("flamegraph"), path, "-o") < 0 ||
 	    request_check_files(request) < 0 || tool_read_logs(request) < 0)
 		return -1;
@@ -81,6 +112,11 @@ static const struct option_row rows[] = {
 	{ 'o', "output", "FILE", "only write the page; or a picture, to FILE.svg",
 	    FIELD_OF(view_options, TEXT, path), .completion = COMPLETE_FILE },
 	BASELINE_ROW,
+	{ 0, "source", NULL, "put the hot lines' source text in the page",
+	    .type = OPTION_NO_FIELD },
+	SOURCE_MAP_ROW(view_options),
+	{ 0, "no-code", NULL, "put no lines or instructions in the page",
+	    .type = OPTION_NO_FIELD },
 	{ 0 }
 };
 
@@ -96,13 +132,16 @@ const struct subcommand subcommand_view = {
 	.examples = (const struct example[]) {
 		{ "pmc view", "the last recording" },
 		{ "pmc view -o profile.html", "one file, to send to others" },
+		{ "pmc view --source -o code.html", "with the source of hot lines" },
 		{ "pmc view -o flame.svg", "a picture" },
 		{ "pmc view new.data --baseline old.data", "what changed" },
 		{ 0 } },
 	.sections = sections,
 	.nsections = nitems(sections),
+	.exclusive = (const char *const[]) { "--source --no-code", NULL },
 	.hints = (const struct option_hint[]) { READING_HINTS, { 0 } },
 	.values_size = sizeof(struct view_options),
 	.run = run,
+	.release = release,
 };
 /* clang-format on */

@@ -77,16 +77,7 @@ static int
 set_least(
     struct option_parser *parser, const struct option_use *use, char *argument)
 {
-	double percent;
-
-	if (value_percent(use->name, argument, &percent) < 0)
-		return -1;
-	if (percent > 100)
-		return failure_set(FAILURE_USAGE,
-		    "illegal value \"%s\" for %s; give a percentage from 0 to 100",
-		    argument, use->name);
-	options_of(parser)->least = percent / 100;
-	return 0;
+	return value_share(use->name, argument, &options_of(parser)->least);
 }
 
 /* clang-format off */

@@ -1,6 +1,7 @@
 #include "pmc/options/reading.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analysis/util/failure.h"
@@ -88,4 +89,22 @@ reading_prepare(struct option_parser *parser)
 	return reading_find_inputs(parser) < 0 ?
 	    -1 :
 	    request_check_files(parser->values);
+}
+
+int
+reading_find_source(const struct run_request *request,
+    const struct word_list *maps, struct code_options *code)
+{
+	for (size_t i = 0; i < maps->count; i++) {
+		const char *new = strchr(maps->items[i], '=');
+
+		if (new == NULL)
+			return failure_set(FAILURE_USAGE,
+			    "illegal value \"%s\" for --source-map; give OLD=NEW, as in /build/app=.",
+			    maps->items[i]);
+	}
+	code->root = request->report.root;
+	code->source_maps = maps->items;
+	code->nsource_maps = maps->count;
+	return 0;
 }

@@ -24,6 +24,11 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
 	{ "Names:\n", .rows = symbol_rows }, \
 	{ "", .rows = verbosity_rows }
 
+/* For a subcommand's own struct, which has a word_list `source_maps'. */
+#define SOURCE_MAP_ROW(tag) \
+	{ 0, "source-map", "OLD=NEW", "source that was under OLD is under NEW", \
+	    FIELD_OF(tag, LIST, source_maps) }
+
 /* For a table of hints: perf's options that choose samples and names. */
 #define READING_HINTS \
 	{ "-p --pid -c --comms", "use --process PID|NAME" }, \
@@ -40,5 +45,9 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
 int reading_prepare(struct option_parser *parser);
 /* The same, without the check of the files. */
 int reading_find_inputs(struct option_parser *parser);
+/* Checks the arguments of --source-map, and says where source is to be found.
+ */
+int reading_find_source(const struct run_request *request,
+    const struct word_list *maps, struct code_options *code);
 
 #endif

@@ -1,4 +1,5 @@
 /* The panel beside the table: all about the chosen wait or function, or the selection. */
+import { codeSummaries } from "./code.js";
 import { button, byId, element } from "./dom.js";
 import { counted, formatMoment, formatShare, formatTime, withoutArguments } from "./format.js";
 import { Kind, ownerOfTask } from "./profile.js";
@@ -72,12 +73,15 @@ function neighbourSections({ profile, selection, match, measure }, row, actions)
   return [element("div", "columns", ...list("Called by", callers), ...list("Calls", callees))];
 }
 
+/** @param {View} view */
+const codeSections = ({ profile, chosen, series }) => codeSummaries(profile.code, profile.labels[chosen], series.title);
+
 /**
  * The parts of a function's details, from the top. Each gives no elements where
  * it has nothing to say.
  * @type {((view: View, row: FunctionRow, actions: Actions) => HTMLElement[])[]}
  */
-const FUNCTION_SECTIONS = [costSection, neighbourSections];
+const FUNCTION_SECTIONS = [costSection, neighbourSections, codeSections];
 
 /**
  * @param {View} view

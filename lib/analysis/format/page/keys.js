@@ -63,7 +63,7 @@ export function listenToKeys(actions, graph, table, timeline) {
   }
 
   document.onkeydown = event => {
-    if (!event.ctrlKey && !event.metaKey && !event.altKey && !byId("help").hasAttribute("open") &&
+    if (!event.ctrlKey && !event.metaKey && !event.altKey && document.querySelector("dialog[open]") === null &&
         event.target instanceof HTMLElement && takeKey(event, event.target))
       event.preventDefault();
   };

@@ -2,6 +2,7 @@
 import { baseName } from "./format.js";
 import { Timeline } from "./tasks.js";
 import { Numbers, hashText } from "./util.js";
+/** @import { Code } from "./code.js" */
 /** @import { NoiseModel } from "./sampling_error.js" */
 /** @import { Task, TimelineJson } from "./tasks.js" */
 
@@ -28,6 +29,7 @@ import { Numbers, hashText } from "./util.js";
  * @property {Run | null} baseline
  * @property {string[]} warnings
  * @property {TimelineJson | null} timeline
+ * @property {Code | null} code
  * @property {Series[]} series
  * @property {[pid: number, tid: number, ofBaseline: boolean, process: string, name: string][]} threads
  * @property {[text: string, kind: number, object: string | number][]} labels  in alphabetical
@@ -148,6 +150,7 @@ export class Profile {
     this.labels = [];
     for (const [text, kind, object] of json.labels)
       this.labels.push({ text, kind, object: typeof object === "number" ? this.labels[object].object : object });
+    this.code = json.code;
     this.kinds = new Set(this.labels.map(label => label.kind));
     this.labels.push({ text: data.rareLabel, kind: Kind.MARK, object: "" });
     this.root = this.labels.push({ text: "all", kind: Kind.ROOT, object: "" }) - 1;
