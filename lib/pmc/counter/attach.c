@@ -408,20 +408,24 @@ races_with_clone(const struct pmc_counters *set,
 }
 
 /*
- * Then nothing can clone. This is asked before enabling, so that a program that
- * counts itself does not count the asking.
+ * Then no thread can inherit the events meanwhile. This is asked before
+ * enabling, so that a program that counts itself does not count the asking.
  */
 static bool
 is_caller_alone(pid_t pid, bool descendants)
 {
 	struct pmci_task *tasks;
 	size_t ntasks;
+	bool alone = true;
 
 	if ((pid != 0 && pid != getpid()) ||
 	    pmci_tasks_list(pid, descendants, &tasks, &ntasks) < 0)
 		return false;
+	for (size_t i = 0; i < ntasks; i++)
+		alone &= tasks[i].tid == gettid() ||
+		    pmci_thread_is_ours(tasks[i].tid);
 	free(tasks);
-	return ntasks == 1;
+	return alone;
 }
 
 void

@@ -38,10 +38,11 @@ def symbols_of(file):
 def names_for(name, offset, file, leaf):
     """The names that agree with a frame of perf's; None if perf's is no guide.
 
-    perf names few PLT entries and vDSO functions rightly. And it looks up a return
-    address itself, not the call before it, which differs at a function's start.
+    perf names few PLT entries and vDSO functions rightly: _init, which has no size,
+    runs on over the PLT. And it looks up a return address itself, not the call before it,
+    which differs at a function's start.
     """
-    if name == "[unknown]" or name.endswith("@plt") or file == "[vdso]" or (offset == "0" and not leaf):
+    if name in ("[unknown]", "_init") or name.endswith("@plt") or file == "[vdso]" or (offset == "0" and not leaf):
         return None
     names, addresses = symbols_of(file)
     name = name.partition("@")[0]
