@@ -2,6 +2,7 @@
  * usage: accuracy twin|turns|none EVENT EVENT COMMAND...
  *        accuracy steady ROUNDS
  *        accuracy phases MICROSECONDS
+ *        accuracy bursts COUNT
  *        accuracy gaps FILE
  *
  * `twin' runs a command under three sets at once: the two events always on; the
@@ -9,8 +10,8 @@
  * one of the four on at a time. For each of the four it prints the event, the
  * truth, our value, low, high and share, and the value from 4 ms turns.
  *
- * `turns' and `none' print the command's seconds with the library's turns, and
- * with the events simply on. The rest are workloads; `gaps' writes down the
+ * `turns' and `none' run the command with the library's turns, and with the
+ * events simply on. The rest are workloads; `gaps' writes down the
  * share of its time that it lost to brief interruptions.
  */
 #include <err.h>
@@ -40,7 +41,8 @@ static struct pmc_counters *
 start(char **events, pid_t pid, bool turns, uint32_t slice_us)
 {
 	const struct pmc_counters_opts opts = { .size = sizeof(opts),
-		.flags = PMC_COUNTERS_BOUNDS,
+		/* Without bounds, a count is scaled as Linux's tools do. */
+		.flags = slice_us == 0 ? PMC_COUNTERS_BOUNDS : 0,
 		.limit = turns,
 		.slice_us = slice_us };
 	const struct pmc_event_opts event = { .size = sizeof(event),
@@ -87,16 +89,14 @@ spawn(char **command, int *gate)
 	return pid;
 }
 
-static double
+static void
 run(pid_t pid, int gate)
 {
-	const uint64_t began = monotonic_ns();
 	int status;
 
 	close(gate);
 	if (waitpid(pid, &status, 0) < 0 || status != 0)
 		errx(1, "the command failed");
-	return (double)(monotonic_ns() - began) / 1e9;
 }
 
 static void
@@ -106,7 +106,7 @@ compare(char **events, pid_t pid, int gate)
 		start(events, pid, true, 0), start(events, pid, true, 4000) };
 	struct pmc_reading truth[EVENTS], ours[TURNS], plain[TURNS];
 
-	(void)run(pid, gate);
+	run(pid, gate);
 	finish(sets[0], truth, EVENTS);
 	finish(sets[1], ours, TURNS);
 	finish(sets[2], plain, TURNS);
@@ -129,14 +129,36 @@ step(volatile char *page, bool quiet)
 	madvise((void *)page, 1, MADV_DONTNEED);
 }
 
-/* With a phase, it is quiet for three of every four, for a second and a half.
+static char *
+new_page(void)
+{
+	return mmap(NULL, 1, PROT_READ | PROT_WRITE,
+	    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+/* Mostly short bursts and a few long ones, at random, with long quiet between.
  */
+static void
+work_in_bursts(uint64_t count)
+{
+	char *page = new_page();
+
+	srandom((unsigned)getpid());
+	while (count-- > 0) {
+		for (long i = random() % (random() % 8 == 0 ? 600 : 60); i > 0;
+		     i--)
+			step(page, false);
+		for (long i = random() % 1000; i > 0; i--)
+			step(page, true);
+	}
+}
+
+/* With a phase, it is quiet for three of every four, for half a second. */
 static void
 work(uint64_t rounds, uint64_t phase_ns)
 {
-	char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE,
-	    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const uint64_t end = monotonic_ns() + 1500 * NS_PER_MS;
+	char *page = new_page();
+	const uint64_t end = monotonic_ns() + 500 * NS_PER_MS;
 
 	for (uint64_t i = 0; i < rounds; i++)
 		step(page, false);
@@ -176,6 +198,10 @@ main(int argc, char **argv)
 		measure_gaps(argv[2]);
 		return 0;
 	}
+	if (argc == 3 && strcmp(argv[1], "bursts") == 0) {
+		work_in_bursts(strtoull(argv[2], NULL, 10));
+		return 0;
+	}
 	if (argc == 3) {
 		const uint64_t number = strtoull(argv[2], NULL, 10);
 		const bool steady = strcmp(argv[1], "steady") == 0;
@@ -191,7 +217,7 @@ main(int argc, char **argv)
 		return 0;
 	}
 	set = start(argv + 2, pid, strcmp(argv[1], "turns") == 0, 0);
-	printf("%f\n", run(pid, gate));
+	run(pid, gate);
 	pmc_counters_release(set);
 	return 0;
 }

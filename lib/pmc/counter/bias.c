@@ -2,25 +2,24 @@
 
 #include <math.h>
 
+#include "pmc/counter/hit_cost.h"
+
 /* The share of a time slice that hits may take without harm. */
-#define HARMLESS 0.05
+#define HARMLESS 0.025
 /* Loads are alike if the lightest is at least this share of the heaviest. */
 #define ALIKE 0.9
 
-/*
- * Worst-case cost of one hit, in ns: in a VM, a debug exception may exit to the
- * host. Costlier hits come less often, so a low guess would miss the worst
- * bias.
- */
-static double
-hit_ns(const struct pmci_event *event)
+void
+pmci_bias_prepare(const struct pmci_plan *plan)
 {
-	if (event->pool == PMCI_POOL_BREAKPOINT || event->uprobe != NULL)
-		return 15000;
-	if (event->nparts > 0 &&
-	    event->parts[0].attr.type == PERF_TYPE_TRACEPOINT)
-		return 200;
-	return 0;
+	struct pmci_hit_costs costs = { 0 };
+
+	for (size_t i = 0; i < plan->nmembers; i++) {
+		struct pmci_counter *counter = plan->members[i];
+
+		if (counter->sched_group->rotates)
+			counter->hit_ns = pmci_hit_cost(&costs, counter->event);
+	}
 }
 
 static double
@@ -34,8 +33,7 @@ load_of(
 		    plan->members[sched_group->first_member + i];
 
 		if (counter->total.running > 0)
-			load += hit_ns(counter->event) *
-			    (double)counter->total.raw /
+			load += counter->hit_ns * (double)counter->total.raw /
 			    (double)counter->total.running;
 	}
 	return load;

@@ -9,6 +9,8 @@
 
 #include "pmc/counter/plan.h"
 
+/* Measures what hits cost. Call it before any of the plan's events is open. */
+void pmci_bias_prepare(const struct pmci_plan *plan);
 /* Whether the library's multiplexing has changed the target's speed by much. */
 bool pmci_multiplex_is_biased(const struct pmci_plan *plan);
 

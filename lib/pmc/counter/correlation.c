@@ -76,9 +76,9 @@ pmci_correlation(const struct pmci_counter *a, const struct pmci_counter *b,
 		return NAN;
 	of_steps = products(a, b->member)->at_read[extent] / sqrt(squares);
 	covariance = of_steps * x->error.strata * y->error.strata +
-	    x->error.gaps * y->error.gaps;
+	    x->error.uneven * y->error.uneven + x->error.gaps * y->error.gaps;
 	return fmax(-1,
 	    fmin(1,
-		covariance / hypot(x->error.strata, x->error.gaps) /
-		    hypot(y->error.strata, y->error.gaps)));
+		covariance / pmci_standard_error_total(&x->error) /
+		    pmci_standard_error_total(&y->error)));
 }

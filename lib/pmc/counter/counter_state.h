@@ -34,6 +34,8 @@ struct pmci_counter {
 	bool split;     /* its group's members do not all run together */
 	bool uses_slot; /* a watchpoint that has a slot only while it runs */
 
+	double hit_ns; /* what each event costs the target, if it rotates */
+
 	bool opened;  /* in some instance */
 	bool evicted; /* pinned, and yet it lost its hardware counter */
 	struct pmci_raw_count total;

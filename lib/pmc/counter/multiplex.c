@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/table.h"
+#include "pmc/counter/bias.h"
 #include "pmc/counter/collect.h"
 #include "pmc/counter/correlation.h"
 #include "pmc/counter/instance.h"
@@ -151,7 +152,7 @@ next_slice(struct pmc_counters *set, uint64_t age)
 		return set->opts.slice_us * NS_PER_US;
 	mean = (uint64_t)sqrt((double)age * SLICE_SQUARED_BY_AGE_NS);
 	mean = min_u64(max_u64(mean, SLICE_MIN_NS), SLICE_MAX_NS);
-	mean = max_u64(mean, r->overhead * OVERHEAD_RATIO);
+	mean = max_u64(mean, r->quickest * OVERHEAD_RATIO);
 	return mean / 2 + next_random(r) % mean;
 }
 
@@ -162,6 +163,7 @@ pmci_rotation_begin(struct pmc_counters *set)
 
 	if (!set->plan.rotates)
 		return;
+	pmci_bias_prepare(&set->plan);
 	r->cursor = next_random(r) % set->plan.nsched_groups;
 	(void)choose(&set->plan, &r->cursor);
 	start_slice(set);
@@ -308,6 +310,8 @@ pmci_rotation_step(struct pmc_counters *set)
 	/* Slowly up and quickly down: we may only have been preempted. */
 	r->overhead = min_u64(now - began, r->overhead * 2 + 10 * NS_PER_US);
 	r->changing += r->overhead;
+	if (r->quickest == 0 || r->overhead < r->quickest)
+		r->quickest = r->overhead;
 	if (collected)
 		pmci_rotation_end_strata(set);
 	if (last) {
@@ -316,6 +320,7 @@ pmci_rotation_step(struct pmc_counters *set)
 			r->busy = now;
 		r->progress = set->plan.members[0]->total.enabled;
 		r->slice = next_slice(set, now - r->began);
+		r->quickest = 0;
 		if (set->opts.slice_us == 0)
 			r->slice = max_u64(r->slice,
 			    min_u64(

@@ -13,7 +13,12 @@
 #define SPIKE_SHARE 0.62
 /* Standard errors. Bursts that no time slice saw can only raise the truth. */
 #define BELOW 1.8
-#define ABOVE 2.2
+#define ABOVE 2.1
+/* Where a few bursts make the variance, there may be one more: this much of
+ * one. */
+#define BURST_SHARE 0.45
+/* Of what weighing the strata has changed, this much counts as error. */
+#define UNEVEN_SHARE 0.65
 /* With none seen, fewer than this many were to be expected, at 95%. */
 #define UNSEEN 3.0
 
@@ -75,6 +80,8 @@ pmci_strata_add_counts(struct pmci_strata *strata,
 	    (waited_ns(last) + waited_ns(&stratum)) / 2;
 	strata->variance += STEP_SHARE * step * step +
 	    SPIKE_SHARE * fmax(0, -step * strata->step);
+	strata->squares += step * step;
+	strata->fourth_powers += step * step * step * step;
 	strata->count++;
 	strata->closed = *now;
 	strata->last = stratum;
@@ -107,7 +114,7 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	const struct pmci_raw_count open = between(&strata->closed, now);
 	const double enabled = (double)reading->enabled_ns;
 	struct pmci_standard_error error = { 0 };
-	double value, gaps, both;
+	double value, gaps, total, burst;
 
 	if (reading->status != PMC_STATUS_SCALED ||
 	    (reading->flags & PMC_READING_OVERFLOW) != 0 ||
@@ -117,6 +124,7 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	value = (double)reading->raw + strata->unseen +
 	    rate_of_both(&strata->last, &open) *
 		(waited_ns(&strata->last) / 2 + waited_ns(&open));
+	error.uneven = UNEVEN_SHARE * (value - (double)reading->value);
 	/*
 	 * Between time slices the target is being interrupted, and does
 	 * anything from none to all of its usual work. So half is taken off,
@@ -128,11 +136,15 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	error.strata = sqrt(strata->variance) *
 	    (1 + 2 / (double)strata->count) * enabled /
 	    (enabled - (double)open.enabled);
-	both = hypot(error.strata, error.gaps);
+	total = pmci_standard_error_total(&error);
+	burst = strata->squares > 0 ?
+	    sqrt(strata->fourth_powers / strata->squares) :
+	    0;
 	reading->value = max_u64(saturate(value + 0.5), reading->raw);
-	reading->low = max_u64(saturate(value - BELOW * both), reading->raw);
+	reading->low = max_u64(saturate(value - BELOW * total), reading->raw);
 	reading->high = max_u64(reading->value,
-	    saturate(ceil(value + ABOVE * both + UNSEEN / reading->share)));
+	    saturate(ceil(value + ABOVE * total + BURST_SHARE * burst +
+		UNSEEN / reading->share)));
 	reading->flags |= PMC_READING_BOUNDED;
 	return error;
 }

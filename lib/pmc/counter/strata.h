@@ -6,6 +6,8 @@
 #ifndef PMCI_COUNTER_STRATA_H
 #define PMCI_COUNTER_STRATA_H
 
+#include <math.h>
+
 #include "pmc/counter/estimate.h"
 
 /* Starts zeroed. */
@@ -19,13 +21,23 @@ struct pmci_strata {
 	uint64_t count;
 	/* Events outside the time slices, to the middle of the last stratum. */
 	double unseen, variance;
+	double squares, fourth_powers; /* of the steps */
 	double gap_ns; /* enabled time that fell between two time slices */
 };
 
-/* An estimate's standard error, in two independent parts. */
+/* An estimate's standard error, in independent parts. */
 struct pmci_standard_error {
-	double strata, gaps;
+	double strata; /* from changes of rate */
+	double uneven; /* from time slices that ran late; it has a sign */
+	double gaps;   /* from the time between time slices */
 };
+
+static inline double
+pmci_standard_error_total(const struct pmci_standard_error *error)
+{
+	return sqrt(error->strata * error->strata +
+	    error->uneven * error->uneven + error->gaps * error->gaps);
+}
 
 /*
  * Takes the latest totals, and the share of the time since the last call that

@@ -89,6 +89,7 @@ struct pmci_rotation {
 	uint64_t began;    /* when the set started, or its target called exec */
 	uint64_t overhead; /* the time that one rotation takes, smoothed */
 	uint64_t changing; /* the sum of that over this round */
+	uint64_t quickest; /* the least that one took in it; 0 before any */
 	uint64_t progress; /* enabled time, when the round began */
 	uint64_t busy;     /* when `progress' last grew */
 	uint64_t random;

@@ -180,7 +180,7 @@ bounds_reach_both_ends_of_the_gaps(void **state)
 	pmci_strata_estimate(&strata, &counts, &r);
 	assert_int_equal(r.value, 980000);
 	assert_in_range(r.low, 955000, 965000);
-	assert_in_range(r.high, 1000000, 1005000);
+	assert_in_range(r.high, 1000000, 1010000);
 }
 
 static bool
