@@ -19,6 +19,11 @@
 #define BURST_SHARE 0.45
 /* Of what weighing the strata has changed, this much counts as error. */
 #define UNEVEN_SHARE 0.65
+/*
+ * A target runs faster in a long time slice, being interrupted less. So
+ * weighing the strata lowers even a steady count, by up to about this share.
+ */
+#define INTERFERENCE 0.03
 /* With none seen, fewer than this many were to be expected, at 95%. */
 #define UNSEEN 3.0
 
@@ -107,12 +112,24 @@ saturate(double value)
 	return value >= 0x1p64 ? UINT64_MAX : (uint64_t)value;
 }
 
+/* Keeps as much of a change to a value as interference does not explain. */
+static double
+shrink(double change, double value)
+{
+	const double doubt = INTERFERENCE * value;
+
+	return change == 0 ?
+	    0 :
+	    change * change * change / (change * change + doubt * doubt);
+}
+
 struct pmci_standard_error
 pmci_strata_estimate(const struct pmci_strata *strata,
     const struct pmci_raw_count *now, struct pmc_reading *reading)
 {
 	const struct pmci_raw_count open = between(&strata->closed, now);
 	const double enabled = (double)reading->enabled_ns;
+	const double plain = (double)reading->value;
 	struct pmci_standard_error error = { 0 };
 	double value, gaps, total, burst;
 
@@ -124,7 +141,8 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	value = (double)reading->raw + strata->unseen +
 	    rate_of_both(&strata->last, &open) *
 		(waited_ns(&strata->last) / 2 + waited_ns(&open));
-	error.uneven = UNEVEN_SHARE * (value - (double)reading->value);
+	error.uneven = UNEVEN_SHARE * (value - plain);
+	value = plain + shrink(value - plain, plain);
 	/*
 	 * Between time slices the target is being interrupted, and does
 	 * anything from none to all of its usual work. So half is taken off,
