@@ -32,7 +32,7 @@ REFUSED = {
     "stat --json -x, RUN": "--json and -x cannot be used together",
     "stat -e '' RUN": "pmc list lists the events",
     "export": "name a format",
-    "export -f pprf": "did you mean pprof?",
+    "export -f pprov": "did you mean pprof?",
     "export -f folded --symfs /": "use --root DIR",
     "doctor verify": "use --verify",
     "list a b": '"b" is one argument too many',

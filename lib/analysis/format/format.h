@@ -17,6 +17,7 @@ enum {
 	FORMAT_USES_INLINES = 1 << 2,
 	FORMAT_USES_DEPTH = 1 << 3,
 	FORMAT_USES_BASELINE = 1 << 4,
+	FORMAT_USES_ARGUMENTS = 1 << 5,
 	FORMAT_USES_FRAMES = FORMAT_USES_LINES | FORMAT_USES_INLINES
 };
 
@@ -41,6 +42,8 @@ struct report_format {
 	bool needs_branches; /* profile.branches and ranges */
 	bool binary;         /* not for a terminal */
 	bool gzip;           /* what it writes is compressed on the way out */
+	bool gzip_by_name;   /* the same, but only into a file named *.gz */
+	bool json;           /* so any name that ends in .json suits it */
 	bool prose; /* its readers pass over lines that they do not know */
 	bool shows_notes; /* it prints the report's notes for people to read */
 	/* If set, a file ends with the report's notes, each after this. */

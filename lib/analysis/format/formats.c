@@ -14,7 +14,11 @@
 	ROW(format_gmon)       \
 	ROW(format_folded)     \
 	ROW(format_flamegraph) \
-	ROW(format_pprof)
+	ROW(format_pprof)      \
+	ROW(format_firefox)    \
+	ROW(format_perfetto)   \
+	ROW(format_speedscope) \
+	ROW(format_perf)
 
 #define DECLARE(format) extern const struct report_format format;
 #define ADDRESS(format) &(format),

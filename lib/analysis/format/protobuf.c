@@ -1,14 +1,35 @@
 #include "analysis/format/protobuf.h"
 
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
+enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2 };
 
 void
 message_number(struct message *m, unsigned field, uint64_t value)
 {
-	if (value == 0)
-		return;
+	if (value != 0)
+		message_present(m, field, value);
+}
+
+void
+message_present(struct message *m, unsigned field, uint64_t value)
+{
 	message_varint(m, field << 3 | WIRE_VARINT);
 	message_varint(m, value);
+}
+
+void
+message_fixed64(struct message *m, unsigned field, uint64_t value)
+{
+	message_varint(m, field << 3 | WIRE_FIXED64);
+	if (!message_reserve(m, sizeof(value)))
+		return;
+	for (size_t i = 0; i < sizeof(value); i++)
+		m->data[m->size++] = (uint8_t)(value >> 8 * i);
+}
+
+void
+message_text(struct message *m, unsigned field, const char *text)
+{
+	message_bytes(m, field, text, strlen(text));
 }
 
 void

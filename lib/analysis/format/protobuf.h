@@ -44,6 +44,10 @@ message_varint(struct message *m, uint64_t value)
 
 /* Zero, the default, is left out. */
 void message_number(struct message *m, unsigned field, uint64_t value);
+/* For a field whose reader tells zero from absent. */
+void message_present(struct message *m, unsigned field, uint64_t value);
+void message_fixed64(struct message *m, unsigned field, uint64_t value);
+void message_text(struct message *m, unsigned field, const char *text);
 void message_bytes(
     struct message *m, unsigned field, const void *data, size_t size);
 /* Moves `inner' into a field, and leaves it empty. */

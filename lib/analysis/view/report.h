@@ -17,6 +17,7 @@ struct report_options {
 	bool lines;           /* name each frame with its source line */
 	const char *gmon_dir; /* NULL for no gmon files */
 	bool gmon_wide;
+	bool no_args; /* leave out the processes' arguments */
 	struct flat_options flat;
 	struct code_options code; /* of a page */
 };

@@ -97,6 +97,16 @@ output_flush(FILE *stream)
 	    FAILURE_SYSTEM, "cannot write the output: %s", strerror(errno));
 }
 
+static bool
+is_compressed(const struct report_output *output)
+{
+	const char *suffix = strrchr(output->path, '.');
+
+	return output->format->gzip ||
+	    (output->format->gzip_by_name && suffix != NULL &&
+		strcmp(suffix, ".gz") == 0);
+}
+
 static int
 write_output(const struct report_output *output, struct outfile *file,
     FILE *stream, const struct report *report)
@@ -112,14 +122,14 @@ write_output(const struct report_output *output, struct outfile *file,
 		outfile_open(file, output->path) < 0))
 		return -1;
 	target = to_file ? file->stream : stream;
-	if (format->gzip && (target = gzip_open(target)) == NULL)
+	if (is_compressed(output) && (target = gzip_open(target)) == NULL)
 		return failure_no_memory();
 	writer_start(&out, target);
 	status = report_format_writer(format, output->path)(report, &out);
 	if (to_file && format->note_prefix != NULL)
 		report_put_notes(report, &out, format->note_prefix);
 	(void)writer_flush(&out);
-	if (format->gzip)
+	if (is_compressed(output))
 		(void)fclose(target);
 	if (status < 0)
 		return -1;

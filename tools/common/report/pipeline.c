@@ -60,6 +60,7 @@ report_options(const struct report_request *request)
 		.depth = request->depth != 0 ? request->depth : DEFAULT_DEPTH,
 		.lines = request->lines,
 		.gmon_wide = request->gmon_wide,
+		.no_args = request->no_args,
 		.flat = request->flat,
 		.code = request->code,
 	};

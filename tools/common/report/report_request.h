@@ -55,6 +55,7 @@ struct report_request {
 	bool lines;              /* frames are named with their source lines */
 	const char *gmon_dir;
 	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
+	bool no_args;   /* leave out the processes' arguments */
 	struct flat_options flat;
 	struct code_options code; /* of a page */
 

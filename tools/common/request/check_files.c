@@ -86,7 +86,8 @@ warn_of_extension(
 	char remedy[256] = "";
 
 	if (file->format != NULL &&
-	    report_format_has_extension(file->format, file->path))
+	    (report_format_has_extension(file->format, file->path) ||
+		(file->format->json && has_suffix(file->path, ".json"))))
 		return;
 	if (has_suffix(file->path, ".png") || has_suffix(file->path, ".pdf"))
 		(void)snprintf(remedy, sizeof(remedy),

@@ -111,6 +111,8 @@ check_settings(const struct option_parser *parser)
 		{ 0, "--depth", report_request_uses(report, FORMAT_USES_DEPTH),
 		    why },
 		{ 0, "--wide", report->gmon, why },
+		{ 0, "--no-args",
+		    report_request_uses(report, FORMAT_USES_ARGUMENTS), why },
 	};
 
 	if (options_check_rules(parser, &baseline, 1) < 0)
@@ -152,6 +154,8 @@ static const struct option_row rows[] = {
 	    REQUEST_FIELD(FLAG, report.offsets) },
 	{ 0, "wide", NULL, "use wide gmon buckets",
 	    REQUEST_FIELD(FLAG, report.gmon_wide) },
+	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	    REQUEST_FIELD(FLAG, report.no_args) },
 	{ 0 }
 };
 
@@ -167,6 +171,7 @@ const struct subcommand subcommand_export = {
 	.examples = (const struct example[]) {
 		{ "pmc export --format folded", "a line for each stack" },
 		{ "pmc export --format pprof -o cpu.pb.gz", "for go tool pprof" },
+		{ "pmc export -f firefox -o run.json.gz", "for the Firefox Profiler" },
 		{ "pmc export -f callgrind -o callgrind.out", "for KCachegrind" },
 		{ 0 } },
 	.sections = sections,
