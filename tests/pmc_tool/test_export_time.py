@@ -86,6 +86,16 @@ class Files(ExportCase):
             with self.subTest(log.name):
                 self.assertEqual(summary(self.export("perf", log)), summary(log))
 
+    def test_a_perf_map_of_no_generated_code(self):
+        done = self.pmc("export", "-f", "perf-map", self.log(simple()))
+        self.assertEqual(done.stdout, "")
+        self.assertIn("the perf map is empty", done.stderr)
+
+    def test_pmcstat_keeps_the_abbreviations_that_the_formats_share(self):
+        self.assertIn("--filter needs an argument", self.pmcstat("--fi", status=64).stderr)
+        for word in "--pe=1", "--per=1":
+            self.assertIn("--per-thread takes no argument", self.pmcstat(word, status=64).stderr)
+
     def test_other_programs_logs(self):
         for name in "pmclog/v3-amd64-forwarding.pmclog", "perf/perf.data.ctx_switch_namespaces-4.14":
             for form in SUFFIXES:

@@ -4,10 +4,11 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 
 from pmc_tool.exported import SECRET, STATES, ExportCase, story
 from pmcstat.reports.scripted import MS, Log
-from support import data, viewers
+from support import data, need, viewers
 
 
 class Firefox(ExportCase):
@@ -126,6 +127,22 @@ class Perf(ExportCase):
     def test_weights_and_losses(self):
         self.assertEqual(self.totals(self.export("perf", self.log(story()))),
                          ({"cpu-clock": 40 * MS, "off-cpu": 31 * MS, "page-faults": 207}, 7))
+
+    def test_generated_code(self):
+        need("node")
+        self.pmc("record", "-q", "-o", "log", "node", "-e", "const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2); fib(35)")
+        log = self.dir / "log"
+        path = self.export("perf", log)
+        self.assertIn("perf-map writes", self.said)
+        written = self.pmc("export", "-f", "perf-map", log)
+        place = Path(re.search(r"/tmp/perf-\d+\.map", written.stderr)[0])
+        with place.open("x") as out:
+            self.addCleanup(place.unlink)
+            out.write(written.stdout)
+        theirs = self.perf("script", "-i", path, "-G", "-F", "ip,sym").stdout
+        ours = sum(count for name, count in self.leaves(log, "cpu-clock").items() if re.match(r"JS:.fib", name))
+        self.assertGreater(ours, 0)
+        self.assertEqual(len(re.findall(r"JS:.fib", theirs)), ours)
 
     def test_a_freebsd_log(self):
         path = self.dir / "perf.data"

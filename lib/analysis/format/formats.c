@@ -18,7 +18,8 @@
 	ROW(format_firefox)    \
 	ROW(format_perfetto)   \
 	ROW(format_speedscope) \
-	ROW(format_perf)
+	ROW(format_perf)       \
+	ROW(format_perf_map)
 
 #define DECLARE(format) extern const struct report_format format;
 #define ADDRESS(format) &(format),

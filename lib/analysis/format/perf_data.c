@@ -10,6 +10,7 @@
 #include "analysis/format/perf_records.h"
 #include "analysis/input/perf/format.h"
 #include "analysis/profile/timeline.h"
+#include "analysis/util/front_end.h"
 
 #define PERFILE2 UINT64_C(0x32454c4946524550)
 
@@ -202,9 +203,10 @@ explain_perf(const struct report *report, struct writer *out)
 	put_string(out,
 	    " a perf.data holds no names: perf needs the recorded binaries and kernel\n");
 	for (size_t i = 0; i < p->nobjects; i++)
-		if (strcmp(p->objects[i].path, "[jit]") == 0)
-			put_string(out,
-			    " perf names generated code only while the runtime's /tmp/perf-PID.map is there\n");
+		if (strcmp(p->objects[i].path, PROFILE_JIT_PATH) == 0)
+			put_format(out,
+			    " perf names generated code only from /tmp/perf-PID.map, which %sperf-map writes\n",
+			    front_end->format_prefix);
 	for (size_t i = 0; i < p->nfunctions; i++)
 		if (strcmp(p->functions[i].name, "[off-cpu]") == 0)
 			put_string(out,

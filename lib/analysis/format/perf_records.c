@@ -248,7 +248,7 @@ emit_mapping(struct record_writer *w, const struct profile_mapping *mapping,
 		 */
 		path = "[kernel.kallsyms]_text";
 		offset = w->profile->machine == EM_X86_64 ? mapping->start : 0;
-	} else if (strcmp(path, "[jit]") == 0) {
+	} else if (strcmp(path, PROFILE_JIT_PATH) == 0) {
 		path = "//anon";
 	} else if (object->kernel && path[0] != '/' && path[0] != '[') {
 		/* perf ignores a kernel mapping with any other name. */

@@ -17,8 +17,8 @@ intern_object(struct location_table *t, const struct image_info *info)
 
 	for (size_t i = 0; i < info->build_id_size && i < PMC_BUILD_ID_MAX; i++)
 		(void)snprintf(hex + 2 * i, 3, "%02x", info->build_id[i]);
-	object.path =
-	    pmci_strings_intern(&t->strings, jit ? "[jit]" : info->path);
+	object.path = pmci_strings_intern(
+	    &t->strings, jit ? PROFILE_JIT_PATH : info->path);
 	object.build_id = pmci_strings_intern(&t->strings, hex);
 	if (object.path == NULL || object.build_id == NULL)
 		return PROFILE_NONE;

@@ -12,6 +12,7 @@
 
 #define PROFILE_NONE UINT32_MAX
 #define PROFILE_THREAD_PREFIX "[thread "
+#define PROFILE_JIT_PATH "[jit]" /* the one object of all generated code */
 
 /* One for each declared counter, in that order: FreeBSD has one per CPU. */
 struct profile_event {

@@ -90,6 +90,13 @@ struct option_hint {
 	const char *advice; /* follows "there is no OPTION; " */
 };
 
+enum { OPTION_ABBREVIATIONS_MAX = 16 };
+
+/* Both are without their dashes. */
+struct option_abbreviation {
+	const char *typed, *name;
+};
+
 struct option_table {
 	const char *command; /* as typed: "pmc stat" */
 	const char *usage;
@@ -104,7 +111,12 @@ struct option_table {
 	 */
 	const char *const *exclusive;
 	const struct option_hint *hints; /* ended by a zeroed one; or NULL */
-	bool permutes;                   /* options may follow operands */
+	/*
+	 * Starts of names that a release took and that later options share,
+	 * ended by a zeroed one; or NULL.
+	 */
+	const struct option_abbreviation *abbreviations;
+	bool permutes; /* options may follow operands */
 };
 
 #endif

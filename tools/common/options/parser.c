@@ -215,6 +215,23 @@ refuse(
 	    code == ':' ? "needs an" : "takes no", parser->table->command);
 }
 
+/* Repeats an option under each of its abbreviations. Gives the new end. */
+static struct option *
+add_abbreviations(const struct option_table *table, struct option *end)
+{
+	const struct option whole = end[-1];
+	const struct option_abbreviation *all = table->abbreviations;
+
+	for (size_t i = 0; all != NULL && all[i].typed != NULL; i++) {
+		assert(i < OPTION_ABBREVIATIONS_MAX);
+		if (strcmp(all[i].name, whole.name) == 0) {
+			*end = whole;
+			end++->name = all[i].typed;
+		}
+	}
+	return end;
+}
+
 /* Both arrays come zeroed. */
 static void
 describe_to_getopt(
@@ -229,11 +246,12 @@ describe_to_getopt(
 			*letters++ = row->letter;
 		if (row->letter != 0 && row->argument != NULL)
 			*letters++ = ':';
-		if (row->name != NULL)
-			*names++ = (struct option) { row->name,
-				row->argument != NULL ? required_argument :
-							no_argument,
-				NULL, FIRST_LONG_CODE + (int)i };
+		if (row->name == NULL)
+			continue;
+		*names++ = (struct option) { row->name,
+			row->argument != NULL ? required_argument : no_argument,
+			NULL, FIRST_LONG_CODE + (int)i };
+		names = add_abbreviations(parser->table, names);
 	}
 }
 
@@ -241,7 +259,7 @@ int
 options_parse(struct option_parser *parser, int argc, char **argv)
 {
 	char letters[2 * OPTIONS_MAX + 3] = "";
-	struct option names[OPTIONS_MAX + 1] = { 0 };
+	struct option names[OPTIONS_MAX + OPTION_ABBREVIATIONS_MAX + 1] = { 0 };
 	int code;
 
 	describe_to_getopt(parser, letters, names);

@@ -361,5 +361,9 @@ const struct option_table pmcstat_table = {
 	    .completion = COMPLETE_FILE },
 	.exclusive = (const char *const[]) { CATALOG_OPTIONS,
 	    COUNT_FORMAT_OPTIONS, START_OPTIONS, "-i --thread", NULL },
+	.abbreviations = (const struct option_abbreviation[]) {
+	    { "fi", "filter" }, { "in", "inline" }, { "pe", "per-thread" },
+	    { "per", "per-thread" }, { "v", "version" }, { "ve", "version" },
+	    { "ver", "version" }, { 0 } },
 };
 /* clang-format on */
