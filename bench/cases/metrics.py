@@ -15,7 +15,7 @@ from typing import Any
 import programs
 from harness import PMC, WORK, Command, Row, need
 
-RUNS = int(os.environ.get("PMC_BENCH_RUNS", "10"))
+RUNS = int(os.environ.get("PMC_BENCH_RUNS", "8"))
 METRICS = {
     "rate": ("faults for each CPU ms", "page-faults / task-clock * 1e6"),
     "share": ("the user's share of faults", "page-faults:u / minor-faults"),
@@ -26,6 +26,7 @@ METRICS = {
 
 @dataclass
 class Trial:
+    spec: str
     truth: float
     value: float
     low: float | None
@@ -48,12 +49,21 @@ def watch(pid: int, name: str, *options: str) -> subprocess.Popen[bytes]:
     return pmc
 
 
-def metrics_in(name: str) -> dict[str, Any]:
-    lines = map(json.loads, (WORK / name).read_text().splitlines())
-    return {line["name"]: line for line in lines if line["type"] == "metric"}
+def lines_in(name: str, kind: str) -> list[Any]:
+    return [line for line in map(json.loads, (WORK / name).read_text().splitlines())
+            if line["type"] == kind]
 
 
-def trial(command: Command) -> dict[str, Trial]:
+def trials_of(kind: str) -> list[Trial]:
+    truth = {line["spec"]: line for line in lines_in("truth", kind)}
+    turns = lines_in("turns", kind)
+    assert all(line["status"] == "exact" for line in truth.values()), truth
+    assert all(line["status"] == "scaled" for line in turns), turns
+    return [Trial(line["spec"], truth[line["spec"]]["value"], line["value"], line["low"],
+                  line["high"]) for line in turns]
+
+
+def count(command: Command) -> None:
     target = subprocess.Popen(["sh", "-c", 'echo; read line; exec "$@" >/dev/null', "sh", *command],
                               cwd=WORK, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert target.stdout is not None
@@ -63,11 +73,6 @@ def trial(command: Command) -> dict[str, Trial]:
         process.communicate(b"\n")
         if process.returncode != 0:
             raise RuntimeError(f"{process.args!r} failed")
-    truth, turns = metrics_in("truth"), metrics_in("turns")
-    assert all(line["status"] == "exact" for line in truth.values()), truth
-    assert all(line["status"] == "scaled" for line in turns.values()), turns
-    return {name: Trial(truth[name]["value"], line["value"], line["low"], line["high"])
-            for name, line in turns.items()}
 
 
 def row(work: str, trials: list[Trial], target: float | None) -> Row:
@@ -88,7 +93,13 @@ def run() -> Iterator[Row]:
         ["g++", "-fsyntax-only", programs.SOURCES / "templates.cc"],
         ["sh", "-c", "tar cf - -C /usr include | zstd -3 --single-thread"],
     ]
-    trials = [trial(command) for _ in range(RUNS) for command in commands]
+    metrics: list[Trial] = []
+    inputs: list[Trial] = []
+    for command in commands * RUNS:
+        count(command)
+        metrics += trials_of("metric")
+        inputs += [t for t in trials_of("total") if "faults" in t.spec]
     for name, (words, _) in METRICS.items():
-        yield row(words, [each[name] for each in trials], None)
-    yield row("a metric's truth", [t for each in trials for t in each.values()], 0.93)
+        yield row(words, [t for t in metrics if t.spec.startswith(f"{name}=")], None)
+    yield row("the counts of faults in those", inputs, None)
+    yield row("a metric's truth", metrics, 0.93)

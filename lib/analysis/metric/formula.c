@@ -310,6 +310,9 @@ parse_operand(struct formula_parser *p)
 	}
 	if (number > 0 && number >= name)
 		return parse_number(p, number);
+	if (c == '/')
+		return refuse(p,
+		    "an operand is expected; in an event's name, write @ for /");
 	if (name == 0 || is_word(p->at, "if") || is_word(p->at, "else"))
 		return refuse_unexpected(
 		    p, "a number, a name or \"(\" is expected");

@@ -219,8 +219,11 @@ compile_name(struct metric_source *s, const struct formula_node *node)
 		    add_event(s->compiler, node->name) :
 		    add_input(s->compiler, kind, node->name);
 	(void)snprintf(cause, sizeof(cause),
-	    "there is no such event or metric; %s shows them",
-	    front_end->list_events);
+	    "there is no such event or metric; %s shows them%s",
+	    front_end->list_events,
+	    s->text[node->offset + strlen(node->name)] == '/' ?
+		", and pmu/event/ is written pmu@event@" :
+		"");
 	return formula_refuse(s->text, node->offset, cause);
 }
 

@@ -147,6 +147,7 @@ a_bad_formula_gets_its_position_and_cause(void **state)
 		{ "m=1 + sqrt(a)", "column 5", "no such function" },
 		{ "m=min(a)", "column 6", "second argument" },
 		{ "m=a / zz", "column 5", "no such event" },
+		{ "m=msr/tsc/ / a", "column 10", "@ for /" },
 		{ "m=#nope", "column 2", "no such literal" },
 		{ "m=1e999", "column 1", "too large" },
 		{ "n=m,m=1+n", "for n, at column 1", "itself" },

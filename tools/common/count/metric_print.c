@@ -15,6 +15,9 @@ metric_amount(double value, const char *unit)
 	const double size = fabs(value);
 	struct number_text figure;
 
+	/* Such a figure is only the step that tells equal runs apart. */
+	if (size < 1e-25 && value != 0)
+		return metric_amount(0, unit);
 	if (size >= 1e15 || (size < 1e-5 && size > 0 && !percent)) {
 		(void)snprintf(figure.text, sizeof(figure.text), "%.3e", value);
 		return figure;
