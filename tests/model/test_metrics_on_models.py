@@ -59,6 +59,20 @@ class Metrics(Case):
         self.metrics(env, "-M", "topdown")
         self.assertEqual({(line["group"], line["status"]) for line in self.totals}, {(1, "exact")})
 
+    def test_the_events_of_cores_with_no_model_exist(self):
+        for machine, cpuid, nodes in (("sapphirerapids", "GenuineIntel-6-6A-6", 10),
+                                      ("gracemont", "GenuineIntel-6-BE-0", 10),
+                                      ("graviton3", "0x00000000410fd490", 4)):
+            with self.subTest(cpuid):
+                # Ice Lake is told from later cores by its lack of this event.
+                files = {path: text for path, text in trees.describe(machine)[1].items()
+                         if "topdown-mem-bound" not in path}
+                env = {**os.environ, "LIBPMC_SYSROOT": str(trees.write(files)),
+                       "LIBPMC_EVENTS": str(self.dir), "LIBPMC_CPUID": cpuid}
+                lines = map(json.loads, self.pmc("list", "--json", "topdown", env=env).stdout.splitlines())
+                self.assertEqual([line.get("reason") for line in lines if line["type"] == "metric"],
+                                 [None] * nodes)
+
     def imported(self, machine, entries):
         env = model.environment(machine)
         (self.dir / "all.json").write_text(json.dumps(

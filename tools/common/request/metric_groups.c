@@ -14,6 +14,7 @@ enum { SPECS_MAX = METRIC_INPUTS_MAX + 1 };
 struct spec_group {
 	const char *specs[SPECS_MAX];
 	size_t count;
+	size_t too_many; /* the least size that it failed to grow to, or 0 */
 };
 
 struct group_planner {
@@ -157,8 +158,13 @@ try_to_join(const struct group_planner *p, struct spec_group *group,
 		return false;
 	for (size_t i = 0; i < wanted->count; i++)
 		group_insert(p, &joined, wanted->specs[i]);
-	if (!group_fits(p, &joined))
+	/* A trial is slow, and one that is no smaller seldom ends better. */
+	if (group->too_many != 0 && joined.count >= group->too_many)
 		return false;
+	if (!group_fits(p, &joined)) {
+		group->too_many = joined.count;
+		return false;
+	}
 	*group = joined;
 	return true;
 }
