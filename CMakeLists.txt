@@ -14,6 +14,8 @@ endif()
 
 option(PMC_TOOLS "Build pmc, pmcstat, pmccontrol and pmcannotate" ${top_level})
 option(PMC_TESTS "Build the tests, examples and benchmarks" OFF)
+option(PMC_STATIC_DEPENDENCIES
+  "Link the tools with static libraries where there are any" ON)
 option(PMC_WERROR "Make warnings errors" OFF)
 set(PMC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 

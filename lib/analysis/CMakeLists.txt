@@ -1,6 +1,13 @@
 # pmc_need(library header package) links a library, or names its package.
+# Loading shared libraries takes a quarter of the time of counting a brief
+# command, so an archive comes first, unless SHARED follows the package.
 function(pmc_need library header package)
-  find_library(PMC_LIB_${library} ${library})
+  if(PMC_STATIC_DEPENDENCIES AND NOT "SHARED" IN_LIST ARGN)
+    set(archive lib${library}.a)
+  endif()
+  # The choice is cached under another name for each kind.
+  find_library(PMC_LIBRARY_${library}_${archive} NAMES ${archive} ${library})
+  set(PMC_LIB_${library} ${PMC_LIBRARY_${library}_${archive}})
   find_path(PMC_INCLUDE_${library} ${header})
   if(NOT PMC_LIB_${library} OR NOT PMC_INCLUDE_${library})
     message(FATAL_ERROR "The tools need lib${library}: install ${package}, "
@@ -29,7 +36,8 @@ pmc_need(iberty libiberty/demangle.h libiberty-dev)
 pmc_need(zstd zstd.h libzstd-dev)
 pmc_need(z zlib.h zlib1g-dev)
 pmc_need(lzma lzma.h liblzma-dev)
-pmc_need(jansson jansson.h libjansson-dev)
+# Its archive defines json_string() and others, as util/json.c does.
+pmc_need(jansson jansson.h libjansson-dev SHARED)
 pmc_need(traceevent traceevent/event-parse.h libtraceevent-dev)
 pmc_need(ncursesw curses.h libncurses-dev)
 pmc_need(tinfo term.h libncurses-dev)
