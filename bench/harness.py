@@ -43,6 +43,11 @@ class Cost:
     errors: str = ""  # its standard error
 
 
+def spread(values: Sequence[float], form: str) -> str:
+    """The median, and the range."""
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
 def need(*programs: str) -> None:
     for program in programs:
         if not shutil.which(program):

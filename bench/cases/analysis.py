@@ -1,7 +1,6 @@
-"""From a recording to a report, beside perf and samply."""
+"""Frame-pointer stacks beside perf report, growth, and refusals. See also reports.py."""
 
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,7 +11,6 @@ from harness import PMCSTAT, SOURCE, WORK, Command, Cost, Row, measure, need, ra
 SAMPLES = 130_000
 FREQUENCY = "10000"
 ROUNDS = 3
-REPORT_ROUNDS = 11
 REPORTS: list[Command] = [
     ["--folded", "out"], ["-G", "out"], ["-F", "out"], ["--pprof", "out"],
     ["--flamegraph", "out.html"], ["--flamegraph", "out.svg"], ["-g", "-D", "."], ["-T"],
@@ -55,28 +53,6 @@ def versus(work: str, ours: Cost, peer: str, theirs: Cost, times: float, megabyt
                ratio >= times and (megabytes == 0 or ours.megabytes < megabytes))
 
 
-def stack_copies() -> Iterator[Row]:
-    samples = record("dwarf.data", perf_recorder("dwarf.data", "dwarf"))
-    work = f"perf.data with {samples:,} DWARF samples to folded stacks"
-    ours, script = race([folding("dwarf.data"), ["perf", "script", "--no-inline", "-i", "dwarf.data"]],
-                        ROUNDS)
-    yield versus(work, ours, "perf script", script, 8, 150)
-    if shutil.which("samply"):
-        ours, samply = race([folding("dwarf.data"), ["samply", "import", "-s", "-o", "out", "dwarf.data"]],
-                            ROUNDS)
-        yield versus(work, ours, "samply import", samply, 1.5, 150)
-    else:
-        yield Row(work, "", "samply import", "skipped: samply is not installed", "1.5 times", None)
-
-    logged = record("ours.pmc", [PMCSTAT, "--frequency", FREQUENCY, "-P", "cpu-clock", "-O", "ours.pmc"])
-    # The two recordings differ in length, and perf's time follows its samples.
-    scaled = Cost(script.wall * logged / samples, script.cpu * logged / samples, script.megabytes)
-    costs = race([[PMCSTAT, "-R", "ours.pmc", *report] for report in REPORTS], REPORT_ROUNDS)
-    for report, cost in zip(REPORTS, costs):
-        yield versus(f"Our log of {logged:,} samples to `{' '.join(map(str, report))}`", cost,
-                     "perf script", scaled, 40, 60)
-
-
 def frame_pointers() -> Iterator[Row]:
     samples = record("fp.data", perf_recorder("fp.data", "fp"))
     ours, report = race([[PMCSTAT, "-R", "fp.data", "-G", "out"],
@@ -87,6 +63,7 @@ def frame_pointers() -> Iterator[Row]:
 
 def growth() -> Iterator[Row]:
     """A log joined to itself has more samples, and no more distinct stacks."""
+    record("ours.pmc", [PMCSTAT, "--frequency", FREQUENCY, "-P", "cpu-clock", "-O", "ours.pmc"])
     log = (WORK / "ours.pmc").read_bytes()
     with (WORK / "tenfold.pmc").open("wb") as tenfold:
         tenfold.writelines([log] * 10)
@@ -111,7 +88,6 @@ def refusals() -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     need("perf")
-    yield from stack_copies()
     yield from frame_pointers()
     yield from growth()
     yield from refusals()

@@ -6,13 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import programs
 from cases import analysis, recording, stacks
-from harness import PMCSTAT, WORK, Command, Row, measure, need, race_brief
+from harness import PMCSTAT, WORK, Command, Row, measure, need, race_brief, spread
 
 ROUNDS = 5
-
-
-def spread(values: Sequence[float], form: str) -> str:
-    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def share(work: str, peer: str, seconds: Sequence[Sequence[float]]) -> Row:
