@@ -177,14 +177,16 @@ void
 row_mapper_start(struct row_mapper *m, struct flat_rows *rows, enum flat_by by,
     const struct flat_source *source)
 {
-	const size_t size =
-	    (source->report->profile->nframes + 1) * sizeof(uint32_t);
+	const struct profile *p = source->report->profile;
+	const size_t size = (p->nframes + p->nlocations + 1) * sizeof(uint32_t);
 
 	*m = (struct row_mapper) { rows, &flat_groupings[by], source,
 		.row_of_frame = malloc(size) };
 	m->failed = m->row_of_frame == NULL;
-	if (m->row_of_frame != NULL)
+	if (m->row_of_frame != NULL) {
 		memset(m->row_of_frame, 0xff, size);
+		m->row_of_location = m->row_of_frame + p->nframes;
+	}
 }
 
 static inline bool
@@ -215,21 +217,40 @@ innermost_user_node(const struct profile *p, uint32_t leaf)
 }
 
 static bool
+map_location(struct row_mapper *m, uint32_t location)
+{
+	const struct profile *p = profile_of(m);
+	const struct profile_location *at = &p->locations[location];
+	uint32_t *const rows = &m->row_of_frame[at->first_frame];
+
+	for (uint32_t i = 0; i < at->nframes; i++) {
+		if (rows[i] == TABLE_NONE)
+			rows[i] = intern_row(m->rows,
+			    m->grouping->of_frame(
+				m, &p->frames[at->first_frame + i]));
+		if (!add_to_path(m, rows[i]))
+			return false;
+	}
+	if (at->nframes == 1)
+		m->row_of_location[location] = rows[0];
+	return true;
+}
+
+static bool
 map_frames(struct row_mapper *m)
 {
 	const struct profile *p = profile_of(m);
-	struct frame_iter frames = frame_iter_of(p, m->entry);
-	struct frame_ref at;
+	const struct profile_node *const nodes = p->nodes;
+	uint32_t node = m->entry->leaf;
 
 	if ((p->events[m->entry->event].flags & PMC_DECLARED_OFF_CPU) != 0)
-		frames.node = innermost_user_node(p, frames.node);
-	while (frame_iter_next(&frames, &at)) {
-		uint32_t *row = &m->row_of_frame[at.frame];
+		node = innermost_user_node(p, node);
+	for (; node != PROFILE_NONE; node = nodes[node].caller) {
+		const uint32_t row = m->row_of_location[nodes[node].location];
 
-		if (*row == TABLE_NONE)
-			*row = intern_row(m->rows,
-			    m->grouping->of_frame(m, &p->frames[at.frame]));
-		if (!add_to_path(m, *row))
+		if (!(row != TABLE_NONE ?
+			    add_to_path(m, row) :
+			    map_location(m, nodes[node].location)))
 			return false;
 	}
 	return true;

@@ -59,10 +59,11 @@ struct row_mapper {
 	struct flat_rows *rows;
 	const struct flat_grouping *grouping;
 	const struct flat_source *source;
-	uint32_t *row_of_frame; /* TABLE_NONE until it is needed */
-	size_t next;            /* entry */
-	bool failed;            /* memory ran out */
-	char text[288];         /* a name that is made up */
+	uint32_t *row_of_frame;    /* TABLE_NONE until it is needed */
+	uint32_t *row_of_location; /* the same; only for those of one frame */
+	size_t next;               /* entry */
+	bool failed;               /* memory ran out */
+	char text[288];            /* a name that is made up */
 
 	/* The stack in hand. Direct recursion leaves one row. */
 	const struct profile_entry *entry;
