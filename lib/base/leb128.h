@@ -27,4 +27,16 @@ cursor_sleb128(struct cursor *c)
 	return (int64_t)value;
 }
 
+enum { LEB128_MAX = 10 };
+
+/* Returns the end of what it stored. */
+static inline uint8_t *
+uleb128_store(uint8_t *to, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (uint8_t)(value | 0x80);
+	*to++ = (uint8_t)value;
+	return to;
+}
+
 #endif

@@ -24,6 +24,17 @@ struct flame_data {
 };
 
 static bool
+pack_samples(struct flame_data *d, size_t most_rows)
+{
+	/* Past both, it is known that they do not fit, and weigh the most. */
+	const struct flame_samples_limit limit = { most_rows,
+		d->stacks.nodes <= NODES_MAX ? d->stacks.pack.size : 0 };
+
+	return flame_samples_pack(
+	    &d->samples, d->flame, d->timeline, &d->stacks, d->tick_ns, limit);
+}
+
+static bool
 pack_all(struct flame_data *d, bool stacks_too)
 {
 	if (stacks_too &&
@@ -31,8 +42,7 @@ pack_all(struct flame_data *d, bool stacks_too)
 		(d->timeline != NULL &&
 		    !flame_tracks_pack(&d->tracks, &d->stacks))))
 		return false;
-	return flame_samples_pack(
-	    &d->samples, d->flame, d->timeline, &d->stacks, d->tick_ns);
+	return pack_samples(d, ROWS_MAX);
 }
 
 static bool
@@ -84,7 +94,8 @@ pack_to_fit(struct flame_data *d, size_t room)
 			d->rarest *= d->rarest < 4 ? 2 : 4;
 			ok = pack_all(d, true);
 		} else {
-			break;
+			return d->samples.rows <= ROWS_MAX ||
+			    pack_samples(d, SIZE_MAX);
 		}
 	}
 	return ok;

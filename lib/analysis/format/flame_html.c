@@ -333,5 +333,6 @@ const struct report_format format_flamegraph = {
 	.settings =
 	    FORMAT_USES_LEAF | FORMAT_USES_FRAMES | FORMAT_USES_BASELINE,
 	.needs_time = true,
+	.reads_tracks = true,
 	.write = write_page,
 };

@@ -10,48 +10,63 @@ struct sample_row {
 	uint32_t stack;
 };
 
+/* What the samples of one of the profile's entries are shown as. */
+struct entry_place {
+	uint32_t stack; /* PROFILE_NONE if they are left out */
+	uint32_t block; /* from block_of() */
+};
+
 struct sample_packer {
 	struct flame_samples *out;
 	const struct flame *flame;
-	const struct timeline *timeline;
 	const struct flame_stacks *stacks;
 	uint64_t tick_ns;
-	uint32_t *item_of_entry; /* with a timeline */
+	struct flame_samples_limit limit;
+	uint32_t nseries;
 	size_t *row_of_stack; /* its latest, counting from 1 over all blocks */
 	struct sample_row *rows; /* of the block in hand */
 	size_t count, capacity;
+	struct sort_key *keys; /* whose ranks are blocks */
+
+	/* With a timeline. */
+	struct entry_place *places;
+	struct track_sample
+	    *samples; /* of the task in hand; `entry' is a stack */
 };
 
-/* The index is a sample's, or with no timeline an item's. */
 static uint32_t
-item_index(const struct sample_packer *p, uint32_t index)
+block_of(const struct sample_packer *p, const struct named_stack *item)
 {
-	return p->timeline != NULL ?
-	    p->item_of_entry[p->timeline->samples[index].entry] :
-	    index;
+	return item->thread * p->nseries + item->group;
+}
+
+/* A key's index is a sample's, or with no timeline an item's. */
+static struct sample_row
+row_of_key(const struct sample_packer *p, const struct sort_key *key)
+{
+	const struct track_sample *sample;
+	uint64_t amount = 1;
+
+	if (p->samples == NULL)
+		return (struct sample_row) { 0,
+			flame_tally(
+			    p->flame, &p->flame->stacks.items[key->index]),
+			p->stacks->of_item[key->index] };
+	sample = &p->samples[key->index];
+	if (p->flame->series[key->rank % p->nseries].weighed)
+		amount = sample->weight;
+	return (struct sample_row) { sample->time_ns / p->tick_ns,
+		{ 1, amount, (double)amount * (double)amount }, sample->entry };
 }
 
 static bool
-add_row(struct sample_packer *p, uint32_t index)
+add_row(struct sample_packer *p, struct sample_row row)
 {
-	const uint32_t at = item_index(p, index);
-	const struct named_stack *item = &p->flame->stacks.items[at];
-	const struct flame_series *series = &p->flame->series[item->group];
-	struct sample_row row = { 0, flame_tally(p->flame, item),
-		p->stacks->of_item[at] };
 	size_t *const latest = &p->row_of_stack[row.stack];
 	struct sample_row *same = *latest > p->out->rows ?
 	    &p->rows[*latest - p->out->rows - 1] :
 	    NULL;
 
-	if (p->timeline != NULL) {
-		const struct timeline_sample *s = &p->timeline->samples[index];
-		const uint64_t amount = series->weighed ? s->weight : 1;
-
-		row.tick = s->time_ns / p->tick_ns;
-		row.tally = (struct tally) { 1, amount,
-			(double)amount * (double)amount };
-	}
 	if (same != NULL && same->tick == row.tick) {
 		tally_add(&same->tally, &row.tally);
 		return true;
@@ -77,16 +92,14 @@ spread_of(const struct tally *tally)
 
 /* Column by column, which compresses far better than row by row. */
 static void
-pack_block(struct sample_packer *p, const struct sort_key *key)
+pack_block(struct sample_packer *p, uint32_t task, uint32_t block)
 {
-	const struct named_stack *item =
-	    &p->flame->stacks.items[item_index(p, key->index)];
 	const struct sample_row *rows = p->rows;
 	struct pack *pack = &p->out->pack;
 
-	pack_number(pack, item->group);
-	pack_number(pack, item->thread);
-	pack_index(pack, p->timeline != NULL ? key->part : PROFILE_NONE);
+	pack_number(pack, block % p->nseries);
+	pack_number(pack, block / p->nseries);
+	pack_index(pack, task);
 	pack_number(pack, p->count);
 	for (size_t i = 0; i < p->count; i++)
 		pack_number(
@@ -103,72 +116,106 @@ pack_block(struct sample_packer *p, const struct sort_key *key)
 	p->count = 0;
 }
 
-/* Sorted by block; the samples of each stay in the order of time. */
-static size_t
-list_samples(const struct sample_packer *p, struct sort_key *keys, size_t total)
+/* The rows of each block stay in the order of their keys. */
+static bool
+pack_blocks(struct sample_packer *p, uint32_t task, size_t count)
 {
-	const uint32_t nseries = (uint32_t)p->flame->report->nseries;
-	size_t count = 0;
+	const struct sort_key *keys = p->keys;
 
-	for (uint32_t i = 0; i < total; i++) {
-		const uint32_t at = item_index(p, i);
-		const struct named_stack *item;
-
-		if (at == PROFILE_NONE)
-			continue;
-		item = &p->flame->stacks.items[at];
-		keys[count++] = (struct sort_key) {
-			p->timeline != NULL ? p->timeline->samples[i].task : 0,
-			item->thread * nseries + item->group, i
-		};
+	if (!sort_keys(p->keys, count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		if (!add_row(p, row_of_key(p, &keys[i])))
+			return false;
+		if (i + 1 == count || keys[i + 1].rank != keys[i].rank)
+			pack_block(p, task, keys[i].rank);
 	}
-	return count;
+	return true;
 }
 
 static bool
-pack_blocks(struct sample_packer *p)
+pack_items(struct sample_packer *p)
 {
-	size_t count = p->timeline != NULL ? p->timeline->nsamples :
-					     p->flame->stacks.count;
-	struct sort_key *keys = calloc(count + 1, sizeof(*keys));
-	bool ok = keys != NULL;
+	const struct named_stacks *named = &p->flame->stacks;
 
-	if (ok) {
-		count = list_samples(p, keys, count);
-		ok = sort_keys(keys, count);
+	if ((p->keys = calloc(named->count + 1, sizeof(*p->keys))) == NULL)
+		return false;
+	for (uint32_t i = 0; i < named->count; i++)
+		p->keys[i] =
+		    (struct sort_key) { 0, block_of(p, &named->items[i]), i };
+	return pack_blocks(p, PROFILE_NONE, named->count);
+}
+
+static bool
+pack_task(
+    struct sample_packer *p, uint32_t task, const struct sample_track *track)
+{
+	size_t count = 0;
+
+	sample_track_unpack(
+	    track, p->flame->report->profile->start_wall_ns, p->samples);
+	for (uint32_t i = 0; i < track->count; i++) {
+		const struct entry_place place = p->places[p->samples[i].entry];
+
+		p->samples[i].entry = place.stack;
+		if (place.stack != PROFILE_NONE)
+			p->keys[count++] =
+			    (struct sort_key) { 0, place.block, i };
 	}
-	for (size_t i = 0; ok && i < count; i++) {
-		ok = add_row(p, keys[i].index);
-		if (ok &&
-		    (i + 1 == count || keys[i + 1].part != keys[i].part ||
-			keys[i + 1].rank != keys[i].rank))
-			pack_block(p, &keys[i]);
-	}
-	free(keys);
-	return ok;
+	return pack_blocks(p, task, count);
+}
+
+static bool
+is_past_limit(const struct sample_packer *p)
+{
+	return p->out->rows > p->limit.rows &&
+	    ftell(p->out->pack.memory) > (long)p->limit.bytes;
+}
+
+/* One task at a time, so that only its samples are unpacked. */
+static bool
+pack_tasks(struct sample_packer *p, const struct timeline *line)
+{
+	const struct named_stacks *named = &p->flame->stacks;
+	const size_t nentries = p->flame->report->profile->nentries;
+	size_t most = 0;
+
+	for (size_t i = 0; i < line->ntasks; i++)
+		most = max_u64(most, line->tasks[i].track.count);
+	p->keys = calloc(most + 1, sizeof(*p->keys));
+	p->samples = calloc(most + 1, sizeof(*p->samples));
+	p->places = calloc(nentries + 1, sizeof(*p->places));
+	if (p->keys == NULL || p->samples == NULL || p->places == NULL)
+		return false;
+	memset(p->places, 0xff, nentries * sizeof(*p->places));
+	for (size_t i = 0; i < named->count; i++)
+		p->places[named->items[i].entry] =
+		    (struct entry_place) { p->stacks->of_item[i],
+			    block_of(p, &named->items[i]) };
+	for (uint32_t i = 0; i < line->ntasks && !is_past_limit(p); i++)
+		if (!pack_task(p, i, &line->tasks[i].track))
+			return false;
+	return true;
 }
 
 bool
 flame_samples_pack(struct flame_samples *samples, const struct flame *flame,
     const struct timeline *timeline, const struct flame_stacks *stacks,
-    uint64_t tick_ns)
+    uint64_t tick_ns, struct flame_samples_limit limit)
 {
-	const size_t nentries = flame->report->profile->nentries;
-	struct sample_packer p = { samples, flame, timeline, stacks, tick_ns,
-		.item_of_entry = calloc(nentries + 1, sizeof(uint32_t)),
+	struct sample_packer p = { samples, flame, stacks, tick_ns, limit,
+		(uint32_t)flame->report->nseries,
 		.row_of_stack = calloc(stacks->count + 1, sizeof(size_t)) };
-	bool ok = p.item_of_entry != NULL && p.row_of_stack != NULL;
+	bool ok;
 
-	if (ok && timeline != NULL) {
-		memset(p.item_of_entry, 0xff, nentries * sizeof(uint32_t));
-		for (uint32_t i = 0; i < flame->stacks.count; i++)
-			p.item_of_entry[flame->stacks.items[i].entry] = i;
-	}
 	samples->rows = 0;
-	ok = ok && pack_open(&samples->pack) && pack_blocks(&p) &&
+	ok = p.row_of_stack != NULL && pack_open(&samples->pack) &&
+	    (timeline != NULL ? pack_tasks(&p, timeline) : pack_items(&p)) &&
 	    pack_close(&samples->pack);
-	free(p.item_of_entry);
 	free(p.row_of_stack);
 	free(p.rows);
+	free(p.keys);
+	free(p.places);
+	free(p.samples);
 	return ok;
 }

@@ -36,9 +36,10 @@ struct report_format {
 	struct format_extension extensions[FORMAT_EXTENSIONS_MAX];
 	unsigned settings; /* FORMAT_USES_* */
 
-	bool needs_lines;    /* source lines, even if they were not asked for */
-	bool needs_order;    /* profile.order */
-	bool needs_time;     /* profile.timeline, for `write' and no baseline */
+	bool needs_lines;  /* source lines, even if they were not asked for */
+	bool needs_order;  /* profile.order */
+	bool needs_time;   /* profile.timeline, for `write' and no baseline */
+	bool reads_tracks; /* of the timeline's tasks, and not its `samples' */
 	bool needs_branches; /* profile.branches and ranges */
 	bool binary;         /* not for a terminal */
 	bool gzip;           /* what it writes is compressed on the way out */

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "base/leb128.h"
+
 #include "base/array.h"
 
 /* A zeroed struct is an empty message. Running out of memory sticks. */
@@ -27,10 +29,7 @@ enum { VARINT_MAX = 10 };
 static inline uint8_t *
 varint_store(uint8_t *to, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		*to++ = (uint8_t)(value | 0x80);
-	*to++ = (uint8_t)value;
-	return to;
+	return uleb128_store(to, value);
 }
 
 /* A number with no field, as in a packed list. */

@@ -84,6 +84,7 @@ builder_create(const struct builder_options *options)
 	regions_init(&b->regions, options->filter.region,
 	    b->keep_time ? timeline_add_region : NULL, &b->timeline);
 	timeline_init(&b->timeline, &b->duration, &b->filter, &b->regions);
+	b->timeline.tracks_only = options->tracks_only;
 	if (filter_init(&b->filter, &options->filter) < 0) {
 		builder_free(b);
 		return NULL;

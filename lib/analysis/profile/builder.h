@@ -24,6 +24,7 @@ struct builder_options {
 	bool keep_order;
 	bool keep_branches; /* the profile gets branches and ranges */
 	bool keep_time;     /* the profile gets a timeline */
+	bool tracks_only;   /* whose samples are only in its tasks' tracks */
 	/* Each stack is cut to its leaf, so memory grows only with the code. */
 	bool leaves_only;
 	builder_sample_fn *each_sample; /* may be NULL */

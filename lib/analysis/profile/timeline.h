@@ -8,6 +8,7 @@
 #define ANALYSIS_PROFILE_TIMELINE_H
 
 #include "analysis/profile/profile.h"
+#include "analysis/profile/sample_track.h"
 
 #define TIMELINE_SAMPLE_TRUNCATED 0x1u
 #define TIMELINE_SAMPLE_OVERFLOWED 0x2u
@@ -70,6 +71,8 @@ struct timeline_task {
 	/* From switches, else from a clock's samples; or PMC_TIME_UNKNOWN. */
 	uint64_t cpu_ns;
 	uint64_t state_ns[TASK_STATES]; /* the sums of its intervals */
+	/* Unpack it from profile.start_wall_ns. */
+	struct sample_track track;
 };
 
 /* The waker is an interrupt, such as a timer's; `waker' is PROFILE_NONE. */
@@ -131,7 +134,8 @@ struct timeline {
 	bool has_wait_stacks,
 	    has_futexes; /* in the recording, if not the range */
 
-	struct timeline_sample *samples;     /* by time */
+	/* By time. With the builder's `tracks_only' there are none. */
+	struct timeline_sample *samples;
 	struct timeline_task *tasks;         /* as they were first seen */
 	struct timeline_interval *intervals; /* by task, then by time */
 	struct timeline_mark *marks;         /* by start, the longer first */

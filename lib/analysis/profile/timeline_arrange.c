@@ -43,8 +43,10 @@ finish_samples(struct timeline *line, uint64_t zero_ns)
 
 		sample->time_ns -= min_u64(sample->time_ns, zero_ns);
 		sorted &= i == 0 || sample[-1].time_ns <= sample->time_ns;
-		line->tasks[sample->task].flags &= ~TIMELINE_TASK_OUTSIDE;
 	}
+	for (size_t i = 0; i < line->ntasks; i++)
+		if (line->tasks[i].track.count > 0)
+			line->tasks[i].flags &= ~TIMELINE_TASK_OUTSIDE;
 	if (!sorted)
 		qsort(line->samples, line->nsamples, sizeof(*line->samples),
 		    compare_samples);

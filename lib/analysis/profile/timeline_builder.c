@@ -179,6 +179,22 @@ clock_time(const struct profile_event *event, uint64_t weight)
 							   0;
 }
 
+static bool
+keep_sample(struct timeline_builder *t, const struct timeline_sample *sample)
+{
+	struct timeline *const line = &t->timeline;
+
+	if (!t->tracks_only) {
+		if (!ARRAY_RESERVE(
+			line->samples, t->sample_capacity, line->nsamples + 1))
+			return false;
+		line->samples[line->nsamples++] = *sample;
+	}
+	return sample_track_add(&line->tasks[sample->task].track,
+	    (struct track_sample) {
+		sample->time_ns, sample->weight, sample->entry });
+}
+
 bool
 timeline_add_sample(struct timeline_builder *t, const struct pmc_record *record,
     const struct profile_event *event, struct timeline_sample sample,
@@ -190,10 +206,8 @@ timeline_add_sample(struct timeline_builder *t, const struct pmc_record *record,
 	sample.time_ns =
 	    min_u64(timeline_time(t, record->time_ns), filter_range(t).end_ns);
 	if ((sample.task = timeline_task_of(t, record)) == PROFILE_NONE ||
-	    !ARRAY_RESERVE(
-		line->samples, t->sample_capacity, line->nsamples + 1))
+	    !keep_sample(t, &sample))
 		return false;
-	line->samples[line->nsamples++] = sample;
 	if (t->clock == NULL && cpu_ns != 0)
 		t->clock = event->name;
 	if (t->clock == event->name)
@@ -369,6 +383,7 @@ replace_leader(struct timeline_builder *t, uint32_t leader, uint64_t now)
 	heir.flags = 0;
 	heir.start_ns = now;
 	heir.cpu_ns = 0;
+	heir.track = (struct sample_track) { 0 };
 	return add_task(t, heir) != PROFILE_NONE;
 }
 
@@ -377,13 +392,12 @@ replace_leader(struct timeline_builder *t, uint32_t leader, uint64_t now)
 static void
 begin_command(struct timeline_builder *t, uint32_t task, uint64_t now)
 {
-	const struct timeline *const line = &t->timeline;
+	struct timeline_task *const command = &t->timeline.tasks[task];
 
-	for (size_t i = line->nsamples;
-	     i > 0 && line->samples[i - 1].task == task; i--)
-		now = min_u64(now, line->samples[i - 1].time_ns);
+	if (command->track.count > 0)
+		now = min_u64(now, command->track.earliest_ns);
 	if (!t->follows_cpus && task_states_begin_later(&t->states, task, now))
-		line->tasks[task].start_ns = now;
+		command->start_ns = now;
 }
 
 static bool
@@ -611,6 +625,8 @@ void
 timeline_free(struct timeline_builder *t)
 {
 	free(t->timeline.samples);
+	for (size_t i = 0; i < t->timeline.ntasks; i++)
+		free(t->timeline.tasks[i].track.bytes);
 	free(t->timeline.tasks);
 	free(t->timeline.marks);
 	for (size_t i = 0; i < t->nargvs; i++)

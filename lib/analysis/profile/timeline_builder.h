@@ -35,6 +35,7 @@ struct timeline_builder {
 	uint32_t ncpus;
 	cpu_set_t switched_cpus;
 	bool follows_cpus, missed_cpus;
+	bool tracks_only; /* as in builder_options */
 	bool finished;
 };
 

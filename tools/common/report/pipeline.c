@@ -39,6 +39,7 @@ pipeline_builder_options(const struct report_request *request)
 		.filter = request->filter,
 		.keep_time = request->show != NULL && !request->shows_leaves,
 		.leaves_only = request->shows_leaves,
+		.tracks_only = request->show == NULL,
 	};
 
 	for (size_t i = 0; i < request->noutputs; i++) {
@@ -47,8 +48,11 @@ pipeline_builder_options(const struct report_request *request)
 		options.keep_order |= request->outputs[i].format->needs_order;
 		options.keep_branches |=
 		    request->outputs[i].format->needs_branches;
-		options.keep_time |=
-		    output_needs_time(request, &request->outputs[i]);
+		if (output_needs_time(request, &request->outputs[i])) {
+			options.keep_time = true;
+			options.tracks_only &=
+			    request->outputs[i].format->reads_tracks;
+		}
 	}
 	return options;
 }
