@@ -176,7 +176,7 @@ forget_mappings(
 	struct announced *space;
 	size_t kept = 0;
 
-	if (at == TABLE_NONE)
+	if (w->spaces == NULL || at == TABLE_NONE)
 		return;
 	space = &w->spaces[at];
 	for (size_t i = 0; i < space->count; i++) {
@@ -199,7 +199,7 @@ remember_mapping(struct record_writer *w, int32_t pid, uint32_t mapping)
 	uint32_t at = table_get(&w->space_by_pid, (uint32_t)pid);
 	struct announced *space;
 
-	if (at == TABLE_NONE) {
+	if (w->spaces == NULL || at == TABLE_NONE) {
 		at = (uint32_t)w->space_by_pid.count;
 		if (!ARRAY_RESERVE(w->spaces, w->space_capacity, at + 1UL) ||
 		    !table_add(&w->space_by_pid, (uint32_t)pid, at))
