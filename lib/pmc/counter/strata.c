@@ -12,13 +12,11 @@
 #define STEP_SHARE 0.15
 #define SPIKE_SHARE 0.62
 /* Standard errors. Bursts that no time slice saw can only raise the truth. */
-#define BELOW 1.8
-#define ABOVE 2.1
+#define BELOW 1.9
+#define ABOVE 2.25
 /* Where a few bursts make the variance, there may be one more: this much of
  * one. */
 #define BURST_SHARE 0.45
-/* Of what weighing the strata has changed, this much counts as error. */
-#define UNEVEN_SHARE 0.65
 /*
  * A target runs faster in a long time slice, being interrupted less. So
  * weighing the strata lowers even a steady count, by up to about this share.
@@ -141,7 +139,7 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	value = (double)reading->raw + strata->unseen +
 	    rate_of_both(&strata->last, &open) *
 		(waited_ns(&strata->last) / 2 + waited_ns(&open));
-	error.uneven = UNEVEN_SHARE * (value - plain);
+	error.uneven = value - plain;
 	value = plain + shrink(value - plain, plain);
 	/*
 	 * Between time slices the target is being interrupted, and does
