@@ -140,8 +140,9 @@ attach(struct pmc_sampler *s, int group, const struct pmc_target *theirs)
 	    pmci_target_parse(&target, theirs, TARGET_FLAGS) < 0)
 		return -1;
 	for (int i = 0; rc == 0 && i < (int)s->ngroups; i++)
-		if (group == -1 || group == i)
-			rc = pmci_attach(s, i, &target);
+		if ((group == -1 || group == i) &&
+		    (rc = pmci_attach(s, i, &target)) < 0)
+			pmci_attach_explain_descriptors(s, i, &target);
 	if (rc == 0 && s->running)
 		rc = pmci_run_start_attached(s, before);
 	while (rc < 0 && s->attachments != before)

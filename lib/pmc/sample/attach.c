@@ -1,12 +1,14 @@
 #include "pmc/sample/attach.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/sized_struct.h"
 #include "pmc/kernel/cpu.h"
 #include "pmc/kernel/group.h"
+#include "pmc/kernel/shortage.h"
 #include "pmc/kernel/tasks.h"
 #include "pmc/sample/event_attrs.h"
 #include "pmc/sample/hotplug.h"
@@ -194,6 +196,49 @@ needs_sideband(const struct pmc_sampler *s, uint32_t group_flags)
 	return (group_flags & PMCI_COUNTS_FLAGS) != 0 ||
 	    ((s->opts.flags & wanted) != 0 &&
 		(group_flags & PMC_EVENT_NO_CONTEXT) == 0);
+}
+
+/* What a group and its side-band events take for one thread on one CPU. */
+static size_t
+descriptors_each(const struct pmc_sampler *s, int group)
+{
+	const uint32_t flags = s->groups[group].flags;
+	size_t n = pmci_sampler_group_parts(s, group) +
+	    ((flags & PMC_EVENT_SWITCH_COUNTS) != 0);
+
+	if (needs_sideband(s, flags))
+		n += pmci_sideband_is_split(s, &s->task_sideband) ? 2 : 1;
+	return n;
+}
+
+void
+pmci_attach_explain_descriptors(
+    const struct pmc_sampler *s, int group, const struct pmci_target *target)
+{
+	const size_t cpus = (size_t)CPU_COUNT(&s->present);
+	const size_t each = descriptors_each(s, group);
+	struct pmci_task *tasks;
+	struct rlimit limit;
+	size_t threads;
+
+	if (errno != EMFILE || target->kind != PMC_TARGET_PROCESS)
+		return;
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    pmci_tasks_list(target->id != 0 ? target->id : getpid(),
+		(s->groups[group].flags & PMC_EVENT_DESCENDANTS) != 0, &tasks,
+		&threads) < 0) {
+		(void)pmci_refusal_shortage(EMFILE);
+		return;
+	}
+	free(tasks);
+	/* Each CPU's ring takes one too. */
+	(void)pmci_fail(EMFILE, PMC_CAUSE_DESCRIPTORS,
+	    "sampling this process needs %zu file descriptors beside those "
+	    "already open (threads: %zu, CPUs: %zu), and the limit is %ju",
+	    (threads * each + 1) * cpus, threads, cpus,
+	    (uintmax_t)limit.rlim_cur);
+	(void)pmci_remedy("raise the limit (ulimit -n), or sample the "
+			  "process from its start, or sample its cgroup");
 }
 
 int

@@ -10,6 +10,9 @@ struct pmci_attachment *pmci_attachment_find(
 /* New attachments come first in the sampler's list, disabled, with no rings. */
 int pmci_attach(
     struct pmc_sampler *s, int group, const struct pmci_target *target);
+/* After that failed for lack of descriptors, says how many a process needs. */
+void pmci_attach_explain_descriptors(
+    const struct pmc_sampler *s, int group, const struct pmci_target *target);
 void pmci_attachment_close(struct pmc_sampler *s, struct pmci_attachment *a);
 int pmci_attachment_enable(const struct pmci_attachment *a);
 void pmci_attachment_disable(const struct pmci_attachment *a);

@@ -133,10 +133,10 @@ open_fds(struct pmc_sampler *s, struct pmci_sampler_group *kg)
 	return 0;
 }
 
-static size_t
-max_fds(const struct pmc_sampler *s, int group)
+size_t
+pmci_sampler_group_parts(const struct pmc_sampler *s, int group)
 {
-	size_t n = 2; /* for the sampler's own events */
+	size_t n = 0;
 
 	for (size_t i = 0;
 	     group != PMCI_SIDEBAND_GROUP && i < s->groups[group].count; i++) {
@@ -152,8 +152,10 @@ int
 pmci_sampler_group_open(struct pmc_sampler *s, struct pmci_attachment *a,
     pid_t pid, pid_t tid, int cpu)
 {
+	/* Two more, for the sampler's own events. */
+	const size_t max_fds = pmci_sampler_group_parts(s, a->group) + 2;
 	struct pmci_sampler_group *const kg =
-	    malloc(sizeof(*kg) + max_fds(s, a->group) * sizeof(kg->fds[0]));
+	    malloc(sizeof(*kg) + max_fds * sizeof(kg->fds[0]));
 	int rc;
 
 	if (kg == NULL)

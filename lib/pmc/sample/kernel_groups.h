@@ -4,6 +4,8 @@
 
 #include "pmc/sample/types.h"
 
+/* The descriptors that the caller's events in a group take on one CPU. */
+size_t pmci_sampler_group_parts(const struct pmc_sampler *s, int group);
 /*
  * Opens the attachment's events on a CPU, disabled, for a thread or (with -1)
  * for the attachment's CPU or cgroup. Where none counts there, opens nothing.

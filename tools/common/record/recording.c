@@ -11,6 +11,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "base/clock.h"
+#include "base/prompt_wakeups.h"
 #include "base/record.h"
 #include "common/output/message.h"
 #include "common/record/arguments.h"
@@ -374,6 +375,11 @@ recording_start(struct recording *r)
 		return -1;
 	if (!r->running)
 		progress_begin_recording(&r->progress);
+	/*
+	 * Small rings fill within one time slice of a busy CPU. The command has
+	 * been forked by now, so does not inherit this.
+	 */
+	pmci_ask_for_prompt_wakeups();
 	r->running = true;
 	r->flush_due = monotonic_ns() + flush_every_ns;
 	/* As it starts, the sampler names each thread that is already there. */
@@ -500,7 +506,7 @@ warn_of_losses(const struct recording *r)
 		    front_end->unwind);
 	if (stats.dropped > stats.samples / DROPS_WORTH_A_WARNING)
 		warning(
-		    "the kernel dropped %llu records although it had room for them",
+		    "the kernel dropped %llu records although it had room for them; sample less often",
 		    (unsigned long long)stats.dropped);
 	if (stats.throttled > 0)
 		warning(
