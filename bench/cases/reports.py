@@ -14,7 +14,7 @@ from cases import analysis
 from harness import PMC, PMCSTAT, WORK, Command, Cost, Row, measure, need, spread
 
 ROUNDS = 3
-PROGRAMS = {"python3": lambda: programs.python(8), "g++": lambda: programs.cxx(5)}
+PROGRAMS = {"python3": (programs.python, 8), "g++": (programs.cxx, 5)}
 LOG, DWARF = "reports.pmc", "reports.data"
 REPORTS: dict[str, Command] = {
     **{f"pmcstat {' '.join(map(str, report))}": [PMCSTAT, "-R", LOG, *report] for report in analysis.REPORTS},
@@ -61,4 +61,5 @@ def run() -> Iterator[Row]:
     need("perf")
     chosen = os.environ.get("PMC_BENCH_PROGRAM")
     for name in [chosen] if chosen else PROGRAMS:
-        yield from reports_of(name, PROGRAMS[name]())
+        program, scale = PROGRAMS[name]
+        yield from reports_of(name, program(scale))
