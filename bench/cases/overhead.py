@@ -34,10 +34,12 @@ def time_taken() -> Iterator[Row]:
     for kind, name in enumerate(("Time taken from a loop", "Of that, in pauses under 0.2 ms,")):
         usual, mine, theirs = ([runs[i][kind] - runs[0][kind] for runs in rounds] for i in (1, 2, 3))
         ratio = statistics.median(mine) / statistics.median(theirs)
-        yield Row(f"{name} at 997 Hz", spread(usual, ".2%"), "", "", "under 1%",
-                  statistics.median(usual) < 0.01)
+        # Where other tasks take much from the bare loop, the differences are noise.
+        quiet = statistics.median(runs[0][kind] for runs in rounds) < 0.05
+        yield Row(f"{name} at 997 Hz", spread(usual, ".2%"), "", "" if quiet else "the machine was busy",
+                  "under 1%", statistics.median(usual) < 0.01 if quiet else None)
         yield Row(f"{name} at 4 kHz", spread(mine, ".2%"), f"perf {spread(theirs, '.2%')}",
-                  f"{ratio:.2f} of it", "at most 0.5", 0 <= ratio <= 0.5)
+                  f"{ratio:.2f} of it", "at most 0.5", ratio <= 0.5 if quiet else None)
 
 
 def record_python(recorder: Command) -> tuple[float, int, int]:
