@@ -64,6 +64,7 @@ add_row(struct line_program *p)
 	}
 	p->in_sequence = true;
 	p->previous = p->state;
+	p->state.discriminator = 0;
 	return true;
 }
 
@@ -84,6 +85,8 @@ run_extended(struct line_program *p)
 	cursor_skip(&p->code, size);
 	if (opcode == DW_LNE_set_address)
 		p->state.start = size == 5 ? cursor_u32(&c) : cursor_u64(&c);
+	if (opcode == DW_LNE_set_discriminator)
+		p->state.discriminator = (uint32_t)cursor_uleb128(&c);
 	if (opcode != DW_LNE_end_sequence)
 		return true;
 	if (!add_row(p))

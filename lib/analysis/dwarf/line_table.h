@@ -9,7 +9,7 @@
 
 struct line_row {
 	uint64_t start, end;
-	uint32_t file, line;
+	uint32_t file, line, discriminator;
 };
 
 /* A zeroed struct is empty. The caller frees the rows. */

@@ -11,6 +11,7 @@
 #include "base/array.h"
 
 enum { NESTING_MAX = 128, SPANS_MAX = 1 << 22, OVERLAPS_MAX = 16 };
+enum { AT_GNU_DISCRIMINATOR = 0x2136 }; /* <dwarf.h> lacks it */
 
 /* Addresses that belong to a unit or a function. */
 struct die_range {
@@ -303,26 +304,30 @@ find_function(const struct die_ranges *ranges, uint64_t address, uint64_t entry)
 	    find_range(ranges, address);
 }
 
-/* Outermost first. */
-static size_t
-find_inlined(struct source_lines *s, struct compile_unit *unit, Dwarf_Die *root,
-    uint64_t address, uint64_t entry, Dwarf_Die calls[NESTING_MAX])
+static bool
+find_subprogram(struct source_lines *s, struct compile_unit *unit,
+    Dwarf_Die *root, uint64_t address, uint64_t entry, Dwarf_Die *die)
 {
 	const struct die_range *function;
-	Dwarf_Die scope;
-	size_t count = 0;
 
 	if (!unit->indexed) {
-		scope = full_unit(s, unit, root);
-		unit->dwarf = dwarf_cu_getdwarf(scope.cu);
-		index_functions(s, &unit->functions, &scope, 0);
+		*die = full_unit(s, unit, root);
+		unit->dwarf = dwarf_cu_getdwarf(die->cu);
+		index_functions(s, &unit->functions, die, 0);
 		sort_ranges(&unit->functions);
 		unit->indexed = true;
 	}
 	function = find_function(&unit->functions, address, entry);
-	if (function == NULL ||
-	    !dwarf_offdie(unit->dwarf, function->die, &scope))
-		return 0;
+	return function != NULL &&
+	    dwarf_offdie(unit->dwarf, function->die, die) != NULL;
+}
+
+/* Outermost first. */
+static size_t
+find_inlined(Dwarf_Die scope, uint64_t address, Dwarf_Die calls[NESTING_MAX])
+{
+	size_t count = 0;
+
 	while (count < NESTING_MAX && descend(&scope, address))
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 			calls[count++] = scope;
@@ -395,7 +400,7 @@ lines_find(struct source_lines *s, uint64_t address, uint64_t entry,
     bool inlines, struct lines_place *places, size_t max)
 {
 	const struct die_range *range = find_range(&s->ranges, address);
-	Dwarf_Die root, calls[NESTING_MAX];
+	Dwarf_Die root, function, calls[NESTING_MAX];
 	size_t ncalls = 0, count = 0;
 	struct lines_place place = { 0 };
 
@@ -403,9 +408,10 @@ lines_find(struct source_lines *s, uint64_t address, uint64_t entry,
 		return 0;
 	place.directory = text_of(&root, DW_AT_comp_dir);
 	read_line(s, &s->units[range->unit], &root, address, &place);
-	if (inlines)
-		ncalls = find_inlined(
-		    s, &s->units[range->unit], &root, address, entry, calls);
+	if (inlines &&
+	    find_subprogram(
+		s, &s->units[range->unit], &root, address, entry, &function))
+		ncalls = find_inlined(function, address, calls);
 	while (ncalls-- > 0) {
 		place.function = function_name(&calls[ncalls]);
 		if (place.function == NULL)
@@ -418,6 +424,69 @@ lines_find(struct source_lines *s, uint64_t address, uint64_t entry,
 		read_call_site(&root, &calls[ncalls], &place);
 	}
 	places[count++] = place;
+	return count;
+}
+
+/* 0 if the attribute is absent. */
+static uint32_t
+number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute value;
+	Dwarf_Word number;
+
+	return dwarf_formudata(
+		   dwarf_attr_integrate(die, name, &value), &number) == 0 ?
+	    (uint32_t)number :
+	    0;
+}
+
+static bool
+is_from_gcc(Dwarf_Die *die)
+{
+	Dwarf_Die root;
+	const char *producer = dwarf_diecu(die, &root, NULL, NULL) != NULL ?
+	    text_of(&root, DW_AT_producer) :
+	    NULL;
+
+	return producer != NULL &&
+	    strncmp(producer, "GNU ", strlen("GNU ")) == 0;
+}
+
+size_t
+lines_find_scopes(struct source_lines *s, uint64_t address, uint64_t entry,
+    struct lines_scope *scopes, size_t max)
+{
+	const struct die_range *range = find_range(&s->ranges, address);
+	Dwarf_Die root, dies[1 + NESTING_MAX];
+	struct lines_place unused = { 0 };
+	const struct line_row *row;
+	struct compile_unit *unit;
+	size_t count;
+	bool gcc;
+
+	if (range == NULL || dwarf_offdie(s->dwarf, range->die, &root) == NULL)
+		return 0;
+	unit = &s->units[range->unit];
+	read_line(s, unit, &root, address, &unused);
+	if ((row = line_table_find(&unit->table, address)) == NULL ||
+	    !find_subprogram(s, unit, &root, address, entry, &dies[0]) ||
+	    (count = 1 + find_inlined(dies[0], address, dies + 1)) > max)
+		return 0;
+	gcc = is_from_gcc(&dies[0]);
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Die *die = &dies[count - 1 - i];
+
+		scopes[i] = (struct lines_scope) { function_name(die),
+			number_of(die, DW_AT_decl_line),
+			i == 0 ? row->line :
+				 number_of(die + 1, DW_AT_call_line),
+			i == 0 ? row->discriminator :
+				 number_of(die + 1, AT_GNU_DISCRIMINATOR) };
+		if (scopes[i].function == NULL)
+			return 0;
+		if (gcc)
+			scopes[i].discriminator = 0;
+	}
 	return count;
 }
 

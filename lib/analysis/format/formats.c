@@ -19,7 +19,9 @@
 	ROW(format_perfetto)   \
 	ROW(format_speedscope) \
 	ROW(format_perf)       \
-	ROW(format_perf_map)
+	ROW(format_perf_map)   \
+	ROW(format_autofdo)    \
+	ROW(format_bolt)
 
 #define DECLARE(format) extern const struct report_format format;
 #define ADDRESS(format) &(format),

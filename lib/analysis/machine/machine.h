@@ -95,6 +95,11 @@ size_t image_describe_source(struct image *image, uint64_t address,
     struct source_frame *frames, size_t max);
 /* Why an image's lines were last found lacking, or NULL. */
 const char *image_lines_problem(const struct image *image);
+struct lines_scope;
+
+/* As lines_find_scopes(). If there is no debug information, it warns of why. */
+size_t image_find_scopes(struct image *image, uint64_t address, uint64_t entry,
+    struct lines_scope *scopes, size_t max);
 /* The name of the function that starts at an address, or NULL. */
 const char *image_function_at(struct image *image, uint64_t address);
 

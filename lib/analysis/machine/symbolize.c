@@ -306,6 +306,23 @@ image_describe_source(struct image *image, uint64_t address,
 	return count;
 }
 
+size_t
+image_find_scopes(struct image *image, uint64_t address, uint64_t entry,
+    struct lines_scope *scopes, size_t max)
+{
+	struct machine_options *options = &image->context->options;
+	const bool lines = options->lines;
+	bool prepared;
+
+	options->lines = true;
+	prepared = prepare_lines(image);
+	options->lines = lines;
+	return prepared ?
+	    lines_find_scopes(image->lines, address - image->slide,
+		entry - image->slide, scopes, max) :
+	    0;
+}
+
 const char *
 image_function_at(struct image *image, uint64_t address)
 {

@@ -23,7 +23,7 @@ struct front_end {
 	const char *gmon, *top, *packets, *output, *process;
 	const char *count, *whole_cpus, *events, *cpus, *per_thread, *thread;
 	const char *delay, *repeat, *compare, *threshold, *unwind, *trace_size;
-	const char *interpreter_frames, *no_args;
+	const char *interpreter_frames, *no_args, *binary;
 	const char *source_map; /* a whole remedy, for source that has moved */
 	/* How to record with, and without, the runtimes' own support. */
 	const char *runtime_support, *no_runtime_support;

@@ -17,7 +17,8 @@ struct report_options {
 	bool lines;           /* name each frame with its source line */
 	const char *gmon_dir; /* NULL for no gmon files */
 	bool gmon_wide;
-	bool no_args; /* leave out the processes' arguments */
+	bool no_args;       /* leave out the processes' arguments */
+	const char *binary; /* of a compiler's profile, or NULL */
 	struct flat_options flat;
 	struct code_options code; /* of a page */
 };

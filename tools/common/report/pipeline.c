@@ -65,6 +65,7 @@ report_options(const struct report_request *request)
 		.lines = request->lines,
 		.gmon_wide = request->gmon_wide,
 		.no_args = request->no_args,
+		.binary = request->optimized,
 		.flat = request->flat,
 		.code = request->code,
 	};

@@ -56,6 +56,7 @@ struct report_request {
 	const char *gmon_dir;
 	bool gmon_wide; /* GNU's format, whose buckets hold larger counts */
 	bool no_args;   /* leave out the processes' arguments */
+	const char *optimized; /* the binary of a profile for a compiler */
 	struct flat_options flat;
 	struct code_options code; /* of a page */
 

@@ -113,6 +113,8 @@ check_settings(const struct option_parser *parser)
 		{ 0, "--wide", report->gmon, why },
 		{ 0, "--no-args",
 		    report_request_uses(report, FORMAT_USES_ARGUMENTS), why },
+		{ 0, "--binary",
+		    report_request_uses(report, FORMAT_USES_BINARY), why },
 	};
 
 	if (options_check_rules(parser, &baseline, 1) < 0)
@@ -156,6 +158,8 @@ static const struct option_row rows[] = {
 	    REQUEST_FIELD(FLAG, report.gmon_wide) },
 	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
 	    REQUEST_FIELD(FLAG, report.no_args) },
+	{ 0, "binary", "FILE", "the program or library for autofdo and bolt",
+	    REQUEST_FIELD(TEXT, report.optimized), .completion = COMPLETE_FILE },
 	{ 0 }
 };
 
