@@ -18,7 +18,7 @@ SELECTORS = {"-L", "-u", "--import-events", "--doctor", "-h", "--help", "--versi
 
 EVENTS = "-p -P -s -S --trace --topdown "
 COUNTS = "--summary --json --csv --prometheus --counters "
-REPORTS = "-G -F -g -T -m -a --folded --flamegraph --pprof --firefox --perfetto --speedscope --perf --perf-map "
+REPORTS = "--autofdo --bolt -G -F -g -T -m -a --folded --flamegraph --pprof --firefox --perfetto --speedscope --perf --perf-map "
 PROFILE = "-i -k -r --process --thread --event --time --interpreter-frames "
 LIVE = "-q -v -b -l --delay --paused --cgroup --filter "
 PROCESS = "-t -d "

@@ -3,6 +3,7 @@
 #define ANALYSIS_VIEW_FLAT_OPTIONS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* What a row stands for. flat_rows.c has a line for each. */
@@ -25,6 +26,8 @@ struct flat_options {
 	bool by_shares;    /* as in struct noise_rule */
 	uint32_t limit;    /* of rows for each event; 0 for none */
 	double least;      /* the share, as a fraction, that a row must have */
+	const char *const *metrics; /* each as metric_table_choose() takes it */
+	size_t nmetrics;
 	bool json;
 	bool brief; /* only rows with a self, and no hints about options */
 	bool quiet; /* text has no notes */

@@ -92,6 +92,39 @@ share_margin(const struct share *share)
 	return fmax(share->high - share->value, share->value - share->low);
 }
 
+/* Kish's effective size, without the error of its rounding. */
+double
+tally_effective_samples(const struct tally *tally)
+{
+	const double sum = (double)tally->amount;
+
+	return tally->squares > 0 ? sum * sum / tally->squares + 1e-6 : 0;
+}
+
+/* By Wilson and Hilferty's approximation; `z' is the normal's quantile. */
+static double
+gamma_quantile(double mean, double variance, double z)
+{
+	const double c = variance / (9 * mean * mean);
+
+	return mean * pow(fmax(1 - c + z * sqrt(c), 0), 3);
+}
+
+/*
+ * Fay and Feuer's interval for a weighted sum of Poisson counts. Its upper end
+ * allows for one more sample, of the heaviest kind, that just failed to fall.
+ */
+void
+amount_interval(
+    const struct tally *tally, uint64_t heaviest, double *low, double *high)
+{
+	const double sum = (double)tally->amount, more = (double)heaviest;
+
+	*low = sum > 0 ? gamma_quantile(sum, tally->squares, -NORMAL_95) : 0;
+	*high =
+	    gamma_quantile(sum + more, tally->squares + more * more, NORMAL_95);
+}
+
 enum noise_model
 series_noise_model(const struct series *series)
 {

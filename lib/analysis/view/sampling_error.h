@@ -45,6 +45,15 @@ struct share share_estimate(
 /* The farther end of the interval, for writing after a plus-minus sign. */
 double share_margin(const struct share *share);
 
+/* How many samples of equal weight would estimate its amount as well. */
+double tally_effective_samples(const struct tally *tally);
+/*
+ * The 95% interval of the number of events that the samples stand for.
+ * `heaviest' is the most that one sample of the series can weigh.
+ */
+void amount_interval(
+    const struct tally *tally, uint64_t heaviest, double *low, double *high);
+
 /* How the tallies of two runs of one program come to differ. */
 enum noise_model {
 	NOISE_SAMPLES, /* by where the samples fell */

@@ -1,5 +1,7 @@
+#include "analysis/util/failure.h"
 #include "analysis/view/flat_rows.h"
 #include "common/report/flat_report.h"
+#include "common/report/metric_report.h"
 #include "common/tool/tool.h"
 #include "pmc/options/flat.h"
 #include "pmc/options/reading.h"
@@ -10,6 +12,7 @@ struct report_command {
 	struct common_options common;
 	const char *callers, *callees;
 	bool tree;
+	struct word_list metrics;
 };
 
 static int
@@ -40,15 +43,37 @@ choose_shape(struct option_parser *parser)
 }
 
 static int
+add_output(struct option_parser *parser)
+{
+	struct report_command *command = parser->values;
+	struct report_request *report = &command->common.request.report;
+	const struct option_rule rules[] = {
+		{ 0, "--tree --callers --callees", command->metrics.count == 0,
+		    "cannot be used with -M; for figures that take in callees, use --sort total" },
+		{ 0, "--event", command->metrics.count == 0,
+		    "cannot be used with -M, which chooses its own events" },
+	};
+
+	report->flat.metrics = command->metrics.items;
+	report->flat.nmetrics = command->metrics.count;
+	if (options_check_rules(parser, rules, nitems(rules)) < 0)
+		return -1;
+	return report_request_add_output(report,
+	    command->metrics.count != 0 ? &format_flat_metrics : &format_flat,
+	    "-", "the report");
+}
+
+static int
 run(struct option_parser *parser)
 {
 	struct run_request *request = parser->values;
 
 	if (flat_prepare(parser) < 0 || choose_shape(parser) < 0 ||
-	    report_request_add_output(
-		&request->report, &format_flat, "-", "the report") < 0 ||
-	    reading_prepare(parser) < 0)
+	    add_output(parser) < 0 || reading_prepare(parser) < 0)
 		return -1;
+	if (request->report.flat.nmetrics != 0 && request->report.nlogs > 1)
+		warning(
+		    "-M adds up the recordings, so its figures hold only if each has the same events");
 	return tool_read_logs(request);
 }
 
@@ -63,9 +88,16 @@ static const struct option_row tree_rows[] = {
 	{ 0 }
 };
 
+static const struct option_row metric_rows[] = {
+	{ 'M', "metrics", "METRICS", "for each row: a metric, group or NAME=FORMULA",
+	    FIELD_OF(report_command, LIST, metrics) },
+	{ 0 }
+};
+
 static const struct option_section sections[] = {
 	{ "What to show:\n", .rows = flat_option_rows },
 	{ .rows = tree_rows },
+	{ .rows = metric_rows },
 	{ "Output:\n", .rows = output_rows },
 	{ .rows = json_rows },
 	READING_SECTIONS,
@@ -80,6 +112,7 @@ const struct subcommand subcommand_report = {
 		{ "pmc report --by line --limit 10", "the ten hottest lines" },
 		{ "pmc report --callers work", "how work() is reached" },
 		{ "pmc report --tree --min 5", "the calls that take 5% or more" },
+		{ "pmc report -M 'ms=cpu-clock/1e6'", "a formula, for each function" },
 		{ "pmc report --json old.data", "another recording, for a script" },
 		{ 0 } },
 	.sections = sections,
