@@ -14,7 +14,7 @@ enum {
 	NOTABLE_PERCENT = 1
 };
 
-struct gathering {
+struct code_gathering {
 	const struct report *report;
 	const struct profile *profile;
 	struct code_counts *counts;
@@ -85,7 +85,7 @@ is_usable(const struct series *series)
 
 /* The first event that has branch records, or else the first with samples. */
 static int
-choose_series(struct gathering *g)
+choose_series(struct code_gathering *g)
 {
 	const struct report *report = g->report;
 	size_t usable = 0;
@@ -112,7 +112,7 @@ choose_series(struct gathering *g)
 }
 
 static bool
-is_chosen(const struct gathering *g, uint32_t event)
+is_chosen(const struct code_gathering *g, uint32_t event)
 {
 	return g->report->series_of[event] == g->series;
 }
@@ -129,7 +129,7 @@ object_of(const struct profile *p, uint32_t location)
 /* By object, its samples or the branch records that end in it; then their sum.
  */
 static uint64_t *
-count_by_object(const struct gathering *g)
+count_by_object(const struct code_gathering *g)
 {
 	const struct profile *p = g->profile;
 	const bool branches = g->counts->from_branches;
@@ -199,7 +199,7 @@ busiest_object(
 }
 
 static void
-warn_of_choice(const struct gathering *g, const uint64_t *counts)
+warn_of_choice(const struct code_gathering *g, const uint64_t *counts)
 {
 	const struct profile *p = g->profile;
 	const uint64_t own = counts[g->object], all = counts[p->nobjects];
@@ -222,7 +222,7 @@ warn_of_choice(const struct gathering *g, const uint64_t *counts)
 }
 
 static int
-choose_object(struct gathering *g)
+choose_object(struct code_gathering *g)
 {
 	const char *wanted = g->report->options.binary;
 	uint64_t *counts = count_by_object(g);
@@ -244,7 +244,7 @@ choose_object(struct gathering *g)
 }
 
 static int
-open_binary(const struct gathering *g)
+open_binary(const struct code_gathering *g)
 {
 	const struct profile *p = g->profile;
 	struct code_counts *c = g->counts;
@@ -266,7 +266,7 @@ open_binary(const struct gathering *g)
 /* The location's address, or CODE_ELSEWHERE. Lists its function as one that
  * ran. */
 static uint64_t
-visit(const struct gathering *g, uint32_t location, bool *ok)
+visit(const struct code_gathering *g, uint32_t location, bool *ok)
 {
 	const struct profile_location *at = &g->profile->locations[location];
 	const struct profile_function *function;
@@ -295,7 +295,7 @@ rescale_samples(struct code_counts *c)
 }
 
 static bool
-gather_samples(const struct gathering *g)
+gather_samples(const struct code_gathering *g)
 {
 	const struct profile *p = g->profile;
 	struct code_counts *c = g->counts;
@@ -319,7 +319,7 @@ gather_samples(const struct gathering *g)
 }
 
 static bool
-gather_branches(const struct gathering *g)
+gather_branches(const struct code_gathering *g)
 {
 	const struct profile *p = g->profile;
 	struct code_counts *c = g->counts;
@@ -356,7 +356,7 @@ gather_branches(const struct gathering *g)
 int
 code_counts_gather(struct code_counts *counts, const struct report *report)
 {
-	struct gathering g = { report, report->profile, .counts = counts };
+	struct code_gathering g = { report, report->profile, .counts = counts };
 
 	*counts = (struct code_counts) { 0 };
 	if (choose_series(&g) < 0 || choose_object(&g) < 0 ||
