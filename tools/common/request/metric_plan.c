@@ -133,10 +133,11 @@ fill(struct metric_plan *plan, const struct metric_wishes *wishes,
 		0 ||
 	    choose(plan, wishes) < 0)
 		return -1;
-	for (size_t i = 0; i < plan->count; i++) {
-		if (compile(&plan->host, &plan->items[i]) < 0)
+	/* A zeroed item follows the last. */
+	for (struct planned_metric *m = plan->items; m->row != NULL; m++) {
+		if (compile(&plan->host, m) < 0)
 			return -1;
-		link_tree(plan, &plan->items[i]);
+		link_tree(plan, m);
 	}
 	if (metric_groups_add(plan, wishes, events) < 0)
 		return -1;
