@@ -56,9 +56,9 @@ def run() -> Iterator[Row]:
     measure(["perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "10000", "-o", "jvm.data",
              "java", "-Xcomp", "-XX:-TieredCompilation", "-version"])
     name = hottest_in(library)
-    for form, root in ("as built", ["hotspot"]), ("compressed, as Debian ships it", []):
-        ours: Command = [PMC, "annotate", "--all", "-i", "jvm.data", *(f"--root={each}" for each in root), name]
-        theirs: Command = ["perf", "annotate", "--stdio", "-i", "jvm.data", *(f"--symfs={each}" for each in root), "-s", name]
+    for form, root in ("as built", "hotspot"), ("compressed, as Debian ships it", ""):
+        ours: Command = [PMC, "annotate", "--all", "-i", "jvm.data", *[f"--root={root}"] * bool(root), name]
+        theirs: Command = ["perf", "annotate", "--stdio", "-i", "jvm.data", *[f"--symfs={root}"] * bool(root), "-s", name]
         mine, perfs = race([ours, theirs], ROUNDS)
         yield Row(f"Annotating all of HotSpot's {name}; debug information {form}",
                   f"{mine.wall:.2f} s, {mine.cpu:.2f} s of CPU", f"perf: {perfs.wall:.2f} s, {perfs.cpu:.2f} s of CPU",

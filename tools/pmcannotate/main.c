@@ -81,11 +81,11 @@ refuse_option(int option, const char *word)
 }
 
 static int
-run(int argc, char **argv, struct run_request *request)
+run(int argc, char **argv, struct run_request *request,
+    struct listing_request *listing)
 {
 	static const struct option options[] = { { "help", 0, NULL, 'h' },
 		{ "version", 0, NULL, 'V' }, { 0 } };
-	struct listing_request listing = { .least = LEAST_USUAL };
 	int option;
 
 	while ((option = getopt_long(argc, argv, ":ahk:l:", options, NULL)) !=
@@ -94,21 +94,21 @@ run(int argc, char **argv, struct run_request *request)
 			return tool_print(
 			    NULL, print_text, option == 'h' ? usage : version);
 		if (option == 'a')
-			listing.instructions = true;
+			listing->instructions = true;
 		else if (option == 'k')
 			request->report.kernel_dir = optarg;
 		else if (option != 'l')
 			return refuse_option(option, argv[optind - 1]);
-		else if (value_share("-l", optarg, &listing.least) < 0)
+		else if (value_share("-l", optarg, &listing->least) < 0)
 			return -1;
 	}
 	if (argc - optind != 2)
 		return failure_set(FAILURE_USAGE, "give a log and a binary");
-	listing.binary = request->report.binary = argv[optind + 1];
+	listing->binary = request->report.binary = argv[optind + 1];
 	request->report.show = listing_show;
-	request->report.show_arg = &listing;
+	request->report.show_arg = listing;
 	request->report.shows_leaves = true;
-	if (check_binary(&listing) < 0 ||
+	if (check_binary(listing) < 0 ||
 	    word_list_add(&request->logs, argv[optind]) < 0 ||
 	    request_check_output(request) < 0)
 		return -1;
@@ -119,11 +119,12 @@ int
 main(int argc, char **argv)
 {
 	struct run_request request = RUN_REQUEST_INIT;
+	struct listing_request listing = { .least = LEAST_USUAL };
 	int status;
 
 	tool_start(&pmcannotate);
 	(void)signal(SIGPIPE, SIG_DFL);
-	if ((status = run(argc, argv, &request)) < 0) {
+	if ((status = run(argc, argv, &request, &listing)) < 0) {
 		message_error(failure_text());
 		(void)fputs(
 		    failure_kind() == FAILURE_USAGE ? usage : "", stderr);

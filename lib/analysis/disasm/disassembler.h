@@ -39,6 +39,6 @@ const char *disassembler_open(struct disassembler *d, uint32_t machine);
 /* Decodes the first instruction of some bytes, of which it takes at least one.
  */
 void disassemble(const struct disassembler *d, const uint8_t *code, size_t size,
-    uint64_t address, struct instruction *instruction);
+    uint64_t address, struct instruction *insn);
 
 #endif

@@ -274,7 +274,7 @@ put_instruction(
 	const bool local = decoded->has_target && insn->callee == NULL &&
 	    decoded->target >= t->a->start && decoded->target < t->a->end;
 
-	put_shares(t, instruction_tallies(insn), NULL);
+	put_shares(t, instruction_tallies(insn), instruction_tallies(insn));
 	put_rest(t, t->indent, NULL, "%s %6" PRIx64 "%s%s%s%s%s",
 	    insn->is_target ? "\u2192" : " ", insn->address,
 	    decoded->size != 0 ? "  " : "", decoded->text,
