@@ -205,7 +205,7 @@ class Chromium(page_cases.PageCases):
         self.assertEqual([row[0] for row in rows if len(row) == 3 and "%" in row[0]], ["60.0%", "30.0%", "10.0%"])
         self.assertIn("has no skid", self.read("#code"))
         self.press(ESCAPE)
-        self.assertEqual([self.is_shown("#code"), self.texts(".chip")], [False, ["touch_pages"]])
+        self.assertEqual([self.is_shown("#code"), self.texts(".chip")], [False, ["functiontouch_pages"]])
 
     def functions(self, log):
         lines = map(json.loads, self.pmc("report", "--json", "-i", log).stdout.splitlines())
