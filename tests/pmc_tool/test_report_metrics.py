@@ -3,7 +3,7 @@
 import random
 
 from hottest import HottestCase, width
-from scripted import HOSTILE, LOST, MS, begun
+from scripted import HOSTILE, LOST, MS, SAMPLE, USER, begun
 from support import need_root, workload
 
 TABLE = """\
@@ -93,6 +93,14 @@ class Known(MetricsCase):
         fill = self.figures("-M", "faults_per_ms")["fill"]
         self.assertEqual((fill["status"], fill["value"], fill["low"]), ("incomplete", 40, None))
         self.assertRegex(self.text("report", "-M", "faults_per_ms"), r"(?s)40.0 +±\? +fill.*samples were lost")
+
+    def test_samples_in_no_known_code_leave_rows_no_interval(self):
+        log = mixed()
+        for _ in range(100):
+            log.record(SAMPLE, 10, USER, 0x10, pid=10, tid=10, cpu=0, event=2)
+        self.log(log)
+        found = self.figures("-M", "faults_per_ms")
+        self.assertEqual((found[None]["status"], found["fill"]["status"]), ("sampled", "incomplete"))
 
     def test_counts_read_at_a_leaders_samples_leave_no_interval(self):
         log = begun()

@@ -287,6 +287,18 @@ why_incomplete(
 	return NULL;
 }
 
+/* Samples at no known address may belong to any row of code. */
+static bool
+may_lack_samples(const struct flat_metrics *all, uint32_t row)
+{
+	const struct profile_quality *quality = &all->report->profile->quality;
+
+	return row != FLAT_ALL_ROWS &&
+	    flat_groupings[all->flat.by].of_frame != NULL &&
+	    (double)quality->unmapped >
+	    LOST_SHARE_MAX * (double)quality->samples;
+}
+
 static struct metric_value
 input_value(const struct flat_metrics *all, uint32_t index, uint32_t row)
 {
@@ -297,6 +309,9 @@ input_value(const struct flat_metrics *all, uint32_t index, uint32_t row)
 		.reason = why_incomplete(series, &all->report->profile->quality)
 	};
 
+	if (v.reason == NULL && may_lack_samples(all, row))
+		v.reason =
+		    "many samples are in no known code, and may belong to any row; see the plain report for which event's";
 	if (v.reason != NULL) {
 		v.status = METRIC_INCOMPLETE;
 	} else if (all->runs[index].sampled) {
