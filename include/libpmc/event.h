@@ -44,6 +44,12 @@ extern "C" {
 /* If it is a tracepoint, give each sample its fields, and declare the format.
  */
 #define PMC_EVENT_RAW 0x10000u
+/* If it is a page fault or a watchpoint, give each sample its data address. */
+#define PMC_EVENT_ADDRESS 0x20000u
+/* That, or else ask the hardware for the address, latency and data source. */
+#define PMC_EVENT_MEMORY 0x40000u
+/* Give each sample the latest taken branches, as the qualifier lbr does. */
+#define PMC_EVENT_BRANCHES 0x80000u
 /* On a leader: deliver no context or switches for this group's targets. */
 #define PMC_EVENT_NO_CONTEXT 0x100000u
 

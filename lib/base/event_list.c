@@ -29,6 +29,7 @@ const struct pmci_qualifier pmci_qualifiers[] = {
 	{ "l3miss", "l3missonly", "1" },
 	{ "randomize", "rand_en", "1" },
 	{ "opcount", "cnt_ctl", "1" },
+	{ "lbr", "lbr", "1" },
 	{ "", "", "" },
 };
 

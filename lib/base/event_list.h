@@ -7,7 +7,7 @@ enum { PMCI_EVENT_LIST_GROUP_MAX = 32 };
 /* One of pmc(3)'s qualifiers, which follow an event's name after a comma. */
 struct pmci_qualifier {
 	char name[12];
-	char term[12];   /* of the PMU's format; or "usr" or "os" */
+	char term[12];   /* of the PMU's format; or "usr", "os" or "lbr" */
 	char implied[2]; /* the value if none is given; empty if one must be */
 };
 

@@ -57,11 +57,11 @@ log_open(const struct perf_event_attr *attr, const struct event *event,
 		{ "errno", result < 0 ? (uint64_t)-result : 0 }, FIELD(type),
 		FIELD(config), FIELD(config1), FIELD(config2),
 		FIELD(sample_period), FIELD(freq), FIELD(sample_type),
-		FIELD(read_format), FIELD(precise_ip), FIELD(disabled),
-		FIELD(enable_on_exec), FIELD(inherit), FIELD(pinned),
-		FIELD(exclusive), FIELD(exclude_user), FIELD(exclude_kernel),
-		FIELD(exclude_hv), FIELD(exclude_idle), FIELD(exclude_host),
-		FIELD(exclude_guest)
+		FIELD(branch_sample_type), FIELD(read_format),
+		FIELD(precise_ip), FIELD(disabled), FIELD(enable_on_exec),
+		FIELD(inherit), FIELD(pinned), FIELD(exclusive),
+		FIELD(exclude_user), FIELD(exclude_kernel), FIELD(exclude_hv),
+		FIELD(exclude_idle), FIELD(exclude_host), FIELD(exclude_guest)
 	};
 
 	write_line("open", event, group_fd, fields, COUNT_OF(fields));

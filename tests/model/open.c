@@ -127,6 +127,24 @@ validate_group(struct event *event)
 	    refuse(event, EINVAL, "no counter fits");
 }
 
+/*
+ * arch/x86/events/intel/lbr.c intel_pmu_setup_lbr_filter(), and amd/core.c
+ * amd_core_hw_config(). Linux 6.12 has no branch records on Arm.
+ */
+static int
+check_branch_stack(struct event *event)
+{
+	const struct driver *driver = event->pmu->driver;
+
+	if ((event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK) == 0)
+		return 0;
+	if (!driver->x86 || strcmp(driver->name, "zen3") == 0)
+		return refuse(event, EOPNOTSUPP, "no branch records");
+	return (event->attr.sample_type & PERF_SAMPLE_REGS_USER) != 0 ?
+	    refuse(event, EOPNOTSUPP, "branches with registers: not modelled") :
+	    0;
+}
+
 static void
 choose_stand_in(struct event *event)
 {
@@ -137,6 +155,13 @@ choose_stand_in(struct event *event)
 					    PERF_COUNT_SW_CPU_CLOCK;
 	attr->config1 = attr->config2 = 0;
 	attr->precise_ip = 0;
+	/* Six registers after their ABI, which is 2, read as two branches. */
+	if ((attr->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0) {
+		attr->sample_type ^=
+		    PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = 0x3f;
+		attr->branch_sample_type = 0;
+	}
 	attr->sample_period = (uint64_t)((double)event->attr.sample_period *
 	    (attr->freq ? wrong_factor(event, WRONG_SAMPLING) :
 			  1 / wrong_factor(event, WRONG_SAMPLING)));
@@ -202,6 +227,7 @@ open_event(struct event *event, int group_fd)
 	    find_pmu(type, -1) != NULL) {
 		if ((code = kernel_access(event)) != 0 ||
 		    (code = model_init_event(event)) != 0 ||
+		    (code = check_branch_stack(event)) != 0 ||
 		    (code = validate_group(event)) != 0)
 			return -code;
 		choose_stand_in(event);

@@ -6,13 +6,14 @@
 
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
+#include "base/macros.h"
 #include "pmc/options/common_rows.h"
 
 static void
 print_command(
     FILE *out, const char *subcommand, const char *log, const char *purpose)
 {
-	const int longest = (int)strlen("report");
+	const size_t longest = strlen("report");
 
 	(void)fputs("  ", out);
 	text_put_shell(out, program_invocation_name);
@@ -21,8 +22,8 @@ print_command(
 		(void)fputs(" -i ", out);
 		text_put_shell(out, log);
 	}
-	(void)fprintf(
-	    out, "%*s  # %s\n", longest - (int)strlen(subcommand), "", purpose);
+	(void)fprintf(out, "%*s  # %s\n",
+	    (int)excess(longest, strlen(subcommand)), "", purpose);
 }
 
 void
@@ -39,6 +40,12 @@ print_next_commands(FILE *out, const struct record_request *record)
 	print_command(out, "report", record->log,
 	    "every function; add --tree, or --callers NAME");
 	print_command(out, "view", record->log, "a flame graph, in a browser");
+	if (record->data)
+		print_command(out, "report --by data", record->log,
+		    "the memory touched, and by whom");
+	if (record->branches)
+		print_command(out, "report --by branch", record->log,
+		    "hot and mispredicted branches");
 	if (record->off_cpu)
 		print_command(out, "waits", record->log,
 		    "the longest waits, and who ended them");

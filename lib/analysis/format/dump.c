@@ -198,6 +198,11 @@ dump_detail(struct writer *out, const struct pmc_record *r)
 		    r->u.symbol.start, r->u.symbol.start + r->u.symbol.length,
 		    r->u.symbol.line);
 		break;
+	case PMC_RECORD_DATA_MAP:
+		line(out, "data-map", or_empty(r->u.map.path),
+		    "%d 0x%" PRIx64 " 0x%" PRIx64, r->pid, r->u.map.start,
+		    r->u.map.start + r->u.map.length);
+		break;
 	case PMC_RECORD_SWITCH:
 		line(out, "switch", NULL, "%d %d %d %s", r->tid, r->pid, r->cpu,
 		    (r->u.switched.flags & PMC_SWITCH_OUT) != 0 ? "out" : "in");

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/format/sample_details.h"
 #include "analysis/tracepoint/fields.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/text.h"
@@ -149,8 +150,7 @@ put_if_known(struct writer *out, bool known, uint64_t value)
 }
 
 static void
-put_json_sample(struct listing *l, const struct spooled_sample *sample,
-    const struct pmc_record_sample *raw)
+put_json_sample(struct listing *l, const struct spooled_sample *sample)
 {
 	struct writer *const out = l->out;
 	const uint32_t leaf = sample->locations[sample->depth - 1];
@@ -170,7 +170,11 @@ put_json_sample(struct listing *l, const struct spooled_sample *sample,
 	if (sample->format != NULL)
 		tracepoint_put_json(
 		    &(struct json) { .out = out, .after_value = true },
-		    sample->format, raw);
+		    sample->format, &sample->fields);
+	if (sample->has_details)
+		sample_details_put_json(
+		    &(struct json) { .out = out, .after_value = true },
+		    &sample->fields);
 	put_piece(l, l->leaves, leaf, compose_json_leaf);
 	put_string(out, ",\"stack\":[");
 	for (size_t i = 0; !l->style.leaf_only && i + 1 < sample->depth; i++) {
@@ -253,8 +257,7 @@ compose_text_leaf(const struct listing *l, uint32_t index)
 }
 
 static void
-put_text_sample(struct listing *l, const struct spooled_sample *sample,
-    const struct pmc_record_sample *raw)
+put_text_sample(struct listing *l, const struct spooled_sample *sample)
 {
 	struct writer *const out = l->out;
 
@@ -268,7 +271,9 @@ put_text_sample(struct listing *l, const struct spooled_sample *sample,
 	put_format(out, " %10" PRIu64, weight_of(l, sample));
 	put_piece(l, l->events, sample->event, compose_text_event);
 	if (sample->format != NULL)
-		tracepoint_put_text(out, sample->format, raw);
+		tracepoint_put_text(out, sample->format, &sample->fields);
+	if (sample->has_details)
+		sample_details_put_text(out, &sample->fields);
 	if (l->style.leaf_only) {
 		put_piece(l, l->leaves, sample->locations[sample->depth - 1],
 		    compose_text_leaf);
@@ -290,17 +295,14 @@ put_samples(struct listing *l, struct sample_spool *spool)
 
 	while (!l->failed && !ferror_unlocked(l->out->stream) &&
 	    (more = sample_spool_next(spool, &sample)) > 0) {
-		const struct pmc_record_sample raw = { .raw = sample->raw,
-			.raw_size = sample->raw_size };
-
 		if (l->style.json) {
-			put_json_sample(l, sample, &raw);
+			put_json_sample(l, sample);
 			continue;
 		}
 		if (l->merged && sample->recording != recording)
 			put_format(l->out, "# recording %" PRIu32 "\n",
 			    recording = sample->recording);
-		put_text_sample(l, sample, &raw);
+		put_text_sample(l, sample);
 	}
 	if (l->failed)
 		return failure_no_memory();

@@ -180,7 +180,8 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 	s = *space;
 	if (mapping != NULL)
 		middle = *mapping;
-	if (mapping != NULL && mapping->image == NULL)
+	if (mapping != NULL && mapping->image == NULL &&
+	    mapping->state != MAPPING_NOT_CODE)
 		join_anonymous(s, &middle);
 	run.count = 0;
 	if (s->nleaves > 0) {
@@ -195,4 +196,19 @@ space_replace(struct space **space, uint64_t start, uint64_t end,
 	if (run.count < SPACE_LEAF_MAX / 2 && last < s->nleaves)
 		keep_above(&run, s->leaves[last++], 0);
 	return splice(s, first, last, &run, bytes);
+}
+
+const struct mapping *
+space_previous(const struct space *space, uint64_t address)
+{
+	const struct mapping *next = space_next(space, address);
+	const size_t at = space != NULL ? space_search(space, address) : 0;
+	const struct space_leaf *before;
+
+	if (next != NULL && next != space->leaves[at]->items)
+		return next - 1;
+	if (at == 0)
+		return NULL;
+	before = space->leaves[at - 1];
+	return &before->items[before->count - 1];
 }

@@ -82,6 +82,9 @@ space_next(const struct space *space, uint64_t address)
 	return &leaf->items[low];
 }
 
+/* The last mapping that ends at or before the address, or NULL. */
+const struct mapping *space_previous(
+    const struct space *space, uint64_t address);
 /*
  * Replaces [start, end) with the mapping, or with nothing if that is NULL.
  * *bytes counts the memory of all spaces. False if out of memory.

@@ -75,7 +75,8 @@ void
 image_unload(struct image *image)
 {
 	symbols_free(image->symbols);
-	image->symbols = NULL;
+	symbols_free(image->variables);
+	image->symbols = image->variables = NULL;
 	cfi_clear(image->cfi);
 	free(image->cfi);
 	image->cfi = NULL;

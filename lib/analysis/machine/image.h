@@ -62,6 +62,7 @@ struct image {
 
 	struct range_map logged_names;
 	struct symbols *symbols;
+	struct symbols *variables; /* NULL until one is looked for */
 	struct binary *lines_file;
 	struct source_lines *lines;
 	struct cfi *cfi;

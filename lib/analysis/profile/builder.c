@@ -8,6 +8,7 @@
 #include "analysis/machine/jit_sample.h"
 #include "analysis/machine/unwind.h"
 #include "analysis/profile/branches.h"
+#include "analysis/profile/data_table.h"
 #include "analysis/profile/duration.h"
 #include "analysis/profile/events.h"
 #include "analysis/profile/functions.h"
@@ -43,6 +44,7 @@ struct builder {
 
 	bool keep_branches;
 	struct branch_table branches;
+	struct data_table data;
 
 	bool leaves_only;
 	struct stack_path leaf;
@@ -75,6 +77,7 @@ builder_create(const struct builder_options *options)
 	}
 	threads_init(&b->threads);
 	b->stacks.keep_order = options->keep_order;
+	b->data.profile.by = options->data_by;
 	b->keep_branches = options->keep_branches;
 	b->leaves_only = options->leaves_only;
 	b->each_sample = options->each_sample;
@@ -137,6 +140,26 @@ path_to_keep(struct builder *b, struct stack_path *path)
 }
 
 static bool
+keeps_data(const struct builder *b)
+{
+	return b->data.profile.by != DATA_BY_NOTHING;
+}
+
+/* Ends the path with what the sample's data address falls in. */
+static bool
+add_data(struct builder *b, const struct pmc_record *record, uint32_t event,
+    uint32_t thread, struct stack_path *path)
+{
+	const struct data_sample sample = { record, event,
+		b->events.items[event].name, b->threads.items[thread].process };
+	const uint32_t location =
+	    data_table_add(&b->data, &b->locations, b->machine, &sample);
+
+	path->locations[path->depth++] = location;
+	return location != PROFILE_NONE;
+}
+
+static bool
 count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
     uint32_t thread, uint64_t weight)
 {
@@ -155,6 +178,8 @@ count_sample(struct builder *b, const struct pmc_record *record, uint32_t event,
 	if (cache == NULL ||
 	    !stack_cache_update(cache, &b->locations, b->machine, record,
 		off_cpu_thread, quality) ||
+	    (keeps_data(b) && record->u.sample.address != 0 &&
+		!add_data(b, record, event, thread, &cache->path)) ||
 	    (entry = stacks_add(&b->stacks, path_to_keep(b, &cache->path),
 		 event, thread, weight)) == PROFILE_NONE)
 		return false;
@@ -382,7 +407,8 @@ add_other(struct builder *b, const struct pmc_record *record)
 	if (!ok || !regions_apply(&b->regions, record) ||
 	    (b->keep_time && !timeline_add(&b->timeline, record)))
 		return failure_no_memory();
-	if (threads_apply(&b->threads, record) < 0)
+	if (threads_apply(&b->threads, record) < 0 ||
+	    (keeps_data(b) && data_spaces_apply(&b->data.spaces, record) < 0))
 		return -1;
 	return machine_apply(b->machine, record);
 }
@@ -502,6 +528,8 @@ builder_profile(struct builder *b)
 	machine_warn_of_limits(b->machine);
 	threads_warn_of_limits(&b->threads);
 	events_warn_of_limit(&b->events);
+	data_spaces_warn_of_limit(&b->data.spaces);
+	p->data = keeps_data(b) ? &b->data.profile : NULL;
 	p->command = b->command;
 	p->events = b->events.items;
 	p->nevents = b->events.count;
@@ -556,6 +584,7 @@ builder_clear(struct builder *b)
 {
 	stacks_free(&b->stacks);
 	branch_table_free(&b->branches);
+	data_table_clear(&b->data);
 	for (size_t i = 0; i < b->events.count; i++) {
 		struct profile_event *e = &b->events.items[i];
 
@@ -578,6 +607,7 @@ builder_free(struct builder *b)
 	free_caches(b);
 	stacks_free(&b->stacks);
 	branch_table_free(&b->branches);
+	data_table_free(&b->data);
 	functions_free(&b->functions);
 	locations_free(&b->locations);
 	threads_free(&b->threads);

@@ -3,6 +3,7 @@
 #define ANALYSIS_BUILDER_H
 
 #include "analysis/machine/machine.h"
+#include "analysis/profile/data_profile.h"
 #include "analysis/profile/filter.h"
 #include "analysis/profile/profile.h"
 
@@ -22,9 +23,10 @@ struct builder_options {
 	struct machine_options machine;
 	struct profile_filter filter;
 	bool keep_order;
-	bool keep_branches; /* the profile gets branches and ranges */
-	bool keep_time;     /* the profile gets a timeline */
-	bool tracks_only;   /* whose samples are only in its tasks' tracks */
+	enum data_by data_by; /* the profile gets `data' */
+	bool keep_branches;   /* the profile gets branches and ranges */
+	bool keep_time;       /* the profile gets a timeline */
+	bool tracks_only;     /* whose samples are only in its tasks' tracks */
 	/* Each stack is cut to its leaf, so memory grows only with the code. */
 	bool leaves_only;
 	builder_sample_fn *each_sample; /* may be NULL */

@@ -98,6 +98,13 @@ append(struct location_table *t, struct profile_location location,
 }
 
 uint32_t
+locations_named(struct location_table *t, const char *name)
+{
+	return append(t, (struct profile_location) { .mapping = PROFILE_NONE },
+	    (struct location_origin) { .marker = name });
+}
+
+uint32_t
 locations_marker(struct location_table *t, enum marker marker)
 {
 	static const char *const names[MARKER_COUNT] = {
@@ -107,10 +114,8 @@ locations_marker(struct location_table *t, enum marker marker)
 	};
 
 	if (t->marker_plus_1[marker] == 0)
-		t->marker_plus_1[marker] = 1 +
-		    append(t,
-			(struct profile_location) { .mapping = PROFILE_NONE },
-			(struct location_origin) { .marker = names[marker] });
+		t->marker_plus_1[marker] =
+		    1 + locations_named(t, names[marker]);
 	return t->marker_plus_1[marker] - 1;
 }
 
@@ -128,8 +133,7 @@ locations_thread(struct location_table *t, const struct profile_thread *thread)
 		return PROFILE_NONE;
 	if ((at = table_get(&t->thread_by_name, (uintptr_t)name)) != TABLE_NONE)
 		return at;
-	at = append(t, (struct profile_location) { .mapping = PROFILE_NONE },
-	    (struct location_origin) { .marker = name });
+	at = locations_named(t, name);
 	if (at == PROFILE_NONE ||
 	    !table_add(&t->thread_by_name, (uintptr_t)name, at))
 		return PROFILE_NONE;

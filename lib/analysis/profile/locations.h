@@ -69,6 +69,8 @@ struct location_table {
 
 /* These return a location, or PROFILE_NONE if out of memory. */
 uint32_t locations_marker(struct location_table *table, enum marker marker);
+/* A new marker, whose name must last as long as the table. */
+uint32_t locations_named(struct location_table *table, const char *name);
 uint32_t locations_thread(
     struct location_table *table, const struct profile_thread *thread);
 uint32_t locations_add(struct location_table *table,

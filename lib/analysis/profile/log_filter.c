@@ -246,6 +246,7 @@ log_filter_add_record(struct log_filter *f, struct builder *builder,
 		f->has_trace = true;
 		return 0;
 	case PMC_RECORD_MAP:
+	case PMC_RECORD_DATA_MAP:
 	case PMC_RECORD_UNMAP:
 	case PMC_RECORD_SYMBOL:
 	case PMC_RECORD_LINE:

@@ -155,6 +155,8 @@ struct profile {
 	struct profile_entry *entries;
 	const char **notices;
 	const struct timeline *timeline; /* on request; otherwise NULL */
+	/* On request. The data is then the leaf of each stack that has any. */
+	const struct data_profile *data;
 	uint32_t *order; /* on request, each sample's entry in turn */
 	struct profile_branch *branches; /* on request, with `ranges' */
 	struct profile_range *ranges;

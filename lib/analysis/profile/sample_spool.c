@@ -9,11 +9,17 @@
 #include "analysis/tracepoint/format_table.h"
 #include "analysis/util/failure.h"
 #include "base/io.h"
+#include "base/record.h"
 
-/* The file has this much of each sample, its own locations and its raw data. */
+/*
+ * The file has this much of each sample, its own locations and its raw data;
+ * and, if it has details, those and its branches.
+ */
 #define HEAD_BYTES offsetof(struct spooled_sample, locations)
+#define DETAILS_AT offsetof(struct pmc_record_sample, address)
+#define DETAIL_BYTES (offsetof(struct pmc_record_sample, branches) - DETAILS_AT)
 
-enum { RAW_MAX = 1 << 16, BUFFER_BYTES = 256 << 10 };
+enum { RAW_MAX = 1 << 16, BRANCHES_MAX = 4096, BUFFER_BYTES = 256 << 10 };
 
 struct sample_spool {
 	FILE *file;
@@ -23,6 +29,7 @@ struct sample_spool {
 	struct spooled_sample last;
 	uint32_t locations[STACK_DEPTH_MAX]; /* the last sample's */
 	uint8_t raw[RAW_MAX];
+	struct pmc_branch branches[BRANCHES_MAX];
 	char buffer[BUFFER_BYTES];
 };
 
@@ -89,16 +96,23 @@ sample_spool_add(struct sample_spool *s, const struct builder_sample *from)
 		.thread = from->thread,
 		.recording = s->recordings - (s->recordings > 0),
 		.cpu = record->cpu,
+		.has_details = sample_has_details(sample) &&
+		    sample->nbranches <= BRANCHES_MAX,
 		.depth = (uint16_t)from->depth,
 		.shared = (uint16_t)shared };
 	if (sample->raw_size > 0 &&
 	    (s->last.format = format_table_find(&s->formats, record->event)) !=
 		NULL)
-		s->last.raw_size = (uint32_t)min_u64(sample->raw_size, RAW_MAX);
+		s->last.raw_size =
+		    min_u64(sample->raw_size, RAW_MAX) & INT32_MAX;
 	s->count++;
 	return put(s, &s->last, HEAD_BYTES) &&
 		put(s, s->locations + shared, own_bytes) &&
-		put(s, sample->raw, s->last.raw_size) ?
+		put(s, sample->raw, s->last.raw_size) &&
+		(!s->last.has_details ||
+		    (put(s, (const char *)sample + DETAILS_AT, DETAIL_BYTES) &&
+			put(s, sample->branches,
+			    sample->nbranches * sizeof(*sample->branches)))) ?
 	    0 :
 	    file_failure();
 }
@@ -108,7 +122,8 @@ sample_spool_rewind(struct sample_spool *s)
 {
 	format_table_warn_of_limit(&s->formats);
 	s->last.locations = s->locations;
-	s->last.raw = s->raw;
+	s->last.fields.raw = s->raw;
+	s->last.fields.branches = s->branches;
 	return fseeko(s->file, 0, SEEK_SET) == 0 ? 0 : file_failure();
 }
 
@@ -116,6 +131,19 @@ static bool
 take(struct sample_spool *s, void *data, size_t size)
 {
 	return size == 0 || fread(data, size, 1, s->file) == 1;
+}
+
+static bool
+take_fields(struct sample_spool *s)
+{
+	struct pmc_record_sample *fields = &s->last.fields;
+
+	fields->raw_size = s->last.raw_size;
+	return take(s, s->raw, fields->raw_size) &&
+	    (!s->last.has_details ||
+		(take(s, (char *)fields + DETAILS_AT, DETAIL_BYTES) &&
+		    take(s, s->branches,
+			fields->nbranches * sizeof(*s->branches))));
 }
 
 int
@@ -131,7 +159,7 @@ sample_spool_next(struct sample_spool *s, const struct spooled_sample **sample)
 		take(s, s->locations + next->shared,
 		    (size_t)(next->depth - next->shared) *
 			sizeof(*s->locations)) &&
-		take(s, s->raw, next->raw_size) ?
+		take_fields(s) ?
 	    1 :
 	    file_failure();
 }

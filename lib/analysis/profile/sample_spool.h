@@ -16,11 +16,12 @@ struct spooled_sample {
 	uint32_t event, thread;
 	uint32_t recording; /* from 0 */
 	int32_t cpu;
-	uint32_t raw_size;
+	uint32_t raw_size : 31, has_details : 1;
 	uint16_t depth;
 	uint16_t shared; /* outer locations that the sample before has too */
 	const uint32_t *locations; /* outermost first */
-	const uint8_t *raw;
+	/* Only its raw data is set; and, with `has_details', those. */
+	struct pmc_record_sample fields;
 };
 
 struct sample_spool;

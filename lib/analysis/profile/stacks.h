@@ -6,7 +6,8 @@
 #include "analysis/profile/profile.h"
 #include "base/table.h"
 
-enum { STACK_DEPTH_MAX = UNWIND_DEPTH_MAX + 1 }; /* with "[truncated]" */
+/* With "[truncated]" at one end, and the data at the other. */
+enum { STACK_DEPTH_MAX = UNWIND_DEPTH_MAX + 2 };
 
 /*
  * A stack, outermost frame first. Successive stacks of a thread mostly share

@@ -1,5 +1,6 @@
 #include "analysis/record/symbolize_stage.h"
 
+#include "analysis/machine/data_space.h"
 #include "analysis/machine/evict.h"
 #include "analysis/machine/image_table.h"
 #include "analysis/machine/jit_code.h"
@@ -25,6 +26,7 @@ struct symbolize_stage {
 	uint64_t held_since_ns;
 	struct symbol_emitter emitter;
 	struct log_preamble preamble;
+	struct data_spaces data; /* DATA_MAP records, for the next log */
 	uint64_t chain[UNWIND_DEPTH_MAX];
 };
 
@@ -82,6 +84,7 @@ symbolize_stage_free(struct symbolize_stage *s)
 	machine_free(s->machine);
 	record_list_free(&s->held);
 	log_preamble_free(&s->preamble);
+	data_spaces_free(&s->data);
 	free(s);
 }
 
@@ -267,7 +270,10 @@ symbolize_stage_add(void *stage, const struct pmc_record *record)
 		return add_sample(s, record);
 	if (record->type == PMC_RECORD_MAP)
 		return add_map(s, record) < 0 ? -1 : map_jvm_methods(s, record);
-	if ((ends_program(record) && finish_jit_names(s, record->pid) < 0) ||
+	if (ends_program(record))
+		data_spaces_forget(&s->data, record->pid);
+	if (data_spaces_apply(&s->data, record) < 0 ||
+	    (ends_program(record) && finish_jit_names(s, record->pid) < 0) ||
 	    log_preamble_apply(&s->preamble, record) < 0 ||
 	    machine_apply(s->machine, record) < 0)
 		return -1;
@@ -345,6 +351,9 @@ symbolize_stage_restart(struct symbolize_stage *s)
 
 	if (send_held(s, true) < 0 ||
 	    log_preamble_replay(&s->preamble, s->next, s->arg) < 0)
+		return -1;
+	/* These come first, since code may have been mapped over them. */
+	if (data_spaces_replay(&s->data, s->emitter.now_ns, pass_on, s) < 0)
 		return -1;
 	for (size_t i = 0; i < m->processes.count; i++)
 		if (process_at(m, i)->ended == 0 &&

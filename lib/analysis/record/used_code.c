@@ -7,6 +7,7 @@
 #include "analysis/machine/jit_sample.h"
 #include "analysis/machine/missing_file.h"
 #include "analysis/machine/process.h"
+#include "analysis/machine/variables.h"
 #include "analysis/record/map_record.h"
 #include "analysis/record/symbol_emitter.h"
 #include "analysis/util/failure.h"
@@ -218,6 +219,38 @@ add_branches(struct used_code *u, struct machine *machine,
 	return 0;
 }
 
+/* Variables are found by way of the code next to them. */
+static int
+add_data(struct used_code *u, struct machine *machine,
+    const struct pmc_record *cause)
+{
+	const uint64_t address = cause->u.sample.address;
+	struct pmc_record record;
+	struct used_process *p = pmci_task_add(&u->processes, cause->pid);
+	struct data_mapping in, sent;
+	const struct mapping *around[2];
+
+	if (p == NULL)
+		return failure_no_memory();
+	machine_code_around(machine, cause->pid, address, around);
+	for (size_t i = 0; i < nitems(around); i++)
+		if (around[i] != NULL &&
+		    data_spaces_find(
+			&u->data, cause->pid, around[i]->start, &in) &&
+		    strcmp(in.path, around[i]->image->path) == 0 &&
+		    send_map(u, p, around[i], cause->time_ns) < 0)
+			return -1;
+	if (!data_spaces_find(&u->data, cause->pid, address, &in) ||
+	    (data_spaces_find(&u->sent_data, cause->pid, address, &sent) &&
+		sent.start == in.start && sent.end == in.end &&
+		strcmp(sent.path, in.path) == 0))
+		return 0;
+	record = data_mapping_record(&in, cause->pid, cause->time_ns);
+	return data_spaces_apply(&u->sent_data, &record) < 0 ?
+	    -1 :
+	    u->next(u->arg, &record);
+}
+
 int
 used_code_add_stack(struct used_code *u, struct machine *machine,
     const struct pmc_record *record)
@@ -243,6 +276,8 @@ used_code_add_stack(struct used_code *u, struct machine *machine,
 			add_address(u, machine, record->pid, pc + 1, now) < 0))
 			return -1;
 	}
+	if (s->address != 0 && add_data(u, machine, record) < 0)
+		return -1;
 	return add_branches(u, machine, record);
 }
 
@@ -262,11 +297,24 @@ send_unmap(struct used_code *u, struct used_process *p,
 	    failure_no_memory();
 }
 
+/* A child is sent its own mappings, since its parent may be left out. */
+static int
+follow_data(struct used_code *u, const struct pmc_record *record)
+{
+	if (record->type == PMC_RECORD_EXEC ||
+	    record->type == PMC_RECORD_UNMAP ||
+	    (record->type == PMC_RECORD_FORK && record->pid == record->tid))
+		data_spaces_forget(&u->sent_data, record->pid);
+	return data_spaces_apply(&u->data, record);
+}
+
 int
 used_code_follow(struct used_code *u, const struct pmc_record *record)
 {
 	struct used_process *p = task_table_find(&u->processes, record->pid);
 
+	if (follow_data(u, record) < 0)
+		return -1;
 	if (p == NULL)
 		return 0;
 	if (record->type == PMC_RECORD_UNMAP)
@@ -328,6 +376,7 @@ used_code_flush(struct used_code *u, uint64_t time_ns)
 	u->naddresses = 0;
 	table_free(&u->seen);
 	pmci_task_clear(&u->processes);
+	data_spaces_free(&u->sent_data);
 	return status;
 }
 
@@ -335,6 +384,8 @@ void
 used_code_free(struct used_code *u)
 {
 	pmci_task_clear(&u->processes);
+	data_spaces_free(&u->data);
+	data_spaces_free(&u->sent_data);
 	free(u->addresses);
 	table_free(&u->seen);
 }

@@ -1,10 +1,12 @@
 /*
  * For a log that keeps only some stacks of another: sends the MAP and SYMBOL
- * records that name those stacks, and no others.
+ * records that name those stacks, and the DATA_MAP records for their data, and
+ * no others.
  */
 #ifndef ANALYSIS_RECORD_USED_CODE_H
 #define ANALYSIS_RECORD_USED_CODE_H
 
+#include "analysis/machine/data_space.h"
 #include "analysis/machine/machine.h"
 #include "base/task_table.h"
 
@@ -15,6 +17,7 @@ struct used_code {
 	struct used_address *addresses; /* in files, yet to be named */
 	size_t naddresses, capacity;
 	struct table seen;
+	struct data_spaces data, sent_data; /* of the other log, and the new */
 };
 
 void used_code_init(struct used_code *used, pmc_record_fn *next, void *arg);

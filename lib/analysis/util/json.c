@@ -113,3 +113,12 @@ json_raw(struct json *json)
 {
 	return begin_value(json);
 }
+
+void
+json_address(struct json *json, uint64_t address)
+{
+	if (address != 0)
+		put_format(json_raw(json), "\"0x%" PRIx64 "\"", address);
+	else
+		json_null(json);
+}

@@ -27,6 +27,8 @@ void json_string(struct json *json, const char *text);
 void json_u64(struct json *json, uint64_t value);
 /* Gives null unless it is `known'. */
 void json_u64_if(struct json *json, bool known, uint64_t value);
+/* A string in hex, as a double cannot hold it. 0 gives null. */
+void json_address(struct json *json, uint64_t address);
 void json_i64(struct json *json, int64_t value);
 /* What is not finite gives null. LC_NUMERIC must be "C". */
 void json_real(struct json *json, double value);

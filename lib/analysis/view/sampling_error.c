@@ -68,22 +68,29 @@ effective_samples(struct moments part, struct moments whole)
 
 /* Wilson's interval, which holds for few samples and near 0 and 1 too. */
 struct share
+share_interval(double p, double samples)
+{
+	const double k = NORMAL_95 * NORMAL_95 / samples;
+	const double centre = (p + k / 2) / (1 + k);
+	const double half = sqrt(k * p * (1 - p) + k * k / 4) / (1 + k);
+
+	return (struct share) { p, p > 0 ? fmax(centre - half, 0) : 0,
+		p < 1 ? fmin(centre + half, 1) : 1 };
+}
+
+struct share
 share_estimate(
     const struct tally *part, const struct tally *whole, bool sampled)
 {
-	double p, k, centre, half;
+	double p;
 
 	if (whole->amount == 0)
 		return (struct share) { 0, 0, sampled ? 1 : 0 };
 	p = (double)part->amount / (double)whole->amount;
 	if (!sampled)
 		return (struct share) { p, p, p };
-	k = NORMAL_95 * NORMAL_95 /
-	    effective_samples(moments_of(part, 1), moments_of(whole, 1));
-	centre = (p + k / 2) / (1 + k);
-	half = sqrt(k * p * (1 - p) + k * k / 4) / (1 + k);
-	return (struct share) { p, p > 0 ? fmax(centre - half, 0) : 0,
-		p < 1 ? fmin(centre + half, 1) : 1 };
+	return share_interval(
+	    p, effective_samples(moments_of(part, 1), moments_of(whole, 1)));
 }
 
 double

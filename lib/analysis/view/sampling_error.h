@@ -39,6 +39,8 @@ struct share {
 /* False where every wait, event or instruction was recorded. */
 bool series_has_sampling_error(
     const struct series *series, const struct profile_quality *quality);
+/* For a share `p' that is known as well as from so many equal samples. */
+struct share share_interval(double p, double samples);
 /* Without `sampled', the interval is the value alone. */
 struct share share_estimate(
     const struct tally *part, const struct tally *whole, bool sampled);

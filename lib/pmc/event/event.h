@@ -16,6 +16,8 @@ struct pmci_event_use {
 	bool system;        /* on a CPU or cgroup, not a task */
 	bool trace;         /* the specifier must name an AUX PMU */
 	bool stack_copy;    /* samples hold the user's registers and stack */
+	bool memory;        /* samples should describe an access to data */
+	bool branches;      /* samples must hold branch records */
 	const char *name;   /* replaces the event's own; may be NULL */
 	const char *filter; /* may be NULL */
 };
@@ -64,6 +66,7 @@ struct pmci_event {
 	bool stand_in;
 	/* The library chose precise_ip, and may lower it at an open. */
 	bool automatic_precision;
+	bool branches;           /* its samples are to hold branch records */
 	uint64_t default_period; /* the table's, or 0 */
 	char *filter;            /* or NULL */
 	char *tracepoint;        /* "group/event", if named as one; or NULL */

@@ -180,7 +180,8 @@ automatic_precision(const struct pmci_resolver *resolver)
 
 	/* On AMD, a precise event is another one: IBS stands in for it. */
 	if (event->info.pmc_class != PMC_CLASS_IAP ||
-	    (resolver->use->stack_copy && !needs_pebs(&event->parts[0].attr)))
+	    (resolver->use->stack_copy && !resolver->use->memory &&
+		!needs_pebs(&event->parts[0].attr)))
 		return 0;
 	for (size_t i = 0; i < event->nparts; i++)
 		while (level > 0 && !level_is_usable(&event->parts[i], level))

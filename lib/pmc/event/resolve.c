@@ -70,6 +70,26 @@ check_use(const struct pmci_resolver *resolver)
 }
 
 static int
+choose_branches(const struct pmci_resolver *resolver)
+{
+	struct pmci_event *event = resolver->event;
+
+	event->branches = resolver->spec.branches || resolver->use->branches;
+	if (!event->branches)
+		return 0;
+	if (!resolver->use->sampling || resolver->use->trace) {
+		(void)pmci_fail(EINVAL, PMC_CAUSE_USAGE,
+		    "only samples have branch records, and %.200s is not sampled",
+		    resolver->spec.name);
+		return pmci_remedy("sample it, or leave out lbr");
+	}
+	if (event->pool == PMCI_POOL_CORE)
+		return 0;
+	return pmci_resolver_unsupported(resolver, "has no branch records",
+	    "they come with the core's own events, such as cycles, on a machine with a PMU");
+}
+
+static int
 add_filter(struct pmci_resolver *resolver)
 {
 	struct pmci_event *event = resolver->event;
@@ -115,7 +135,8 @@ complete(struct pmci_resolver *resolver, const char *spec)
 	if (event->info.spec == NULL)
 		return pmci_no_memory();
 	if (pmci_resolver_set_unit(resolver, "", 1) < 0 || find(resolver) < 0 ||
-	    check_use(resolver) < 0 || add_filter(resolver) < 0)
+	    check_use(resolver) < 0 || choose_branches(resolver) < 0 ||
+	    add_filter(resolver) < 0)
 		return -1;
 	/* A stand-in keeps its own name, so that nobody is misled. */
 	if (name != NULL && !event->stand_in &&

@@ -117,18 +117,20 @@ apply_qualifier(struct pmci_spec *spec, char *text)
 {
 	const char *key = pmci_trim(strsep(&text, "="));
 	const struct pmci_qualifier *q = pmci_qualifiers;
-	bool user, kernel;
+	bool user, kernel, branches;
 
 	while (*q->name != '\0' && !name_among(key, q->name))
 		q++;
 	user = strcmp(q->term, "usr") == 0;
 	kernel = strcmp(q->term, "os") == 0;
-	if (*q->name != '\0' && !user && !kernel)
+	branches = strcmp(q->term, "lbr") == 0;
+	if (*q->name != '\0' && !user && !kernel && !branches)
 		return add_term(
 		    spec, q->term, text != NULL ? pmci_trim(text) : q->implied);
 	if (*q->name != '\0' && text == NULL) {
 		spec->user |= user;
 		spec->kernel |= kernel;
+		spec->branches |= branches;
 		return 0;
 	}
 	return bad("unknown qualifier", key,

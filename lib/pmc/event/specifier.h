@@ -11,6 +11,7 @@ struct pmci_spec {
 	char *text;
 	bool user, kernel; /* as asked for; neither means whatever is allowed */
 	bool guest, host, no_idle;
+	bool branches; /* lbr */
 	int precise;
 	char terms[192]; /* ",cmask=0x2,inv=0x1", for the PMU's format */
 };

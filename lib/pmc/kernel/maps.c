@@ -54,15 +54,16 @@ restore_newlines(char *path)
 	}
 }
 
-/* False unless the line is of executable memory. */
+/* False unless the line is of that kind of memory. */
 static bool
-parse_map(char *at, struct pmc_record_map *map)
+parse_map(char *at, bool executable, struct pmc_record_map *map)
 {
 	unsigned major_number;
 
 	*map = (struct pmc_record_map) { .start = take_number(&at, 16) };
 	map->length = take_number(&at, 16) - map->start;
-	if (strnlen(at, sizeof("r-xp")) < sizeof("r-xp") || at[2] != 'x')
+	if (strnlen(at, sizeof("r-xp")) < sizeof("r-xp") ||
+	    (at[2] == 'x') != executable)
 		return false;
 	at += sizeof("r-xp");
 	map->offset = take_number(&at, 16);
@@ -76,8 +77,8 @@ parse_map(char *at, struct pmc_record_map *map)
 	return true;
 }
 
-int
-pmci_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg)
+static int
+each_map(pid_t pid, pid_t tid, bool executable, pmci_map_fn *each, void *arg)
 {
 	char line[LINE_BYTES], path[LINE_BYTES + 32];
 	struct pmc_record_map map;
@@ -93,17 +94,29 @@ pmci_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg)
 		found = task == tid;
 		while (rc == 0 && next_line(file, line)) {
 			found = 1;
-			if (!parse_map(line, &map))
+			if (!parse_map(line, executable, &map))
 				continue;
 			(void)snprintf(path, sizeof(path), "/proc/%d/root%s",
 			    task, map.path);
-			if (map.inode != 0)
+			if (executable && map.inode != 0)
 				pmci_build_id_of_file(path, &map);
 			rc = each(arg, &map);
 		}
 		(void)fclose(file);
 	}
 	return rc;
+}
+
+int
+pmci_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg)
+{
+	return each_map(pid, tid, true, each, arg);
+}
+
+int
+pmci_data_maps_of_task(pid_t pid, pid_t tid, pmci_map_fn *each, void *arg)
+{
+	return each_map(pid, tid, false, each, arg);
 }
 
 /* The size of the kernel's text, or 0. Only root may see it here. */

@@ -338,6 +338,27 @@ no_controller(const struct pmci_refusal *r)
 	    "`echo +pids >/sys/fs/cgroup/cgroup.subtree_control'");
 }
 
+static bool
+lacks_branch_records(const struct pmci_refusal *r)
+{
+	struct perf_event_attr plain = *r->attr;
+
+	plain.sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+	plain.branch_sample_type = 0;
+	return plain.sample_type != r->attr->sample_type &&
+	    (r->code == EOPNOTSUPP || r->code == EINVAL) &&
+	    !opens_as(r, *r->attr) && opens_as(r, plain);
+}
+
+static int
+no_branch_records(const struct pmci_refusal *r)
+{
+	(void)pmci_fail(r->code, PMC_CAUSE_UNSUPPORTED,
+	    "this CPU or kernel has no branch records for %s", r->name);
+	return pmci_remedy("sample without them: they need Intel's LBR, AMD's "
+			   "from Zen 4 on, or Arm's BRBE, which few VMs offer");
+}
+
 int
 pmci_refusal_explain(const struct pmci_refusal *r)
 {
@@ -358,6 +379,8 @@ pmci_refusal_explain(const struct pmci_refusal *r)
 	if (r->cgroup && r->code == ENOENT &&
 	    pmci_perf_try(r->attr, -1, r->cpu) == 0)
 		return no_controller(r);
+	if (lacks_branch_records(r))
+		return no_branch_records(r);
 	switch (r->code) {
 	case EACCES:
 	case EPERM:

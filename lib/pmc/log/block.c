@@ -113,7 +113,8 @@ is_naming(int kind)
 	return kind == PMC_RECORD_EVENT || kind == PMC_RECORD_MAP ||
 	    kind == PMC_RECORD_UNMAP || kind == PMC_RECORD_FORK ||
 	    kind == PMC_RECORD_EXEC || kind == PMC_RECORD_NAME ||
-	    kind == PMC_RECORD_SYMBOL || kind == PMC_RECORD_LINE;
+	    kind == PMC_RECORD_SYMBOL || kind == PMC_RECORD_LINE ||
+	    kind == PMC_RECORD_DATA_MAP;
 }
 
 /* The block that starts at `records'. It never ends inside an extension. */

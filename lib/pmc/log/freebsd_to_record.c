@@ -7,7 +7,7 @@
 _Static_assert(
     sizeof(uintfptr_t) == sizeof(uint64_t), "a chain is pl_pc itself");
 
-enum { MULTIPART_HEADER = 8, PART_CALLCHAIN = 1, COUNTED_DROP_SIZE = 32 };
+enum { COUNTED_DROP_SIZE = 32 };
 
 static uint64_t
 time_of(const struct pmci_layout *d, const struct pmci_frame *f)
@@ -59,20 +59,6 @@ libpmc_sample(struct pmci_parser *p, const struct pmci_frame *f)
 	return PMCI_RECORD;
 }
 
-/* The words before the addresses: four (type, length) pairs, and payloads. */
-static uint32_t
-multipart_words(const struct pmci_parser *p, const struct pmci_frame *f)
-{
-	struct cursor c = f->body;
-	uint32_t words = MULTIPART_HEADER / p->layout.word;
-
-	cursor_skip(&c, 4 * sizeof(uint32_t));
-	for (int i = 0;
-	     i < MULTIPART_HEADER / 2 && cursor_u8(&c) > PART_CALLCHAIN; i++)
-		words += cursor_u8(&c);
-	return words;
-}
-
 static void
 set_weight(struct pmci_parser *p, pmc_id_t pmcid)
 {
@@ -104,11 +90,7 @@ freebsd_sample(struct pmci_parser *p, const struct pmci_frame *f)
 	if (p->layout.old) {
 		r->tid = -1;
 	} else if (cc->pl_cpuflags & PMC_CC_F_MULTIPART) {
-		const uint32_t skip =
-		    (uint32_t)min_u64(multipart_words(p, f), cc->pl_npc);
-
-		r->u.sample.chain += skip;
-		r->u.sample.depth -= skip;
+		pmci_multipart_take(p, f);
 	}
 	set_weight(p, cc->pl_pmcid);
 }

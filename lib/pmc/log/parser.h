@@ -99,6 +99,7 @@ struct pmci_parser {
 	struct pmci_assembly assembly;
 	struct pmc_record record;
 	struct pmclog_ev event; /* what `record' points into */
+	struct pmc_branch branches[UINT8_MAX / 2]; /* of a multipart sample */
 	struct pmci_framer framer;
 	struct pmci_verifier verifier;
 };
@@ -195,5 +196,8 @@ enum pmci_outcome pmci_freebsd_to_record(
 int pmci_declared_add(struct pmci_parser *p, pmc_id_t pmcid);
 const struct pmci_declared *pmci_declared_find(
     const struct pmci_parser *p, pmc_id_t pmcid);
+
+/* Moves the payloads that lead the chain of p->record to their own fields. */
+void pmci_multipart_take(struct pmci_parser *p, const struct pmci_frame *f);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/hw_breakpoint.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/pmc.h>
@@ -32,7 +33,8 @@
 	    PMC_EVENT_USER_CALLCHAIN | PMC_EVENT_STACK_COPY |                  \
 	    PMC_EVENT_GROUP_VALUES | PMC_EVENT_COUNT_ONLY |                    \
 	    PMCI_COUNTS_FLAGS | PMC_EVENT_TRACE | PMC_EVENT_SYSTEM |           \
-	    PMC_EVENT_NO_CONTEXT | PMC_EVENT_RAW)
+	    PMC_EVENT_NO_CONTEXT | PMC_EVENT_RAW | PMC_EVENT_ADDRESS |         \
+	    PMC_EVENT_MEMORY | PMC_EVENT_BRANCHES)
 
 uint64_t
 pmci_user_registers(void)
@@ -224,6 +226,36 @@ ask_for_raw(struct pmc_sampler *s, struct pmci_sampler_event *e)
 	    "its fields are not recorded: its format in tracefs cannot be read");
 }
 
+/* Whether the kernel itself knows the address that caused the event. */
+static bool
+has_own_address(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return (attr->bp_type & HW_BREAKPOINT_RW) != 0;
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	    (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ||
+		attr->config == PERF_COUNT_SW_ALIGNMENT_FAULTS);
+}
+
+static int
+ask_for_data(struct pmc_sampler *s, struct pmci_sampler_event *e)
+{
+	if (has_own_address(&e->event->parts[0].attr))
+		e->sample_type |= PERF_SAMPLE_ADDR;
+	else if ((e->flags & PMC_EVENT_MEMORY) == 0)
+		return 0;
+	else if (e->info.precise > 0 || e->info.pmc_class == PMC_CLASS_IBS)
+		e->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT |
+		    PERF_SAMPLE_DATA_SRC;
+	else
+		return add_notice(s, e,
+		    "it has no data addresses: page faults, watchpoints and precise events such as mem-loads or ibs-op do");
+	s->data_maps = true;
+	return 0;
+}
+
 static int
 set_sampling(struct pmc_sampler *s, struct pmci_sampler_event *e,
     const struct pmc_event_opts *opts)
@@ -238,6 +270,11 @@ set_sampling(struct pmc_sampler *s, struct pmci_sampler_event *e,
 	if ((e->flags & PMC_EVENT_RAW) != 0 && e->event->tracepoint != NULL &&
 	    ask_for_raw(s, e) < 0)
 		return -1;
+	if ((e->flags & (PMC_EVENT_ADDRESS | PMC_EVENT_MEMORY)) != 0 &&
+	    ask_for_data(s, e) < 0)
+		return -1;
+	if (e->event->branches)
+		e->sample_type |= PERF_SAMPLE_BRANCH_STACK;
 	if (opts->period != 0 && !e->event->stand_in)
 		return set_period(s, e, opts->period);
 	if (opts->frequency != 0)
@@ -303,6 +340,10 @@ resolve(struct pmci_sampler_event *e, const struct pmc_event_opts *opts)
 		.system = (e->flags & PMC_EVENT_SYSTEM) != 0,
 		.trace = (e->flags & PMC_EVENT_TRACE) != 0,
 		.stack_copy = (e->flags & PMC_EVENT_STACK_COPY) != 0,
+		.memory = (e->flags & PMC_EVENT_MEMORY) != 0,
+		.branches =
+		    (e->flags & (PMC_EVENT_BRANCHES | PMC_EVENT_COUNT_ONLY)) ==
+		    PMC_EVENT_BRANCHES,
 		.name = opts->name,
 		.filter = opts->filter
 	};
@@ -552,6 +593,13 @@ pmci_event_attr(const struct pmc_sampler *s, const struct pmci_sampler_event *e,
 		attr->sample_regs_user = pmci_user_registers();
 		attr->sample_stack_user = (uint32_t)s->opts.stack_bytes;
 	}
+	/* Side-band events may be open before such an event is added. */
+	attr->mmap_data =
+	    (e->sample_type & PERF_SAMPLE_ADDR) != 0 && pmci_wants_context(s);
+	if ((e->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0)
+		attr->branch_sample_type = PERF_SAMPLE_BRANCH_ANY |
+		    (attr->exclude_user ? 0u : PERF_SAMPLE_BRANCH_USER) |
+		    (attr->exclude_kernel ? 0u : PERF_SAMPLE_BRANCH_KERNEL);
 	/* Arm's profiling extension traces one operation in each period. */
 	if ((e->flags & PMC_EVENT_TRACE) != 0)
 		attr->sample_period = max_u64(e->weight, 1);

@@ -80,6 +80,7 @@ destroy(struct pmc_sampler *s)
 	free(s->heap);
 	free(s->cpus);
 	free(s->joined);
+	free(s->branches);
 	free(s);
 }
 

@@ -19,9 +19,10 @@ enum { LOST_BYTES = 24 + PMCI_SAMPLE_ID_BYTES };
 /* The longest side-band record, a map's, with that. */
 enum { SIDEBAND_BYTES = 72 + PATH_MAX + PMCI_SAMPLE_ID_BYTES + LOST_BYTES };
 
-static const struct perf_layout common_layout = {
-	.sample_type = PMCI_COMMON_FIELDS, .sample_id_all = true
-};
+static const struct perf_layout common_layout = { .sample_type =
+						      PMCI_COMMON_FIELDS,
+	.branch_sample_type = PERF_SAMPLE_BRANCH_ANY,
+	.sample_id_all = true };
 
 /* Finds the time of a ring's next record; false if it has none. */
 static bool

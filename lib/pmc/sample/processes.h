@@ -26,6 +26,7 @@ struct pmci_procfs_state {
 struct pmci_process {
 	struct task_entry task;
 	/* It has exec'd as `name'; the next map will say which file. */
+	uint64_t stack_start, stack_length; /* as mapped by the pending exec */
 	bool exec_pending;
 	char name[16];
 	/* Side-band records were lost, and it has no maps until they are read.

@@ -32,6 +32,7 @@ enum { WANTED_MS = 120, ENOUGH_MS = 50 };
 enum {
 	SAMPLE_BYTES = 64,
 	CHAIN_BYTES = 256,
+	BRANCH_BYTES = 32 * 24,
 	UNKNOWN_HZ = 4000,
 	EVERY_EVENT_HZ = 250000
 };
@@ -56,6 +57,8 @@ static uint64_t
 sample_bytes(const struct pmc_sampler *s, const struct pmci_sampler_event *e)
 {
 	return SAMPLE_BYTES +
+	    ((e->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 ? BRANCH_BYTES :
+								0u) +
 	    ((e->sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? CHAIN_BYTES : 0u) +
 	    ((e->sample_type & PERF_SAMPLE_STACK_USER) != 0 ?
 		    s->opts.stack_bytes :

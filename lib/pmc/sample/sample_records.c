@@ -102,6 +102,13 @@ pmci_sample_take(struct pmc_sampler *s, struct pmci_ring_record *in)
 		sample->raw = decoded->raw.data;
 		sample->raw_size = decoded->raw.size;
 	}
+	if ((e->sample_type & PERF_DETAIL_FIELDS) != 0) {
+		if (s->branches == NULL &&
+		    (s->branches = calloc(
+			 PERF_BRANCHES_MAX, sizeof(*s->branches))) == NULL)
+			return pmci_deliver_no_memory(s);
+		pmci_perf_details(&in->layout, decoded, s->branches, sample);
+	}
 	s->stats.samples++;
 	return pmci_deliver(s, &record);
 }

@@ -29,6 +29,20 @@ is_duplicate(const struct pmci_ring_record *in, uint32_t type, size_t size)
 	return false;
 }
 
+static int
+deliver_stack_map(struct pmc_sampler *s, const struct pmci_ring_record *in,
+    struct pmci_process *process)
+{
+	struct pmc_record record = pmci_record_from(in, PMC_RECORD_DATA_MAP);
+
+	record.pid = record.tid = process->task.id;
+	record.u.map = (struct pmc_record_map) { .start = process->stack_start,
+		.length = process->stack_length,
+		.path = "[stack]" };
+	process->stack_length = 0;
+	return record.u.map.length != 0 ? pmci_deliver_context(s, &record) : 0;
+}
+
 /* The kernel's exec record has no path, but the program is mapped first. */
 static int
 finish_exec(struct pmc_sampler *s, const struct pmci_ring_record *in,
@@ -43,7 +57,9 @@ finish_exec(struct pmc_sampler *s, const struct pmci_ring_record *in,
 	record.pid = record.tid = process->task.id;
 	record.u.task.name = process->name;
 	record.u.task.path = path;
-	return pmci_deliver_context(s, &record);
+	return pmci_deliver_context(s, &record) < 0 ?
+	    -1 :
+	    deliver_stack_map(s, in, process);
 }
 
 int
@@ -76,7 +92,16 @@ take_map(struct pmc_sampler *s, struct pmci_ring_record *in)
 		if (finish_exec(s, in, process, map->path) < 0)
 			return -1;
 	} else if (process != NULL && process->exec_pending) {
-		return 0; /* an executable stack, not yet in its place */
+		/* The stack comes before the program, and last in its place. */
+		if (s->data_maps) {
+			process->stack_start = map->start;
+			process->stack_length = map->length;
+		}
+		return 0;
+	}
+	if ((in->record.misc & PERF_RECORD_MISC_MMAP_DATA) != 0) {
+		record.type = PMC_RECORD_DATA_MAP;
+		return pmci_deliver_context(s, &record);
 	}
 	if (process != NULL && process->stale)
 		return pmci_resync_take_map(s, process, &record);
@@ -171,6 +196,7 @@ int
 pmci_sideband_take(struct pmc_sampler *s, struct pmci_ring_record *in)
 {
 	switch (in->record.type) {
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return is_duplicate(in, in->record.type, SIZE_MAX) ?
 		    0 :

@@ -85,14 +85,26 @@ synthesize_event(
 }
 
 static int
-synthesize_map(void *synthesis, const struct pmc_record_map *map)
+deliver_map(const struct synthesis *d, enum pmc_record_type type,
+    const struct pmc_record_map *map)
 {
-	const struct synthesis *const d = synthesis;
-	struct pmc_record record = record_blank(PMC_RECORD_MAP, d->time_ns);
+	struct pmc_record record = record_blank(type, d->time_ns);
 
 	record.pid = record.tid = d->pid;
 	record.u.map = *map;
 	return pmci_deliver(d->sampler, &record);
+}
+
+static int
+synthesize_map(void *synthesis, const struct pmc_record_map *map)
+{
+	return deliver_map(synthesis, PMC_RECORD_MAP, map);
+}
+
+static int
+synthesize_data_map(void *synthesis, const struct pmc_record_map *map)
+{
+	return deliver_map(synthesis, PMC_RECORD_DATA_MAP, map);
 }
 
 int
@@ -160,6 +172,9 @@ pmci_synthesize_process(struct pmc_sampler *s, pid_t pid, uint64_t time_ns)
 	if (rc == 0 && pmci_wants_context(s))
 		rc = pmci_maps_of_task(
 		    pid, tasks[ntasks - 1].tid, synthesize_map, &d);
+	if (rc == 0 && pmci_wants_context(s) && s->data_maps)
+		rc = pmci_data_maps_of_task(
+		    pid, tasks[ntasks - 1].tid, synthesize_data_map, &d);
 	free(tasks);
 	return rc;
 }

@@ -207,6 +207,7 @@ struct pmc_sampler {
 	/* Reports maps and tasks where a side-band event has other records to
 	 * lose. */
 	struct pmci_sampler_event map_sideband;
+	bool data_maps; /* some event has data addresses */
 	bool kernel_counts_losses;
 	uint32_t max_stack;
 
@@ -242,6 +243,7 @@ struct pmc_sampler {
 
 	/* Scratch space, each with room for the longest record. */
 	uint64_t *joined, *chain, *values, *reading;
+	struct pmc_branch *branches; /* NULL until a sample has details */
 };
 
 /* Delivers at once all that the rings hold. It takes the lock itself. */

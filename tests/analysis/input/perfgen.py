@@ -111,6 +111,10 @@ class Recording:
             identity = self.pack("B3x20sII", len(build_id), build_id, 5, 2)
             self.add_stamped(10, place + identity + padded(path), time, pid, pid, misc=mode | 1 << 14)
 
+    def data_map(self, time, pid, start, length, path):
+        self.add_stamped(1, self.pack("ii3Q", pid, pid, start, length, 0) + padded(path), time, pid, pid,
+                         misc=USER | 1 << 13)
+
     def fork(self, time, pid, parent, tid=None):
         self.add_stamped(7, self.pack("4iQ", pid, parent, tid or pid, parent, time), time)
 
@@ -139,7 +143,8 @@ class Recording:
             self.words(value, member.id) + lost for value, member in zip(values, self.events))
 
     def sample(self, time, pid, user=(), kernel=(), tid=None, cpu=0, event=0, period=1, values=(),
-               stack=b"", mode=None, id=None, ip=None, raw=bytes(12)):
+               stack=b"", mode=None, id=None, ip=None, raw=bytes(12), address=0xADD, latency=7,
+               source=8, branches=((0, 1, 2), (3, 4, 5))):
         """Chains are innermost first. A precise sample's `ip' is not their first word."""
         e = self.events[event]
         id = self.words(id or e.id)
@@ -148,13 +153,14 @@ class Recording:
         registers[6:9] = 0x7000, 0x7000, user[0] if user else 0
         self.add(9, self.fields(
             e, (IDENTIFIER, id), (IP, self.words(ip or chain[1])), (TID, self.pack("ii", pid, tid or pid)),
-            (TIME, self.words(time)), (ADDR, self.words(0xADD)), (ID, id), (STREAM_ID, id),
+            (TIME, self.words(time)), (ADDR, self.words(address)), (ID, id), (STREAM_ID, id),
             (CPU, self.pack("iI", cpu, 0)), (PERIOD, self.words(period)),
             (READ, self.readings(e, values)), (CALLCHAIN, self.words(len(chain), *chain)),
-            (RAW, self.pack("I", len(raw)) + raw), (BRANCH_STACK, self.words(2, *range(6))),
+            (RAW, self.pack("I", len(raw)) + raw),
+            (BRANCH_STACK, self.words(len(branches), *(word for branch in branches for word in branch))),
             (REGS_USER, self.words(2, *registers)),
             (STACK_USER, self.words(len(stack)) + (stack + self.words(len(stack)) if stack else b"")),
-            (WEIGHT, self.words(7)), (DATA_SRC, self.words(8)),
+            (WEIGHT, self.words(latency)), (DATA_SRC, self.words(source)),
         ), mode or (KERNEL if kernel else USER))
 
     def tracing_data(self, group, *formats):

@@ -12,6 +12,7 @@ struct record_request {
 	bool compressed; /* whatever its name */
 	enum unwind_mode unwind;
 	bool off_cpu;
+	bool data, branches;  /* were asked for; each event has its own flags */
 	bool runtime_support; /* turn it on in the command's environment */
 	bool regions;         /* take the command's, through its environment */
 	bool progress;        /* is shown, on a terminal */

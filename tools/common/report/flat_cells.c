@@ -106,19 +106,25 @@ flat_add_share_headings(
 }
 
 void
+flat_add_estimate(struct grid *grid, const struct share *share, bool sampled)
+{
+	grid_add(grid, GRID_RIGHT, "%s", flat_percent(share->value).text);
+	if (flat_share_colour(share->value) != NULL)
+		grid_colour(grid, flat_share_colour(share->value));
+	if (sampled)
+		grid_add(grid, GRID_RIGHT, "%s", flat_margin(share).text);
+	else
+		grid_skip(grid);
+	grid_colour(grid, COLOUR_FAINT);
+}
+
+void
 flat_add_share(
     struct grid *grid, const struct flat_run *run, const struct tally *tally)
 {
 	const struct share share = flat_share(run, tally);
 
-	grid_add(grid, GRID_RIGHT, "%s", flat_percent(share.value).text);
-	if (flat_share_colour(share.value) != NULL)
-		grid_colour(grid, flat_share_colour(share.value));
-	if (run->sampled)
-		grid_add(grid, GRID_RIGHT, "%s", flat_margin(&share).text);
-	else
-		grid_skip(grid);
-	grid_colour(grid, COLOUR_FAINT);
+	flat_add_estimate(grid, &share, run->sampled);
 }
 
 /* A comparison's rows have no ids. */

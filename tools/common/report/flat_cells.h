@@ -10,6 +10,10 @@
 /* Below these widths a table leaves out its lesser columns. */
 enum { COLUMNS_FOR_ALL = 76, COLUMNS_FOR_MOST = 56, COLUMNS_FOR_OBJECT = 44 };
 
+/* A format for flat_put_paragraph(). */
+#define FLAT_MARGIN_NOTE \
+	"\u00b1 is the sampling error at 95%% confidence, in percentage points"
+
 /* With its unit, where that is time. */
 struct number_text flat_amount(const struct flat_run *run, double amount);
 /* As "1.204 s in 1,204 samples". */
@@ -28,6 +32,8 @@ void flat_add_share_headings(
     struct grid *grid, const struct flat_run *run, const char *title);
 void flat_add_share(
     struct grid *grid, const struct flat_run *run, const struct tally *tally);
+void flat_add_estimate(
+    struct grid *grid, const struct share *share, bool sampled);
 /* These end the row. grid->width must be set. The prefix precedes the name. */
 void flat_add_key_headings(struct grid *grid, const struct flat_profile *flat);
 void flat_add_key(struct grid *grid, const struct flat_profile *flat,

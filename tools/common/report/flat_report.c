@@ -3,6 +3,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/view/quality.h"
 #include "common/output/terminal.h"
+#include "common/report/data_report.h"
 #include "common/report/flat_cells.h"
 #include "common/report/flat_table.h"
 #include "common/report/tree_table.h"
@@ -136,8 +137,7 @@ print_notes(struct flat_writing *w)
 		waits |= w->flats[i].run.model == NOISE_WAITS;
 	}
 	if (margins && !w->options->brief)
-		flat_put_paragraph(out, w->columns,
-		    "\u00b1 is the sampling error at 95%% confidence, in percentage points");
+		flat_put_paragraph(out, w->columns, FLAT_MARGIN_NOTE);
 	if (waits)
 		flat_put_paragraph(out, w->columns,
 		    "a wait is time blocked or preempted, and is charged to its innermost user frame");
@@ -152,6 +152,9 @@ write_all(struct flat_writing *w)
 {
 	const struct report *report = w->report;
 
+	if (report->profile->data != NULL &&
+	    data_report_check(report->profile) < 0)
+		return -1;
 	for (uint32_t i = 0; i < report->nseries; i++) {
 		const struct flat_source source = { report, i, NULL, false };
 

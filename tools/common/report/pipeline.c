@@ -37,6 +37,7 @@ pipeline_builder_options(const struct report_request *request)
 		    .inlines = request->inlines,
 		    .lines = request->lines },
 		.filter = request->filter,
+		.data_by = request->data_by,
 		.keep_time = request->show != NULL && !request->shows_leaves,
 		.leaves_only = request->shows_leaves,
 		.tracks_only = request->show == NULL,

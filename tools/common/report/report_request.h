@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/format/formats.h"
+#include "analysis/profile/data_profile.h"
 #include "analysis/profile/filter.h"
 #include "analysis/view/code_options.h"
 #include "analysis/view/flat_options.h"
@@ -59,6 +60,8 @@ struct report_request {
 	const char *optimized; /* the binary of a profile for a compiler */
 	struct flat_options flat;
 	struct code_options code; /* of a page */
+	enum data_by data_by;     /* each stack ends in its data, so grouped */
+	bool by_branch;           /* the table is of branches */
 
 	/* Settings of top mode. */
 	const struct top_display *top_display; /* NULL for FreeBSD's */

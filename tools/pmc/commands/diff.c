@@ -61,7 +61,8 @@ static const struct option_row recording_rows[] = {
 };
 
 static const struct option_section sections[] = {
-	{ "What to show:\n", .rows = flat_option_rows },
+	{ "What to show:\n", .rows = flat_by_rows },
+	{ .rows = flat_option_rows },
 	{ .rows = share_rows },
 	{ "Output:\n", .rows = output_rows },
 	{ .rows = json_rows },

@@ -4,6 +4,7 @@
 
 #include "analysis/util/endpoint.h"
 #include "analysis/util/failure.h"
+#include "base/array.h"
 #include "common/report/flat_report.h"
 #include "common/tool/tool.h"
 #include "pmc/next_commands.h"
@@ -30,7 +31,7 @@ check_options(const struct option_parser *parser)
 	const struct common_options *options = parser->values;
 	const struct run_request *request = &options->request;
 	const struct option_rule rules[] = {
-		{ NEEDS_SAMPLING, "-F -c -g --call-graph --no-call-graph",
+		{ NEEDS_SAMPLING, "-F -c -d -b -g --call-graph --no-call-graph",
 		    has_events(request, USE_SAMPLE),
 		    "is for samples, not for a trace; add an event with -e" },
 		{ NEEDS_TRACING, NULL, has_events(request, USE_TRACE),
@@ -60,6 +61,37 @@ struct record_options {
 	struct common_options common;
 	bool no_states, no_wakers, no_arguments;
 };
+
+/* The default clock has neither data addresses nor branch records. */
+static int
+choose_default_event(struct option_parser *parser)
+{
+	static char cycles[] = "cycles", faults[] = "page-faults";
+	struct common_options *options = parser->values;
+	const struct record_request *record = &options->request.record;
+	struct named_events *events = &options->events;
+
+	if (events->count != 0 || !(record->data || record->branches))
+		return 0;
+	if (!ARRAY_RESERVE(events->items, events->capacity, 1))
+		return failure_no_memory();
+	events->items[events->count++] =
+	    (struct named_event) { .text = record->branches ? cycles : faults };
+	return 0;
+}
+
+static void
+choose_sample_fields(struct run_request *request)
+{
+	const struct record_request *record = &request->record;
+	struct event_list *events = &request->events;
+
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].use == USE_SAMPLE)
+			events->items[i].flags |= PMC_EVENT_ADDRESS |
+			    (record->data ? PMC_EVENT_MEMORY : 0) |
+			    (record->branches ? PMC_EVENT_BRANCHES : 0);
+}
 
 static int
 choose_timeline(struct option_parser *parser)
@@ -92,9 +124,11 @@ run(struct option_parser *parser)
 		record->log = DEFAULT_RECORDING;
 	record->compressed = !options_given(parser, "--uncompressed");
 	record->progress = request->verbosity > 0;
-	if (measuring_prepare(parser, USE_SAMPLE) < 0 ||
+	if (choose_default_event(parser) < 0 ||
+	    measuring_prepare(parser, USE_SAMPLE) < 0 ||
 	    check_options(parser) < 0 || choose_timeline(parser) < 0)
 		return -1;
+	choose_sample_fields(request);
 	sums_up = request->verbosity > 0 && is_kept_whole(record);
 	if (sums_up && parser->operands == NULL)
 		request->output = "-";
@@ -112,6 +146,14 @@ run(struct option_parser *parser)
 /* clang-format off */
 static const struct option_row trace_rows[] = {
 	TRACE_ROW(option_add_events),
+	{ 0 }
+};
+
+static const struct option_row field_rows[] = {
+	{ 'd', "data", NULL, "take data addresses; by default, of page faults",
+	    REQUEST_FIELD(FLAG, record.data) },
+	{ 'b', "branch-any", NULL, "take the latest branches; by default, on cycles",
+	    REQUEST_FIELD(FLAG, record.branches) },
 	{ 0 }
 };
 
@@ -138,6 +180,7 @@ static const struct option_section sections[] = {
 	{ .rows = target_rows },
 	{ .rows = start_rows },
 	{ "How:\n", .rows = sampling_rows },
+	{ .rows = field_rows },
 	{ .rows = record_rows },
 	{ "Threads and processes:\n", .rows = timeline_rows },
 	{ "Output:\n", .rows = log_rows },
@@ -164,6 +207,8 @@ const struct subcommand subcommand_record = {
 		{ "-z --compression-level", "recordings are compressed already" },
 		{ "-m --mmap-pages", "buffers are sized for the rate; if samples "
 		    "are lost, lower -F" },
+		{ "-W --weight", "-d takes latencies too" },
+		{ "-j --branch-filter", "use -b, which takes every kind of branch" },
 		{ "--freq", "use -F" },
 		{ "--count -r", "for a sample every N events, use -c N" },
 		{ "-s --stat", "for counts, use pmc stat" },

@@ -1,5 +1,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/view/flat_rows.h"
+#include "common/report/branch_report.h"
+#include "common/report/data_report.h"
 #include "common/report/flat_report.h"
 #include "common/report/metric_report.h"
 #include "common/tool/tool.h"
@@ -43,6 +45,38 @@ choose_shape(struct option_parser *parser)
 }
 
 static int
+check_data_options(const struct option_parser *parser)
+{
+	const struct report_request *report =
+	    &((const struct run_request *)parser->values)->report;
+	const bool data = report->data_by != DATA_BY_NOTHING;
+	const struct option_rule rules[] = {
+		{ 0, "--tree --callers --callees", !report->by_branch,
+		    "cannot be used with --by branch, as branches have no stacks" },
+		{ 0, "--sort",
+		    !(data || report->by_branch) ||
+			report->flat.shape != SHAPE_FLAT,
+		    "is for code; data and branches go by their share" },
+		{ 0, "-M", !(data || report->by_branch),
+		    "is for code and tasks, not for data or branches" },
+	};
+
+	return options_check_rules(parser, rules, nitems(rules));
+}
+
+/* In a tree, the data is one more level of each stack. */
+static const struct report_format *
+format_of(const struct report_request *report)
+{
+	if (report->by_branch)
+		return &format_branches;
+	return report->data_by != DATA_BY_NOTHING &&
+		report->flat.shape == SHAPE_FLAT ?
+	    &format_data :
+	    &format_flat;
+}
+
+static int
 add_output(struct option_parser *parser)
 {
 	struct report_command *command = parser->values;
@@ -59,7 +93,8 @@ add_output(struct option_parser *parser)
 	if (options_check_rules(parser, rules, nitems(rules)) < 0)
 		return -1;
 	return report_request_add_output(report,
-	    command->metrics.count != 0 ? &format_flat_metrics : &format_flat,
+	    command->metrics.count != 0 ? &format_flat_metrics :
+					  format_of(report),
 	    "-", "the report");
 }
 
@@ -69,7 +104,8 @@ run(struct option_parser *parser)
 	struct run_request *request = parser->values;
 
 	if (flat_prepare(parser) < 0 || choose_shape(parser) < 0 ||
-	    add_output(parser) < 0 || reading_prepare(parser) < 0)
+	    check_data_options(parser) < 0 || add_output(parser) < 0 ||
+	    reading_prepare(parser) < 0)
 		return -1;
 	if (request->report.flat.nmetrics != 0 && request->report.nlogs > 1)
 		warning(
@@ -95,7 +131,8 @@ static const struct option_row metric_rows[] = {
 };
 
 static const struct option_section sections[] = {
-	{ "What to show:\n", .rows = flat_option_rows },
+	{ "What to show:\n", .rows = report_by_rows },
+	{ .rows = flat_option_rows },
 	{ .rows = tree_rows },
 	{ .rows = metric_rows },
 	{ "Output:\n", .rows = output_rows },
@@ -124,6 +161,8 @@ const struct subcommand subcommand_report = {
 		{ "-g --call-graph -G --inverted",
 		    "use --tree, --callers NAME or --callees NAME" },
 		{ "-S --symbols", "use --callers NAME or --callees NAME" },
+		{ "-b --branch-stack", "use --by branch" },
+		{ "--mem-mode", "use --by data" },
 		{ "--header --header-only", "use pmc info" },
 		{ 0 } },
 	.values_size = sizeof(struct report_command),

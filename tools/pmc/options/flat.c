@@ -7,6 +7,7 @@
 #include "common/request/values.h"
 
 #define BY_CHOICES "function object line process thread"
+#define REPORT_BY_CHOICES BY_CHOICES " data mapping page branch"
 
 enum { TERMINAL_ROWS = 25 };
 
@@ -52,10 +53,44 @@ set_by(
 
 	if (by == BY_COUNT)
 		return failure_set(FAILURE_USAGE,
-		    "illegal value \"%s\" for %s; give one of: " BY_CHOICES,
-		    argument, use->name);
+		    "illegal value \"%s\" for %s; give one of: %s", argument,
+		    use->name, use->row.choices);
 	options_of(parser)->by = by;
 	return 0;
+}
+
+static enum data_by
+data_grouping_named(const char *name)
+{
+	static const struct {
+		const char *name;
+		enum data_by by;
+	} names[] = { { "data", DATA_BY_VARIABLE },
+		{ "variable", DATA_BY_VARIABLE },
+		{ "symbol_daddr", DATA_BY_VARIABLE },
+		{ "mapping", DATA_BY_MAPPING },
+		{ "dso_daddr", DATA_BY_MAPPING }, { "page", DATA_BY_PAGE } };
+
+	for (size_t i = 0; i < nitems(names); i++)
+		if (strcmp(name, names[i].name) == 0)
+			return names[i].by;
+	return DATA_BY_NOTHING;
+}
+
+static int
+set_report_by(
+    struct option_parser *parser, const struct option_use *use, char *argument)
+{
+	struct report_request *report =
+	    &((struct run_request *)parser->values)->report;
+
+	report->flat.by = BY_FUNCTION;
+	report->data_by = data_grouping_named(argument);
+	report->by_branch = strcmp(argument, "branch") == 0 ||
+	    strcmp(argument, "branches") == 0;
+	return report->data_by != DATA_BY_NOTHING || report->by_branch ?
+	    0 :
+	    set_by(parser, use, argument);
 }
 
 static int
@@ -81,9 +116,20 @@ set_least(
 }
 
 /* clang-format off */
-const struct option_row flat_option_rows[] = {
+const struct option_row flat_by_rows[] = {
 	{ 0, "by", "WHAT", "rows: function, object, line, process or thread",
 	    .flags = OPTION_LAST_WINS, .set = set_by, .choices = BY_CHOICES },
+	{ 0 }
+};
+
+const struct option_row report_by_rows[] = {
+	{ 0, "by", "WHAT", "rows: function, line, thread, data, branch and more",
+	    .flags = OPTION_LAST_WINS, .set = set_report_by,
+	    .choices = REPORT_BY_CHOICES },
+	{ 0 }
+};
+
+const struct option_row flat_option_rows[] = {
 	{ 's', "sort", "self|total", "the cost to go by (self)",
 	    .flags = OPTION_LAST_WINS, .set = set_sort, .choices = "self total" },
 	{ 'n', "limit", "N", "at most N rows for each event; 0 for all",
@@ -100,7 +146,8 @@ flat_prepare(struct option_parser *parser)
 	struct common_options *options = parser->values;
 	struct report_request *report = &options->request.report;
 	const struct option_rule rule = { 0, "--lines",
-		!options_given(parser, "--by") || report->flat.by == BY_LINE,
+		!options_given(parser, "--by") || report->flat.by == BY_LINE ||
+		    report->by_branch,
 		"means --by line, and cannot be used with another --by" };
 
 	if (options_check_rules(parser, &rule, 1) < 0)

@@ -4,7 +4,9 @@
 
 #include "pmc/options/common_rows.h"
 
-/* --by, --sort, --limit and --min, into request.report.flat. */
+/* --by; and the same with the rows of data and branches too. */
+extern const struct option_row flat_by_rows[], report_by_rows[];
+/* --sort, --limit and --min, into request.report.flat. */
 extern const struct option_row flat_option_rows[];
 
 /* clang-format off */

@@ -58,10 +58,13 @@ convert_map(const struct conversion *v)
 		normalize_kernel_map(map);
 	}
 	/* A user who may not see the kernel's addresses is given zeros. */
-	if ((v->misc & PERF_RECORD_MISC_MMAP_DATA) != 0 ||
-	    mode > PERF_RECORD_MISC_USER || map->length == 0 ||
+	if (mode > PERF_RECORD_MISC_USER || map->length == 0 ||
 	    (record.pid == -1 && map->start == 0))
 		return 0;
+	if ((v->misc & PERF_RECORD_MISC_MMAP_DATA) != 0) {
+		record.type = PMC_RECORD_DATA_MAP;
+		return emitter_send(v->emitter, &record);
+	}
 	if (map->build_id_size == 0)
 		features_find_build_id(v->emitter->features, map->path, map);
 	if (record.pid != -1 && map->path[0] == '/') {
