@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_CFI_EXTENTS_H
 #define ANALYSIS_CFI_EXTENTS_H
 
-#include "analysis/cfi/validate.h"
+#include "analysis/cfi/validate_sections.h"
 
 struct extent {
 	uint64_t start, size;

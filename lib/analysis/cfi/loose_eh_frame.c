@@ -1,7 +1,7 @@
 #include "analysis/cfi/loose_eh_frame.h"
 
 #include "analysis/cfi/rows.h"
-#include "analysis/elf/elf_writer.h"
+#include "analysis/elf/in_memory_elf.h"
 
 static struct binary *
 wrap(const struct loose_eh_frame *table)

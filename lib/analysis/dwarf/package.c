@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/dwarf/sections.h"
-#include "analysis/elf/elf_writer.h"
+#include "analysis/elf/in_memory_elf.h"
 #include "base/array.h"
 #include "base/macros.h"
 

@@ -1,5 +1,5 @@
 #include "analysis/format/dump.h"
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 
 #include <inttypes.h>
 #include <pmc.h>

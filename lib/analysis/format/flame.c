@@ -1,7 +1,7 @@
 #include "analysis/format/flame.h"
 
 #include "analysis/util/failure.h"
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 
 /* Fills in group_of, by the baseline's event. */
 static void

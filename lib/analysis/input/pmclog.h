@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_INPUT_PMCLOG_H
 #define ANALYSIS_INPUT_PMCLOG_H
 
-#include "analysis/input/source.h"
+#include "analysis/input/byte_source.h"
 
 /* Whether a log can start with these bytes, of which there is at least one. */
 bool pmclog_input_recognise(const uint8_t *head, size_t size);

@@ -8,7 +8,7 @@
 #include "analysis/profile/timeline.h"
 #include "analysis/util/number_text.h"
 #include "analysis/util/text.h"
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 #include "analysis/view/hints.h"
 #include "base/array.h"
 

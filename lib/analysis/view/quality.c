@@ -1,7 +1,7 @@
 #include "analysis/view/quality.h"
 
 #include "analysis/util/json.h"
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 
 static void
 put_time(struct json *json, uint64_t ns)

@@ -2,8 +2,8 @@
  * damage. */
 #include "support/check.h"
 
-#include "analysis/elf/elf_writer.h"
 #include "analysis/elf/go_specimen.h"
+#include "analysis/elf/in_memory_elf.h"
 
 enum { TEXT = 0x401000, TABLE = 0x500000, MODULE = 0x600000, TREES = 0x700000 };
 enum { FUNCTIONS = 6, BYTES = 32, NAME_BYTES = 3 };

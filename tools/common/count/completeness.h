@@ -2,7 +2,7 @@
 #ifndef TOOLS_COUNT_COMPLETENESS_H
 #define TOOLS_COUNT_COMPLETENESS_H
 
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 #include "common/accounting/accounting.h"
 #include "common/count/count.h"
 

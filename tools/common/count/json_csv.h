@@ -2,7 +2,7 @@
 #ifndef TOOLS_COUNT_JSON_CSV_H
 #define TOOLS_COUNT_JSON_CSV_H
 
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 #include "common/count/metric_values.h"
 #include "common/output/fields.h"
 

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_INPUT_PERF_HEADER_H
 #define ANALYSIS_INPUT_PERF_HEADER_H
 
+#include "analysis/input/byte_source.h"
 #include "analysis/input/perf/features.h"
-#include "analysis/input/source.h"
 
 struct file_header {
 	bool piped; /* the records follow, to be had from source_read() */

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_INPUT_PERF_PERFDATA_H
 #define ANALYSIS_INPUT_PERF_PERFDATA_H
 
-#include "analysis/input/source.h"
+#include "analysis/input/byte_source.h"
 
 /* Whether one can start with these bytes, of which there is at least one. */
 bool perfdata_recognise(const uint8_t *head, size_t size);

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_INPUT_PERF_REREAD_H
 #define ANALYSIS_INPUT_PERF_REREAD_H
 
-#include "analysis/input/source.h"
+#include "analysis/input/byte_source.h"
 
 struct rereader;
 

@@ -1,4 +1,4 @@
-#include "analysis/view/gaps.h"
+#include "analysis/view/accounting_gaps.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

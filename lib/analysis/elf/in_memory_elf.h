@@ -1,6 +1,6 @@
 /* Makes a small ELF file in memory, for libdw, which reads nothing else. */
-#ifndef ANALYSIS_ELF_ELF_WRITER_H
-#define ANALYSIS_ELF_ELF_WRITER_H
+#ifndef ANALYSIS_ELF_IN_MEMORY_ELF_H
+#define ANALYSIS_ELF_IN_MEMORY_ELF_H
 
 #include "base/cursor.h"
 

@@ -2,8 +2,8 @@
  * Checks CFI before libdw runs it. libdw allocates for whatever register an
  * instruction names, so a few damaged bytes would cost it gigabytes.
  */
-#ifndef ANALYSIS_CFI_VALIDATE_H
-#define ANALYSIS_CFI_VALIDATE_H
+#ifndef ANALYSIS_CFI_VALIDATE_SECTIONS_H
+#define ANALYSIS_CFI_VALIDATE_SECTIONS_H
 
 #include <elfutils/libdw.h>
 

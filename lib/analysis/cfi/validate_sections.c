@@ -1,4 +1,4 @@
-#include "analysis/cfi/validate.h"
+#include "analysis/cfi/validate_sections.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

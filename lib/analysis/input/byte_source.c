@@ -1,4 +1,4 @@
-#include "analysis/input/source.h"
+#include "analysis/input/byte_source.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "analysis/elf/elf_writer.h"
+#include "analysis/elf/in_memory_elf.h"
 
 #include <elf.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The bytes of a file, pipe or socket, unpacked if they are zstd's. */
-#ifndef ANALYSIS_INPUT_SOURCE_H
-#define ANALYSIS_INPUT_SOURCE_H
+#ifndef ANALYSIS_INPUT_BYTE_SOURCE_H
+#define ANALYSIS_INPUT_BYTE_SOURCE_H
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 /* The words for what a measurement missed, live or in a report of its log. */
-#ifndef ANALYSIS_VIEW_GAPS_H
-#define ANALYSIS_VIEW_GAPS_H
+#ifndef ANALYSIS_VIEW_ACCOUNTING_GAPS_H
+#define ANALYSIS_VIEW_ACCOUNTING_GAPS_H
 
 #include <libpmc/record.h>
 
