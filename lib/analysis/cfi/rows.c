@@ -26,7 +26,7 @@ cfi_bytes(const struct cfi *c)
 	return table_bytes(&c->row_by_address[false]) +
 	    table_bytes(&c->row_by_address[true]) +
 	    table_bytes(&c->skipped_callers) +
-	    c->row_capacity * sizeof(*c->rows) +
+	    c->rows.capacity * sizeof(*c->rows.items) +
 	    c->operation_capacity * sizeof(*c->operations);
 }
 
@@ -37,13 +37,12 @@ cfi_clear(struct cfi *c)
 		return;
 	table_free(&c->row_by_address[false]);
 	table_free(&c->row_by_address[true]);
-	table_free(&c->row_by_content);
 	table_free(&c->operations_by_content);
 	table_free(&c->skipped_callers);
 	table_free(&c->libc_starts);
 	free(c->extents.items);
 	free(c->frames.validated);
-	free(c->rows);
+	cfi_row_set_clear(&c->rows);
 	free(c->operations);
 	if (c->eh_frame != NULL)
 		(void)dwarf_cfi_end(c->eh_frame);
@@ -307,22 +306,6 @@ read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 	}
 }
 
-static uint32_t
-intern_row(struct cfi *c, const struct cfi_row *row)
-{
-	const size_t size = cfi_row_size(row);
-	const uint64_t key = hash_bytes(row, size, 0);
-	const uint32_t at = table_get(&c->row_by_content, key);
-
-	if (at != TABLE_NONE && memcmp(&c->rows[at], row, size) == 0)
-		return at;
-	if (!ARRAY_RESERVE(c->rows, c->row_capacity, c->nrows + 1))
-		return TABLE_NONE;
-	c->rows[c->nrows] = *row;
-	(void)table_set(&c->row_by_content, key, (uint32_t)c->nrows);
-	return (uint32_t)c->nrows++;
-}
-
 static bool
 is_supported(const struct binary *b)
 {
@@ -347,10 +330,10 @@ cfi_read_row(struct cfi *c, const struct cfi_source *source, uint64_t address,
 	if (cfi_bytes(c) > CACHE_BYTES_MAX)
 		cfi_clear(c);
 	read_row(c, source, address, exact, &row);
-	if ((at = intern_row(c, &row)) == TABLE_NONE)
+	if ((at = cfi_row_set_intern(&c->rows, &row)) == TABLE_NONE)
 		return NULL;
 	(void)table_add(&c->row_by_address[exact], address, at);
-	return &c->rows[at];
+	return &c->rows.items[at];
 }
 
 uint64_t

@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "analysis/cfi/extents.h"
-#include "analysis/cfi/row.h"
+#include "analysis/cfi/row_set.h"
 #include "analysis/elf/pclntab.h"
 #include "base/table.h"
 
@@ -20,10 +20,10 @@ struct cfi_source {
 struct cfi {
 	/* By `exact': the few return addresses stay in the CPU's cache. */
 	struct table row_by_address[2];
-	struct table row_by_content, operations_by_content;
-	struct cfi_row *rows; /* few, as most addresses share theirs */
+	struct table operations_by_content;
+	struct cfi_row_set rows; /* few, as most addresses share theirs */
 	struct operation *operations;
-	size_t nrows, row_capacity, noperations, operation_capacity;
+	size_t noperations, operation_capacity;
 
 	/* Answers of cfi_skipped_caller() and cfi_is_libc_start(). */
 	struct table skipped_callers, libc_starts;
@@ -48,7 +48,7 @@ cfi_cached_row(const struct cfi *cfi, uint64_t address, bool exact)
 {
 	const uint32_t at = table_get(&cfi->row_by_address[exact], address);
 
-	return at != TABLE_NONE ? &cfi->rows[at] : NULL;
+	return at != TABLE_NONE ? &cfi->rows.items[at] : NULL;
 }
 
 /* Reads and caches a row, which is valid until the next call. NULL if it

@@ -211,7 +211,8 @@ jit_source_bytes(const struct jit_source *s)
 	if (s == NULL)
 		return 0;
 	return range_map_bytes(&s->map->names) + jitdump_bytes(s->dump) +
-	    hotspot_bytes(s->jvm) + s->rows.capacity * sizeof(*s->rows.items) +
+	    hotspot_bytes(s->jvm) +
+	    s->rows.set.capacity * sizeof(*s->rows.set.items) +
 	    s->rows.by_address.mask * sizeof(struct table_slot);
 }
 
@@ -219,8 +220,7 @@ void
 jit_rows_clear(struct jit_rows *rows)
 {
 	table_free(&rows->by_address);
-	table_free(&rows->by_content);
-	free(rows->items);
+	cfi_row_set_clear(&rows->set);
 	*rows = (struct jit_rows) { 0 };
 }
 

@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_MACHINE_JIT_SOURCE_H
 #define ANALYSIS_MACHINE_JIT_SOURCE_H
 
-#include "analysis/cfi/row.h"
+#include "analysis/cfi/row_set.h"
 #include "analysis/symbols/hotspot.h"
 #include "analysis/symbols/jitdump.h"
 #include "analysis/symbols/perf_map.h"
@@ -21,9 +21,8 @@ struct jit_function {
 
 /* The rows of addresses that have been unwound: see jit_unwind.h. */
 struct jit_rows {
-	struct table by_address, by_content;
-	struct cfi_row *items;
-	size_t count, capacity;
+	struct table by_address;
+	struct cfi_row_set set;
 };
 
 struct jit_source {

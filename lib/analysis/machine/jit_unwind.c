@@ -5,7 +5,6 @@
 #include "analysis/cfi/x86_walk.h"
 #include "analysis/machine/jit_code.h"
 #include "analysis/symbols/process_memory.h"
-#include "base/array.h"
 #include "base/macros.h"
 
 enum { ROWS_MAX = 4096, ADDRESSES_MAX = 1 << 18, PUSH_RBP = 0x55 };
@@ -366,22 +365,6 @@ hotspot_row(
 	    row;
 }
 
-static uint32_t
-intern_row(struct jit_rows *rows, const struct cfi_row *row)
-{
-	const size_t size = cfi_row_size(row);
-	const uint64_t key = hash_bytes(row, size, 0);
-	const uint32_t at = table_get(&rows->by_content, key);
-
-	if (at != TABLE_NONE && memcmp(&rows->items[at], row, size) == 0)
-		return at;
-	if (!ARRAY_RESERVE(rows->items, rows->capacity, rows->count + 1))
-		return TABLE_NONE;
-	rows->items[rows->count] = *row;
-	(void)table_set(&rows->by_content, key, (uint32_t)rows->count);
-	return (uint32_t)rows->count++;
-}
-
 const struct cfi_row *
 jit_find_row(const struct jit_frame *frame, uint64_t *address)
 {
@@ -404,15 +387,16 @@ jit_find_row(const struct jit_frame *frame, uint64_t *address)
 	key = hash_mix(frame->pc, id << 1 | frame->exact);
 	rows = &s.source->rows;
 	if ((at = table_get(&rows->by_address, key)) == TABLE_NONE) {
-		if (rows->count >= ROWS_MAX ||
+		if (rows->set.count >= ROWS_MAX ||
 		    rows->by_address.count >= ADDRESSES_MAX)
 			jit_rows_clear(rows);
-		at = make_row(&s, &row) ? intern_row(rows, &row) : NO_ROW;
+		at = make_row(&s, &row) ? cfi_row_set_intern(&rows->set, &row) :
+					  NO_ROW;
 		/* Code that has no name may change unseen. */
 		if (id != 0 && at != TABLE_NONE)
 			(void)table_add(&rows->by_address, key, at);
 	}
-	found = at < rows->count ? &rows->items[at] : NULL;
+	found = at < rows->set.count ? &rows->set.items[at] : NULL;
 	if (s.function.blob != NULL &&
 	    frame->machine->architecture == EM_X86_64)
 		found = hotspot_row(&s, found, address);

@@ -1,5 +1,4 @@
 #include "common/report/list_samples.h"
-#include "common/tool/tool.h"
 #include "pmc/options/reading.h"
 
 struct samples_options {
@@ -22,11 +21,7 @@ print(void *values, FILE *out)
 static int
 run(struct option_parser *parser)
 {
-	const struct run_request *request = parser->values;
-
-	if (reading_prepare(parser) < 0)
-		return -1;
-	return tool_print(request->output, print, parser->values);
+	return reading_print(parser, print);
 }
 
 /* clang-format off */

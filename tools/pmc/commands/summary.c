@@ -1,5 +1,4 @@
 #include "common/report/busiest.h"
-#include "common/tool/tool.h"
 #include "pmc/options/reading.h"
 
 enum { DEFAULT_ROWS = 5 };
@@ -27,11 +26,7 @@ print(void *values, FILE *out)
 static int
 run(struct option_parser *parser)
 {
-	const struct run_request *request = parser->values;
-
-	if (reading_prepare(parser) < 0)
-		return -1;
-	return tool_print(request->output, print, parser->values);
+	return reading_print(parser, print);
 }
 
 /* clang-format off */

@@ -7,6 +7,7 @@
 #include "analysis/util/failure.h"
 #include "common/output/message.h"
 #include "common/request/check_files.h"
+#include "common/tool/tool.h"
 
 /* clang-format off */
 const struct option_row input_rows[] = {
@@ -107,4 +108,15 @@ reading_find_source(const struct run_request *request,
 	code->source_maps = maps->items;
 	code->nsource_maps = maps->count;
 	return 0;
+}
+
+int
+reading_print(
+    struct option_parser *parser, int (*print)(void *values, FILE *out))
+{
+	const struct run_request *request = parser->values;
+
+	if (reading_prepare(parser) < 0)
+		return -1;
+	return tool_print(request->output, print, parser->values);
 }

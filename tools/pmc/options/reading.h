@@ -45,6 +45,9 @@ extern const struct option_row symbol_rows[]; /* --root, --kernel-dir */
 int reading_prepare(struct option_parser *parser);
 /* The same, without the check of the files. */
 int reading_find_inputs(struct option_parser *parser);
+/* reading_prepare(), then `print' with the parser's values and the output. */
+int reading_print(
+    struct option_parser *parser, int (*print)(void *values, FILE *out));
 /* Checks the arguments of --source-map, and says where source is to be found.
  */
 int reading_find_source(const struct run_request *request,
