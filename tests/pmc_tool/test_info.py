@@ -38,6 +38,10 @@ class Info(ListingCase):
         for flaw in FLAWS:
             self.assertIn(flaw, text)
 
+    def test_the_command_is_quoted_for_a_shell(self):
+        self.pmc("record", "-q", "-o", "quoted.data", "sh", "-c", "exit 0", "", "it's")
+        self.assertIn(r"sh -c 'exit 0' '' $'it\x27s'" + "\n", self.pmc("info", "quoted.data").stdout)
+
     def test_objects_past_ten_are_counted_or_listed(self):
         log = simple()
         for i in range(11):

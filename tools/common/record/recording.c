@@ -10,6 +10,7 @@
 #include "analysis/record/scheduling.h"
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
+#include "analysis/util/text.h"
 #include "base/clock.h"
 #include "base/prompt_wakeups.h"
 #include "base/record.h"
@@ -221,8 +222,11 @@ join_command(struct recording *r, char *const *words)
 	out = open_memstream(&r->command, &size);
 	if (out == NULL)
 		return failure_no_memory();
-	for (size_t i = 0; words[i] != NULL && (i == 0 || !hide); i++)
-		(void)fprintf(out, "%s%s", i > 0 ? " " : "", words[i]);
+	for (size_t i = 0; words[i] != NULL && (i == 0 || !hide); i++) {
+		if (i > 0)
+			(void)fputc(' ', out);
+		text_put_shell(out, words[i]);
+	}
 	return fclose(out) == 0 ? 0 : failure_no_memory();
 }
 

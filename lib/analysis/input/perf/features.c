@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/util/failure.h"
+#include "analysis/util/text.h"
 #include "base/array.h"
 #include "base/record.h"
 
@@ -173,15 +174,20 @@ static int
 read_command(struct features *f, struct cursor *c)
 {
 	char line[PERFDATA_NAME_MAX] = "";
-	size_t used = 0;
+	FILE *const out = fmemopen(line, sizeof(line) - 1, "w");
 
-	for (uint32_t n = cursor_u32(c);
-	     n > 0 && !c->failed && used < sizeof(line); n--) {
+	if (out == NULL)
+		return failure_no_memory();
+	for (uint32_t i = 0, n = cursor_u32(c); i < n && !ferror(out); i++) {
 		struct cursor word = cursor_part(c, cursor_u32(c));
 
-		used += (size_t)snprintf(line + used, sizeof(line) - used,
-		    "%s%s", used > 0 ? " " : "", cursor_string(&word));
+		if (c->failed)
+			break;
+		if (i > 0)
+			(void)fputc(' ', out);
+		text_put_shell(out, cursor_string(&word));
 	}
+	(void)fclose(out);
 	return keep_text(&f->command, line);
 }
 
