@@ -10,7 +10,7 @@
 #include "common/output/message.h"
 #include "common/tool/tool.h"
 #include "pmc/help.h"
-#include "pmc/spellings.h"
+#include "pmc/remedy_spellings.h"
 #include "pmc/subcommands.h"
 #include "pmc/unknown_subcommand.h"
 

@@ -1,4 +1,4 @@
-#include "pmc/spellings.h"
+#include "pmc/remedy_spellings.h"
 
 const struct front_end pmc_spellings = { .name = "pmc",
 	.record = "pmc record",

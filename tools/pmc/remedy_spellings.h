@@ -1,6 +1,6 @@
 /* How pmc spells what a remedy tells the user to type. */
-#ifndef PMC_SPELLINGS_H
-#define PMC_SPELLINGS_H
+#ifndef PMC_REMEDY_SPELLINGS_H
+#define PMC_REMEDY_SPELLINGS_H
 
 #include "analysis/util/front_end.h"
 
