@@ -119,6 +119,18 @@ text_clean(const char *text, const char *also)
 	return NULL;
 }
 
+char *
+text_clean_vformat(const char *format, va_list args)
+{
+	char *raw, *clean;
+
+	if (vasprintf(&raw, format, args) < 0)
+		return NULL;
+	clean = text_clean(raw, NULL);
+	free(raw);
+	return clean;
+}
+
 static size_t
 escape_json(FILE *out, const char *text)
 {

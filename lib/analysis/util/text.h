@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_TEXT_H
 #define ANALYSIS_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,6 +17,9 @@ void text_put(FILE *out, const char *text, const char *also);
 /* What text_put() would write, for the caller to free; NULL if out of memory.
  */
 char *text_clean(const char *text, const char *also);
+/* text_clean() of what vprintf(3) would write. */
+char *text_clean_vformat(const char *format, va_list args)
+    __attribute__((format(printf, 1, 0)));
 /* Whether text_put() would write the text as it is. */
 bool text_is_plain(const char *text, const char *also);
 

@@ -15,14 +15,11 @@
 void
 note(struct notes *notes, const char *format, ...)
 {
-	char *raw, *clean = NULL;
+	char *clean;
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&raw, format, args) >= 0) {
-		clean = text_clean(raw, NULL);
-		free(raw);
-	}
+	clean = text_clean_vformat(format, args);
 	va_end(args);
 	if (clean != NULL &&
 	    ARRAY_RESERVE(notes->lines, notes->capacity, notes->count + 1)) {

@@ -46,14 +46,11 @@ static void PRINTF_LIKE(4, 5) put_rest(struct code_printer *t, size_t taken,
     const char *colour, const char *format, ...)
 {
 	size_t room = code_columns(t, taken), size;
-	char *text = NULL, *clean = NULL;
+	char *clean;
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) >= 0) {
-		clean = text_clean(text, NULL);
-		free(text);
-	}
+	clean = text_clean_vformat(format, arguments);
 	va_end(arguments);
 	if (clean == NULL) {
 		t->failed = true;

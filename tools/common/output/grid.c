@@ -20,14 +20,11 @@ struct grid_cell {
 void
 grid_add(struct grid *grid, enum grid_align align, const char *format, ...)
 {
-	char *raw, *text = NULL;
+	char *text;
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&raw, format, args) >= 0) {
-		text = text_clean(raw, NULL);
-		free(raw);
-	}
+	text = text_clean_vformat(format, args);
 	va_end(args);
 	if (text == NULL ||
 	    !ARRAY_RESERVE(grid->cells, grid->capacity, grid->count + 1)) {
