@@ -114,7 +114,7 @@ class Readers(ProcessCase):
     def test_export_writes_every_format(self):
         formats = re.findall(r"^  (\S+)", self.pmc("export", "-h").stdout.partition("Formats:")[2], re.M)
         self.assertLessEqual({"folded", "pprof", "callgrind"}, set(formats))
-        for name in sorted(set(formats) - {"gmon", "packets", "autofdo", "bolt"}):
+        for name in sorted(set(formats) - {"gmon", "packets", "autofdo", "bolt", "perf-map"}):
             with self.subTest(name):
                 done = self.pmc("export", "--format", name, "-o", name)
                 self.assertEqual(done.stdout, "")

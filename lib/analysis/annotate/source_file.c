@@ -69,7 +69,7 @@ split_lines(struct source_file *file, size_t size)
 	size_t at;
 
 	bytes[size] = '\0';
-	at = strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+	at = size >= 3 && memcmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
 	while (at < size) {
 		size_t end;
 

@@ -332,7 +332,7 @@ write_autofdo(const struct report *report, struct writer *out)
 const struct report_format format_autofdo = {
 	.name = "autofdo",
 	.help = "a profile for clang -fprofile-sample-use",
-	.extensions = { { ".afdo", "a profile for clang" } },
+	.extensions = { { ".afdo", "a profile for clang", NULL } },
 	.settings = FORMAT_USES_BINARY,
 	.needs_branches = true,
 	.write = write_autofdo,

@@ -284,7 +284,7 @@ write_bolt(const struct report *report, struct writer *out)
 const struct report_format format_bolt = {
 	.name = "bolt",
 	.help = "a profile for llvm-bolt -data",
-	.extensions = { { ".fdata", "a profile for BOLT" } },
+	.extensions = { { ".fdata", "a profile for BOLT", NULL } },
 	.settings = FORMAT_USES_BINARY,
 	.needs_branches = true,
 	.write = write_bolt,

@@ -162,7 +162,7 @@ put_profile(struct firefox_writer *w)
 static int
 write_firefox(const struct report *report, struct writer *out)
 {
-	struct firefox_writer w = { .json = { out } };
+	struct firefox_writer w = { .json = { .out = out } };
 	int status = timed_stacks_prepare(&w.stacks, report);
 
 	if (status == 0) {

@@ -332,7 +332,7 @@ put_file(struct speedscope_writer *w)
 static int
 write_speedscope(const struct report *report, struct writer *out)
 {
-	struct speedscope_writer w = { .json = { out } };
+	struct speedscope_writer w = { .json = { .out = out } };
 	int status = timed_stacks_prepare(&w.t, report);
 
 	if (status == 0) {
