@@ -28,6 +28,17 @@ class Files(ExportCase):
                 self.assertNotIn(SECRET.encode(), self.export(form, log, "--no-args").read_bytes())
                 self.assertNotIn("secret", self.said)
 
+    def test_arguments_can_be_left_out_of_the_other_formats_that_hold_them(self):
+        self.pmc("record", "-q", "-o", "real", "-e", "page-faults", "-c", "1", "true", SECRET)
+        for name, *args in (("page.html",), ("both.html", "--baseline", "real"), ("picture.svg",),
+                            ("calls", "-f", "callgrind")):
+            with self.subTest(name):
+                self.pmc("export", "-o", name, "real", *args)
+                self.assertIn(SECRET, (self.dir / name).read_text())
+                said = self.pmc("export", "--no-args", "-o", name, "real", *args).stderr
+                self.assertNotIn(SECRET, (self.dir / name).read_text())
+                self.assertNotIn("no effect", said)
+
     def test_each_says_what_it_cannot_carry(self):
         log = self.log(story())
         for form, words in (("firefox", "page-faults: what the Firefox Profiler calls samples are events"),

@@ -297,12 +297,13 @@ static void
 put_header(const struct callgrind *g)
 {
 	const struct profile *p = g->profile;
+	const char *command = report_command(g->report);
 	struct writer *out = g->out;
 
 	put_format(out, "version: 1\ncreator: %s\n", front_end->name);
-	if (p->command != NULL) {
+	if (command != NULL) {
 		put_string(out, "cmd: ");
-		text_put(writer_flush(out), p->command, NULL);
+		text_put(writer_flush(out), command, NULL);
 		put_char(out, '\n');
 	}
 	report_put_notes(g->report, out, "desc: Profile: ");
@@ -450,7 +451,7 @@ const struct report_format format_callgrind = {
 	.name = "callgrind",
 	.letter = 'F',
 	.help = "a callgrind file",
-	.settings = FORMAT_USES_FRAMES,
+	.settings = FORMAT_USES_FRAMES | FORMAT_USES_ARGUMENTS,
 	.needs_lines = true,
 	.write = write_callgrind,
 };

@@ -52,7 +52,7 @@ put_run(struct json *json, const struct report *report)
 	json_close(json, ']');
 	json_bool(
 	    json_key(json, "marksCuts"), profile_marks_cuts(report->profile));
-	if (!put_raw_text(json_key(json, "command"), report->profile->command))
+	if (!put_raw_text(json_key(json, "command"), report_command(report)))
 		return false;
 	json_close(json, '}');
 	return true;
@@ -168,7 +168,7 @@ put_command(struct json *json, const struct timeline_task *task, size_t columns)
 }
 
 static bool
-put_timeline(struct json *json, const struct timeline *line)
+put_timeline(struct json *json, const struct timeline *line, bool no_args)
 {
 	size_t commands = 1;
 
@@ -191,10 +191,13 @@ put_timeline(struct json *json, const struct timeline *line)
 		json_u64(json, task->flags);
 		json_u64(json, task->start_ns);
 		json_u64(json, task->end_ns);
-		if (!put_raw_text(json, task->name) ||
-		    !put_command(json, task,
-			max_u64(COMMANDS_COLUMNS / commands,
-			    COMMAND_COLUMNS_LEAST)))
+		if (!put_raw_text(json, task->name))
+			return false;
+		if (no_args)
+			json_string(json, "");
+		else if (!put_command(json, task,
+			     max_u64(COMMANDS_COLUMNS / commands,
+				 COMMAND_COLUMNS_LEAST)))
 			return false;
 		json_close(json, ']');
 	}
@@ -238,8 +241,8 @@ put_profile(
 	json_new_line(json);
 	if (shown_timeline(report) == NULL)
 		json_null(json_key(json, "timeline"));
-	else if (!put_timeline(
-		     json_key(json, "timeline"), shown_timeline(report)))
+	else if (!put_timeline(json_key(json, "timeline"),
+		     shown_timeline(report), report->options.no_args))
 		return false;
 	open_list(json, "series");
 	for (size_t i = 0; i < report->nseries; i++)
@@ -330,8 +333,8 @@ const struct report_format format_flamegraph = {
 	.help = "an interactive .html page, or an .svg picture",
 	.extensions = { { ".html", "a page", NULL },
 	    { ".svg", "a picture", flame_write_svg } },
-	.settings =
-	    FORMAT_USES_LEAF | FORMAT_USES_FRAMES | FORMAT_USES_BASELINE,
+	.settings = FORMAT_USES_LEAF | FORMAT_USES_FRAMES |
+	    FORMAT_USES_BASELINE | FORMAT_USES_ARGUMENTS,
 	.needs_time = true,
 	.reads_tracks = true,
 	.write = write_page,

@@ -491,7 +491,7 @@ plan_and_paint(
 int
 flame_write_svg(const struct report *report, struct writer *out)
 {
-	const char *command = report->profile->command;
+	const char *command = report_command(report);
 	struct flame flame;
 	struct svg_picture picture = { &flame,
 		text_clean(command != NULL ? command : "", NULL),

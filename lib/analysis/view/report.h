@@ -45,6 +45,13 @@ series_of_event(const struct report *report, size_t event)
 	return &report->series[report->series_of[event]];
 }
 
+/* The recorded command line; NULL if there is none, or it is to be left out. */
+static inline const char *
+report_command(const struct report *report)
+{
+	return report->options.no_args ? NULL : report->profile->command;
+}
+
 /* The series at this place in the order for people, which has waits last. */
 uint32_t report_series_at(const struct report *report, size_t place);
 
