@@ -39,6 +39,12 @@ class SideBySide(CompareCase):
         self.assertTrue(size * 0.98 <= row["mean"] <= size * 1.1, row)
         self.assertEqual((row["baseline_at_most"], row["at_most"], row["regression"]), (True, False, True))
 
+    def test_two_peaks_too_small_to_measure_get_no_interval(self):
+        row = self.rows("-r", 3, "--threshold", "peak-memory=10", "true", "true")["peak-memory"]
+        self.assertEqual((row["verdict"], row["percent_low"], row["percent_high"]), ("unknown", None, None))
+        self.assertIn("too small", row["reason"])
+        self.assertRegex(self.compare("-r", 3, "true", "true").stdout, r"peak-memory .* no verdict\n")
+
     def test_it_stops_when_sure_either_way(self):
         for commands, status in (((FEW, MANY), 1), ((FEW, FEW), 0)):
             self.assertLess(self.rows("--stop-early", "--threshold", 20, *commands, status=status)["faults"]["runs"], 20)

@@ -79,6 +79,10 @@ fill_row(struct result_row *row, const struct run_request *request,
 		row->change = results_change(results, row->measured, command);
 		row->regression = !isnan(row->limit) &&
 		    statistics_exceeds(&row->change, row->limit);
+		/* Two peaks at the floor look alike, however they differ. */
+		if (before->at_most && after->at_most &&
+		    row->change.verdict == VERDICT_NONE)
+			row->reason = "both peaks are too small to measure";
 	}
 	return 0;
 }
@@ -216,6 +220,8 @@ add_change(struct result_table *table, const struct result_row *row)
 	add_mean(table, row, row->after, &row->spread);
 	if (row->reason != NULL) {
 		add_cell(table, GRID_LEFT, "no verdict");
+		if (table->markdown != NULL)
+			add_cell(table, GRID_LEFT, "%s", "");
 		return;
 	}
 	if (c->verdict == VERDICT_NONE) {
