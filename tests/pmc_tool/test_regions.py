@@ -51,6 +51,18 @@ class Recorded(Case):
         self.assertIn("spin_inside", inside)
         self.assertNotIn("spin_outside", inside)
 
+    def test_a_region_s_metrics(self):
+        self.record("-e", "cpu-clock", "-c", 250_000, "--no-call-graph", MARKED, 1)
+
+        def figures(*args):
+            lines = self.pmc("report", "--json", "-M", "ms=cpu-clock/1e6", *args, "log.pmc").stdout.splitlines()
+            return {row["name"]: row.get("metrics", [row])[0]["value"] for row in map(json.loads, lines) if "name" in row}
+
+        whole, inside = figures(), figures("--region", "rare-stall")
+        self.assertNotIn("spin_outside", inside)
+        self.assertEqual(inside["spin_inside"], whole["spin_inside"])
+        self.assertTrue(0 < inside["spin_inside"] <= inside["ms"] <= whole["ms"] - whole["spin_outside"] + 1e-6, (inside, whole))
+
     def test_every_visit_of_threads_and_children(self):
         said = self.record(MARKED, 1000)
         self.assertEqual(self.log.count(b"each-visit"), 3 * 1000 * 2)
