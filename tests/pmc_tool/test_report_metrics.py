@@ -94,13 +94,38 @@ class Known(MetricsCase):
         self.assertEqual((fill["status"], fill["value"], fill["low"]), ("incomplete", 40, None))
         self.assertRegex(self.text("report", "-M", "faults_per_ms"), r"(?s)40.0 +±\? +fill.*samples were lost")
 
-    def test_samples_in_no_known_code_leave_rows_no_interval(self):
+    def test_many_lost_samples_leave_no_figure(self):
         log = mixed()
-        for _ in range(100):
+        log.record(LOST, 0, 1000)
+        self.log(log)
+        self.assertEqual({(f["status"], f["value"], f["high"]) for f in self.figures("-M", "faults_per_ms").values()},
+                         {("withheld", None, None)})
+        done = self.pmc("report", "-M", "faults_per_ms")
+        self.assertIn("withheld, as over a tenth of the samples were lost", done.stdout)
+        self.assertIn("--unwind fp", done.stderr)
+
+    def misplace(self, faults):
+        """Adds samples of faults in no known code, and enough of the clock to make them under 1% of all."""
+        log = mixed()
+        log.samples(11_000, "main spin")
+        for _ in range(faults):
             log.record(SAMPLE, 10, USER, 0x10, pid=10, tid=10, cpu=0, event=2)
         self.log(log)
+
+    def test_samples_in_no_known_code_leave_rows_no_interval(self):
+        self.misplace(20)
         found = self.figures("-M", "faults_per_ms")
         self.assertEqual((found[None]["status"], found["fill"]["status"]), ("sampled", "incomplete"))
+
+    def test_much_of_an_event_in_no_known_code_leaves_rows_no_figure(self):
+        self.misplace(100)
+        found = self.figures("-M", "faults_per_ms")
+        self.assertEqual((found[None]["status"], found["fill"]["status"], found["fill"]["value"]), ("sampled", "withheld", None))
+        text = self.text("report", "-M", "faults_per_ms")
+        self.assertIn("withheld, as over a tenth of an event is in no known code", text)
+        self.assertNotIn("few", text)
+        self.assertEqual(self.figures("-M", "faults_per_ms", "--by", "process")["app"]["status"], "sampled")
+        self.assertEqual(self.figures("-M", "ms=cpu-clock/1e6")["fill"]["status"], "sampled")
 
     def test_counts_read_at_a_leaders_samples_leave_no_interval(self):
         log = begun()

@@ -166,19 +166,33 @@ has_name(const struct profile_function *functions,
 	    functions[frames[location->first_frame].function].named;
 }
 
+static const struct profile_location *
+leaf_of(const struct profile *p, const struct profile_entry *entry)
+{
+	return &p->locations[p->nodes[entry->leaf].location];
+}
+
+bool
+functions_is_unmapped(
+    const struct profile *p, const struct profile_entry *entry)
+{
+	const struct profile_location *leaf = leaf_of(p, entry);
+
+	return leaf->mapping == PROFILE_NONE &&
+	    !has_name(p->functions, p->frames, leaf);
+}
+
 void
 functions_count_unnamed(struct profile *p)
 {
 	p->quality.unnamed = p->quality.unmapped = 0;
 	for (size_t i = 0; i < p->nentries; i++) {
 		const struct profile_entry *entry = &p->entries[i];
-		const struct profile_location *leaf =
-		    &p->locations[p->nodes[entry->leaf].location];
 
-		if (has_name(p->functions, p->frames, leaf))
+		if (has_name(p->functions, p->frames, leaf_of(p, entry)))
 			continue;
 		p->quality.unnamed += entry->samples;
-		if (leaf->mapping == PROFILE_NONE)
+		if (functions_is_unmapped(p, entry))
 			p->quality.unmapped += entry->samples;
 	}
 }

@@ -22,6 +22,9 @@ struct function_table {
  */
 bool functions_update(
     struct function_table *table, struct location_table *locations);
+/* Whether the entry's samples have no name and are in no known object. */
+bool functions_is_unmapped(
+    const struct profile *p, const struct profile_entry *entry);
 /* Sets the quality's `unnamed' and `unmapped'. */
 void functions_count_unnamed(struct profile *profile);
 /* Leaves it empty. */

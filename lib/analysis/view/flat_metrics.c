@@ -10,6 +10,8 @@
 
 /* Beyond this share of lost samples, no interval can be trusted. */
 #define LOST_SHARE_MAX 0.01
+/* Beyond this share of lost or misplaced samples, nor can a value. */
+#define SPOILED_SHARE 0.1
 
 /* Samples of either clock measure the CPU time of the code that they fall in.
  */
@@ -287,16 +289,30 @@ why_incomplete(
 	return NULL;
 }
 
-/* Samples at no known address may belong to any row of code. */
+/* An event's samples at no known address may belong to any row of code. */
 static bool
-may_lack_samples(const struct flat_metrics *all, uint32_t row)
+may_lack_samples(
+    const struct flat_metrics *all, uint32_t series, uint32_t row, double share)
 {
-	const struct profile_quality *quality = &all->report->profile->quality;
+	const struct flat_run *run = &all->runs[series];
 
 	return row != FLAT_ALL_ROWS &&
 	    flat_groupings[all->flat.by].of_frame != NULL &&
-	    (double)quality->unmapped >
-	    LOST_SHARE_MAX * (double)quality->samples;
+	    (double)run->unmapped.amount > share * (double)run->whole.amount;
+}
+
+/* Why the row may lack too much of the series for any value; or NULL. */
+static const char *
+why_spoiled(const struct flat_metrics *all, uint32_t series, uint32_t row)
+{
+	const struct profile_quality *q = &all->report->profile->quality;
+
+	if ((double)q->lost >
+	    SPOILED_SHARE * (double)(q->samples + q->filtered + q->lost))
+		return "over a tenth of the samples were lost; record at a lower rate";
+	if (may_lack_samples(all, series, row, SPOILED_SHARE))
+		return "over a tenth of an event is in no known code, and may belong to any row; see the plain report for which event";
+	return NULL;
 }
 
 static struct metric_value
@@ -309,7 +325,8 @@ input_value(const struct flat_metrics *all, uint32_t index, uint32_t row)
 		.reason = why_incomplete(series, &all->report->profile->quality)
 	};
 
-	if (v.reason == NULL && may_lack_samples(all, row))
+	if (v.reason == NULL &&
+	    may_lack_samples(all, index, row, LOST_SHARE_MAX))
 		v.reason =
 		    "many samples are in no known code, and may belong to any row; see the plain report for which event's";
 	if (v.reason != NULL) {
@@ -339,11 +356,14 @@ flat_metrics_evaluate(const struct flat_metrics *all,
 	const double scale = m->row->scale != 0 ? m->row->scale : 1;
 	struct metric_value inputs[METRIC_INPUTS_MAX];
 	uint32_t series[METRIC_INPUTS_MAX];
+	const char *spoiled = NULL;
 
 	figure->withheld = false;
 	for (size_t i = 0; i < m->metric.ninputs; i++) {
 		series[i] = m->series[i];
 		inputs[i] = input_value(all, series[i], row);
+		if (spoiled == NULL)
+			spoiled = why_spoiled(all, series[i], row);
 		figure->withheld |= all->runs[series[i]].sampled &&
 		    tally_effective_samples(tally_in(all, series[i], row)) <
 			FLAT_METRIC_SAMPLES_MIN;
@@ -354,7 +374,12 @@ flat_metrics_evaluate(const struct flat_metrics *all,
 	figure->v.value *= scale;
 	figure->v.low *= scale;
 	figure->v.high *= scale;
-	if (figure->withheld) {
+	figure->spoiled = spoiled != NULL;
+	if (figure->spoiled) {
+		figure->withheld = true;
+		figure->v.value = figure->v.low = figure->v.high = NAN;
+		figure->v.reason = spoiled;
+	} else if (figure->withheld) {
 		figure->v.value = NAN;
 		figure->v.reason = "it rests on too few samples";
 	}

@@ -39,6 +39,7 @@ struct flat_metrics {
 struct flat_figure {
 	struct metric_value v;
 	bool withheld;
+	bool spoiled; /* withheld for lost or misplaced samples, not for few */
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "analysis/view/flat_profile.h"
 
+#include "analysis/profile/functions.h"
 #include "analysis/util/failure.h"
 #include "base/array.h"
 
@@ -55,12 +56,18 @@ flat_profile_add(struct flat_profile *flat, const struct flat_source *source)
 	if (run->event == NULL)
 		return failure_no_memory();
 	row_mapper_start(&mapper, &flat->rows, flat->by, source);
-	while (row_mapper_next(&mapper))
+	while (row_mapper_next(&mapper)) {
+		const struct tally tally =
+		    tally_of_entry(mapper.entry, weighed);
+
+		if (functions_is_unmapped(
+			source->report->profile, mapper.entry))
+			tally_add(&run->unmapped, &tally);
 		if (cover_rows(run, &last, flat->rows.count))
-			add_stack(run, last.items, &mapper,
-			    tally_of_entry(mapper.entry, weighed));
+			add_stack(run, last.items, &mapper, tally);
 		else
 			mapper.failed = true;
+	}
 	free(last.items);
 	return row_mapper_finish(&mapper);
 }

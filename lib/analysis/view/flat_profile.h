@@ -17,6 +17,7 @@ struct flat_run {
 	bool sampled;     /* from series_has_sampling_error() */
 	enum noise_model model;
 	struct tally whole;
+	struct tally unmapped;   /* the part that is in no known code */
 	struct flat_cost *costs; /* by row */
 	size_t count, capacity;
 };

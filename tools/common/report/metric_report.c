@@ -22,11 +22,12 @@ struct metric_writing {
 	/* What the table came to hold, for the notes. */
 	bool margins, withheld, bounds;
 	const char *unbounded; /* why a figure has no interval */
+	const char *spoiled; /* why a figure with enough samples is withheld */
 };
 
 static int
 evaluate_row(
-    const struct metric_writing *w, uint32_t row, struct flat_figure *figures)
+    struct metric_writing *w, uint32_t row, struct flat_figure *figures)
 {
 	const struct flat_metrics *all = &w->metrics;
 
@@ -39,6 +40,8 @@ evaluate_row(
 		    flat_metrics_evaluate(
 			all, &all->items[i], row, &figures[i]) < 0)
 			return -1;
+		if (figures[i].spoiled)
+			w->spoiled = figures[i].v.reason;
 	}
 	return 0;
 }
@@ -108,7 +111,7 @@ add_figure(struct metric_writing *w, struct grid *grid,
 	const struct metric_value *v = &figure->v;
 	const char sign = bound_sign(figure, whole);
 
-	w->withheld |= figure->withheld;
+	w->withheld |= figure->withheld && !figure->spoiled;
 	w->bounds |= sign != '\0';
 	if (sign == '<')
 		grid_add(grid, GRID_RIGHT, "<%s",
@@ -202,9 +205,10 @@ print_table(struct metric_writing *w, FILE *out, size_t columns)
 		    number_count(unwanted).text,
 		    shown == w->options->limit ? "; --limit 0 lists all" : "");
 	if (empty != 0)
-		flat_put_paragraph(out, columns,
-		    "  and %s with too few samples for a figure",
-		    number_count(empty).text);
+		flat_put_paragraph(out, columns, "  and %s with %s",
+		    number_count(empty).text,
+		    w->spoiled != NULL ? "no figure" :
+					 "too few samples for a figure");
 	return status;
 }
 
@@ -258,6 +262,9 @@ print_notes(const struct metric_writing *w, FILE *out, size_t columns)
 	if (w->unbounded != NULL)
 		flat_put_paragraph(out, columns,
 		    "\u00b1? has no known error: %s", w->unbounded);
+	if (w->spoiled != NULL)
+		flat_put_paragraph(
+		    out, columns, "figures are withheld, as %s", w->spoiled);
 	if (w->withheld)
 		flat_put_paragraph(out, columns,
 		    "a figure is withheld if it rests on fewer than %d samples of an event%s; record for longer, or at a higher rate",
@@ -325,7 +332,7 @@ put_row(const struct metric_writing *w, struct json *json, uint32_t row)
 }
 
 static int
-put_json(const struct metric_writing *w, struct writer *out)
+put_json(struct metric_writing *w, struct writer *out)
 {
 	struct json json = { .out = out };
 

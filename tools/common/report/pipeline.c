@@ -261,9 +261,10 @@ void
 pipeline_warn_of_gaps(const struct profile_quality *quality)
 {
 	if (quality->lost != 0)
-		warning("at least %" PRIu64 " samples or other records were "
-			"lost; sample less often",
-		    quality->lost);
+		warning(
+		    "at least %" PRIu64 " samples or other records were "
+		    "lost; sample less often, or record with %s fp, which copies no stacks",
+		    quality->lost, front_end->unwind);
 	if (quality->samples == 0 && quality->filtered != 0)
 		warning("the filters left none of the %" PRIu64 " samples",
 		    quality->filtered);
