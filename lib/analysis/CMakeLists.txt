@@ -1,8 +1,8 @@
 # pmc_need(library header package) links a library, or names its package.
 # Loading shared libraries takes a quarter of the time of counting a brief
-# command, so an archive comes first, unless SHARED follows the package.
+# command, so an archive comes first.
 function(pmc_need library header package)
-  if(PMC_STATIC_DEPENDENCIES AND NOT "SHARED" IN_LIST ARGN)
+  if(PMC_STATIC_DEPENDENCIES)
     set(archive lib${library}.a)
   endif()
   # The choice is cached under another name for each kind.
@@ -36,8 +36,7 @@ pmc_need(iberty libiberty/demangle.h libiberty-dev)
 pmc_need(zstd zstd.h libzstd-dev)
 pmc_need(z zlib.h zlib1g-dev)
 pmc_need(lzma lzma.h liblzma-dev)
-# Its archive defines json_string() and others, as util/json.c does.
-pmc_need(jansson jansson.h libjansson-dev SHARED)
+pmc_need(jansson jansson.h libjansson-dev)
 pmc_need(traceevent traceevent/event-parse.h libtraceevent-dev)
 pmc_need(ncursesw curses.h libncurses-dev)
 pmc_need(tinfo term.h libncurses-dev)

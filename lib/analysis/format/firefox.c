@@ -73,7 +73,7 @@ put_notes(const struct notes *notes, struct json *json)
 	json->after_value = false;
 	json_open(json, '[');
 	for (size_t i = 0; i < notes->count; i++)
-		json_string(json, notes->lines[i]);
+		json_text(json, notes->lines[i]);
 	json_close(json, ']');
 	put_string(json->out, "}]}]");
 }
@@ -85,8 +85,8 @@ put_meta(const struct timed_stacks *t, struct json *json, uint32_t selected)
 	json_u64(json_key(json, "version"), GECKO_VERSION);
 	json_u64(
 	    json_key(json, "preprocessedProfileVersion"), PROCESSED_VERSION);
-	json_string(json_key(json, "product"), timed_title(t));
-	json_string(json_key(json, "importedFrom"), "libpmc");
+	json_text(json_key(json, "product"), timed_title(t));
+	json_text(json_key(json, "importedFrom"), "libpmc");
 	json_u64(json_key(json, "processType"), 0);
 	firefox_put_ms(json_key(json, "interval"), sampling_interval(t));
 	firefox_put_ms(

@@ -93,7 +93,7 @@ static void
 put_stack(struct track *k, uint32_t node)
 {
 	if (node == PROFILE_NONE) {
-		json_null(k->json);
+		json_none(k->json);
 		return;
 	}
 	if (table_get(&k->stacks.number_of, node) == TABLE_NONE) {
@@ -144,8 +144,8 @@ put_weights(struct track *k, struct key_span run)
 		COLUMN(json, "weight", run.count,
 		    json_u64(json, all[run.keys[i].index].weight));
 	else
-		json_null(json_key(json, "weight"));
-	json_string(json_key(json, "weightType"),
+		json_none(json_key(json, "weight"));
+	json_text(json_key(json, "weightType"),
 	    series_amount_is_ns(series) ? "tracing-ms" : "samples");
 	/* This draws the graph of CPU use. */
 	if (event_is_time(series->event) && !event_is_weighed(series->event))
@@ -167,8 +167,8 @@ put_samples(struct track *k, struct key_span run)
 	if (run.count > 0) {
 		put_weights(k, run);
 	} else {
-		json_null(json_key(json, "weight"));
-		json_string(json_key(json, "weightType"), "samples");
+		json_none(json_key(json, "weight"));
+		json_text(json_key(json, "weightType"), "samples");
 	}
 	json_close(json, '}');
 }
@@ -252,11 +252,11 @@ put_state(struct track *k, const struct timeline_interval *v)
 	const uint32_t waker_node = timed_node(k->t, v->waker_stack);
 	struct json *json = k->json;
 
-	json_string(json_key(json, "type"), "State");
+	json_text(json_key(json, "type"), "State");
 	if (v->cpu >= 0)
 		json_u64(json_key(json, "cpu"), (uint64_t)v->cpu);
 	if (waker.text[0] != '\0')
-		json_string(json_key(json, "waker"), waker.text);
+		json_text(json_key(json, "waker"), waker.text);
 	if (waker_node != PROFILE_NONE)
 		json_u64(json_key(json, "wakerStack"),
 		    string(k, timed_stack_text(k->t, waker_node)));
@@ -264,15 +264,15 @@ put_state(struct track *k, const struct timeline_interval *v)
 		put_format(json_raw(json_key(json, "lock")),
 		    "\"0x%" PRIx64 "\"", v->lock);
 	if (interval_is_cut(v))
-		json_string(json_key(json, "cut"), "it lasted longer");
+		json_text(json_key(json, "cut"), "it lasted longer");
 	put_cause(k, v->stack, v->start_ns);
 }
 
 static void
 put_wakeup(struct track *k, const struct timeline_interval *v)
 {
-	json_string(json_key(k->json, "type"), "Wakeup");
-	json_string(json_key(k->json, "woken"),
+	json_text(json_key(k->json, "type"), "Wakeup");
+	json_text(json_key(k->json, "woken"),
 	    task_text(k->t->timeline, v->task).text);
 	put_cause(k, v->waker_stack, v->end_ns);
 }
@@ -281,12 +281,12 @@ static void
 put_mark(struct json *json, const struct timeline_mark *mark)
 {
 	if (mark->kind == MARK_REGION) {
-		json_string(json_key(json, "type"), "Region");
+		json_text(json_key(json, "type"), "Region");
 	} else if (mark->kind == MARK_EXEC) {
-		json_string(json_key(json, "type"), "Program");
-		json_string(json_key(json, "command"), mark->name);
+		json_text(json_key(json, "type"), "Program");
+		json_text(json_key(json, "command"), mark->name);
 	} else {
-		json_string(json_key(json, "type"), "Missing");
+		json_text(json_key(json, "type"), "Missing");
 		if (mark->count != 0)
 			json_u64(json_key(json, "count"), mark->count);
 		if (mark->cpu >= 0)
@@ -301,9 +301,9 @@ put_process(struct track *k, const struct timeline_task *task)
 	size_t size;
 	FILE *words;
 
-	json_string(json_key(k->json, "type"), "Program");
+	json_text(json_key(k->json, "type"), "Program");
 	if (task->argc == 0 || k->t->report->options.no_args) {
-		json_string(json_key(k->json, "command"), task->name);
+		json_text(json_key(k->json, "command"), task->name);
 		return;
 	}
 	if ((words = open_memstream(&text, &size)) == NULL) {
@@ -317,7 +317,7 @@ put_process(struct track *k, const struct timeline_task *task)
 	if ((task->flags & TIMELINE_TASK_ARGV_CUT) != 0)
 		(void)fputs(" ...", words);
 	k->w->failed |= fclose(words) != 0;
-	json_string(json_key(k->json, "command"), text);
+	json_text(json_key(k->json, "command"), text);
 	free(text);
 }
 
@@ -485,7 +485,7 @@ put_life(struct json *json, const char *start, const char *end,
 	if ((task->flags & TIMELINE_TASK_EXITED) != 0)
 		firefox_put_ms(json_key(json, end), task->end_ns);
 	else
-		json_null(json_key(json, end));
+		json_none(json_key(json, end));
 }
 
 /* The event is NULL on a task's first track. */
@@ -508,9 +508,9 @@ put_identity(struct firefox_writer *w, uint32_t index, const char *event)
 	if (event != NULL)
 		(void)snprintf(
 		    name, sizeof(name), "%.200s [%.200s]", task->name, event);
-	json_string(json_key(json, "name"), event != NULL ? name : task->name);
-	json_string(json_key(json, "processName"), process->name);
-	json_string(json_key(json, "processType"), "default");
+	json_text(json_key(json, "name"), event != NULL ? name : task->name);
+	json_text(json_key(json, "processName"), process->name);
+	json_text(json_key(json, "processType"), "default");
 	json_bool(
 	    json_key(json, "isMainThread"), event == NULL && task == process);
 	json_bool(json_key(json, "showMarkersInTimeline"), event == NULL);
@@ -540,7 +540,7 @@ firefox_put_track(struct firefox_writer *w, uint32_t task,
 	put_frame_table(&k);
 	put_functions(&k);
 	COLUMN(k.json, "stringArray", k.strings.count,
-	    json_string(k.json, k.strings.items[i].text));
+	    json_text(k.json, k.strings.items[i].text));
 	json_close(k.json, '}');
 	w->ntracks++;
 	numbering_free(&k.stacks);

@@ -29,7 +29,7 @@ put_text(struct code_writer *w, const char *text, size_t columns)
 	w->failed |= clean == NULL;
 	if (clean != NULL && strlen(clean) > columns)
 		clean[text_fit(clean, &columns)] = '\0';
-	json_string(w->json, clean);
+	json_text(w->json, clean);
 	free(clean);
 }
 
@@ -45,7 +45,7 @@ put_place(struct code_writer *w, const struct annotation *a, uint32_t file,
 	json_u64(w->json, file);
 	json_u64(w->json, line);
 	put_text(w, inlined, NAME_COLUMNS_MAX);
-	json_string(w->json, shown);
+	json_text(w->json, shown);
 	json_close(w->json, ']');
 	free(shown);
 }
@@ -63,7 +63,7 @@ put_costs(struct json *json, const struct annotation *a,
 
 		json_open(json, '[');
 		json_u64(json, self->of[i].amount);
-		json_real(json, ceil(1000 * share_margin(&share)) / 10);
+		json_double(json, ceil(1000 * share_margin(&share)) / 10);
 		json_u64(json, total->of[i].amount);
 		json_close(json, ']');
 	}
@@ -113,8 +113,8 @@ put_instructions(struct code_writer *w, const struct annotation *a)
 		json_open(json, '[');
 		put_costs(json, a, self, self);
 		put_place(w, a, insn->file, insn->line, insn->inlined);
-		json_string(json, address);
-		json_string(json, insn->decoded.text);
+		json_text(json, address);
+		json_text(json, insn->decoded.text);
 		put_text(w, insn->callee, NAME_COLUMNS_MAX);
 		json_bool(json, insn->is_target);
 		json_bool(json,
@@ -132,7 +132,7 @@ put_notes(struct json *json, const char *name, const struct notes *notes)
 {
 	json_open(json_key(json, name), '[');
 	for (size_t i = 0; i < notes->count; i++)
-		json_string(json, notes->lines[i]);
+		json_text(json, notes->lines[i]);
 	json_close(json, ']');
 }
 
@@ -194,7 +194,7 @@ flame_put_code(struct json *json, const struct report *report)
 	struct hot_functions hot;
 
 	if (!report->options.code.instructions) {
-		json_null(json);
+		json_none(json);
 		return true;
 	}
 	w.failed = hot_functions_gather(&hot, report) < 0;
@@ -203,8 +203,8 @@ flame_put_code(struct json *json, const struct report *report)
 	json_open(json_key(json, "events"), '[');
 	for (size_t i = 0; i < hot.ncolumns; i++) {
 		json_open(json, '[');
-		json_string(json, hot.columns[i].series->title);
-		json_string(json, skid_of(hot.columns[i].series->event)->text);
+		json_text(json, hot.columns[i].series->title);
+		json_text(json, skid_of(hot.columns[i].series->event)->text);
 		json_close(json, ']');
 	}
 	json_close(json, ']');

@@ -143,17 +143,17 @@ put_data(struct json *json, const struct flame_data *d)
 	json_open(json, '{');
 	json_open(json_key(json, "leftOut"), '[');
 	for (size_t i = 0; i < notes.count; i++)
-		json_string(json, notes.lines[i]);
+		json_text(json, notes.lines[i]);
 	json_close(json, ']');
 	notes_free(&notes);
-	json_string(json_key(json, "rareLabel"), FLAME_LEFT_OUT);
+	json_text(json_key(json, "rareLabel"), FLAME_LEFT_OUT);
 	json_u64(json_key(json, "tick"), d->tick_ns);
 	json_u64(json_key(json, "stackCount"), d->stacks.count);
 	json_u64(json_key(json, "nodeCount"), d->stacks.nodes);
 	json_u64(json_key(json, "rowCount"), d->samples.rows);
 	json_open(json_key(json, "regionNames"), '[');
 	for (size_t i = 0; i < d->tracks.names.count; i++)
-		json_string(json, d->tracks.names.items[i].text);
+		json_text(json, d->tracks.names.items[i].text);
 	json_close(json, ']');
 	put_pack(json, "stacks", &d->stacks.pack);
 	put_pack(json, "samples", &d->samples.pack);

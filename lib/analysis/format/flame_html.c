@@ -25,7 +25,7 @@ put_raw_text(struct json *json, const char *text)
 
 	if (clean == NULL)
 		return false;
-	json_string(json, clean);
+	json_text(json, clean);
 	free(clean);
 	return true;
 }
@@ -45,7 +45,7 @@ put_run(struct json *json, const struct report *report)
 	json_open(json_key(json, "notes"), '[');
 	for (size_t i = 0; i < report->notes.count; i++) {
 		json_open(json, '[');
-		json_string(json, report->notes.lines[i]);
+		json_text(json, report->notes.lines[i]);
 		json_bool(json, flame_note_is_flaw(report, i));
 		json_close(json, ']');
 	}
@@ -69,12 +69,12 @@ put_series(struct json *json, const struct report *report,
 	const char *unit = event_is_time(event) ? "ns" : event_counts(event);
 
 	json_open(json, '{');
-	json_string(json_key(json, "title"), s->series->title);
-	json_string(json_key(json, "unit"), s->weighed ? unit : "samples");
+	json_text(json_key(json, "title"), s->series->title);
+	json_text(json_key(json, "unit"), s->weighed ? unit : "samples");
 	json_u64(json_key(json, "samples"), s->series->samples);
 	json_bool(json_key(json, "sampled"),
 	    series_has_sampling_error(s->series, &report->profile->quality));
-	json_string(
+	json_text(
 	    json_key(json, "model"), models[series_noise_model(s->series)]);
 	json_bool(json_key(json, "compared"), s->baseline != NULL);
 	json_close(json, '}');
@@ -121,12 +121,12 @@ put_labels(struct json *json, const struct labels *labels)
 
 		json_new_line(json);
 		json_open(json, '[');
-		json_string(json, label->text);
+		json_text(json, label->text);
 		json_u64(json, label->kind);
 		if (first != TABLE_NONE) {
 			json_u64(json, first);
 		} else {
-			json_string(
+			json_text(
 			    json, label->object != NULL ? label->object : "");
 			done =
 			    table_add(&first_with, (uintptr_t)label->object, i);
@@ -162,7 +162,7 @@ put_command(struct json *json, const struct timeline_task *task, size_t columns)
 		return false;
 	}
 	text[size] = '\0';
-	json_string(json, text);
+	json_text(json, text);
 	free(text);
 	return true;
 }
@@ -194,7 +194,7 @@ put_timeline(struct json *json, const struct timeline *line, bool no_args)
 		if (!put_raw_text(json, task->name))
 			return false;
 		if (no_args)
-			json_string(json, "");
+			json_text(json, "");
 		else if (!put_command(json, task,
 			     max_u64(COMMANDS_COLUMNS / commands,
 				 COMMAND_COLUMNS_LEAST)))
@@ -228,7 +228,7 @@ put_profile(
 	if (!put_run(json_key(json, "run"), report))
 		return false;
 	if (baseline == NULL) {
-		json_null(json_key(json, "baseline"));
+		json_none(json_key(json, "baseline"));
 	} else {
 		json_new_line(json);
 		if (!put_run(json_key(json, "baseline"), baseline))
@@ -236,11 +236,11 @@ put_profile(
 	}
 	open_list(json, "warnings");
 	for (size_t i = 0; i < flame->warnings.count; i++)
-		json_string(json, flame->warnings.lines[i]);
+		json_text(json, flame->warnings.lines[i]);
 	json_close(json, ']');
 	json_new_line(json);
 	if (shown_timeline(report) == NULL)
-		json_null(json_key(json, "timeline"));
+		json_none(json_key(json, "timeline"));
 	else if (!put_timeline(json_key(json, "timeline"),
 		     shown_timeline(report), report->options.no_args))
 		return false;

@@ -43,7 +43,7 @@ put_branch_json(struct json *json, const struct pmc_branch *branch)
 	if (prediction != '-')
 		json_bool(json_key(json, "mispredicted"), prediction == 'M');
 	else
-		json_null(json_key(json, "mispredicted"));
+		json_none(json_key(json, "mispredicted"));
 	json_u64_if(
 	    json_key(json, "cycles"), branch->cycles != 0, branch->cycles);
 	json_close(json, '}');
@@ -55,9 +55,9 @@ sample_details_put_json(struct json *json, const struct pmc_record_sample *s)
 	if (s->address != 0)
 		json_address(json_key(json, "data_address"), s->address);
 	if (s->data_source != 0) {
-		json_string(json_key(json, "operation"),
+		json_text(json_key(json, "operation"),
 		    data_source_operation(s->data_source));
-		json_string(json_key(json, "source"),
+		json_text(json_key(json, "source"),
 		    data_level_name(data_source_level(s->data_source)));
 		json_address(json_key(json, "data_src"), s->data_source);
 	}

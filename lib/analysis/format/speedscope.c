@@ -51,9 +51,9 @@ open_profile(struct speedscope_writer *w, const char *type, size_t task,
 		    line->tasks[task].tid, what);
 	json_new_line(json);
 	json_open(json, '{');
-	json_string(json_key(json, "type"), type);
-	json_string(json_key(json, "name"), name);
-	json_string(json_key(json, "unit"), unit);
+	json_text(json_key(json, "type"), type);
+	json_text(json_key(json, "name"), name);
+	json_text(json_key(json, "unit"), unit);
 	json_u64(json_key(json, "startValue"), 0);
 	json_open(
 	    json_key(json, strcmp(type, "sampled") == 0 ? "samples" : "events"),
@@ -220,7 +220,7 @@ put_event(struct speedscope_writer *w, const struct timeline_mark *mark,
 {
 	now = max_u64(now, opens ? mark->start_ns : mark->end_ns);
 	json_open(&w->json, '{');
-	json_string(json_key(&w->json, "type"), opens ? "O" : "C");
+	json_text(json_key(&w->json, "type"), opens ? "O" : "C");
 	json_u64(json_key(&w->json, "at"), now);
 	json_u64(json_key(&w->json, "frame"), frame_named(w, mark_title(mark)));
 	json_close(&w->json, '}');
@@ -305,10 +305,10 @@ put_file(struct speedscope_writer *w)
 	struct json *json = &w->json;
 
 	json_open(json, '{');
-	json_string(json_key(json, "$schema"),
+	json_text(json_key(json, "$schema"),
 	    "https://www.speedscope.app/file-format-schema.json");
-	json_string(json_key(json, "exporter"), "libpmc");
-	json_string(json_key(json, "name"), timed_title(&w->t));
+	json_text(json_key(json, "exporter"), "libpmc");
+	json_text(json_key(json, "name"), timed_title(&w->t));
 	json_open(json_key(json, "profiles"), '[');
 	put_profiles(w);
 	json_close(json, ']');
@@ -317,9 +317,9 @@ put_file(struct speedscope_writer *w)
 	for (size_t i = 0; i < frames->count; i++) {
 		json_new_line(json);
 		json_open(json, '{');
-		json_string(json_key(json, "name"), frames->items[i].text);
+		json_text(json_key(json, "name"), frames->items[i].text);
 		if (frames->items[i].object != NULL)
-			json_string(
+			json_text(
 			    json_key(json, "file"), frames->items[i].object);
 		json_close(json, '}');
 	}

@@ -117,7 +117,7 @@ put_json_number(
 		json_i64(json, (int64_t)item);
 	} else if (field->kind == TRACEPOINT_ADDRESS) {
 		(void)snprintf(address, sizeof(address), "0x%" PRIx64, item);
-		json_string(json, address);
+		json_text(json, address);
 	} else {
 		json_u64(json, item);
 	}
@@ -130,7 +130,7 @@ put_json_value(struct json *json, const struct tracepoint_field *field,
 	char text[STRING_MAX + 1];
 
 	if (field->kind == TRACEPOINT_STRING) {
-		json_string(json, terminate(value, text));
+		json_text(json, terminate(value, text));
 	} else if (field->kind != TRACEPOINT_ARRAY) {
 		put_json_number(
 		    json, field, tracepoint_value_item(field, value, 0));
@@ -156,7 +156,7 @@ put_json_values(struct json *json, const struct tracepoint_format *format,
 		if (tracepoint_field_value(field, sample, &value))
 			put_json_value(json, field, value);
 		else
-			json_null(json);
+			json_none(json);
 	}
 	json_close(json, '}');
 }
@@ -178,7 +178,7 @@ put_json_names(struct json *json, const struct tracepoint_format *format,
 			continue;
 		if (count++ == 0)
 			json_open(json_key(json, "value_names"), '{');
-		json_string(json_key(json, field->name), name);
+		json_text(json_key(json, field->name), name);
 	}
 	if (count > 0)
 		json_close(json, '}');

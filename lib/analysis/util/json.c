@@ -56,7 +56,7 @@ json_new_line(struct json *json)
 }
 
 void
-json_string(struct json *json, const char *text)
+json_text(struct json *json, const char *text)
 {
 	struct writer *out = begin_value(json);
 
@@ -78,7 +78,7 @@ json_u64_if(struct json *json, bool known, uint64_t value)
 	if (known)
 		json_u64(json, value);
 	else
-		json_null(json);
+		json_none(json);
 }
 
 void
@@ -88,12 +88,12 @@ json_i64(struct json *json, int64_t value)
 }
 
 void
-json_real(struct json *json, double value)
+json_double(struct json *json, double value)
 {
 	if (isfinite(value))
 		put_format(begin_value(json), "%.15g", value);
 	else
-		json_null(json);
+		json_none(json);
 }
 
 void
@@ -103,7 +103,7 @@ json_bool(struct json *json, bool value)
 }
 
 void
-json_null(struct json *json)
+json_none(struct json *json)
 {
 	put_string(begin_value(json), "null");
 }
@@ -120,5 +120,5 @@ json_address(struct json *json, uint64_t address)
 	if (address != 0)
 		put_format(json_raw(json), "\"0x%" PRIx64 "\"", address);
 	else
-		json_null(json);
+		json_none(json);
 }

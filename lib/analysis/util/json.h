@@ -23,7 +23,7 @@ struct json *json_key(struct json *json, const char *name);
 void json_new_line(struct json *json);
 
 /* Escaped as text_put_json() does. NULL gives null. */
-void json_string(struct json *json, const char *text);
+void json_text(struct json *json, const char *text);
 void json_u64(struct json *json, uint64_t value);
 /* Gives null unless it is `known'. */
 void json_u64_if(struct json *json, bool known, uint64_t value);
@@ -31,9 +31,9 @@ void json_u64_if(struct json *json, bool known, uint64_t value);
 void json_address(struct json *json, uint64_t address);
 void json_i64(struct json *json, int64_t value);
 /* What is not finite gives null. LC_NUMERIC must be "C". */
-void json_real(struct json *json, double value);
+void json_double(struct json *json, double value);
 void json_bool(struct json *json, bool value);
-void json_null(struct json *json);
+void json_none(struct json *json);
 /* Starts a value that the caller writes itself, to what this returns. */
 struct writer *json_raw(struct json *json);
 

@@ -17,11 +17,11 @@ put_events(struct json *json, const struct report *report)
 		const struct series *series = &report->series[i];
 
 		json_open(json, '{');
-		json_string(json_key(json, "event"), series->title);
+		json_text(json_key(json, "event"), series->title);
 		json_u64(json_key(json, "samples"), series->samples);
 		json_u64(json_key(json, "weight"),
 		    series_weight(series, series->samples, series->weight));
-		json_string(json_key(json, "unit"), series_weight_unit(series));
+		json_text(json_key(json, "unit"), series_weight_unit(series));
 		json_close(json, '}');
 	}
 	json_close(json, ']');
@@ -54,7 +54,7 @@ put_members(struct json *json, const struct report *report)
 	put_events(json_key(json, "events"), report);
 	json_open(json_key(json, "notes"), '[');
 	for (size_t i = 0; i < report->notes.count; i++)
-		json_string(json, report->notes.lines[i]);
+		json_text(json, report->notes.lines[i]);
 	json_close(json, ']');
 }
 
@@ -64,7 +64,7 @@ quality_put_json(const struct report *report, struct writer *out)
 	struct json json = { .out = out };
 
 	json_open(&json, '{');
-	json_string(json_key(&json, "type"), "quality");
+	json_text(json_key(&json, "type"), "quality");
 	put_members(&json, report);
 	if (report->baseline != NULL) {
 		json_open(json_key(&json, "baseline"), '{');

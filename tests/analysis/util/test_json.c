@@ -21,12 +21,12 @@ commas_and_escapes_are_supplied(void **state)
 	json_new_line(&json);
 	json_u64(&json, UINT64_MAX);
 	json_i64(&json, -1);
-	json_real(&json, 0.25);
-	json_real(&json, NAN);
+	json_double(&json, 0.25);
+	json_double(&json, NAN);
 	json_bool(&json, true);
-	json_string(&json, "plain");
-	json_string(&json, "<\"\n");
-	json_string(&json, NULL);
+	json_text(&json, "plain");
+	json_text(&json, "<\"\n");
+	json_text(&json, NULL);
 	json_close(&json, ']');
 	json_close(&json, '}');
 	fclose(writer_flush(&out));

@@ -11,7 +11,7 @@ put_address(struct json *json, const char *name, uint64_t address)
 	char text[sizeof("0x") + 16];
 
 	(void)snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	json_string(json_key(json, name), text);
+	json_text(json_key(json, name), text);
 }
 
 static void
@@ -21,10 +21,10 @@ open_row(struct json *json, const struct annotation *a, size_t column,
 	const struct series *series = a->hot->columns[column].series;
 
 	json_open(json, '{');
-	json_string(json_key(json, "type"), type);
-	json_string(json_key(json, name_key), a->function->function->name);
-	json_string(json_key(json, "event"), series->title);
-	json_string(json_key(json, "unit"), series_weight_unit(series));
+	json_text(json_key(json, "type"), type);
+	json_text(json_key(json, name_key), a->function->function->name);
+	json_text(json_key(json, "event"), series->title);
+	json_text(json_key(json, "unit"), series_weight_unit(series));
 }
 
 static void
@@ -35,19 +35,19 @@ put_weight(struct json *json, const struct annotation *a, size_t column,
 
 	json_u64(json_key(json, "weight"), part->of[column].amount);
 	json_u64(json_key(json, "samples"), part->of[column].samples);
-	json_real(json_key(json, "share"), share.value);
-	json_real(json_key(json, "low"), share.low);
-	json_real(json_key(json, "high"), share.high);
+	json_double(json_key(json, "share"), share.value);
+	json_double(json_key(json, "low"), share.low);
+	json_double(json_key(json, "high"), share.high);
 }
 
 static void
 put_place(struct json *json, const struct annotation *a, uint32_t file,
     uint32_t line, const char *inlined)
 {
-	json_string(
+	json_text(
 	    json_key(json, "file"), line != 0 ? a->files[file].name : NULL);
 	json_u64_if(json_key(json, "line"), line != 0, line);
-	json_string(json_key(json, "inlined"), inlined);
+	json_text(json_key(json, "inlined"), inlined);
 }
 
 static void
@@ -57,20 +57,20 @@ put_function(struct json *json, const struct annotation *a, size_t column)
 	const struct notes *const lists[] = { &a->warnings, &a->notes };
 
 	open_row(json, a, column, "function", "name");
-	json_string(json_key(json, "object"), object->path);
-	json_string(json_key(json, "build_id"),
+	json_text(json_key(json, "object"), object->path);
+	json_text(json_key(json, "build_id"),
 	    object->build_id[0] != '\0' ? object->build_id : NULL);
 	put_address(json, "start", a->start);
 	put_address(json, "end", a->end);
 	put_weight(json, a, column, &a->whole, &a->hot->whole);
 	json_u64(json_key(json, "weight_without_line"),
 	    a->no_line.of[column].amount);
-	json_string(json_key(json, "skid"),
+	json_text(json_key(json, "skid"),
 	    skid_of(a->hot->columns[column].series->event)->name);
 	json_open(json_key(json, "notes"), '[');
 	for (size_t list = 0; list < nitems(lists); list++)
 		for (size_t i = 0; i < lists[list]->count; i++)
-			json_string(json, lists[list]->lines[i]);
+			json_text(json, lists[list]->lines[i]);
 	json_close(json, ']');
 	flat_close_json(json);
 }
@@ -81,7 +81,7 @@ put_line(struct json *json, const struct annotation *a, size_t column,
 {
 	open_row(json, a, column, "line", "function");
 	put_place(json, a, line->file, line->line, line->inlined);
-	json_string(json_key(json, "text"),
+	json_text(json_key(json, "text"),
 	    annotation_source(a, line->file, line->line));
 	put_weight(json, a, column, &line->self, &a->whole);
 	json_u64(json_key(json, "total"), line->total.of[column].amount);
@@ -97,13 +97,13 @@ put_instruction(struct json *json, const struct annotation *a, size_t column,
 	open_row(json, a, column, "instruction", "function");
 	put_address(json, "address", insn->address);
 	json_u64_if(json_key(json, "size"), decoded->size != 0, decoded->size);
-	json_string(
+	json_text(
 	    json_key(json, "text"), decoded->size != 0 ? decoded->text : NULL);
 	if (decoded->has_target)
 		put_address(json, "target", decoded->target);
 	else
-		json_null(json_key(json, "target"));
-	json_string(json_key(json, "callee"), insn->callee);
+		json_none(json_key(json, "target"));
+	json_text(json_key(json, "callee"), insn->callee);
 	put_place(json, a, insn->file, insn->line, insn->inlined);
 	put_weight(json, a, column, instruction_tallies(insn), &a->whole);
 	flat_close_json(json);

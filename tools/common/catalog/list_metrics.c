@@ -33,7 +33,7 @@ put_metric(struct fields *fields, const void *listed_metric)
 	field_text(fields, "reason", m->metric.missing);
 	json_open(json_key(fields->json, "inputs"), '[');
 	for (size_t i = 0; i < m->metric.ninputs; i++)
-		json_string(fields->json, m->metric.inputs[i].spec);
+		json_text(fields->json, m->metric.inputs[i].spec);
 	json_close(fields->json, ']');
 }
 

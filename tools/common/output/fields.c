@@ -43,7 +43,7 @@ begin_field(struct fields *f, const char *name, enum presence presence)
 		if (presence != FIELD_ABSENT)
 			(void)json_key(f->json, name);
 		if (presence == FIELD_NULL)
-			json_null(f->json);
+			json_none(f->json);
 		return presence == FIELD_SET;
 	}
 	if (f->in_line)
@@ -65,7 +65,7 @@ field_text(struct fields *fields, const char *name, const char *text)
 	if (fields->csv)
 		text_put_csv(writer_flush(fields->json->out), text);
 	else
-		json_string(fields->json, text);
+		json_text(fields->json, text);
 }
 
 void
@@ -91,5 +91,5 @@ field_real(struct fields *fields, const char *name, enum presence presence,
 	if (presence == FIELD_SET && !isfinite(value))
 		presence = FIELD_NULL;
 	if (begin_field(fields, name, presence))
-		json_real(fields->json, value);
+		json_double(fields->json, value);
 }

@@ -10,21 +10,21 @@ put_event(struct json *json, const struct event_results *m,
     const struct command_runs *runs)
 {
 	json_open(json, '{');
-	json_string(json_key(json, "spec"), m->spec);
-	json_string(json_key(json, "event"), m->event);
-	json_string(json_key(json, "scope"), scope_name(m->scope));
-	json_string(json_key(json, "unit"), m->unit);
-	json_string(json_key(json, "status"), status_name(runs->status));
+	json_text(json_key(json, "spec"), m->spec);
+	json_text(json_key(json, "event"), m->event);
+	json_text(json_key(json, "scope"), scope_name(m->scope));
+	json_text(json_key(json, "unit"), m->unit);
+	json_text(json_key(json, "status"), status_name(runs->status));
 	if (runs->reason != NULL)
-		json_string(json_key(json, "reason"), runs->reason);
+		json_text(json_key(json, "reason"), runs->reason);
 	if (m->metric != NULL)
 		json_bool(json_key(json, "metric"), true);
-	json_real(json_key(json, "step"), runs->series.step);
-	json_real(json_key(json, "error"), runs->series.error);
+	json_double(json_key(json, "step"), runs->series.step);
+	json_double(json_key(json, "error"), runs->series.error);
 	json_open(json_key(json, "values"), '[');
 	for (size_t i = 0;
 	     runs->status <= COUNT_INCOMPLETE && i < runs->series.count; i++)
-		json_real(json, runs->series.values[i]);
+		json_double(json, runs->series.values[i]);
 	json_close(json, ']');
 	json_close(json, '}');
 }
@@ -51,12 +51,12 @@ save_results(FILE *stream, const struct command_list *commands,
 	(void)pmc_catalog_cpu(&cpu);
 	writer_start(&out, stream);
 	json_open(&json, '{');
-	json_string(json_key(&json, "format"), SAVED_FORMAT);
+	json_text(json_key(&json, "format"), SAVED_FORMAT);
 	json_u64(json_key(&json, "version"), SAVED_VERSION);
 	json_new_line(&json);
-	json_string(json_key(&json, "command"), commands->items[last].line);
+	json_text(json_key(&json, "command"), commands->items[last].line);
 	json_bool(json_key(&json, "shell"), commands->shell);
-	json_string(json_key(&json, "cpuid"), cpu.cpuid);
+	json_text(json_key(&json, "cpuid"), cpu.cpuid);
 	json_u64(json_key(&json, "memory_floor"), results->memory_floor);
 	json_new_line(&json);
 	json_open(json_key(&json, "events"), '[');

@@ -174,15 +174,15 @@ put_end_json(struct json *json, const struct report *report, uint32_t location)
 	const struct profile_function *function = location_function(p, at);
 
 	json_open(json, '{');
-	json_string(json_key(json, "function"),
+	json_text(json_key(json, "function"),
 	    function->named ? function->name : NULL);
 	json_u64_if(json_key(json, "offset"), function->named,
 	    at->address - function->start);
-	json_string(json_key(json, "object"), object_path(p, at));
+	json_text(json_key(json, "object"), object_path(p, at));
 	json_address(json_key(json, "address"), at->address);
 	json_address(json_key(json, "pc"), at->pc);
 	if (report->options.lines) {
-		json_string(json_key(json, "file"), frame->file);
+		json_text(json_key(json, "file"), frame->file);
 		json_u64_if(
 		    json_key(json, "line"), frame->line != 0, frame->line);
 	}
@@ -197,17 +197,17 @@ put_row_json(const struct branch_writing *w, const struct profile_branch *row)
 	struct json line = { .out = w->out }, *json = &line;
 
 	json_open(json, '{');
-	json_string(json_key(json, "type"), "branch");
-	json_string(json_key(json, "event"), w->event);
+	json_text(json_key(json, "type"), "branch");
+	json_text(json_key(json, "event"), w->event);
 	put_end_json(json_key(json, "from"), w->report, row->from);
 	put_end_json(json_key(json, "to"), w->report, row->to);
 	json_u64(json_key(json, "count"), row->count);
-	json_real(json_key(json, "share"), share.value);
-	json_real(json_key(json, "low"), share.low);
-	json_real(json_key(json, "high"), share.high);
+	json_double(json_key(json, "share"), share.value);
+	json_double(json_key(json, "low"), share.low);
+	json_double(json_key(json, "high"), share.high);
 	json_u64_if(json_key(json, "mispredicted"), judged, row->mispredicted);
 	json_u64_if(json_key(json, "predicted"), judged, row->predicted);
-	json_real(json_key(json, "cycles"),
+	json_double(json_key(json, "cycles"),
 	    row->timed != 0 ? (double)row->cycles / (double)row->timed :
 			      (double)NAN);
 	flat_close_json(json);

@@ -22,20 +22,20 @@ put_json_row(struct writer *out, const struct series *series,
 	struct json json = { .out = out };
 
 	json_open(&json, '{');
-	json_string(json_key(&json, "type"), "program");
-	json_string(json_key(&json, "event"), series->title);
-	json_string(json_key(&json, "name"), row->name);
+	json_text(json_key(&json, "type"), "program");
+	json_text(json_key(&json, "event"), series->title);
+	json_text(json_key(&json, "name"), row->name);
 	json_u64(json_key(&json, "processes"), row->processes);
 	if (row->processes == 1 && row->pid >= 0)
 		json_i64(json_key(&json, "pid"), row->pid);
 	else
-		json_null(json_key(&json, "pid"));
+		json_none(json_key(&json, "pid"));
 	json_u64(json_key(&json, "samples"), row->tally.samples);
 	json_u64(json_key(&json, "weight"),
 	    series_weight(series, row->tally.samples, row->weight));
-	json_real(json_key(&json, "share"), share->value);
-	json_real(json_key(&json, "low"), share->low);
-	json_real(json_key(&json, "high"), share->high);
+	json_double(json_key(&json, "share"), share->value);
+	json_double(json_key(&json, "low"), share->low);
+	json_double(json_key(&json, "high"), share->high);
 	json_close(&json, '}');
 	put_char(out, '\n');
 }

@@ -201,10 +201,10 @@ put_item_json(struct json *json, const struct data_item *item)
 		[DATA_UNMAPPED] = "unknown",
 		[DATA_OTHER] = "other" };
 
-	json_string(json_key(json, "name"), item->name);
-	json_string(json_key(json, "kind"), kinds[item->kind]);
-	json_string(json_key(json, "object"), item->object);
-	json_string(json_key(json, "process"), item->process);
+	json_text(json_key(json, "name"), item->name);
+	json_text(json_key(json, "kind"), kinds[item->kind]);
+	json_text(json_key(json, "object"), item->object);
+	json_text(json_key(json, "process"), item->process);
 	json_u64_if(json_key(json, "pid"), item->pid >= 0, (uint64_t)item->pid);
 	json_address(json_key(json, "start"), item->start);
 	json_u64_if(json_key(json, "size"), item->size != 0, item->size);
@@ -217,17 +217,17 @@ put_row_json(const struct data_writing *w, const struct data_row *row)
 	struct json line = { .out = w->out }, *json = &line;
 
 	json_open(json, '{');
-	json_string(json_key(json, "type"), groupings[w->by].type);
+	json_text(json_key(json, "type"), groupings[w->by].type);
 	put_item_json(json, row->item);
-	json_string(json_key(json, "event"), w->run.event);
-	json_string(json_key(json, "unit"), w->run.unit);
+	json_text(json_key(json, "event"), w->run.event);
+	json_text(json_key(json, "unit"), w->run.unit);
 	json_u64(json_key(json, "weight"), row->tally.amount);
 	json_u64(json_key(json, "samples"), row->tally.samples);
-	json_real(json_key(json, "share"), share.value);
-	json_real(json_key(json, "low"), share.low);
-	json_real(json_key(json, "high"), share.high);
+	json_double(json_key(json, "share"), share.value);
+	json_double(json_key(json, "low"), share.low);
+	json_double(json_key(json, "high"), share.high);
 	json_u64(json_key(json, "pages"), row->pages);
-	json_real(json_key(json, "latency"),
+	json_double(json_key(json, "latency"),
 	    row->timed != 0 ? (double)row->latency / (double)row->timed :
 			      (double)NAN);
 	json_open(json_key(json, "sources"), '{');
@@ -237,7 +237,7 @@ put_row_json(const struct data_writing *w, const struct data_row *row)
 			json_u64(json_key(json, data_level_name(i)),
 			    w->rows.levels[row->levels].samples[i]);
 	json_close(json, '}');
-	json_string(json_key(json, "function"),
+	json_text(json_key(json, "function"),
 	    w->report->profile->functions[row->function].name);
 	json_u64(json_key(json, "function_weight"), row->function_amount);
 	flat_close_json(json);

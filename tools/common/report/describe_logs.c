@@ -99,13 +99,13 @@ json_unless_zero(struct json *json, uint64_t value)
 	if (value != 0)
 		json_u64(json, value);
 	else
-		json_null(json);
+		json_none(json);
 }
 
 static void
 json_unless_empty(struct json *json, const char *text)
 {
-	json_string(json, text != NULL && text[0] != '\0' ? text : NULL);
+	json_text(json, text != NULL && text[0] != '\0' ? text : NULL);
 }
 
 static struct json
@@ -114,7 +114,7 @@ begin_line(struct writer *out, const char *type)
 	struct json json = { .out = out };
 
 	json_open(&json, '{');
-	json_string(json_key(&json, "type"), type);
+	json_text(json_key(&json, "type"), type);
 	return json;
 }
 
@@ -130,12 +130,12 @@ put_json_recording(struct writer *out, const struct inventory_recording *r)
 {
 	struct json line = begin_line(out, "recording"), *j = &line;
 
-	json_string(json_key(j, "file"), r->input);
+	json_text(json_key(j, "file"), r->input);
 	json_unless_zero(json_key(j, "bytes"), size_of_input(r->input));
-	json_string(json_key(j, "origin"), origin_name(r->start.origin));
+	json_text(json_key(j, "origin"), origin_name(r->start.origin));
 	json_unless_empty(json_key(j, "command"), r->start.command);
 	json_unless_empty(json_key(j, "host"), r->start.host);
-	json_string(json_key(j, "machine"), machine_name(r->start.machine));
+	json_text(json_key(j, "machine"), machine_name(r->start.machine));
 	json_unless_zero(json_key(j, "cpus"), r->start.ncpu);
 	json_unless_empty(json_key(j, "cpuid"), r->start.cpuid);
 	json_unless_zero(json_key(j, "start_unix_ns"), r->start.wall_ns);
@@ -166,18 +166,17 @@ put_json_event(struct writer *out, const struct description *d, size_t index)
 	const struct tracepoint_format *format = d->formats[index];
 	struct json line = begin_line(out, "event"), *j = &line;
 
-	json_string(json_key(j, "event"), series->title);
+	json_text(json_key(j, "event"), series->title);
 	json_u64(json_key(j, "samples"), series->samples);
 	json_u64(json_key(j, "weight"),
 	    series_weight(series, series->samples, series->weight));
-	json_string(json_key(j, "unit"), series_weight_unit(series));
+	json_text(json_key(j, "unit"), series_weight_unit(series));
 	json_unless_zero(json_key(j, "period"), event->period);
 	json_unless_zero(json_key(j, "frequency"), event->frequency);
-	json_string(
-	    json_key(j, "scope"), scope_name(d->report->profile, event));
+	json_text(json_key(j, "scope"), scope_name(d->report->profile, event));
 	json_open(json_key(j, "fields"), '[');
 	for (size_t i = 0; format != NULL && i < format->nfields; i++)
-		json_string(j, format->fields[i].name);
+		json_text(j, format->fields[i].name);
 	json_close(j, ']');
 	end_line(j);
 }
@@ -194,7 +193,7 @@ put_json(struct writer *out, const struct description *d)
 		const struct object_samples *use = &d->objects[i];
 		struct json line = begin_line(out, "object"), *j = &line;
 
-		json_string(json_key(j, "path"), use->object->path);
+		json_text(json_key(j, "path"), use->object->path);
 		json_unless_empty(
 		    json_key(j, "build_id"), use->object->build_id);
 		json_u64(json_key(j, "samples"), use->samples);

@@ -237,11 +237,12 @@ put_diff_json(const struct diff_writing *w)
 		left--;
 		flat_open_json(
 		    &json, &w->flat, row->row, flat_groupings[w->flat.by].name);
-		json_string(
+		json_text(
 		    json_key(&json, "verdict"), verdicts[row->change.verdict]);
-		json_real(
+		json_double(
 		    json_key(&json, "change"), round(row->change.difference));
-		json_real(json_key(&json, "noise"), round(row->change.margin));
+		json_double(
+		    json_key(&json, "noise"), round(row->change.margin));
 		flat_put_cost_json(&json, after,
 		    flat_tally(after, row->row, false),
 		    flat_tally(after, row->row, true));

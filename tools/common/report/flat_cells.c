@@ -225,23 +225,23 @@ flat_open_json(struct json *json, const struct flat_profile *flat, uint32_t row,
 	const unsigned keys = keys_of(flat);
 
 	json_open(json, '{');
-	json_string(json_key(json, "type"), type);
-	json_string(json_key(json, "name"), key->name);
+	json_text(json_key(json, "type"), type);
+	json_text(json_key(json, "name"), key->name);
 	if ((keys & KEY_OBJECT) != 0)
-		json_string(json_key(json, "object"), key->object);
+		json_text(json_key(json, "object"), key->object);
 	if ((keys & KEY_LINE) != 0) {
-		json_string(json_key(json, "file"), key->file);
-		json_real(json_key(json, "line"),
+		json_text(json_key(json, "file"), key->file);
+		json_double(json_key(json, "line"),
 		    key->line != 0 ? (double)key->line : (double)NAN);
 	}
 	if (key->process != NULL)
-		json_string(json_key(json, "process"), key->process);
+		json_text(json_key(json, "process"), key->process);
 	if ((keys & KEY_PID) != 0)
 		json_i64(json_key(json, "pid"), key->pid);
 	if ((keys & KEY_TID) != 0)
 		json_i64(json_key(json, "tid"), key->tid);
-	json_string(json_key(json, "event"), flat->run.event);
-	json_string(json_key(json, "unit"), flat->run.unit);
+	json_text(json_key(json, "event"), flat->run.event);
+	json_text(json_key(json, "unit"), flat->run.unit);
 }
 
 static void
@@ -252,9 +252,9 @@ put_tally_json(struct json *json, const struct flat_run *run,
 
 	json_u64(json_key(json, names[0]), tally->amount);
 	json_u64(json_key(json, names[1]), tally->samples);
-	json_real(json_key(json, names[2]), share.value);
-	json_real(json_key(json, names[3]), share.low);
-	json_real(json_key(json, names[4]), share.high);
+	json_double(json_key(json, names[2]), share.value);
+	json_double(json_key(json, names[3]), share.low);
+	json_double(json_key(json, names[4]), share.high);
 }
 
 void

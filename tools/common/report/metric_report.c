@@ -304,13 +304,13 @@ static void
 put_figure(struct json *json, const struct metric_row *row,
     const struct flat_figure *figure)
 {
-	json_string(json_key(json, "name"), row->name);
-	json_real(json_key(json, "value"), figure->v.value);
-	json_real(json_key(json, "low"), figure->v.low);
-	json_real(json_key(json, "high"), figure->v.high);
-	json_string(json_key(json, "unit"), row->unit);
-	json_string(json_key(json, "status"), status_name(figure));
-	json_string(json_key(json, "reason"), figure->v.reason);
+	json_text(json_key(json, "name"), row->name);
+	json_double(json_key(json, "value"), figure->v.value);
+	json_double(json_key(json, "low"), figure->v.low);
+	json_double(json_key(json, "high"), figure->v.high);
+	json_text(json_key(json, "unit"), row->unit);
+	json_text(json_key(json, "status"), status_name(figure));
+	json_text(json_key(json, "reason"), figure->v.reason);
 }
 
 static void
@@ -338,7 +338,7 @@ put_json(struct metric_writing *w, struct writer *out)
 
 	for (size_t i = 0; i < w->metrics.count; i++) {
 		json_open(&json, '{');
-		json_string(json_key(&json, "type"), "metric");
+		json_text(json_key(&json, "type"), "metric");
 		put_figure(&json, w->metrics.items[i].row, &w->whole[i]);
 		flat_close_json(&json);
 	}

@@ -48,19 +48,19 @@ put_process(const struct process_listing *l, const struct process_row *row,
 	struct json json = { .out = out };
 
 	json_open(&json, '{');
-	json_string(json_key(&json, "type"), "process");
+	json_text(json_key(&json, "type"), "process");
 	json_i64(json_key(&json, "pid"), task->pid);
 	json_u64_if(json_key(&json, "parent"), row->parent_pid >= 0,
 	    (uint64_t)row->parent_pid);
-	json_string(json_key(&json, "name"), task->name);
+	json_text(json_key(&json, "name"), task->name);
 	json_key(&json, "argv");
 	if (shows_arguments(l, row)) {
 		json_open(&json, '[');
 		for (uint32_t i = 0; i < task->argc; i++)
-			json_string(&json, task->argv[i]);
+			json_text(&json, task->argv[i]);
 		json_close(&json, ']');
 	} else {
-		json_null(&json);
+		json_none(&json);
 	}
 	json_bool(json_key(&json, "argv_cut"),
 	    (task->flags & TIMELINE_TASK_ARGV_CUT) != 0);

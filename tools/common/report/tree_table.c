@@ -100,8 +100,7 @@ tree_table_put_json(struct writer *out, const struct flat_profile *flat,
 		json_u64(json_key(&json, "depth"), node->depth);
 		json_open(json_key(&json, "stack"), '[');
 		for (size_t j = 0; j <= node->depth; j++)
-			json_string(
-			    &json, names[callers ? node->depth - j : j]);
+			json_text(&json, names[callers ? node->depth - j : j]);
 		json_close(&json, ']');
 		flat_put_cost_json(
 		    &json, &flat->run, &node->cost.self, &node->cost.total);

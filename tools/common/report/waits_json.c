@@ -27,7 +27,7 @@ begin_line(struct waits_printer *p, const char *type)
 {
 	p->json = (struct json) { .out = p->json.out };
 	json_open(&p->json, '{');
-	json_string(member(p, "type"), type);
+	json_text(member(p, "type"), type);
 }
 
 static void
@@ -46,7 +46,7 @@ put_stack(struct waits_printer *p, const char *name, uint32_t leaf)
 	size_t depth = 0;
 
 	if (leaf == PROFILE_NONE) {
-		json_null(member(p, name));
+		json_none(member(p, name));
 		return;
 	}
 	while (frame_iter_next(&frames, &at) &&
@@ -55,7 +55,7 @@ put_stack(struct waits_printer *p, const char *name, uint32_t leaf)
 		    profile->functions[profile->frames[at.frame].function].name;
 	json_open(member(p, name), '[');
 	while (depth > 0)
-		json_string(&p->json, p->names[--depth]);
+		json_text(&p->json, p->names[--depth]);
 	json_close(&p->json, ']');
 }
 
@@ -64,7 +64,7 @@ put_task(struct waits_printer *p, const struct timeline_task *task)
 {
 	json_i64(member(p, "pid"), task->pid);
 	json_i64(member(p, "tid"), task->tid);
-	json_string(member(p, "thread"), task->name);
+	json_text(member(p, "thread"), task->name);
 }
 
 static void
@@ -74,16 +74,16 @@ put_waker(struct waits_printer *p, const struct timeline_interval *at)
 		const struct timeline_task *const waker =
 		    &p->data->line->tasks[at->waker];
 
-		json_string(member(p, "woken_by"), "thread");
+		json_text(member(p, "woken_by"), "thread");
 		json_i64(member(p, "waker_tid"), waker->tid);
-		json_string(member(p, "waker_thread"), waker->name);
+		json_text(member(p, "waker_thread"), waker->name);
 	} else {
-		json_string(member(p, "woken_by"),
+		json_text(member(p, "woken_by"),
 		    (at->flags & TIMELINE_WOKEN_BY_INTERRUPT) != 0 ?
 			"interrupt" :
 			NULL);
-		json_null(member(p, "waker_tid"));
-		json_null(member(p, "waker_thread"));
+		json_none(member(p, "waker_tid"));
+		json_none(member(p, "waker_thread"));
 	}
 	put_stack(p, "waker_stack", at->waker_stack);
 }
@@ -94,7 +94,7 @@ put_lock(struct waits_printer *p, uint64_t address)
 	char text[32];
 
 	(void)snprintf(text, sizeof(text), "0x%" PRIx64, address);
-	json_string(member(p, "lock"), address != 0 ? text : NULL);
+	json_text(member(p, "lock"), address != 0 ? text : NULL);
 }
 
 static void
@@ -106,7 +106,7 @@ put_wait(struct waits_printer *p, const struct wait *wait)
 	put_task(p, &p->data->line->tasks[at->task]);
 	json_u64(member(p, "start_ns"), at->start_ns);
 	json_u64(member(p, "duration_ns"), wait->duration_ns);
-	json_string(member(p, "state"), task_state_name(at->state));
+	json_text(member(p, "state"), task_state_name(at->state));
 	json_bool(member(p, "cut"), interval_is_cut(at));
 	json_bool(member(p, "idle"), wait->idle);
 	put_stack(p, "stack", at->stack);
@@ -166,7 +166,7 @@ put_sum(struct waits_printer *p, const struct wait_sum *sum)
 
 	if (key == WAITS_BY_STACK) {
 		begin_line(p, "stack");
-		json_string(member(p, "state"), task_state_name(at->state));
+		json_text(member(p, "state"), task_state_name(at->state));
 		put_stack(p, "stack", at->stack);
 	} else if (key == WAITS_BY_WAKER) {
 		begin_line(p, "waker");
