@@ -84,10 +84,10 @@ is_event(void *arg, const char *name)
 static double
 literal(void *arg, const char *name)
 {
-	struct flat_metrics *all = arg;
+	struct flat_metrics *metrics = arg;
 
-	all->of_host = true;
-	return all->host.machine.literal(all->host.machine.arg, name);
+	metrics->of_host = true;
+	return metrics->host.machine.literal(metrics->host.machine.arg, name);
 }
 
 PRINTF_LIKE(2, 3)
@@ -154,58 +154,60 @@ bind_inputs(struct flat_metric *m, const struct report *report)
 }
 
 static int
-compile_chosen(struct flat_metrics *all, const struct metric_choice *choice)
+compile_chosen(struct flat_metrics *metrics, const struct metric_choice *choice)
 {
-	const struct metric_machine machine = { all, all->host.machine.cpuid,
-		is_event, is_recorded, .literal = literal };
+	const struct metric_machine machine = { metrics,
+		metrics->host.machine.cpuid, is_event, is_recorded,
+		.literal = literal };
 	size_t usable = 0;
 
-	if ((all->items = calloc(choice->count + 1, sizeof(*all->items))) ==
-	    NULL)
+	if (choice->count == 0)
+		return failure_set(FAILURE_USAGE, "no metric was named");
+	metrics->count = 0;
+	if ((metrics->items =
+		    calloc(choice->count + 1, sizeof(*metrics->items))) == NULL)
 		return failure_no_memory();
-	while (all->count < choice->count) {
+	while (metrics->count < choice->count) {
 		const struct metric_row *row =
-		    &all->host.table.rows[choice->rows[all->count]];
-		struct flat_metric *m = &all->items[all->count++];
+		    &metrics->host.table.rows[choice->rows[metrics->count]];
+		struct flat_metric *m = &metrics->items[metrics->count++];
 
 		m->row = row;
-		all->of_host |=
+		metrics->of_host |=
 		    row->origin == METRIC_IMPORTED || row->level != 0;
-		if (metric_compile(&m->metric, &all->host.table, row,
+		if (metric_compile(&m->metric, &metrics->host.table, row,
 			row->formula, &machine) < 0 ||
-		    bind_inputs(m, all->report) < 0)
+		    bind_inputs(m, metrics->report) < 0)
 			return -1;
 		usable += m->problem == NULL;
 	}
 	if (usable > 0)
 		return 0;
-	if (all->count == 0)
-		return failure_set(FAILURE_USAGE, "no metric was named");
-	return failure_set(FAILURE_BAD_INPUT, "%s %s", all->items->row->name,
-	    all->items->problem);
+	return failure_set(FAILURE_BAD_INPUT, "%s %s",
+	    metrics->items->row->name, metrics->items->problem);
 }
 
 static int
-choose(struct flat_metrics *all)
+choose(struct flat_metrics *metrics)
 {
-	const struct flat_options *options = &all->report->options.flat;
+	const struct flat_options *options = &metrics->report->options.flat;
 	struct metric_choice choice = { 0 };
-	int status = metric_host_open(&all->host, false, false);
+	int status = metric_host_open(&metrics->host, false, false);
 
 	for (size_t i = 0; status == 0 && i < options->nmetrics; i++)
 		status = metric_table_choose(
-		    &all->host.table, options->metrics[i], &choice);
+		    &metrics->host.table, options->metrics[i], &choice);
 	if (status == 0)
-		status = compile_chosen(all, &choice);
+		status = compile_chosen(metrics, &choice);
 	free(choice.rows);
 	return status;
 }
 
 static bool
-is_in_use(const struct flat_metrics *all, uint32_t series)
+is_in_use(const struct flat_metrics *metrics, uint32_t series)
 {
-	for (const struct flat_metric *m = all->items;
-	     m < all->items + all->count; m++)
+	for (const struct flat_metric *m = metrics->items;
+	     m < metrics->items + metrics->count; m++)
 		for (size_t i = 0; m->problem == NULL && i < m->metric.ninputs;
 		     i++)
 			if (m->series[i] == series)
@@ -214,24 +216,24 @@ is_in_use(const struct flat_metrics *all, uint32_t series)
 }
 
 int
-flat_metrics_prepare(struct flat_metrics *all, const struct report *report)
+flat_metrics_prepare(struct flat_metrics *metrics, const struct report *report)
 {
-	*all =
-	    (struct flat_metrics) { report, .flat.by = report->options.flat.by,
-		    .runs = calloc(report->nseries + 1, sizeof(*all->runs)) };
-	if (all->runs == NULL)
+	*metrics = (struct flat_metrics) { report,
+		.flat.by = report->options.flat.by,
+		.runs = calloc(report->nseries + 1, sizeof(*metrics->runs)) };
+	if (metrics->runs == NULL)
 		return failure_no_memory();
-	if (choose(all) < 0)
+	if (choose(metrics) < 0)
 		return -1;
 	/* The runs share the rows, and the last to be added stays in `flat'. */
 	for (uint32_t i = (uint32_t)report->nseries; i-- > 0;) {
 		const struct flat_source source = { report, i, NULL, false };
 		int status;
 
-		if (!is_in_use(all, i))
+		if (!is_in_use(metrics, i))
 			continue;
-		status = flat_profile_add(&all->flat, &source);
-		all->runs[i] = all->flat.run;
+		status = flat_profile_add(&metrics->flat, &source);
+		metrics->runs[i] = metrics->flat.run;
 		if (status < 0)
 			return -1;
 	}
@@ -239,35 +241,36 @@ flat_metrics_prepare(struct flat_metrics *all, const struct report *report)
 }
 
 void
-flat_metrics_free(struct flat_metrics *all)
+flat_metrics_free(struct flat_metrics *metrics)
 {
-	for (size_t i = 0; i < all->count; i++) {
-		metric_free(&all->items[i].metric);
-		free(all->items[i].problem);
+	for (size_t i = 0; i < metrics->count; i++) {
+		metric_free(&metrics->items[i].metric);
+		free(metrics->items[i].problem);
 	}
-	for (size_t i = 0; all->runs != NULL && i < all->report->nseries; i++)
-		free(all->runs[i].costs);
-	flat_rows_free(&all->flat.rows);
-	metric_host_close(&all->host);
-	free(all->items);
-	free(all->runs);
+	for (size_t i = 0;
+	     metrics->runs != NULL && i < metrics->report->nseries; i++)
+		free(metrics->runs[i].costs);
+	flat_rows_free(&metrics->flat.rows);
+	metric_host_close(&metrics->host);
+	free(metrics->items);
+	free(metrics->runs);
 }
 
 static const struct tally *
-tally_in(const struct flat_metrics *all, uint32_t series, uint32_t row)
+tally_in(const struct flat_metrics *metrics, uint32_t series, uint32_t row)
 {
-	const struct flat_run *run = &all->runs[series];
+	const struct flat_run *run = &metrics->runs[series];
 
 	return row == FLAT_ALL_ROWS ?
 	    &run->whole :
-	    flat_tally(run, row, all->report->options.flat.by_total);
+	    flat_tally(run, row, metrics->report->options.flat.by_total);
 }
 
 bool
-flat_metrics_cover(const struct flat_metrics *all, uint32_t row)
+flat_metrics_cover(const struct flat_metrics *metrics, uint32_t row)
 {
-	for (uint32_t i = 0; i < all->report->nseries; i++)
-		if (tally_in(all, i, row)->samples != 0)
+	for (uint32_t i = 0; i < metrics->report->nseries; i++)
+		if (tally_in(metrics, i, row)->samples != 0)
 			return true;
 	return false;
 }
@@ -291,47 +294,47 @@ why_incomplete(
 
 /* An event's samples at no known address may belong to any row of code. */
 static bool
-may_lack_samples(
-    const struct flat_metrics *all, uint32_t series, uint32_t row, double share)
+may_lack_samples(const struct flat_metrics *metrics, uint32_t series,
+    uint32_t row, double share)
 {
-	const struct flat_run *run = &all->runs[series];
+	const struct flat_run *run = &metrics->runs[series];
 
 	return row != FLAT_ALL_ROWS &&
-	    flat_groupings[all->flat.by].of_frame != NULL &&
+	    flat_groupings[metrics->flat.by].of_frame != NULL &&
 	    (double)run->unmapped.amount > share * (double)run->whole.amount;
 }
 
 /* Why the row may lack too much of the series for any value; or NULL. */
 static const char *
-why_spoiled(const struct flat_metrics *all, uint32_t series, uint32_t row)
+why_spoiled(const struct flat_metrics *metrics, uint32_t series, uint32_t row)
 {
-	const struct profile_quality *q = &all->report->profile->quality;
+	const struct profile_quality *q = &metrics->report->profile->quality;
 
 	if ((double)q->lost >
 	    SPOILED_SHARE * (double)(q->samples + q->filtered + q->lost))
 		return "over a tenth of the samples were lost; record at a lower rate";
-	if (may_lack_samples(all, series, row, SPOILED_SHARE))
+	if (may_lack_samples(metrics, series, row, SPOILED_SHARE))
 		return "over a tenth of an event is in no known code, and may belong to any row; see the plain report for which event";
 	return NULL;
 }
 
 static struct metric_value
-input_value(const struct flat_metrics *all, uint32_t index, uint32_t row)
+input_value(const struct flat_metrics *metrics, uint32_t index, uint32_t row)
 {
-	const struct series *series = &all->report->series[index];
-	const struct tally *tally = tally_in(all, index, row);
-	struct metric_value v = {
-		METRIC_EXACT, (double)tally->amount, .turns = 1,
-		.reason = why_incomplete(series, &all->report->profile->quality)
-	};
+	const struct series *series = &metrics->report->series[index];
+	const struct tally *tally = tally_in(metrics, index, row);
+	struct metric_value v = { METRIC_EXACT, (double)tally->amount,
+		.turns = 1,
+		.reason = why_incomplete(
+		    series, &metrics->report->profile->quality) };
 
 	if (v.reason == NULL &&
-	    may_lack_samples(all, index, row, LOST_SHARE_MAX))
+	    may_lack_samples(metrics, index, row, LOST_SHARE_MAX))
 		v.reason =
 		    "many samples are in no known code, and may belong to any row; see the plain report for which event's";
 	if (v.reason != NULL) {
 		v.status = METRIC_INCOMPLETE;
-	} else if (all->runs[index].sampled) {
+	} else if (metrics->runs[index].sampled) {
 		v.status = METRIC_SCALED;
 		amount_interval(tally,
 		    max_u64(
@@ -350,7 +353,7 @@ correlation(void *arg, size_t a, size_t b)
 }
 
 int
-flat_metrics_evaluate(const struct flat_metrics *all,
+flat_metrics_evaluate(const struct flat_metrics *metrics,
     const struct flat_metric *m, uint32_t row, struct flat_figure *figure)
 {
 	const double scale = m->row->scale != 0 ? m->row->scale : 1;
@@ -361,11 +364,11 @@ flat_metrics_evaluate(const struct flat_metrics *all,
 	figure->withheld = false;
 	for (size_t i = 0; i < m->metric.ninputs; i++) {
 		series[i] = m->series[i];
-		inputs[i] = input_value(all, series[i], row);
+		inputs[i] = input_value(metrics, series[i], row);
 		if (spoiled == NULL)
-			spoiled = why_spoiled(all, series[i], row);
-		figure->withheld |= all->runs[series[i]].sampled &&
-		    tally_effective_samples(tally_in(all, series[i], row)) <
+			spoiled = why_spoiled(metrics, series[i], row);
+		figure->withheld |= metrics->runs[series[i]].sampled &&
+		    tally_effective_samples(tally_in(metrics, series[i], row)) <
 			FLAT_METRIC_SAMPLES_MIN;
 	}
 	if (metric_evaluate(
