@@ -61,7 +61,8 @@ static int
 trace_to_file(struct pmc_sampler *sampler, const char *path)
 {
 	const struct pmc_log_opts opts = { .size = sizeof(opts),
-		.fd = creat(path, 0600) };
+		.fd = creat(path, 0600),
+		.flags = PMC_LOG_F_ALL_FIELDS };
 	int status;
 
 	if (opts.fd < 0) {

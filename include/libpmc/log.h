@@ -16,11 +16,18 @@ extern "C" {
 /* Stores whole records, all or none. Returns 0, or -1 with errno. */
 typedef int pmc_log_write_fn(void *arg, const void *data, size_t size);
 
+/*
+ * The records were zeroed before they were filled, or come from this library.
+ * Without it, the fields that 1.0 lacked may hold anything, and are not logged.
+ */
+#define PMC_LOG_F_ALL_FIELDS 0x1u
+
 struct pmc_log_opts {
 	uint32_t size;
 	int32_t fd;              /* stays the caller's; used if write is NULL */
 	pmc_log_write_fn *write; /* to compress, say */
 	void *arg;
+	uint64_t flags; /* PMC_LOG_F_* */
 };
 
 struct pmc_log;

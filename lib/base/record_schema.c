@@ -2,6 +2,7 @@
 #include "base/record_schema.h"
 
 #include <libpmc/record.h>
+#include <string.h>
 
 #include "base/macros.h"
 
@@ -97,6 +98,22 @@ const struct pmci_field *
 pmci_record_schema(uint32_t type)
 {
 	return type > 0 && type < nitems(schemas) ? schemas[type] : NULL;
+}
+
+void
+pmci_record_clear_after_1_0(struct pmc_record *record)
+{
+	static const uint8_t size_in_1_0[] = {
+		[PMC_RECORD_EVENT] = offsetof(struct pmc_record_event, format),
+		[PMC_RECORD_SAMPLE] = offsetof(struct pmc_record_sample, raw),
+		[PMC_RECORD_SWITCH] = offsetof(struct pmc_record_switch, futex),
+		[PMC_RECORD_TIMES] = offsetof(struct pmc_record_times, gaps)
+	};
+	const size_t size =
+	    record->type < nitems(size_in_1_0) ? size_in_1_0[record->type] : 0;
+
+	if (size > 0)
+		memset((char *)&record->u + size, 0, sizeof(record->u) - size);
 }
 
 uint32_t

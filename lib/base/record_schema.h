@@ -33,4 +33,9 @@ const struct pmci_field *pmci_record_schema(uint32_t type);
  */
 uint32_t pmci_record_required_fields(uint32_t type);
 
+struct pmc_record;
+
+/* Zeroes the fields that were added to a type of release 1.0. */
+void pmci_record_clear_after_1_0(struct pmc_record *record);
+
 #endif

@@ -22,7 +22,8 @@ parse(const uint8_t *data, size_t size, size_t piece, uint32_t flags)
 	struct pmc_log *log = pmc_log_create(
 	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
 		.write = digest,
-		.arg = &hash });
+		.arg = &hash,
+		.flags = PMC_LOG_F_ALL_FIELDS });
 	void *events = pmclog_open(PMCLOG_FD_NONE);
 	void *records = pmclog_open(PMCLOG_FD_NONE);
 	const struct pmc_record *record;

@@ -141,9 +141,11 @@ static int
 set_up(struct log_file *file, const char *name, bool compressed)
 {
 	const char *const suffix = strrchr(name, '.');
-	const struct pmc_log_opts opts = {
-		.size = sizeof(opts), .fd = -1, .write = store, .arg = file
-	};
+	const struct pmc_log_opts opts = { .size = sizeof(opts),
+		.fd = -1,
+		.write = store,
+		.arg = file,
+		.flags = PMC_LOG_F_ALL_FIELDS };
 
 	file->name = strdup(name);
 	if (file->name == NULL)

@@ -97,7 +97,8 @@ int
 pmci_owner_log_open(int fd)
 {
 	const struct pmc_log_opts opts = { .size = sizeof(opts),
-		.write = queue_encoded };
+		.write = queue_encoded,
+		.flags = PMC_LOG_F_ALL_FIELDS };
 
 	if ((owner_log.encoder = pmc_log_create(&opts)) == NULL)
 		return -1;

@@ -12,7 +12,7 @@
 _Static_assert(sizeof(struct pmc_record) == 160, "the record's size is fixed");
 
 struct pmc_log {
-	bool begun;
+	bool begun, all_fields;
 	bool keys_are_handles;
 	struct table pmcids;  /* by event key */
 	struct table numbers; /* FreeBSD's event numbers, by hash of name */
@@ -32,12 +32,18 @@ pmc_log_create(const struct pmc_log_opts *opts)
 		    "a log needs a descriptor or a write function");
 		return NULL;
 	}
+	if ((to.flags & ~(uint64_t)PMC_LOG_F_ALL_FIELDS) != 0) {
+		(void)pmci_fail(
+		    EINVAL, PMC_CAUSE_USAGE, "a log's flags are unknown");
+		return NULL;
+	}
 	if ((log = calloc(1, sizeof(*log))) == NULL ||
 	    !pmci_output_init(&log->out, &to)) {
 		free(log);
 		(void)pmci_no_memory();
 		return NULL;
 	}
+	log->all_fields = (to.flags & PMC_LOG_F_ALL_FIELDS) != 0;
 	return log;
 }
 
@@ -202,7 +208,16 @@ write_record(struct pmc_log *log, const struct pmc_record *record)
 int
 pmc_log_write(void *log, const struct pmc_record *record)
 {
-	return log != NULL ? write_record(log, record) : no_log();
+	const struct pmc_log *const to = log;
+	struct pmc_record cleared;
+
+	if (to == NULL)
+		return no_log();
+	if (to->all_fields || record == NULL || record->size != sizeof(*record))
+		return write_record(log, record);
+	cleared = *record;
+	pmci_record_clear_after_1_0(&cleared);
+	return write_record(log, &cleared);
 }
 
 int

@@ -112,8 +112,11 @@ make_log(struct log *log, bool compressed)
 	struct pmc_record r;
 
 	*log = (struct log) { .zstd = compressed ? ZSTD_createCCtx() : NULL };
-	log->writer = pmc_log_create(&(struct pmc_log_opts) {
-	    .size = sizeof(struct pmc_log_opts), .write = store, .arg = log });
+	log->writer = pmc_log_create(
+	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
+		.write = store,
+		.arg = log,
+		.flags = PMC_LOG_F_ALL_FIELDS });
 	put(log, next(log, PMC_RECORD_START));
 	r = next(log, PMC_RECORD_EVENT);
 	r.u.event = (struct pmc_record_event) { "cpu-clock", "ns", 1000 };

@@ -141,7 +141,8 @@ encode(const struct pmc_record *records, size_t n)
 	struct pmc_log *log = pmc_log_create(
 	    &(struct pmc_log_opts) { .size = sizeof(struct pmc_log_opts),
 		.write = append,
-		.arg = &bytes });
+		.arg = &bytes,
+		.flags = PMC_LOG_F_ALL_FIELDS });
 
 	for (size_t i = 0; i < n; i++)
 		assert_pmc(pmc_log_write(log, &records[i]));

@@ -387,6 +387,32 @@ first_record(struct bytes bytes)
 	return 112 + (size_t)(uint8_t)bytes.data[112];
 }
 
+/* A program written for 1.0 need not have set the bytes after its fields. */
+static void
+later_fields_are_read_only_on_request(void **state)
+{
+	const uint64_t pc = 0x1000;
+	const size_t known = offsetof(struct pmc_record_sample, raw);
+	struct pmc_record clean = record_blank(PMC_RECORD_SAMPLE, 1), dirty;
+	struct bytes got = { 0 }, want;
+	struct pmc_log *log = pmc_log_create(&(struct pmc_log_opts) {
+	    .size = offsetof(struct pmc_log_opts, flags),
+	    .write = append,
+	    .arg = &got });
+
+	clean.u.sample.depth = 1;
+	clean.u.sample.chain = &pc;
+	dirty = clean;
+	memset((char *)&dirty.u + known, 0xa5, sizeof(dirty.u) - known);
+	assert_pmc(pmc_log_write(log, &dirty));
+	assert_pmc(pmc_log_release(log));
+	want = encode(&clean, 1);
+	assert_int_equal(got.size, want.size);
+	assert_memory_equal(got.data, want.data, want.size);
+	free(got.data);
+	free(want.data);
+}
+
 static void
 the_number_of_events_is_limited(void **state)
 {
@@ -546,6 +572,7 @@ main(int argc, char **argv)
 		cmocka_unit_test(random_damage_always_ends),
 		cmocka_unit_test(
 		    long_traces_are_split_and_longer_records_refused),
+		cmocka_unit_test(later_fields_are_read_only_on_request),
 		cmocka_unit_test(the_number_of_events_is_limited),
 		cmocka_unit_test(chains_and_strings_are_limited),
 		cmocka_unit_test(misuse_is_an_error),

@@ -125,7 +125,8 @@ put_sample(struct pmc_record record, const struct stack *stack)
 int
 main(int argc, char **argv)
 {
-	const struct pmc_log_opts opts = { sizeof(opts), .fd = STDOUT_FILENO };
+	const struct pmc_log_opts opts = { sizeof(opts), .fd = STDOUT_FILENO,
+		.flags = PMC_LOG_F_ALL_FIELDS };
 	size_t given[5] = { 0 };
 
 	for (int i = 1; i < argc && i <= 5; i++)

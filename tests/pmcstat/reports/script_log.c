@@ -104,7 +104,8 @@ fill(struct pmc_record *r, char **at, uint64_t *chain)
 int
 main(void)
 {
-	const struct pmc_log_opts opts = { sizeof(opts), .fd = STDOUT_FILENO };
+	const struct pmc_log_opts opts = { sizeof(opts), .fd = STDOUT_FILENO,
+		.flags = PMC_LOG_F_ALL_FIELDS };
 	struct pmc_log *log = pmc_log_create(&opts);
 	uint64_t chain[DEPTH_MAX];
 	char *line = NULL;
