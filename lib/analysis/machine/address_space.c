@@ -205,6 +205,8 @@ space_previous(const struct space *space, uint64_t address)
 	const size_t at = space != NULL ? space_search(space, address) : 0;
 	const struct space_leaf *before;
 
+	if (space == NULL)
+		return NULL;
 	if (next != NULL && next != space->leaves[at]->items)
 		return next - 1;
 	if (at == 0)

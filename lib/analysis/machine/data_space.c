@@ -15,59 +15,60 @@ struct data_process {
 };
 
 static struct space *
-space_of(const struct data_spaces *d, int32_t pid)
+space_of(const struct data_spaces *spaces, int32_t pid)
 {
-	const struct data_process *p = task_table_find(&d->processes, pid);
+	const struct data_process *p = task_table_find(&spaces->processes, pid);
 
 	return p != NULL ? p->space : NULL;
 }
 
 void
-data_spaces_forget(struct data_spaces *d, int32_t pid)
+data_spaces_forget(struct data_spaces *spaces, int32_t pid)
 {
-	space_release(space_of(d, pid), &d->bytes);
-	pmci_task_remove(&d->processes, pid);
+	space_release(space_of(spaces, pid), &spaces->bytes);
+	pmci_task_remove(&spaces->processes, pid);
 }
 
 static void
-forget_all(struct data_spaces *d)
+forget_all(struct data_spaces *spaces)
 {
-	for (size_t i = 0; i < d->processes.count; i++) {
-		const struct data_process *p = task_table_at(&d->processes, i);
+	for (size_t i = 0; i < spaces->processes.count; i++) {
+		const struct data_process *p =
+		    task_table_at(&spaces->processes, i);
 
-		space_release(p->space, &d->bytes);
+		space_release(p->space, &spaces->bytes);
 	}
-	pmci_task_clear(&d->processes);
+	pmci_task_clear(&spaces->processes);
 }
 
 static struct data_process *
-add_process(struct data_spaces *d, int32_t pid)
+add_process(struct data_spaces *spaces, int32_t pid)
 {
-	d->processes.entry_size = sizeof(struct data_process);
-	return pmci_task_add(&d->processes, pid);
+	spaces->processes.entry_size = sizeof(struct data_process);
+	return pmci_task_add(&spaces->processes, pid);
 }
 
 static int
-apply_fork(struct data_spaces *d, const struct pmc_record *record)
+apply_fork(struct data_spaces *spaces, const struct pmc_record *record)
 {
 	struct data_process *child;
 	struct space *space;
 
-	data_spaces_forget(d, record->pid);
-	space = space_of(d, record->u.task.parent_pid);
-	if (space == NULL || d->processes.count >= PROCESSES_MAX)
+	data_spaces_forget(spaces, record->pid);
+	space = space_of(spaces, record->u.task.parent_pid);
+	if (space == NULL || spaces->processes.count >= PROCESSES_MAX)
 		return 0;
-	if ((child = add_process(d, record->pid)) == NULL)
+	if ((child = add_process(spaces, record->pid)) == NULL)
 		return failure_no_memory();
 	child->space = space_share(space);
 	return 0;
 }
 
 static int
-apply_map(struct data_spaces *d, const struct pmc_record *record)
+apply_map(struct data_spaces *spaces, const struct pmc_record *record)
 {
 	const struct pmc_record_map *map = &record->u.map;
-	const size_t known = d->paths.count;
+	const size_t known = spaces->paths.count;
 	struct mapping mapping = { map->start,
 		map->start + min_u64(map->length, UINT64_MAX - map->start),
 		.offset = map->offset, .state = MAPPING_NOT_CODE };
@@ -77,43 +78,45 @@ apply_map(struct data_spaces *d, const struct pmc_record *record)
 	if (mapping.start == mapping.end)
 		return 0;
 	/* What it had mapped there before must not be taken for this. */
-	if (d->bytes > SPACE_BYTES_MAX || d->path_bytes > PATH_BYTES_MAX ||
-	    d->processes.count >= PROCESSES_MAX) {
-		d->excess++;
-		data_spaces_forget(d, record->pid);
+	if (spaces->bytes > SPACE_BYTES_MAX ||
+	    spaces->path_bytes > PATH_BYTES_MAX ||
+	    spaces->processes.count >= PROCESSES_MAX) {
+		spaces->excess++;
+		data_spaces_forget(spaces, record->pid);
 		return 0;
 	}
 	if (record->type != PMC_RECORD_UNMAP) {
 		path = pmci_strings_intern(
-		    &d->paths, map->path != NULL ? map->path : "");
+		    &spaces->paths, map->path != NULL ? map->path : "");
 		if (path == NULL)
 			return failure_no_memory();
-		if (d->paths.count != known)
-			d->path_bytes += strlen(path);
+		if (spaces->paths.count != known)
+			spaces->path_bytes += strlen(path);
 		mapping.bias = (uintptr_t)path;
 	}
-	return (p = add_process(d, record->pid)) != NULL &&
+	return (p = add_process(spaces, record->pid)) != NULL &&
 		space_replace(&p->space, mapping.start, mapping.end,
-		    path != NULL ? &mapping : NULL, &d->bytes) ?
+		    path != NULL ? &mapping : NULL, &spaces->bytes) ?
 	    0 :
 	    failure_no_memory();
 }
 
 int
-data_spaces_apply(struct data_spaces *d, const struct pmc_record *record)
+data_spaces_apply(struct data_spaces *spaces, const struct pmc_record *record)
 {
 	switch (record->type) {
 	case PMC_RECORD_START:
-		forget_all(d);
+		forget_all(spaces);
 		return 0;
 	case PMC_RECORD_MAP:
 	case PMC_RECORD_DATA_MAP:
 	case PMC_RECORD_UNMAP:
-		return record->pid >= 0 ? apply_map(d, record) : 0;
+		return record->pid >= 0 ? apply_map(spaces, record) : 0;
 	case PMC_RECORD_FORK:
-		return record->pid == record->tid ? apply_fork(d, record) : 0;
+		return record->pid == record->tid ? apply_fork(spaces, record) :
+						    0;
 	case PMC_RECORD_EXEC:
-		data_spaces_forget(d, record->pid);
+		data_spaces_forget(spaces, record->pid);
 		return 0;
 	default:
 		return 0;
@@ -142,11 +145,12 @@ data_mapping_record(const struct data_mapping *m, int32_t pid, uint64_t time_ns)
 }
 
 int
-data_spaces_replay(const struct data_spaces *d, uint64_t time_ns,
+data_spaces_replay(const struct data_spaces *spaces, uint64_t time_ns,
     pmc_record_fn *next, void *arg)
 {
-	for (size_t i = 0; i < d->processes.count; i++) {
-		const struct data_process *p = task_table_at(&d->processes, i);
+	for (size_t i = 0; i < spaces->processes.count; i++) {
+		const struct data_process *p =
+		    task_table_at(&spaces->processes, i);
 
 		for (const struct mapping *in = space_next(p->space, 0);
 		     in != NULL; in = space_next(p->space, in->end)) {
@@ -162,10 +166,10 @@ data_spaces_replay(const struct data_spaces *d, uint64_t time_ns,
 }
 
 bool
-data_spaces_find(const struct data_spaces *d, int32_t pid, uint64_t address,
-    struct data_mapping *found)
+data_spaces_find(const struct data_spaces *spaces, int32_t pid,
+    uint64_t address, struct data_mapping *found)
 {
-	const struct mapping *next = space_next(space_of(d, pid), address);
+	const struct mapping *next = space_next(space_of(spaces, pid), address);
 
 	if (next == NULL)
 		return false;
@@ -176,16 +180,16 @@ data_spaces_find(const struct data_spaces *d, int32_t pid, uint64_t address,
 }
 
 void
-data_spaces_warn_of_limit(struct data_spaces *d)
+data_spaces_warn_of_limit(struct data_spaces *spaces)
 {
-	limit_warn(&d->excess, "mappings of data are left out", SPACE_BYTES_MAX,
-	    "bytes for all address spaces");
+	limit_warn(&spaces->excess, "mappings of data are left out",
+	    SPACE_BYTES_MAX, "bytes for all address spaces");
 }
 
 void
-data_spaces_free(struct data_spaces *d)
+data_spaces_free(struct data_spaces *spaces)
 {
-	forget_all(d);
-	pmci_strings_free(&d->paths);
-	*d = (struct data_spaces) { 0 };
+	forget_all(spaces);
+	pmci_strings_free(&spaces->paths);
+	*spaces = (struct data_spaces) { 0 };
 }

@@ -53,7 +53,7 @@ label_function(struct label_cache *c, const struct profile_function *function,
 
 	if (object != NULL && c->source->objects != NULL)
 		path = c->source->objects[function->object].path;
-	if (merged_into(c, function) != NULL)
+	if (object != NULL && merged_into(c, function) != NULL)
 		return label_object(c, path);
 	if (object == NULL && function->name[0] == '[')
 		kind = LABEL_MARK;

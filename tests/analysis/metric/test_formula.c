@@ -116,7 +116,8 @@ names_become_specifiers(void **state)
 	for (size_t i = 0; i < nitems(cases); i++) {
 		assert_int_equal(compile(&metric, cases[i][0]), 0);
 		assert_int_equal(metric.ninputs, 1);
-		assert_string_equal(metric.inputs[0].spec, cases[i][1]);
+		for (size_t j = 0; j < metric.ninputs; j++)
+			assert_string_equal(metric.inputs[j].spec, cases[i][1]);
 		metric_free(&metric);
 	}
 }
