@@ -46,8 +46,12 @@ start(struct pmc_counters *set)
 	if (set->running)
 		return 0;
 	if ((!set->attached && pmci_set_attach(set, NULL) < 0) ||
-	    pmci_mux_thread_start(set) < 0 ||
-	    (may_have_counted(set) && pmci_collect(set) < 0))
+	    pmci_mux_thread_start(set) < 0)
+		return -1;
+	for (struct pmci_set_attachment *t = set->attachments; t != NULL;
+	     t = t->next)
+		pmci_set_prepare_attachment(set, t);
+	if (may_have_counted(set) && pmci_collect(set) < 0)
 		return -1;
 
 	pmci_user_read_resume(set);

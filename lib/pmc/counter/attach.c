@@ -407,10 +407,7 @@ races_with_clone(const struct pmc_counters *set,
 	return false;
 }
 
-/*
- * Then no thread can inherit the events meanwhile. This is asked before
- * enabling, so that a program that counts itself does not count the asking.
- */
+/* Then no thread can inherit the events meanwhile. */
 static bool
 is_caller_alone(pid_t pid, bool descendants)
 {
@@ -429,17 +426,23 @@ is_caller_alone(pid_t pid, bool descendants)
 }
 
 void
+pmci_set_prepare_attachment(
+    const struct pmc_counters *set, struct pmci_set_attachment *attachment)
+{
+	attachment->races = races_with_clone(set, attachment) &&
+	    !is_caller_alone(
+		attachment->target.pid, set->plan.has_groups[true]);
+}
+
+void
 pmci_set_enable_attachment(const struct pmc_counters *set,
     const struct pmci_set_attachment *attachment)
 {
-	const bool races = races_with_clone(set, attachment) &&
-	    !is_caller_alone(
-		attachment->target.pid, set->plan.has_groups[true]);
-	const pid_t newest = races ? pmci_tasks_load().newest : 0;
+	const pid_t newest = attachment->races ? pmci_tasks_load().newest : 0;
 	struct set_enable_args enabling = { set, attachment };
 
 	enable_instances(&enabling);
-	if (races)
+	if (attachment->races)
 		pmci_tasks_repeat_ioctl(attachment->target.pid,
 		    set->plan.has_groups[true], newest, enable_instances,
 		    &enabling);
@@ -477,8 +480,10 @@ pmci_set_attach(struct pmc_counters *set, const struct pmc_target *theirs)
 		note_opened(&set->plan, &attachment->instances[i]);
 		pmci_thread_tree_update(&attachment->instances[i]);
 	}
-	if (set->running)
+	if (set->running) {
+		pmci_set_prepare_attachment(set, attachment);
 		pmci_set_enable_attachment(set, attachment);
+	}
 	return 0;
 }
 

@@ -144,11 +144,15 @@ pmci_strata_estimate(const struct pmci_strata *strata,
 	/*
 	 * Between time slices the target is being interrupted, and does
 	 * anything from none to all of its usual work. So half is taken off,
-	 * and the bounds reach both ends.
+	 * and the bounds reach both ends. Less than no time between them is a
+	 * difference of clocks, and is put right in full: before Linux 6.2,
+	 * hardware events' times take in more of each context switch than the
+	 * enabled time does.
 	 */
-	gaps = value * fmax(0, strata->gap_ns) / enabled;
-	value = fmax(value - gaps / 2, (double)reading->raw);
-	error.gaps = gaps / 4;
+	gaps = value * strata->gap_ns / enabled;
+	value =
+	    fmax(value - (gaps > 0 ? gaps / 2 : gaps), (double)reading->raw);
+	error.gaps = fabs(gaps) / 4;
 	error.strata = sqrt(strata->variance) *
 	    (1 + 2 / (double)strata->count) * enabled /
 	    (enabled - (double)open.enabled);

@@ -64,6 +64,7 @@ struct pmci_set_attachment {
 	struct pmci_reservation reservation;
 	struct pmci_instance *instances;
 	size_t ninstances, capacity;
+	bool races; /* new threads may inherit its events as they are enabled */
 };
 
 struct pmci_user_read_event {
