@@ -68,13 +68,14 @@ hide_progress(const struct repeated_runs *r)
 }
 
 /*
- * A forked child has our anonymous pages, and before its exec touches less than
- * 2 MiB of files. The sum is rounded up to whole MiB.
+ * A child's peak includes what it held before its exec: our anonymous pages,
+ * and some of the files that we have mapped. So it is our own size, rounded up
+ * to whole MiB, and one more for the pages that only the child touches.
  */
 static uint64_t
 memory_floor(void)
 {
-	static const char key[] = "\nRssAnon:";
+	static const char key[] = "\nVmRSS:";
 	char text[4096];
 	const char *const at =
 	    pmci_read_start("/proc/self/status", text, sizeof(text)) > 0 ?
@@ -83,7 +84,7 @@ memory_floor(void)
 	const uint64_t kib =
 	    at != NULL ? strtoull(at + strlen(key), NULL, 10) : 0;
 
-	return (kib / 1024 + 3) << 20;
+	return (kib / 1024 + 2) << 20;
 }
 
 static struct run_usage
