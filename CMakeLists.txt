@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(libpmc VERSION 1.0.0 LANGUAGES C
+project(libpmc VERSION 1.1.0 LANGUAGES C
   DESCRIPTION "Performance counters and profiles that say how far to trust them")
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
