@@ -74,7 +74,9 @@ class Packages(Case):
         depends = {name: self.command("dpkg-deb", "-f", deb, "Depends").stdout
                    for name, deb in debs.items()}
         self.assertRegex(depends["libpmc1"], r"^libc6 [^,]*$")
-        self.assertIn("libdw", depends["pmcstat"])
+        needed = self.command("readelf", "-d", BUILD / "bin/pmc").stdout
+        for library in "libc", "libdw", "libipt":
+            self.assertEqual(library in depends["pmcstat"], f"[{library}.so" in needed, library)
         for deb in debs.values():
             self.command("dpkg-deb", "-x", deb, "root")
         self.check_prefix(self.dir / "root/usr")
