@@ -38,6 +38,8 @@ class Files(ExportCase):
                 said = self.pmc("export", "--no-args", "-o", name, "real", *args).stderr
                 self.assertNotIn(SECRET, (self.dir / name).read_text())
                 self.assertNotIn("no effect", said)
+        self.pmc("view", "--no-args", "-o", "viewed.html", "real")
+        self.assertNotIn(SECRET, (self.dir / "viewed.html").read_text())
 
     def test_each_says_what_it_cannot_carry(self):
         log = self.log(story())

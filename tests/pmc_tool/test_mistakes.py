@@ -50,6 +50,11 @@ class Mistakes(Case):
     def test_nothing_to_measure(self):
         self.assertIn("usage: pmc stat ", self.pmc("stat", status=64).stderr)
 
+    def test_a_recording_that_is_named_twice(self):
+        self.pmc("record", "-q", "-o", "one", "true")
+        self.assertIn('"./one" is given more than once', self.pmc("report", "one", "./one").stderr)
+        self.assertNotIn("more than once", self.pmc("report", "one").stderr)
+
     def test_each_tool_gives_remedies_in_its_own_words(self):
         for event, for_pmc, for_pmcstat in (
                 ("page-fualts", "did you mean page-faults", "did you mean page-faults"),

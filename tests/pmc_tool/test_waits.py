@@ -67,6 +67,7 @@ class WithoutPrivilege(Waits):
         self.assertRegex(text, rf"ms  blocked +holder {self.holder}\n")
         self.assertLessEqual(len(re.findall("blocked +idler", text)), 4)
         self.assertIn("a woken thread counts as blocked until it runs", text)
+        self.assertIn("left none of the threads", self.pmc("waits", "--process", "absent").stderr)
 
     def test_running_time_is_the_kernels(self):
         # Two spinners on one CPU preempt each other. Each reports its own clock.

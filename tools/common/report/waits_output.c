@@ -43,6 +43,8 @@ sum_up(struct waits_data *d)
 
 	if (thread_list_make(&d->threads, &d->list) < 0)
 		return -1;
+	if (d->threads.count == 0)
+		warning("the filters left none of the threads");
 	if (request->listing != LIST_SUMS)
 		return wait_sums_make(&d->sums, &d->list, WAITS_BY_LIKENESS);
 	if (wait_sums_make(&d->sums, &d->list, request->key) < 0)

@@ -8,6 +8,7 @@
 #include "analysis/util/failure.h"
 #include "analysis/util/front_end.h"
 #include "analysis/util/overwrite.h"
+#include "base/table.h"
 
 struct output_file {
 	const char *option;
@@ -107,9 +108,36 @@ warn_of_extension(
 		    remedy);
 }
 
+/* Overlapping patterns of the shell can name a file twice. */
+static void
+warn_of_repeated_input(const struct run_request *request)
+{
+	struct table seen = { 0 };
+	struct stat st;
+
+	for (size_t i = 0; i < request->logs.count; i++) {
+		const char *name = request->logs.items[i];
+		uint64_t key;
+
+		if (stat(name, &st) != 0 || !S_ISREG(st.st_mode))
+			continue;
+		key = hash_mix(st.st_dev, st.st_ino);
+		if (table_get(&seen, key) != TABLE_NONE) {
+			warning(
+			    "\"%s\" is given more than once, and its samples count each time; name each recording once",
+			    name);
+			break;
+		}
+		if (!table_add(&seen, key, 0))
+			break;
+	}
+	table_free(&seen);
+}
+
 static int
 declare_inputs(const struct run_request *request)
 {
+	warn_of_repeated_input(request);
 	for (size_t i = 0; i < request->logs.count; i++)
 		if (overwrite_declare(front_end->input, request->logs.items[i],
 			FILE_INPUT) < 0)

@@ -156,7 +156,7 @@ static const struct option_row rows[] = {
 	    REQUEST_FIELD(FLAG, report.offsets) },
 	{ 0, "wide", NULL, "use wide gmon buckets",
 	    REQUEST_FIELD(FLAG, report.gmon_wide) },
-	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	{ 0, "no-args", NULL, NO_ARGS_HELP,
 	    REQUEST_FIELD(FLAG, report.no_args) },
 	{ 0, "binary", "FILE", "the program or library for autofdo and bolt",
 	    REQUEST_FIELD(TEXT, report.optimized), .completion = COMPLETE_FILE },

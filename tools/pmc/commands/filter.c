@@ -58,7 +58,7 @@ run(struct option_parser *parser)
 static const struct option_row rows[] = {
 	{ 'o', "output", "FILE", "the new recording; or - or HOST:PORT",
 	    REQUEST_FIELD(TEXT, record.log), .completion = COMPLETE_FILE },
-	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	{ 0, "no-args", NULL, NO_ARGS_HELP,
 	    REQUEST_FIELD(FLAG, report.filter.no_arguments) },
 	{ 0 }
 };

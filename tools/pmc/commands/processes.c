@@ -40,7 +40,7 @@ static const struct option_row rows[] = {
 };
 
 static const struct option_row argument_rows[] = {
-	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	{ 0, "no-args", NULL, NO_ARGS_HELP,
 	    FIELD_OF(processes_options, FLAG, processes.no_arguments) },
 	{ 0 }
 };

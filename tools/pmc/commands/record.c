@@ -169,7 +169,7 @@ static const struct option_row timeline_rows[] = {
 	    FIELD_OF(record_options, FLAG, no_states) },
 	{ 0, "no-wakers", NULL, "with --off-cpu: leave out who ends a wait",
 	    FIELD_OF(record_options, FLAG, no_wakers) },
-	{ 0, "no-args", NULL, "leave out arguments, which may hold secrets",
+	{ 0, "no-args", NULL, NO_ARGS_HELP,
 	    FIELD_OF(record_options, FLAG, no_arguments) },
 	{ 0 }
 };

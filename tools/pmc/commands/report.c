@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "analysis/util/failure.h"
 #include "analysis/view/flat_rows.h"
 #include "common/report/branch_report.h"
@@ -113,6 +115,12 @@ run(struct option_parser *parser)
 	return tool_read_logs(request);
 }
 
+static void
+release(void *values)
+{
+	free(((struct report_command *)values)->metrics.items);
+}
+
 /* clang-format off */
 static const struct option_row tree_rows[] = {
 	{ 0, "callers", "NAME", "who calls this function, and who calls them",
@@ -167,5 +175,6 @@ const struct subcommand subcommand_report = {
 		{ 0 } },
 	.values_size = sizeof(struct report_command),
 	.run = run,
+	.release = release,
 };
 /* clang-format on */

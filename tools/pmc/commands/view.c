@@ -117,6 +117,7 @@ static const struct option_row rows[] = {
 	SOURCE_MAP_ROW(view_options),
 	{ 0, "no-code", NULL, "put no lines or instructions in the page",
 	    .type = OPTION_NO_FIELD },
+	{ 0, "no-args", NULL, NO_ARGS_HELP, REQUEST_FIELD(FLAG, report.no_args) },
 	{ 0 }
 };
 

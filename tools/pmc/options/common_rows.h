@@ -9,6 +9,8 @@
 /* The recording that is written and read if none is named. */
 #define DEFAULT_RECORDING "pmc.data"
 
+#define NO_ARGS_HELP "leave out arguments, which may hold secrets"
+
 extern const struct option_row output_rows[]; /* -o, into request.output */
 extern const struct option_row json_rows[];   /* --json, into `json' */
 
