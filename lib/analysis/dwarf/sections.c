@@ -1,5 +1,6 @@
 #include "analysis/dwarf/sections.h"
 
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zstd.h>
@@ -72,21 +73,40 @@ hide_needless(const struct binary *b, enum dwarf_use use, bool hide)
 	}
 }
 
+/* Whether the rest of `c' came to just `size' bytes. */
+static bool
+decompress(uint32_t type, const struct cursor *c, void *bytes, size_t size)
+{
+	struct libdeflate_decompressor *inflater;
+	bool whole;
+
+	if (type == COMPRESSED_BY_ZSTD)
+		return ZSTD_decompress(bytes, size, c->base + c->off,
+			   cursor_left(c)) == size;
+	/* libelf would use zlib, which takes over twice as long. */
+	inflater = libdeflate_alloc_decompressor();
+	whole = inflater != NULL &&
+	    libdeflate_zlib_decompress(inflater, c->base + c->off,
+		cursor_left(c), bytes, size, NULL) == LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return whole;
+}
+
 /* Other forms of compression are left to libdw. */
 static bool
-unpack_zstd(const struct binary *b, const struct section *s, size_t size)
+unpack(const struct binary *b, const struct section *s, size_t size)
 {
 	struct cursor c = binary_contents(b, s);
+	const uint32_t type = cursor_u32(&c);
 	void *bytes;
 
 	if (!(s->header.sh_flags & SHF_COMPRESSED) || s->replacement != NULL ||
-	    cursor_u32(&c) != COMPRESSED_BY_ZSTD)
+	    (type != COMPRESSED_BY_ZSTD && type != ELFCOMPRESS_ZLIB))
 		return true;
 	cursor_skip(&c, gelf_fsize(b->elf, ELF_T_CHDR, 1, EV_CURRENT) - c.off);
 	if (c.failed || (bytes = malloc(size)) == NULL)
 		return false;
-	if (ZSTD_decompress(bytes, size, c.base + c.off, cursor_left(&c)) ==
-	    size)
+	if (decompress(type, &c, bytes, size))
 		return binary_replace_contents(b, s, bytes, size);
 	free(bytes);
 	return false;
@@ -104,7 +124,7 @@ sections_begin_dwarf(const struct binary *b, enum dwarf_use use)
 		    unpacked_size(b, &b->sections[i]);
 
 		if (size > allowed ||
-		    (size > 0 && !unpack_zstd(b, &b->sections[i], size)))
+		    (size > 0 && !unpack(b, &b->sections[i], size)))
 			return NULL;
 		allowed -= size;
 	}
@@ -135,7 +155,7 @@ sections_read(const struct binary *b, const char *name)
 
 	(void)snprintf(gnu_name, sizeof(gnu_name), ".z%s", name + 1);
 	if ((s == NULL && (s = binary_section(b, gnu_name)) == NULL) ||
-	    !unpack_zstd(b, s, unpacked_size(b, s)))
+	    !unpack(b, s, unpacked_size(b, s)))
 		return c;
 	/* Each fails, and does no harm, if the section is plain already. */
 	section = elf_getscn(b->elf, (size_t)(s - b->sections));
