@@ -101,15 +101,26 @@ finish(const struct pmc_counters *set, const struct pmci_counter *counter,
 		reading->flags |= PMC_READING_SPLIT;
 }
 
+/* The value stays, as the best there is, but no interval allows for the bias.
+ */
+static void
+mark_if_biased(const struct pmc_counters *set, struct pmc_reading *reading)
+{
+	if (reading->status != PMC_STATUS_SCALED ||
+	    !pmci_multiplex_is_biased(&set->plan))
+		return;
+	reading->flags |= PMC_READING_BIASED;
+	reading->flags &= ~PMC_READING_BOUNDED;
+	reading->low = reading->high = 0;
+}
+
 void
 pmci_read_part(const struct pmc_counters *set,
     const struct pmci_counter *counter, const struct pmci_raw_count *part,
     struct pmc_reading *reading)
 {
 	pmci_estimate(part, reading);
-	if (reading->status == PMC_STATUS_SCALED &&
-	    pmci_multiplex_is_biased(&set->plan))
-		reading->flags |= PMC_READING_BIASED;
+	mark_if_biased(set, reading);
 	finish(set, counter, 0, reading);
 }
 
@@ -133,14 +144,12 @@ read_counter(const struct pmc_counters *set, struct pmci_counter *counter,
 	pmci_estimate(&counts, reading);
 	if (guessed > 0 && pmci_counter_counts_records(counter))
 		exclude_guess(guessed, reading);
-	if (reading->status == PMC_STATUS_SCALED &&
-	    pmci_multiplex_is_biased(&set->plan))
-		reading->flags |= PMC_READING_BIASED;
 	/* What was missed by accident is no random sample. */
-	else if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
+	if (reading->status == PMC_STATUS_SCALED && guessed == 0 &&
 	    !counter->evicted && (set->opts.flags & PMC_COUNTERS_BOUNDS) != 0)
 		error = pmci_strata_estimate(
 		    &counter->strata[extent], &counter->total, reading);
+	mark_if_biased(set, reading);
 	if (guessed > 0 && set->gaps != NULL &&
 	    reading->status != PMC_STATUS_EXACT)
 		reading->reason = set->gaps->reason;
