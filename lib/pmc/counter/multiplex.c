@@ -12,11 +12,11 @@
 
 /*
  * Programs are at their most uneven as they start, so time slices start short.
- * They grow as the square root of the target's age: 1 ms at one second.
+ * They grow as the square root of the target's age: 1.4 ms at one second.
  */
 #define SLICE_MIN_NS (100 * NS_PER_US)
 #define SLICE_MAX_NS (2500 * NS_PER_US)
-#define SLICE_SQUARED_BY_AGE_NS 1000.0
+#define SLICE_SQUARED_BY_AGE_NS 2000.0
 /* While the target sleeps, they grow with its sleep, to spare the machine. */
 #define SLICE_IDLE_NS (25 * NS_PER_MS)
 enum { IDLE_RATIO = 100 };
