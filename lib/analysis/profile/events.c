@@ -77,8 +77,9 @@ find_common_name(const char *name, char *common, size_t size)
 
 	for (size_t i = 0; i < nitems(core_pmus); i++)
 		core |= strncmp(name, core_pmus[i], strlen(core_pmus[i])) == 0;
-	if (!core || terms++ == end)
+	if (!core || terms == end)
 		return false;
+	terms++;
 	first = strcspn(terms, "=,:/");
 	if (first == 0 || terms[first] == '=' ||
 	    (terms[0] == 'r' &&
