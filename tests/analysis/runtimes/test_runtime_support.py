@@ -40,8 +40,12 @@ class Settings(RuntimeCase):
 class Files(RuntimeCase):
     def left_by(self, *command, **options):
         """The kinds of file that the process which prints its pid has left."""
+        began = self.dir / "began"
+        began.touch()
         pid = int(self.record(*command, env=CLEAN | options).stdout)
-        files = [*self.dir.rglob(f"*-{pid}[.-]*"), *Path("/tmp").glob(f"perf-{pid}.map")]
+        # An older map is that of an earlier process with the same pid.
+        files = [path for path in (*self.dir.rglob(f"*-{pid}[.-]*"), *Path("/tmp").glob(f"perf-{pid}.map"))
+                 if path.stat().st_mtime_ns >= began.stat().st_mtime_ns]
         for path in files:
             path.unlink()
         return {path.name.split("-")[0] for path in files}

@@ -175,8 +175,13 @@ vdso(void)
 FRAME static void
 plt(void)
 {
-	for (long i = 0; i < work / 2; i++)
+	for (long i = 0; i < work / 2; i++) {
+#if defined(__x86_64__) || defined(__i386__)
+		/* Else the stub can retire with its call, and get no sample. */
+		__asm__ volatile("lfence");
+#endif
 		__asm__ volatile("" : : "r"(labs(i)));
+	}
 }
 
 FRAME static int
