@@ -371,19 +371,22 @@ pmci_totals_notice_weights(struct pmc_sampler *s)
 		struct pmci_sampler_event *const e = s->events[i];
 		const uint64_t counted = e->total.value;
 		const uint64_t slack = counted / 10 + 2 * e->max_weight;
-		/* Losses are reported, and account for a shortfall. */
+		/* A few lost samples may have had most of the weight. */
 		const bool lossy = s->stats.lost + s->stats.throttled > 0;
 
 		if (e->weights_noticed || e->period != 0 ||
 		    e->weight_sum == 0 ||
 		    (e->weight_sum <= counted + slack &&
-			(lossy || counted <= e->weight_sum + slack)))
+			counted <= e->weight_sum + slack))
 			continue;
 		e->weights_noticed = true;
 		pmci_notice(s,
 		    "%s: the samples stand for %" PRIu64
 		    " events, but the kernel counted %" PRIu64
-		    ", so their shares may be wrong too; for short-lived threads, give a short fixed period",
-		    e->info.name, e->weight_sum, counted);
+		    ", so their shares may be wrong too; %s",
+		    e->info.name, e->weight_sum, counted,
+		    lossy ?
+			"some were lost or throttled, so give a fixed period that is long enough" :
+			"for short-lived threads, give a short fixed period");
 	}
 }
