@@ -75,10 +75,12 @@ pmci_correlation(const struct pmci_counter *a, const struct pmci_counter *b,
 	if (squares <= 0 || x->error.strata <= 0 || y->error.strata <= 0)
 		return NAN;
 	of_steps = products(a, b->member)->at_read[extent] / sqrt(squares);
-	covariance = of_steps * x->error.strata * y->error.strata +
+	/* Bracketed so that swapping the two changes no rounding. */
+	covariance = of_steps * (x->error.strata * y->error.strata) +
 	    x->error.uneven * y->error.uneven + x->error.gaps * y->error.gaps;
 	return fmax(-1,
 	    fmin(1,
-		covariance / pmci_standard_error_total(&x->error) /
-		    pmci_standard_error_total(&y->error)));
+		covariance /
+		    (pmci_standard_error_total(&x->error) *
+			pmci_standard_error_total(&y->error))));
 }
