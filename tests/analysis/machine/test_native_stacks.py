@@ -121,8 +121,14 @@ class Go(NativeCase):
     def test_c_code_that_overwrites_the_frame_pointer_is_cut_and_explained(self):
         need("go")
         self.build_go("go", "-ldflags=-w", SUBJECTS / "paths_cgo.go", CGO_ENABLED="1")
-        known_stacks.check(self, self.run_go("clobber", "100"), "clobbering",
-                           r"\[truncated\];runtime\.asmcgocall[^;]*;clobbering")
+        stacks = self.run_go("clobber", "100")
+        # In its first and last instructions the frame pointer is intact, and the stack is whole.
+        whole = (r"runtime\.goexit[^;]*;runtime\.main;main\.main;[^;]+;main\.repeat;[^;]+;"
+                 r"main\._Cfunc_clobbering[^;]*;runtime\.cgocall")
+        known_stacks.check(self, stacks, "clobbering",
+                           rf"(\[truncated\]|{whole});runtime\.asmcgocall[^;]*;clobbering")
+        inside = known_stacks.holding(stacks, "clobbering")
+        self.assertGreater(known_stacks.holding(inside, "[truncated]").total(), 0.9 * inside.total())
         self.assertIn("CGO_CFLAGS=", self.notes)
 
 
