@@ -80,8 +80,13 @@ read_cmdline(struct arguments *a, int32_t pid)
 static bool
 try_exec(struct arguments *a, struct exec exec)
 {
+	/*
+	 * The recording's own record of the exec may be stamped after ours. It
+	 * has been once there are arguments, so the time is taken only then.
+	 */
+	const ssize_t first = read_cmdline(a, exec.pid);
 	const uint64_t now = monotonic_ns();
-	const ssize_t size = read_cmdline(a, exec.pid);
+	const ssize_t size = first > 0 ? read_cmdline(a, exec.pid) : first;
 	struct pmci_proc_stat stat;
 	struct pmc_record record;
 	size_t bytes = 0;
