@@ -3,11 +3,11 @@
 import os
 import re
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import programs
 from cases.recording import TARGET, perfs
-from harness import BUILD, PMC, WORK, Command, Row, measure, need, race_brief
+from harness import BUILD, PMC, WORK, Command, Row, measure, need, race_brief, spread
 
 ROUNDS = 5
 # An ordinary user's locked memory and, for root, none of its capabilities.
@@ -17,10 +17,6 @@ UNPRIVILEGED = ["prlimit", "--memlock=8388608",
 
 def ours(hertz: int) -> Command:
     return [PMC, "record", "-F", str(hertz), "-o", "cost.pmc", "--"]
-
-
-def spread(values: Sequence[float], form: str) -> str:
-    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def pauses(recorder: Command) -> list[float]:

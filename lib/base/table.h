@@ -49,6 +49,13 @@ hash_bytes(const void *data, size_t size, uint64_t seed)
 	return hash_mix(hash, word);
 }
 
+/* Accepts NULL. */
+static inline uint64_t
+hash_text(const char *text, uint64_t seed)
+{
+	return text != NULL ? hash_bytes(text, strlen(text), seed) : seed;
+}
+
 static inline size_t
 table_home(const struct table *t, uint64_t key)
 {

@@ -11,22 +11,6 @@ enum {
 };
 
 static void
-put_u16(struct writer *out, uint64_t value)
-{
-	const uint16_t word = (uint16_t)value;
-
-	put_bytes(out, &word, sizeof(word));
-}
-
-static void
-put_u32(struct writer *out, uint64_t value)
-{
-	const uint32_t word = (uint32_t)value;
-
-	put_bytes(out, &word, sizeof(word));
-}
-
-static void
 put_long(const struct gmon_file *file, struct writer *out, uint64_t value)
 {
 	if (file->narrow_addresses)

@@ -83,20 +83,6 @@ put_attr(const struct report *report, size_t index, uint64_t sample_type,
 	put_bytes(out, &attr, ATTR_SIZE);
 }
 
-static void
-put_u32(struct writer *out, uint64_t value)
-{
-	const uint32_t word = (uint32_t)value;
-
-	put_bytes(out, &word, sizeof(word));
-}
-
-static void
-put_u64(struct writer *out, uint64_t value)
-{
-	put_bytes(out, &value, sizeof(value));
-}
-
 /* With its length before it, and its padding. */
 static size_t
 string_size(const char *text)

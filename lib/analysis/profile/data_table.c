@@ -78,12 +78,6 @@ is_known_by_name(const struct data_item *item)
 }
 
 static uint64_t
-hash_text(const char *text, uint64_t seed)
-{
-	return text != NULL ? hash_bytes(text, strlen(text), seed) : seed;
-}
-
-static uint64_t
 key_of(const struct data_item *item)
 {
 	const uint64_t place =

@@ -36,6 +36,29 @@ put_bytes(struct writer *w, const void *data, size_t size)
 	w->used += size;
 }
 
+/* These three write binary words, in the host's byte order. */
+static inline void
+put_u16(struct writer *out, uint64_t value)
+{
+	const uint16_t word = (uint16_t)value;
+
+	put_bytes(out, &word, sizeof(word));
+}
+
+static inline void
+put_u32(struct writer *out, uint64_t value)
+{
+	const uint32_t word = (uint32_t)value;
+
+	put_bytes(out, &word, sizeof(word));
+}
+
+static inline void
+put_u64(struct writer *out, uint64_t value)
+{
+	put_bytes(out, &value, sizeof(value));
+}
+
 static inline void
 put_char(struct writer *w, char c)
 {

@@ -5,12 +5,6 @@
 #include "base/array.h"
 #include "base/macros.h"
 
-static uint64_t
-hash_name(const char *name, uint64_t seed)
-{
-	return hash_bytes(name, strlen(name), seed);
-}
-
 /* A caller's node comes before its callees'. */
 static void
 hash_stacks(const struct profile *p, uint64_t *hashes)
@@ -23,7 +17,7 @@ hash_stacks(const struct profile *p, uint64_t *hashes)
 		hashes[i] =
 		    node->caller != PROFILE_NONE ? hashes[node->caller] : 0;
 		for (uint32_t k = at->nframes; k-- > 0;)
-			hashes[i] = hash_name(
+			hashes[i] = hash_text(
 			    p->functions[p->frames[at->first_frame + k]
 					     .function]
 				.name,
@@ -142,7 +136,7 @@ hash_waker(const struct wait_list *list, const struct timeline_interval *at)
 			0);
 	brief = brief_stack_of(list->profile, at->waker_stack);
 	for (size_t i = 0; i < brief.count; i++)
-		hash = hash_name(brief.names[i], hash);
+		hash = hash_text(brief.names[i], hash);
 	return hash;
 }
 

@@ -176,12 +176,6 @@ add_source(struct pmci_pmc_group *group)
 	encode(&record, 0, 0);
 }
 
-static uint64_t
-hash_text(const char *text, uint64_t seed)
-{
-	return text != NULL ? hash_bytes(text, strlen(text), seed) : seed;
-}
-
 /* A hash of a task record, which every sampler of its target delivers; else 0.
  */
 static uint64_t
